@@ -1,0 +1,67 @@
+"""Between an Answer, which text logic uses, and the Annotation and Mark rows that store it."""
+
+import re
+from collections.abc import Sequence
+
+from annotation.models import Annotation, Mark, Outcome
+from corpus.language import _
+from corpus.records import MAX_SENTENCE, Answer, Tag, check_text
+from corpus.refusal import Refusal
+from corpus.schemes import Scheme
+
+MAX_TAGS = 500
+NARROW_PUNCTUATION = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F) if not chr(wide).isalnum()}
+
+Entry = tuple[Annotation, Answer]
+
+
+def answer_of(annotation: Annotation, scheme: Scheme) -> Answer:
+    """Prefetch `marks` where there are many."""
+    tags = (Tag(scheme.by_id[mark.label_id].code, mark.start, mark.end) for mark in annotation.marks.all())
+    return Answer(annotation.written_text, scheme.tidy(tags), annotation.labelled)
+
+
+def append(scheme: Scheme, entries: Sequence[Entry]) -> None:
+    """Stores each unsaved annotation with its answer."""
+    for row, answer in entries:
+        row.written_text, row.labelled = answer.written_text, answer.labelled
+    Annotation.objects.bulk_create(row for row, _answer in entries)
+    Mark.objects.bulk_create(
+        Mark(annotation=row, label_id=scheme.by_code[tag.code].id, start=tag.start, end=tag.end)
+        for row, answer in entries
+        for tag in answer.tags
+    )
+
+
+def typed_text(text: str, limit: int = MAX_SENTENCE) -> str:
+    return check_text(re.sub("\r\n?", "\n", text).strip(), limit)
+
+
+def checked(answer: Answer, spoken_text: str, scheme: Scheme) -> Answer:
+    """A person's answer, tidied, if it is one that can be stored."""
+    written = typed_text(answer.written_text)
+    if not written:
+        raise Refusal(_("The rewrite is empty. If nothing of the sentence remains, exclude it instead."))
+    if len(answer.tags) > MAX_TAGS:
+        raise Refusal(_("A sentence can have at most {limit} labels.", limit=MAX_TAGS))
+    codes = {label.code for label in scheme.leaves}
+    for tag in answer.tags:
+        if tag.code not in codes:
+            raise Refusal(_("One of the labels is not in this project's scheme."))
+        if (tag.start, tag.end) != (None, None) and not (
+            tag.start is not None and tag.end is not None and 0 <= tag.start <= tag.end <= len(spoken_text)
+        ):
+            raise Refusal(_("A span lies outside the sentence."))
+    return Answer(written, scheme.tidy(answer.tags))
+
+
+def agree(first: Answer, second: Answer) -> bool:
+    """Whether two people gave one answer, spaces and the width of punctuation aside."""
+    texts = {"".join(answer.written_text.split()).translate(NARROW_PUNCTUATION) for answer in (first, second)}
+    return len(texts) == 1 and first.tags == second.tags
+
+
+def outcome(draft: Answer, answer: Answer) -> Outcome:
+    if typed_text(draft.written_text) != answer.written_text:
+        return Outcome.REWRITTEN
+    return Outcome.ACCEPTED if draft.tags == answer.tags else Outcome.RELABELLED

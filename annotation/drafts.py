@@ -1,0 +1,60 @@
+"""Which sentences want a draft, and storing drafts. A draft never touches a person's work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q, Subquery
+from django.utils import timezone
+
+from annotation import answers
+from annotation.models import Annotation, DraftingNotice, Kind, SentenceState, Slot, Status
+from annotation.models.work import States
+from corpus.models import Project
+from corpus.records import Answer
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """A drafter's answer for a sentence, or the reason why there is none."""
+
+    sentence_id: int
+    answer: Answer | None
+    failure: str = ""
+
+
+def wanting(project: Project, again: bool = False) -> States:
+    """What has no draft; with `again`, also drafts that nobody has reviewed or holds."""
+    held = Slot.objects.filter(run=OuterRef("run"), done=False, expires_at__gt=timezone.now())
+    wanted = Q(draft=None) | ~Exists(held) if again else Q(draft=None)
+    return SentenceState.objects.of(project).filter(wanted, status=Status.OPEN)
+
+
+def store(project: Project, job: int, drafter: str, model: str, attempts: Sequence[Attempt]) -> list[Attempt]:
+    """Stores the attempts whose sentences still want them, once for each job, and returns those."""
+    ids = [attempt.sentence_id for attempt in attempts]
+    with transaction.atomic():
+        SentenceState.objects.filter(pk__in=ids).update(status=F("status"))  # rivals take turns from here
+        waiting = set(wanting(project, again=True).filter(pk__in=ids, draft_job__lt=job).values_list("pk", flat=True))
+        kept = [attempt for attempt in attempts if attempt.sentence_id in waiting]
+        entries = [
+            (Annotation(sentence_id=a.sentence_id, kind=Kind.DRAFT, drafter=drafter, model=model), a.answer)
+            for a in kept
+            if a.answer
+        ]
+        answers.append(project.scheme, entries)
+        newest = Annotation.objects.filter(sentence=OuterRef("pk"), kind=Kind.DRAFT).order_by("-pk").values("pk")[:1]
+        for failure in {attempt.failure for attempt in kept}:
+            alike = SentenceState.objects.filter(pk__in=[a.sentence_id for a in kept if a.failure == failure])
+            alike.update(draft=Subquery(newest), draft_failure=failure, draft_job=job)
+    return kept
+
+
+def announce(project: Project, until: datetime) -> None:
+    """Until then, the queue holds back runs that still lack drafts."""
+    DraftingNotice.objects.update_or_create(project=project, defaults={"until": until})
+
+
+def are_coming(project: Project) -> bool:
+    return DraftingNotice.objects.filter(project=project, until__gt=timezone.now()).exists()

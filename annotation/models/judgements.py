@@ -1,0 +1,106 @@
+"""What was judged, and by whom. Annotations, marks and comments are only ever added."""
+
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy
+
+from corpus.models import Label, Sentence, User
+
+
+class Kind(models.TextChoices):
+    DRAFT = "draft", gettext_lazy("draft")
+    REVIEW = "review", gettext_lazy("review")
+    # What a reviewer had typed when they flagged the sentence. It decides nothing.
+    PROPOSAL = "proposal", gettext_lazy("proposal")
+    VERDICT = "verdict", gettext_lazy("ruling")
+
+
+class Outcome(models.TextChoices):
+    """What a person did with the draft on their screen."""
+
+    ACCEPTED = "accepted", gettext_lazy("accepted the draft")
+    RELABELLED = "relabelled", gettext_lazy("changed only the labels")
+    REWRITTEN = "rewritten", gettext_lazy("corrected the rewrite")
+
+
+class Annotation(models.Model):
+    sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="annotations")
+    kind = models.CharField(max_length=8, choices=Kind)
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="annotations")
+    drafter = models.CharField(max_length=60, blank=True)
+    model = models.TextField(blank=True)
+    file_name = models.TextField(blank=True)
+    # The answer that this one replaces: the author's last review, or the last verdict.
+    parent = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
+    shown_draft = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
+    outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
+    written_text = models.TextField()
+    labelled = models.BooleanField(default=True)
+    seconds = models.FloatField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(condition=~Q(written_text=""), name="rewrite_not_empty"),
+            models.CheckConstraint(
+                condition=(Q(author__isnull=False, drafter="") & ~Q(kind="draft"))
+                | (Q(author__isnull=True, kind__in=["draft", "verdict"]) & ~Q(drafter="")),
+                name="one_author_that_fits_the_kind",
+            ),
+        ]
+
+
+class Mark(models.Model):
+    """A label on an annotation: on the whole sentence, or on a span in code points, half-open."""
+
+    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="marks")
+    label = models.ForeignKey(Label, models.PROTECT, related_name="+")
+    start = models.PositiveIntegerField(null=True)
+    end = models.PositiveIntegerField(null=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(start__isnull=True, end__isnull=True)
+                | Q(start__isnull=False, end__isnull=False, start__lte=F("end")),
+                name="span_in_order",
+            )
+        ]
+
+
+class Flag(models.Model):
+    sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="flags")
+    raised_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    closed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    closed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["sentence"], condition=Q(closed_at=None), name="one_open_flag")]
+
+
+class Comment(models.Model):
+    flag = models.ForeignKey(Flag, models.CASCADE, related_name="comments")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    text = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class Exclusion(models.Model):
+    class Reason(models.TextChoices):
+        FILLER = "filler", gettext_lazy("only fillers or noise")
+        INCOMPLETE = "incomplete", gettext_lazy("incomplete")
+        NEEDS_CONTEXT = "needs_context", gettext_lazy("needs more context")
+        TOO_SHORT = "too_short", gettext_lazy("too short")
+        SENSITIVE = "sensitive", gettext_lazy("sensitive")
+
+    sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="exclusions")
+    reason = models.CharField(max_length=15, choices=Reason)
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    lifted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    lifted_at = models.DateTimeField(null=True)

@@ -1,0 +1,18 @@
+from django.db import models
+
+from corpus.models import Project, User
+
+
+class Upload(models.Model):
+    """Files that wait for their preview to be confirmed, and then the report of their import."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    report = models.JSONField(null=True)
+
+
+class UploadedFile(models.Model):
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="files")
+    name = models.TextField()
+    data = models.BinaryField()

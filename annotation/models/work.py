@@ -1,0 +1,82 @@
+"""Where each sentence stands, and who is working on it."""
+
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy
+
+from annotation.models.judgements import Annotation, Exclusion, Flag
+from corpus.models import Document, Project, Sentence, User
+
+
+class Status(models.TextChoices):
+    OPEN = "open", gettext_lazy("to review")
+    FLAGGED = "flagged", gettext_lazy("in discussion")
+    DISPUTED = "disputed", gettext_lazy("reviews differ")
+    EXCLUDED = "excluded", gettext_lazy("excluded")
+    FINAL = "final", gettext_lazy("final")
+
+
+class Run(models.Model):
+    """Consecutive sentences that one person reviews in order, since each rewrite is the next one's context."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="runs")
+
+
+class Slot(models.Model):
+    """One person's pass through a run."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="slots")
+    holder = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    expires_at = models.DateTimeField(null=True)
+    done = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "done", "id"], name="slot_queue")]
+
+
+class States(models.QuerySet["SentenceState"]):
+    def of(self, project: Project) -> "States":
+        return self.filter(project=project, run__document__batch__published=True)
+
+    def in_order(self) -> "States":
+        return self.order_by("sentence__document", "sentence__position")
+
+
+class SentenceState(models.Model):
+    """The one row that lists and counts read. annotation.states keeps it true to the history."""
+
+    sentence = models.OneToOneField(Sentence, models.CASCADE, primary_key=True, related_name="state")
+    project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="states")
+    status = models.CharField(max_length=8, choices=Status, default=Status.OPEN)
+    draft = models.ForeignKey(Annotation, models.RESTRICT, null=True, related_name="+")
+    # Why the last attempt at a draft failed, if it did, and the number of the job that made that attempt.
+    draft_failure = models.TextField(blank=True)
+    draft_job = models.PositiveBigIntegerField(default=0)
+    final = models.ForeignKey(Annotation, models.RESTRICT, null=True, related_name="+")
+    flag = models.ForeignKey(Flag, models.RESTRICT, null=True, related_name="+")
+    exclusion = models.ForeignKey(Exclusion, models.RESTRICT, null=True, related_name="+")
+
+    objects = States.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "status"], name="state_by_status")]
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(status="final", final__isnull=False, flag=None, exclusion=None)
+                | (~Q(status="final") & Q(final=None)),
+                name="final_only_when_nothing_suspends_it",
+            )
+        ]
+
+    @property
+    def sensitive(self) -> bool:
+        return self.exclusion is not None and self.exclusion.reason == Exclusion.Reason.SENSITIVE
+
+
+class DraftingNotice(models.Model):
+    """Tells the queue that drafts are coming. A job renews it, so it lapses if the job dies."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    until = models.DateTimeField()

@@ -1,0 +1,94 @@
+"""The counts that every page shows. All of them read the state rows."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+from django.db.models import Count, Q
+from django.utils.translation import gettext_lazy
+
+from annotation.models import Outcome, SentenceState, Status
+from annotation.models.work import States
+from corpus.models import Project
+
+OPEN = Q(status=Status.OPEN)
+# Every sentence is at exactly one of these stages.
+STAGES = {
+    "final": (gettext_lazy("final"), Q(status=Status.FINAL)),
+    "flagged": (gettext_lazy("in discussion"), Q(status=Status.FLAGGED)),
+    "disputed": (gettext_lazy("reviews differ"), Q(status=Status.DISPUTED)),
+    "excluded": (gettext_lazy("excluded"), Q(status=Status.EXCLUDED)),
+    "drafted": (gettext_lazy("drafted, not reviewed"), OPEN & Q(draft__isnull=False)),
+    "failed": (gettext_lazy("draft failed"), OPEN & Q(draft=None) & ~Q(draft_failure="")),
+    "undrafted": (gettext_lazy("no draft yet"), OPEN & Q(draft=None, draft_failure="")),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    key: str
+    name: str
+    count: int
+    offset: int  # sentences at earlier stages
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    counts: dict[str, int]
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def stages(self) -> list[Stage]:
+        rows = zip(self.counts.items(), accumulate(self.counts.values(), initial=0), strict=False)
+        return [Stage(key, str(STAGES[key][0]), count, offset) for (key, count), offset in rows if count]
+
+
+@dataclass(frozen=True, slots=True)
+class DrafterRecord:
+    """What became of one drafter's drafts, among the finals that began from them."""
+
+    drafter: str
+    model: str
+    outcomes: list[int]
+
+    @property
+    def total(self) -> int:
+        return sum(self.outcomes)
+
+
+def stage_of(state: SentenceState) -> str:
+    if state.status != Status.OPEN:
+        return state.status
+    return "drafted" if state.draft_id else "failed" if state.draft_failure else "undrafted"
+
+
+def _tallies() -> dict[str, Count]:
+    return {f"n_{key}": Count("pk", filter=condition) for key, (_name, condition) in STAGES.items()}
+
+
+def progress_of(states: States) -> Progress:
+    row = states.aggregate(**_tallies())
+    return Progress({key: row[f"n_{key}"] for key in STAGES})
+
+
+def by_document(states: States) -> dict[int, Progress]:
+    rows: Iterable[Mapping[str, Any]] = states.values("run__document").annotate(**_tallies()).order_by()
+    return {row["run__document"]: Progress({key: row[f"n_{key}"] for key in STAGES}) for row in rows}
+
+
+def by_drafter(project: Project) -> list[DrafterRecord]:
+    finals = SentenceState.objects.of(project).filter(final__shown_draft__isnull=False)
+    rows = finals.values_list("final__shown_draft__drafter", "final__shown_draft__model", "final__outcome")
+    counts = Counter({(drafter, model, outcome): n for drafter, model, outcome, n in rows.annotate(Count("pk"))})
+    drafters = sorted({key[:2] for key in counts})
+    return [DrafterRecord(*drafter, [counts[*drafter, outcome] for outcome in Outcome.values]) for drafter in drafters]
+
+
+def by_author(project: Project) -> list[tuple[str | None, int]]:
+    finals = SentenceState.objects.of(project).filter(status=Status.FINAL)
+    return list(finals.values_list("final__author__username").annotate(n=Count("pk")).order_by("-n"))

@@ -1,0 +1,69 @@
+"""Saving what a person decided about a sentence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from annotation import answers, states
+from annotation.models import Annotation, Kind
+from corpus.language import _
+from corpus.models import Project, User
+from corpus.records import Answer
+from corpus.refusal import Refusal
+
+
+class Conflict(Refusal):
+    """The sentence changed after the page was opened. Nothing was stored, and the page keeps the text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Screen:
+    """What was in front of the person: the sentence, its draft, and the answer that theirs replaces."""
+
+    sentence_id: int
+    draft_id: int | None = None
+    parent_id: int | None = None
+
+
+def last_of(history: Sequence[answers.Entry], kind: Kind, author: User | None = None) -> answers.Entry | None:
+    entries = (e for e in reversed(history) if e[0].kind == kind and (author is None or e[0].author_id == author.pk))
+    return next(entries, None)
+
+
+def new_entry(
+    kind: Kind, user: User, screen: Screen, answer: Answer, history: Sequence[answers.Entry], seconds: float | None
+) -> answers.Entry:
+    draft = next((given for row, given in history if row.pk == screen.draft_id and row.kind == Kind.DRAFT), None)
+    row = Annotation(
+        sentence_id=screen.sentence_id,
+        kind=kind,
+        author=user,
+        parent_id=screen.parent_id,
+        shown_draft_id=screen.draft_id if draft else None,
+        outcome=answers.outcome(draft, answer) if draft else "",
+        seconds=seconds,
+    )
+    return row, answer
+
+
+def save_review(
+    project: Project, user: User, screen: Screen, answer: Answer, seconds: float | None = None
+) -> Annotation:
+    """Saving the same answer again changes nothing, so a request can safely be repeated.
+
+    A late save, after the run went to someone else, is kept as a second, independent review.
+    """
+    with states.changing(project, screen.sentence_id) as (state, history):
+        answer = answers.checked(answer, state.sentence.spoken_text, project.scheme)
+        own = last_of(history, Kind.REVIEW, user)
+        if own and own[1] == answer:
+            return own[0]
+        if state.exclusion_id:
+            raise Conflict(_("This sentence is excluded, so your answer was not saved."))
+        if last_of(history, Kind.VERDICT):
+            raise Conflict(_("This sentence has a ruling, so your answer was not saved. Use Discuss to reopen it."))
+        if own and own[0].pk != screen.parent_id:
+            raise Conflict(
+                _("You saved “{text}” in another tab. Save again to replace it with this.", text=own[1].written_text)
+            )
+        history.append(new_entry(Kind.REVIEW, user, screen, answer, history, seconds))
+    return history[-1][0]

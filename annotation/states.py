@@ -1,0 +1,55 @@
+"""Keeps each sentence's state row true to its history."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from django.db import transaction
+from django.db.models import F
+
+from annotation import answers
+from annotation.models import Annotation, Kind, SentenceState, Slot, Status
+from corpus.models import Project
+from corpus.schemes import Scheme
+
+
+def decide(history: Sequence[answers.Entry]) -> tuple[Status, Annotation | None]:
+    """The status and final that annotations give, oldest first, while no flag or exclusion suspends them."""
+    if verdicts := [row for row, _answer in history if row.kind == Kind.VERDICT]:
+        return Status.FINAL, verdicts[-1]
+    reviews = [(row, answer) for row, answer in history if row.kind == Kind.REVIEW]
+    if not reviews:
+        return Status.OPEN, None
+    latest = {row.author_id: answer for row, answer in reviews}
+    final, answer = reviews[-1]
+    if all(answers.agree(answer, other) for other in latest.values()):
+        return Status.FINAL, final
+    return Status.DISPUTED, None
+
+
+def history_of(sentence_id: int, scheme: Scheme) -> list[answers.Entry]:
+    rows = Annotation.objects.filter(sentence=sentence_id).select_related("author").prefetch_related("marks")
+    return [(row, answers.answer_of(row, scheme)) for row in rows.order_by("pk")]
+
+
+@contextmanager
+def changing(project: Project, sentence_id: int) -> Iterator[tuple[SentenceState, list[answers.Entry]]]:
+    """Locks a sentence and yields its state and history. Add to the history, or set the state's flag or
+    exclusion; the status and final follow on leaving."""
+    with transaction.atomic():
+        rows = SentenceState.objects.filter(pk=sentence_id, project=project)
+        rows.update(status=F("status"))  # the write comes first, which makes rivals take turns
+        state = rows.select_related("sentence").get()
+        history = history_of(sentence_id, project.scheme)
+        stored = len(history)
+        yield state, history
+        answers.append(project.scheme, history[stored:])
+        was_open = state.status == Status.OPEN
+        if state.exclusion_id:
+            state.status, state.final = Status.EXCLUDED, None
+        elif state.flag_id:
+            state.status, state.final = Status.FLAGGED, None
+        else:
+            state.status, state.final = decide(history)
+        state.save(update_fields=["status", "final", "flag", "exclusion"])
+        if state.status == Status.OPEN and not was_open:
+            Slot.objects.filter(run=state.run_id).update(done=False)

@@ -1,0 +1,19 @@
+from django.urls import path
+
+from annotation.views import documents, editor, sentences, thread
+
+project_patterns = [
+    path("review/", editor.review, name="review"),
+    path("review/save/", editor.save, name="save"),
+    path("review/stop/", editor.stop, name="stop"),
+    path("review/back/", editor.back, name="back"),
+    path("review/<int:pk>/", editor.revisit, name="revisit"),
+    path("review/<int:pk>/back/", editor.back, name="back"),
+    path("review/<int:pk>/diff/", editor.live_diff, name="diff"),
+    path("sentences/", sentences.sentences, name="sentences"),
+    path("sentences/<int:pk>/", thread.sentence, name="sentence"),
+    path("discussion/", sentences.discussion, name="discussion"),
+    path("documents/", documents.documents, name="documents"),
+    path("documents/upload/", documents.upload, name="upload"),
+    path("documents/upload/<int:pk>/", documents.preview, name="preview"),
+]

@@ -1,0 +1,110 @@
+"""One sentence: its history, its discussion, and the ruling. Opening it changes nothing."""
+
+from datetime import datetime
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest, PermissionDenied
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotation import answers, discussion, exclusions, reviews, states, visibility
+from annotation.models import Kind, SentenceState, Status
+from annotation.views import forms
+from annotation.views.editor import state_or_404
+from corpus.access import ProjectRequest, project_view
+from corpus.language import _
+from corpus.models import Role
+from corpus.records import Answer
+from corpus.refusal import Refusal
+
+PURPOSE = "ruling"
+
+# When it happened, what kind of thing it is, the thing, and the person who did it.
+Event = tuple[datetime, str, Any, Any]
+
+
+@project_view(Role.REVIEWER)
+def sentence(request: ProjectRequest, pk: int) -> HttpResponse:
+    state = state_or_404(request, pk)
+    if request.method != "POST":
+        return _page(request, state)
+    try:
+        messages.success(request, _act(request, state))
+    except Refusal as refusal:
+        response = _page(request, state_or_404(request, pk), refusal)
+        response.status_code = 409 if isinstance(refusal, reviews.Conflict) else 400
+        return response
+    return redirect("sentence", request.project.name, pk)
+
+
+def _act(request: ProjectRequest, state: SentenceState) -> str:
+    project, user, comment = request.project, request.user, request.POST.get("comment", "")
+    match request.POST.get("action"):
+        case "flag":
+            discussion.raise_flag(project, user, reviews.Screen(state.pk), comment)
+            return _("Flagged for discussion")
+        case "reply":
+            flag = get_object_or_404(state.sentence.flags.order_by("-pk")[:1])
+            discussion.reply(project, user, flag, comment)
+            return _("Your reply is posted.")
+        case "withdraw":
+            discussion.withdraw_flag(project, user, state.pk)
+            return _("The flag is withdrawn.")
+        case "rule":
+            screen = forms.posted_screen(request, PURPOSE)
+            if screen.sentence_id != state.pk:
+                raise PermissionDenied
+            answer, reason = forms.posted_answer(request), request.POST.get("why", "")
+            discussion.rule(project, user, screen, answer, reason, forms.posted_seconds(request))
+            return _("Your ruling is the final.")
+        case "exclude":
+            if request.role < Role.SENIOR:
+                raise PermissionDenied
+            exclusions.exclude(project, user, state.pk, request.POST.get("reason", ""))
+            return _("Excluded")
+        case "bring-back":
+            exclusions.bring_back(project, user, state.pk)
+            return _("The sentence is back in the corpus.")
+    raise BadRequest
+
+
+def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None = None) -> HttpResponse:
+    project, user = request.project, request.user
+    history = states.history_of(state.pk, project.scheme)
+    verdict = reviews.last_of(history, Kind.VERDICT)
+    screen = reviews.Screen(state.pk, state.draft_id, verdict[0].pk if verdict else None)
+    events = [e for e in _events(state, history) if visibility.sees_peers(state) or e[3] in (None, user)]
+    shown = [thing for _time, kind, thing, _who in events if kind == "annotation"]
+    start = shown[-1][1] if shown else Answer(state.sentence.spoken_text)
+    if request.POST.get("action") == "rule":
+        start = forms.posted_answer(request)
+        if not isinstance(error, reviews.Conflict):
+            screen = forms.posted_screen(request, PURPOSE)
+    undone = state.exclusion.author_id if state.exclusion else state.flag.raised_by_id if state.flag else None
+    senior = request.role >= Role.SENIOR
+    context = forms.answer_form(state, start, project.scheme) | {
+        "context": visibility.context_for(user, state),
+        "events": events,
+        "error": error,
+        "may_review": not verdict and not state.exclusion and visibility.may_review(user, state),
+        "may_undo": undone is not None and discussion.may_undo(project, user, undone),
+        "may_rule": senior and (state.status in (Status.FLAGGED, Status.DISPUTED, Status.FINAL) or error),
+        "must_defer": senior and discussion.must_defer(project, user, history),
+        "ticket": forms.ticket_for(request, PURPOSE, screen) if senior else "",
+    }
+    return render(request, "sentences/thread.html", context)
+
+
+def _events(state: SentenceState, history: list[answers.Entry]) -> list[Event]:
+    events: list[Event] = [(row.created_at, "annotation", (row, answer), row.author) for row, answer in history]
+    for flag in state.sentence.flags.select_related("raised_by", "closed_by").prefetch_related("comments__author"):
+        events.append((flag.created_at, "flag", flag, flag.raised_by))
+        events += [(comment.created_at, "comment", comment, comment.author) for comment in flag.comments.all()]
+        if flag.closed_at:
+            events.append((flag.closed_at, "closed", flag, flag.closed_by))
+    for exclusion in state.sentence.exclusions.select_related("author", "lifted_by"):
+        events.append((exclusion.created_at, "excluded", exclusion, exclusion.author))
+        if exclusion.lifted_at:
+            events.append((exclusion.lifted_at, "lifted", exclusion, exclusion.lifted_by))
+    return sorted(events, key=lambda event: event[0])

@@ -1,0 +1,32 @@
+"""The sample project. Its interviews and their drafts are model-written, and its speakers do not exist."""
+
+from pathlib import Path
+
+from annotation.importing import import_files
+from corpus import accounts, schemes
+from corpus.models import Project, Role, User
+from corpus.projects import create_project
+from llm_jobs import jobs
+
+NAME = "sample"
+SAMPLES = Path(__file__).parent / "samples"
+PEOPLE = {"sample-admin": Role.ADMIN, "sample-senior": Role.SENIOR, "sample-reviewer": Role.REVIEWER}
+
+
+def prepare() -> tuple[Project, list[User]]:
+    """Each step does only what is still missing, so a restart keeps the work done in the demo."""
+    project = Project.objects.filter(name=NAME).first() or create_project(NAME, schemes.shipped("coas2w"))
+    people = []
+    for name, role in PEOPLE.items():
+        user = accounts.find_user(name)
+        if user is None:
+            user = accounts.create_user(name, None, admin=role == Role.ADMIN)
+            if role != Role.ADMIN:
+                accounts.set_role(project, user, role)
+        people.append(user)
+    if not project.jobs.exists():
+        import_files(project, [(path.name, path.read_bytes) for path in sorted(SAMPLES.iterdir())])
+        worker = jobs.new_worker()
+        if job := jobs.start(project, "rules", worker=worker):
+            jobs.run(job, worker)
+    return project, people

@@ -1,0 +1,30 @@
+import os
+from argparse import ArgumentParser
+from typing import Any
+
+from chengwen import demo
+from chengwen.serving import serve
+from corpus import commands, links
+from corpus.models import Link
+from corpus.refusal import Refusal
+
+
+class Command(commands.Command):
+    help = "Serve a sample project, in a data folder of its own."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--port", type=int, default=8000)
+
+    def handle(self, port: int, **options: Any) -> None:
+        if not os.environ.get("CHENGWEN_DEMO"):
+            raise Refusal("The demo needs a data folder of its own. Run it as: chengwen demo")
+        self.project, self.people = demo.prepare()
+        serve("127.0.0.1", port, self.announce)
+
+    def announce(self, address: str) -> None:
+        self.say("The sample project is ready. Open a link to sign in; Ctrl+C stops the server.")
+        for user in self.people:
+            self.stdout.write(
+                f"{user.username:16} {address}{links.issue(Link.Kind.DEMO, user=user, project=self.project)}"
+            )
+        self.stdout.flush()

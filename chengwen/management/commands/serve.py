@@ -1,0 +1,27 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+
+from chengwen.serving import serve
+from corpus import accounts, commands, links
+from corpus.models import Link
+
+
+class Command(commands.Command):
+    help = "Serve the site, and run its jobs."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets the local network in")
+        parser.add_argument("--port", type=int, default=8000)
+
+    def handle(self, host: str, port: int, **options: Any) -> None:
+        serve(host, port, self.announce)
+
+    def announce(self, address: str) -> None:
+        self.say(f"Chengwen is serving {settings.HOME}. Ctrl+C stops it.")
+        if not accounts.has_admin():
+            self.say("There is no admin yet. This one-time link makes one:")
+            address += links.issue(Link.Kind.SETUP)
+        self.stdout.write(address)
+        self.stdout.flush()

@@ -1,0 +1,151 @@
+"""Settings come from the environment, or from .env in the data folder. docs/setup.md lists them."""
+
+import io
+import json
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+from chengwen.home import data_folder, private_file, secret_key
+from corpus.formats.decoding import decode
+
+HOME = data_folder()
+HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+if (HOME / ".env").is_file():
+    environ.Env.read_env(io.StringIO(decode((HOME / ".env").read_bytes())))
+
+
+def _setting(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def _json_setting(name: str, kind: type | tuple[type, ...], what: str, default: Any = None) -> Any:
+    try:
+        if isinstance(value := json.loads(_setting(name, "null")), kind) or value is None:
+            return default if value is None else value
+    except ValueError:
+        pass
+    raise ImproperlyConfigured(f"{name} must be {what}.")
+
+
+PACKAGE = Path(__file__).resolve().parent
+# A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
+ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
+RELEASES_DIR = HOME / "releases"
+
+DEBUG = _setting("CHENGWEN_DEBUG") == "1"
+SECRET_KEY = secret_key(HOME)
+
+CHENGWEN_URL = _setting("CHENGWEN_URL").rstrip("/")
+_site = urlsplit(CHENGWEN_URL)
+if CHENGWEN_URL and (_site.scheme not in ("http", "https") or not _site.hostname or _site.path):
+    raise ImproperlyConfigured("CHENGWEN_URL must look like http://name:8000, with no path.")
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [_site.hostname])]
+CSRF_TRUSTED_ORIGINS = [CHENGWEN_URL] if CHENGWEN_URL else []
+# `serve` fills these in: the address that it has on the network, and where commands can look it up.
+NETWORK_ADDRESS = ""
+ADDRESS_FILE = HOME / "address"
+
+if _setting("DATABASE_URL"):
+    _database = environ.Env.db_url_config(_setting("DATABASE_URL"))
+    if _database.get("ENGINE") != "django.db.backends.postgresql":
+        raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name.")
+else:
+    _database = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": private_file(HOME / "chengwen.sqlite3"),
+        "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 20, "init_command": "PRAGMA journal_mode=WAL"},
+    }
+DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+# Each drafter's class and options, by name. The first is the default.
+DRAFTERS: dict[str, tuple[str, dict[str, Any]]] = {}
+if _setting("CHENGWEN_LLM_API_KEY") or _setting("CHENGWEN_LLM_BASE_URL"):
+    DRAFTERS["llm"] = (
+        "llm_jobs.drafters.llm.LLMDrafter",
+        {
+            "base_url": _setting("CHENGWEN_LLM_BASE_URL", "https://api.deepseek.com"),
+            "api_key": _setting("CHENGWEN_LLM_API_KEY"),
+            "model": _setting("CHENGWEN_LLM_MODEL", "deepseek-flash"),
+            "timeout": _json_setting("CHENGWEN_LLM_TIMEOUT", (int, float), "a number of seconds", 120),
+            "extra_body": _json_setting("CHENGWEN_LLM_EXTRA_BODY", dict, "a JSON object"),
+        },
+    )
+DRAFTERS["rules"] = ("llm_jobs.drafters.rules.RulesDrafter", {})
+
+INSTALLED_APPS = [
+    "chengwen",
+    "evaluation",
+    "llm_jobs",
+    "annotation",
+    "corpus",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django_htmx",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "chengwen.middleware.guard_pages",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "chengwen.urls"
+WSGI_APPLICATION = "chengwen.wsgi.application"
+TEST_RUNNER = "tests.runner.PytestRunner"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "corpus.access.roles",
+            ],
+            "builtins": ["django.templatetags.i18n", "annotation.templatetags.judgements"],
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+
+AUTH_USER_MODEL = "corpus.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
+LOGIN_REDIRECT_URL = "home"
+DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+
+LANGUAGE_CODE = "en"
+TIME_ZONE = "UTC"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        # Its warnings quote addresses, and a one-time link is a secret.
+        "django": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+    },
+}

@@ -1,0 +1,15 @@
+from django.urls import include, path
+
+from annotation import urls as annotation
+from corpus import urls as corpus
+from evaluation import urls as evaluation
+from llm_jobs import urls as llm_jobs
+
+project_patterns = [
+    *corpus.project_patterns,
+    *annotation.project_patterns,
+    *llm_jobs.project_patterns,
+    *evaluation.project_patterns,
+]
+
+urlpatterns = [*corpus.site_patterns, path("projects/<str:name>/", include(project_patterns))]

@@ -1,0 +1,76 @@
+"""Accounts and memberships."""
+
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+
+from corpus.access import has_role
+from corpus.language import _, excerpt
+from corpus.models import Link, Member, Project, Role, User
+from corpus.records import MAX_NAME, check_text
+from corpus.refusal import Refusal
+
+
+def find_user(name: str) -> User | None:
+    return User.objects.filter(username__iexact=User.normalize_username(check_text(name.strip(), MAX_NAME))).first()
+
+
+def create_user(name: str, password: str | None, admin: bool = False) -> User:
+    """Without a password, the account cannot sign in until a password link is used."""
+    user = User(username=User.normalize_username(name.strip()), is_superuser=admin)
+    try:
+        user.clean_fields(exclude=["password"])
+    except ValidationError as error:
+        raise Refusal(_("A username has letters, digits, Chinese characters or @ . + - _, and no spaces.")) from error
+    user.password = _hashed(password, user)
+    try:
+        with transaction.atomic():
+            user.save()
+    except IntegrityError as error:
+        raise Refusal(_("The username “{name}” is taken.", name=user.username)) from error
+    return user
+
+
+def annotator_account(name: str) -> User:
+    """The account for a name in an imported file. A new one cannot sign in."""
+    username = User.normalize_username(name)
+    if len(username) > 150:
+        raise Refusal(_("The annotator's name “{name}” is too long.", name=excerpt(name)))
+    defaults = {"username": username, "password": make_password(None)}
+    return User.objects.get_or_create(username__iexact=username, defaults=defaults)[0]
+
+
+def set_password(user: User, password: str) -> None:
+    """This also ends the user's sign-ins and open password links."""
+    user.password = _hashed(password, user)
+    user.save(update_fields=["password"])
+    user.links.filter(kind=Link.Kind.PASSWORD).delete()
+
+
+def _hashed(password: str | None, user: User) -> str:
+    if password is not None:
+        try:
+            validate_password(check_text(password, MAX_NAME), user)
+        except ValidationError as error:
+            raise Refusal(" ".join(error.messages)) from error
+    return make_password(password)
+
+
+def has_admin() -> bool:
+    """Whether some admin can sign in."""
+    admins = User.objects.filter(is_superuser=True, is_active=True)
+    return admins.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists()
+
+
+def set_role(project: Project, user: User, role: Role) -> None:
+    Member.objects.update_or_create(project=project, user=user, defaults={"role": role})
+
+
+def may_reset(issuer: User, user: User) -> bool:
+    """A password link hands over the account, so its issuer must outrank the owner wherever it works."""
+    if issuer.is_superuser and issuer.is_active:
+        return True
+    memberships = list(user.memberships.select_related("project"))
+    outranks = (m.role < Role.LEAD and has_role(issuer, m.project, Role.LEAD) for m in memberships)
+    return bool(memberships) and not user.is_superuser and all(outranks)

@@ -1,0 +1,109 @@
+"""SRT and WebVTT.
+
+The usual libraries name no line, fold a cue with a broken time line into the one before, and drop
+speech that is only digits or looks like a tag. Here every line is speech, known structure, or an error.
+"""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from corpus.formats.plain import clean
+from corpus.language import _, excerpt
+from corpus.records import MAX_NAME, Record, Shape, Transcript, check_text
+from corpus.refusal import Refusal
+
+TIME = r"(?:(\d{1,3})[:：])?(\d{1,2})[:：](\d{1,2})(?:[,.，:](\d{1,3}))?"
+TIME_LINE = re.compile(rf"{TIME}\s*-{{1,2}}>\s*{TIME}(?:\s+[\w-]+:\S+)*")
+BROKEN_TIME_LINE = re.compile(r"\d[:：]\d.{0,12}-->|-->\s?\d+[:：]\d|^\d+:\d+:\d+[,.]\d+")
+SRT_SIGNATURE = re.compile(rf"\A\s*(?:\d+ *\n\s*)?{TIME} *--> *\d")
+VTT_SIGNATURE = re.compile(r"\A\s*WEBVTT", re.IGNORECASE)
+
+SRT_MARKUP = re.compile(r"</?[bius]>|<font\s[^<>]*>|</font>|\{\\[^{}]*\}", re.IGNORECASE)
+VTT_MARKUP = re.compile(
+    r"</?(?:[biuc]|ruby)(?:\.[\w.-]+)?>|<(?:v|lang)[ .\t][^<>]*>|</?(?:v|lang)>|<[\d:]+\.\d{3}>|<rt>[^<]*(?:</rt>)?"
+)
+VOICE = re.compile(r"<v(?:\.[\w.-]+)?[ \t]([^<>]*)>")
+VTT_BLOCK = re.compile(r"(?i:WEBVTT)|(?:NOTE|STYLE|REGION)(?:\s|$)")
+# Only a name and its semicolon: html.unescape alone would also turn "R&notes" into "R¬es".
+ENTITY = re.compile(r"&#?\w{1,10};")
+
+
+@dataclass(slots=True)
+class Cue:
+    line: int
+    start_ms: int
+    end_ms: int
+    lines: list[str] = field(default_factory=list)
+
+    def record(self, text: str, speaker: str = "") -> Record:
+        return Record(clean(text), self.line, speaker=speaker, start_ms=self.start_ms, end_ms=self.end_ms)
+
+
+def read_srt(text: str) -> Transcript:
+    records = [cue.record(SRT_MARKUP.sub("", "\n".join(cue.lines))) for cue in _cues(text, vtt=False)]
+    return Transcript("SRT", Shape.LINES, [record for record in records if record.spoken_text])
+
+
+def read_vtt(text: str) -> Transcript:
+    records = []
+    for cue in _cues(text, vtt=True):
+        parts = ["", *VOICE.split("\n".join(cue.lines))]
+        for voice, said in zip(parts[::2], parts[1::2], strict=True):
+            speaker = check_text(_unescape(voice).strip(" -"), MAX_NAME, cue.line)
+            records.append(cue.record(_unescape(VTT_MARKUP.sub("", said)), speaker))
+    return Transcript("WebVTT", Shape.LINES, [record for record in records if record.spoken_text])
+
+
+def _unescape(text: str) -> str:
+    return ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+
+
+def _cues(text: str, vtt: bool) -> Iterator[Cue]:
+    lines = [line.strip() for line in text.split("\n")]
+    filled = [(number, line) for number, line in enumerate(lines, 1) if line]
+    times = [TIME_LINE.fullmatch(line) for _number, line in filled] + [None]
+    cue: Cue | None = None
+    name = ""
+    in_comment = False
+    for index, (number, line) in enumerate(filled):
+        opens_block = number == 1 or not lines[number - 2]
+        if opens_block:
+            in_comment = vtt and bool(VTT_BLOCK.match(line))
+        if time := times[index]:
+            if cue:
+                yield cue
+            cue = Cue(number, _milliseconds(*time.groups()[:4]), _milliseconds(*time.groups()[4:]))
+            in_comment = False
+        elif in_comment:
+            continue
+        elif BROKEN_TIME_LINE.search(line):
+            raise Refusal(_("“{text}” is not a valid time line.", text=excerpt(line)), number)
+        elif times[index + 1] and _is_cue_name(line, name, opens_block, vtt and bool(lines[number])):
+            name = line
+        elif cue is None:
+            continue  # a title above the first cue
+        elif opens_block and cue.lines and _follows(line, name):
+            raise Refusal(_("Cue {name} has no valid time line.", name=line), number + 1)
+        else:
+            cue.lines.append(line)
+    if cue is None:
+        raise Refusal(_("No subtitle times were found. If this is plain text, name the file .txt."))
+    yield cue
+
+
+def _is_cue_name(line: str, previous: str, opens_block: bool, any_name: bool) -> bool:
+    """Whether the line before a time line names that cue, or is the last words of the cue before."""
+    if opens_block:
+        return any_name or line.isdecimal()
+    return _follows(line, previous) or (not previous and line == "1")
+
+
+def _follows(line: str, previous: str) -> bool:
+    number = re.match(r"\d{1,9}", previous)
+    return bool(number and re.fullmatch(rf"0*{int(number[0]) + 1}(?:-[a-z]+)?", line))
+
+
+def _milliseconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> int:
+    return ((int(hours or 0) * 60 + int(minutes)) * 60 + int(seconds)) * 1000 + int((fraction or "").ljust(3, "0"))

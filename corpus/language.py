@@ -1,0 +1,16 @@
+"""Words for users. Text logic may not import Django, so the app hands its translator in at start."""
+
+from collections.abc import Callable
+
+translator: Callable[[str], str] = str
+
+
+def _(text: str, /, **values: object) -> str:
+    """The text in the reader's language, with its {placeholders} filled."""
+    return translator(text).format(**values)
+
+
+def excerpt(value: object, length: int = 40) -> str:
+    """A user's value, made short and printable enough to quote in a one-line message."""
+    text = "".join(char if char.isprintable() else " " for char in str(value)[: length + 1])
+    return text if len(text) <= length else text[:length] + "…"

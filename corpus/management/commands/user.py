@@ -1,0 +1,79 @@
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.db import transaction
+
+from corpus import accounts, commands, links
+from corpus.language import excerpt
+from corpus.models import Link, Role, User
+from corpus.models.people import MEMBER_ROLES
+from corpus.projects import find_project
+from corpus.refusal import Refusal
+
+
+class Command(commands.Command):
+    help = "Add a user, reset a password, or list the users."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        add = actions.add_parser("add", help="add a user, or give an existing one a role")
+        add.add_argument("--project")
+        add.add_argument("--role", choices=[role.name.lower() for role in MEMBER_ROLES], help="default: reviewer")
+        add.add_argument("--admin", action="store_true", help="may do everything, in every project")
+        reset = actions.add_parser("reset", help="reset a forgotten password")
+        for action in (add, reset):
+            action.add_argument("name")
+            action.add_argument(
+                "--password-stdin",
+                action="store_true",
+                help="read the password from standard input, instead of printing a one-time link",
+            )
+        actions.add_parser("list", help="list the users")
+
+    def handle(self, action: str, **options: Any) -> None:
+        if action == "list":
+            for user in User.objects.order_by("username"):
+                self.stdout.write(user.username + ("\tadmin" if user.is_superuser else ""))
+            return
+        password = sys.stdin.readline().rstrip("\r\n") if options["password_stdin"] else None
+        with transaction.atomic():
+            if action == "add":
+                self.add(options["name"], password, options["project"], options["role"], options["admin"])
+            else:
+                self.reset(options["name"], password)
+
+    def add(self, name: str, password: str | None, project_name: str | None, role: str | None, admin: bool) -> None:
+        if role and not project_name:
+            raise Refusal("--role needs --project.")
+        project = find_project(project_name) if project_name else None
+        user = accounts.find_user(name)
+        if user is None:
+            user = accounts.create_user(name, password, admin)
+            self.say(f"Added {user.username}.")
+        elif password is not None and not user.has_usable_password():
+            accounts.set_password(user, password)
+        elif (password is not None and not user.check_password(password)) or not (project or admin):
+            raise Refusal(f"{user.username} already exists. For a new password, use: chengwen user reset NAME")
+        if admin:
+            User.objects.filter(pk=user.pk).update(is_superuser=True)
+            self.say(f"{user.username} is an admin.")
+        if project and (role or not project.members.filter(user=user).exists()):
+            accounts.set_role(project, user, Role[(role or "reviewer").upper()])
+            self.say(f"{user.username} is a {role or 'reviewer'} in {project.name}.")
+        if not user.has_usable_password():
+            self.print_link(user)
+
+    def reset(self, name: str, password: str | None) -> None:
+        user = accounts.find_user(name)
+        if user is None:
+            raise Refusal(f"There is no user named “{excerpt(name)}”. See: chengwen user list")
+        if password is None:
+            self.print_link(user)
+        else:
+            accounts.set_password(user, password)
+            self.say(f"{user.username} has a new password.")
+
+    def print_link(self, user: User) -> None:
+        self.say(f"While the server runs, this one-time link lets {user.username} choose a password:")
+        self.stdout.write(links.site_address() + links.issue(Link.Kind.PASSWORD, user=user))

@@ -1,0 +1,80 @@
+from django.db import models
+from django.utils import timezone
+
+from corpus.models.people import User
+from corpus.models.projects import Project
+
+
+class Batch(models.Model):
+    """The hidden parent of an import: nothing below it is seen until one UPDATE publishes it."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="batches")
+    published = models.BooleanField(default=False)
+    imported_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    touched_at = models.DateTimeField(default=timezone.now)
+
+
+class Documents(models.QuerySet["Document"]):
+    def of(self, project: Project) -> "Documents":
+        return self.filter(project=project, batch__published=True)
+
+
+class Document(models.Model):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="+")
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="documents")
+    name = models.TextField()
+    # The name is a file_id that came as a JSON number, and goes out as one.
+    numbered = models.BooleanField(default=False)
+    # Its sentences are unrelated: they have no context, and split one by one.
+    standalone = models.BooleanField(default=False)
+    # Shared by documents that are one transcript imported in parts or versions; they split together.
+    family = models.CharField(max_length=64)
+    size = models.PositiveIntegerField()
+
+    objects = Documents.as_manager()
+
+
+class Source(models.Model):
+    """What one file gave to one document. The fingerprint is of the content, whatever the encoding."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="+")
+    document = models.ForeignKey(Document, models.CASCADE, related_name="sources")
+    file_name = models.TextField()
+    format = models.CharField(max_length=20)
+    fingerprint = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "fingerprint"], name="source_once")]
+
+
+class SourceLine(models.Model):
+    """A line as the file had it, before segmentation."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="lines")
+    position = models.PositiveIntegerField()
+    text = models.TextField()
+    speaker = models.TextField(blank=True)
+    track = models.TextField(blank=True)
+    start_ms = models.PositiveBigIntegerField(null=True)
+    end_ms = models.PositiveBigIntegerField(null=True)
+
+    class Meta:
+        ordering = ["position"]
+
+
+class Sentence(models.Model):
+    document = models.ForeignKey(Document, models.CASCADE, related_name="sentences", db_index=False)
+    position = models.PositiveIntegerField()
+    spoken_text = models.TextField()
+    speaker = models.TextField(blank=True)
+    start_ms = models.PositiveBigIntegerField(null=True)
+    end_ms = models.PositiveBigIntegerField(null=True)
+    # What the imported row brought: {"id": ..., "context": ..., "extra": {other columns}}, each optional.
+    given = models.JSONField(default=dict)
+    side = models.CharField(max_length=5, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["document", "position"], name="sentence_position_unique"),
+            models.CheckConstraint(condition=~models.Q(spoken_text=""), name="sentence_has_text"),
+        ]

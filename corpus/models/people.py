@@ -1,0 +1,59 @@
+from django.contrib.auth.models import AbstractUser, UserManager
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils.translation import gettext_lazy
+
+from corpus.models.projects import Project
+
+
+class Role(models.IntegerChoices):
+    """Each role can do all that the ones below it can."""
+
+    REVIEWER = 1, gettext_lazy("reviewer")
+    SENIOR = 2, gettext_lazy("senior")
+    LEAD = 3, gettext_lazy("lead")
+    ADMIN = 4, gettext_lazy("admin")
+
+
+MEMBER_ROLES = [Role.REVIEWER, Role.SENIOR, Role.LEAD]
+
+
+class People(UserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(username__iexact=username)
+
+
+class User(AbstractUser):
+    """An admin is a superuser, and holds that role in every project."""
+
+    objects = People()  # type: ignore[misc]
+
+    class Meta:
+        constraints = [models.UniqueConstraint(Lower("username"), name="username_unique_in_any_case")]
+
+
+class Member(models.Model):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="members")
+    user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
+    role = models.PositiveSmallIntegerField(choices=[(role.value, role.label) for role in MEMBER_ROLES])
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="member_once")]
+
+
+class Link(models.Model):
+    """A secret address that stands in for an e-mail. Only its hash is stored."""
+
+    class Kind(models.TextChoices):
+        SETUP = "setup"
+        INVITATION = "invitation"
+        PASSWORD = "password"
+        DEMO = "demo"
+
+    digest = models.CharField(max_length=64, unique=True)
+    kind = models.CharField(max_length=12, choices=Kind)
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="links")
+    role = models.PositiveSmallIntegerField(choices=Role, null=True)
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="links")
+    issuer = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    expires_at = models.DateTimeField()

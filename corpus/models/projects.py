@@ -1,0 +1,63 @@
+from functools import cached_property
+
+from django.db import models
+from django.db.models.functions import Lower
+from django.urls import reverse
+
+from corpus.records import MAX_NAME
+from corpus.schemes import LabelSpec, Scheme
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=60)
+    scheme_name = models.CharField(max_length=MAX_NAME)
+    on_spans = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(Lower("name"), name="project_name_unique")]
+
+    def get_absolute_url(self) -> str:
+        return reverse("overview", args=[self.name])
+
+    @cached_property
+    def scheme(self) -> Scheme:
+        labels = list(self.labels.all())
+        codes = {label.pk: label.code for label in labels}
+        specs = (
+            LabelSpec(
+                label.code,
+                label.name_zh,
+                label.name_en,
+                label.definition_zh,
+                label.definition_en,
+                tuple((spoken, written) for spoken, written in label.examples),
+                codes.get(label.parent_id or 0, ""),
+                label.edit,
+                label.pk,
+            )
+            for label in labels
+        )
+        return Scheme(self.scheme_name, self.on_spans, tuple(specs))
+
+    def lock(self) -> None:
+        """Makes rivals wait until this transaction ends, on SQLite and PostgreSQL alike."""
+        Project.objects.filter(pk=self.pk).update(on_spans=models.F("on_spans"))
+
+
+class Label(models.Model):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="labels")
+    position = models.PositiveSmallIntegerField()
+    code = models.CharField(max_length=MAX_NAME)
+    name_zh = models.CharField(max_length=MAX_NAME)
+    name_en = models.CharField(max_length=MAX_NAME)
+    definition_zh = models.TextField(blank=True)
+    definition_en = models.TextField(blank=True)
+    examples = models.JSONField(default=list)
+    parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="children")
+    edit = models.CharField(max_length=10, blank=True)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["project", "code"], name="label_code_unique")]

@@ -1,0 +1,79 @@
+"""The one record type that every reader yields and every writer takes."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+from corpus.language import _
+from corpus.refusal import Refusal
+
+MAX_SENTENCE = 5_000
+MAX_NAME = 200
+MAX_ROWS = 1_000_000
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+Identifier = int | str
+
+
+@dataclass(frozen=True, slots=True)
+class Tag:
+    """A label on a sentence or, with offsets (code points, half-open), on a span of its spoken text."""
+
+    code: str
+    start: int | None = None
+    end: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    written_text: str
+    tags: tuple[Tag, ...] = ()
+    # False where a file gave a rewrite and no labels, which is not the same as "no errors".
+    labelled: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    spoken_text: str
+    line: int = 0
+    id: Identifier | None = None
+    document: Identifier | None = None
+    speaker: str = ""
+    track: str = ""
+    start_ms: int | None = None
+    end_ms: int | None = None
+    context: str | None = None
+    answer: Answer | None = None
+    annotator: str = ""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Shape(Enum):
+    LINES = auto()  # running speech, still to be made into sentences
+    ROWS = auto()  # sentences as given, in order
+    STANDALONE = auto()  # sentences as given, unrelated to their neighbours
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    format: str
+    shape: Shape
+    records: list[Record]
+    notes: tuple[str, ...] = ()
+    # The shipped scheme that the format's own labels belong to, if it fixes one.
+    scheme: str = ""
+
+
+def check_text(text: str, limit: int, line: int | None = None) -> str:
+    """The text itself, if every database and export can hold it."""
+    if bad := UNSTORABLE.search(text):
+        raise Refusal(_("The character U+{code:04X} cannot be stored. Remove it.", code=ord(bad[0])), line)
+    if len(text) > limit:
+        raise Refusal(_("A text of {n:,} characters is over the limit of {limit:,}.", n=len(text), limit=limit), line)
+    return text
+
+
+def is_han(char: str) -> bool:
+    return "\u3400" <= char <= "\u9fff" or char >= "\U00020000"

@@ -1,0 +1,8 @@
+from corpus.language import _
+
+
+class Refusal(Exception):
+    """A request that cannot be met. The message is for the user, and says what to do about it."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message if line is None else _("Line {line}: {message}", line=line, message=message))

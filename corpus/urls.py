@@ -1,0 +1,22 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import path
+
+from corpus.views import accounts, members, projects
+
+site_patterns = [
+    path("", projects.home, name="home"),
+    path("new-project/", projects.new_project, name="new-project"),
+    path("accounts/login/", accounts.sign_in, name="login"),
+    path("accounts/logout/", LogoutView.as_view(), name="logout"),
+    path("accounts/password/", accounts.change_password, name="change-password"),
+    path("accounts/link/<slug:token>/", accounts.open_link, name="link"),
+]
+
+project_patterns = [
+    path("labels/", projects.labels, name="labels"),
+    path("members/", members.members, name="members"),
+    path("members/invite/", members.invite, name="invite"),
+    path("members/invitations/<int:pk>/withdraw/", members.withdraw_invitation, name="withdraw-invitation"),
+    path("members/<int:pk>/role/", members.change_role, name="change-role"),
+    path("members/<int:pk>/reset/", members.reset_password, name="reset-password"),
+]

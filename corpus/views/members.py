@@ -1,0 +1,83 @@
+"""A project's people: invitations, roles and password links."""
+
+from urllib.parse import urlsplit
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest, PermissionDenied
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from corpus import accounts, links
+from corpus.access import ProjectRequest, project_view
+from corpus.language import _
+from corpus.models import Link, Role
+from corpus.models.people import MEMBER_ROLES
+
+
+@project_view(Role.LEAD)
+def members(request: ProjectRequest) -> HttpResponse:
+    rows = request.project.members.select_related("user").order_by("-role", "user__username")
+    invitations = request.project.links.filter(kind=Link.Kind.INVITATION, expires_at__gt=timezone.now())
+    context = {
+        "members": rows,
+        "roles": MEMBER_ROLES,
+        "invitations": invitations.select_related("issuer").order_by("pk"),
+        "issued": request.session.pop("issued_link", None),
+        "local_only": urlsplit(links.site_address(request)).hostname in links.OWN_MACHINE,
+    }
+    return render(request, "projects/members.html", context)
+
+
+@require_POST
+@project_view(Role.LEAD)
+def invite(request: ProjectRequest) -> HttpResponse:
+    role = _posted_role(request)
+    path = links.issue(Link.Kind.INVITATION, project=request.project, role=role, issuer=request.user)
+    return _show(request, path, _("Send this link to one new {role}. It works once, for 7 days.", role=role.label))
+
+
+@require_POST
+@project_view(Role.LEAD)
+def withdraw_invitation(request: ProjectRequest, pk: int) -> HttpResponse:
+    request.project.links.filter(kind=Link.Kind.INVITATION, pk=pk).delete()
+    messages.success(request, _("The invitation is withdrawn."))
+    return redirect("members", request.project.name)
+
+
+@require_POST
+@project_view(Role.LEAD)
+def change_role(request: ProjectRequest, pk: int) -> HttpResponse:
+    member = get_object_or_404(request.project.members, pk=pk)
+    if member.role >= request.role:
+        raise PermissionDenied
+    role = _posted_role(request)
+    accounts.set_role(request.project, member.user, role)
+    messages.success(request, _("{name} is now a {role}.", name=member.user, role=role.label))
+    return redirect("members", request.project.name)
+
+
+@require_POST
+@project_view(Role.LEAD)
+def reset_password(request: ProjectRequest, pk: int) -> HttpResponse:
+    user = get_object_or_404(request.project.members, pk=pk).user
+    if not accounts.may_reset(request.user, user):
+        messages.error(request, _("{name} has roles beyond your own projects, so ask an admin.", name=user))
+        return redirect("members", request.project.name)
+    path = links.issue(Link.Kind.PASSWORD, user=user, issuer=request.user)
+    return _show(
+        request, path, _("Send this link to {name}, to choose a password. It works once, for 2 days.", name=user)
+    )
+
+
+def _posted_role(request: ProjectRequest) -> Role:
+    for role in MEMBER_ROLES:
+        if request.POST.get("role") == role.name.lower():
+            return role
+    raise BadRequest
+
+
+def _show(request: ProjectRequest, path: str, purpose: str) -> HttpResponse:
+    request.session["issued_link"] = {"url": links.site_address(request) + path, "purpose": purpose}
+    return redirect("members", request.project.name)

@@ -1,0 +1,47 @@
+"""The list of projects, a new project, and a project's labels."""
+
+from pathlib import PurePath
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from corpus import schemes
+from corpus.access import ProjectRequest, SignedInRequest, project_view, projects_of
+from corpus.formats.decoding import check_size
+from corpus.language import _
+from corpus.models import Role
+from corpus.projects import create_project
+from corpus.refusal import Refusal
+
+
+def home(request: SignedInRequest) -> HttpResponse:
+    return render(request, "projects/list.html", {"projects": projects_of(request.user)})
+
+
+def new_project(request: SignedInRequest) -> HttpResponse:
+    if not request.user.is_superuser:
+        raise PermissionDenied
+    error = None
+    if request.method == "POST":
+        try:
+            return redirect(create_project(request.POST.get("name", ""), _chosen_scheme(request)))
+        except Refusal as refusal:
+            error = refusal
+    context = {"error": error, "schemes": map(schemes.shipped, schemes.SHIPPED)}
+    return render(request, "projects/new.html", context, status=400 if error else 200)
+
+
+def _chosen_scheme(request: SignedInRequest) -> schemes.Scheme:
+    if (name := request.POST.get("scheme", "")) in schemes.SHIPPED:
+        return schemes.shipped(name)
+    file = request.FILES.get("scheme_file")
+    if file is None:
+        raise Refusal(_("Choose a label scheme, or a file that holds your own."))
+    check_size(file.size or 0)
+    return schemes.read_scheme(file.read(), PurePath(file.name or "").stem)
+
+
+@project_view(Role.REVIEWER)
+def labels(request: ProjectRequest) -> HttpResponse:
+    return render(request, "projects/labels.html", {"scheme": request.project.scheme})

@@ -1,0 +1,62 @@
+"""The project's overview, and its releases."""
+
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+
+from annotation import dump, progress
+from annotation.discussion import awaiting_ruling
+from annotation.models import SentenceState
+from corpus.access import ProjectRequest, project_view
+from corpus.commands import json_line
+from corpus.models import Role
+from corpus.refusal import Refusal
+from evaluation import releases
+
+FLAGS_SHOWN = 5
+RELEASES_SHOWN = 50
+
+
+@project_view(Role.REVIEWER)
+def overview(request: ProjectRequest) -> HttpResponse:
+    project = request.project
+    context = {
+        "progress": progress.progress_of(SentenceState.objects.of(project)),
+        "open_flags": awaiting_ruling(project)[:FLAGS_SHOWN],
+    }
+    if request.role >= Role.LEAD:
+        context |= {"drafters": progress.by_drafter(project), "authors": progress.by_author(project)}
+    return render(request, "projects/overview.html", context)
+
+
+@project_view(Role.ADMIN)
+def export(request: ProjectRequest) -> HttpResponse:
+    project = request.project
+    if request.method == "POST":
+        try:
+            releases.make_release(project, request.user)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+        return redirect("export", project.name)
+    made = project.releases.filter(published=True).select_related("made_by").order_by("-pk")[:RELEASES_SHOWN]
+    context = {
+        "progress": progress.progress_of(SentenceState.objects.of(project)),
+        "releases": [(release, releases.left_out(release)) for release in made],
+    }
+    return render(request, "export/page.html", context)
+
+
+@project_view(Role.ADMIN)
+def download(request: ProjectRequest, pk: int, file_name: str) -> FileResponse:
+    release = get_object_or_404(request.project.releases, pk=pk, published=True)
+    if file_name not in (file["name"] for file in release.files) or not (release.folder / file_name).is_file():
+        raise Http404
+    return FileResponse((release.folder / file_name).open("rb"), as_attachment=True)
+
+
+@project_view(Role.ADMIN)
+def download_dump(request: ProjectRequest) -> StreamingHttpResponse:
+    response = StreamingHttpResponse(map(json_line, dump.rows(request.project)), content_type="application/jsonl")
+    response["Content-Disposition"] = content_disposition_header(True, f"{request.project.name}-dump.jsonl") or ""
+    return response

@@ -1,0 +1,19 @@
+"""The offline drafter: deletes fillers, repeats and restarts, and labels what it deleted."""
+
+from corpus.context import Context
+from corpus.records import Answer, Tag
+from corpus.schemes import Scheme
+from llm_jobs.drafters.disfluencies import find_deletions
+
+
+class RulesDrafter:
+    model = ""
+    remote = False
+
+    def draft(self, context: Context, scheme: Scheme) -> Answer:
+        spoken = context.spoken_text
+        deletions = find_deletions(spoken)
+        gone = {index for deletion in deletions for index in range(deletion.start, deletion.end)}
+        written = "".join(char for index, char in enumerate(spoken) if index not in gone)
+        tags = [Tag(label.code, d.start, d.end) for d in deletions if (label := scheme.for_edit(d.kind))]
+        return Answer(written, scheme.tidy(tags))

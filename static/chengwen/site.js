@@ -1,0 +1,43 @@
+// What every page needs.
+
+export function csrfToken() {
+  return document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
+}
+
+// Signing in again, in another tab, changes the token that this page was sent.
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (detail.verb === "post") detail.parameters.csrfmiddlewaretoken = csrfToken();
+  // htmx sends the button last clicked or focused, which is not the one that a key has submitted with.
+  const button = detail.triggeringEvent?.submitter;
+  if (button?.name) detail.parameters[button.name] = button.value;
+});
+
+for (const time of document.querySelectorAll("time[datetime]")) {
+  const style = { dateStyle: "medium", timeStyle: "short" };
+  time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.lang, style);
+}
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-copies]");
+  if (button) {
+    // navigator.clipboard is absent on a plain-HTTP address in the local network.
+    document.getElementById(button.dataset.copies).select();
+    if (document.execCommand("copy")) button.textContent = button.dataset.done;
+  }
+  if (!target.closest(".account")) document.querySelector(".account")?.removeAttribute("open");
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.dataset.chooses) target.form.elements.scheme.value = target.dataset.chooses;
+});
+
+// A slow form shows that it is at work, and is sent once.
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!form.hasAttribute("data-once")) return;
+  if (form.ariaBusy === "true") event.preventDefault();
+  form.ariaBusy = "true";
+});
+addEventListener("pageshow", () => {
+  for (const form of document.querySelectorAll("[data-once]")) form.ariaBusy = "false";
+});

@@ -1,0 +1,103 @@
+import os
+from pathlib import Path
+
+import pytest
+from django.test import Client
+from hypothesis import settings as hypothesis_settings
+
+from corpus import schemes
+from corpus.models import Role
+from corpus.projects import create_project
+from tests import scenes
+from tests.scripted_llm import ScriptedLLM
+from tests.sites import Site
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+hypothesis_settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"A skipped test fails under CI. {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def shared():
+    """Real transcripts, whose licences keep them out of this repository."""
+    if not SHARED_DATA.is_dir():
+        pytest.skip("needs the real transcripts in ../shared/data")
+    return SHARED_DATA
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(settings, tmp_path):
+    settings.RELEASES_DIR = tmp_path / "releases"
+    settings.ADDRESS_FILE = tmp_path / "address"
+
+
+@pytest.fixture
+def project(db):
+    return create_project("talks", schemes.shipped("coas2w"))
+
+
+@pytest.fixture
+def span_project(db):
+    return create_project("spans", schemes.shipped("cs2w"))
+
+
+@pytest.fixture
+def reviewer(project):
+    return scenes.person("rui", project, Role.REVIEWER)
+
+
+@pytest.fixture
+def colleague(project):
+    return scenes.person("kai", project, Role.REVIEWER)
+
+
+@pytest.fixture
+def senior(project):
+    return scenes.person("sen", project, Role.SENIOR)
+
+
+@pytest.fixture
+def lead(project):
+    return scenes.person("lea", project, Role.LEAD)
+
+
+@pytest.fixture
+def admin(project):
+    return scenes.person("ada", project, Role.ADMIN)
+
+
+@pytest.fixture
+def signed_in():
+    def sign_in(user):
+        client = Client(HTTP_HOST="127.0.0.1")
+        client.force_login(user)
+        return client
+
+    return sign_in
+
+
+@pytest.fixture
+def llm(settings, monkeypatch):
+    """A scripted endpoint on loopback, set up as the `llm` drafter."""
+    monkeypatch.setattr("llm_jobs.endpoint.FIRST_DELAY", 0.01)
+    with ScriptedLLM() as server:
+        options = {"base_url": server.url, "api_key": "sk-test", "model": "scripted", "timeout": 5, "extra_body": None}
+        settings.DRAFTERS = {"llm": ("llm_jobs.drafters.llm.LLMDrafter", options), **settings.DRAFTERS}
+        yield server
+
+
+@pytest.fixture
+def site(tmp_path):
+    """An installation of its own, driven through the real command."""
+    with Site(tmp_path / "home") as installation:
+        yield installation

@@ -1,0 +1,164 @@
+import hashlib
+import json
+import re
+
+import pytest
+
+from annotation import discussion, dump, exclusions
+from corpus.refusal import Refusal
+from evaluation import releases
+from evaluation.models import Release
+from tests.scenes import add_rows, answer, draft, interview, load, review, screen, states, words
+
+
+def export(project):
+    release = releases.make_release(project)
+    train, test = (json.loads((release.folder / name).read_bytes()) for name in ("train.json", "test.json"))
+    return train, test, release
+
+
+def documents(records):
+    return {record["file_id"] for record in records}
+
+
+def assert_no_leak(train, test):
+    for targets, others in ((train, test), (test, train)):
+        quoted = "".join(record["context"] for record in others)
+        assert not [r for r in targets if r["written_text"] in quoted or r["spoken_text"] in quoted]
+
+
+def test_a_record_has_the_coas2w_form_and_no_unreviewed_draft_in_its_context(project, reviewer):
+    first, _second, third, *_rest = add_rows(project, interview("a", 6))
+    review(project, reviewer, first, "定稿一。")
+    review(project, reviewer, third, "定稿三。", 4, 1)
+    train, _test, _release = export(project)
+    assert list(train[1].items()) == [
+        ("id", 3),
+        ("file_id", "a"),
+        ("spoken_text", "嗯a第3句。"),
+        ("context", "定稿一。嗯a第2句。嗯a第3句。嗯a第4句。嗯a第5句。"),
+        ("written_text", "定稿三。"),
+        ("error_type", [1, 4]),
+    ]
+
+
+def test_an_imported_coas2w_record_comes_out_as_it_went_in(project):
+    record = {
+        "id": 12,
+        "file_id": 59,
+        "spoken_text": "嗯好",
+        "context": "前。嗯好",
+        "written_text": "好",
+        "error_type": [4],
+    }
+    add_rows(project, [record], as_final=True)
+    assert export(project)[0] == [record]
+
+
+def test_f29_only_finals_are_exported_and_the_rest_is_counted(project, reviewer, colleague, admin, signed_in):
+    _drafted, flagged, agreed, clean = add_rows(project, interview("a", 4))
+    with pytest.raises(Refusal, match=r"none yet \(4 drafted, not reviewed\)"):
+        releases.make_release(project)
+    review(project, reviewer, flagged, "有争议。")
+    discussion.raise_flag(project, colleague, screen(flagged), "再看看")
+    for user in (reviewer, colleague):
+        review(project, user, agreed, "一致。", 4)
+    review(project, reviewer, clean, "没有错。")
+    train, test, _release = export(project)
+    assert [(r["written_text"], r["error_type"]) for r in train + test] == [("一致。", [4]), ("没有错。", [])]
+    assert "Left out 1 in discussion 1 drafted, not reviewed" in words(signed_in(admin).get("/projects/talks/export/"))
+
+
+def test_a_sensitive_sentence_is_in_no_export_and_other_exclusions_stay_as_context(project, senior):
+    filler, secret, _last = add_rows(project, interview("a", 3), as_final=True)
+    exclusions.exclude(project, senior, filler.pk, "filler")
+    exclusions.exclude(project, senior, secret.pk, "sensitive")
+    assert [record["context"] for record in export(project)[0]] == ["嗯a第1句。嗯a第3句。"]
+    assert "第2句" not in str(list(dump.rows(project)))
+
+
+def test_documents_split_eight_to_two_and_keep_their_side(project):
+    add_rows(project, [row for n in range(20) for row in interview(f"d{n}号", 10 + n)], as_final=True)
+    train, test, _release = export(project)
+    assert len(train + test) == 390 and 0.18 < len(test) / 390 < 0.22
+    assert not documents(train) & documents(test)
+    add_rows(project, [row for n in range(10) for row in interview(f"e{n}号", 15)], as_final=True)
+    later_train, later_test, _release = export(project)
+    assert documents(train) < documents(later_train) and documents(test) < documents(later_test)
+    assert_no_leak(later_train, later_test)
+
+
+def test_one_long_interview_is_cut_once_without_a_leak(project):
+    add_rows(project, interview("a", 100), as_final=True)
+    train, test, release = export(project)
+    assert (len(train), len(test), release.left_out) == (77, 19, {"at_cut": 4})
+    assert_no_leak(train, test)
+
+
+@pytest.mark.parametrize("early", [1, 15])
+def test_an_early_release_does_not_spoil_the_split_of_a_lone_interview(project, reviewer, early):
+    sentences = add_rows(project, interview("a", 100))
+    for state in sentences[:early]:
+        review(project, reviewer, state, state.sentence.spoken_text[1:])
+    first_train, first_test, _release = export(project)
+    for state in sentences[early:]:
+        review(project, reviewer, state, state.sentence.spoken_text[1:])
+    train, test, _release = export(project)
+    assert 0.17 < len(test) / len(train + test) < 0.23
+    assert_no_leak(first_train + train, first_test + test)
+
+
+def test_a_long_interview_is_cut_even_beside_a_tiny_one(project):
+    add_rows(project, interview("a", 200) + interview("b", 1), as_final=True)
+    train, test, _release = export(project)
+    assert 0.18 < len(test) / len(train + test) < 0.22
+
+
+def test_parts_of_one_file_id_imported_apart_share_a_side(project):
+    for half in (slice(0, 5), slice(5, 10)):
+        add_rows(project, [row for n in range(10) for row in interview(f"d{n}", 10)[half]], as_final=True)
+        train, test, _release = export(project)
+    assert len(test) == 20
+    assert not {name[:2] for name in documents(train)} & {name[:2] for name in documents(test)}
+
+
+def test_standalone_sentences_split_one_by_one_and_equal_ones_together(span_project):
+    rows = [{"id": n, "content": f"句{n % 50:02}", "disfluency_label": "100", "ref": "句"} for n in range(100)]
+    add_rows(span_project, rows, as_final=True)
+    train, test, _release = export(span_project)
+    assert (len(train), len(test), test[0]["error_type"]) == (80, 20, ["filler"])
+    assert not {record["context"] for record in train} & {record["context"] for record in test}
+
+
+def test_a_download_is_the_same_bytes_after_later_edits(project, senior, admin, signed_in):
+    (state,) = add_rows(project, interview("a", 1), as_final=True)
+    client = signed_in(admin)
+    address = re.search(r'href="([^"]*train.json)"', client.post("/projects/talks/export/", follow=True).text)[1]
+    discussion.rule(project, senior, screen(state, state.final), answer("后来改的。"))
+    data = client.get(address).getvalue()
+    assert json.loads(data)[0]["written_text"] == "a第1句。"
+    assert hashlib.sha256(data).hexdigest() == Release.objects.get().files[0]["sha256"]
+
+
+def test_a_broken_release_is_never_offered(project, monkeypatch, settings):
+    add_rows(project, interview("a", 3), as_final=True)
+    monkeypatch.setattr("corpus.formats.coas2w.Writer.finish", lambda self: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        releases.make_release(project)
+    assert not Release.objects.exists() and not list(settings.RELEASES_DIR.iterdir())
+
+
+def test_every_real_subtitle_file_goes_from_import_to_export_with_its_characters(project, reviewer, shared):
+    facts = json.loads((shared / "expected.json").read_bytes())["files"]
+    paths = sorted((shared / "elderly-srt").iterdir())
+    reports = load(project, {path.name: path.read_bytes() for path in paths})
+    assert [(r.name, r.message) for r in reports if r.status != "new"] == [("test317.srt", "The file is empty.")]
+    assert draft(project).failed == 0
+    for state in states(project):
+        review(project, reviewer, state, state.draft.written_text)
+    train, test, release = export(project)
+    assert release.left_out == {} and 0.18 < len(test) / len(train + test) < 0.22
+    assert len(paths) == 24
+    for path in paths:
+        spoken = "".join(record["spoken_text"] for record in train + test if record["file_id"] == path.stem)
+        assert len(re.findall("[\u4e00-\u9fff]", spoken)) == facts[f"elderly-srt/{path.name}"]["cjk"], path.name

@@ -1,0 +1,50 @@
+"""Proves the protocol against a real model server. A model this small proves nothing about quality."""
+
+import os
+import socket
+import subprocess
+
+import pytest
+
+from annotation import dump
+from corpus.context import Context
+from llm_jobs import registry
+from llm_jobs.prompts import messages_for
+from tests.scenes import add_texts, draft
+from tests.sites import wait_until
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture
+def model_server(settings):
+    if not (command := os.environ.get("TEST_TRANSFORMERS")):
+        pytest.skip("set TEST_TRANSFORMERS to the path of the transformers command")
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    flags = ["--host", "127.0.0.1", "--port", str(port), "--device", "cpu", "--dtype", "float32"]
+    with subprocess.Popen([command, "serve", MODEL, *flags]) as server:
+
+        def listening():
+            assert server.poll() is None
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", port)) == 0
+
+        try:
+            wait_until(listening, 900)
+            options = {"base_url": f"http://127.0.0.1:{port}/v1", "api_key": "", "model": MODEL, "timeout": 600}
+            extra = {"extra_body": {"max_tokens": 40, "temperature": 0}}
+            settings.DRAFTERS = {"llm": ("llm_jobs.drafters.llm.LLMDrafter", options | extra)}
+            yield
+        finally:
+            server.kill()
+
+
+@pytest.mark.model
+def test_a_real_server_takes_the_request_and_its_reply_is_read(project, model_server):
+    reply = registry.load("llm").endpoint.complete(messages_for(Context("嗯我我来了。"), project.scheme))
+    assert reply.content.strip() and reply.finish_reason in ("stop", "length")
+    add_texts(project, "嗯我我来了。")
+    assert draft(project).state == "done"
+    (row,) = dump.rows(project)
+    assert row["draft"] or row["draft_failure"].startswith("The reply") or "unknown label" in row["draft_failure"]

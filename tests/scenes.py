@@ -1,0 +1,96 @@
+"""Short ways to set a scene, through the functions that the product itself uses."""
+
+import html
+import json
+import re
+
+from annotation import importing, reviews
+from annotation.models import SentenceState
+from corpus import accounts
+from corpus.models import Role
+from corpus.records import Answer, Tag
+from llm_jobs import jobs
+
+PASSWORD = "long-enough-9"
+
+
+def person(name, project, role):
+    user = accounts.create_user(name, PASSWORD, admin=role == Role.ADMIN)
+    if role != Role.ADMIN:
+        accounts.set_role(project, user, role)
+    return user
+
+
+def jsonl(rows):
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
+
+
+def srt(*cues):
+    """A cue is its text, or (pause before it in ms, text)."""
+    blocks, now = [], 0
+    for number, cue in enumerate(cues, 1):
+        pause, text = cue if isinstance(cue, tuple) else (50, cue)
+        start, now = now + pause, now + pause + 1000
+        times = (f"00:{ms // 60000:02}:{ms // 1000 % 60:02},{ms % 1000:03}" for ms in (start, now))
+        blocks.append(f"{number}\n{' --> '.join(times)}\n{text}\n")
+    return "\n".join(blocks)
+
+
+def load(project, files, **options):
+    return importing.import_files(project, [(name, lambda d=data: d) for name, data in files.items()], **options)
+
+
+def interview(name, size, drafted=True):
+    return [
+        {"document": name, "spoken_text": f"嗯{name}第{n}句。"}
+        | ({"written_text": f"{name}第{n}句。", "error_type": [4]} if drafted else {})
+        for n in range(1, size + 1)
+    ]
+
+
+def add_rows(project, rows, **options):
+    (report,) = load(project, {"rows.jsonl": jsonl(rows)}, **options)
+    assert report.status == "new", report.message
+    return states(project)
+
+
+def add_texts(project, *texts, document="talk"):
+    return add_rows(project, [{"document": document, "spoken_text": text} for text in texts])
+
+
+def states(project):
+    return list(SentenceState.objects.of(project).select_related("sentence").in_order())
+
+
+def fresh(state):
+    return SentenceState.objects.get(pk=state.pk)
+
+
+def answer(text, *codes):
+    return Answer(text, tuple(code if isinstance(code, Tag) else Tag(str(code)) for code in codes))
+
+
+def screen(state, parent=None):
+    return reviews.Screen(state.pk, fresh(state).draft_id, parent and parent.pk)
+
+
+def review(project, user, state, text, *codes, parent=None):
+    return reviews.save_review(project, user, screen(state, parent), answer(text, *codes))
+
+
+def draft(project, drafter=None, **options):
+    worker = jobs.new_worker()
+    job = jobs.start(project, drafter, worker=worker, **options)
+    if job:
+        jobs.run(job, worker)
+        job.refresh_from_db()
+    return job
+
+
+def field(response, name):
+    return html.unescape(re.search(f'name="{name}" value="([^"]*)"', response.text)[1])
+
+
+def words(response):
+    """A page as a reader sees it."""
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
