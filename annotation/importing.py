@@ -103,11 +103,11 @@ def _new_parts(project: Project, report: Report, data: bytes, known: dict[str, s
 
 
 def _grouped(groups: list[Group], new: Group) -> list[Group]:
-    file_ids = {str(part.file_id) for part in new.parts if part.file_id is not None}
+    file_ids = {merging.file_key(part.file_id) for part in new.parts} - {None}
     apart = []
     joined = Group([], [])
     for group in groups:
-        if file_ids and any(part.file_id is not None and str(part.file_id) in file_ids for part in group.parts):
+        if file_ids and any(merging.file_key(part.file_id) in file_ids for part in group.parts):
             joined.reports += group.reports
             joined.parts += group.parts
         else:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -93,10 +94,15 @@ def relabel(transcript: Transcript, scheme: Scheme) -> Transcript:
     return replace(transcript, records=records, notes=tuple(notes))
 
 
+def file_key(file_id: Identifier | None) -> str | None:
+    """File ids that differ only in letter case or width name one document."""
+    return None if file_id is None else unicodedata.normalize("NFKC", str(file_id)).casefold()
+
+
 def parts_of(file_name: str, transcript: Transcript) -> list[Part]:
     documents: dict[str | None, list[Record]] = defaultdict(list)
     for record in transcript.records:
-        documents[None if record.document is None else str(record.document)].append(record)
+        documents[file_key(record.document)].append(record)
     parts = []
     for key, records in documents.items():
         content = (
@@ -112,7 +118,7 @@ def documents_of(parts: Iterable[Part]) -> list[NewDocument]:
     """Parts with one file_id become one document; any other part is a document named after its file."""
     groups: dict[str | int, list[Part]] = defaultdict(list)
     for index, part in enumerate(parts):
-        groups[index if part.file_id is None else str(part.file_id)].append(part)
+        groups[file_key(part.file_id) or index].append(part)
     documents = []
     for key, group in groups.items():
         if group[0].shape is Shape.LINES:
@@ -120,7 +126,7 @@ def documents_of(parts: Iterable[Part]) -> list[NewDocument]:
         else:
             sentences = _join_rows(group)
         if isinstance(key, str):
-            documents.append(NewDocument(key, _digest([key]), group, sentences))
+            documents.append(NewDocument(str(group[0].file_id), _digest([key]), group, sentences))
         else:
             words = "".join(filter(str.isalnum, "".join(new.record.spoken_text for new in sentences)))
             documents.append(NewDocument(PurePath(group[0].file_name).stem, _digest([None, words]), group, sentences))

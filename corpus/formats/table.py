@@ -86,6 +86,8 @@ def _record(line: int, cells: dict[str, Any], extra: dict[str, Any]) -> Record:
     if written := cell("written_text"):
         labels = cells.get("error_type")
         listed = labels if isinstance(labels, list) else [labels]
+        if labels is not None and None in listed:
+            raise Refusal(_("“error_type” lists a label that is null or not a number."), line)
         # The codes are as typed here; the project's scheme reads them on import.
         codes = (identifier(label, "error_type", line) for label in listed)
         answer = Answer(written, tuple(Tag(str(code)) for code in codes if code is not None), labels is not None)

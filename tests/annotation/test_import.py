@@ -154,3 +154,8 @@ def test_cs2w_labels_map_onto_another_scheme_by_their_kind_of_edit(project):
     (report,) = load(project, {"a.jsonl": jsonl([row])})
     assert rows(project)[0]["draft"]["error_type"] == [1, 4]
     assert "filler → 4, missing → 1" in report.notes[0]
+
+
+def test_file_ids_that_differ_in_case_or_width_are_one_document(project):
+    add_rows(project, [{"file_id": name, "text": "好"} for name in ("Talk1", "talk1", "ＴＡＬＫ１")])
+    assert [(row["document"], row["position"]) for row in rows(project)] == [("Talk1", n) for n in (1, 2, 3)]

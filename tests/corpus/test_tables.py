@@ -37,6 +37,7 @@ def test_f9_every_usual_encoding_gives_the_same_text(encoding, name, text):
         ("a.srt", b"", "The file is empty"),
         ("a.txt", b" \n\n", "The file is empty"),
         ("a.txt", "你好，今天天气很好".encode()[:-1] + b"\xff\xff", "Save it as UTF-8"),
+        ("a.jsonl", b'{"text": "a", "ref": "b", "labels": [1, NaN]}', "Line 1: .* label that is null"),
         ("a.pdf", b"%PDF", "not supported"),
         ("a.srt", "只是一段话".encode(), "No subtitle times"),
         ("a.json", b"[]", "no spoken text"),
