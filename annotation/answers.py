@@ -1,11 +1,10 @@
 """Between an Answer, which text logic uses, and the Annotation and Mark rows that store it."""
 
-import re
 from collections.abc import Sequence
 
 from annotation.models import Annotation, Mark, Outcome
 from corpus.language import _
-from corpus.records import MAX_SENTENCE, Answer, Tag, check_text
+from corpus.records import Answer, Tag, typed_text
 from corpus.refusal import Refusal
 from corpus.schemes import Scheme
 
@@ -31,10 +30,6 @@ def append(scheme: Scheme, entries: Sequence[Entry]) -> None:
         for row, answer in entries
         for tag in answer.tags
     )
-
-
-def typed_text(text: str, limit: int = MAX_SENTENCE) -> str:
-    return check_text(re.sub("\r\n?", "\n", text).strip(), limit)
 
 
 def checked(answer: Answer, spoken_text: str, scheme: Scheme) -> Answer:

@@ -9,12 +9,12 @@ from django.utils import timezone
 from annotation import answers, states
 from annotation.models import Comment, Flag, Kind, SentenceState, Status
 from annotation.models.work import States
-from annotation.reviews import Conflict, Screen, last_of, new_entry
+from annotation.reviews import Screen, last_of, new_entry
 from corpus.access import has_role, people_with
 from corpus.language import _
 from corpus.models import Project, Role, User
-from corpus.records import Answer
-from corpus.refusal import Refusal
+from corpus.records import Answer, typed_text
+from corpus.refusal import Conflict, Refusal
 
 
 def awaiting_ruling(project: Project) -> States:
@@ -44,7 +44,7 @@ def reply(project: Project, user: User, flag: Flag, text: str) -> None:
 
 
 def _comment(flag: Flag, user: User, text: str) -> None:
-    if not (text := answers.typed_text(text)):
+    if not (text := typed_text(text)):
         raise Refusal(_("Write a comment first."))
     if flag.comments.values_list("author", "text").last() != (user.pk, text):  # else it was sent twice
         Comment.objects.create(flag=flag, author=user, text=text)

@@ -22,6 +22,8 @@ class Attempt:
     sentence_id: int
     answer: Answer | None
     failure: str = ""
+    prompt_version: int | None = None
+    context_cut: bool = False
 
 
 def wanting(project: Project, again: bool = False) -> States:
@@ -34,12 +36,22 @@ def wanting(project: Project, again: bool = False) -> States:
 def store(project: Project, job: int, drafter: str, model: str, attempts: Sequence[Attempt]) -> list[Attempt]:
     """Stores the attempts whose sentences still want them, once for each job, and returns those."""
     ids = [attempt.sentence_id for attempt in attempts]
-    with transaction.atomic():
+    with transaction.atomic(savepoint=False):
         SentenceState.objects.filter(pk__in=ids).update(status=F("status"))  # rivals take turns from here
         waiting = set(wanting(project, again=True).filter(pk__in=ids, draft_job__lt=job).values_list("pk", flat=True))
         kept = [attempt for attempt in attempts if attempt.sentence_id in waiting]
         entries = [
-            (Annotation(sentence_id=a.sentence_id, kind=Kind.DRAFT, drafter=drafter, model=model), a.answer)
+            (
+                Annotation(
+                    sentence_id=a.sentence_id,
+                    kind=Kind.DRAFT,
+                    drafter=drafter,
+                    model=model,
+                    prompt_version=a.prompt_version,
+                    context_cut=a.context_cut,
+                ),
+                a.answer,
+            )
             for a in kept
             if a.answer
         ]
@@ -53,7 +65,10 @@ def store(project: Project, job: int, drafter: str, model: str, attempts: Sequen
 
 def announce(project: Project, until: datetime) -> None:
     """Until then, the queue holds back runs that still lack drafts."""
-    DraftingNotice.objects.update_or_create(project=project, defaults={"until": until})
+    notice = DraftingNotice(project=project, until=until)
+    DraftingNotice.objects.bulk_create(
+        [notice], update_conflicts=True, update_fields=["until"], unique_fields=["project"]
+    )
 
 
 def are_coming(project: Project) -> bool:

@@ -55,7 +55,13 @@ def _answer(annotation: Annotation, scheme: Scheme) -> dict[str, Any]:
 
 
 def _origin(row: Annotation) -> dict[str, Any]:
-    return {"drafter": row.drafter or None, "model": row.model or None, "file": row.file_name or None}
+    return {
+        "drafter": row.drafter or None,
+        "model": row.model or None,
+        "prompt_version": row.prompt_version,
+        "context_cut": row.context_cut,
+        "file": row.file_name or None,
+    }
 
 
 def _final(final: Annotation, scheme: Scheme) -> dict[str, Any]:

@@ -6,11 +6,10 @@ from django.utils import timezone
 from annotation import states
 from annotation.discussion import close_flag, may_undo
 from annotation.models import Exclusion, Kind
-from annotation.reviews import Conflict
 from corpus.access import has_role
 from corpus.language import _
 from corpus.models import Project, Role, User
-from corpus.refusal import Refusal
+from corpus.refusal import Conflict, Refusal
 
 
 def exclude(project: Project, user: User, sentence_id: int, reason: str) -> None:
@@ -29,7 +28,6 @@ def exclude(project: Project, user: User, sentence_id: int, reason: str) -> None
                 raise Conflict(_("Others have worked on this sentence, so only a senior can exclude it. Use Discuss."))
         if senior:
             close_flag(state, user)
-        state.sentence.exclusions.filter(lifted_at=None).update(lifted_by=user, lifted_at=timezone.now())
         state.exclusion = Exclusion.objects.create(sentence=state.sentence, reason=reason, author=user)
 
 
@@ -37,5 +35,7 @@ def bring_back(project: Project, user: User, sentence_id: int) -> None:
     with states.changing(project, sentence_id) as (state, _history):
         if state.exclusion and not may_undo(project, user, state.exclusion.author_id):
             raise PermissionDenied
-        state.sentence.exclusions.filter(lifted_at=None).update(lifted_by=user, lifted_at=timezone.now())
-        state.exclusion = None
+        standing = state.sentence.exclusions.filter(lifted_at=None).order_by("pk")
+        if state.exclusion:
+            standing.filter(pk=state.exclusion.pk).update(lifted_by=user, lifted_at=timezone.now())
+        state.exclusion = standing.last()  # an earlier one, which "sensitive" had overridden

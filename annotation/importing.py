@@ -3,15 +3,18 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from annotation import merging, storing
+from annotation import joining, merging, storing
 from annotation.merging import NewDocument, Part
 from corpus import formats
+from corpus.accounts import find_user
 from corpus.batches import in_batches
 from corpus.language import _
 from corpus.models import Document, Project, Source, User
 from corpus.refusal import Refusal
 
 NEW, DUPLICATE, FAILED = "new", "duplicate", "failed"
+
+MAX_ANNOTATORS = 500
 
 File = tuple[str, Callable[[], bytes]]
 
@@ -26,6 +29,7 @@ class Report:
     sentences: int = 0
     documents: int = 0
     rewrites: int = 0
+    batch: int | None = None
 
 
 @dataclass
@@ -58,10 +62,13 @@ def plan(project: Project, files: Iterable[File]) -> tuple[list[Report], list[Gr
     taken = set(Document.objects.of(project).values_list("name", flat=True))
     for group in groups:
         try:
-            group.documents = merging.documents_of(group.parts)
+            documents = merging.documents_of(group.parts)
+            joined = [new.name for new in documents if joining.target_of(project, new)]
+            group.documents = documents
         except Refusal as refusal:
             group.end(FAILED, str(refusal))
-        _describe(group, taken)
+        else:
+            _describe(group, taken, joined)
     return reports, [group for group in groups if group.documents]
 
 
@@ -72,11 +79,14 @@ def import_files(
     reports, groups = plan(project, files)
     for group in groups:
         try:
-            storing.store(project, group.documents, as_final, user)
+            batch = storing.store(project, group.documents, as_final, user)
         except storing.AlreadyThere:
             group.end(DUPLICATE, _("Another import has just stored the same content, so nothing was added."))
         except Refusal as refusal:
             group.end(FAILED, str(refusal))
+        else:
+            for report in group.reports:
+                report.batch = batch.pk
     return reports
 
 
@@ -95,11 +105,28 @@ def _new_parts(project: Project, report: Report, data: bytes, known: dict[str, s
     report.notes = list(transcript.notes)
     if len(new) < len(parts):
         report.notes.append(_("Documents that are already there were passed over: {n}.", n=len(parts) - len(new)))
+    report.notes += _annotator_notes(
+        {record.annotator for part in new for record in part.records if record.answer} - {""}
+    )
     report.documents = len(new)
     report.sentences = sum(len(part.records) for part in new)
-    report.rewrites = sum(record.answer is not None for part in new for record in part.records)
+    report.rewrites = sum(bool(record.answer and not record.annotator) for part in new for record in part.records)
     known |= {part.fingerprint: report.name for part in new}
     return new
+
+
+def _annotator_notes(names: set[str]) -> list[str]:
+    if len(names) > MAX_ANNOTATORS:
+        raise Refusal(_("The file names over {limit} annotators.", limit=MAX_ANNOTATORS))
+    accounts = {name: find_user(name) for name in sorted(names)}
+    notes = []
+    if known := [user.username for user in accounts.values() if user]:
+        notes.append(_("Rows become the reviews of these existing accounts: {names}.", names=", ".join(known)))
+    if unknown := [name for name, user in accounts.items() if not user]:
+        notes.append(
+            _("Rows become the reviews of new accounts that cannot sign in: {names}.", names=", ".join(unknown))
+        )
+    return notes
 
 
 def _grouped(groups: list[Group], new: Group) -> list[Group]:
@@ -115,9 +142,7 @@ def _grouped(groups: list[Group], new: Group) -> list[Group]:
     return [*apart, Group(joined.reports + new.reports, joined.parts + new.parts)]
 
 
-def _describe(group: Group, taken: set[str]) -> None:
-    if not group.documents:
-        return
+def _describe(group: Group, taken: set[str], joined: list[str]) -> None:
     first, *others = group.reports
     if others:
         names = ", ".join(report.name for report in group.reports)
@@ -125,7 +150,11 @@ def _describe(group: Group, taken: set[str]) -> None:
             report.notes.append(_("Rows with the same file_id are merged across {files}.", files=names))
     else:
         first.sentences = sum(len(document.sentences) for document in group.documents)
-    if clashes := [document.name for document in group.documents if document.name in taken]:
+    if joined:
+        first.notes.append(_("Its reviews join documents that are already there: {n}.", n=len(joined)))
+    if clashes := [
+        document.name for document in group.documents if document.name in taken and document.name not in joined
+    ]:
         names = ", ".join(clashes[:5]) + (", …" if len(clashes) > 5 else "")
         first.notes.append(_("A name is in use for other content, so it gets a number: {names}.", names=names))
     taken.update(document.name for document in group.documents)

@@ -8,11 +8,7 @@ from annotation.models import Annotation, Kind
 from corpus.language import _
 from corpus.models import Project, User
 from corpus.records import Answer
-from corpus.refusal import Refusal
-
-
-class Conflict(Refusal):
-    """The sentence changed after the page was opened. Nothing was stored, and the page keeps the text."""
+from corpus.refusal import Conflict
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """Keeps each sentence's state row true to its history."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -8,7 +9,10 @@ from django.db.models import F
 
 from annotation import answers
 from annotation.models import Annotation, Kind, SentenceState, Slot, Status
+from corpus.batches import in_batches
+from corpus.language import _
 from corpus.models import Project
+from corpus.refusal import Conflict
 from corpus.schemes import Scheme
 
 
@@ -38,18 +42,37 @@ def changing(project: Project, sentence_id: int) -> Iterator[tuple[SentenceState
     with transaction.atomic():
         rows = SentenceState.objects.filter(pk=sentence_id, project=project)
         rows.update(status=F("status"))  # the write comes first, which makes rivals take turns
-        state = rows.select_related("sentence").get()
+        state = rows.select_related("sentence").first()
+        if state is None:
+            raise Conflict(_("This sentence has been replaced, so your answer was not saved."))
         history = history_of(sentence_id, project.scheme)
         stored = len(history)
         yield state, history
         answers.append(project.scheme, history[stored:])
         was_open = state.status == Status.OPEN
-        if state.exclusion_id:
-            state.status, state.final = Status.EXCLUDED, None
-        elif state.flag_id:
-            state.status, state.final = Status.FLAGGED, None
-        else:
-            state.status, state.final = decide(history)
+        _settle(state, history)
         state.save(update_fields=["status", "final", "flag", "exclusion"])
         if state.status == Status.OPEN and not was_open:
             Slot.objects.filter(run=state.run_id).update(done=False)
+
+
+def settle_all(locked: Sequence[SentenceState], scheme: Scheme) -> None:
+    """Brings many states up to date with annotations that were added in bulk."""
+    for chunk in in_batches(locked):
+        histories = defaultdict(list)
+        for row in (
+            Annotation.objects.filter(sentence__in=[s.pk for s in chunk]).prefetch_related("marks").order_by("pk")
+        ):
+            histories[row.sentence_id].append((row, answers.answer_of(row, scheme)))
+        for state in chunk:
+            _settle(state, histories[state.pk])
+        SentenceState.objects.bulk_update(chunk, ["status", "final"])
+
+
+def _settle(state: SentenceState, history: Sequence[answers.Entry]) -> None:
+    if state.exclusion_id:
+        state.status, state.final = Status.EXCLUDED, None
+    elif state.flag_id:
+        state.status, state.final = Status.FLAGGED, None
+    else:
+        state.status, state.final = decide(history)

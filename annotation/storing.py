@@ -9,15 +9,16 @@ from math import ceil
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from annotation import answers, states
+from annotation import answers, joining, states
 from annotation.merging import NewDocument, NewSentence
 from annotation.models import Annotation, Kind, Run, SentenceState, Slot, Status, Upload
-from corpus.accounts import annotator_account
+from corpus.accounts import annotator_account, set_role
 from corpus.batches import in_batches
 from corpus.language import _
-from corpus.models import Batch, Document, Project, Sentence, Source, SourceLine, User
+from corpus.models import Batch, Document, Project, Role, Sentence, Source, SourceLine, User
 from corpus.records import Shape
 from corpus.refusal import Refusal
+from corpus.segmentation import is_punctuated
 
 RUN_LENGTH = 40
 RUNS_PER_TRANSACTION = 12
@@ -27,13 +28,17 @@ UPLOADS_KEPT = timedelta(days=1)
 
 # A document, the position of the run's first sentence, and the run's sentences.
 NewRun = tuple[Document, int, Sequence[NewSentence]]
+Pairs = Sequence[tuple[Document, NewDocument]]
 
 
 class AlreadyThere(Exception):
     """A rival import published the same content first."""
 
 
-def store(project: Project, documents: Sequence[NewDocument], as_final: bool, user: User | None) -> None:
+def store(project: Project, documents: Sequence[NewDocument], as_final: bool, user: User | None) -> Batch:
+    targets = [joining.target_of(project, new) for new in documents]
+    joins = [(target, new) for target, new in zip(targets, documents, strict=True) if target]
+    documents = [new for target, new in zip(targets, documents, strict=True) if not target]
     batch = Batch.objects.create(project=project, imported_by=user)
     try:
         rows = Document.objects.bulk_create(_document(batch, new) for new in documents)
@@ -47,10 +52,11 @@ def store(project: Project, documents: Sequence[NewDocument], as_final: bool, us
             with transaction.atomic():
                 _touch(batch)
                 writer.write(runs)
-        _publish(batch, pairs)
+        _publish(batch, pairs, joins)
     except Exception:
         _discard(batch)
         raise
+    return batch
 
 
 def sweep() -> None:
@@ -85,6 +91,7 @@ def _document(batch: Batch, new: NewDocument) -> Document:
         standalone=new.parts[0].shape is Shape.STANDALONE,
         family=new.family,
         size=len(new.sentences),
+        wants_segmenting=new.parts[0].shape is Shape.LINES and not is_punctuated(new.parts[0].records),
     )
 
 
@@ -161,14 +168,14 @@ def _sentence(document: Document, position: int, new: NewSentence) -> Sentence:
     )
 
 
-def _publish(batch: Batch, pairs: Sequence[tuple[Document, NewDocument]]) -> None:
+def _publish(batch: Batch, pairs: Pairs, joins: Pairs) -> None:
     project = batch.project
     with transaction.atomic():
         project.lock()
         try:
             Source.objects.bulk_create(
                 Source(project=project, document=row, file_name=p.file_name, format=p.format, fingerprint=p.fingerprint)
-                for row, new in pairs
+                for row, new in (*pairs, *joins)
                 for p in new.parts
             )
         except IntegrityError as error:
@@ -180,4 +187,16 @@ def _publish(batch: Batch, pairs: Sequence[tuple[Document, NewDocument]]) -> Non
                 row.numbered = False
                 row.save(update_fields=["name", "numbered"])
             taken.add(row.name)
+        for row, new in joins:
+            joining.add_reviews(row, new)
+        names = {
+            given.annotator
+            for _row, new in (*pairs, *joins)
+            for sentence in new.sentences
+            for given in sentence.answers
+        }
+        for user in map(annotator_account, names - {""}):
+            # As members they are on the People page, where a lead can hand them their account.
+            if not (user.has_usable_password() or user.is_superuser or user.memberships.exists()):
+                set_role(project, user, Role.REVIEWER)
         _touch(batch, publish=True)

@@ -36,14 +36,7 @@ def lines_of(states: Iterable[SentenceState], rewrite: Callable[[SentenceState],
 def context_for(user: User, state: SentenceState) -> Context:
     """Earlier sentences appear as the person's own rewrite, else as the draft, and never as a peer's."""
     sentence = state.sentence
-    near = list(
-        SentenceState.objects.filter(
-            sentence__document=sentence.document_id,
-            sentence__position__range=(sentence.position - WINDOW, sentence.position + WINDOW),
-        )
-        .select_related("sentence", "draft", "exclusion")
-        .in_order()
-    )
+    near = list(SentenceState.objects.around(sentence, WINDOW).select_related("sentence", "draft", "exclusion"))
     reviews = Annotation.objects.filter(sentence__in=[n.pk for n in near], kind=Kind.REVIEW, author=user)
     own = dict(reviews.order_by("pk").values_list("sentence", "written_text"))
     lines = lines_of(near, lambda n: own.get(n.pk) or (n.draft.written_text if n.draft else None))

@@ -17,7 +17,21 @@ from filelock import FileLock
 from chengwen.home import data_folder
 from corpus.refusal import Refusal
 
-COMMANDS = ("demo", "serve", "project", "user", "preview", "import", "draft", "dump", "export")
+COMMANDS = (
+    "demo",
+    "serve",
+    "project",
+    "user",
+    "preview",
+    "import",
+    "segment",
+    "draft",
+    "dump",
+    "export",
+    "drafter",
+    "budget",
+    "worker",
+)
 WITHOUT_DATABASE = ("preview",)
 
 
@@ -74,7 +88,7 @@ def _enter_demo_folder() -> None:
     """The demo signs people in without a password, so it must never open a real database."""
     os.environ["CHENGWEN_HOME"] = str(data_folder() / "demo")
     os.environ["CHENGWEN_DEMO"] = "1"
-    for name in ("DATABASE_URL", "CHENGWEN_URL"):
+    for name in ("DATABASE_URL", "CELERY_BROKER_URL", "CHENGWEN_URL"):
         os.environ[name] = ""
 
 

@@ -26,7 +26,6 @@ def prepare() -> tuple[Project, list[User]]:
         people.append(user)
     if not project.jobs.exists():
         import_files(project, [(path.name, path.read_bytes) for path in sorted(SAMPLES.iterdir())])
-        worker = jobs.new_worker()
-        if job := jobs.start(project, "rules", worker=worker):
-            jobs.run(job, worker)
+        if job := jobs.start(jobs.plan(project, drafter="rules")):
+            jobs.take(job.pk)
     return project, people

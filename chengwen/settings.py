@@ -1,8 +1,8 @@
 """Settings come from the environment, or from .env in the data folder. docs/setup.md lists them."""
 
-import io
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,26 +10,26 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from chengwen.home import data_folder, private_file, secret_key
-from corpus.formats.decoding import decode
+from chengwen.home import data_folder, load_env_file, private_file, secret_key
 
 HOME = data_folder()
 HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
-if (HOME / ".env").is_file():
-    environ.Env.read_env(io.StringIO(decode((HOME / ".env").read_bytes())))
+load_env_file(HOME / ".env")
 
 
 def _setting(name: str, default: str = "") -> str:
     return os.environ.get(name, "").strip() or default
 
 
-def _json_setting(name: str, kind: type | tuple[type, ...], what: str, default: Any = None) -> Any:
-    try:
-        if isinstance(value := json.loads(_setting(name, "null")), kind) or value is None:
-            return default if value is None else value
-    except ValueError:
-        pass
-    raise ImproperlyConfigured(f"{name} must be {what}.")
+def _llm_options(options: tuple[str, ...], kind: type | tuple[type, ...], what: str) -> dict[str, Any]:
+    values = {}
+    for option in options:
+        if text := _setting(name := f"CHENGWEN_LLM_{option.upper()}"):
+            with suppress(ValueError):
+                values[option] = json.loads(text)
+            if not isinstance(values.get(option), kind):
+                raise ImproperlyConfigured(f"{name} must be {what}.")
+    return values
 
 
 PACKAGE = Path(__file__).resolve().parent
@@ -63,20 +63,26 @@ else:
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-# Each drafter's class and options, by name. The first is the default.
-DRAFTERS: dict[str, tuple[str, dict[str, Any]]] = {}
+CELERY_BROKER_URL = _setting("CELERY_BROKER_URL")
+if CELERY_BROKER_URL and not CELERY_BROKER_URL.startswith(("redis://", "rediss://")):
+    raise ImproperlyConfigured("CELERY_BROKER_URL must look like redis://host:6379/0.")
+JOB_DISPATCHER = "chengwen.celery.send" if CELERY_BROKER_URL else "llm_jobs.runner.on_a_thread"
+JOB_KINDS = {"draft": "llm_jobs.drafting", "segment": "llm_jobs.segmenting", "trial": "llm_jobs.trials"}
+DRAFTER_KINDS = {"llm": "llm_jobs.endpoint.Endpoint", "rules": "llm_jobs.drafters.rules.RulesDrafter"}
+CURRENCY = _setting("CHENGWEN_CURRENCY", "¥")
+
+# The options of the drafter named llm; empty if it is not set up.
+LLM: dict[str, Any] = {}
 if _setting("CHENGWEN_LLM_API_KEY") or _setting("CHENGWEN_LLM_BASE_URL"):
-    DRAFTERS["llm"] = (
-        "llm_jobs.drafters.llm.LLMDrafter",
-        {
-            "base_url": _setting("CHENGWEN_LLM_BASE_URL", "https://api.deepseek.com"),
-            "api_key": _setting("CHENGWEN_LLM_API_KEY"),
-            "model": _setting("CHENGWEN_LLM_MODEL", "deepseek-flash"),
-            "timeout": _json_setting("CHENGWEN_LLM_TIMEOUT", (int, float), "a number of seconds", 120),
-            "extra_body": _json_setting("CHENGWEN_LLM_EXTRA_BODY", dict, "a JSON object"),
-        },
-    )
-DRAFTERS["rules"] = ("llm_jobs.drafters.rules.RulesDrafter", {})
+    LLM = {
+        "base_url": _setting("CHENGWEN_LLM_BASE_URL", "https://api.deepseek.com"),
+        "api_key": _setting("CHENGWEN_LLM_API_KEY"),
+        "key_variable": "CHENGWEN_LLM_API_KEY",
+        "model": _setting("CHENGWEN_LLM_MODEL", "deepseek-flash"),
+        **_llm_options(("timeout", "price_in", "price_cached", "price_out"), (int, float), "a number"),
+        **_llm_options(("context_tokens", "max_tokens"), int, "a whole number"),
+        **_llm_options(("extra_body",), dict, "a JSON object"),
+    }
 
 INSTALLED_APPS = [
     "chengwen",

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from annotation import urls as annotation
+from chengwen.health import health
 from corpus import urls as corpus
 from evaluation import urls as evaluation
 from llm_jobs import urls as llm_jobs
@@ -12,4 +13,4 @@ project_patterns = [
     *evaluation.project_patterns,
 ]
 
-urlpatterns = [*corpus.site_patterns, path("projects/<str:name>/", include(project_patterns))]
+urlpatterns = [path("health/", health), *corpus.site_patterns, path("projects/<str:name>/", include(project_patterns))]

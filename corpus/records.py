@@ -75,5 +75,10 @@ def check_text(text: str, limit: int, line: int | None = None) -> str:
     return text
 
 
+def typed_text(text: str, limit: int = MAX_SENTENCE) -> str:
+    """Text from a form, as it is stored."""
+    return check_text(re.sub("\r\n?", "\n", text).strip(), limit)
+
+
 def is_han(char: str) -> bool:
     return "\u3400" <= char <= "\u9fff" or char >= "\U00020000"

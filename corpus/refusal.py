@@ -6,3 +6,7 @@ class Refusal(Exception):
 
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message if line is None else _("Line {line}: {message}", line=line, message=message))
+
+
+class Conflict(Refusal):
+    """Something changed after the page was opened. Nothing was stored, and the page keeps what was typed."""

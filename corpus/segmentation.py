@@ -52,7 +52,7 @@ class Piece:
 
 def segment(lines: Sequence[Record]) -> list[Record]:
     """One record for each sentence, with the times of its first and last line."""
-    punctuated = _is_punctuated(lines)
+    punctuated = is_punctuated(lines)
     longest = LONGEST_PUNCTUATED if punctuated else LONGEST_MERGE
     pieces = [piece for line in lines for piece in _pieces(line, longest)]
     width = max((len(line.spoken_text) for line in lines), default=0)
@@ -64,7 +64,7 @@ def segment(lines: Sequence[Record]) -> list[Record]:
     return [sentence for sentence in sentences if sentence.spoken_text]
 
 
-def _is_punctuated(lines: Sequence[Record]) -> bool:
+def is_punctuated(lines: Sequence[Record]) -> bool:
     """Whether the source marks its own sentence ends, so that a bare line end is no pause."""
     texts = [line.spoken_text for line in lines]
     stops = sum(text.count("。") + text.endswith(".") for text in texts)
@@ -78,7 +78,7 @@ def _is_punctuated(lines: Sequence[Record]) -> bool:
 def _pieces(line: Record, longest: int) -> Iterator[Piece]:
     text = re.sub(r"(?<=[，。！？、；：])\n|(\n)", lambda found: " " if found[1] else "", line.spoken_text)
     start = 0
-    for end in [*_sentence_ends(text), len(text)]:
+    for end in [*sentence_ends(text), len(text)]:
         sentence = text[start:end]
         if sentence.strip():
             clauses = list(_clauses(sentence)) if len(sentence) > longest else [sentence]
@@ -88,7 +88,7 @@ def _pieces(line: Record, longest: int) -> Iterator[Piece]:
         start = end
 
 
-def _sentence_ends(text: str) -> Iterator[int]:
+def sentence_ends(text: str) -> Iterator[int]:
     """Where sentences end, other than inside a short quotation or bracket."""
     for found in SENTENCE_END.finditer(text):
         bracket = BRACKET.search(text, found.end(), found.end() + LONGEST_MERGE)
@@ -142,7 +142,9 @@ def _must_break(before: Piece, after: Piece, punctuated: bool, width: int) -> bo
         return True
     if punctuated:
         # In typed text a full line was wrapped, and a short one is a heading or ends its paragraph.
-        return before.source.end_ms is None and len(before.source.spoken_text) < max(0.8 * width, 15)
+        line = before.source.spoken_text
+        full = len(line) >= max(0.8 * width, 15) and (len(line) >= 30 or any(mark in line for mark in "，。"))
+        return before.source.end_ms is None and not full
     return bool(QUESTION.search(before.text))
 
 

@@ -43,7 +43,9 @@ def _document_units(
     families = dict(Document.objects.of(project).filter(standalone=False).values_list("pk", "family"))
     family_sizes = Counter(families.values())
     earlier = dict(finals.exclude(side="").values_list("document").annotate(Count("pk")).order_by())
-    sided = Sentence.objects.filter(document__project=project, document__standalone=False).exclude(side="")
+    sided = Sentence.objects.filter(document__project=project, document__standalone=False, retired=False).exclude(
+        side=""
+    )
     ends = sided.values_list("document__family", "side").annotate(last=Max("position")).order_by("last")
     last_sides = {family: side for family, side, _last in ends}
 

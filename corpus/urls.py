@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from corpus.views import accounts, members, projects
+from corpus.views import accounts, guideline, members, projects
 
 site_patterns = [
     path("", projects.home, name="home"),
@@ -13,7 +13,8 @@ site_patterns = [
 ]
 
 project_patterns = [
-    path("labels/", projects.labels, name="labels"),
+    path("guideline/", guideline.guideline, name="guideline"),
+    path("guideline/edit/", guideline.edit, name="edit-guideline"),
     path("members/", members.members, name="members"),
     path("members/invite/", members.invite, name="invite"),
     path("members/invitations/<int:pk>/withdraw/", members.withdraw_invitation, name="withdraw-invitation"),

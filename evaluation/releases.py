@@ -8,11 +8,12 @@ from contextlib import ExitStack
 from datetime import timedelta
 from itertools import count, groupby
 
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from annotation import progress
 from annotation.answers import answer_of
-from annotation.models import SentenceState, Status
+from annotation.models import Exclusion, SentenceState, Status
 from annotation.visibility import lines_of
 from corpus.batches import BATCH_SIZE
 from corpus.context import WINDOW, context_of
@@ -49,6 +50,18 @@ def make_release(project: Project, user: User | None = None) -> Release:
     release.published = True
     release.save()
     return release
+
+
+def quotes_sensitive(release: Release) -> bool:
+    """Whether the release may hold a sentence, as a record or as context, that was marked sensitive since."""
+    marked = SentenceState.objects.of(release.project).filter(
+        exclusion__reason=Exclusion.Reason.SENSITIVE, exclusion__created_at__gt=release.created_at
+    )
+    released = Sentence.objects.exclude(side="").filter(
+        document=OuterRef("sentence__document"),
+        position__range=(OuterRef("sentence__position") - WINDOW, OuterRef("sentence__position") + WINDOW),
+    )
+    return marked.filter(Exists(released)).exists()
 
 
 def left_out(release: Release) -> list[tuple[str, int]]:

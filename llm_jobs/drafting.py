@@ -1,141 +1,156 @@
-"""The body of a drafting job.
+"""The drafting job. A stretch of sentences is drafted in order, since each draft is the next one's context,
+and stretches run side by side."""
 
-Sentences of one stretch are drafted in order, since each draft is the next one's context, and stretches
-run side by side. Only the calling thread touches the database, and no transaction spans a model call.
-"""
-
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from functools import reduce
-from operator import or_
 
 from django.db import transaction
-from django.db.models import F, Q
-from django.utils import translation
+from django.db.models import F
 
 from annotation import drafts
 from annotation.drafts import Attempt
-from annotation.models import SentenceState
 from annotation.models.work import States
-from annotation.visibility import lines_of
-from corpus.context import MODES, Context, context_of
-from corpus.schemes import Scheme
-from llm_jobs.drafters import Drafter, DrafterStopped, DraftFailed
+from corpus.batches import in_batches
+from corpus.context import DEFAULT_MODE, Context
+from llm_jobs import briefs, registry
+from llm_jobs.calling import Caller, Question
+from llm_jobs.contexts import PLACE_FIELDS, Place, contexts_for
+from llm_jobs.drafters import LocalDrafter, Setup
+from llm_jobs.exchange import Remedy, likely_tokens
 from llm_jobs.models import Job
+from llm_jobs.prompts import Brief, fitted, reply_room
 
 LONG_DOCUMENT = 100
 LOCAL_STEP = 100
+BRIEF_SECONDS = 2
+
+Stretch = deque[Place]
+
+
+def waiting(job: Job) -> States:
+    states = drafts.wanting(job.project, again=job.scope != Job.Scope.MISSING)
+    if job.scope == Job.Scope.FAILED:
+        states = states.exclude(draft_failure="")
+    if job.documents is not None:
+        states = states.filter(run__document__in=job.documents)
+    return states.filter(draft_job__lt=job.pk) if job.pk else states
+
+
+def remaining(job: Job) -> int:
+    return waiting(job).count()
+
+
+def run(job: Job, setup: Setup, carry_on: Callable[[], bool]) -> None:
+    if setup.remote:
+        Caller(job.project, setup, job).run(Drafting(job, setup), carry_on)
+        return
+    drafter: LocalDrafter = registry.build(setup)
+    for places in in_batches((place for stretch in _stretches(job) for place in stretch), LOCAL_STEP):
+        if not carry_on():
+            return
+        contexts = contexts_for(places, DEFAULT_MODE)  # the modes are for language models
+        _store(
+            job, setup, [Attempt(pk, drafter.draft(context, job.project.scheme)) for pk, context in contexts.items()]
+        )
+
+
+def fit(brief: Brief, context: Context, context_tokens: int) -> tuple[Context, bool]:
+    """Leaves a fifth of the model's window spare, since tokens are only estimated."""
+    return fitted(context, int(context_tokens * 0.8) - brief.fixed_tokens - reply_room(context.spoken_text))
 
 
 @dataclass(frozen=True, slots=True)
-class Stretch:
-    document: int
-    size: int
-    standalone: bool
-    waiting: deque[tuple[int, int]]  # each sentence's id and position
+class Turn:
+    stretch: Stretch
+    place: Place
+    context: Context
+    cut: bool
 
 
-Questions = list[tuple[int, Context]]
+class Drafting:
+    def __init__(self, job: Job, setup: Setup) -> None:
+        self.job, self.setup = job, setup
+        self.prompt = job.prompt or briefs.current_prompt(job.project)
+        self.examples = briefs.choose_examples(job.project, self.prompt.shots)
+        self.context_tokens = setup.context_tokens
+        self.idle = deque(_stretches(job))
+        self.left = sum(map(len, self.idle))
+        self.brief = briefs.brief_for(job.project, self.prompt, self.examples)
+        self.briefed_at = time.monotonic()
 
+    def questions(self, most: int) -> list[Question]:
+        # Read again as the job goes, so that a name or sentence just marked as private stops leaving.
+        if time.monotonic() - self.briefed_at > BRIEF_SECONDS:
+            self.brief, self.briefed_at = (
+                briefs.brief_for(self.job.project, self.prompt, self.examples),
+                time.monotonic(),
+            )
+        questions: list[Question] = []
+        while self.idle and len(questions) < most:
+            turns = [(stretch, stretch.popleft()) for stretch in self._take(most - len(questions))]
+            self.left -= len(turns)
+            wanted = set(waiting(self.job).filter(pk__in=[p.sentence for _s, p in turns]).values_list("pk", flat=True))
+            contexts = contexts_for([place for _s, place in turns if place.sentence in wanted], self.job.context_mode)
+            for stretch, place in turns:
+                if place.sentence in contexts:
+                    context, cut = fit(self.brief, contexts[place.sentence], self.context_tokens)
+                    questions.append(
+                        briefs.question_for(self.brief, place.sentence, context, Turn(stretch, place, context, cut))
+                    )
+                elif stretch:
+                    self.idle.appendleft(stretch)
+        return questions
 
-def draft_all(job: Job, drafter: Drafter, carry_on: Callable[[], bool]) -> None:
-    """`carry_on` is asked about once a second; after a no, calls under way are still stored."""
-    scheme = job.project.scheme
-    width, step = (job.concurrency, 1) if drafter.remote else (1, LOCAL_STEP)
-    ready = deque(_stretches(job))
-    flying: dict[Future[list[Attempt]], Stretch] = {}
-    stop: BaseException | None = None
-    pool = ThreadPoolExecutor(width, initializer=translation.activate, initargs=(job.language,))
-    try:
-        while ready or flying:
-            if not carry_on() or stop:
-                ready.clear()
-            starting = [ready.popleft() for _free in range(min(width - len(flying), len(ready)))]
-            for stretch, questions in zip(starting, _questions(job, starting, step), strict=True):
-                flying[pool.submit(_ask, drafter, scheme, questions)] = stretch
-            attempts = []
-            for future in wait(flying, timeout=1, return_when=FIRST_COMPLETED).done:
-                if (stretch := flying.pop(future)).waiting:
-                    ready.appendleft(stretch)
-                try:
-                    attempts += future.result()
-                except DrafterStopped as error:
-                    stop = error
-            _store(job, drafter, attempts)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-    if stop:
-        raise stop
+    def store(self, answered: Sequence[Question]) -> Sequence[Question]:
+        attempts = []
+        for question in reversed(answered):
+            turn: Turn = question.about
+            too_long = question.trouble and question.trouble.remedy is Remedy.SHORTEN
+            if too_long and turn.context != Context(turn.context.spoken_text):
+                self._shorten(question)
+            else:
+                failure = str(question.trouble or "")
+                attempts.append(Attempt(turn.place.sentence, question.result, failure, self.prompt.version, turn.cut))
+            if turn.stretch:
+                self.idle.appendleft(turn.stretch)
+        _store(self.job, self.setup, attempts)
+        return answered
 
+    def _take(self, count: int) -> list[Stretch]:
+        """The earliest, so that reviewers get whole runs soon; but near the end, the longest must not wait."""
+        slots = self.job.concurrency * 1.5
+        if self.left < slots * LONG_DOCUMENT:
+            self.idle = deque(sorted(self.idle, key=lambda s: -len(s) if len(s) * slots >= self.left else 0))
+        return [self.idle.popleft() for _n in range(min(count, len(self.idle)))]
 
-def _waiting(job: Job) -> States:
-    return drafts.wanting(job.project, job.again).filter(draft_job__lt=job.pk)
+    def _shorten(self, question: Question) -> None:
+        """The model's window is smaller than its setting says, so halve the context and ask again."""
+        turn: Turn = question.about
+        half = likely_tokens(turn.context.text) // 2
+        fixed = self.brief.fixed_tokens + reply_room(turn.context.spoken_text)
+        self.context_tokens = min(self.context_tokens, int((fixed + half) / 0.8))
+        turn.stretch.appendleft(turn.place)
+        self.left += 1
 
 
 def _stretches(job: Job) -> list[Stretch]:
     """A short document is one stretch. A long one has a stretch for each run, so it can feed several reviewers."""
-    fields = ("sentence__document", "sentence__document__size", "sentence__document__standalone")
-    rows = _waiting(job).in_order().values_list(*fields, "run", "pk", "sentence__position").iterator()
     stretches: dict[tuple[int, int], Stretch] = {}
-    for document, size, standalone, run, pk, position in rows:
-        key = (document, run if size > LONG_DOCUMENT or standalone else 0)
-        stretches.setdefault(key, Stretch(document, size, standalone, deque())).waiting.append((pk, position))
+    for size, run, *fields in waiting(job).in_order().values_list("sentence__document__size", "run", *PLACE_FIELDS):
+        place = Place(*fields)
+        stretches.setdefault((place.document, run if size > LONG_DOCUMENT or place.standalone else 0), deque()).append(
+            place
+        )
     return list(stretches.values())
 
 
-def _questions(job: Job, stretches: Sequence[Stretch], step: int) -> list[Questions]:
-    """The next sentences of each stretch that still want a draft, with their contexts as they stand now."""
-    if not stretches:
-        return []
-    turns = [[s.waiting.popleft() for _n in range(min(step, len(s.waiting)))] for s in stretches]
-    wanted = set(_waiting(job).filter(pk__in=[pk for turn in turns for pk, _at in turn]).values_list("pk", flat=True))
-    reach = MODES[job.context_mode].reach
-    ranges = []
-    for stretch, turn in zip(stretches, turns, strict=True):
-        margin = stretch.size if reach is None and not stretch.standalone else reach or 0
-        ranges.append((stretch.document, turn[0][1] - margin, turn[-1][1] + margin))
-    near = reduce(
-        or_, (Q(sentence__document=doc, sentence__position__range=(first, last)) for doc, first, last in ranges)
-    )
-    states = list(
-        SentenceState.objects.filter(near).select_related("sentence", "draft", "final", "exclusion").in_order()
-    )
-    questions = []
-    for stretch, turn, (document, first, last) in zip(stretches, turns, ranges, strict=True):
-        own = [s for s in states if s.sentence.document_id == document and first <= s.sentence.position <= last]
-        lines = lines_of(own, _rewrite)
-        index = {state.pk: at for at, state in enumerate(own)}
-        questions.append(
-            [
-                (pk, context_of(lines, index[pk], stretch.standalone, job.context_mode))
-                for pk, _at in turn
-                if pk in wanted
-            ]
-        )
-    return questions
-
-
-def _rewrite(state: SentenceState) -> str | None:
-    best = state.final or state.draft
-    return best.written_text if best else None
-
-
-def _ask(drafter: Drafter, scheme: Scheme, questions: Questions) -> list[Attempt]:
-    attempts = []
-    for sentence_id, context in questions:
-        try:
-            attempts.append(Attempt(sentence_id, drafter.draft(context, scheme)))
-        except DraftFailed as failure:
-            attempts.append(Attempt(sentence_id, None, str(failure)))
-    return attempts
-
-
-def _store(job: Job, drafter: Drafter, attempts: list[Attempt]) -> None:
-    if not attempts:
-        return
-    with transaction.atomic():
-        kept = drafts.store(job.project, job.pk, job.drafter, drafter.model, attempts)
-        failed = sum(attempt.answer is None for attempt in kept)
-        Job.objects.filter(pk=job.pk).update(drafted=F("drafted") + len(kept) - failed, failed=F("failed") + failed)
+def _store(job: Job, setup: Setup, attempts: list[Attempt]) -> None:
+    if attempts:
+        with transaction.atomic(savepoint=False):
+            kept = drafts.store(job.project, job.pk, setup.name, setup.model, attempts)
+            failed = sum(attempt.answer is None for attempt in kept)
+            Job.objects.filter(pk=job.pk).update(
+                succeeded=F("succeeded") + len(kept) - failed, failed=F("failed") + failed
+            )

@@ -1,131 +1,147 @@
-"""One call to an OpenAI-compatible chat endpoint, with a real deadline and bounded retries."""
+"""One call to an OpenAI-compatible chat endpoint, with a real deadline."""
 
 import json
 import os
-import random
+import threading
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 import openai
 
 from corpus.language import _, excerpt
-from llm_jobs.drafters import DrafterStopped, DraftFailed
-from llm_jobs.prompts import Message
+from corpus.records import UNSTORABLE
+from llm_jobs.drafters import Setup
+from llm_jobs.exchange import Message, Remedy, Reply, Trouble, Usage
 
-TRIES = 4
-FIRST_DELAY = 1.0
-LONGEST_DELAY = 60.0
 LARGEST_RESPONSE = 4 * 1024 * 1024
 # The SDK sends these to any endpoint, though they were set for OpenAI's.
 AMBIENT_VARIABLES = ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADERS", "OPENAI_ADMIN_KEY")
 # DeepSeek thinks by default, which is slower, costs more and ignores the temperature.
 DEEPSEEK_BODY = {"thinking": {"type": "disabled"}, "response_format": {"type": "json_object"}, "temperature": 0}
-
-
-class Busy(Exception):
-    """A failure that may pass."""
-
-    def __init__(self, reason: str, retry_after: float | None = None, unreachable: bool = False) -> None:
-        super().__init__(reason)
-        self.retry_after = retry_after
-        self.unreachable = unreachable
-
-
-@dataclass(frozen=True, slots=True)
-class Reply:
-    content: str
-    finish_reason: str
+TOO_LONG = ("context length", "context_length", "context size", "range of input length")
+UNKNOWN = ("not exist", "not found", "invalid model", "model_not_found")
 
 
 class Endpoint:
-    def __init__(
-        self, base_url: str, api_key: str, model: str, timeout: float, extra_body: Mapping[str, Any] | None
-    ) -> None:
-        address = urlsplit(base_url)
-        if address.scheme not in ("http", "https") or not address.hostname:
-            raise DrafterStopped(_("The endpoint's address must start with http:// or https://."))
-        if not (api_key.isascii() and api_key.isprintable()):
-            raise DrafterStopped(_("The API key holds characters that no key has. Copy it again."))
+    def __init__(self, setup: Setup) -> None:
         for name in AMBIENT_VARIABLES:
             os.environ.pop(name, None)
-        self.host, self.model, self.timeout, self._key = address.hostname, model, timeout, api_key
-        self.extra_body = DEEPSEEK_BODY if extra_body is None and self.host == "api.deepseek.com" else extra_body
-        self.client = openai.OpenAI(base_url=base_url, api_key=api_key or "none", max_retries=0, timeout=timeout)
+        self.setup = setup
+        default = DEEPSEEK_BODY if setup.host == "api.deepseek.com" else {}
+        self._body = {"model": setup.model, **(default if setup.extra_body is None else setup.extra_body)}
+        self._limit_key = "max_completion_tokens" if setup.host == "api.openai.com" else "max_tokens"
+        self._tls = httpx2.create_ssl_context()
+        self._own = threading.local()
+        self._clients: list[openai.OpenAI] = []
 
-    def complete(self, messages: Sequence[Message]) -> Reply:
-        attempt = 0
-        while True:
-            try:
-                return self._call(messages)
-            except Busy as busy:
-                attempt += 1
-                if attempt == TRIES:
-                    raise (DrafterStopped if busy.unreachable else DraftFailed)(str(busy)) from busy
-                backoff = FIRST_DELAY * 2 ** (attempt - 1) * random.uniform(0.75, 1.25)
-                time.sleep(min(backoff if busy.retry_after is None else busy.retry_after, LONGEST_DELAY))
+    def close(self) -> None:
+        for client in self._clients:
+            client.close()
 
-    def _call(self, messages: Any) -> Reply:
+    def call(self, messages: Sequence[Message], max_tokens: int | None = None) -> Reply:
         # The SDK's timeout is per read, and a queued request is kept alive with blank lines.
-        deadline = time.monotonic() + self.timeout
-        late = Busy(_("{host} gave no answer within {seconds:g} seconds.", host=self.host, seconds=self.timeout))
+        deadline = time.monotonic() + self.setup.timeout
+        host = self.setup.host
+        request = self._body | {"messages": messages} | ({self._limit_key: max_tokens} if max_tokens else {})
         body = bytearray()
         try:
-            with self.client.chat.completions.with_streaming_response.create(
-                model=self.model, messages=messages, extra_body=self.extra_body
-            ) as response:
+            response = self._client().post("/chat/completions", body=request, cast_to=httpx2.Response, stream=True)
+            try:
                 for chunk in response.iter_bytes():
                     body += chunk
                     if time.monotonic() > deadline:
-                        raise late
+                        raise httpx2.ReadTimeout("deadline")
                     if len(body) > LARGEST_RESPONSE:
-                        raise DraftFailed(_("The reply is far too long."))
+                        raise Trouble(_("The reply is far too long."), Remedy.NONE)
+            finally:
+                response.close()
         except openai.APIStatusError as error:
-            raise self._status_error(error) from error
-        except (openai.APITimeoutError, httpx2.TimeoutException) as error:
-            late.unreachable = isinstance(error.__cause__, httpx2.ConnectTimeout)
-            raise late from error
+            raise self._refusal(error) from error
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
-            if isinstance(error.__cause__, httpx2.ConnectError):
-                raise Busy(_("{host} cannot be reached.", host=self.host), unreachable=True) from error
-            raise Busy(_("The connection to {host} broke off.", host=self.host)) from error
+            if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+                raise Trouble(_("{host} cannot be reached.", host=host), Remedy.WAIT_OR_STOP, Usage()) from error
+            if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException):
+                late = _("{host} gave no answer within {seconds:g} seconds.", host=host, seconds=self.setup.timeout)
+                raise Trouble(late, Remedy.WAIT) from error
+            raise Trouble(_("The connection to {host} broke off.", host=host), Remedy.WAIT) from error
         return self._reply(bytes(body))
+
+    def _client(self) -> openai.OpenAI:
+        """One for each thread: a shared pool spends more time on every request the more connections it has."""
+        if not hasattr(self._own, "client"):
+            # A redirect would carry the text, and perhaps the key, to an address that the operator never set.
+            http = httpx2.Client(verify=self._tls, follow_redirects=False)
+            self._own.client = openai.OpenAI(
+                base_url=self.setup.base_url,
+                api_key=self.setup.api_key or "none",
+                max_retries=0,
+                timeout=self.setup.timeout,
+                http_client=http,
+            )
+            self._clients.append(self._own.client)
+        client: openai.OpenAI = self._own.client
+        return client
 
     def _reply(self, body: bytes) -> Reply:
         try:
-            choice = json.loads(body)["choices"][0]
-            reply = Reply(choice["message"].get("content") or "", str(choice.get("finish_reason")))
+            data = json.loads(body)
+            content, finish = data["choices"][0]["message"].get("content"), data["choices"][0].get("finish_reason")
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             said = self._quote(body.decode(errors="replace").strip())
-            raise Busy(_("{host} sent no chat completion: “{text}”", host=self.host, text=said)) from error
-        if not isinstance(reply.content, str):
-            raise DraftFailed(_("The reply is not text."))
-        if reply.finish_reason in ("insufficient_system_resource", "aborted"):
-            raise Busy(_("{host} broke off its reply.", host=self.host))
-        return reply
+            reason = _("{host} sent no chat completion: “{text}”", host=self.setup.host, text=said)
+            raise Trouble(reason, Remedy.WAIT) from error
+        usage = _usage(data.get("usage"))
+        if finish in ("insufficient_system_resource", "aborted"):
+            raise Trouble(_("{host} broke off its reply.", host=self.setup.host), Remedy.WAIT, usage)
+        if finish == "content_filter":
+            raise Trouble(_("The endpoint's content filter withheld the reply."), Remedy.NONE, usage)
+        if not isinstance(content, str | None) or UNSTORABLE.search(content or ""):
+            raise Trouble(_("The reply is not text."), Remedy.ASK_AGAIN, usage)
+        return Reply(content or "", str(finish), usage)
 
-    def _status_error(self, error: openai.APIStatusError) -> Exception:
+    def _refusal(self, error: openai.APIStatusError) -> Trouble:
         status, body = error.status_code, error.body
         said = self._quote(str(body.get("message", body) if isinstance(body, dict) else body or ""))
-        about = {"host": self.host, "status": status, "text": said, "model": self.model}
+        about = {"host": self.setup.host, "status": status, "text": said, "model": self.setup.model}
         hint = str(body).lower()
+        reason, remedy = _("{host} answered HTTP {status}: {text}", **about), Remedy.STOP
         if status == 402 or "arrearage" in hint or "insufficient_quota" in hint:
-            return DrafterStopped(_("The account at {host} has no balance left.", **about))
-        if status in (401, 403):
-            return DrafterStopped(_("{host} refused the API key (HTTP {status}).", **about))
-        unknown = "model" in hint and any(words in hint for words in ("not exist", "not found", "invalid model"))
-        if status in (404, 405) or (status < 500 and unknown):
-            return DrafterStopped(
-                _("{host} does not know the model “{model}”, or the address is wrong (HTTP {status}): {text}", **about)
-            )
-        reason = _("{host} answered HTTP {status}: {text}", **about)
-        if status in (408, 409, 429) or status >= 500:
-            wait = error.response.headers.get("Retry-After", "")
-            return Busy(reason, float(wait) if wait.replace(".", "", 1).isdecimal() else None)
-        return DraftFailed(reason)
+            reason = _("The account at {host} has no balance left.", **about)
+        elif status in (401, 403):
+            variable = self.setup.key_variable
+            reason = _("{host} refused the API key (HTTP {status}). Check {variable}.", variable=variable, **about)
+        elif status < 400:
+            reason = _("{host} redirects elsewhere. Set the address that it redirects to.", **about)
+        elif status in (404, 405) or (status < 500 and "model" in hint and any(words in hint for words in UNKNOWN)):
+            reason = _("{host} does not know the model “{model}”, or the address is wrong: {text}", **about)
+        elif status in (408, 409, 429) or status >= 500:
+            remedy = Remedy.WAIT
+        else:
+            remedy = Remedy.SHORTEN if status == 413 or any(words in hint for words in TOO_LONG) else Remedy.NONE
+        return Trouble(reason, remedy, Usage(), _retry_after(error.response.headers.get("Retry-After", "")))
 
     def _quote(self, text: str) -> str:
-        return excerpt(text.replace(self._key, "…") if self._key else text, 160)
+        return excerpt(text.replace(self.setup.api_key, "…") if self.setup.api_key else text, 160)
+
+
+def _usage(raw: Any) -> Usage | None:
+    with suppress(LookupError, TypeError, AttributeError):
+        cached = (
+            raw.get("prompt_cache_hit_tokens") or (raw.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
+        )
+        counts = (raw["prompt_tokens"], raw["completion_tokens"], min(cached, raw["prompt_tokens"]))
+        if all(isinstance(count, int) and 0 <= count < 10**9 for count in counts):
+            return Usage(*counts)
+    return None
+
+
+def _retry_after(header: str) -> float | None:
+    if header.replace(".", "", 1).isdecimal():
+        return float(header)
+    with suppress(ValueError):
+        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0)
+    return None

@@ -1,120 +1,181 @@
-"""A job's life: started, leased by one process at a time, and ended."""
+"""A job's life: planned, started, leased by one process at a time, paused, resumed and ended."""
 
 import logging
 import secrets
+import threading
 import time
 from datetime import timedelta
+from importlib import import_module
+from types import ModuleType
+from typing import Any
 
-from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.conf import settings
+from django.db import IntegrityError, OperationalError, transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone, translation
 
 from annotation import drafts
-from corpus.context import DEFAULT_MODE, MODES
+from corpus.context import MODES
 from corpus.language import _
-from corpus.models import Project, User
+from corpus.models import Project
 from corpus.refusal import Refusal
-from llm_jobs import registry
-from llm_jobs.drafters import DrafterStopped
-from llm_jobs.drafting import draft_all
+from llm_jobs import briefs, ledger, registry
 from llm_jobs.models import Job
 
-LEASE = timedelta(seconds=20)
+LEASE = timedelta(seconds=12)
 RENEWAL_SECONDS = 1.0
-DEFAULT_CONCURRENCY = 8
 MAX_CONCURRENCY = 256
+# These change sentences, so a project has one of them at a time.
+EXCLUSIVE = (Job.Kind.DRAFT, Job.Kind.SEGMENT)
+UNFINISHED = (Job.State.RUNNING, Job.State.PAUSED, Job.State.STOPPED)
 
 logger = logging.getLogger(__name__)
+# Set when this process is shutting down: its jobs store what is in flight, and pass to another process.
+leaving = threading.Event()
 
 
 class AlreadyRunning(Refusal):
-    pass
+    def __init__(self) -> None:
+        super().__init__(_("Another job is running in this project. Wait for it, or pause it."))
 
 
-def start(
-    project: Project,
-    drafter: str | None = None,
-    context_mode: str = DEFAULT_MODE,
-    concurrency: int = DEFAULT_CONCURRENCY,
-    again: bool = False,
-    user: User | None = None,
-    worker: str = "",
-) -> Job | None:
-    """A new job, or None if there is nothing to draft. With `worker`, no other process takes it."""
-    name = drafter or registry.choices()[0].name
-    model = registry.load(name).model
-    if context_mode not in MODES:
+def _body(job: Job) -> ModuleType:
+    """The module with this kind's `remaining` and `run`."""
+    return import_module(settings.JOB_KINDS[job.kind])
+
+
+def plan(project: Project, kind: Job.Kind = Job.Kind.DRAFT, drafter: str | None = None, **fields: Any) -> Job:
+    """An unsaved job that could run, for an estimate or for `start`."""
+    setup = registry.find(drafter, remote=kind != Job.Kind.DRAFT)
+    registry.check(setup)
+    job = Job(project=project, kind=kind, drafter=setup.name, model=setup.model, **fields)
+    job.language = str(translation.get_language())
+    if setup.remote and kind == Job.Kind.DRAFT:
+        job.prompt = briefs.current_prompt(project)
+    if job.context_mode not in MODES:
         raise Refusal(_("The context must be one of: {known}.", known=", ".join(MODES)))
-    if not 1 <= concurrency <= MAX_CONCURRENCY:
+    if not 1 <= job.concurrency <= MAX_CONCURRENCY:
         raise Refusal(_("The number of calls at once must be from 1 to {limit}.", limit=MAX_CONCURRENCY))
-    if not (total := drafts.wanting(project, again).count()):
-        return None
+    ledger.check_priced(ledger.policy_of(project), setup)
+    return job
+
+
+def start(job: Job) -> Job | None:
+    """Saves a planned job for some process to take; None if it has nothing to do."""
+    job.total = _body(job).remaining(job)
+    if not job.total:
+        return start(_sequel(job)) if job.then_draft else None
     try:
         with transaction.atomic():
-            drafts.announce(project, timezone.now() + LEASE)
-            return Job.objects.create(
-                project=project,
-                started_by=user,
-                language=str(translation.get_language()),
-                drafter=name,
-                model=model,
-                context_mode=context_mode,
-                concurrency=concurrency,
-                again=again,
-                total=total,
-                worker=worker,
-                leased_until=timezone.now() + (LEASE if worker else timedelta()),
-            )
+            job.save()
+            # What they left undone is read from the sentences again, so the new job takes their place.
+            replaced = job.project.jobs.filter(kind=job.kind, state__in=UNFINISHED).exclude(pk=job.pk)
+            replaced.update(state=Job.State.CANCELLED)
+            _announce(job, LEASE)
     except IntegrityError as error:
-        raise AlreadyRunning(_("This project is being drafted already.")) from error
+        raise AlreadyRunning from error
+    return job
 
 
-def new_worker() -> str:
-    return secrets.token_hex(16)
-
-
-def unattended() -> QuerySet[Job]:
-    return Job.objects.filter(state=Job.State.RUNNING, leased_until__lte=timezone.now())
-
-
-def claim(job: Job, worker: str) -> bool:
-    return bool(unattended().filter(pk=job.pk).update(worker=worker, leased_until=timezone.now() + LEASE))
-
-
-def run(job: Job, worker: str) -> None:
-    """Works on a job that `worker` holds, until it ends, is cancelled, or passes to another process."""
-    held = Job.objects.filter(pk=job.pk, worker=worker, state=Job.State.RUNNING)
-    renewed_at = 0.0
-
-    def carry_on() -> bool:
-        nonlocal renewed_at
-        if time.monotonic() - renewed_at < RENEWAL_SECONDS:
-            return True
-        with transaction.atomic():
-            if not held.update(leased_until=timezone.now() + LEASE):
-                return False
-            drafts.announce(job.project, timezone.now() + LEASE)
-        renewed_at = time.monotonic()
-        return True
-
-    with translation.override(job.language):
-        try:
-            draft_all(job, registry.load(job.drafter), carry_on)
-        except (DrafterStopped, Refusal) as error:
-            _end(job, held, Job.State.STOPPED, str(error))
-        except Exception:
-            logger.exception("Job %s broke down", job.pk)
-            _end(job, held, Job.State.STOPPED, _("The job broke down. The server's log has the details."))
-        else:
-            _end(job, held, Job.State.DONE)
+def pause(job: Job) -> None:
+    """Calls in flight finish, and their results are kept."""
+    _set_state(job, Job.objects.filter(pk=job.pk, state=Job.State.RUNNING), Job.State.PAUSED)
 
 
 def cancel(job: Job) -> None:
-    """Calls that are under way finish, and their drafts are kept."""
-    _end(job, Job.objects.filter(pk=job.pk, state=Job.State.RUNNING), Job.State.CANCELLED)
+    _set_state(job, Job.objects.filter(pk=job.pk, state__in=UNFINISHED), Job.State.CANCELLED)
 
 
-def _end(job: Job, rows: QuerySet[Job], state: Job.State, reason: str = "") -> None:
+def resume(job: Job, in_command: bool = False) -> None:
+    rows = Job.objects.filter(pk=job.pk, state__in=UNFINISHED)
+    try:
+        with transaction.atomic():
+            rows.filter(leased_until__lt=timezone.now()).update(leased_until=timezone.now())
+            if rows.update(state=Job.State.RUNNING, reason="", in_command=in_command):
+                _announce(job, LEASE)
+    except IntegrityError as error:
+        raise AlreadyRunning from error
+
+
+def unattended() -> QuerySet[Job]:
+    """Jobs that should run and have no process, once any earlier job has landed its last calls."""
+    now = timezone.now()
+    landing = Job.objects.filter(project=OuterRef("project"), kind__in=EXCLUSIVE, leased_until__gt=now)
+    return Job.objects.filter(~Q(kind__in=EXCLUSIVE) | ~Exists(landing), state=Job.State.RUNNING, leased_until__lte=now)
+
+
+def take(job_id: int) -> None:
+    """The one task body, on threads and on Celery. It does nothing unless the job is unattended, so it is
+    safe to ask for twice."""
+    worker, now = secrets.token_hex(16), timezone.now()
+    claim = {"worker": worker, "leased_until": now + LEASE, "claimed_at": now}
+    if leaving.is_set() or not unattended().filter(pk=job_id).update(
+        tried_when_claimed=F("succeeded") + F("failed"), **claim
+    ):
+        return
+    job = Job.objects.select_related("project", "prompt").get(pk=job_id)
+    lease = _Lease(job)
+    with translation.override(job.language):
+        try:
+            setup = registry.find(job.drafter)
+            registry.check(setup)
+            lease.rows.update(total=job.tried + _body(job).remaining(job), model=setup.model)
+            _body(job).run(job, setup, lease.carry_on)
+            if lease.going:
+                _finish(job, lease.rows)
+        except Refusal as refusal:
+            _set_state(job, lease.rows.filter(state=Job.State.RUNNING), Job.State.STOPPED, str(refusal))
+        except OperationalError as error:
+            # The database may come back. The lease lapses, and the job is taken up again.
+            logger.warning("Job %s lost its database: %s", job.pk, error)
+            return
+        except Exception:
+            logger.exception("Job %s broke down", job.pk)
+            _set_state(job, lease.rows, Job.State.STOPPED, _("The job broke down. The log has the details."))
+    lease.rows.update(leased_until=timezone.now())
+
+
+class _Lease:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.rows = Job.objects.filter(pk=job.pk, worker=job.worker)
+        self.going = True
+        self.renewed_at = -RENEWAL_SECONDS
+
+    def carry_on(self) -> bool:
+        """Once no, always no. The lease is still renewed, while the last calls land."""
+        if time.monotonic() - self.renewed_at >= RENEWAL_SECONDS:
+            with transaction.atomic():
+                self.rows.update(leased_until=timezone.now() + LEASE)
+                self.going &= self.rows.filter(state=Job.State.RUNNING).exists() and not leaving.is_set()
+                if self.going:
+                    _announce(self.job, LEASE)
+            self.renewed_at = time.monotonic()
+        return self.going
+
+
+def _finish(job: Job, rows: QuerySet[Job]) -> None:
     with transaction.atomic():
-        if rows.update(state=state, reason=reason, ended_at=timezone.now()):
-            drafts.announce(job.project, timezone.now())
+        rows.update(total=F("succeeded") + F("failed"), leased_until=timezone.now())
+        job.calls.exclude(digest="").update(digest="", reply="")
+        if _set_state(job, rows.filter(state=Job.State.RUNNING), Job.State.DONE) and job.then_draft:
+            start(_sequel(job))
+
+
+def _sequel(job: Job) -> Job:
+    fields = {"started_by": job.started_by, "documents": job.documents, "concurrency": job.concurrency}
+    return plan(job.project, Job.Kind.DRAFT, job.drafter, **fields)
+
+
+def _set_state(job: Job, rows: QuerySet[Job], state: Job.State, reason: str = "") -> bool:
+    with transaction.atomic():
+        was_running = rows.filter(state=Job.State.RUNNING).exists()
+        changed = bool(rows.update(state=state, reason=reason))
+        if was_running:
+            _announce(job, timedelta())
+    return changed
+
+
+def _announce(job: Job, duration: timedelta) -> None:
+    if job.kind in EXCLUSIVE:
+        drafts.announce(job.project, timezone.now() + duration)

@@ -1,6 +1,9 @@
-"""The drafters that the operator has set up."""
+"""The drafters that the operator has set up, by environment or by `chengwen drafter add`."""
 
-from dataclasses import dataclass
+import math
+import os
+import re
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -8,33 +11,94 @@ from django.utils.module_loading import import_string
 
 from corpus.language import _, excerpt
 from corpus.refusal import Refusal
-from llm_jobs.drafters import Drafter, DrafterStopped
+from llm_jobs.drafters import LLM, Setup
+from llm_jobs.models import NamedDrafter
+
+RULES = Setup("rules", "rules")
+RESERVED = ("llm", "rules", "import")
+LOCAL_THINKING_OFF = {"chat_template_kwargs": {"enable_thinking": False}, "temperature": 0}
+FREE = {"price_in": 0, "price_out": 0}
+PRESETS: dict[str, dict[str, Any]] = {
+    "deepseek": {"base_url": "https://api.deepseek.com", "model": "deepseek-flash"},
+    "openai": {"base_url": "https://api.openai.com/v1", "extra_body": {"response_format": {"type": "json_object"}}},
+    "qwen": {
+        "base_url": "https://dashscope.aliyuncs.com/compatible-mode/v1",
+        "extra_body": {"enable_thinking": False, "temperature": 0},
+    },
+    "vllm": {"base_url": "http://127.0.0.1:8001/v1", "extra_body": LOCAL_THINKING_OFF, **FREE},
+    # Ollama silently drops what is past its window, which is 4k on most machines.
+    "ollama": {
+        "base_url": "http://127.0.0.1:11434/v1",
+        "extra_body": {"reasoning_effort": "none", "temperature": 0},
+        "context_tokens": 4096,
+        **FREE,
+    },
+    "llamacpp": {
+        "base_url": "http://127.0.0.1:8080/v1",
+        "extra_body": LOCAL_THINKING_OFF,
+        "context_tokens": 4096,
+        **FREE,
+    },
+}
 
 
-@dataclass(frozen=True, slots=True)
-class Choice:
-    name: str
-    model: str
-    host: str
-
-
-def choices() -> list[Choice]:
-    """The default comes first."""
-    return [
-        Choice(name, options.get("model", ""), urlsplit(options.get("base_url", "")).hostname or "")
-        for name, (_kind, options) in settings.DRAFTERS.items()
+def setups() -> list[Setup]:
+    """The default comes first: llm if it is set up, else rules."""
+    named = [
+        Setup(
+            row.name, row.kind, api_key=os.environ.get(row.options.get("key_variable", ""), "").strip(), **row.options
+        )
+        for row in NamedDrafter.objects.order_by("name")
     ]
+    return [Setup("llm", LLM, **settings.LLM), *named, RULES] if settings.LLM else [RULES, *named]
 
 
-def load(name: str) -> Drafter:
-    if name == "llm" and name not in settings.DRAFTERS:
-        raise Refusal(_("The llm drafter is not set up. Set CHENGWEN_LLM_API_KEY, or CHENGWEN_LLM_BASE_URL."))
-    if name not in settings.DRAFTERS:
-        known = ", ".join(settings.DRAFTERS)
-        raise Refusal(_("There is no drafter named “{name}”. There are: {known}.", name=excerpt(name), known=known))
-    kind, options = settings.DRAFTERS[name]
-    try:
-        drafter: Drafter = import_string(kind)(**options)
-    except DrafterStopped as error:
-        raise Refusal(str(error)) from error
-    return drafter
+def find(name: str | None = None, remote: bool = False) -> Setup:
+    """Without a name, the default drafter; with `remote`, only one that is a language model."""
+    known = [setup for setup in setups() if setup.remote or not remote]
+    if setup := next((setup for setup in known if setup.name == name or not name), None):
+        return setup
+    if name == "llm" or not known:
+        raise Refusal(_("No language model is set up. Set CHENGWEN_LLM_API_KEY, or CHENGWEN_LLM_BASE_URL."))
+    names = ", ".join(setup.name for setup in known)
+    raise Refusal(_("“{name}” is not a drafter that can do this. There are: {known}.", name=excerpt(name), known=names))
+
+
+def build(setup: Setup) -> Any:
+    """An Endpoint for a remote drafter, else a LocalDrafter."""
+    return import_string(settings.DRAFTER_KINDS[setup.kind])(setup)
+
+
+def add_endpoint(name: str, preset: str | None, options: dict[str, Any], replace: bool = False) -> Setup:
+    options = PRESETS.get(preset or "", {}) | {key: value for key, value in options.items() if value is not None}
+    if not re.fullmatch(r"\w[\w.-]{0,59}", name) or name in RESERVED:
+        raise Refusal(f"A drafter's name has letters, digits and . - _, and is none of: {', '.join(RESERVED)}.")
+    if not options.get("base_url") or not options.get("model"):
+        raise Refusal("A drafter needs --model, and --url or --preset.")
+    check(Setup(name, LLM, **options))
+    options.setdefault("key_variable", key_variable_for(options["base_url"]))
+    if not re.fullmatch(r"[A-Z][A-Z0-9_]*", options["key_variable"]):
+        raise Refusal("--key-env takes the name of an environment variable, in capitals, and never the key itself.")
+    if not replace and NamedDrafter.objects.filter(name=name).exists():
+        raise Refusal(f"A drafter named {name} exists. Use --replace to change it.")
+    NamedDrafter.objects.update_or_create(name=name, defaults={"kind": LLM, "options": options})
+    return find(name)
+
+
+def key_variable_for(base_url: str) -> str:
+    """Named after the host and port, so that a changed address never gets the old one's key."""
+    return "CHENGWEN_KEY_" + re.sub(r"[^A-Z0-9_]", "_", urlsplit(base_url).netloc.upper().replace("-", "__"))
+
+
+def check(setup: Setup) -> None:
+    if not setup.remote:
+        return
+    if not re.fullmatch(r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:/[^\s?#]*)?", setup.base_url):
+        raise Refusal(_("The endpoint's address must look like https://host/v1, with no password or query in it."))
+    if not (setup.api_key.isascii() and setup.api_key.isprintable()):
+        raise Refusal(_("The API key holds characters that no key has. Copy it again."))
+    prices = [price for price in (setup.price_in, setup.price_cached, setup.price_out) if price is not None]
+    if not all(0 <= price < 1e6 for price in prices) or (prices and setup.cost(0, 0) is None):
+        raise Refusal(_("Give prices for both input and output, for a million tokens, and none below zero."))
+    if not (0 < setup.timeout < math.inf and setup.context_tokens >= 1024 and (setup.max_tokens or 1) > 0):
+        raise Refusal(_("The time-out and the reply's length must be above 0, and the context at least 1024 tokens."))

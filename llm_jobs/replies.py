@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
+from annotation.edits import edits
 from corpus.formats.table import plain_key
 from corpus.language import _, excerpt
 from corpus.records import MAX_SENTENCE, Answer, Tag, check_text
 from corpus.refusal import Refusal
 from corpus.schemes import Scheme
+from llm_jobs.masking import Restore
 
 LONGEST_REPLY = 50_000
 MOST_OBJECTS = 50
@@ -18,13 +19,21 @@ THINKING_END = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
 THINKING_START = re.compile(r"\s*<think(?:ing)?>", re.IGNORECASE)
 FENCE = re.compile(r"^[ \t]*```[\w-]*[ \t]*$|```", re.MULTILINE)
 TWO_LINE_HEAD = re.compile(
-    r"[*#]{0,4} ?(?:(翻译结果|改写结果|translation result)|错误类型|error types?)\*{0,2} ?[:：](?:\*\*)?", re.IGNORECASE
+    r"(?:(?<![^\n])\d[.、] ?)?[*#]{0,4} ?"
+    r"(?:(翻译结果|改写结果|translation result)|错误类型|error types?)\*{0,2} ?[:：](?:\*\*)?",
+    re.IGNORECASE,
 )
 WRITTEN_KEYS = ("writtentext", "翻译结果", "translationresult")
 LABEL_KEYS = ("spans", "errortype", "errortypes", "错误类型", "labels")
 
 
-def read_reply(reply: str, spoken_text: str, scheme: Scheme) -> Answer:
+class Quote(NamedTuple):
+    code: str
+    text: str
+    start: int | None
+
+
+def read_reply(reply: str, spoken_text: str, scheme: Scheme, restore: Restore = str) -> Answer:
     """Raises Refusal, with the reason, for a reply that is no answer."""
     text = answer_part(reply)
     written, labels = _from_json(text) or _from_two_lines(text)
@@ -32,8 +41,9 @@ def read_reply(reply: str, spoken_text: str, scheme: Scheme) -> Answer:
         raise Refusal(_("The reply has an empty rewrite."))
     if labels is None:
         raise Refusal(_("The reply gives no labels."))
-    tags = _tags(labels if isinstance(labels, list) else [labels], spoken_text, scheme)
-    return Answer(check_text(written.strip(), MAX_SENTENCE), scheme.tidy(tags))
+    written = check_text(restore(written.strip()), MAX_SENTENCE)
+    quotes = _quotes(labels if isinstance(labels, list) else [labels], scheme, restore)
+    return Answer(written, scheme.tidy(_placed(list(quotes), spoken_text, written)))
 
 
 def answer_part(reply: str) -> str:
@@ -51,7 +61,7 @@ def answer_part(reply: str) -> str:
 def _from_json(text: str) -> tuple[Any, Any] | None:
     """The last object with a rewrite, since a model that corrects itself puts its answer last."""
     found = None
-    for value in _objects(text):
+    for value in json_objects(text):
         fields = {plain_key(key): field for key, field in value.items()}
         if written := [fields[key] for key in WRITTEN_KEYS if key in fields]:
             given = [fields[key] for key in LABEL_KEYS if fields.get(key) is not None]
@@ -59,7 +69,7 @@ def _from_json(text: str) -> tuple[Any, Any] | None:
     return found
 
 
-def _objects(text: str) -> Iterator[dict[str, Any]]:
+def json_objects(text: str) -> Iterator[dict[str, Any]]:
     decoder = json.JSONDecoder(strict=False)
     at = 0
     for _attempt in range(MOST_OBJECTS):
@@ -79,9 +89,10 @@ def _from_two_lines(text: str) -> tuple[str, str | None]:
     for index, head in enumerate(heads):
         value = text[head.end() : heads[index + 1].start() if index + 1 < len(heads) else None].strip()
         if head[1]:
-            written.append(value.split("\n\n")[0].rstrip("-* \n"))
+            written.append(value.split("\n")[0].rstrip("-*；;，, "))
         else:
-            labels.append(value.split("\n\n")[0])
+            # Labels may be listed one to a line; any other further line is the model explaining itself.
+            labels.append(re.split(r"\n(?![-*] |\d)", value)[0])
     if len(written) > 1 or len(labels) > 1:
         raise Refusal(_("The reply holds more than one answer."))
     if not written and text.startswith("{"):
@@ -91,16 +102,29 @@ def _from_two_lines(text: str) -> tuple[str, str | None]:
     return written[0], labels[0] if labels else None
 
 
-def _tags(labels: list[Any], spoken_text: str, scheme: Scheme) -> Iterator[Tag]:
-    quoted: Counter[tuple[str, str]] = Counter()
+def _quotes(labels: list[Any], scheme: Scheme, restore: Restore) -> Iterator[Quote]:
     for label in labels:
-        quote = label.get("text") if isinstance(label, dict) else None
-        name = label.get("label", label.get("type")) if isinstance(label, dict) else label
+        fields = label if isinstance(label, dict) else {"label": label}
+        name, text, start = fields.get("label", fields.get("type")), fields.get("text"), fields.get("start")
         if isinstance(name, bool) or not isinstance(name, str | int):
             raise Refusal(_("The reply has a label that cannot be read: {text}", text=excerpt(label)))
         for code in scheme.parse(str(name)):
-            # The same words quoted twice are their first and second place. Words that are not there give no span.
-            places = list(re.finditer(re.escape(quote), spoken_text)) if quote and isinstance(quote, str) else []
-            turn = quoted[code, str(quote)]
-            quoted[code, str(quote)] += 1
-            yield Tag(code, *places[turn].span()) if turn < len(places) else Tag(code)
+            yield Quote(code, restore(text) if isinstance(text, str) else "", start if isinstance(start, int) else None)
+
+
+def _placed(quotes: list[Quote], spoken: str, written: str) -> Iterator[Tag]:
+    """A quote gets a span only where the text leaves no doubt; else its label stays, with no span."""
+    changes = edits(spoken, written)
+    for text in dict.fromkeys(quote.text for quote in quotes):
+        alike = [quote for quote in quotes if quote.text == text]
+        places = [found.span() for found in re.finditer(re.escape(text), spoken)] if text else []
+        if len(places) == 1:
+            places *= len(alike)
+        elif len(places) != len(alike):
+            # Quoted less often than said: the places meant are those that the rewrite changed.
+            places = [(a, b) for a, b in places if any(edit.start < b and a < edit.end for edit in changes)]
+        for index, quote in enumerate(alike):
+            if text and quote.start is not None and quote.start >= 0 and spoken.startswith(text, quote.start):
+                yield Tag(quote.code, quote.start, quote.start + len(text))
+            else:
+                yield Tag(quote.code, *places[index]) if len(places) == len(alike) else Tag(quote.code)

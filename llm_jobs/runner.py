@@ -1,43 +1,46 @@
-"""Runs jobs on threads of the web server: new ones, and those whose process died."""
+"""Gets jobs taken: by threads of this process, or by Celery workers where a broker is set."""
 
 import logging
 import threading
 import time
 
+from django.conf import settings
 from django.db import DatabaseError, connection
+from django.utils.module_loading import import_string
 
 from llm_jobs import jobs
-from llm_jobs.models import Job
 
-POLL_SECONDS = 5
+POLL_SECONDS = 2
 
 logger = logging.getLogger(__name__)
 
 
-def launch(job: Job, worker: str) -> threading.Thread:
-    def work() -> None:
-        try:
-            jobs.run(job, worker)
-        finally:
-            connection.close()
+def dispatch(job_id: int) -> None:
+    import_string(settings.JOB_DISPATCHER)(job_id)
 
-    thread = threading.Thread(target=work, name=f"job-{job.pk}", daemon=True)
-    thread.start()
-    return thread
+
+def take(job_id: int) -> None:
+    try:
+        jobs.take(job_id)
+    finally:
+        connection.close()
+
+
+def on_a_thread(job_id: int) -> None:
+    threading.Thread(target=take, args=[job_id], name=f"job-{job_id}", daemon=True).start()
 
 
 def watch() -> None:
-    threading.Thread(target=_resume_forever, name="job-watcher", daemon=True).start()
+    """The database knows which jobs need a process, so a lost message or a killed process only delays one."""
+    threading.Thread(target=_dispatch_forever, name="job-watcher", daemon=True).start()
 
 
-def _resume_forever() -> None:
-    while True:
+def _dispatch_forever() -> None:
+    while not jobs.leaving.is_set():
         time.sleep(POLL_SECONDS)
         try:
-            for job in jobs.unattended():
-                if jobs.claim(job, worker := jobs.new_worker()):
-                    launch(job, worker)
+            for job_id in jobs.unattended().filter(in_command=False).values_list("pk", flat=True):
+                dispatch(job_id)
         except DatabaseError as error:
             logger.warning("Jobs cannot be read: %s", error)
-        finally:
             connection.close()

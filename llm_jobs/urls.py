@@ -1,10 +1,17 @@
 from django.urls import path
 
-from llm_jobs import views
+from llm_jobs.views import costs, jobs, prompt
 
 project_patterns = [
-    path("drafting/", views.drafting, name="drafting"),
-    path("drafting/start/", views.start, name="start-drafting"),
-    path("drafting/<int:pk>/", views.progress, name="job-progress"),
-    path("drafting/<int:pk>/cancel/", views.cancel, name="cancel-job"),
+    path("drafting/", jobs.drafting, name="drafting"),
+    path("drafting/estimate/", jobs.estimate_job, name="estimate"),
+    path("drafting/offer/<int:pk>/", jobs.offer, name="offer"),
+    path("drafting/start/", jobs.start, name="start-job"),
+    path("drafting/test/", jobs.test_drafter, name="test-drafter"),
+    path("drafting/<int:pk>/", jobs.progress, name="job-progress"),
+    path("drafting/<int:pk>/steer/", jobs.steer, name="steer-job"),
+    path("drafting/prompt/", prompt.prompt, name="prompt"),
+    path("drafting/prompt/trial/<int:pk>/", prompt.trial, name="trial"),
+    path("drafting/limits/", costs.limits, name="limits"),
+    path("drafting/calls/", costs.calls, name="calls"),
 ]

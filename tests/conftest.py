@@ -1,4 +1,6 @@
 import os
+import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,7 @@ from corpus.models import Role
 from corpus.projects import create_project
 from tests import scenes
 from tests.scripted_llm import ScriptedLLM
+from tests.servers import Redis, new_database
 from tests.sites import Site
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -89,15 +92,39 @@ def signed_in():
 @pytest.fixture
 def llm(settings, monkeypatch):
     """A scripted endpoint on loopback, set up as the `llm` drafter."""
-    monkeypatch.setattr("llm_jobs.endpoint.FIRST_DELAY", 0.01)
+    monkeypatch.setattr("llm_jobs.calling.FIRST_DELAY", 0.01)
     with ScriptedLLM() as server:
-        options = {"base_url": server.url, "api_key": "sk-test", "model": "scripted", "timeout": 5, "extra_body": None}
-        settings.DRAFTERS = {"llm": ("llm_jobs.drafters.llm.LLMDrafter", options), **settings.DRAFTERS}
+        settings.LLM = {"base_url": server.url, "api_key": "sk-test", "model": "scripted", "timeout": 5}
         yield server
 
 
 @pytest.fixture
 def site(tmp_path):
     """An installation of its own, driven through the real command."""
-    with Site(tmp_path / "home") as installation:
+    with Site(tmp_path / "home") as installation, ExitStack() as stack:
+        if os.environ.get("TEST_DATABASE_URL"):
+            installation.env["DATABASE_URL"] = stack.enter_context(new_database(os.environ["TEST_DATABASE_URL"]))
         yield installation
+
+
+@pytest.fixture
+def postgres():
+    """The address of an empty PostgreSQL database."""
+    if not (server := os.environ.get("TEST_POSTGRES_URL")):
+        pytest.skip("set TEST_POSTGRES_URL to a PostgreSQL server where tests may create databases")
+    with new_database(server) as url:
+        yield url
+
+
+@pytest.fixture
+def redis():
+    if not shutil.which("redis-server"):
+        pytest.skip("needs redis-server on PATH")
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture
+def celery_site(site, postgres, redis):
+    site.env |= {"DATABASE_URL": postgres, "CELERY_BROKER_URL": redis.url}
+    return site

@@ -78,12 +78,14 @@ def review(project, user, state, text, *codes, parent=None):
     return reviews.save_review(project, user, screen(state, parent), answer(text, *codes))
 
 
-def draft(project, drafter=None, **options):
-    worker = jobs.new_worker()
-    job = jobs.start(project, drafter, worker=worker, **options)
-    if job:
-        jobs.run(job, worker)
-        job.refresh_from_db()
+def draft(project, drafter=None, again=False, kind="draft", **options):
+    job = jobs.start(jobs.plan(project, kind, drafter, **{"scope": "again" if again else "missing"} | options))
+    return job and finish(job)
+
+
+def finish(job):
+    jobs.take(job.pk)
+    job.refresh_from_db()
     return job
 
 

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 
-for name in [name for name in os.environ if name.startswith("CHENGWEN_")]:
+for name in [name for name in os.environ if name.startswith(("CHENGWEN_", "CELERY_"))]:
     del os.environ[name]
 os.environ["CHENGWEN_HOME"] = tempfile.mkdtemp(prefix="chengwen-tests-")
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")

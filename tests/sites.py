@@ -3,13 +3,17 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 import time
 import urllib.error
 import urllib.parse
 import urllib.request
+from contextlib import closing
 from pathlib import Path
+
+import psycopg
 
 ROOT = Path(__file__).resolve().parents[1]
 PASSWORD = "long-enough-9"
@@ -72,6 +76,11 @@ class Site:
     def load(self, project, name, data, *flags):
         (path := self.home.parent / name).write_bytes(data)
         self.run("import", project, path, *flags)
+
+    def query(self, sql):
+        url = self.env.get("DATABASE_URL")
+        with closing(psycopg.connect(url) if url else sqlite3.connect(self.home / "chengwen.sqlite3")) as database:
+            return database.execute(sql).fetchall()
 
     def dump(self, project):
         return [json.loads(line) for line in self.run("dump", project).stdout.splitlines()]

@@ -47,6 +47,8 @@ class Migration(migrations.Migration):
                 ),
                 ("drafter", models.CharField(blank=True, max_length=60)),
                 ("model", models.TextField(blank=True)),
+                ("prompt_version", models.PositiveIntegerField(null=True)),
+                ("context_cut", models.BooleanField(default=False)),
                 ("file_name", models.TextField(blank=True)),
                 (
                     "outcome",

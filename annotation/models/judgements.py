@@ -30,6 +30,9 @@ class Annotation(models.Model):
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="annotations")
     drafter = models.CharField(max_length=60, blank=True)
     model = models.TextField(blank=True)
+    prompt_version = models.PositiveIntegerField(null=True)
+    # The document did not fit the model, which saw only the part around the sentence.
+    context_cut = models.BooleanField(default=False)
     file_name = models.TextField(blank=True)
     # The answer that this one replaces: the author's last review, or the last verdict.
     parent = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")

@@ -1,6 +1,6 @@
 from django.db import models
 
-from corpus.models import Project, User
+from corpus.models import Document, Project, User
 
 
 class Upload(models.Model):
@@ -10,6 +10,10 @@ class Upload(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     report = models.JSONField(null=True)
+
+    def documents(self) -> list[int]:
+        batches = [file["batch"] for file in self.report or [] if file["batch"]]
+        return list(Document.objects.filter(batch__in=batches).values_list("pk", flat=True))
 
 
 class UploadedFile(models.Model):

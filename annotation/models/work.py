@@ -39,6 +39,10 @@ class States(models.QuerySet["SentenceState"]):
     def of(self, project: Project) -> "States":
         return self.filter(project=project, run__document__batch__published=True)
 
+    def around(self, sentence: Sentence, reach: int) -> "States":
+        near = (sentence.position - reach, sentence.position + reach)
+        return self.filter(sentence__document=sentence.document_id, sentence__position__range=near).in_order()
+
     def in_order(self) -> "States":
         return self.order_by("sentence__document", "sentence__position")
 

@@ -58,7 +58,7 @@ def preview(request: ProjectRequest, pk: int) -> HttpResponse:
         _confirm(request, staged)
         return redirect("preview", request.project.name, pk)
     if staged.report is not None:
-        return render(request, "documents/report.html", {"reports": staged.report})
+        return render(request, "documents/report.html", {"upload": staged})
     reports, groups = importing.plan(request.project, _files(staged))
     samples = {id(group.reports[0]): group.documents[0].sentences[:PREVIEWED] for group in groups}
     context = {

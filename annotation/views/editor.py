@@ -17,7 +17,7 @@ from corpus.access import ProjectRequest, project_view
 from corpus.language import _
 from corpus.models import Role
 from corpus.records import MAX_SENTENCE, Answer
-from corpus.refusal import Refusal
+from corpus.refusal import Conflict, Refusal
 
 PURPOSE = "review"
 
@@ -65,7 +65,7 @@ def save(request: ProjectRequest) -> HttpResponse:
     try:
         done = _act(request, screen, answer)
     except Refusal as refusal:
-        conflict = isinstance(refusal, reviews.Conflict)
+        conflict = isinstance(refusal, Conflict)
         response = _editor(request, state_or_404(request, screen.sentence_id), answer, screen, refusal)
         response.status_code = 409 if conflict else 400
         return response
@@ -131,7 +131,7 @@ def _editor(
     draft_id = seen.draft_id if seen else own[0].shown_draft_id if own else state.draft_id
     draft = next((entry for entry in history if entry[0].pk == draft_id), None)
     # Only a conflict, which shows the other tab's answer, moves the page on to that answer.
-    if seen is None or isinstance(error, reviews.Conflict):
+    if seen is None or isinstance(error, Conflict):
         seen = reviews.Screen(state.pk, draft_id, own[0].pk if own else None)
     start = own or draft
     answer = typed or (start[1] if start else Answer(state.sentence.spoken_text))

@@ -16,7 +16,7 @@ from corpus.access import ProjectRequest, project_view
 from corpus.language import _
 from corpus.models import Role
 from corpus.records import Answer
-from corpus.refusal import Refusal
+from corpus.refusal import Conflict, Refusal
 
 PURPOSE = "ruling"
 
@@ -33,7 +33,7 @@ def sentence(request: ProjectRequest, pk: int) -> HttpResponse:
         messages.success(request, _act(request, state))
     except Refusal as refusal:
         response = _page(request, state_or_404(request, pk), refusal)
-        response.status_code = 409 if isinstance(refusal, reviews.Conflict) else 400
+        response.status_code = 409 if isinstance(refusal, Conflict) else 400
         return response
     return redirect("sentence", request.project.name, pk)
 
@@ -79,7 +79,7 @@ def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None =
     start = shown[-1][1] if shown else Answer(state.sentence.spoken_text)
     if request.POST.get("action") == "rule":
         start = forms.posted_answer(request)
-        if not isinstance(error, reviews.Conflict):
+        if not isinstance(error, Conflict):
             screen = forms.posted_screen(request, PURPOSE)
     undone = state.exclusion.author_id if state.exclusion else state.flag.raised_by_id if state.flag else None
     senior = request.role >= Role.SENIOR

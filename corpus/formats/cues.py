@@ -16,10 +16,13 @@ from corpus.refusal import Refusal
 
 TIME = r"(?:(\d{1,3})[:：])?(\d{1,2})[:：](\d{1,2})(?:[,.，:](\d{1,3}))?"
 TIME_LINE = re.compile(rf"{TIME}\s*-{{1,2}}>\s*{TIME}(?:\s+[\w-]+:\S+)*")
-BROKEN_TIME_LINE = re.compile(r"\d[:：]\d.{0,12}-->|-->\s?\d+[:：]\d|^\d+:\d+:\d+[,.]\d+")
+BROKEN_TIME_LINE = re.compile(
+    r"\d[:：]\d.{0,12}-->|-->\s?\d+[:：]\d|^\d+:\d+:\d+[,.]\d+|^\d+:\d[\d:,.]{3,}\W{1,6}\d+:\d[\d:,.]{3,}$"
+)
 SRT_SIGNATURE = re.compile(rf"\A\s*(?:\d+ *\n\s*)?{TIME} *--> *\d")
 VTT_SIGNATURE = re.compile(r"\A\s*WEBVTT", re.IGNORECASE)
 
+CUE_NUMBER = re.compile(r"\d+[.、]?")
 SRT_MARKUP = re.compile(r"</?[bius]>|<font\s[^<>]*>|</font>|\{\\[^{}]*\}", re.IGNORECASE)
 VTT_MARKUP = re.compile(
     r"</?(?:[biuc]|ruby)(?:\.[\w.-]+)?>|<(?:v|lang)[ .\t][^<>]*>|</?(?:v|lang)>|<[\d:]+\.\d{3}>|<rt>[^<]*(?:</rt>)?"
@@ -82,10 +85,10 @@ def _cues(text: str, vtt: bool) -> Iterator[Cue]:
             raise Refusal(_("“{text}” is not a valid time line.", text=excerpt(line)), number)
         elif times[index + 1] and _is_cue_name(line, name, opens_block, vtt and bool(lines[number])):
             name = line
-        elif cue is None:
+        elif cue is None and not CUE_NUMBER.fullmatch(line) and not vtt:
             continue  # a title above the first cue
-        elif opens_block and cue.lines and _follows(line, name):
-            raise Refusal(_("Cue {name} has no valid time line.", name=line), number + 1)
+        elif cue is None or (opens_block and cue.lines and _follows(line, name)):
+            raise Refusal(_("Cue {name} has no valid time line.", name=excerpt(line)), number + 1)
         else:
             cue.lines.append(line)
     if cue is None:
@@ -96,13 +99,13 @@ def _cues(text: str, vtt: bool) -> Iterator[Cue]:
 def _is_cue_name(line: str, previous: str, opens_block: bool, any_name: bool) -> bool:
     """Whether the line before a time line names that cue, or is the last words of the cue before."""
     if opens_block:
-        return any_name or line.isdecimal()
+        return any_name or bool(CUE_NUMBER.fullmatch(line))
     return _follows(line, previous) or (not previous and line == "1")
 
 
 def _follows(line: str, previous: str) -> bool:
     number = re.match(r"\d{1,9}", previous)
-    return bool(number and re.fullmatch(rf"0*{int(number[0]) + 1}(?:-[a-z]+)?", line))
+    return bool(number and re.fullmatch(rf"0*{int(number[0]) + 1}(?:-[a-z]+|[.、])?", line))
 
 
 def _milliseconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> int:

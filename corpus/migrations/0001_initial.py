@@ -112,6 +112,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=60)),
                 ("scheme_name", models.CharField(max_length=200)),
                 ("on_spans", models.BooleanField(default=False)),
+                ("private_names", models.JSONField(default=list)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
             options={
@@ -228,6 +229,30 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Guideline",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("version", models.PositiveIntegerField()),
+                ("text", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="guidelines", to="corpus.project"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Document",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -236,6 +261,8 @@ class Migration(migrations.Migration):
                 ("standalone", models.BooleanField(default=False)),
                 ("family", models.CharField(max_length=64)),
                 ("size", models.PositiveIntegerField()),
+                ("wants_segmenting", models.BooleanField(default=False)),
+                ("segment_job", models.PositiveBigIntegerField(default=0)),
                 (
                     "batch",
                     models.ForeignKey(
@@ -268,6 +295,7 @@ class Migration(migrations.Migration):
                 ("end_ms", models.PositiveBigIntegerField(null=True)),
                 ("given", models.JSONField(default=dict)),
                 ("side", models.CharField(blank=True, max_length=5)),
+                ("retired", models.BooleanField(default=False)),
                 (
                     "document",
                     models.ForeignKey(
@@ -336,8 +364,18 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("project", "code"), name="label_code_unique"),
         ),
         migrations.AddConstraint(
+            model_name="guideline",
+            constraint=models.UniqueConstraint(fields=("project", "version"), name="guideline_version_once"),
+        ),
+        migrations.AddIndex(
             model_name="sentence",
-            constraint=models.UniqueConstraint(fields=("document", "position"), name="sentence_position_unique"),
+            index=models.Index(fields=["document", "position"], name="sentence_place"),
+        ),
+        migrations.AddConstraint(
+            model_name="sentence",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("retired", False)), fields=("document", "position"), name="sentence_position_unique"
+            ),
         ),
         migrations.AddConstraint(
             model_name="sentence",

@@ -30,6 +30,9 @@ class Document(models.Model):
     # Shared by documents that are one transcript imported in parts or versions; they split together.
     family = models.CharField(max_length=64)
     size = models.PositiveIntegerField()
+    # Its lines came without punctuation, and no model has made sentences of them yet.
+    wants_segmenting = models.BooleanField(default=False)
+    segment_job = models.PositiveBigIntegerField(default=0)  # the last job that tried
 
     objects = Documents.as_manager()
 
@@ -72,9 +75,14 @@ class Sentence(models.Model):
     # What the imported row brought: {"id": ..., "context": ..., "extra": {other columns}}, each optional.
     given = models.JSONField(default=dict)
     side = models.CharField(max_length=5, blank=True)
+    # Replaced by other sentences. It keeps its annotations, and has no state.
+    retired = models.BooleanField(default=False)
 
     class Meta:
+        indexes = [models.Index(fields=["document", "position"], name="sentence_place")]
         constraints = [
-            models.UniqueConstraint(fields=["document", "position"], name="sentence_position_unique"),
+            models.UniqueConstraint(
+                fields=["document", "position"], condition=models.Q(retired=False), name="sentence_position_unique"
+            ),
             models.CheckConstraint(condition=~models.Q(spoken_text=""), name="sentence_has_text"),
         ]

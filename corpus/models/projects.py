@@ -12,6 +12,8 @@ class Project(models.Model):
     name = models.CharField(max_length=60)
     scheme_name = models.CharField(max_length=MAX_NAME)
     on_spans = models.BooleanField(default=False)
+    # Names that are personal data, which are masked before text leaves for a model.
+    private_names = models.JSONField(default=list)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -61,3 +63,14 @@ class Label(models.Model):
     class Meta:
         ordering = ["position"]
         constraints = [models.UniqueConstraint(fields=["project", "code"], name="label_code_unique")]
+
+
+class Guideline(models.Model):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="guidelines")
+    version = models.PositiveIntegerField()
+    text = models.TextField(blank=True)
+    author = models.ForeignKey("corpus.User", models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "version"], name="guideline_version_once")]

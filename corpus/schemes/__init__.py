@@ -18,7 +18,9 @@ SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.json
 EDITS = {"delete": "", "insert": "", "move": "", "replace": "", "filler": "delete", "repeat": "delete"}
 MAX_LABELS = 100
 
-NO_LABEL = re.compile(r"[\W_]*(?:|0|none|null|no errors?|无|没有|无错误|没有错误|無)[\W_]*", re.IGNORECASE)
+NO_LABEL = re.compile(
+    r"[\s\[\](（*]*(?:|0|none|null|no errors?|无|没有|无错误|没有错误|無)[\s\[\])）*.。]*", re.IGNORECASE
+)
 SEPARATORS = re.compile(r"(?:[\W_]|and|和|及)*")
 NARROW_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
 

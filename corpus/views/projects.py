@@ -1,4 +1,4 @@
-"""The list of projects, a new project, and a project's labels."""
+"""The list of projects, and a new project."""
 
 from pathlib import PurePath
 
@@ -7,10 +7,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from corpus import schemes
-from corpus.access import ProjectRequest, SignedInRequest, project_view, projects_of
+from corpus.access import SignedInRequest, projects_of
 from corpus.formats.decoding import check_size
 from corpus.language import _
-from corpus.models import Role
 from corpus.projects import create_project
 from corpus.refusal import Refusal
 
@@ -40,8 +39,3 @@ def _chosen_scheme(request: SignedInRequest) -> schemes.Scheme:
         raise Refusal(_("Choose a label scheme, or a file that holds your own."))
     check_size(file.size or 0)
     return schemes.read_scheme(file.read(), PurePath(file.name or "").stem)
-
-
-@project_view(Role.REVIEWER)
-def labels(request: ProjectRequest) -> HttpResponse:
-    return render(request, "projects/labels.html", {"scheme": request.project.scheme})

@@ -1,23 +1,53 @@
-"""What every drafter is. The kinds are dotted paths in settings, so one that is not used is never imported."""
+"""What describes a drafter. Its kind is a dotted path in settings, so one that is not used is never imported."""
 
-from typing import Protocol
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+from urllib.parse import urlsplit
 
 from corpus.context import Context
 from corpus.records import Answer
 from corpus.schemes import Scheme
 
-
-class DraftFailed(Exception):
-    """This sentence gets no draft, and the job goes on."""
+LLM = "llm"
 
 
-class DrafterStopped(Exception):
-    """No sentence can be drafted until someone acts, so the job stops."""
+@dataclass(frozen=True, slots=True)
+class Setup:
+    name: str
+    kind: str
+    model: str = ""
+    base_url: str = ""
+    api_key: str = field(default="", repr=False)
+    key_variable: str = ""
+    timeout: float = 120
+    extra_body: Mapping[str, Any] | None = None
+    context_tokens: int = 32_000
+    max_tokens: int | None = None
+    # For a million tokens.
+    price_in: float | None = None
+    price_cached: float | None = None
+    price_out: float | None = None
+
+    @property
+    def remote(self) -> bool:
+        return self.kind == LLM
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.base_url).hostname or ""
+
+    def cost(self, prompt_tokens: int, completion_tokens: int, cached_tokens: int = 0) -> int | None:
+        """In millionths of the currency, or None where the price is unknown."""
+        if self.price_in is None or self.price_out is None:
+            return None
+        cached_price = self.price_in if self.price_cached is None else self.price_cached
+        reading = (prompt_tokens - cached_tokens) * self.price_in + cached_tokens * cached_price
+        return math.ceil(round(reading + completion_tokens * self.price_out, 6))
 
 
-class Drafter(Protocol):
-    model: str
-    # Whether it waits on a server. Such drafts run side by side, and each is stored at once.
-    remote: bool
+class LocalDrafter(Protocol):
+    """One that runs in this process. It is made from its Setup."""
 
     def draft(self, context: Context, scheme: Scheme) -> Answer: ...

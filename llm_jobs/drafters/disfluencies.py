@@ -19,7 +19,7 @@ MOST_PASSES = 8
 COMMAS = "，,、 "
 STOPS = "。！？!?"
 
-HESITATIONS = re.compile("(?:嗯|呃(?!逆)|(?<![大笑乐嘻打])(?:哈{2,}|呵{2,}|嘿{2,})(?![大笑镜]))+")
+HESITATIONS = re.compile("(?:嗯|呃(?!逆)|[哎唉][呀呦哟](?=\\w)|(?<![大笑乐嘻打])(?:哈{2,}|呵{2,}|嘿{2,})(?![大笑镜]))+")
 INTERJECTION = re.compile("哎[呀呦哟]?|唉[呀呦]?|诶|欸|哦+|噢+|啊+")
 HEDGE = re.compile(
     rf"(?:^|(?<=[{COMMAS}]))(?:额|那个|这个|就是|那啥|怎么说呢|然后呢)(?=[{COMMAS}])|(?<![这那也不])就是说(?![的了话过])"
@@ -49,6 +49,10 @@ NOT_AFTER_DOUBLED_VERB = re.compile(
 STUTTERED_WORDS = re.compile(
     "好[像多奇]|天[气空津]|人[们家类民员口]|家[长里庭乡]|年[轻纪龄级]|个[人性]|多[少数]|明[星显白确]"
     "|早[上晨饭]|人[物脸脑生才]|太.{1,2}了|当[时然初]|年[前底初]|点[钟半]"
+)
+# A word, and then another that starts with the same character: 我们班班长.
+TWO_WORDS = re.compile(
+    r"(?<=[^\W的])([班村厂校县市省组队科局所乡镇])\1长|的的[确士]|在在[职场乎意]|是是非|会会计|要要求|对对[象手方]"
 )
 # Verbs that are not doubled to mean "a little", as 研究研究 is.
 STATE_VERBS = re.compile(
@@ -248,6 +252,8 @@ def _is_inside_word(text: str, start: int, end: int) -> bool:
 
 def _is_stutter(text: str, at: int) -> bool:
     char, rest = text[at], text[at + 1 : at + 9]
+    if TWO_WORDS.match(text, at):
+        return False
     word = _words(rest)[0][0]
     following = rest[1:2]
     if char in NUMERALS:

@@ -3,12 +3,13 @@
 from corpus.context import Context
 from corpus.records import Answer, Tag
 from corpus.schemes import Scheme
+from llm_jobs.drafters import Setup
 from llm_jobs.drafters.disfluencies import find_deletions
 
 
 class RulesDrafter:
-    model = ""
-    remote = False
+    def __init__(self, setup: Setup | None = None) -> None:
+        """It has no options."""
 
     def draft(self, context: Context, scheme: Scheme) -> Answer:
         spoken = context.spoken_text

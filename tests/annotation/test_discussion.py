@@ -3,9 +3,8 @@ from django.core.exceptions import PermissionDenied
 
 from annotation import discussion, exclusions, queue
 from annotation.models import Comment
-from annotation.reviews import Conflict
 from corpus.models import Role
-from corpus.refusal import Refusal
+from corpus.refusal import Conflict, Refusal
 from tests.scenes import add_rows, answer, field, fresh, interview, person, review, screen, words
 
 
@@ -96,3 +95,10 @@ def test_a_reviewer_cannot_exclude_a_colleagues_work_unless_it_is_sensitive(proj
         exclusions.exclude(project, reviewer, state.pk, "too_short")
     exclusions.exclude(project, reviewer, state.pk, "sensitive")
     assert (fresh(state).status, fresh(state).final) == ("excluded", None)
+
+
+def test_lifting_ones_own_exclusion_restores_the_seniors(project, state, reviewer, senior):
+    exclusions.exclude(project, senior, state.pk, "filler")
+    exclusions.exclude(project, reviewer, state.pk, "sensitive")
+    exclusions.bring_back(project, reviewer, state.pk)
+    assert fresh(state).exclusion.author == senior

@@ -159,3 +159,22 @@ def test_cs2w_labels_map_onto_another_scheme_by_their_kind_of_edit(project):
 def test_file_ids_that_differ_in_case_or_width_are_one_document(project):
     add_rows(project, [{"file_id": name, "text": "好"} for name in ("Talk1", "talk1", "ＴＡＬＫ１")])
     assert [(row["document"], row["position"]) for row in rows(project)] == [("Talk1", n) for n in (1, 2, 3)]
+
+
+@pytest.mark.parametrize("columns", [{"document": "访谈"}, {}])
+def test_annotators_files_imported_apart_review_the_same_sentences(project, reviewer, columns):
+    def file(who, *written):
+        return jsonl(columns | {"annotator": who, "text": "嗯对", "ref": text, "labels": [4]} for text in written)
+
+    (first,) = load(project, {"a.jsonl": file("王芳", "对", "对")})
+    (second,) = load(project, {"b.jsonl": file("RUI", "对", "是的")})
+    assert "new accounts that cannot sign in: 王芳" in first.notes[0] and "existing accounts: rui" in second.notes[0]
+    assert [state.status for state in states(project)] == ["final", "disputed"]
+    assert project.members.filter(user__username="王芳").exists()
+    assert load(project, {"b.jsonl": file("RUI", "对", "是的")})[0].status == "duplicate"
+
+
+def test_a_review_of_a_sentence_that_the_document_lacks_is_refused(project):
+    add_rows(project, interview("a", 1))
+    (report,) = load(project, {"b.jsonl": jsonl([{"document": "a", "annotator": "x", "text": "别的", "ref": "别的"}])})
+    assert report.message == "Line 1: The document “a” is already there, without this sentence."

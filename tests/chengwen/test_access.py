@@ -13,9 +13,9 @@ from evaluation import releases
 from tests.scenes import PASSWORD, add_rows, draft, interview, jsonl, load, person, review, screen, states
 
 LEAST_ROLE = {
-    Role.REVIEWER: "overview labels review save stop back revisit diff sentences sentence discussion",
+    Role.REVIEWER: "overview guideline review save stop back revisit diff sentences sentence discussion",
     Role.LEAD: "members invite withdraw-invitation change-role reset-password documents upload preview "
-    "drafting start-drafting job-progress cancel-job",
+    "drafting estimate offer start-job test-drafter job-progress steer-job prompt trial limits calls edit-guideline",
     Role.ADMIN: "export dump download",
 }
 MARKUP = "<img src=x onerror=alert(1)>a<b"
@@ -55,10 +55,10 @@ def test_a_member_cannot_reach_another_projects_rows_through_their_own(project, 
     member = person("rui", project, Role.REVIEWER).memberships.get()
     keys = {
         **dict.fromkeys(["revisit", "diff", "sentence"], state.pk),
-        **dict.fromkeys(["job-progress", "cancel-job"], draft(project).pk),
+        **dict.fromkeys(["job-progress", "steer-job", "trial"], draft(project).pk),
         **dict.fromkeys(["change-role", "reset-password"], member.pk),
         "download": releases.make_release(project).pk,
-        "preview": Upload.objects.create(project=project, user=admin).pk,
+        **dict.fromkeys(["preview", "offer"], Upload.objects.create(project=project, user=admin).pk),
     }
     for pattern in project_patterns:
         if pattern.name in keys:
@@ -99,7 +99,16 @@ def test_f8_markup_in_any_text_is_shown_literally_on_every_page(db, signed_in):
     discussion.raise_flag(project, admin, screen(second), MARKUP)
     upload = Upload.objects.create(project=project, user=admin)
     upload.files.create(name=f"{MARKUP}.jsonl", data=jsonl([row | {"error_type": MARKUP + "?y"}]))
-    pages = ["", "review/", f"review/{first.pk}/", "sentences/", f"sentences/{second.pk}/", "discussion/", "labels/"]
+    pages = [
+        "",
+        "review/",
+        f"review/{first.pk}/",
+        "sentences/",
+        f"sentences/{second.pk}/",
+        "discussion/",
+        "guideline/",
+        "drafting/prompt/",
+    ]
     for page in [*pages, "documents/", f"documents/upload/{upload.pk}/"]:
         text = signed_in(admin).get(f"/projects/talks/{page}").text
         assert "&lt;img src=x onerror=alert(1)&gt;a&lt;b" in text and "<img" not in text, page

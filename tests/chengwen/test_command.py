@@ -91,6 +91,7 @@ def test_f40_a_forgotten_password_is_reset_in_the_servers_own_data_folder(site):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no permission bits")
 def test_secrets_and_transcripts_are_readable_by_their_owner_only(site):
+    site.env["DATABASE_URL"] = ""
     site.run("project", "create", "p")
     for path in (site.home, site.home / "secret_key", site.home / "chengwen.sqlite3"):
         assert not path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO), path

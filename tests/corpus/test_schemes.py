@@ -22,7 +22,7 @@ def test_ways_to_say_no_label(text):
     assert COAS2W.parse(text) == []
 
 
-@pytest.mark.parametrize("text", ["5", "14", "1,5", "-1", "1.4", "1-3", "不是 1", "typo"])
+@pytest.mark.parametrize("text", ["5", "14", "1,5", "-1", "1.4", "1-3", "不是 1", "typo", "？", "n/a"])
 def test_an_unknown_label_is_never_guessed(text):
     with pytest.raises(Refusal, match="unknown label"):
         COAS2W.parse(text)

@@ -77,3 +77,8 @@ def test_segmentation_adds_punctuation_and_changes_nothing_else(lines, timed):
     assert [char for char in made if char not in "，。？"] == [char for char in source if char not in "，。？"]
     rest = iter(made)
     assert all(char in rest for char in source)
+
+
+def test_typed_utterances_that_lack_their_full_stop_are_not_glued_together():
+    lines = ["我十六岁进了纺织厂那时候什么都不懂", "师傅对我要求很严天天五点就叫我起来", "后来就评上先进了。"]
+    assert sentences("\n".join(lines), "a.txt") == [lines[0] + "。", lines[1] + "。", lines[2]]

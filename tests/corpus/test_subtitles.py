@@ -91,3 +91,21 @@ def test_ass_gives_dialogue_without_overrides_comments_or_drawings():
 def test_a_broken_ass_line_is_named(line):
     with pytest.raises(Refusal, match="Line 6: A Dialogue line"):
         read("a.ass", f"{ASS_HEAD}Dialogue: {line}\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.srt", "1\n00:00:01 – 00:00:03\n十七岁\n\n" + srt("进厂")),
+        ("a.srt", "1\n十七岁\n\n" + srt("进厂")),
+        ("a.vtt", "WEBVTT\n\n00:01.000 -- 00:03.000\n十七岁\n\n00:04.000 --> 00:05.000\n进厂\n"),
+        ("a.vtt", "WEBVTT\n\n00:01.000 --> 00:03.000\n十七岁\n\n00:05.000 – 00:07.000\n进厂\n"),
+    ],
+)
+def test_a_cue_with_broken_times_is_neither_dropped_nor_read_as_speech(name, text):
+    with pytest.raises(Refusal, match=r"Line \d: .*time line"):
+        read(name, text)
+
+
+def test_cue_numbers_may_end_in_a_full_stop():
+    assert texts("a.srt", srt("一", "二").replace("1\n", "1.\n").replace("2\n", "2.\n")) == ["一", "二"]

@@ -162,3 +162,13 @@ def test_every_real_subtitle_file_goes_from_import_to_export_with_its_characters
     for path in paths:
         spoken = "".join(record["spoken_text"] for record in train + test if record["file_id"] == path.stem)
         assert len(re.findall("[\u4e00-\u9fff]", spoken)) == facts[f"elderly-srt/{path.name}"]["cjk"], path.name
+
+
+def test_a_release_is_withheld_while_a_sentence_in_it_is_marked_sensitive(project, admin, signed_in):
+    first, _second = add_rows(project, interview("a", 2), as_final=True)
+    address = f"/projects/talks/export/{releases.make_release(project).pk}/train.json"
+    exclusions.exclude(project, admin, first.pk, "sensitive")
+    client = signed_in(admin)
+    assert client.get(address).status_code == 403 and "is withheld" in client.get("/projects/talks/export/").text
+    assert "第1句" not in client.get("/projects/talks/sentences/").text
+    assert client.get(f"/projects/talks/export/{releases.make_release(project).pk}/train.json").getvalue()

@@ -3,11 +3,8 @@ import socket
 import pytest
 
 from annotation import dump, exclusions
-from annotation.models import Annotation
 from corpus.refusal import Refusal
-from llm_jobs import jobs
-from llm_jobs.endpoint import TRIES
-from llm_jobs.models import Job
+from llm_jobs.calling import TRIES
 from tests.scenes import add_rows, add_texts, draft, field, fresh, interview, review, words
 from tests.scripted_llm import Raw, completion, failure, rewrite
 
@@ -18,9 +15,14 @@ def test_the_context_is_two_rewrites_before_and_two_spoken_after(project, review
     first, *_rest = add_texts(project, "一。", "二。", "三。", "四。", "五。", "六。")
     add_texts(project, "别处。", document="other")
     review(project, reviewer, first, "定稿一。")
-    assert draft(project, concurrency=1).drafted == 6
-    assert llm.questions[1] == {"before": ["定稿一。", "改：二。"], "after": ["四。", "五。"], "sentence": "三。"}
-    assert llm.questions[-2:] == [{"before": ["改：四。", "改：五。"], "sentence": "六。"}, {"sentence": "别处。"}]
+    assert draft(project, concurrency=1).succeeded == 6
+    assert llm.questions[llm.asked.index("三。")] == {
+        "before": ["定稿一。", "改：二。"],
+        "after": ["四。", "五。"],
+        "sentence": "三。",
+    }
+    assert {"before": ["改：四。", "改：五。"], "sentence": "六。"} in llm.questions
+    assert {"sentence": "别处。"} in llm.questions
 
 
 def test_the_request_is_a_plain_chat_completion_with_one_step_for_each_label(project, llm, monkeypatch):
@@ -56,11 +58,12 @@ def test_f23_malformed_replies_are_read_or_marked_failed(project, reviewer, sign
     llm.script = lambda question: replies[question["sentence"]]
     add_texts(project, *replies)
     job = draft(project)
-    assert (job.state, job.drafted, job.failed) == ("done", 2, 4)
+    assert (job.state, job.succeeded, job.failed) == ("done", 2, 4)
     rows = {row["spoken_text"]: row for row in dump.rows(project)}
     assert [rows[key]["draft"]["error_type"] for key in ("think", "fence")] == [[4], [4]]
     for key, reason in {"cut": "cut-off", "empty": "empty", "label": "unknown label", "length": "cut off"}.items():
         assert rows[key]["draft"] is None and reason in rows[key]["draft_failure"]
+    assert llm.asked == ["cut", "cut", "think", "fence", "empty", "empty", "label", "label", "length", "length"]
     page = signed_in(reviewer).get("/projects/talks/review/")
     assert "The draft failed" in words(page) and "cut</textarea>" in page.text
     assert "no errors" not in words(signed_in(reviewer).get("/projects/talks/sentences/?stage=failed"))
@@ -71,7 +74,7 @@ def test_drafting_once_more_asks_only_for_the_failed(project, llm):
     llm.script = lambda question: failure(400, "Content Exists Risk") if question["sentence"] == "一。" else GOOD
     assert draft(project).failed == 1
     llm.script = rewrite
-    assert draft(project).drafted == 1
+    assert draft(project).succeeded == 1
     assert llm.asked == ["一。", "二。", "一。"]
     assert [row["draft_failure"] for row in dump.rows(project)] == [None, None]
 
@@ -83,11 +86,11 @@ def test_a_passing_trouble_is_tried_again_a_bounded_number_of_times(project, llm
     add_texts(project, "passes", "stays")
     llm.script = lambda question: GOOD if len(llm.requests) == 2 else trouble
     job = draft(project)
-    assert (job.drafted, job.failed, llm.asked) == (1, 1, ["passes"] * 2 + ["stays"] * TRIES)
+    assert (job.succeeded, job.failed, llm.asked) == (1, 1, ["passes"] * 2 + ["stays"] * TRIES)
 
 
 def test_blank_lines_cannot_keep_a_call_alive_past_its_deadline(project, llm, settings):
-    settings.DRAFTERS["llm"][1]["timeout"] = 0.2
+    settings.LLM["timeout"] = 0.2
     llm.script = lambda question: Raw(body=completion(GOOD).body, stall=3)
     (state,) = add_texts(project, "一。")
     draft(project)
@@ -116,7 +119,7 @@ def test_an_endpoint_that_is_down_stops_the_job(project, llm, settings):
     add_texts(project, "一。", "二。")
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        settings.DRAFTERS["llm"][1]["base_url"] = f"http://127.0.0.1:{deaf.getsockname()[1]}/v1"
+        settings.LLM["base_url"] = f"http://127.0.0.1:{deaf.getsockname()[1]}/v1"
         assert "127.0.0.1 cannot be reached" in draft(project).reason
 
 
@@ -135,7 +138,7 @@ def test_f22_drafting_again_leaves_reviewed_and_open_work_alone(project, reviewe
     review(project, reviewer, reviewed, "人写的。")
     client = signed_in(reviewer)
     page = client.get("/projects/talks/review/")
-    assert draft(project, again=True).drafted == 1
+    assert draft(project, again=True).succeeded == 1
     assert [fresh(state).draft.drafter for state in (reviewed, on_screen, free)] == ["import", "import", "llm"]
     client.post("/projects/talks/review/stop/")
     draft(project, again=True)
@@ -143,13 +146,3 @@ def test_f22_drafting_again_leaves_reviewed_and_open_work_alone(project, reviewe
     assert (fresh(on_screen).draft.drafter, fresh(on_screen).final.shown_draft_id) == ("llm", on_screen.draft_id)
     assert fresh(reviewed).final.written_text == "人写的。"
     assert fresh(free).draft.marks.count() == 1
-
-
-def test_a_project_has_one_job_at_a_time_and_a_cancelled_one_asks_nothing(project, llm):
-    add_texts(project, "一。")
-    job = jobs.start(project, worker="w")
-    with pytest.raises(jobs.AlreadyRunning):
-        jobs.start(project)
-    jobs.cancel(job)
-    jobs.run(job, "w")
-    assert (Job.objects.get().state, llm.requests, Annotation.objects.count()) == ("cancelled", [], 0)

@@ -1,7 +1,6 @@
 """Proves the protocol against a real model server. A model this small proves nothing about quality."""
 
 import os
-import socket
 import subprocess
 
 import pytest
@@ -9,8 +8,9 @@ import pytest
 from annotation import dump
 from corpus.context import Context
 from llm_jobs import registry
-from llm_jobs.prompts import messages_for
+from llm_jobs.prompts import Brief
 from tests.scenes import add_texts, draft
+from tests.servers import free_port, listening
 from tests.sites import wait_until
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -20,21 +20,13 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 def model_server(settings):
     if not (command := os.environ.get("TEST_TRANSFORMERS")):
         pytest.skip("set TEST_TRANSFORMERS to the path of the transformers command")
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+    port = free_port()
     flags = ["--host", "127.0.0.1", "--port", str(port), "--device", "cpu", "--dtype", "float32"]
     with subprocess.Popen([command, "serve", MODEL, *flags]) as server:
-
-        def listening():
-            assert server.poll() is None
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", port)) == 0
-
         try:
-            wait_until(listening, 900)
+            wait_until(lambda: listening(port) or server.poll() is not None, 900)
             options = {"base_url": f"http://127.0.0.1:{port}/v1", "api_key": "", "model": MODEL, "timeout": 600}
-            extra = {"extra_body": {"max_tokens": 40, "temperature": 0}}
-            settings.DRAFTERS = {"llm": ("llm_jobs.drafters.llm.LLMDrafter", options | extra)}
+            settings.LLM = options | {"extra_body": {"max_tokens": 40, "temperature": 0}}
             yield
         finally:
             server.kill()
@@ -42,7 +34,8 @@ def model_server(settings):
 
 @pytest.mark.model
 def test_a_real_server_takes_the_request_and_its_reply_is_read(project, model_server):
-    reply = registry.load("llm").endpoint.complete(messages_for(Context("嗯我我来了。"), project.scheme))
+    reply = registry.build(registry.find("llm")).call(Brief(project.scheme).ask(Context("嗯我我来了。"))[0])
+    assert reply.usage.prompt > 100
     assert reply.content.strip() and reply.finish_reason in ("stop", "length")
     add_texts(project, "嗯我我来了。")
     assert draft(project).state == "done"

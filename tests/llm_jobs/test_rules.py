@@ -59,6 +59,7 @@ def test_fillers_repeats_and_restarts_are_removed_and_labelled(spoken, written):
             "金额很大",
             "好好学习",
         ],
+        *["我们班班长姓王", "有的的确不行", "我在在职期间", "他是是非不分的人"],
         *["我喜欢猫我喜欢狗", "他哈哈大笑。", "你去干嘛了", "QQ和AAA", "嗯。"],
     ],
 )

@@ -1,0 +1,56 @@
+"""Annotators' rows about a document that the project already has become reviews of its sentences."""
+
+from collections import defaultdict
+from functools import cache
+
+from annotation import answers, layout, states
+from annotation.merging import NewDocument
+from annotation.models import Annotation, Kind, SentenceState
+from corpus.accounts import annotator_account
+from corpus.language import _
+from corpus.models import Document, Project
+from corpus.refusal import Refusal
+
+
+def target_of(project: Project, new: NewDocument) -> Document | None:
+    """The document that the rows review; None if they bring a new one."""
+    if not any(given.annotator for sentence in new.sentences for given in sentence.answers):
+        return None
+    target = Document.objects.of(project).filter(family=new.family).order_by("pk").first()
+    if target:
+        _matches(target, new)
+    return target
+
+
+def add_reviews(document: Document, new: NewDocument) -> None:
+    """Call inside a transaction."""
+    locked = {state.pk: state for state in layout.lock(document)}
+    account = cache(annotator_account)
+    entries = [
+        (Annotation(sentence_id=pk, kind=Kind.REVIEW, author=account(g.annotator), file_name=g.file_name), g.answer)
+        for pk, sentence in zip(_matches(document, new), new.sentences, strict=True)
+        for g in sentence.answers
+        if g.annotator
+    ]
+    answers.append(document.project.scheme, entries)
+    states.settle_all([locked[pk] for pk in {row.sentence_id for row, _answer in entries}], document.project.scheme)
+
+
+def _matches(document: Document, new: NewDocument) -> list[int]:
+    """For each row, the sentence with its text; of several, the one with its id, else the next in order."""
+    by_text = defaultdict(list)
+    stored = SentenceState.objects.filter(run__document=document).in_order()
+    for pk, text, given in stored.values_list("pk", "sentence__spoken_text", "sentence__given"):
+        by_text[text.strip()].append((pk, given.get("id")))
+    matches = []
+    for sentence in new.sentences:
+        record = sentence.record
+        if not (alike := by_text[record.spoken_text.strip()]):
+            raise Refusal(
+                _("The document “{name}” is already there, without this sentence.", name=document.name), record.line
+            )
+        index = next(
+            (n for n, (_pk, given) in enumerate(alike) if given is not None and str(given) == str(record.id)), 0
+        )
+        matches.append(alike.pop(index)[0])
+    return matches

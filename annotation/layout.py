@@ -1,0 +1,52 @@
+"""Changes which sentences a document has. Old ones retire with their annotations, and new ones start afresh."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.db.models import F
+
+from annotation.models import Run, SentenceState, Slot
+from corpus.batches import in_batches
+from corpus.models import Document, Sentence
+
+# Positions are unique, so sentences that move are parked up here first.
+PARKED = 1_000_000_000
+
+
+def lock(document: Document) -> list[SentenceState]:
+    """The document's states in order, held until the transaction ends."""
+    Document.objects.filter(pk=document.pk).update(size=F("size"))
+    states = SentenceState.objects.filter(run__document=document)
+    states.update(status=F("status"))
+    return list(states.select_related("sentence").in_order())
+
+
+def rearrange(document: Document, states: Sequence[SentenceState], wanted: Sequence[Sentence]) -> None:
+    """Makes `wanted` the document's sentences, after `lock`.
+
+    A new sentence is unsaved, with the position of the sentence that it stands in for, whose run and side it takes.
+    """
+    by_position = {state.sentence.position: state for state in states}
+    retired = {state.pk for state in states} - {sentence.pk for sentence in wanted}
+    for ids in in_batches(retired):
+        SentenceState.objects.filter(pk__in=ids).delete()
+        Sentence.objects.filter(pk__in=ids).update(retired=True)
+    moves = defaultdict(list)
+    new: list[SentenceState] = []
+    for position, sentence in enumerate(wanted, 1):
+        if sentence.pk is None:
+            old = by_position[sentence.position]
+            sentence.document, sentence.side = document, old.sentence.side
+            new.append(SentenceState(sentence=sentence, project_id=old.project_id, run_id=old.run_id))
+        elif position != sentence.position:
+            moves[position - sentence.position].append(sentence.pk)
+        sentence.position = position
+    for distance, moved in moves.items():
+        for ids in in_batches(moved):
+            Sentence.objects.filter(pk__in=ids).update(position=F("position") + distance + PARKED)
+    document.sentences.filter(position__gt=PARKED).update(position=F("position") - PARKED)
+    Sentence.objects.bulk_create(state.sentence for state in new)
+    SentenceState.objects.bulk_create(new)
+    Slot.objects.filter(run__in={state.run_id for state in new}).update(done=False)
+    Run.objects.filter(document=document, states=None).delete()
+    Document.objects.filter(pk=document.pk).update(size=len(wanted))

@@ -1,0 +1,38 @@
+"""The Celery app, used when CELERY_BROKER_URL is set. A message is only a hint that a job needs a worker:
+the job's state is in the database, so messages may be lost or repeated."""
+
+import logging
+import os
+
+from celery import Celery
+from django.conf import settings
+from django.utils.module_loading import import_string
+from kombu.exceptions import OperationalError
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "chengwen.settings")
+
+logger = logging.getLogger(__name__)
+
+app = Celery("chengwen", broker=settings.CELERY_BROKER_URL)
+app.conf.update(
+    task_default_queue="chengwen",
+    task_ignore_result=True,
+    task_publish_retry=False,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    broker_transport_options={"socket_connect_timeout": 3, "max_retries": 1},
+    worker_prefetch_multiplier=1,
+)
+
+
+@app.task(name="take_job")  # type: ignore[untyped-decorator]
+def take_job(job_id: int) -> None:
+    # By name, because Celery's own command imports this module before Django is set up.
+    import_string("llm_jobs.runner.take")(job_id)
+
+
+def send(job_id: int) -> None:
+    try:
+        take_job.apply_async([job_id], expires=60)
+    except OperationalError:
+        logger.info("The broker cannot be reached. Job %s waits for a worker to find it.", job_id)

@@ -1,0 +1,63 @@
+"""Finds personal data in text: phone, ID-card and bank-card numbers, e-mail addresses, and given names."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+PHONE, ID_CARD, BANK_CARD, NUMBER, EMAIL, NAME = "phone", "id_card", "bank_card", "number", "email", "name"
+
+# One character for one, so that offsets hold: full-width forms, and digits as they are read out.
+PLAIN = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+SPOKEN_DIGITS = str.maketrans("零〇一幺二三四五六七八九", "001123456789")
+DIGITS = re.compile(r"(?:\+ ?)?(?:\((?=\d{2,4}\)))?\d(?:[\s,、.\-–—)]{0,3}\d){6,}(?: ?[Xx](?![A-Za-z]))?", re.ASCII)
+ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+ ?@ ?[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+", re.ASCII)
+UNITS = tuple("元块人个米斤吨年岁万亿")
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    start: int
+    end: int
+    kind: str
+
+
+def find(text: str, names: tuple[str, ...] = ()) -> list[Finding]:
+    """In order, and never overlapping."""
+    plain = re.sub(r"[^\S\n]", " ", text.translate(PLAIN))
+    found = [Finding(*match.span(), EMAIL) for match in ADDRESS.finditer(plain)]
+    found += _numbers(plain.translate(SPOKEN_DIGITS))
+    if names:
+        found += [Finding(*match.span(), NAME) for match in _name_pattern(names).finditer(plain)]
+    kept: list[Finding] = []
+    for finding in sorted(found, key=lambda finding: (finding.start, -finding.end)):
+        if kept and finding.start < kept[-1].end:
+            kept[-1] = Finding(kept[-1].start, max(kept[-1].end, finding.end), kept[-1].kind)
+        else:
+            kept.append(finding)
+    return kept
+
+
+def _numbers(text: str) -> Iterator[Finding]:
+    for match in DIGITS.finditer(text):
+        digits = re.sub(r"[^\dXx]", "", match[0])
+        if re.fullmatch(r"(?:(?:00)?86)?1[3-9]\d{9}|0\d{9,11}|[48]00\d{7}", digits):
+            yield Finding(*match.span(), PHONE)
+        elif re.fullmatch(r"\d{6}(?:18|19|20)\d{9}[\dXx]|\d{15}", digits):
+            yield Finding(*match.span(), ID_CARD)
+        elif re.fullmatch(r"[3-69]\d{15,18}", digits):
+            yield Finding(*match.span(), BANK_CARD)
+        elif len(digits) >= 11:
+            yield Finding(*match.span(), NUMBER)  # such as two numbers in a row, or one with a slip in it
+        elif re.fullmatch(r"[2-9]\d{2,3}[ -]?\d{4}", match[0]) and not text.startswith(UNITS, match.end()):
+            yield Finding(*match.span(), PHONE)
+
+
+@lru_cache(maxsize=16)
+def _name_pattern(names: tuple[str, ...]) -> re.Pattern[str]:
+    patterns = []
+    for name in sorted(names, key=len, reverse=True):
+        letters = "".join(name.translate(PLAIN).split())
+        pattern = r"\s?".join(map(re.escape, letters))
+        patterns.append(f"(?<![A-Za-z]){pattern}(?![A-Za-z])" if letters.isascii() else pattern)
+    return re.compile("|".join(patterns), re.IGNORECASE)

@@ -1,0 +1,37 @@
+"""The guideline and the labels, for all to read and for leads to edit."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from corpus import guidelines
+from corpus.access import ProjectRequest, project_view
+from corpus.language import _
+from corpus.models import Role
+from corpus.refusal import Refusal
+from corpus.views.fields import whole_number
+
+
+@project_view(Role.REVIEWER)
+def guideline(request: ProjectRequest) -> HttpResponse:
+    versions = request.project.guidelines.select_related("author").order_by("-version")
+    asked = whole_number(request.GET, "version")
+    shown = get_object_or_404(versions, version=asked) if asked else guidelines.current(request.project)
+    return render(request, "guideline/page.html", {"guideline": shown, "versions": versions.defer("text")[:50]})
+
+
+@project_view(Role.LEAD)
+def edit(request: ProjectRequest) -> HttpResponse:
+    error = None
+    if request.method == "POST":
+        try:
+            text, based_on = request.POST.get("text", ""), whole_number(request.POST, "version")
+            saved = guidelines.revise(request.project, request.user, text, based_on)
+        except Refusal as refusal:
+            error = refusal
+        else:
+            messages.success(request, _("The guideline is at version {n}.", n=saved.version))
+            return redirect("guideline", request.project.name)
+    last = guidelines.current(request.project)
+    context = {"guideline": last, "text": request.POST.get("text", last.text), "error": error}
+    return render(request, "guideline/edit.html", context, status=400 if error else 200)

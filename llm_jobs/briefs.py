@@ -1,0 +1,110 @@
+"""A project's prompt versions, and the Brief that one of them makes with the guideline and examples."""
+
+from collections import Counter
+from functools import partial
+
+from django.db import transaction
+from django.db.models import F
+from django.db.models.functions import Length
+
+from annotation.answers import answer_of
+from annotation.models import SentenceState, Status
+from annotation.visibility import lines_of
+from corpus import guidelines
+from corpus.context import WINDOW, Context, context_of
+from corpus.language import _
+from corpus.models import Project, Sentence, User
+from corpus.records import Answer
+from corpus.refusal import Conflict, Refusal
+from corpus.splits import assign_sides
+from corpus.splitting import TEST, TRAIN
+from llm_jobs import ledger
+from llm_jobs.calling import Question
+from llm_jobs.models import Prompt
+from llm_jobs.prompts import DEFAULT_TEMPLATE, MAX_SHOTS, Brief, checked_template, reply_room
+from llm_jobs.replies import read_reply
+
+CANDIDATES = 200
+LONGEST_EXAMPLE = 120
+
+
+def current_prompt(project: Project) -> Prompt:
+    latest = project.prompts.exclude(version=None).order_by("version").last()
+    return latest or project.prompts.get_or_create(version=1, defaults={"template": DEFAULT_TEMPLATE})[0]
+
+
+def unsaved_prompt(project: Project, user: User, template: str, shots: int) -> Prompt:
+    if not 0 <= shots <= MAX_SHOTS:
+        raise Refusal(_("A prompt takes 0 to {limit} examples.", limit=MAX_SHOTS))
+    return Prompt(project=project, author=user, template=checked_template(template), shots=shots)
+
+
+def adopt(prompt: Prompt, based_on: int) -> Prompt:
+    """Makes an unsaved prompt the next version."""
+    with transaction.atomic():
+        prompt.project.lock()
+        last = current_prompt(prompt.project)
+        if (last.template, last.shots) == (prompt.template, prompt.shots):
+            return last
+        if last.version != based_on:
+            raise Conflict(_("{name} changed the prompt meanwhile. Save again to replace theirs.", name=last.author))
+        prompt.version = based_on + 1
+        prompt.save()
+    return prompt
+
+
+def private_names(project: Project) -> tuple[str, ...] | None:
+    """As they stand now; None if the project has turned masking off."""
+    names = Project.objects.values_list("private_names", flat=True).get(pk=project.pk)
+    return tuple(names) if ledger.policy_of(project).masking else None
+
+
+def brief_for(project: Project, prompt: Prompt, examples: list[int]) -> Brief:
+    shown = [example for pk in examples if (example := _example(project, pk))]
+    guideline = guidelines.current(project).text
+    return Brief(project.scheme, prompt.template, guideline, shown, private_names(project), prompt.version)
+
+
+def question_for(brief: Brief, sentence_id: int | None, context: Context, about: object = None) -> Question:
+    messages, restore = brief.ask(context)
+    read = partial(read_reply, spoken_text=context.spoken_text, scheme=brief.scheme, restore=restore)
+    return Question(about, messages, read, reply_room(context.spoken_text), sentence_id, brief.version)
+
+
+def choose_examples(project: Project, shots: int, settle_sides: bool = True) -> list[int]:
+    """Finals of the train split that between them show as many labels as they can. The same finals give
+    the same choice, so the prompt's fixed part stays cached from job to job."""
+    if not shots:
+        return []
+    finals = SentenceState.objects.of(project).filter(status=Status.FINAL)
+    if settle_sides:
+        assign_sides(project, Sentence.objects.filter(state__in=finals))
+    usable = finals.alias(length=Length("sentence__spoken_text")).filter(
+        sentence__side=TRAIN, final__labelled=True, length__lte=LONGEST_EXAMPLE
+    )
+    edited = usable.exclude(final__written_text=F("sentence__spoken_text")).order_by("final")
+    pool = edited.select_related("final").prefetch_related("final__marks")[:CANDIDATES]
+    labels = {state.pk: {mark.label_id for mark in state.final.marks.all()} for state in pool if state.final}
+    shown: Counter[int] = Counter()
+    chosen: list[int] = []
+    while labels and len(chosen) < shots:
+        best = max(labels, key=lambda pk: sum(0.25 ** shown[label] for label in labels[pk]))
+        if _example(project, best):
+            chosen.append(best)
+            shown.update(labels[best])
+        del labels[best]
+    return chosen
+
+
+def _example(project: Project, pk: int) -> tuple[Context, Answer] | None:
+    """None if it is no longer final, or if its context would quote the test split."""
+    state = SentenceState.objects.filter(pk=pk).select_related("sentence__document", "final").first()
+    if state is None or state.final is None:
+        return None
+    sentence = state.sentence
+    reach = 0 if sentence.document.standalone else WINDOW
+    near = list(SentenceState.objects.around(sentence, reach).select_related("sentence", "final", "exclusion"))
+    if any(neighbour.sentence.side == TEST for neighbour in near):
+        return None
+    lines = lines_of(near, lambda neighbour: neighbour.final.written_text if neighbour.final else None)
+    return context_of(lines, near.index(state), sentence.document.standalone), answer_of(state.final, project.scheme)

@@ -1,0 +1,252 @@
+"""Makes many calls to one endpoint side by side: within the budget, with bounded retries, and each one logged.
+
+Only the calling thread touches the database, and no transaction spans a call. A reply is in the database before
+its slot takes another call, so a crash costs no more than the calls in flight.
+"""
+
+import hashlib
+import json
+import random
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+from typing import Any, Protocol
+
+from django.db import transaction
+from django.utils import translation
+
+from corpus.batches import in_batches
+from corpus.language import _
+from corpus.models import Project
+from corpus.refusal import Refusal
+from llm_jobs import ledger, registry
+from llm_jobs.drafters import Setup
+from llm_jobs.exchange import Message, Remedy, Trouble, Usage, most_tokens
+from llm_jobs.models import Call, Job
+
+TRIES = 5
+FIRST_DELAY = 1.0
+LONGEST_WAIT = 600
+FAILURES_IN_A_ROW = 10
+STORE_EVERY = 0.2
+REMINDER = "\n\n上一次的回答不完整或无法读取。请严格按上面的格式，只回答一个完整的 JSON 对象。"
+
+
+@dataclass(eq=False)
+class Question:
+    about: Any
+    messages: list[Message]
+    read: Callable[[str], Any]  # raises Refusal for a reply that is no answer
+    room: int  # tokens enough for the reply
+    sentence_id: int | None = None
+    prompt_version: int | None = None
+
+    result: Any = None
+    trouble: Trouble | None = None
+    call_id: int | None = None
+    digest: str = ""
+    waits: int = 0
+    asked_again: bool = False
+    not_before: float = 0
+    max_tokens: int | None = None
+    set_aside: int = 0
+
+
+class Work(Protocol):
+    def questions(self, most: int) -> list[Question]:
+        """Up to `most` that can be asked now. With none, and none unanswered, the work is done."""
+
+    def store(self, answered: Sequence[Question]) -> Iterable[Question]:
+        """Takes questions with their result or trouble. Returns those whose replies are no longer needed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Landing:
+    question: Question
+    reply: str
+    usage: Usage | None
+    seconds: float
+    crash: BaseException | None = None
+
+
+class Caller:
+    def __init__(self, project: Project, setup: Setup, job: Job | None = None, tries: int | None = None) -> None:
+        self.project, self.setup, self.job, self.tries = project, setup, job, tries or TRIES
+        self.width = job.concurrency if job else 1
+        self.endpoint = registry.build(setup)
+        self.waiting: list[Question] = []  # not yet paid for, or backing off
+        self.ready: deque[Question] = deque()
+        self.flying = 0
+        self.landings: SimpleQueue[Landing] = SimpleQueue()
+        self.answered: list[Question] = []
+        self.unspent = 0
+        self.hold_until = self.stored_at = 0.0
+        self.failures_in_a_row = 0
+        self.stop: Refusal | None = None
+        kept = job.calls.exclude(digest="").values_list("digest", "pk", "reply") if job else []
+        self.paid = {digest: (pk, reply) for digest, pk, reply in kept}
+
+    def run(self, work: Work, carry_on: Callable[[], bool] = lambda: True) -> None:
+        """After a no from `carry_on`, or a reason to stop, calls in flight still land and are stored."""
+        ledger.policy_of(self.project)
+        pool = ThreadPoolExecutor(
+            self.width, initializer=translation.activate, initargs=(str(translation.get_language()),)
+        )
+        try:
+            while True:
+                going = carry_on() and not self.stop
+                if going:
+                    self._launch(pool)
+                if not self.ready or not self.flying or time.monotonic() - self.stored_at > STORE_EVERY:
+                    self._store(work)
+                    if going:
+                        self._prepare(work)
+                        self._launch(pool)
+                if not (self.flying or self.answered or (going and (self.ready or self.waiting))):
+                    break
+                self._land()
+            ledger.give_back(self.project, sum(question.set_aside for question in self.ready))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            self.endpoint.close()
+        if self.stop:
+            raise self.stop
+
+    def _prepare(self, work: Work) -> None:
+        """Keeps a few questions ready beyond those in flight, so that a free slot never waits for the database."""
+        wanted = self.width + self.width // 4 - self.flying - len(self.ready) - len(self.waiting)
+        for question in work.questions(wanted) if wanted > 0 else []:
+            question.digest = hashlib.sha256(json.dumps(question.messages).encode()).hexdigest()[:32]
+            if question.digest in self.paid:
+                question.call_id, reply = self.paid.pop(question.digest)
+                question.result = question.read(reply)
+                self.answered.append(question)
+            else:
+                self.waiting.append(question)
+        if due := [question for question in self.waiting if question.not_before <= time.monotonic()]:
+            self._pay_for(due)
+
+    def _pay_for(self, questions: list[Question]) -> None:
+        policy = ledger.policy_of(self.project)
+        try:
+            ledger.check_priced(policy, self.setup)
+        except Refusal as refusal:
+            self.stop = refusal
+            return
+        for question in questions:
+            room = self.setup.max_tokens or question.room * (4 if question.asked_again else 1)
+            # Some models think at length, so a reply is capped only where a budget or the operator needs it.
+            question.max_tokens = room if policy.budget is not None or self.setup.max_tokens else None
+            question.set_aside = self.setup.cost(most_tokens(question.messages), room) or 0
+        while questions and not ledger.set_aside(self.project, sum(question.set_aside for question in questions)):
+            questions = questions[: len(questions) // 2]
+        self.ready += questions
+        self.waiting = [question for question in self.waiting if question not in questions]
+        if not (self.ready or self.flying or self.answered):
+            budget = ledger.money(policy.budget)
+            self.stop = Refusal(_("The next call could pass the budget of {budget}. Raise it to go on.", budget=budget))
+
+    def _launch(self, pool: ThreadPoolExecutor) -> None:
+        while self.ready and self.flying < self.width and time.monotonic() >= self.hold_until:
+            pool.submit(self._ask, self.ready.popleft())
+            self.flying += 1
+
+    def _ask(self, question: Question) -> None:
+        """Runs on a thread of the pool."""
+        started, content, usage, crash = time.monotonic(), "", None, None
+        question.trouble = None
+        try:
+            reply = self.endpoint.call(question.messages, question.max_tokens)
+            content, usage = reply.content, reply.usage
+            if reply.finish_reason == "length":
+                raise Refusal(_("The reply was cut off at the model's length limit."))
+            question.result = question.read(content)
+        except Refusal as refusal:
+            question.trouble = Trouble(str(refusal), Remedy.ASK_AGAIN)
+        except Trouble as trouble:
+            question.trouble, usage = trouble, trouble.usage
+        except BaseException as error:
+            crash = error
+        self.landings.put(Landing(question, content, usage, time.monotonic() - started, crash))
+
+    def _land(self) -> None:
+        try:
+            landed = [self.landings.get(timeout=0 if self.answered and not self.flying else STORE_EVERY / 4)]
+        except Empty:
+            return
+        while not self.landings.empty():
+            landed.append(self.landings.get())
+        for landing in landed:
+            if landing.crash:
+                raise landing.crash
+        calls = Call.objects.bulk_create(map(self._call, landed))
+        self.flying -= len(landed)
+        for landing, call in zip(landed, calls, strict=True):
+            question = landing.question
+            question.call_id = call.pk
+            self.unspent += 0 if call.cost is None else question.set_aside - call.cost
+            if question.trouble is None:
+                self.failures_in_a_row = 0
+                self.answered.append(question)
+            else:
+                self._remedy(question, question.trouble)
+
+    def _call(self, landing: Landing) -> Call:
+        question, usage = landing.question, landing.usage
+        call = Call(
+            project_id=self.project.pk,
+            job=self.job,
+            sentence_id=question.sentence_id,
+            drafter=self.setup.name,
+            model=self.setup.model,
+            prompt_version=question.prompt_version,
+            latency_ms=round(landing.seconds * 1000),
+        )
+        if usage:
+            call.prompt_tokens, call.completion_tokens, call.cached_tokens = (
+                usage.prompt,
+                usage.completion,
+                usage.cached,
+            )
+            call.cost = 0 if usage == Usage() else self.setup.cost(usage.prompt, usage.completion, usage.cached)
+        if question.trouble:
+            call.failure = str(question.trouble)
+        else:
+            call.digest, call.reply = question.digest, landing.reply
+        return call
+
+    def _remedy(self, question: Question, trouble: Trouble) -> None:
+        passing = trouble.remedy in (Remedy.WAIT, Remedy.WAIT_OR_STOP)
+        if passing and (trouble.wait or 0) > LONGEST_WAIT:
+            minutes = round((trouble.wait or 0) / 60)
+            self.stop = Refusal(_("The endpoint asks for a pause of {n} minutes. {reason}", n=minutes, reason=trouble))
+        elif passing and question.waits + 1 < self.tries:
+            delay = FIRST_DELAY * 2**question.waits * random.uniform(0.75, 1.25)
+            question.waits += 1
+            question.not_before = time.monotonic() + max(delay, trouble.wait or 0)
+            # Retry-After speaks for the whole account, so every call heeds it.
+            self.hold_until = max(self.hold_until, time.monotonic() + (trouble.wait or 0))
+            self.waiting.append(question)
+        elif trouble.remedy in (Remedy.STOP, Remedy.WAIT_OR_STOP):
+            self.stop = Refusal(str(trouble))
+        elif trouble.remedy is Remedy.ASK_AGAIN and not question.asked_again:
+            # At temperature 0, the very same request would get the very same reply.
+            first, *rest = question.messages
+            question.messages, question.asked_again = [first | {"content": first["content"] + REMINDER}, *rest], True
+            self.waiting.append(question)
+        else:
+            self.answered.append(question)
+            self.failures_in_a_row = self.failures_in_a_row + 1 if passing else 0
+            if self.failures_in_a_row >= FAILURES_IN_A_ROW:
+                self.stop = Refusal(_("The endpoint keeps failing. {reason}", reason=trouble))
+
+    def _store(self, work: Work) -> None:
+        if self.answered or self.unspent:
+            with transaction.atomic():
+                ledger.give_back(self.project, self.unspent)
+                for ids in in_batches(question.call_id for question in work.store(self.answered) if question.call_id):
+                    Call.objects.filter(pk__in=ids).update(digest="", reply="")
+        self.answered, self.unspent, self.stored_at = [], 0, time.monotonic()

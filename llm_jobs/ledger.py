@@ -1,0 +1,88 @@
+"""A project's money, in millionths of the currency. The most that a call can cost is set aside before it leaves."""
+
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+
+from django.conf import settings
+from django.db.models import Count, F, Q, QuerySet, Sum
+
+from corpus.language import _
+from corpus.models import Project
+from corpus.refusal import Refusal
+from llm_jobs.drafters import Setup
+from llm_jobs.models import Call, Policy
+
+MILLION = 1_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Spend:
+    calls: int
+    unpriced: int
+    known: int
+    tokens: int
+
+    def per(self, count: int) -> str:
+        """The cost divided by `count`, in words that never pass an unknown cost off as nothing."""
+        if not self.unpriced:
+            return money(self.known / count)
+        return _("at least {amount}", amount=money(self.known / count)) if self.known else money(None)
+
+    def __str__(self) -> str:
+        return self.per(1)
+
+
+def money(amount: float | None) -> str:
+    if amount is None:
+        return _("unknown")
+    units = amount / MILLION
+    digits = f"{units:,.2f}" if units >= 0.1 or not units else f"{units:.6f}".rstrip("0").ljust(4, "0")
+    return f"{settings.CURRENCY}{digits}"
+
+
+def spend_of(calls: QuerySet[Call]) -> Spend:
+    return Spend(
+        **calls.aggregate(
+            calls=Count("pk"),
+            unpriced=Count("pk", filter=Q(cost=None)),
+            known=Sum("cost", default=0),
+            tokens=Sum(F("prompt_tokens") + F("completion_tokens"), default=0),
+        )
+    )
+
+
+def policy_of(project: Project) -> Policy:
+    return Policy.objects.get_or_create(project=project)[0]
+
+
+def parse_budget(typed: str) -> int | None:
+    if typed.strip().lower() in ("", "none"):
+        return None
+    try:
+        if 0 <= (amount := Decimal(typed)) <= 10**9:
+            return int(amount * MILLION)
+    except InvalidOperation:
+        pass
+    raise Refusal(_("A budget is a number such as 50 or 12.5."))
+
+
+def set_budget(project: Project, budget: int | None) -> None:
+    Policy.objects.update_or_create(project=project, defaults={"budget": budget})
+
+
+def check_priced(policy: Policy, setup: Setup) -> None:
+    if setup.remote and policy.budget is not None and setup.cost(0, 0) is None:
+        raise Refusal(
+            _("The project has a budget, which cannot be kept while {name} has no prices. Set them.", name=setup.name)
+        )
+
+
+def set_aside(project: Project, amount: int) -> bool:
+    """One conditional UPDATE, so that jobs side by side cannot pass the budget together."""
+    within = Q(budget=None) | Q(budget__gte=F("committed") + amount)
+    return not amount or bool(Policy.objects.filter(within, project=project).update(committed=F("committed") + amount))
+
+
+def give_back(project: Project, amount: int) -> None:
+    if amount:
+        Policy.objects.filter(project=project).update(committed=F("committed") - amount)

@@ -1,0 +1,135 @@
+from datetime import timedelta
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy
+
+from corpus.context import DEFAULT_MODE
+from corpus.models import Project, Sentence, User
+from llm_jobs.models.setups import Prompt
+
+DEFAULT_CONCURRENCY = 8
+PATIENCE = timedelta(seconds=7)
+
+
+class Job(models.Model):
+    """What remains to do is read from the sentences and documents, so any process can resume a job."""
+
+    class Kind(models.TextChoices):
+        DRAFT = "draft", gettext_lazy("Drafting")
+        SEGMENT = "segment", gettext_lazy("Segmenting")
+        TRIAL = "trial", gettext_lazy("Prompt trial")
+
+    class State(models.TextChoices):
+        RUNNING = "running", gettext_lazy("running")
+        PAUSED = "paused", gettext_lazy("paused")
+        STOPPED = "stopped", gettext_lazy("stopped")
+        CANCELLED = "cancelled", gettext_lazy("cancelled")
+        DONE = "done", gettext_lazy("done")
+
+    class Scope(models.TextChoices):
+        MISSING = "missing"
+        AGAIN = "again"
+        FAILED = "failed"
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="jobs")
+    kind = models.CharField(max_length=12, choices=Kind, default=Kind.DRAFT)
+    started_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    language = models.CharField(max_length=10)
+    drafter = models.CharField(max_length=60)
+    model = models.TextField(blank=True)
+    prompt = models.ForeignKey(Prompt, models.PROTECT, null=True, related_name="+")
+    context_mode = models.CharField(max_length=15, default=DEFAULT_MODE)
+    concurrency = models.PositiveSmallIntegerField(default=DEFAULT_CONCURRENCY)
+    scope = models.CharField(max_length=8, choices=Scope, default=Scope.MISSING)
+    documents = models.JSONField(null=True)  # their ids; null is all
+    then_draft = models.BooleanField(default=False)
+    # A command runs its job itself, with its own settings, so the server leaves such a job alone.
+    in_command = models.BooleanField(default=False)
+
+    state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
+    reason = models.TextField(blank=True)
+    total = models.PositiveIntegerField(default=0)
+    succeeded = models.PositiveIntegerField(default=0)
+    failed = models.PositiveIntegerField(default=0)
+    # The process at work on it renews this lease; once it lapses, another may take over.
+    worker = models.CharField(max_length=32, blank=True)
+    leased_until = models.DateTimeField(default=timezone.now)
+    claimed_at = models.DateTimeField(null=True)
+    tried_when_claimed = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project"],
+                condition=Q(state="running", kind__in=["draft", "segment"]),
+                name="one_job_at_a_time",
+            )
+        ]
+
+    @property
+    def running(self) -> bool:
+        return self.state == Job.State.RUNNING
+
+    @property
+    def resumable(self) -> bool:
+        return self.state in (Job.State.PAUSED, Job.State.STOPPED) or (self.in_command and self.orphaned)
+
+    @property
+    def orphaned(self) -> bool:
+        """It should be running, and no process has taken it."""
+        return self.running and self.leased_until < timezone.now() - PATIENCE
+
+    @property
+    def tried(self) -> int:
+        return self.succeeded + self.failed
+
+    @property
+    def per_minute(self) -> float | None:
+        if not self.claimed_at or self.tried == self.tried_when_claimed:
+            return None
+        return (
+            (self.tried - self.tried_when_claimed) * 60 / max((timezone.now() - self.claimed_at).total_seconds(), 1e-3)
+        )
+
+    @property
+    def time_left(self) -> timedelta | None:
+        rate = self.per_minute
+        return timedelta(seconds=round(max(self.total - self.tried, 0) * 60 / rate)) if rate else None
+
+
+class Call(models.Model):
+    """One request to an endpoint. Tokens and cost are null where they are unknown."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="calls")
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="calls")
+    sentence = models.ForeignKey(Sentence, models.SET_NULL, null=True, related_name="+")
+    drafter = models.CharField(max_length=60)
+    model = models.TextField()
+    prompt_version = models.PositiveIntegerField(null=True)
+    prompt_tokens = models.PositiveIntegerField(null=True)
+    cached_tokens = models.PositiveIntegerField(null=True)
+    completion_tokens = models.PositiveIntegerField(null=True)
+    cost = models.PositiveBigIntegerField(null=True)
+    latency_ms = models.PositiveIntegerField()
+    failure = models.TextField(blank=True)
+    # A good reply waits here, under the hash of its request, until its result is stored. A resumed job
+    # finds it, and does not pay again.
+    digest = models.CharField(max_length=32, blank=True)
+    reply = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class TrialAnswer(models.Model):
+    """What one prompt made of one sentence. It is no annotation, and no reviewer sees it."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="trial_answers")
+    prompt = models.ForeignKey(Prompt, models.CASCADE, related_name="+")
+    sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="+")
+    messages = models.JSONField(default=list)
+    written_text = models.TextField(blank=True)
+    tags = models.JSONField(default=list)  # [label id, start, end]
+    failure = models.TextField(blank=True)
+    answered = models.BooleanField(default=False)

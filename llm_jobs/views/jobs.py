@@ -1,0 +1,156 @@
+"""Starting jobs, and watching them."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from annotation.models import SentenceState, Status, Upload
+from corpus.access import ProjectRequest, project_view
+from corpus.context import DEFAULT_MODE
+from corpus.language import _
+from corpus.models import Role
+from corpus.refusal import Refusal
+from corpus.views.fields import whole_number
+from llm_jobs import jobs, ledger, registry, runner, trials
+from llm_jobs.estimates import estimate
+from llm_jobs.models import Job
+from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
+
+FAILURES_SHOWN = 20
+
+
+@project_view(Role.LEAD)
+def drafting(request: ProjectRequest) -> HttpResponse:
+    project = request.project
+    recent = list(project.jobs.filter(kind__in=jobs.EXCLUSIVE).order_by("-pk")[:10])
+    current = next((job for job in recent if job.running), recent[0] if recent else None)
+    context = {
+        "earlier": [job for job in recent if job != current],
+        "drafters": registry.setups(),
+        "concurrency": DEFAULT_CONCURRENCY,
+        "has_sentences": SentenceState.objects.of(project).exists(),
+    }
+    return render(request, "drafting/page.html", context | (job_card(current) if current else {}))
+
+
+def job_card(job: Job) -> dict[str, Any]:
+    """What templates/drafting/job.html needs."""
+    card = {"job": job, "spend": ledger.spend_of(job.calls.all()), "on_celery": bool(settings.CELERY_BROKER_URL)}
+    if job.kind == Job.Kind.DRAFT:
+        failures = SentenceState.objects.of(job.project).filter(status=Status.OPEN).exclude(draft_failure="")
+        card["failures"] = failures.values_list("pk", "sentence__spoken_text", "draft_failure").order_by("pk")[
+            :FAILURES_SHOWN
+        ]
+    elif job.kind == Job.Kind.SEGMENT:
+        card["rejections"] = job.calls.exclude(failure="").values_list("failure", flat=True).distinct()[:FAILURES_SHOWN]
+    return card
+
+
+@project_view(Role.LEAD)
+def estimate_job(request: ProjectRequest) -> HttpResponse:
+    try:
+        planned = _planned(request, request.GET)
+        context: dict[str, Any] = {
+            "planned": planned,
+            "estimate": estimate(planned),
+            "setup": registry.find(planned.drafter),
+        }
+    except Refusal as refusal:
+        return render(request, "drafting/estimate.html", {"error": refusal})
+    policy = ledger.policy_of(request.project)
+    if policy.budget is not None and context["setup"].remote:
+        left = max(policy.budget - policy.committed, 0)
+        context |= {"left": ledger.money(left), "too_dear": (context["estimate"].cost or 0) > left}
+    return render(request, "drafting/estimate.html", context | {"masking": policy.masking})
+
+
+@project_view(Role.LEAD)
+def offer(request: ProjectRequest, pk: int) -> HttpResponse:
+    """What an upload's report offers, where a language model is set up."""
+    documents = get_object_or_404(Upload, pk=pk, project=request.project).documents()
+    try:
+        setup = registry.find(remote=True)
+        segment, draft = (
+            estimate(jobs.plan(request.project, kind, setup.name, documents=documents)) for kind in jobs.EXCLUSIVE[::-1]
+        )
+    except Refusal:
+        return HttpResponse()
+    cost = None if segment.cost is None or draft.cost is None else segment.cost + draft.cost
+    context = {"upload": pk, "setup": setup, "segment": segment, "draft": draft, "price": ledger.money(cost)}
+    return render(request, "drafting/offer.html", context | {"tokens": segment.tokens + draft.tokens})
+
+
+@require_POST
+@project_view(Role.LEAD)
+def start(request: ProjectRequest) -> HttpResponse:
+    try:
+        if job := jobs.start(_planned(request, request.POST)):
+            runner.dispatch(job.pk)
+        else:
+            messages.info(request, _("There is nothing to do."))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("drafting", request.project.name)
+
+
+def _planned(request: ProjectRequest, fields: QueryDict) -> Job:
+    task = fields.get("task", Job.Scope.MISSING)
+    if task not in (*Job.Scope.values, "segment", "segment-then-draft"):
+        raise BadRequest
+    segments = task.startswith("segment")
+    upload = whole_number(fields, "upload")
+    return jobs.plan(
+        request.project,
+        Job.Kind.SEGMENT if segments else Job.Kind.DRAFT,
+        fields.get("drafter"),
+        scope=Job.Scope.MISSING if segments else task,
+        then_draft=task == "segment-then-draft",
+        documents=get_object_or_404(Upload, pk=upload, project=request.project).documents() if upload else None,
+        context_mode=fields.get("context", DEFAULT_MODE),
+        concurrency=whole_number(fields, "concurrency", DEFAULT_CONCURRENCY),
+        started_by=request.user,
+    )
+
+
+@project_view(Role.LEAD)
+def progress(request: ProjectRequest, pk: int) -> HttpResponse:
+    job = get_object_or_404(request.project.jobs, pk=pk)
+    return render(request, "drafting/job.html", job_card(job)) if job.running else HttpResponseClientRefresh()
+
+
+@require_POST
+@project_view(Role.LEAD)
+def steer(request: ProjectRequest, pk: int) -> HttpResponse:
+    job = get_object_or_404(request.project.jobs, pk=pk)
+    try:
+        match request.POST.get("action"):
+            case "pause":
+                jobs.pause(job)
+            case "cancel":
+                jobs.cancel(job)
+            case "resume":
+                jobs.resume(job)
+                runner.dispatch(job.pk)
+            case _other:
+                raise BadRequest
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    if job.kind == Job.Kind.TRIAL:
+        return redirect("trial", request.project.name, pk)
+    return redirect("drafting", request.project.name)
+
+
+@require_POST
+@project_view(Role.LEAD)
+def test_drafter(request: ProjectRequest) -> HttpResponse:
+    try:
+        result = {"success": trials.test_connection(registry.find(request.POST.get("drafter"), remote=True))}
+    except Refusal as refusal:
+        result = {"error": str(refusal)}
+    return render(request, "drafting/tested.html", result)

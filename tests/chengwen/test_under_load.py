@@ -1,0 +1,43 @@
+import html
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.scenes import interview, jsonl
+from tests.scripted_llm import ScriptedLLM
+from tests.sites import Visitor, wait_until
+
+REVIEWERS, SAVES = 10, 12
+
+
+def test_f35_ten_reviewers_save_during_an_import_and_a_drafting_job(site, tmp_path):
+    site.run("project", "create", "p")
+    site.load("p", "ready.jsonl", jsonl(row for n in range(REVIEWERS) for row in interview(f"r{n}号", SAVES + 1)))
+    site.load("p", "bare.jsonl", jsonl(row for n in range(30) for row in interview(f"b{n}号", 30, drafted=False)))
+    (large := tmp_path / "large.jsonl").write_bytes(jsonl(interview("large", 20_000)))
+    site.serve()
+    visitors = []
+    for n in range(REVIEWERS):
+        site.add_user(f"r{n}", "--project", "p")
+        visitors.append(Visitor())
+        visitors[-1].sign_in(site.url, f"r{n}")
+
+    def work(n):
+        visitor = visitors[n].get(f"{site.url}/projects/p/review/")
+        for save in range(SAVES):
+            ticket = html.unescape(re.search(r'name="ticket" value="([^"]*)"', visitor.text)[1])
+            assert (
+                visitor.post(f"{site.url}/projects/p/review/save/", ticket=ticket, written_text=f"r{n}-{save}").status
+                == 200
+            )
+
+    with ScriptedLLM() as llm:
+        site.env["CHENGWEN_LLM_BASE_URL"] = llm.url
+        others = [site.start("draft", "p"), site.start("import", "p", large)]
+        wait_until(lambda: llm.requests and site.query("SELECT COUNT(*) FROM corpus_sentence")[0][0] > 1500)
+        with ThreadPoolExecutor(REVIEWERS) as pool:
+            list(pool.map(work, range(REVIEWERS)))
+        assert [process.wait(240) for process in others] == [0, 0]
+    rows = site.dump("p")
+    saved = {(row["final"]["author"], row["final"]["written_text"]) for row in rows if row["final"]}
+    assert saved == {(f"r{n}", f"r{n}-{save}") for n in range(REVIEWERS) for save in range(SAVES)}
+    assert len(rows) == 21_030 and all(row["draft"] for row in rows)

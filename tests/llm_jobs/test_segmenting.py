@@ -1,0 +1,149 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from annotation import dump, queue, reviews
+from annotation.models import Annotation
+from corpus.models import Sentence
+from corpus.refusal import Conflict, Refusal
+from llm_jobs.models import Job
+from llm_jobs.punctuation import Window, read_sentences
+from tests.scenes import answer, draft, field, finish, load, review, srt, states, words
+from tests.scripted_llm import rewrite
+
+LINES = ("那年我十七", "进了纺织厂", "师傅很严", "天天五点起")
+
+
+def in_pairs(question):
+    if "lines" not in question:
+        return rewrite(question)
+    lines = question["lines"]
+    return json.dumps({"sentences": ["，".join(lines[at : at + 2]) + "。" for at in range(0, len(lines), 2)]})
+
+
+@pytest.fixture
+def llm(llm):
+    llm.script = in_pairs
+    return llm
+
+
+def segment(project):
+    return draft(project, kind="segment")
+
+
+def spoken(project):
+    return [row["spoken_text"] for row in dump.rows(project)]
+
+
+def read(reply, text="今年91\n工资3.5元(不多)"):
+    return read_sentences(reply, Window(range(1), 0, text))
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"sentences": ["今年91。", "工资3.5元（不多）。"]}',
+        '["今年91。", "工资3.5元（不多）。"]',
+        "今年91。工资3.5元（不多）。",
+    ],
+)
+def test_a_reply_may_add_punctuation_and_breaks(reply):
+    assert read(reply) == ["今年91。", "工资3.5元（不多）。"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *[
+            "今年91岁。工资3.5元(不多)。",
+            "今年九十一。工资3.5元(不多)。",
+            "今年9，1。工资3.5元(不多)。",
+            "今年91。工资35元(不多)。",
+        ],
+        *[
+            "今年91。工资3.5元，不多。",
+            "工资3.5元(不多)。今年91。",
+            "今年91。",
+            "好的：今年91。工资3.5元(不多)。",
+            '{"sentences": 3}',
+        ],
+    ],
+)
+def test_a_reply_that_changes_anything_else_is_rejected(reply):
+    with pytest.raises(Refusal):
+        read(reply)
+
+
+def test_sentences_are_replaced_with_their_times_and_the_old_ones_retire(project, reviewer, llm):
+    load(project, {"a.srt": srt(*LINES, (3000, "后来就好了")).encode()})
+    draft(project, "rules")
+    old, kept = states(project)
+    assert (segment(project).succeeded, segment(project)) == (1, None)
+    rows = [(row["position"], row["spoken_text"], row["start_ms"], row["end_ms"]) for row in dump.rows(project)]
+    assert rows == [
+        (1, "那年我十七，进了纺织厂。", 50, 2100),
+        (2, "师傅很严，天天五点起。", 2150, 4200),
+        (3, "后来就好了。", 7200, 8200),
+    ]
+    assert states(project)[2].draft_id == kept.draft_id
+    assert Sentence.objects.get(pk=old.pk).retired and Annotation.objects.filter(sentence=old.pk).exists()
+    assert queue.next_sentence(project, reviewer).sentence.document.size == 3
+    with pytest.raises(Conflict, match="replaced"):
+        reviews.save_review(project, reviewer, reviews.Screen(old.pk), answer("迟到的。"))
+
+
+def test_speakers_carry_over_and_part_a_sentence(project, llm):
+    load(project, {"a.vtt": ("WEBVTT\n\n" + srt("<v 甲>您多大", "<v 乙>九十一", "<v 乙>属虎的")).encode()})
+    segment(project)
+    assert [(row["speaker"], row["spoken_text"]) for row in dump.rows(project)] == [
+        ("甲", "您多大。"),
+        ("乙", "九十一。"),
+        ("乙", "属虎的。"),
+    ]
+
+
+def test_a_long_document_goes_in_windows_and_a_rejected_one_keeps_its_offline_sentences(project, llm):
+    lines = [f"第{n}行说的是家常话" for n in range(200)]
+    load(project, {"a.srt": srt(*lines).encode()})
+    offline = spoken(project)
+    llm.script = lambda question: (
+        in_pairs(question).replace("0", "") if lines[0] in question["lines"] else in_pairs(question)
+    )
+    assert segment(project).succeeded == 1
+    asked = sorted((question["lines"] for question in llm.questions), key=lambda window: lines.index(window[0]))
+    assert len(asked) >= 5 and asked[0] == asked[1] and [line for window in asked[1:] for line in window] == lines
+    now = spoken(project)
+    assert now[:10] == offline[:10] and now[-10:] != offline[-10:]
+    assert "".join(now).replace("，", "").replace("。", "") == "".join(lines)
+
+
+def test_a_number_over_two_lines_is_masked_and_comes_back(project, llm):
+    load(project, {"a.srt": srt("电话是138", "1234 5678", "记住了").encode()})
+    segment(project)
+    assert llm.questions == [{"lines": ["电话是[电话1]", "记住了"]}]
+    assert spoken(project) == ["电话是138 1234 5678，记住了。"]
+
+
+def test_reviewed_held_and_punctuated_documents_are_left_alone(project, reviewer, llm):
+    files = {"held.srt": srt(*LINES), "reviewed.srt": srt(*LINES[1:]), "typed.txt": "那年我十七。进了厂。"}
+    load(project, {name: text.encode() for name, text in files.items()})
+    queue.next_sentence(project, reviewer)
+    review(project, reviewer, states(project)[1], "好。")
+    assert (segment(project), llm.requests) == (None, [])
+
+
+def test_an_upload_offers_to_segment_and_draft_its_own_documents_in_one_click(project, lead, signed_in, llm, settings):
+    settings.JOB_DISPATCHER = "llm_jobs.jobs.take"
+    load(project, {"earlier.srt": srt("以前的").encode()})
+    client = signed_in(lead)
+    address = client.post(
+        "/projects/talks/documents/upload/", {"files": SimpleUploadedFile("a.srt", srt(*LINES).encode())}
+    ).url
+    client.post(address)
+    offer = client.get(f"/projects/talks/drafting/offer/{address.split('/')[-2]}/")
+    assert "Segment and draft" in words(offer) and "cost: unknown" in words(offer)
+    client.post("/projects/talks/drafting/start/", {"task": "segment-then-draft", "upload": field(offer, "upload")})
+    finish(Job.objects.get(kind="draft"))
+    drafts = [row["draft"] and row["draft"]["written_text"] for row in dump.rows(project)]
+    assert drafts == [None, "改：那年我十七，进了纺织厂。", "改：师傅很严，天天五点起。"]
