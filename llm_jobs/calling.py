@@ -117,7 +117,7 @@ class Caller:
 
     def _prepare(self, work: Work) -> None:
         """Keeps a few questions ready beyond those in flight, so that a free slot never waits for the database."""
-        wanted = self.width + self.width // 4 - self.flying - len(self.ready) - len(self.waiting)
+        wanted = self.width + self.width // 2 - self.flying - len(self.ready) - len(self.waiting)
         for question in work.questions(wanted) if wanted > 0 else []:
             question.digest = hashlib.sha256(json.dumps(question.messages).encode()).hexdigest()[:32]
             if question.digest in self.paid:

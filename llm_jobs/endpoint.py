@@ -1,5 +1,6 @@
 """One call to an OpenAI-compatible chat endpoint, with a real deadline."""
 
+import gc
 import json
 import os
 import threading
@@ -24,6 +25,9 @@ AMBIENT_VARIABLES = ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADER
 DEEPSEEK_BODY = {"thinking": {"type": "disabled"}, "response_format": {"type": "json_object"}, "temperature": 0}
 TOO_LONG = ("context length", "context_length", "context size", "range of input length")
 UNKNOWN = ("not exist", "not found", "invalid model", "model_not_found")
+
+# The SDK loads so many objects that a full garbage collection would stall every call in flight. They never die.
+gc.freeze()
 
 
 class Endpoint:

@@ -110,7 +110,7 @@ class JobCommand(commands.Command):
                             task, description=f"{job.per_minute or 0:.0f}/min, {job.failed} failed, cost: {spend}"
                         )
                     told = self._mind_the_worker(job, told)
-                time.sleep(0.1)
+                time.sleep(0.25)
                 job.refresh_from_db()
                 bar.update(task, completed=job.tried, total=job.total)
 
