@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: demo install test lint wheel-check
+.PHONY: demo install test lint messages wheel-check
 
 demo: install
 	$(BIN)/chengwen demo --port $(PORT)
@@ -18,6 +18,11 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+# Collects the strings for translation, and compiles them. Needs GNU gettext.
+messages: install
+	$(BIN)/python manage.py makemessages -l zh_Hans --no-obsolete --no-location --no-wrap -i tests -i benchmarks
+	$(BIN)/python manage.py compilemessages -l zh_Hans -i .venv
 
 wheel-check: .venv/.installed-dev
 	$(BIN)/pytest tests/chengwen/check_install.py

@@ -1,6 +1,7 @@
 """Between an Answer, which text logic uses, and the Annotation and Mark rows that store it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from annotation.models import Annotation, Mark, Outcome
 from corpus.language import _
@@ -8,7 +9,8 @@ from corpus.records import Answer, Tag, typed_text
 from corpus.refusal import Refusal
 from corpus.schemes import Scheme
 
-MAX_TAGS = 500
+MAX_TAGS = 200
+MAX_NOTE = 200
 NARROW_PUNCTUATION = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F) if not chr(wide).isalnum()}
 
 Entry = tuple[Annotation, Answer]
@@ -16,7 +18,7 @@ Entry = tuple[Annotation, Answer]
 
 def answer_of(annotation: Annotation, scheme: Scheme) -> Answer:
     """Prefetch `marks` where there are many."""
-    tags = (Tag(scheme.by_id[mark.label_id].code, mark.start, mark.end) for mark in annotation.marks.all())
+    tags = (Tag(scheme.by_id[mark.label_id].code, mark.start, mark.end, mark.note) for mark in annotation.marks.all())
     return Answer(annotation.written_text, scheme.tidy(tags), annotation.labelled)
 
 
@@ -26,7 +28,7 @@ def append(scheme: Scheme, entries: Sequence[Entry]) -> None:
         row.written_text, row.labelled = answer.written_text, answer.labelled
     Annotation.objects.bulk_create(row for row, _answer in entries)
     Mark.objects.bulk_create(
-        Mark(annotation=row, label_id=scheme.by_code[tag.code].id, start=tag.start, end=tag.end)
+        Mark(annotation=row, label_id=scheme.by_code[tag.code].id, start=tag.start, end=tag.end, note=tag.note)
         for row, answer in entries
         for tag in answer.tags
     )
@@ -47,7 +49,12 @@ def checked(answer: Answer, spoken_text: str, scheme: Scheme) -> Answer:
             tag.start is not None and tag.end is not None and 0 <= tag.start <= tag.end <= len(spoken_text)
         ):
             raise Refusal(_("A span lies outside the sentence."))
-    return Answer(written, scheme.tidy(answer.tags))
+    return Answer(written, scheme.tidy(replace(tag, note=typed_text(tag.note, MAX_NOTE)) for tag in answer.tags))
+
+
+def identical(first: Answer, second: Answer) -> bool:
+    """Equal, notes and all."""
+    return first == second and [tag.note for tag in first.tags] == [tag.note for tag in second.tags]
 
 
 def agree(first: Answer, second: Answer) -> bool:
@@ -57,6 +64,6 @@ def agree(first: Answer, second: Answer) -> bool:
 
 
 def outcome(draft: Answer, answer: Answer) -> Outcome:
-    if typed_text(draft.written_text) != answer.written_text:
+    if draft.written_text.replace("\r\n", "\n").strip() != answer.written_text:
         return Outcome.REWRITTEN
     return Outcome.ACCEPTED if draft.tags == answer.tags else Outcome.RELABELLED

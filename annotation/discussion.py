@@ -80,12 +80,12 @@ def rule(
     """Sets the final, and closes any open flag."""
     if not has_role(user, project, Role.SENIOR):
         raise PermissionDenied
-    with states.changing(project, screen.sentence_id) as (state, history):
+    with states.changing(project, screen.sentence_id, check_as=user) as (state, history):
         answer = answers.checked(answer, state.sentence.spoken_text, project.scheme)
         last = last_of(history, Kind.VERDICT)
         if state.exclusion_id:
             raise Conflict(_("This sentence is excluded, so your answer was not saved."))
-        if last and last[0].author_id == user.pk and last[1] == answer and state.flag is None:
+        if last and last[0].author_id == user.pk and answers.identical(last[1], answer) and state.flag is None:
             return
         if last and last[0].pk != screen.parent_id:
             raise Conflict(_("Another ruling was made meanwhile. Read it, and save again to replace it."))

@@ -27,9 +27,10 @@ class Attempt:
 
 
 def wanting(project: Project, again: bool = False) -> States:
-    """What has no draft; with `again`, also drafts that nobody has reviewed or holds."""
+    """What has no draft; with `again`, also drafts that nobody has reviewed or holds, unless a
+    repair carried them over from a person."""
     held = Slot.objects.filter(run=OuterRef("run"), done=False, expires_at__gt=timezone.now())
-    wanted = Q(draft=None) | ~Exists(held) if again else Q(draft=None)
+    wanted = Q(draft=None) | (~Exists(held) & Q(draft__parent__author=None)) if again else Q(draft=None)
     return SentenceState.objects.of(project).filter(wanted, status=Status.OPEN)
 
 
@@ -56,7 +57,11 @@ def store(project: Project, job: int, drafter: str, model: str, attempts: Sequen
             if a.answer
         ]
         answers.append(project.scheme, entries)
-        newest = Annotation.objects.filter(sentence=OuterRef("pk"), kind=Kind.DRAFT).order_by("-pk").values("pk")[:1]
+        newest = (
+            Annotation.objects.filter(sentence=OuterRef("pk"), kind=Kind.DRAFT, asked_by=None)
+            .order_by("-pk")
+            .values("pk")[:1]
+        )
         for failure in {attempt.failure for attempt in kept}:
             alike = SentenceState.objects.filter(pk__in=[a.sentence_id for a in kept if a.failure == failure])
             alike.update(draft=Subquery(newest), draft_failure=failure, draft_job=job)

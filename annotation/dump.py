@@ -15,7 +15,7 @@ def rows(project: Project) -> Iterator[dict[str, Any]]:
     states = (
         SentenceState.objects.of(project)
         .select_related("sentence__document", "exclusion", "draft", "final__author", "final__shown_draft")
-        .prefetch_related("draft__marks", "final__marks")
+        .prefetch_related("draft__marks", "final__marks", "final__alerts")
     )
     for state in states.in_order().iterator(BATCH_SIZE):
         if state.sensitive:
@@ -46,6 +46,7 @@ def answer_fields(answer: Answer, scheme: Scheme) -> dict[str, Any]:
         "spans": [
             {"label": tag.code, "start": tag.start, "end": tag.end} for tag in answer.tags if tag.start is not None
         ],
+        "notes": [{"label": t.code, "start": t.start, "end": t.end, "note": t.note} for t in answer.tags if t.note],
         "labelled": answer.labelled,
     }
 
@@ -72,5 +73,6 @@ def _final(final: Annotation, scheme: Scheme) -> dict[str, Any]:
         "began_from": final.shown_draft and _origin(final.shown_draft),
         "outcome": final.outcome or None,
         "seconds": final.seconds,
+        "checks": [{"kind": a.kind, "spoken": a.spoken, "written": a.written} for a in final.alerts.all()],
         "saved_at": final.created_at.isoformat(timespec="seconds"),
     }

@@ -48,10 +48,10 @@ def save_review(
 
     A late save, after the run went to someone else, is kept as a second, independent review.
     """
-    with states.changing(project, screen.sentence_id) as (state, history):
+    with states.changing(project, screen.sentence_id, check_as=user) as (state, history):
         answer = answers.checked(answer, state.sentence.spoken_text, project.scheme)
         own = last_of(history, Kind.REVIEW, user)
-        if own and own[1] == answer:
+        if own and answers.identical(own[1], answer):
             return own[0]
         if state.exclusion_id:
             raise Conflict(_("This sentence is excluded, so your answer was not saved."))

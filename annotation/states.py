@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from django.db import transaction
 from django.db.models import F
 
-from annotation import answers
-from annotation.models import Annotation, Kind, SentenceState, Slot, Status
+from annotation import answers, checks
+from annotation.models import Alert, Annotation, Kind, SentenceState, Slot, Status
+from annotation.visibility import context_for
 from corpus.batches import in_batches
 from corpus.language import _
-from corpus.models import Project
+from corpus.models import Project, User
 from corpus.refusal import Conflict
 from corpus.schemes import Scheme
 
@@ -36,19 +37,29 @@ def history_of(sentence_id: int, scheme: Scheme) -> list[answers.Entry]:
 
 
 @contextmanager
-def changing(project: Project, sentence_id: int) -> Iterator[tuple[SentenceState, list[answers.Entry]]]:
+def changing(
+    project: Project, sentence_id: int, check_as: User | None = None
+) -> Iterator[tuple[SentenceState, list[answers.Entry]]]:
     """Locks a sentence and yields its state and history. Add to the history, or set the state's flag or
-    exclusion; the status and final follow on leaving."""
+    exclusion; the status and final follow on leaving. With `check_as`, what is added is checked in that
+    person's context, and the findings are stored with it."""
     with transaction.atomic():
         rows = SentenceState.objects.filter(pk=sentence_id, project=project)
         rows.update(status=F("status"))  # the write comes first, which makes rivals take turns
-        state = rows.select_related("sentence").first()
+        state = rows.select_related("sentence__document").first()
         if state is None:
             raise Conflict(_("This sentence has been replaced, so your answer was not saved."))
         history = history_of(sentence_id, project.scheme)
         stored = len(history)
         yield state, history
         answers.append(project.scheme, history[stored:])
+        if check_as and history[stored:]:
+            row, answer = history[-1]
+            case = checks.Case(context_for(check_as, state), answer, project.scheme, project.private_names)
+            Alert.objects.bulk_create(
+                Alert(annotation=row, kind=found.kind, spoken=found.spoken, written=found.written)
+                for found in checks.findings(case)
+            )
         was_open = state.status == Status.OPEN
         _settle(state, history)
         state.save(update_fields=["status", "final", "flag", "exclusion"])

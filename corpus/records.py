@@ -24,6 +24,7 @@ class Tag:
     code: str
     start: int | None = None
     end: int | None = None
+    note: str = field(default="", compare=False)  # two people agree on a label whatever they note on it
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +78,9 @@ def check_text(text: str, limit: int, line: int | None = None) -> str:
 
 def typed_text(text: str, limit: int = MAX_SENTENCE) -> str:
     """Text from a form, as it is stored."""
+    # A browser sends U+FFFD in place of half a character.
+    if "\ufffd" in text:
+        raise Refusal(_("The character U+{code:04X} cannot be stored. Remove it.", code=0xFFFD))
     return check_text(re.sub("\r\n?", "\n", text).strip(), limit)
 
 

@@ -1,9 +1,12 @@
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
 from django.urls import path
+from django.views.i18n import set_language
 
 from corpus.views import accounts, guideline, members, projects
 
 site_patterns = [
+    path("language/", login_not_required(set_language), name="set-language"),
     path("", projects.home, name="home"),
     path("new-project/", projects.new_project, name="new-project"),
     path("accounts/login/", accounts.sign_in, name="login"),

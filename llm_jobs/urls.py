@@ -1,8 +1,9 @@
 from django.urls import path
 
-from llm_jobs.views import costs, jobs, prompt
+from llm_jobs.views import costs, jobs, prompt, redraft
 
 project_patterns = [
+    path("review/draft/", redraft.draft_again, name="draft-again"),
     path("drafting/", jobs.drafting, name="drafting"),
     path("drafting/estimate/", jobs.estimate_job, name="estimate"),
     path("drafting/offer/<int:pk>/", jobs.offer, name="offer"),

@@ -67,6 +67,15 @@ class Migration(migrations.Migration):
                 ("seconds", models.FloatField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
+                    "asked_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
                     "author",
                     models.ForeignKey(
                         null=True,
@@ -97,6 +106,33 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.RESTRICT,
                         related_name="+",
                         to="annotation.annotation",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Alert",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("number", "number"),
+                            ("negation", "negation"),
+                            ("name", "name or pronoun"),
+                            ("borrowed", "text from a neighbour"),
+                            ("labels", "labels and edits disagree"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("spoken", models.JSONField(null=True)),
+                ("written", models.JSONField(null=True)),
+                (
+                    "annotation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="alerts", to="annotation.annotation"
                     ),
                 ),
             ],
@@ -201,6 +237,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("start", models.PositiveIntegerField(null=True)),
                 ("end", models.PositiveIntegerField(null=True)),
+                ("note", models.TextField(blank=True)),
                 (
                     "annotation",
                     models.ForeignKey(
@@ -211,6 +248,22 @@ class Migration(migrations.Migration):
                     "label",
                     models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name="+", to="corpus.label"),
                 ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Repair",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("old_speaker", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                ("new", models.ManyToManyField(related_name="+", to="corpus.sentence")),
+                ("old", models.ManyToManyField(related_name="+", to="corpus.sentence")),
             ],
         ),
         migrations.CreateModel(
@@ -300,6 +353,24 @@ class Migration(migrations.Migration):
                     "run",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="states", to="annotation.run"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Skip",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "state",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="skips", to="annotation.sentencestate"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
                     ),
                 ),
             ],
@@ -422,6 +493,10 @@ class Migration(migrations.Migration):
                 ),
                 name="final_only_when_nothing_suspends_it",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="skip",
+            constraint=models.UniqueConstraint(fields=("state", "user"), name="skip_once"),
         ),
         migrations.AddIndex(
             model_name="slot",

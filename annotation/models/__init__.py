@@ -1,8 +1,9 @@
-from annotation.models.judgements import Annotation, Comment, Exclusion, Flag, Kind, Mark, Outcome
+from annotation.models.judgements import Alert, Annotation, Comment, Exclusion, Flag, Kind, Mark, Outcome, Repair
 from annotation.models.uploads import Upload, UploadedFile
-from annotation.models.work import DraftingNotice, Run, SentenceState, Slot, Status
+from annotation.models.work import DraftingNotice, Run, SentenceState, Skip, Slot, Status
 
 __all__ = [
+    "Alert",
     "Annotation",
     "Comment",
     "DraftingNotice",
@@ -11,8 +12,10 @@ __all__ = [
     "Kind",
     "Mark",
     "Outcome",
+    "Repair",
     "Run",
     "SentenceState",
+    "Skip",
     "Slot",
     "Status",
     "Upload",

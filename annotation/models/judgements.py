@@ -28,13 +28,15 @@ class Annotation(models.Model):
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="annotations")
     kind = models.CharField(max_length=8, choices=Kind)
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="annotations")
+    # A draft that a reviewer asked for is theirs alone.
+    asked_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     drafter = models.CharField(max_length=60, blank=True)
     model = models.TextField(blank=True)
     prompt_version = models.PositiveIntegerField(null=True)
     # The document did not fit the model, which saw only the part around the sentence.
     context_cut = models.BooleanField(default=False)
     file_name = models.TextField(blank=True)
-    # The answer that this one replaces: the author's last review, or the last verdict.
+    # The answer that this one replaces: the author's last review, the last verdict, or what a repair carried over.
     parent = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
     shown_draft = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
     outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
@@ -61,6 +63,7 @@ class Mark(models.Model):
     label = models.ForeignKey(Label, models.PROTECT, related_name="+")
     start = models.PositiveIntegerField(null=True)
     end = models.PositiveIntegerField(null=True)
+    note = models.TextField(blank=True)
 
     class Meta:
         constraints = [
@@ -70,6 +73,32 @@ class Mark(models.Model):
                 name="span_in_order",
             )
         ]
+
+
+class Alert(models.Model):
+    """What a check said of an answer when it was saved."""
+
+    class Kind(models.TextChoices):
+        NUMBER = "number", gettext_lazy("number")
+        NEGATION = "negation", gettext_lazy("negation")
+        NAME = "name", gettext_lazy("name or pronoun")
+        BORROWED = "borrowed", gettext_lazy("text from a neighbour")
+        LABELS = "labels", gettext_lazy("labels and edits disagree")
+
+    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="alerts")
+    kind = models.CharField(max_length=10, choices=Kind)
+    spoken = models.JSONField(null=True)  # [start, end]
+    written = models.JSONField(null=True)
+
+
+class Repair(models.Model):
+    """A change to the transcript. One that changes only the speaker has no old sentences."""
+
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    old = models.ManyToManyField(Sentence, related_name="+")
+    new = models.ManyToManyField(Sentence, related_name="+")
+    old_speaker = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
 
 
 class Flag(models.Model):

@@ -84,3 +84,13 @@ class DraftingNotice(models.Model):
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
     until = models.DateTimeField()
+
+
+class Skip(models.Model):
+    """The sentence stays open, and is offered to others first."""
+
+    state = models.ForeignKey(SentenceState, models.CASCADE, related_name="skips")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["state", "user"], name="skip_once")]

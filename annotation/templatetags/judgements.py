@@ -1,10 +1,16 @@
-"""Showing labels, diffs and authors in templates. Everything returned is plain text, to be escaped."""
+"""Showing labels, diffs and authors in templates."""
+
+import json
+from dataclasses import dataclass
 
 from django import template
+from django.utils.html import escape
+from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
-from annotation import edits, progress
+from annotation import progress
 from annotation.answers import answer_of
+from annotation.edits import edits
 from annotation.models import Annotation, SentenceState
 from corpus.language import _
 from corpus.records import Answer, Tag
@@ -13,13 +19,24 @@ from corpus.schemes import LabelSpec, Scheme
 register = template.Library()
 
 
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """Text that is kept, and then the edit that follows it."""
+
+    kept: str
+    old: str = ""
+    new: str = ""
+    moved: bool = False
+    undo: str = ""  # JSON: what to put where in the rewrite, last place first, to take the edit back
+
+
 def _in_chinese() -> bool:
     return str(get_language()).startswith("zh")
 
 
 @register.filter
-def label_name(label: LabelSpec) -> str:
-    return label.name_zh if _in_chinese() else label.name_en
+def label_name(label: LabelSpec | None) -> str:
+    return "" if label is None else label.name_zh if _in_chinese() else label.name_en
 
 
 @register.filter
@@ -44,8 +61,21 @@ def quoted_from(tag: Tag, spoken_text: str) -> str:
 
 
 @register.filter
-def diff_to(spoken_text: str, written_text: str) -> list[edits.Piece]:
-    return edits.diff(spoken_text, written_text)
+def diff_to(spoken_text: str, written_text: str) -> list[Piece]:
+    found = edits(spoken_text, written_text)
+    pieces, at = [], 0
+    for edit in found:
+        together = [other for other in reversed(found) if other.move == edit.move] if edit.move else [edit]
+        undo = json.dumps([[other.at, len(other.new), other.old] for other in together], ensure_ascii=False)
+        pieces.append(Piece(spoken_text[at : edit.start], edit.old, edit.new, bool(edit.move), undo))
+        at = edit.end
+    return [*pieces, Piece(spoken_text[at:])]
+
+
+@register.filter
+def exact(text: str) -> SafeString:
+    """An HTML parser drops a carriage return before a line feed, which would shift every offset after it."""
+    return SafeString(escape(text).replace("\r", "&#13;"))
 
 
 @register.filter

@@ -1,55 +1,59 @@
 """The review page."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from django.core.exceptions import BadRequest
+from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import replace_url
 
-from annotation import discussion, exclusions, progress, queue, reviews, states, visibility
+from annotation import answers, discussion, exclusions, progress, queue, reviews, states, visibility
 from annotation.models import Annotation, Kind, SentenceState, Status
+from annotation.reviews import Screen
 from annotation.views import forms
 from corpus.access import ProjectRequest, project_view
 from corpus.language import _
-from corpus.models import Role
+from corpus.models import Role, User
 from corpus.records import MAX_SENTENCE, Answer
 from corpus.refusal import Conflict, Refusal
+from corpus.views.fields import whole_number
 
 PURPOSE = "review"
-
-
-def state_or_404(request: ProjectRequest, pk: int) -> SentenceState:
-    return get_object_or_404(SentenceState.objects.of(request.project).select_related("sentence__document"), pk=pk)
+WIDE_REACH = 15
 
 
 @never_cache
 @require_safe
 @project_view(Role.REVIEWER)
 def review(request: ProjectRequest) -> HttpResponse:
-    return _next(request)
+    return next_page(request)
 
 
 @never_cache
 @require_safe
 @project_view(Role.REVIEWER)
 def revisit(request: ProjectRequest, pk: int) -> HttpResponse:
-    state = state_or_404(request, pk)
-    if not visibility.may_review(request.user, state):
+    """A ticket lets a person back to a sentence that they once had open, such as to save what they typed there."""
+    has_ticket = "ticket" in request.GET and forms.screen_of(request, PURPOSE).sentence_id == pk
+    if has_ticket and not SentenceState.objects.filter(pk=pk).exists():
+        return next_page(request, error=_("This sentence has been replaced meanwhile."))
+    state = forms.state_or_404(request, pk)
+    if not (has_ticket or visibility.may_review(request.user, state)):
         return redirect("sentence", request.project.name, pk)
-    return _editor(request, state)
+    return editor_page(request, state, seen=forms.screen_of(request, PURPOSE) if has_ticket else None)
 
 
 @require_safe
 @project_view(Role.REVIEWER)
 def back(request: ProjectRequest, pk: int = 0) -> HttpResponse:
     """Opens the sentence that the person reviewed before this one."""
-    firsts = Annotation.objects.filter(
-        author=request.user, kind=Kind.REVIEW, parent=None, sentence__state__project=request.project
-    ).order_by("pk")
+    own = Annotation.objects.filter(author=request.user, kind=Kind.REVIEW, sentence__state__project=request.project)
+    firsts = own.filter(parent=None).order_by("pk")
     this = firsts.filter(sentence=pk).first()
     earlier = (firsts.filter(pk__lt=this.pk) if this else firsts).last() or this
     if earlier is None:
@@ -60,18 +64,21 @@ def back(request: ProjectRequest, pk: int = 0) -> HttpResponse:
 @require_POST
 @project_view(Role.REVIEWER)
 def save(request: ProjectRequest) -> HttpResponse:
-    screen = forms.posted_screen(request, PURPOSE)
-    answer = forms.posted_answer(request)
+    screen, answer = forms.screen_of(request, PURPOSE), forms.posted_answer(request)
     try:
-        done = _act(request, screen, answer)
+        done, then = _act(request, screen, answer)
     except Refusal as refusal:
-        conflict = isinstance(refusal, Conflict)
-        response = _editor(request, state_or_404(request, screen.sentence_id), answer, screen, refusal)
-        response.status_code = 409 if conflict else 400
-        return response
+        return refused(request, screen, answer, refusal)
     if "HX-Request" not in request.headers:
         return redirect("review", request.project.name)
-    return replace_url(_next(request, done), reverse("review", args=[request.project.name]))
+    if then and visibility.may_review(request.user, state := forms.state_or_404(request, then)):
+        response = editor_page(request, state, done=done)
+    else:
+        previous = reverse("revisit", args=[request.project.name, screen.sentence_id])
+        response = next_page(
+            request, done=done, previous=None if then else f"{previous}?ticket={request.POST['ticket']}"
+        )
+    return replace_url(response, reverse("review", args=[request.project.name]))
 
 
 @require_POST
@@ -83,69 +90,115 @@ def stop(request: ProjectRequest) -> HttpResponse:
 
 @require_POST
 @project_view(Role.REVIEWER)
-def live_diff(request: ProjectRequest, pk: int) -> HttpResponse:
-    spoken = state_or_404(request, pk).sentence.spoken_text
-    written = request.POST.get("written_text", "")[:MAX_SENTENCE].strip()
-    return render(request, "review/diff.html", {"spoken": spoken, "written": written})
+def unskip(request: ProjectRequest) -> HttpResponse:
+    queue.unskip(request.project, request.user)
+    return redirect("review", request.project.name)
 
 
-def _act(request: ProjectRequest, screen: reviews.Screen, answer: Answer) -> str:
-    project, user, comment = request.project, request.user, request.POST.get("comment", "")
-    match request.POST.get("action", "save"):
+@require_POST
+@project_view(Role.REVIEWER)
+def inspect(request: ProjectRequest, pk: int) -> HttpResponse:
+    """The diff, checks and suggestions for what is typed so far. With `base`, the diff is against that text."""
+    state, answer = forms.state_or_404(request, pk), forms.posted_answer(request)
+    if max(len(answer.written_text), len(request.POST.get("base", ""))) > MAX_SENTENCE:
+        raise BadRequest
+    context = forms.inspection(request, visibility.context_for(request.user, state), answer)
+    base = request.POST.get("base", state.sentence.spoken_text).replace("\r\n", "\n")
+    return render(request, "review/inspection.html", context | {"base": base, "answer": answer})
+
+
+@require_safe
+@project_view(Role.REVIEWER)
+def more_context(request: ProjectRequest, pk: int) -> HttpResponse:
+    context = visibility.context_for(request.user, forms.state_or_404(request, pk), WIDE_REACH)
+    return render(request, "review/more_context.html", {"context": context})
+
+
+def _act(request: ProjectRequest, screen: Screen, answer: Answer) -> tuple[str, int | None]:
+    """What was done, in words, and the sentence to stay on, if any."""
+    project, user, pk, fields = request.project, request.user, screen.sentence_id, request.POST
+    comment = fields.get("comment", "")
+    match action := fields.get("action", "save"):
         case "save":
             reviews.save_review(project, user, screen, answer, forms.posted_seconds(request))
             if not comment.strip():
-                return _("Saved")
+                return _("Saved"), None
             discussion.raise_flag(project, user, screen, comment)
-            return _("Saved, and flagged for discussion")
+            return _("Saved, and flagged for discussion"), None
         case "flag":
             discussion.raise_flag(project, user, screen, comment, answer)
-            return _("Flagged for discussion")
+            return _("Flagged for discussion"), None
         case "exclude":
-            exclusions.exclude(project, user, screen.sentence_id, request.POST.get("reason", ""))
-            return _("Excluded")
+            exclusions.exclude(project, user, pk, fields.get("reason", ""))
+            return _("Excluded"), None
+        case "skip":
+            queue.skip(user, pk)
+            return _("Skipped"), None
+        case _repair if action in forms.REPAIRS:
+            return _("Repaired"), forms.repair(request, pk)
     raise BadRequest
 
 
-def _next(request: ProjectRequest, done: str = "") -> HttpResponse:
-    if state := queue.next_sentence(request.project, request.user):
-        return _editor(request, state, done=done)
-    everything = progress.progress_of(SentenceState.objects.of(request.project))
-    return _page(
-        request, "review/waiting.html", {"wait": queue.wait(request.project), "progress": everything, "done": done}
-    )
+def refused(request: ProjectRequest, screen: Screen, typed: Answer, refusal: Refusal) -> HttpResponse:
+    """The same page again, with the reason and with what was typed."""
+    if SentenceState.objects.filter(pk=screen.sentence_id).exists():
+        response = editor_page(request, forms.state_or_404(request, screen.sentence_id), typed, screen, error=refusal)
+    else:
+        response = next_page(request, error=_("{reason} You wrote: {text}", reason=refusal, text=typed.written_text))
+    response.status_code = 409 if isinstance(refusal, Conflict) else 400
+    return response
 
 
-def _editor(
-    request: ProjectRequest,
-    state: SentenceState,
-    typed: Answer | None = None,
-    seen: reviews.Screen | None = None,
-    error: Refusal | None = None,
-    done: str = "",
+def next_page(request: ProjectRequest, **extra: Any) -> HttpResponse:
+    project = request.project
+    if state := queue.next_sentence(project, request.user):
+        return editor_page(request, state, **extra)
+    counts = progress.progress_of(SentenceState.objects.of(project))
+    context = {"wait": queue.wait(project, request.user), "progress": counts, "shelf": forms.shelf(request)}
+    return _page(request, "review/waiting.html", context | extra)
+
+
+def editor_page(
+    request: ProjectRequest, state: SentenceState, typed: Answer | None = None, seen: Screen | None = None, **extra: Any
 ) -> HttpResponse:
-    """With `typed` and `seen`, the same page again after a save that was refused."""
-    scheme = request.project.scheme
-    history = states.history_of(state.pk, scheme)
-    own = reviews.last_of(history, Kind.REVIEW, request.user)
-    draft_id = seen.draft_id if seen else own[0].shown_draft_id if own else state.draft_id
-    draft = next((entry for entry in history if entry[0].pk == draft_id), None)
-    # Only a conflict, which shows the other tab's answer, moves the page on to that answer.
-    if seen is None or isinstance(error, Conflict):
-        seen = reviews.Screen(state.pk, draft_id, own[0].pk if own else None)
-    start = own or draft
+    user = request.user
+    history = states.history_of(state.pk, request.project.scheme)
+    own = reviews.last_of(history, Kind.REVIEW, user)
+    draft, start = _opening(history, state, user, seen)
+    if restored := whole_number(request.GET, "restore"):
+        start = next((e for e in visibility.visible(user, state, history) if e[0].pk == restored), None)
+        if start is None:
+            raise PermissionDenied
+    screen = Screen(state.pk, draft[0].pk if draft else None, own[0].pk if own else None)
+    # Only a conflict, which shows the other tab's answer, moves a refused page on to that answer.
+    if seen and typed and not isinstance(extra.get("error"), Conflict):
+        screen = replace(screen, parent_id=seen.parent_id)
     answer = typed or (start[1] if start else Answer(state.sentence.spoken_text))
-    finals = SentenceState.objects.filter(run__document=state.sentence.document_id, status=Status.FINAL)
-    context = forms.answer_form(state, answer, scheme) | {
-        "ticket": forms.ticket_for(request, PURPOSE, seen),
-        "context": visibility.context_for(request.user, state),
+    verdict = reviews.last_of(history, Kind.VERDICT)
+    context = forms.answer_form(
+        request, state, visibility.context_for(user, state), answer, draft[1] if draft else None
+    ) | {
+        "ticket": forms.ticket_for(request, PURPOSE, screen),
         "draft": draft and draft[0],
         "own": own and own[0],
-        "finals": finals.count(),
-        "error": error,
-        "done": done,
+        "verdict": verdict and verdict[0],
+        "unsaved": bool(typed or restored),
+        "finals": SentenceState.objects.filter(run__document=state.sentence.document_id, status=Status.FINAL).count(),
     }
-    return _page(request, "review/editor.html", context)
+    return _page(request, "review/editor.html", context | extra)
+
+
+def _opening(
+    history: Sequence[answers.Entry], state: SentenceState, user: User, seen: Screen | None
+) -> tuple[answers.Entry | None, answers.Entry | None]:
+    """The draft that the person's work is tied to, and the answer that the page opens with: their own latest."""
+    own = [e for e in history if user.pk in (e[0].author_id, e[0].asked_by_id) and e[0].kind != Kind.VERDICT]
+    if own:
+        draft_id = own[-1][0].pk if own[-1][0].kind == Kind.DRAFT else own[-1][0].shown_draft_id
+    else:
+        draft_id = seen.draft_id if seen else state.draft_id
+    draft = next((entry for entry in history if entry[0].pk == draft_id), None)
+    return draft, own[-1] if own else draft
 
 
 def _page(request: ProjectRequest, part: str, context: dict[str, Any]) -> HttpResponse:

@@ -1,5 +1,6 @@
 """The answer form that the editor and the ruling share."""
 
+import json
 import math
 import re
 from dataclasses import astuple
@@ -7,15 +8,23 @@ from typing import Any
 
 from django.core import signing
 from django.core.exceptions import PermissionDenied
+from django.shortcuts import get_object_or_404
+from django.utils.crypto import salted_hmac
 
+from annotation import checks, edits, repairs
 from annotation.models import Exclusion, SentenceState
 from annotation.reviews import Screen
 from corpus.access import ProjectRequest
+from corpus.context import Context
 from corpus.records import Answer, Tag
-from corpus.schemes import Scheme
 
 TAG = re.compile(r"(.*?)(?::(\d{1,9}):(\d{1,9}))?", re.DOTALL)
 LONGEST_SITTING = 3600
+REPAIRS = ("repair", "merge-previous", "merge-next")
+
+
+def state_or_404(request: ProjectRequest, pk: int) -> SentenceState:
+    return get_object_or_404(SentenceState.objects.of(request.project).select_related("sentence__document"), pk=pk)
 
 
 def _signer(request: ProjectRequest, purpose: str) -> signing.Signer:
@@ -27,18 +36,29 @@ def ticket_for(request: ProjectRequest, purpose: str, screen: Screen) -> str:
     return _signer(request, purpose).sign_object(astuple(screen))
 
 
-def posted_screen(request: ProjectRequest, purpose: str) -> Screen:
+def screen_of(request: ProjectRequest, purpose: str) -> Screen:
     try:
-        return Screen(*_signer(request, purpose).unsign_object(request.POST.get("ticket", "")))
+        return Screen(*_signer(request, purpose).unsign_object((request.POST or request.GET).get("ticket", "")))
     except signing.BadSignature as error:
         raise PermissionDenied from error
 
 
+def shelf(request: ProjectRequest) -> str:
+    """Names this person's unsaved text in the browser's storage, apart from other people's and other sites'."""
+    return salted_hmac("shelf", f"{request.project.pk}:{request.user.pk}").hexdigest()[:16]
+
+
+def tag_value(tag: Tag) -> str:
+    return tag.code if tag.start is None else f"{tag.code}:{tag.start}:{tag.end}"
+
+
 def posted_answer(request: ProjectRequest) -> Answer:
-    """A label is posted as its code, and a span as code:start:end."""
-    found = filter(None, map(TAG.fullmatch, request.POST.getlist("label")))
-    tags = (Tag(tag[1], int(tag[2]), int(tag[3])) if tag[2] else Tag(tag[1]) for tag in found)
-    return Answer(request.POST.get("written_text", ""), tuple(tags))
+    """A label is posted as its code, a span as code:start:end, and a note under note: and that value."""
+    tags = []
+    for found in filter(None, map(TAG.fullmatch, request.POST.getlist("label"))):
+        start, end = (int(found[2]), int(found[3])) if found[2] else (None, None)
+        tags.append(Tag(found[1], start, end, request.POST.get(f"note:{found[0]}", "")))
+    return Answer(request.POST.get("written_text", "").replace("\r\n", "\n"), tuple(tags))
 
 
 def posted_seconds(request: ProjectRequest) -> float | None:
@@ -49,13 +69,43 @@ def posted_seconds(request: ProjectRequest) -> float | None:
     return round(min(seconds, LONGEST_SITTING), 1) if math.isfinite(seconds) and seconds >= 0 else None
 
 
-def answer_form(state: SentenceState, answer: Answer, scheme: Scheme) -> dict[str, Any]:
+def repair(request: ProjectRequest, pk: int) -> int:
+    """Carries out templates/review/repair.html, and returns the sentence that now stands in this one's place."""
+    project, user, fields = request.project, request.user, request.POST
+    if fields["action"] == "repair":
+        return repairs.correct(project, user, pk, fields.get("spoken_text", ""), fields.get("speaker", "")).pk
+    return repairs.merge(project, user, pk, with_next=fields["action"] == "merge-next").pk
+
+
+def inspection(request: ProjectRequest, context: Context, answer: Answer) -> dict[str, Any]:
+    """What changes as the person types: the checks, and the labels that the edits suggest."""
+    project = request.project
+    answer = Answer(answer.written_text, tuple(tag for tag in answer.tags if tag.code in project.scheme.by_code))
+    case = checks.Case(context, answer, project.scheme, project.private_names)
+    suggested = edits.suggested_tags(case.edits, case.spoken, project.scheme)
+    return {"findings": checks.findings(case), "suggested": json.dumps(list(map(tag_value, suggested)))}
+
+
+def answer_form(
+    request: ProjectRequest, state: SentenceState, context: Context, answer: Answer, draft: Answer | None = None
+) -> dict[str, Any]:
     """What templates/review/answer.html needs."""
-    return {
+    spoken = state.sentence.spoken_text
+    return inspection(request, context, answer) | {
         "state": state,
         "sentence": state.sentence,
-        "scheme": scheme,
+        "context": context,
+        "scheme": request.project.scheme,
         "answer": answer,
-        "chosen": {tag.code for tag in answer.tags},
         "reasons": Exclusion.Reason.choices,
+        "shelf": shelf(request),
+        "chosen": {tag.code for tag in answer.tags},
+        "form_data": json.dumps(
+            {"spoken": spoken, "words": edits.words(spoken), "answer": plain(answer), "draft": draft and plain(draft)},
+            ensure_ascii=False,
+        ),
     }
+
+
+def plain(answer: Answer) -> dict[str, Any]:
+    return {"text": answer.written_text, "tags": [[tag_value(tag), tag.note] for tag in answer.tags]}

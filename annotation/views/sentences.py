@@ -1,33 +1,42 @@
-"""Lists of sentences: all of them, and those that wait for a ruling."""
+"""Lists of sentences: all of them, one document's, and those that wait for a ruling."""
 
 from django.core.paginator import Paginator
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from annotation import progress
+from annotation import progress, search
 from annotation.discussion import awaiting_ruling
-from annotation.models import SentenceState
-from corpus.access import ProjectRequest, project_view
+from annotation.models import Alert, SentenceState
+from corpus.access import ProjectRequest, people_with, project_view
 from corpus.models import Document, Role
+from corpus.views.fields import whole_number
 
 PAGE_SIZE = 50
+DOCUMENT_PAGE_SIZE = 200
 
 
 @project_view(Role.REVIEWER)
 def sentences(request: ProjectRequest) -> HttpResponse:
-    states = SentenceState.objects.of(request.project)
+    project = request.project
+    states = SentenceState.objects.of(project)
     document = None
-    if (pk := request.GET.get("document", "")).isdecimal():
-        document = get_object_or_404(Document.objects.of(request.project), pk=pk[:30])
+    if pk := whole_number(request.GET, "document"):
+        document = get_object_or_404(Document.objects.of(project), pk=pk)
         states = states.filter(run__document=document)
-    stage = request.GET.get("stage", "")
-    listed = states.filter(progress.STAGES[stage][1] if stage in progress.STAGES else Q()).in_order()
+    listed = search.filtered(states, request.GET, project.scheme).in_order()
     listed = listed.select_related("sentence__document", "draft", "final__author", "exclusion")
-    page = Paginator(listed.prefetch_related("draft__marks", "final__marks"), PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
-    context = {"page": page, "document": document, "stage": stage, "progress": progress.progress_of(states)}
+    listed = listed.prefetch_related("draft__marks", "final__marks", "final__alerts")
+    context = {
+        "page": Paginator(listed, DOCUMENT_PAGE_SIZE if document else PAGE_SIZE).get_page(request.GET.get("page")),
+        "document": document,
+        "progress": progress.progress_of(states),
+        "people": people_with(project, Role.REVIEWER).order_by("username"),
+        "drafters": states.exclude(draft=None)
+        .values_list("draft__drafter", flat=True)
+        .distinct()
+        .order_by("draft__drafter"),
+        "checks": Alert.Kind.choices,
+    }
     return render(request, "sentences/list.html", context)
 
 

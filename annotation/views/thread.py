@@ -8,15 +8,16 @@ from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation import answers, discussion, exclusions, reviews, states, visibility
-from annotation.models import Kind, SentenceState, Status
+from annotation import answers, discussion, exclusions, repairs, reviews, states, visibility
+from annotation.models import Flag, Kind, SentenceState, Status
 from annotation.views import forms
-from annotation.views.editor import state_or_404
+from annotation.views.forms import state_or_404
 from corpus.access import ProjectRequest, project_view
 from corpus.language import _
 from corpus.models import Role
 from corpus.records import Answer
 from corpus.refusal import Conflict, Refusal
+from corpus.views.fields import whole_number
 
 PURPOSE = "ruling"
 
@@ -30,7 +31,11 @@ def sentence(request: ProjectRequest, pk: int) -> HttpResponse:
     if request.method != "POST":
         return _page(request, state)
     try:
-        messages.success(request, _act(request, state))
+        if request.POST.get("action") in forms.REPAIRS and request.role >= Role.SENIOR:
+            pk = forms.repair(request, pk)
+            messages.success(request, _("Repaired"))
+        else:
+            messages.success(request, _act(request, state))
     except Refusal as refusal:
         response = _page(request, state_or_404(request, pk), refusal)
         response.status_code = 409 if isinstance(refusal, Conflict) else 400
@@ -52,7 +57,7 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
             discussion.withdraw_flag(project, user, state.pk)
             return _("The flag is withdrawn.")
         case "rule":
-            screen = forms.posted_screen(request, PURPOSE)
+            screen = forms.screen_of(request, PURPOSE)
             if screen.sentence_id != state.pk:
                 raise PermissionDenied
             answer, reason = forms.posted_answer(request), request.POST.get("why", "")
@@ -74,17 +79,19 @@ def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None =
     history = states.history_of(state.pk, project.scheme)
     verdict = reviews.last_of(history, Kind.VERDICT)
     screen = reviews.Screen(state.pk, state.draft_id, verdict[0].pk if verdict else None)
-    events = [e for e in _events(state, history) if visibility.sees_peers(state) or e[3] in (None, user)]
-    shown = [thing for _time, kind, thing, _who in events if kind == "annotation"]
-    start = shown[-1][1] if shown else Answer(state.sentence.spoken_text)
+    events = _events(request, state, history)
+    shown = visibility.visible(user, state, history)
+    restored = [entry for entry in shown if entry[0].pk == whole_number(request.GET, "restore")]
+    start = (restored or shown)[-1][1] if shown else Answer(state.sentence.spoken_text)
+    draft = next((answer for row, answer in shown if row.pk == state.draft_id), None)
     if request.POST.get("action") == "rule":
         start = forms.posted_answer(request)
         if not isinstance(error, Conflict):
-            screen = forms.posted_screen(request, PURPOSE)
+            screen = forms.screen_of(request, PURPOSE)
     undone = state.exclusion.author_id if state.exclusion else state.flag.raised_by_id if state.flag else None
     senior = request.role >= Role.SENIOR
-    context = forms.answer_form(state, start, project.scheme) | {
-        "context": visibility.context_for(user, state),
+    context = forms.answer_form(request, state, visibility.context_for(user, state), start, draft) | {
+        "unsaved": bool(restored or error),
         "events": events,
         "error": error,
         "may_review": not verdict and not state.exclusion and visibility.may_review(user, state),
@@ -96,9 +103,16 @@ def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None =
     return render(request, "sentences/thread.html", context)
 
 
-def _events(state: SentenceState, history: list[answers.Entry]) -> list[Event]:
-    events: list[Event] = [(row.created_at, "annotation", (row, answer), row.author) for row, answer in history]
-    for flag in state.sentence.flags.select_related("raised_by", "closed_by").prefetch_related("comments__author"):
+def _events(request: ProjectRequest, state: SentenceState, history: list[answers.Entry]) -> list[Event]:
+    """What happened to the sentence, and to those that repairs made it from."""
+    user, scheme = request.user, request.project.scheme
+    made_by = repairs.ancestors(state.sentence)
+    texts = {old.pk: old.spoken_text for repair in made_by for old in repair.old.all()}
+    entries = [*(entry for pk in texts for entry in states.history_of(pk, scheme)), *history]
+    texts[state.pk] = state.sentence.spoken_text
+    events: list[Event] = []
+    flags = Flag.objects.filter(sentence__in=texts).select_related("raised_by", "closed_by")
+    for flag in flags.prefetch_related("comments__author"):
         events.append((flag.created_at, "flag", flag, flag.raised_by))
         events += [(comment.created_at, "comment", comment, comment.author) for comment in flag.comments.all()]
         if flag.closed_at:
@@ -107,4 +121,8 @@ def _events(state: SentenceState, history: list[answers.Entry]) -> list[Event]:
         events.append((exclusion.created_at, "excluded", exclusion, exclusion.author))
         if exclusion.lifted_at:
             events.append((exclusion.lifted_at, "lifted", exclusion, exclusion.lifted_by))
+    events = [event for event in events if visibility.sees_peers(state) or event[3] == user]
+    events += [(repair.created_at, "repair", repair, repair.author) for repair in made_by]
+    for row, answer in visibility.visible(user, state, entries):
+        events.append((row.created_at, "annotation", (row, answer, texts[row.sentence_id]), row.author))
     return sorted(events, key=lambda event: event[0])

@@ -76,7 +76,7 @@ class Scheme:
     def tidy(self, tags: Iterable[Tag]) -> tuple[Tag, ...]:
         """The tags once each, in one order, and without offsets where the scheme labels sentences."""
         order = {code: index for index, code in enumerate(self.by_code)}
-        kept = {tag if self.on_spans else Tag(tag.code) for tag in tags}
+        kept = {tag if self.on_spans else Tag(tag.code, note=tag.note) for tag in tags}
         return tuple(sorted(kept, key=lambda t: (-1 if t.start is None else t.start, t.end or 0, order[t.code])))
 
     def error_type(self, tags: Iterable[Tag]) -> list[Identifier]:

@@ -17,7 +17,11 @@ def guideline(request: ProjectRequest) -> HttpResponse:
     versions = request.project.guidelines.select_related("author").order_by("-version")
     asked = whole_number(request.GET, "version")
     shown = get_object_or_404(versions, version=asked) if asked else guidelines.current(request.project)
-    return render(request, "guideline/page.html", {"guideline": shown, "versions": versions.defer("text")[:50]})
+    return render(
+        request,
+        "guideline/text.html" if "HX-Request" in request.headers else "guideline/page.html",
+        {"guideline": shown, "versions": versions.defer("text")[:50]},
+    )
 
 
 @project_view(Role.LEAD)

@@ -1,99 +1,120 @@
-// The answer form: its keys, its live diff, and what happens while a save is on its way.
+// Wires the answer form: its keys and clicks, and what happens while a save is on its way.
 
-import { csrfToken } from "./site.js";
-import { addSpan } from "./spans.js";
+import { box, changeTags, given, readTags, suggestions, writeTags } from "./answer.js";
+import { commands, inspect, showHints, togglePanel } from "./commands.js";
+import { forget, keep, keepPlainFields, restore, setAside, showStrays } from "./keep.js";
+import { index, labelSpan, onKey, onPointerUp, startPicking } from "./spoken.js";
 
-const DIFF_DELAY_MS = 80;
+const INSPECT_DELAY_MS = 60;
+const STORING = ["save", "flag", "exclude"];
 
-let opened = "";
-let leaving = false;
-let diffTimer;
 let seenMs = 0;
 let visibleSince = 0;
 
 const answerForm = () => document.querySelector("form.answer");
-const isSaving = (form) => form.classList.contains("htmx-request");
-
-function contentOf(form) {
-  const data = new FormData(form);
-  return JSON.stringify([data.get("written_text"), data.getAll("label"), data.get("comment")]);
-}
+const isSaving = (form) => form?.classList.contains("htmx-request");
+const press = (code) => document.querySelector(`[data-shortcut="${code}"]`)?.click();
 
 function begin() {
   const form = answerForm();
+  showStrays(form);
   if (!form) return;
-  opened = form.hasAttribute("data-unsaved") ? "" : contentOf(form);
   seenMs = 0;
   visibleSince = performance.now();
-  const box = form.elements.written_text;
-  if (box.autofocus) {
-    box.focus();
-    box.setSelectionRange(box.value.length, box.value.length);
+  writeTags(form, given(form).answer.tags);
+  index(form);
+  if (restore(form)) {
+    form.querySelector(".restored").hidden = false;
+    inspect(form);
+  }
+  showHints(form);
+  if (box(form).autofocus) {
+    box(form).focus();
+    box(form).setSelectionRange(box(form).value.length, box(form).value.length);
   }
 }
 
-async function showDiff(form) {
-  const spoken = form.querySelector(".spoken");
-  const written = form.elements.written_text.value;
-  const body = new URLSearchParams({ written_text: written, csrfmiddlewaretoken: csrfToken() });
-  const response = await fetch(spoken.dataset.diff, { method: "POST", body, redirect: "manual" }).catch(() => null);
-  const html = response?.ok ? await response.text() : null;
-  if (html !== null && form.elements.written_text.value === written) spoken.innerHTML = html;
-}
-
-function togglePanel(form, id) {
-  for (const button of form.querySelectorAll("[data-opens]")) {
-    const panel = document.getElementById(button.dataset.opens);
-    panel.hidden = panel.id !== id || !panel.hidden;
-    panel.disabled = panel.hidden;
-    button.ariaExpanded = String(!panel.hidden);
-  }
-  (form.querySelector(".panel:not([hidden]) :is(textarea, select)") ?? form.elements.written_text).focus();
+async function submit(form, from) {
+  await form.accepting;
+  // An open repair or exclusion is what the person means, wherever the cursor is.
+  const part = from.closest("fieldset") ?? form.querySelector("[data-modal]:not([hidden])") ?? form;
+  if (form.isConnected) form.requestSubmit(part.querySelector("button[name=action]"));
 }
 
 document.addEventListener("keydown", (event) => {
   // Safari ends a composition before its last keydown, which then only has keyCode 229 to show for it.
   if (event.isComposing || event.keyCode === 229) return;
+  const { target, key, code } = event;
   const form = answerForm();
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+  const inDialog = document.querySelector("dialog[open]");
+  if (key === "Enter" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
-    const target = event.target.matches("textarea") ? event.target.form : form;
-    if (!target || event.repeat || !target.checkVisibility()) return;
-    const action = event.target.closest("[data-action]")?.dataset.action;
-    target.requestSubmit(target.querySelector(action ? `button[value=${action}]` : "button[name=action]"));
+    const meant = target.matches("textarea, input") ? target.form : form;
+    if (meant?.checkVisibility() && !event.repeat && !inDialog) submit(meant, target);
     return;
   }
-  if (!form || isSaving(form) || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  const digit = event.code.match(/^Digit([1-9])$/)?.[1];
-  const typing = event.target.matches("textarea, select, input:not([type=checkbox])");
-  if (digit && (event.altKey || !typing)) {
+  if (event.ctrlKey || event.metaKey) return;
+  if (key === "Enter" && target.matches(".answer input")) {
+    // The browser would press the form's first button, which saves.
     event.preventDefault();
-    if (!event.repeat) form.querySelector(`[data-key="${digit}"]`)?.click();
-  } else if (event.key === "Escape" && event.target.closest(".answer .panel")) {
-    togglePanel(form, null);
+    if (target.matches(".spans-note")) box(form).focus();
+    return;
+  }
+  if (form && !event.altKey && !isSaving(form) && onKey(form, event)) return event.preventDefault();
+  const typing = target.matches("textarea, select, input:not([type=checkbox])");
+  const digit = code.match(/^Digit([1-9])$/)?.[1];
+  const known = digit || code === "KeyS" || document.querySelector(`[data-shortcut="${code}"]`);
+  if (known && (event.altKey || (digit && !typing && !event.shiftKey))) {
+    event.preventDefault();
+    if (event.repeat || isSaving(form) || (inDialog && !["Slash", "KeyG"].includes(code))) return;
+    if (digit) form?.querySelector(`[data-key="${digit}"]`)?.click();
+    else if (code !== "KeyS") press(code);
+    else if (form) startPicking(form, suggestions(form));
+  } else if (key === "Escape" && form && !inDialog) {
+    togglePanel(form, "none");
   }
 });
 
 document.addEventListener("input", ({ target }) => {
-  if (target.name !== "written_text") return;
-  clearTimeout(diffTimer);
-  diffTimer = setTimeout(showDiff, DIFF_DELAY_MS, target.form);
+  const form = target.closest("form.answer");
+  if (!form) return;
+  if (target.matches(".label input")) {
+    if (!target.checked) (form.declined ??= new Set()).add(target.value);
+    writeTags(form, readTags(form));
+  }
+  keep(form);
+  showHints(form);
+  clearTimeout(form.inspection);
+  form.inspection = setTimeout(inspect, INSPECT_DELAY_MS, form);
 });
 
-// A press on a label button would clear the selection that it is about to mark.
+// A press on a label would take the cursor from the rewrite, or clear the selection that it is about to mark.
 document.addEventListener("mousedown", (event) => {
-  if (event.target.closest(".answer .label")) event.preventDefault();
+  if (event.target.closest(".answer :is(.label, .suggestion)")) event.preventDefault();
+});
+
+document.addEventListener("mouseup", ({ target, button }) => {
+  const form = answerForm();
+  if (form && !button && !isSaving(form) && !target.closest?.(".label, button")) onPointerUp(form, target);
 });
 
 document.addEventListener("click", (event) => {
-  const form = event.target.closest("form.answer");
+  const form = answerForm();
   const button = event.target.closest("button");
-  if (!form || !button) return;
+  if (!button) return;
+  const { command, presses, code, opens } = button.dataset;
+  if ((command && command !== "help") || presses) button.closest("dialog")?.close();
+  if (presses) press(presses);
+  else if (command && (form || ["help", "guideline"].includes(command))) commands[command](form);
   // The second click of a double click would land on the next sentence's button.
-  if (button.name === "action" && event.detail > 1) event.preventDefault();
-  else if (button.dataset.code) addSpan(form, button);
-  else if (button.dataset.opens) togglePanel(form, button.dataset.opens);
-  else if (button.hasAttribute("data-removes")) button.closest("li").remove();
+  else if (button.name === "action" && event.detail > 1) event.preventDefault();
+  else if (code) labelSpan(form, code);
+  else if (opens) togglePanel(form, opens);
+  else if (button.hasAttribute("data-removes")) {
+    const gone = button.closest("li").querySelector("[name=label]").value;
+    changeTags(form, readTags(form).filter(([value]) => value !== gone));
+    box(form).focus();
+  }
 });
 
 document.addEventListener("visibilitychange", () => {
@@ -103,17 +124,30 @@ document.addEventListener("visibilitychange", () => {
 
 document.addEventListener(
   "submit",
-  ({ target }) => {
-    if (!target.matches("form.answer")) return;
+  ({ target, submitter }) => {
+    if (!target.matches("form.answer") || isSaving(target)) return;
     target.elements.seconds.value = ((seenMs + performance.now() - visibleSince) / 1000).toFixed(1);
-    leaving = !target.hasAttribute("hx-post");
+    target.doing = submitter?.value ?? "save";
   },
   true,
 );
 
-// What is typed after the save has left would vanish with the sentence, so the box takes no more.
+// What is typed after the save has left would vanish with the sentence, so the fields take no more.
+function freeze(form, frozen) {
+  for (const field of form.querySelectorAll("textarea, input")) field.readOnly = frozen;
+}
+
 document.addEventListener("htmx:beforeSend", ({ target }) => {
-  if (target.matches("form.answer")) target.elements.written_text.readOnly = true;
+  if (!target.matches("form.answer")) return;
+  clearTimeout(target.inspection);
+  freeze(target, true);
+});
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const form = detail.requestConfig.elt;
+  if (!form.matches("form.answer") || detail.xhr.status !== 200) return;
+  if (STORING.includes(form.doing)) forget(form.dataset.keep);
+  else if (form.doing !== "skip") setAside(form);
 });
 
 document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
@@ -122,13 +156,12 @@ document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
   const trouble = troubles.querySelector(`[data-status="${detail.xhr.status}"]`) ?? troubles.querySelector("[data-status=other]");
   target.querySelector(".trouble").replaceChildren(trouble.cloneNode(true));
   document.querySelector(".where .done").textContent = "";
-  target.elements.written_text.readOnly = false;
+  freeze(target, false);
 });
 
-addEventListener("beforeunload", (event) => {
-  const form = answerForm();
-  if (form && !leaving && contentOf(form) !== opened) event.preventDefault();
-});
+// A page from the browser's back cache would show a sentence as it was before it was saved.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 document.addEventListener("htmx:afterSwap", begin);
+keepPlainFields();
 begin();

@@ -10,6 +10,7 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   // htmx sends the button last clicked or focused, which is not the one that a key has submitted with.
   const button = detail.triggeringEvent?.submitter;
   if (button?.name) detail.parameters[button.name] = button.value;
+  if (button?.hasAttribute("formaction")) detail.path = button.formAction;
 });
 
 for (const time of document.querySelectorAll("time[datetime]")) {
@@ -28,6 +29,7 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-on-change] select")) target.form.requestSubmit();
   if (target.dataset.chooses) target.form.elements.scheme.value = target.dataset.chooses;
 });
 

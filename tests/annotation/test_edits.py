@@ -1,23 +1,53 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.edits import Edit, diff, edits
+from annotation.edits import edits, suggested_tags
+from corpus.records import Tag
+from corpus.schemes import shipped
 
 
-def test_f6_only_the_deleted_word_is_marked():
-    assert edits("他那个明天来", "他明天来") == [Edit(1, 3, "")]
+def shown(spoken, written):
+    return [(edit.kind, edit.start, edit.old, edit.new) for edit in edits(spoken, written)]
 
 
-def test_the_first_of_two_repeats_is_the_deleted_one():
-    assert edits("千万不要不要贪心", "千万不要贪心") == [Edit(2, 4, "")]
+@pytest.mark.parametrize(
+    ("spoken", "written", "expected"),
+    [
+        ("他那个明天来", "他明天来", [("delete", 1, "那个", "")]),  # F6
+        ("千万不要不要贪心", "千万不要贪心", [("delete", 2, "不要", "")]),
+        ("𠮷😀那个很好", "𠮷😀很好", [("delete", 2, "那个", "")]),
+        ("那年十七", "那年十七岁", [("insert", 4, "", "岁")]),
+        ("好多老人不识字", "很多老人不识字", [("replace", 0, "好多", "很多")]),
+        ("说话都听不见面对面", "面对面说话都听不见", [("move", 0, "", "面对面"), ("move", 6, "面对面", "")]),
+        ("来了，走吧", "来了。走吧", [("", 2, "，", "。")]),
+    ],
+)
+def test_edits_are_word_sized_and_the_first_repeat_is_the_deleted_one(spoken, written, expected):
+    assert shown(spoken, written) == expected
 
 
-def test_offsets_are_code_points():
-    assert edits("𠮷😀那个很好", "𠮷😀很好") == [Edit(2, 4, "")]
+def test_each_edit_suggests_its_label_and_span():
+    spoken, written = "嗯我我贼想学校", "我非常想回学校。"
+    found = edits(spoken, written)
+    assert [tag.code for tag in suggested_tags(found, spoken, shipped("coas2w"))] == ["1", "3", "4"]
+    assert suggested_tags(edits("呃他来来了", "他来了吧"), "呃他来来了", shipped("cs2w")) == (
+        Tag("filler", 0, 1),
+        Tag("r_type", 2, 3),
+        Tag("missing", 5, 5),
+    )
 
 
-@given(st.text("我他那个𠮷，", max_size=20), st.text("我他那个𠮷，", max_size=20))
-def test_a_diff_spells_out_both_texts(spoken, written):
-    pieces = diff(spoken, written)
-    assert "".join(piece.spoken for piece in pieces) == spoken
-    assert "".join(piece.written for piece in pieces) == written
+TEXTS = st.lists(st.sampled_from(["我", "他们", "那个", "𠮷", "，", "学校", "学习", "面对面", "个"]), max_size=10).map(
+    "".join
+)
+
+
+@given(TEXTS, TEXTS)
+def test_edits_turn_the_one_text_into_the_other_and_back(spoken, written):
+    forward, backward = spoken, written
+    for edit in reversed(edits(spoken, written)):
+        assert (spoken[edit.start : edit.end], written[edit.at : edit.at + len(edit.new)]) == (edit.old, edit.new)
+        forward = forward[: edit.start] + edit.new + forward[edit.end :]
+        backward = backward[: edit.at] + edit.old + backward[edit.at + len(edit.new) :]
+    assert (forward, backward) == (written, spoken)

@@ -13,7 +13,8 @@ from evaluation import releases
 from tests.scenes import PASSWORD, add_rows, draft, interview, jsonl, load, person, review, screen, states
 
 LEAST_ROLE = {
-    Role.REVIEWER: "overview guideline review save stop back revisit diff sentences sentence discussion",
+    Role.REVIEWER: "overview guideline review save stop back revisit inspect more-context "
+    "unskip draft-again sentences sentence discussion",
     Role.LEAD: "members invite withdraw-invitation change-role reset-password documents upload preview "
     "drafting estimate offer start-job test-drafter job-progress steer-job prompt trial limits calls edit-guideline",
     Role.ADMIN: "export dump download",
@@ -45,7 +46,7 @@ def test_each_address_checks_project_and_role(project, span_project, signed_in, 
         found = statuses(signed_in(person(role.name, project, role)), url)
         if role < least_role(pattern):
             assert found == {403}
-        elif pattern.name != "save":  # which refuses a post without a ticket
+        elif pattern.name not in ("save", "draft-again"):  # which refuse a post without a ticket
             assert found <= {200, 302, 400, 404}
 
 
@@ -54,7 +55,7 @@ def test_a_member_cannot_reach_another_projects_rows_through_their_own(project, 
     add_rows(project, interview("b", 1, drafted=False))
     member = person("rui", project, Role.REVIEWER).memberships.get()
     keys = {
-        **dict.fromkeys(["revisit", "diff", "sentence"], state.pk),
+        **dict.fromkeys(["revisit", "inspect", "more-context", "sentence"], state.pk),
         **dict.fromkeys(["job-progress", "steer-job", "trial"], draft(project).pk),
         **dict.fromkeys(["change-role", "reset-password"], member.pk),
         "download": releases.make_release(project).pk,

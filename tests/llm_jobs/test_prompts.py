@@ -1,3 +1,4 @@
+import html
 import json
 
 import pytest
@@ -125,11 +126,13 @@ def test_f24_quotes_are_placed_by_exact_match_or_not_at_all(quotes, written, spa
     assert [(tag.start, tag.end) for tag in read_reply(reply, "就是他就是不来", shipped("cs2w")).tags] == spans
 
 
-def test_f24_a_quote_that_is_not_there_is_shown_to_the_reviewer(span_project, admin, signed_in, llm):
+def test_f24_a_quote_that_is_not_there_reaches_the_reviewer_as_a_label_without_a_span(
+    span_project, admin, signed_in, llm
+):
     llm.script = lambda question: '{"written_text": "他不来", "spans": [{"label": "filler", "text": "那个"}]}'
     add_texts(span_project, "就是他就是不来")
     draft(span_project)
-    assert "place not found" in words(signed_in(admin).get("/projects/spans/review/"))
+    assert '["filler", ""]' in html.unescape(signed_in(admin).get("/projects/spans/review/").text)
 
 
 def test_a_trial_sets_ten_sentences_under_both_prompts_and_makes_no_draft(project, lead, signed_in, llm, settings):

@@ -1,0 +1,139 @@
+"""Mending the transcript itself: a slip, a split, a merge, a speaker. What it touches returns for review."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from annotation import answers, layout
+from annotation.carrying import carried
+from annotation.discussion import close_flag
+from annotation.models import Annotation, Kind, Repair, SentenceState
+from corpus.access import has_role
+from corpus.context import WINDOW
+from corpus.language import _
+from corpus.models import Document, Project, Role, Sentence, User
+from corpus.records import MAX_NAME, MAX_SENTENCE, Answer, check_text, typed_text
+from corpus.refusal import Conflict, Refusal
+
+REPAIRED = "repair"
+MOST_PARTS = 20
+
+
+def correct(project: Project, user: User, sentence_id: int, text: str, speaker: str) -> Sentence:
+    """Each line of the text becomes a sentence. Returns the first."""
+    texts = [line.strip() for line in typed_text(text).split("\n") if line.strip()]
+    speaker = typed_text(speaker, MAX_NAME)
+    if not 0 < len(texts) <= MOST_PARTS:
+        raise Refusal(_("Give 1 to {limit} lines. To drop the sentence, exclude it instead.", limit=MOST_PARTS))
+    with transaction.atomic():
+        document, states, index = _lock(project, sentence_id)
+        sentence = states[index].sentence
+        if typed_text(text) != sentence.spoken_text.strip():
+            return _replace(project, user, document, states, range(index, index + 1), texts, speaker)
+        if speaker != sentence.speaker:
+            # No judgement rests on the speaker, so the sentence and its reviews stay.
+            Repair.objects.create(author=user, old_speaker=sentence.speaker).new.add(sentence)
+            Sentence.objects.filter(pk=sentence_id).update(speaker=speaker)
+        return sentence
+
+
+def merge(project: Project, user: User, sentence_id: int, with_next: bool) -> Sentence:
+    with transaction.atomic():
+        document, states, index = _lock(project, sentence_id)
+        first = index if with_next else index - 1
+        if document.standalone or not 0 <= first < len(states) - 1:
+            raise Refusal(_("There is no sentence on that side to merge with."))
+        one, two = (state.sentence for state in states[first : first + 2])
+        if one.speaker != two.speaker:
+            raise Refusal(_("The two sentences have different speakers. Change the speaker first."))
+        head = one.spoken_text[:-1] + "，" if one.spoken_text.endswith("。") else one.spoken_text
+        text = check_text(
+            head + " " * (head[-1].isascii() and two.spoken_text[0].isascii()) + two.spoken_text, MAX_SENTENCE
+        )
+        return _replace(project, user, document, states, range(first, first + 2), [text], one.speaker)
+
+
+def ancestors(sentence: Sentence) -> list[Repair]:
+    """The repairs that led to this sentence."""
+    found: dict[int, Repair] = {}
+    newest = [sentence.pk]
+    while repairs := list(
+        Repair.objects.filter(new__in=newest).exclude(pk__in=found).prefetch_related("old", "author")
+    ):
+        found |= {repair.pk: repair for repair in repairs}
+        newest = [old.pk for repair in repairs for old in repair.old.all()]
+    return list(found.values())
+
+
+def _lock(project: Project, sentence_id: int) -> tuple[Document, list[SentenceState], int]:
+    document = Document.objects.get(project=project, sentences=sentence_id)
+    states = layout.lock(document)
+    for index, state in enumerate(states):
+        if state.pk == sentence_id:
+            return document, states, index
+    raise Conflict(_("This sentence has been replaced meanwhile."))
+
+
+def _replace(
+    project: Project,
+    user: User,
+    document: Document,
+    states: list[SentenceState],
+    span: range,
+    texts: list[str],
+    speaker: str,
+) -> Sentence:
+    old = states[span.start : span.stop]
+    if any(state.exclusion_id for state in old):
+        raise Refusal(_("An excluded sentence cannot be repaired. Bring it back first."))
+    ruled = any(state.flag_id or (state.final and state.final.kind == Kind.VERDICT) for state in old)
+    if ruled and not has_role(user, project, Role.SENIOR):
+        raise Refusal(_("Only a senior can repair a sentence that is in discussion or has a ruling."))
+    starts = [_starting_point(state) for state in old]
+    first, last = old[0].sentence, old[-1].sentence
+    new = [
+        Sentence(
+            position=first.position, spoken_text=text, speaker=speaker, start_ms=first.start_ms, end_ms=last.end_ms
+        )
+        for text in texts
+    ]
+    new[0].given = {key: value for key, value in first.given.items() if key != "context"}
+    for state in old:
+        close_flag(state, user)
+    # An imported context would go on quoting the old text.
+    for near in (
+        state.sentence for state in states[max(span.start - WINDOW, 0) : span.stop + WINDOW] if state not in old
+    ):
+        if near.given.pop("context", None) is not None:
+            near.save(update_fields=["given"])
+    kept = [state.sentence for state in states]
+    layout.rearrange(document, states, [*kept[: span.start], *new, *kept[span.stop :]])
+    repair = Repair.objects.create(author=user)
+    repair.old.set(state.sentence for state in old)
+    repair.new.set(new)
+    _carry_over(project, [state.sentence for state in old], starts, new)
+    return new[0]
+
+
+def _starting_point(state: SentenceState) -> Annotation | None:
+    return state.final or state.draft
+
+
+def _carry_over(
+    project: Project, old: Sequence[Sentence], starts: Sequence[Annotation | None], new: Sequence[Sentence]
+) -> None:
+    """The old answer becomes the draft. It is nobody's judgement of the new text, so it names no author."""
+    if not (origin := next(filter(None, starts), None)):
+        return
+    scheme = project.scheme
+    given = [
+        (sentence.spoken_text, answers.answer_of(start, scheme) if start else Answer(sentence.spoken_text))
+        for sentence, start in zip(old, starts, strict=True)
+    ]
+    entries = [
+        (Annotation(sentence=sentence, kind=Kind.DRAFT, drafter=REPAIRED, parent=origin), answer)
+        for sentence, answer in zip(new, carried(given, [sentence.spoken_text for sentence in new]), strict=True)
+    ]
+    answers.append(scheme, entries)
+    for row, _answer in entries:
+        SentenceState.objects.filter(pk=row.sentence_id).update(draft=row)

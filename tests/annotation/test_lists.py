@@ -1,0 +1,84 @@
+import pytest
+
+from annotation import queue
+from tests.scenes import add_rows, add_texts, draft, field, fresh, interview, review, words
+
+
+@pytest.fixture
+def listed(project, reviewer, colleague, signed_in):
+    first, second = add_texts(project, "嗯他那个来了", "涨了5%")
+    draft(project)
+    review(project, reviewer, first, "客人到达了", 1)
+    review(project, colleague, second, "涨了6成", 3)
+    add_rows(project, [{"text": "别的_话", "ref": "另一句", "labels": 2}])
+
+    def find(**query):
+        page = signed_in(reviewer).get("/projects/talks/sentences/", query)
+        return [state.sentence.spoken_text for state in page.context["page"]]
+
+    return find
+
+
+def test_f7_search_finds_short_words_signs_rewrites_and_label_names(listed):
+    for word in ("嗯", "那个", "到达", "成分缺失"):
+        assert listed(q=word) == ["嗯他那个来了"]
+    assert (listed(q="%"), listed(q="_"), listed(q="另一"), listed(q="没有\0")) == (
+        ["涨了5%"],
+        ["别的_话"],
+        ["别的_话"],
+        [],
+    )
+
+
+def test_filters_live_in_the_address_and_combine(listed, colleague):
+    assert listed(stage="drafted") == listed(label="2") == listed(drafter="import") == ["别的_话"]
+    assert listed(reviewer=colleague.pk) == listed(check="number") == listed(q="了", label="3") == ["涨了5%"]
+    assert listed(drafter="rules", stage="final") == ["嗯他那个来了", "涨了5%"]
+
+
+def test_an_earlier_version_can_be_restored(project, reviewer, signed_in):
+    (state,) = add_rows(project, interview("a", 1))
+    first = review(project, reviewer, state, "第一稿。", 1)
+    review(project, reviewer, state, "第二稿。", 2, parent=first)
+    client = signed_in(reviewer)
+    address = f"/projects/talks/review/{state.pk}/?restore={first.pk}"
+    assert address in client.get(f"/projects/talks/sentences/{state.pk}/").text
+    page = client.get(address)
+    assert "第一稿。</textarea>" in page.text
+    client.post(
+        "/projects/talks/review/save/", {"ticket": field(page, "ticket"), "written_text": "第一稿。", "label": 1}
+    )
+    assert (fresh(state).final.written_text, reviewer.annotations.count()) == ("第一稿。", 3)
+
+
+def test_f17_skipped_work_is_not_done_and_comes_back(project, reviewer, colleague, signed_in):
+    skipped, other = add_rows(project, interview("a", 2))
+    assert queue.next_sentence(project, reviewer) == skipped
+    queue.skip(reviewer, skipped.pk)
+    assert queue.next_sentence(project, reviewer) == other
+    review(project, reviewer, other, "好。")
+    client = signed_in(reviewer)
+    assert "Return to the skipped (1)" in words(client.get("/projects/talks/review/"))
+    assert queue.next_sentence(project, colleague) == skipped
+    queue.hand_back(project, colleague)
+    assert "a第1句。</textarea>" in client.post("/projects/talks/review/skipped/", follow=True).text
+
+
+def test_a_draft_that_a_reviewer_asks_for_uses_their_context_and_is_theirs_alone(
+    project, reviewer, colleague, signed_in, llm
+):
+    first, second = add_texts(project, "一。", "二。")
+    draft(project)
+    review(project, reviewer, first, "我的改写。")
+    llm.script = lambda question: '{"written_text": "再写的。", "error_type": [1]}'
+    client = signed_in(reviewer)
+    page = client.post(
+        "/projects/talks/review/draft/", {"ticket": field(client.get("/projects/talks/review/"), "ticket")}
+    )
+    assert llm.questions[-1]["before"] == ["我的改写。"] and "再写的。</textarea>" in page.text
+    assert fresh(second).draft.written_text == "改：二。" and project.calls.count() == 3
+    assert "再写的" not in signed_in(colleague).get(f"/projects/talks/sentences/{second.pk}/").text
+    client.post(
+        "/projects/talks/review/save/", {"ticket": field(page, "ticket"), "written_text": "再写的。", "label": 1}
+    )
+    assert fresh(second).final.outcome == "accepted"
