@@ -65,7 +65,7 @@ def character_edits(spoken: str, written: str) -> list[Edit]:
 
 
 def edits(spoken: str, written: str) -> list[Edit]:
-    found = _with_moves(_gathered(character_edits(spoken, written), spoken, written))
+    found = _with_moves(_aligned(_gathered(character_edits(spoken, written), spoken, written), spoken))
     return _word_sized(found, spoken, written)
 
 
@@ -88,6 +88,24 @@ def _gathered(found: Sequence[Edit], spoken: str, written: str) -> list[Edit]:
                 continue
         joined.append(edit)
     return joined
+
+
+def _aligned(found: Sequence[Edit], spoken: str) -> list[Edit]:
+    """Slides a deletion that cuts words onto whole ones, where the rewrite is the same: 一[个那]个 is 一个[那个]."""
+    breaks = {0, *(end for _start, end in words(spoken))}
+    result = list(found)
+    for index, edit in enumerate(found):
+        ceiling = found[index + 1].start if index + 1 < len(found) else len(spoken)
+        if edit.new or spoken.startswith(edit.old, edit.end):
+            continue
+        for by in range(min(len(edit.old), ceiling - edit.end + 1)):
+            start, end = edit.start + by, edit.end + by
+            if spoken[edit.start : start] != spoken[edit.end : end]:
+                break
+            if start in breaks and end in breaks:
+                result[index] = Edit(start, end, edit.at + by, spoken[start:end], "")
+                break
+    return result
 
 
 def _with_moves(found: list[Edit]) -> list[Edit]:
@@ -114,7 +132,7 @@ def _shared(source: Edit, target: Edit) -> str:
                 break
             best = text
     whole = best in (content(source.old), content(target.new))
-    alone = content(source.old) == content(target.new)
+    alone = content(source.old) == content(target.new) and not best.isascii()
     return best if len(best) > 2 or (len(best) == 2 and whole) or alone else ""
 
 

@@ -28,8 +28,7 @@ def next_sentence(project: Project, user: User) -> SentenceState | None:
     """The first open sentence of the reviewer's run that they have not skipped, leasing a run if they have none."""
     while slot := _renewed(project, user) or _leased(project, user):
         rest = SentenceState.objects.filter(run=slot.run_id, status=Status.OPEN)
-        mine = rest.exclude(skips__user=user).select_related("sentence__document")
-        if state := mine.order_by("sentence__position").first():
+        if state := _to_do(slot, user).first():
             return state
         with transaction.atomic():
             # Marked before the look, so that a sentence which reopens meanwhile unmarks it afterwards.
@@ -37,6 +36,17 @@ def next_sentence(project: Project, user: User) -> SentenceState | None:
             if rest.exists():
                 Slot.objects.filter(pk=slot.pk).update(done=False, holder=None)
     return None
+
+
+def peek(project: Project, user: User, after: int) -> SentenceState | None:
+    """What would be next in the reviewer's run once that sentence is saved. It leases nothing."""
+    slot = _unfinished(project).filter(holder=user).order_by("pk").first()
+    return _to_do(slot, user).exclude(pk=after).first() if slot else None
+
+
+def _to_do(slot: Slot, user: User) -> QuerySet[SentenceState]:
+    rest = SentenceState.objects.filter(run=slot.run_id, status=Status.OPEN).exclude(skips__user=user)
+    return rest.select_related("sentence__document").order_by("sentence__position")
 
 
 def wait(project: Project, user: User) -> Wait:

@@ -5,6 +5,7 @@ from annotation.views import documents, editor, sentences, thread
 project_patterns = [
     path("review/", editor.review, name="review"),
     path("review/save/", editor.save, name="save"),
+    path("review/ahead/", editor.ahead, name="ahead"),
     path("review/stop/", editor.stop, name="stop"),
     path("review/back/", editor.back, name="back"),
     path("review/<int:pk>/", editor.revisit, name="revisit"),

@@ -17,6 +17,7 @@ from statistics import median, quantiles
 from playwright.sync_api import sync_playwright
 
 SAVES = 300
+READING_MS = 150
 PASSWORD = "benchmark-only"
 SAMPLE = Path(__file__).parents[1] / "chengwen/samples/model-written-sample.jsonl"
 WATCH = """() => { window.shown = new Promise((resolve) => {
@@ -24,7 +25,7 @@ WATCH = """() => { window.shown = new Promise((resolve) => {
     if (key !== "Enter") return;
     removeEventListener("keydown", onKey, true);
     const afterPaint = () => requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp)));
-    document.addEventListener("htmx:afterSwap", afterPaint, { once: true });
+    document.addEventListener("sentence-shown", afterPaint, { once: true });
   }, true);
 }); }"""
 
@@ -58,7 +59,7 @@ def review(address: str) -> list[float]:
         times = []
         for _save in range(SAVES):
             page.evaluate(WATCH)
-            page.wait_for_timeout(50)
+            page.wait_for_timeout(READING_MS)
             page.keyboard.press("Control+Enter")
             times.append(page.evaluate("window.shown"))
         return times

@@ -48,6 +48,16 @@ def revisit(request: ProjectRequest, pk: int) -> HttpResponse:
     return editor_page(request, state, seen=forms.screen_of(request, PURPOSE) if has_ticket else None)
 
 
+@never_cache
+@require_safe
+@project_view(Role.REVIEWER)
+def ahead(request: ProjectRequest) -> HttpResponse:
+    """The page that will follow the ticket's sentence, if it is in the same run."""
+    screen = forms.screen_of(request, PURPOSE)
+    state = queue.peek(request.project, request.user, after=screen.sentence_id)
+    return editor_page(request, state, previous=_way_back(request, screen)) if state else HttpResponse(status=204)
+
+
 @require_safe
 @project_view(Role.REVIEWER)
 def back(request: ProjectRequest, pk: int = 0) -> HttpResponse:
@@ -71,13 +81,15 @@ def save(request: ProjectRequest) -> HttpResponse:
         return refused(request, screen, answer, refusal)
     if "HX-Request" not in request.headers:
         return redirect("review", request.project.name)
-    if then and visibility.may_review(request.user, state := forms.state_or_404(request, then)):
+    state = forms.state_or_404(request, then) if then else None
+    if state and visibility.may_review(request.user, state):
         response = editor_page(request, state, done=done)
+    elif (state := queue.next_sentence(request.project, request.user)) is None:
+        response = _waiting_page(request, done=done, previous=None if then else _way_back(request, screen))
+    elif state.pk == whole_number(request.POST, "ahead"):
+        response = HttpResponse(done, content_type="text/plain", status=202)  # the browser is showing it already
     else:
-        previous = reverse("revisit", args=[request.project.name, screen.sentence_id])
-        response = next_page(
-            request, done=done, previous=None if then else f"{previous}?ticket={request.POST['ticket']}"
-        )
+        response = editor_page(request, state, done=done, previous=None if then else _way_back(request, screen))
     return replace_url(response, reverse("review", args=[request.project.name]))
 
 
@@ -150,12 +162,19 @@ def refused(request: ProjectRequest, screen: Screen, typed: Answer, refusal: Ref
 
 
 def next_page(request: ProjectRequest, **extra: Any) -> HttpResponse:
-    project = request.project
-    if state := queue.next_sentence(project, request.user):
-        return editor_page(request, state, **extra)
-    counts = progress.progress_of(SentenceState.objects.of(project))
-    context = {"wait": queue.wait(project, request.user), "progress": counts, "shelf": forms.shelf(request)}
+    state = queue.next_sentence(request.project, request.user)
+    return editor_page(request, state, **extra) if state else _waiting_page(request, **extra)
+
+
+def _waiting_page(request: ProjectRequest, **extra: Any) -> HttpResponse:
+    counts = progress.progress_of(SentenceState.objects.of(request.project))
+    context = {"wait": queue.wait(request.project, request.user), "progress": counts, "shelf": forms.shelf(request)}
     return _page(request, "review/waiting.html", context | extra)
+
+
+def _way_back(request: ProjectRequest, screen: Screen) -> str:
+    address = reverse("revisit", args=[request.project.name, screen.sentence_id])
+    return f"{address}?ticket={forms.ticket_for(request, PURPOSE, screen)}"
 
 
 def editor_page(

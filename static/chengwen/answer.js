@@ -26,7 +26,8 @@ export function readTags(form) {
 export function writeTags(form, tags) {
   const values = tags.map(([value]) => value);
   for (const tick of form.querySelectorAll(".label input")) tick.checked = values.includes(tick.value);
-  const items = tags.map(([value, note]) => {
+  const place = ([value]) => parseTag(value).start ?? -1;
+  const items = tags.toSorted((a, b) => place(a) - place(b)).map(([value, note]) => {
     const item = form.querySelector(".new-tag").content.firstElementChild.cloneNode(true);
     const tag = parseTag(value);
     item.querySelector("span").textContent = labelName(form, tag.code);

@@ -4,10 +4,11 @@ import { box, changeTags, changeText, given, labelName, parseTag, quote, readTag
 import { csrfToken } from "./site.js";
 import { index, paint } from "./spoken.js";
 
-async function fetchPart(address, options) {
+export const parse = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content;
+
+export async function fetchPart(address, options) {
   const response = await fetch(address, { headers: { "HX-Request": "true" }, ...options }).catch(() => null);
-  if (!response?.ok) return null;
-  return Object.assign(document.createElement("template"), { innerHTML: await response.text() }).content;
+  return response?.ok ? parse(await response.text()) : null;
 }
 
 export function showHints(form) {

@@ -3,22 +3,34 @@
 import { box, changeTags, given, readTags, suggestions, writeTags } from "./answer.js";
 import { commands, inspect, showHints, togglePanel } from "./commands.js";
 import { forget, keep, keepPlainFields, restore, setAside, showStrays } from "./keep.js";
+import { fetchAhead, send, underWay } from "./sending.js";
 import { index, labelSpan, onKey, onPointerUp, startPicking } from "./spoken.js";
 
 const INSPECT_DELAY_MS = 60;
-const STORING = ["save", "flag", "exclude"];
+// A key pressed while a save is on its way waits this long for it. Past that it is more likely an impatient
+// second press than meant for the next sentence, and is dropped.
+const KEY_WAIT_MS = 200;
 
 let seenMs = 0;
 let visibleSince = 0;
 
 const answerForm = () => document.querySelector("form.answer");
-const isSaving = (form) => form?.classList.contains("htmx-request");
+const inTime = () => Promise.race([underWay, new Promise((resolve) => setTimeout(resolve, KEY_WAIT_MS))]);
+
+/** Runs the action at once, or when the save before it is confirmed, if this sentence is still on screen. */
+async function whenFree(form, action) {
+  if (underWay && !((await inTime()) && form?.isConnected)) return;
+  action();
+}
 const press = (code) => document.querySelector(`[data-shortcut="${code}"]`)?.click();
 
 function begin() {
   const form = answerForm();
-  showStrays(form);
+  if (!underWay) showStrays(form);
+  else underWay.then(() => showStrays(answerForm()));
   if (!form) return;
+  if (underWay) underWay.then(() => fetchAhead(form));
+  else fetchAhead(form);
   seenMs = 0;
   visibleSince = performance.now();
   writeTags(form, given(form).answer.tags);
@@ -35,7 +47,7 @@ function begin() {
 }
 
 async function submit(form, from) {
-  await form.accepting;
+  if (form.accepting) await form.accepting;
   // An open repair or exclusion is what the person means, wherever the cursor is.
   const part = from.closest("fieldset") ?? form.querySelector("[data-modal]:not([hidden])") ?? form;
   if (form.isConnected) form.requestSubmit(part.querySelector("button[name=action]"));
@@ -50,7 +62,7 @@ document.addEventListener("keydown", (event) => {
   if (key === "Enter" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
     const meant = target.matches("textarea, input") ? target.form : form;
-    if (meant?.checkVisibility() && !event.repeat && !inDialog) submit(meant, target);
+    if (meant?.checkVisibility() && !event.repeat && !inDialog) whenFree(meant, () => submit(meant, target));
     return;
   }
   if (event.ctrlKey || event.metaKey) return;
@@ -60,16 +72,18 @@ document.addEventListener("keydown", (event) => {
     if (target.matches(".spans-note")) box(form).focus();
     return;
   }
-  if (form && !event.altKey && !isSaving(form) && onKey(form, event)) return event.preventDefault();
+  if (form && !event.altKey && !underWay && onKey(form, event)) return event.preventDefault();
   const typing = target.matches("textarea, select, input:not([type=checkbox])");
   const digit = code.match(/^Digit([1-9])$/)?.[1];
   const known = digit || code === "KeyS" || document.querySelector(`[data-shortcut="${code}"]`);
   if (known && (event.altKey || (digit && !typing && !event.shiftKey))) {
     event.preventDefault();
-    if (event.repeat || isSaving(form) || (inDialog && !["Slash", "KeyG"].includes(code))) return;
-    if (digit) form?.querySelector(`[data-key="${digit}"]`)?.click();
-    else if (code !== "KeyS") press(code);
-    else if (form) startPicking(form, suggestions(form));
+    if (event.repeat || (inDialog && !["Slash", "KeyG"].includes(code))) return;
+    whenFree(form, () => {
+      if (digit) form?.querySelector(`[data-key="${digit}"]`)?.click();
+      else if (code !== "KeyS") press(code);
+      else if (form) startPicking(form, suggestions(form));
+    });
   } else if (key === "Escape" && form && !inDialog) {
     togglePanel(form, "none");
   }
@@ -95,7 +109,7 @@ document.addEventListener("mousedown", (event) => {
 
 document.addEventListener("mouseup", ({ target, button }) => {
   const form = answerForm();
-  if (form && !button && !isSaving(form) && !target.closest?.(".label, button")) onPointerUp(form, target);
+  if (form && !button && !underWay && !target.closest?.(".label, button")) onPointerUp(form, target);
 });
 
 document.addEventListener("click", (event) => {
@@ -122,46 +136,24 @@ document.addEventListener("visibilitychange", () => {
   visibleSince = performance.now();
 });
 
-document.addEventListener(
-  "submit",
-  ({ target, submitter }) => {
-    if (!target.matches("form.answer") || isSaving(target)) return;
-    target.elements.seconds.value = ((seenMs + performance.now() - visibleSince) / 1000).toFixed(1);
-    target.doing = submitter?.value ?? "save";
-  },
-  true,
-);
-
-// What is typed after the save has left would vanish with the sentence, so the fields take no more.
-function freeze(form, frozen) {
-  for (const field of form.querySelectorAll("textarea, input")) field.readOnly = frozen;
-}
-
-document.addEventListener("htmx:beforeSend", ({ target }) => {
-  if (!target.matches("form.answer")) return;
-  clearTimeout(target.inspection);
-  freeze(target, true);
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter } = event;
+  if (!form.matches("form.answer")) return;
+  form.elements.seconds.value = ((seenMs + performance.now() - visibleSince) / 1000).toFixed(1);
+  if (!form.closest("#work")) return;
+  event.preventDefault();
+  whenFree(form, () => send(form, submitter));
 });
 
-document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  const form = detail.requestConfig.elt;
-  if (!form.matches("form.answer") || detail.xhr.status !== 200) return;
-  if (STORING.includes(form.doing)) forget(form.dataset.keep);
-  else if (form.doing !== "skip") setAside(form);
-});
-
-document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
-  if (!target.matches("form.answer") || !target.isConnected) return;
-  const troubles = document.getElementById("troubles").content;
-  const trouble = troubles.querySelector(`[data-status="${detail.xhr.status}"]`) ?? troubles.querySelector("[data-status=other]");
-  target.querySelector(".trouble").replaceChildren(trouble.cloneNode(true));
-  document.querySelector(".where .done").textContent = "";
-  freeze(target, false);
+document.addEventListener("save-confirmed", ({ detail }) => {
+  document.querySelector(".where .done").textContent = `✓ ${detail}`;
+  document.querySelector(".where progress").value += 1;
 });
 
 // A page from the browser's back cache would show a sentence as it was before it was saved.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 document.addEventListener("htmx:afterSwap", begin);
+document.addEventListener("sentence-shown", begin);
 keepPlainFields();
 begin();

@@ -66,6 +66,7 @@ export function setAside(form) {
 export function showStrays(form) {
   const shelf = document.querySelector(".strays");
   if (!shelf) return;
+  shelf.replaceChildren();
   const keys = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX + shelf.dataset.shelf));
   for (const key of keys.map((key) => key.slice(PREFIX.length)).filter((key) => key !== form?.dataset.keep)) {
     const { content, place, address } = read(key);
@@ -93,6 +94,6 @@ export function keepPlainFields() {
   }
   document.addEventListener("submit", ({ target }) => {
     const key = target.querySelector("[data-keep-text]")?.dataset.keepText ?? target.dataset.keep;
-    if (key && !target.hasAttribute("hx-post")) sessionStorage.sent = key;
+    if (key && !target.closest("#work")) sessionStorage.sent = key;
   });
 }

@@ -7,10 +7,6 @@ export function csrfToken() {
 // Signing in again, in another tab, changes the token that this page was sent.
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (detail.verb === "post") detail.parameters.csrfmiddlewaretoken = csrfToken();
-  // htmx sends the button last clicked or focused, which is not the one that a key has submitted with.
-  const button = detail.triggeringEvent?.submitter;
-  if (button?.name) detail.parameters[button.name] = button.value;
-  if (button?.hasAttribute("formaction")) detail.path = button.formAction;
 });
 
 for (const time of document.querySelectorAll("time[datetime]")) {

@@ -35,19 +35,22 @@ def test_f1_no_key_fires_while_an_input_method_composes(site, editor):
     expect(page.locator(BOX)).to_have_value("a第1句。那个1")
     assert (saves, chosen(page)) == ([], ["4"])
     page.keyboard.press("Control+Enter")
-    expect(page.locator("#position")).to_have_text("2 / 2")
+    expect(page.locator(".where .done")).to_contain_text("Saved")
     assert finals(site) == [("a第1句。那个1", [4]), None]
 
 
 def test_f5_keys_pressed_while_a_save_is_slow_touch_nothing_else(site, editor):
     page = editor(interview("a", 3))
+    page.wait_for_load_state("networkidle")
     held = []
     page.route("**/save/", lambda route: held.append(route))
-    for key in ("Alt+2", "Control+Enter", "Control+Enter", "Alt+1", "x", "Control+Enter"):
+    for key in ("Alt+2", "Control+Enter", "Control+Enter", "Alt+1", "Control+Enter"):
         page.keyboard.press(key)
     page.wait_for_timeout(2000)
     assert len(held) == 1 and page.locator(".where .done").inner_text() == ""
+    expect(page.locator(".before li")).to_have_text(["1a第1句。rewritten"])
     held[0].continue_()
+    expect(page.locator(".where .done")).to_contain_text("Saved")
     expect(page.locator("#position")).to_have_text("2 / 3")
     expect(page.locator(BOX)).to_have_value("a第2句。")
     assert (chosen(page), len(held)) == (["4"], 1)

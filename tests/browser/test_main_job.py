@@ -80,12 +80,14 @@ def test_from_subtitle_files_to_train_json(site, new_page, tmp_path):
     reviewer.keyboard.press("Alt+1")
     reviewer.keyboard.press("Control+Enter")
     expect(reviewer.locator(".before")).to_contain_text("我是0号，今年八十岁了。")
+    expect(reviewer.locator(".where .done")).to_contain_text("Saved")
     reviewer.get_by_role("button", name="Discuss", exact=True).click()
     reviewer.keyboard.type("他指谁？")
     reviewer.keyboard.press("Control+Enter")
     for n in range(1, 5):
         for spoken in (f"嗯我是{n}号，今年八十了。", f"他在{n}厂上班。"):
             expect(box).to_have_value(f"改：{spoken}")
+            expect(reviewer.locator(".where .done")).to_contain_text("✓")
             reviewer.keyboard.press("Control+Enter")
     expect(reviewer.locator("main")).to_contain_text("Nothing is left to review")
 

@@ -12,8 +12,11 @@ pytestmark = pytest.mark.browser
 def test_f4_typed_text_is_back_after_back_reload_a_crash_a_new_login_and_a_stopped_server(site, editor, sign_in):
     page = editor(interview("a", 3))
     address = page.url
+    page.fill(BOX, "保存了的。")
+    page.wait_for_load_state("networkidle")
     page.keyboard.press("Control+Enter")
-    expect(page.locator("#position")).to_have_text("2 / 3")
+    expect(page.locator(".where .done")).to_contain_text("Saved")
+    expect(page.locator(".strays")).to_be_empty()
     page.fill(BOX, "还没保存的。")
     page.keyboard.press("Alt+1")
 
@@ -55,7 +58,7 @@ def test_f18_a_second_tab_gets_a_conflict_and_keeps_its_text(site, editor):
     first.reload()
     expect(first.locator(BOX)).to_have_value("甲。")
     first.keyboard.press("Control+Enter")
-    expect(first.locator("#position")).to_have_text("2 / 2")
+    expect(first.locator(".where .done")).to_contain_text("Saved")
     second.keyboard.press("Control+Enter")
     expect(second.locator(".trouble")).to_contain_text("You saved “甲。” in another tab")
     expect(second.locator(BOX)).to_have_value("乙。")

@@ -14,7 +14,7 @@ from tests.scenes import PASSWORD, add_rows, draft, interview, jsonl, load, pers
 
 LEAST_ROLE = {
     Role.REVIEWER: "overview guideline review save stop back revisit inspect more-context "
-    "unskip draft-again sentences sentence discussion",
+    "ahead unskip draft-again sentences sentence discussion",
     Role.LEAD: "members invite withdraw-invitation change-role reset-password documents upload preview "
     "drafting estimate offer start-job test-drafter job-progress steer-job prompt trial limits calls edit-guideline",
     Role.ADMIN: "export dump download",
@@ -46,7 +46,7 @@ def test_each_address_checks_project_and_role(project, span_project, signed_in, 
         found = statuses(signed_in(person(role.name, project, role)), url)
         if role < least_role(pattern):
             assert found == {403}
-        elif pattern.name not in ("save", "draft-again"):  # which refuse a post without a ticket
+        elif pattern.name not in ("save", "ahead", "draft-again"):  # which refuse a request without a ticket
             assert found <= {200, 302, 400, 404}
 
 
