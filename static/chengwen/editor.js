@@ -4,7 +4,7 @@ import { box, changeTags, given, readTags, suggestions, writeTags } from "./answ
 import { commands, inspect, showHints, togglePanel } from "./commands.js";
 import { forget, keep, keepPlainFields, restore, setAside, showStrays } from "./keep.js";
 import { fetchAhead, send, underWay } from "./sending.js";
-import { index, labelSpan, onKey, onPointerUp, startPicking } from "./spoken.js";
+import { index, labelSpan, onKey, onPointerDown, onPointerMove, onPointerUp, startPicking } from "./spoken.js";
 
 const INSPECT_DELAY_MS = 60;
 // A key pressed while a save is on its way waits this long for it. Past that it is more likely an impatient
@@ -105,7 +105,10 @@ document.addEventListener("input", ({ target }) => {
 // A press on a label would take the cursor from the rewrite, or clear the selection that it is about to mark.
 document.addEventListener("mousedown", (event) => {
   if (event.target.closest(".answer :is(.label, .suggestion)")) event.preventDefault();
+  if (answerForm() && !event.button) onPointerDown(answerForm(), event);
 });
+
+document.addEventListener("mousemove", (event) => event.buttons && answerForm() && onPointerMove(answerForm(), event));
 
 document.addEventListener("mouseup", ({ target, button }) => {
   const form = answerForm();

@@ -3,6 +3,8 @@
 
 import { box, changeTags, changeText, given, onSpans, parseTag, readTags } from "./answer.js";
 
+const DRAG_PIXELS = 5;
+
 const line = (form) => form.querySelector(".spoken");
 const comparing = (form) => form.classList.contains("comparing");
 const spokenCharacters = (form) => (comparing(form) ? [] : [...line(form).querySelectorAll("[data-s]")]);
@@ -59,7 +61,7 @@ export function startPicking(form, suggested) {
 
 /** Labels the selection; with none, the whole sentence. The same label on the same span again takes it off. */
 export function labelSpan(form, code) {
-  const span = form.picked ? ordered(form.picked) : (nativeSpan(form) ?? [0, [...given(form).spoken].length]);
+  const span = form.picked ? ordered(form.picked) : [0, [...given(form).spoken].length];
   const value = [code, ...span].join(":");
   const tags = readTags(form);
   const others = tags.filter(([other]) => other !== value && other !== code);
@@ -70,28 +72,38 @@ export function labelSpan(form, code) {
   changeTags(form, tags.some(([other]) => other === value) ? others : [...others, [value, ""]]);
 }
 
-function nativeSpan(form) {
-  const selection = getSelection();
-  if (!selection.rangeCount || selection.isCollapsed) return null;
-  const range = selection.getRangeAt(0);
-  const inside = spokenCharacters(form).filter(({ firstChild: text }) => range.isPointInRange(text, 0) && range.isPointInRange(text, text.length));
-  return inside.length ? [Number(inside[0].dataset.s), Number(inside.at(-1).dataset.s) + 1] : null;
+export function onPointerDown(form, event) {
+  const from = event.target.closest?.(".spoken [data-s]");
+  form.drag = null;
+  if (!from || !onSpans(form) || comparing(form)) return;
+  event.preventDefault();
+  line(form).focus();
+  form.drag = { from: Number(from.dataset.s), x: event.clientX, y: event.clientY };
+}
+
+/** A drag that leaves the sentence stops at its edge. */
+export function onPointerMove(form, { target, clientX, clientY, buttons }) {
+  const { drag } = form;
+  if (!drag || !buttons || (!drag.moved && Math.hypot(clientX - drag.x, clientY - drag.y) < DRAG_PIXELS)) return;
+  const { top, bottom } = line(form).getBoundingClientRect();
+  const edge = clientY < top ? 0 : clientY > bottom ? spokenCharacters(form).length - 1 : (drag.to ?? drag.from);
+  drag.to = Number(target.closest?.(".spoken [data-s]")?.dataset.s ?? edge);
+  drag.moved = form.pickedByMouse = true;
+  pick(form, Math.min(drag.from, drag.to), Math.max(drag.from, drag.to) + 1);
 }
 
 export function onPointerUp(form, target) {
-  const dragged = onSpans(form) && nativeSpan(form);
+  const { drag } = form;
   const edit = target.closest?.(".spoken .edit");
-  const at = Number(target.closest?.(".spoken [data-s]")?.dataset.s);
-  form.pickedByMouse = true;
-  if (dragged) {
-    getSelection().removeAllRanges();
-    pick(form, ...dragged);
-  } else if (edit && getSelection().isCollapsed && line(form).dataset.written === box(form).value) {
+  form.drag = null;
+  if (drag?.moved) return;
+  if (edit && getSelection().isCollapsed && line(form).dataset.written === box(form).value) {
     const text = [...box(form).value];
     for (const [start, length, old] of JSON.parse(edit.dataset.undo)) text.splice(start, length, old);
     changeText(form, text.join(""));
-  } else if (onSpans(form) && !comparing(form) && at >= 0) {
-    pick(form, ...given(form).words.find(([, end]) => at < end));
+  } else if (drag) {
+    form.pickedByMouse = true;
+    pick(form, ...given(form).words.find(([, end]) => drag.from < end));
   } else if (target === box(form)) {
     pick(form);
   }
@@ -105,7 +117,6 @@ export function onKey(form, { key, shiftKey, target }) {
   const [start, end] = ordered(form.picked ?? { anchor: 0, focus: 0 });
   const units = ["ArrowLeft", "ArrowRight"].includes(key) ? words : Array.from({ length }, (_, at) => [at, at + 1]);
   const forward = ["ArrowRight", "ArrowDown"].includes(key);
-  form.pickedByMouse = false;
   if (key.startsWith("Arrow") && shiftKey && form.picked) {
     const { anchor, focus } = form.picked;
     pick(form, anchor, forward ? (units.find(([, to]) => to > focus)?.[1] ?? length) : (units.findLast(([from]) => from < focus)?.[0] ?? 0));
@@ -127,5 +138,6 @@ export function onKey(form, { key, shiftKey, target }) {
   } else {
     return false;
   }
+  form.pickedByMouse = false;
   return true;
 }

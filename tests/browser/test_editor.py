@@ -78,7 +78,7 @@ def test_f8_markup_stays_text_in_the_live_diff_and_in_spans(site, editor):
 
 def test_f2_a_selected_span_is_counted_in_code_points(site, editor):
     page = editor([{"spoken_text": "𠮷😀那个很好", "written_text": "他说𠮷😀很好"}], "cs2w")
-    page.evaluate("getSelection().selectAllChildren(document.querySelector('.spoken del'))")
+    page.locator('.spoken [data-s="2"]').drag_to(page.locator('.spoken [data-s="3"]'))
     page.get_by_role("button", name="Disfluency › Filler word").click()
     assert chosen(page) == ["filler:2:4"]
     page.keyboard.press("Control+Enter")
