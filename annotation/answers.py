@@ -41,7 +41,7 @@ def checked(answer: Answer, spoken_text: str, scheme: Scheme) -> Answer:
         raise Refusal(_("The rewrite is empty. If nothing of the sentence remains, exclude it instead."))
     if len(answer.tags) > MAX_TAGS:
         raise Refusal(_("A sentence can have at most {limit} labels.", limit=MAX_TAGS))
-    codes = {label.code for label in scheme.leaves}
+    codes = {label.code for label in scheme.labels if label.retired or label in scheme.leaves}
     for tag in answer.tags:
         if tag.code not in codes:
             raise Refusal(_("One of the labels is not in this project's scheme."))

@@ -1,35 +1,46 @@
-"""Flags, their threads, and a senior's ruling."""
+"""Flags, their threads, and who has something to read."""
 
-from collections.abc import Sequence
+import re
 
-from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from annotation import answers, states
-from annotation.models import Comment, Flag, Kind, SentenceState, Status
+from annotation import answers, states, visibility
+from annotation.models import Annotation, Comment, Flag, Kind, Notice, SentenceState, Status
 from annotation.models.work import States
-from annotation.reviews import Screen, last_of, new_entry
+from annotation.reviews import Screen, new_entry
+from corpus import guidelines
 from corpus.access import has_role, people_with
 from corpus.language import _
 from corpus.models import Project, Role, User
 from corpus.records import Answer, typed_text
 from corpus.refusal import Conflict, Refusal
 
-
-def awaiting_ruling(project: Project) -> States:
-    waiting = SentenceState.objects.of(project).filter(status__in=[Status.FLAGGED, Status.DISPUTED])
-    return waiting.select_related("sentence__document", "flag__raised_by").prefetch_related("flag__comments").in_order()
+MARKDOWN = re.compile(r"([\\`*_\[\]<>#|&!~])")
 
 
-def raise_flag(project: Project, user: User, screen: Screen, text: str, typed: Answer | None = None) -> None:
+def open_flags(project: Project, user: User) -> States:
+    """Also the person's own flags on sentences that still wait for another review."""
+    shown = Q(status=Status.FLAGGED) | Q(status=Status.OPEN, flag__raised_by=user)
+    waiting = SentenceState.objects.of(project).filter(shown).select_related("sentence__document", "flag__raised_by")
+    return waiting.prefetch_related("flag__comments").in_order()
+
+
+def raise_flag(
+    project: Project, user: User, screen: Screen, text: str, typed: Answer | None = None, reason: str = ""
+) -> None:
     """Opens a discussion, or joins the open one. What the person had changed so far is kept as a proposal."""
     with states.changing(project, screen.sentence_id) as (state, history):
         if state.exclusion_id:
             raise Conflict(_("This sentence is excluded. Bring it back before you discuss it."))
+        told = people_with(project, Role.SENIOR) if state.flag is None else None
         if state.flag is None:
-            state.flag = Flag.objects.create(sentence=state.sentence, raised_by=user)
-        _comment(state.flag, user, text)
+            reason = reason if reason in Flag.Reason.values else Flag.Reason.OTHER
+            state.flag = Flag.objects.create(sentence=state.sentence, raised_by=user, reason=reason)
+        _comment(project, state.flag, user, text, told)
+        if state.status == Status.OPEN:
+            states.fill(state, user, screen.slot_id)  # the flag is this person's answer for now
         if typed and typed.written_text.strip():
             typed = answers.checked(typed, state.sentence.spoken_text, project.scheme)
             seen = [a for row, a in history if row.pk == screen.draft_id or row.author_id == user.pk]
@@ -40,14 +51,43 @@ def raise_flag(project: Project, user: User, screen: Screen, text: str, typed: A
 def reply(project: Project, user: User, flag: Flag, text: str) -> None:
     """A reply that arrives just after the ruling still joins the thread."""
     with states.changing(project, flag.sentence_id):
-        _comment(flag, user, text)
+        _comment(project, flag, user, text)
 
 
-def _comment(flag: Flag, user: User, text: str) -> None:
+def announce_ruling(project: Project, flag: Flag, user: User, reason: str) -> None:
+    if reason.strip():
+        _comment(project, flag, user, reason)
+    else:
+        _notify(project, flag, user, "")
+
+
+def _comment(project: Project, flag: Flag, user: User, text: str, also: QuerySet[User] | None = None) -> None:
     if not (text := typed_text(text)):
         raise Refusal(_("Write a comment first."))
     if flag.comments.values_list("author", "text").last() != (user.pk, text):  # else it was sent twice
         Comment.objects.create(flag=flag, author=user, text=text)
+        _notify(project, flag, user, text, also)
+
+
+def _notify(project: Project, flag: Flag, author: User, text: str, also: QuerySet[User] | None = None) -> None:
+    """Tells those in the thread, and those named after an @. Chinese puts no space after a name."""
+    people = {user.username.casefold(): user.pk for user in people_with(project, Role.REVIEWER)}
+    names = "|".join(map(re.escape, sorted(people, key=len, reverse=True)))
+    named = {people[name] for name in re.findall(f"[@＠]({names})(?![a-z0-9])", text.casefold()) if name}
+    following = {*flag.comments.values_list("author", flat=True), *(user.pk for user in also or [])}
+    Notice.objects.bulk_create(
+        Notice(user_id=pk, flag=flag, mention=pk in named) for pk in (named | following) - {author.pk}
+    )
+
+
+def unread(project: Project, user: User) -> QuerySet[Notice]:
+    shown = SentenceState.objects.filter(project=project).exclude(visibility.VEILED)
+    return Notice.objects.filter(user=user, flag__sentence__in=shown.values("pk"))
+
+
+def mark_read(user: User, state: SentenceState) -> None:
+    if state.status != Status.OPEN:
+        Notice.objects.filter(user=user, flag__sentence=state.pk).delete()
 
 
 def may_undo(project: Project, user: User, author_id: int) -> bool:
@@ -63,35 +103,24 @@ def withdraw_flag(project: Project, user: User, sentence_id: int) -> None:
 
 
 def close_flag(state: SentenceState, user: User) -> None:
-    state.sentence.flags.filter(closed_at=None).update(closed_by=user, closed_at=timezone.now())
-    state.flag = None
+    """Whoever only flagged the sentence has not answered it, so their place is open again."""
+    if state.flag_id:
+        state.sentence.flags.filter(closed_at=None).update(closed_by=user, closed_at=timezone.now())
+        reviews = Annotation.objects.filter(sentence=state.pk, kind=Kind.REVIEW, pk__gt=state.since)
+        state.passes -= state.fills.exclude(user__in=reviews.values("author")).delete()[0]
+        state.flag = None
 
 
-def must_defer(project: Project, user: User, history: Sequence[answers.Entry]) -> bool:
-    """Nobody rules on their own review while someone else could."""
-    reviewers = {row.author_id for row, _answer in history if row.kind == Kind.REVIEW and row.author_id}
-    others = people_with(project, Role.SENIOR).exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)
-    return user.pk in reviewers and others.exclude(pk__in=reviewers).exists()
-
-
-def rule(
-    project: Project, user: User, screen: Screen, answer: Answer, reason: str = "", seconds: float | None = None
-) -> None:
-    """Sets the final, and closes any open flag."""
-    if not has_role(user, project, Role.SENIOR):
-        raise PermissionDenied
-    with states.changing(project, screen.sentence_id, check_as=user) as (state, history):
-        answer = answers.checked(answer, state.sentence.spoken_text, project.scheme)
-        last = last_of(history, Kind.VERDICT)
-        if state.exclusion_id:
-            raise Conflict(_("This sentence is excluded, so your answer was not saved."))
-        if last and last[0].author_id == user.pk and answers.identical(last[1], answer) and state.flag is None:
-            return
-        if last and last[0].pk != screen.parent_id:
-            raise Conflict(_("Another ruling was made meanwhile. Read it, and save again to replace it."))
-        if must_defer(project, user, history):
-            raise Refusal(_("You reviewed this sentence, so another senior has to rule on it."))
-        if state.flag and reason.strip():
-            _comment(state.flag, user, reason)
-        history.append(new_entry(Kind.VERDICT, user, screen, answer, history, seconds))
-        close_flag(state, user)
+def add_to_guideline(project: Project, user: User, state: SentenceState) -> None:
+    """Appends the final as an example, with the last word of its discussion."""
+    if state.final is None:
+        raise Refusal(_("Only a final can be an example."))
+    answer = answers.answer_of(state.final, project.scheme)
+    labels = "、".join(dict.fromkeys(project.scheme.by_code[tag.code].name_zh for tag in answer.tags)) or "无错误"
+    why = Comment.objects.filter(flag__sentence=state.pk, author=state.final.author_id or 0).last()
+    parts = [f"{state.sentence.spoken_text} → {answer.written_text}（{labels}）", why.text if why else ""]
+    line = "- " + MARKDOWN.sub(r"\\\1", " ".join(" ".join(parts).split()))
+    last = guidelines.current(project)
+    if line not in last.text:
+        joint = "\n" if last.text.rsplit("\n", 1)[-1].startswith("- ") else "\n\n"
+        guidelines.revise(project, user, last.text + joint + line, last.version)

@@ -30,7 +30,7 @@ def wanting(project: Project, again: bool = False) -> States:
     """What has no draft; with `again`, also drafts that nobody has reviewed or holds, unless a
     repair carried them over from a person."""
     held = Slot.objects.filter(run=OuterRef("run"), done=False, expires_at__gt=timezone.now())
-    wanted = Q(draft=None) | (~Exists(held) & Q(draft__parent__author=None)) if again else Q(draft=None)
+    wanted = Q(draft=None) | (~Exists(held) & Q(draft__parent__author=None, passes=0)) if again else Q(draft=None)
     return SentenceState.objects.of(project).filter(wanted, status=Status.OPEN)
 
 

@@ -5,13 +5,15 @@ from typing import Any
 
 from annotation.answers import answer_of
 from annotation.models import Annotation, SentenceState
+from annotation.visibility import sees_draft
 from corpus.batches import BATCH_SIZE
 from corpus.models import Project
 from corpus.records import Answer
 from corpus.schemes import Scheme
 
 
-def rows(project: Project) -> Iterator[dict[str, Any]]:
+def rows(project: Project, on_a_page: bool = False) -> Iterator[dict[str, Any]]:
+    """A page may go to someone who will review, so there the drafts of blind runs stay hidden."""
     states = (
         SentenceState.objects.of(project)
         .select_related("sentence__document", "exclusion", "draft", "final__author", "final__shown_draft")
@@ -21,6 +23,8 @@ def rows(project: Project) -> Iterator[dict[str, Any]]:
         if state.sensitive:
             continue
         sentence = state.sentence
+        if on_a_page and not sees_draft(state):
+            state.draft = None
         yield {
             "document": sentence.document.name,
             "position": sentence.position,
@@ -73,6 +77,7 @@ def _final(final: Annotation, scheme: Scheme) -> dict[str, Any]:
         "began_from": final.shown_draft and _origin(final.shown_draft),
         "outcome": final.outcome or None,
         "seconds": final.seconds,
+        "guideline_version": final.guideline_version,
         "checks": [{"kind": a.kind, "spoken": a.spoken, "written": a.written} for a in final.alerts.all()],
         "saved_at": final.created_at.isoformat(timespec="seconds"),
     }

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from annotation import states
 from annotation.discussion import close_flag, may_undo
-from annotation.models import Exclusion, Kind
+from annotation.models import Exclusion, Kind, Status
 from corpus.access import has_role
 from corpus.language import _
 from corpus.models import Project, Role, User
@@ -19,14 +19,16 @@ def exclude(project: Project, user: User, sentence_id: int, reason: str) -> None
     with states.changing(project, sentence_id) as (state, history):
         if state.exclusion and state.exclusion.reason == reason:
             return
-        judged_by_others = any(row.kind != Kind.DRAFT and row.author_id != user.pk for row, _answer in history)
+        judged_by_others = any(
+            row.kind not in (Kind.DRAFT, Kind.PRACTICE) and row.author_id != user.pk for row, _answer in history
+        )
         # Anyone may pull a sensitive sentence at once; nothing else overrides a colleague.
         if reason != Exclusion.Reason.SENSITIVE:
             if state.exclusion:
                 raise Conflict(_("This sentence is excluded already, for another reason."))
             if not senior and (judged_by_others or state.flag_id):
                 raise Conflict(_("Others have worked on this sentence, so only a senior can exclude it. Use Discuss."))
-        if senior:
+        if senior and state.status != Status.OPEN:
             close_flag(state, user)
         state.exclusion = Exclusion.objects.create(sentence=state.sentence, reason=reason, author=user)
 

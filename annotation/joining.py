@@ -5,7 +5,7 @@ from functools import cache
 
 from annotation import answers, layout, states
 from annotation.merging import NewDocument
-from annotation.models import Annotation, Kind, SentenceState
+from annotation.models import Annotation, Fill, Kind, SentenceState
 from corpus.accounts import annotator_account
 from corpus.language import _
 from corpus.models import Document, Project
@@ -27,12 +27,19 @@ def add_reviews(document: Document, new: NewDocument) -> None:
     locked = {state.pk: state for state in layout.lock(document)}
     account = cache(annotator_account)
     entries = [
-        (Annotation(sentence_id=pk, kind=Kind.REVIEW, author=account(g.annotator), file_name=g.file_name), g.answer)
+        (
+            Annotation(
+                sentence_id=pk, kind=Kind.REVIEW, author=account(g.annotator), file_name=g.file_name, independent=True
+            ),
+            g.answer,
+        )
         for pk, sentence in zip(_matches(document, new), new.sentences, strict=True)
         for g in sentence.answers
         if g.annotator
     ]
     answers.append(document.project.scheme, entries)
+    passes = {(row.sentence_id, row.author_id) for row, _answer in entries if row.author_id}
+    Fill.objects.bulk_create((Fill(state_id=pk, user_id=user) for pk, user in passes), ignore_conflicts=True)
     states.settle_all([locked[pk] for pk in {row.sentence_id for row, _answer in entries}], document.project.scheme)
 
 

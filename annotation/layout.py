@@ -37,7 +37,16 @@ def rearrange(document: Document, states: Sequence[SentenceState], wanted: Seque
         if sentence.pk is None:
             old = by_position[sentence.position]
             sentence.document, sentence.side = document, old.sentence.side
-            new.append(SentenceState(sentence=sentence, project_id=old.project_id, run_id=old.run_id))
+            new.append(
+                SentenceState(
+                    sentence=sentence,
+                    project_id=old.project_id,
+                    run_id=old.run_id,
+                    wanted=old.wanted,
+                    blind=old.blind,
+                    second_round=old.second_round,
+                )
+            )
         elif position != sentence.position:
             moves[position - sentence.position].append(sentence.pk)
         sentence.position = position

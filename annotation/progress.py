@@ -13,12 +13,14 @@ from annotation.models import Outcome, SentenceState, Status
 from annotation.models.work import States
 from corpus.models import Project
 
-OPEN = Q(status=Status.OPEN)
+OPEN = Q(status=Status.OPEN, passes=0)
 # Every sentence is at exactly one of these stages.
 STAGES = {
     "final": (gettext_lazy("final"), Q(status=Status.FINAL)),
     "flagged": (gettext_lazy("in discussion"), Q(status=Status.FLAGGED)),
     "disputed": (gettext_lazy("reviews differ"), Q(status=Status.DISPUTED)),
+    "checking": (gettext_lazy("awaits the second round"), Q(status=Status.CHECKING)),
+    "partial": (gettext_lazy("awaits another review"), Q(status=Status.OPEN, passes__gt=0)),
     "excluded": (gettext_lazy("excluded"), Q(status=Status.EXCLUDED)),
     "drafted": (gettext_lazy("drafted, not reviewed"), OPEN & Q(draft__isnull=False)),
     "failed": (gettext_lazy("draft failed"), OPEN & Q(draft=None) & ~Q(draft_failure="")),
@@ -64,6 +66,8 @@ class DrafterRecord:
 def stage_of(state: SentenceState) -> str:
     if state.status != Status.OPEN:
         return state.status
+    if state.passes:
+        return "partial"
     return "drafted" if state.draft_id else "failed" if state.draft_failure else "undrafted"
 
 

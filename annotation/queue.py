@@ -1,17 +1,27 @@
-"""Who reviews what next. A reviewer leases a run, and one conditional UPDATE decides who gets it."""
+"""Who reviews what next. A reviewer leases a slot of a run, and one conditional UPDATE decides who gets it."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation import drafts
-from annotation.models import SentenceState, Skip, Slot, Status
+from annotation import drafts, gold
+from annotation.models import Fill, SentenceState, Skip, Slot, Status
+from annotation.models.work import States
+from annotation.process import settle_run
 from corpus.models import Project, User
 
 LEASE = timedelta(minutes=20)
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    state: SentenceState
+    slot_id: int | None
+    spot_check: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,34 +34,40 @@ class Wait:
     free_at: datetime | None
 
 
-def next_sentence(project: Project, user: User) -> SentenceState | None:
-    """The first open sentence of the reviewer's run that they have not skipped, leasing a run if they have none."""
-    while slot := _renewed(project, user) or _leased(project, user):
-        rest = SentenceState.objects.filter(run=slot.run_id, status=Status.OPEN)
-        if state := _to_do(slot, user).first():
-            return state
+def next_task(project: Project, user: User, second_round: bool = False) -> Task | None:
+    """The next sentence of the person's run. Between runs comes a spot check, if one is due, and then a new lease."""
+    while True:
+        slot = _renewed(project, user, second_round)
+        if slot is None and not second_round and (state := gold.spot_check(project, user)):
+            return Task(state, None, spot_check=True)
+        if not (slot := slot or _leased(project, user, second_round)):
+            return None
+        if state := _in_order(slot, user).first():
+            return Task(state, slot.pk)
         with transaction.atomic():
             # Marked before the look, so that a sentence which reopens meanwhile unmarks it afterwards.
-            Slot.objects.filter(pk=slot.pk).update(done=True, expires_at=None)
-            if rest.exists():
-                Slot.objects.filter(pk=slot.pk).update(done=False, holder=None)
-    return None
+            own = Slot.objects.filter(pk=slot.pk, holder=user)
+            own.update(done=True, expires_at=None)
+            if _left(slot.run_id, slot.pk, second_round).exists():
+                own.update(done=False, holder=None)
 
 
-def peek(project: Project, user: User, after: int) -> SentenceState | None:
+def peek(project: Project, user: User, after: int) -> Task | None:
     """What would be next in the reviewer's run once that sentence is saved. It leases nothing."""
-    slot = _unfinished(project).filter(holder=user).order_by("pk").first()
-    return _to_do(slot, user).exclude(pk=after).first() if slot else None
+    slot = _unfinished(project, False).filter(holder=user).order_by("pk").first()
+    state = _in_order(slot, user).exclude(pk=after).first() if slot else None
+    return Task(state, slot.pk) if slot and state else None
 
 
-def _to_do(slot: Slot, user: User) -> QuerySet[SentenceState]:
-    rest = SentenceState.objects.filter(run=slot.run_id, status=Status.OPEN).exclude(skips__user=user)
-    return rest.select_related("sentence__document").order_by("sentence__position")
+def slot_for(user: User, state: SentenceState) -> int | None:
+    """The slot in which the person may review this sentence now, if they hold one."""
+    slot = Slot.objects.filter(run=state.run_id, holder=user, done=False, second_round=False).first()
+    return slot.pk if slot and _left(slot.run_id, slot.pk, False).filter(pk=state.pk).exists() else None
 
 
 def wait(project: Project, user: User) -> Wait:
-    held = _unfinished(project).filter(expires_at__gt=timezone.now())
-    unreviewed = SentenceState.objects.of(project).filter(status=Status.OPEN)
+    held = _unfinished(project, False).filter(expires_at__gt=timezone.now())
+    unreviewed = SentenceState.objects.of(project).filter(status=Status.OPEN).exclude(fills__user=user)
     return Wait(
         drafts_coming=unreviewed.filter(draft=None).count() if drafts.are_coming(project) else 0,
         held_by_others=unreviewed.filter(run__in=held.values("run")).count(),
@@ -61,7 +77,7 @@ def wait(project: Project, user: User) -> Wait:
 
 
 def skip(user: User, sentence_id: int) -> None:
-    if SentenceState.objects.filter(pk=sentence_id, status=Status.OPEN).exists():
+    if SentenceState.objects.filter(pk=sentence_id).exists():
         Skip.objects.get_or_create(state_id=sentence_id, user=user)
 
 
@@ -69,34 +85,53 @@ def unskip(project: Project, user: User) -> None:
     Skip.objects.filter(state__project=project, user=user).delete()
 
 
-def holds(user: User, state: SentenceState) -> bool:
-    return Slot.objects.filter(run=state.run_id, holder=user, done=False).exists()
-
-
 def hand_back(project: Project, user: User) -> None:
-    _unfinished(project).filter(holder=user).update(holder=None, expires_at=None)
+    Slot.objects.filter(project=project, done=False, holder=user).update(holder=None, expires_at=None)
 
 
-def _unfinished(project: Project) -> QuerySet[Slot]:
-    return Slot.objects.filter(project=project, done=False)
+def _left(run: Any, slot: Any, second_round: bool) -> States:
+    """What the slot still has to cover. Whoever held it before may have done a part."""
+    if second_round:
+        return SentenceState.objects.filter(run=run, status=Status.CHECKING)
+    covered = Fill.objects.filter(state=OuterRef("pk"), slot=slot)
+    return SentenceState.objects.filter(~Exists(covered), run=run, status=Status.OPEN)
 
 
-def _renewed(project: Project, user: User) -> Slot | None:
+def _for(user: User, left: States) -> States:
+    """Nobody gives two of a sentence's answers."""
+    passed, skipped = (model.objects.filter(state=OuterRef("pk"), user=user) for model in (Fill, Skip))
+    return left.filter(~Exists(passed), ~Exists(skipped))
+
+
+def _in_order(slot: Slot, user: User) -> States:
+    rest = _for(user, _left(slot.run_id, slot.pk, slot.second_round))
+    return rest.select_related("sentence__document").order_by("sentence__position")
+
+
+def _unfinished(project: Project, second_round: bool) -> QuerySet[Slot]:
+    return Slot.objects.filter(project=project, done=False, second_round=second_round)
+
+
+def _renewed(project: Project, user: User, second_round: bool) -> Slot | None:
     """An expired lease is still the reviewer's until someone else takes it."""
-    own = Slot.objects.filter(holder=user, project=project, done=False)
+    own = _unfinished(project, second_round).filter(holder=user)
     slot = own.order_by("pk").first()
     return slot if slot and own.filter(pk=slot.pk).update(expires_at=timezone.now() + LEASE) else None
 
 
-def _leased(project: Project, user: User) -> Slot | None:
+def _leased(project: Project, user: User, second_round: bool) -> Slot | None:
+    """Open overlap comes first, so that answers meet while both are fresh; then what is assigned to the person."""
     now = timezone.now()
-    free = _unfinished(project).filter(Q(expires_at=None) | Q(expires_at__lte=now))
-    unskipped = SentenceState.objects.filter(run=OuterRef("run"), status=Status.OPEN).exclude(skips__user=user)
-    offered = free.filter(Exists(unskipped), run__document__batch__published=True).order_by("pk")
+    free = _unfinished(project, second_round).filter(Q(expires_at=None) | Q(expires_at__lte=now))
+    has_work = Exists(_for(user, _left(OuterRef("run"), OuterRef(OuterRef("pk")), second_round)))
+    offered = free.filter(has_work, run__document__batch__published=True).order_by("pk")
     if drafts.are_coming(project):
         undrafted = SentenceState.objects.filter(run=OuterRef("run"), status=Status.OPEN, draft=None, draft_failure="")
         offered = offered.exclude(Exists(undrafted))
-    while slot := offered.first():
-        if free.filter(pk=slot.pk).update(holder=user, expires_at=now + LEASE):
-            return slot
+    kinds = [offered.filter(extra=True), offered.filter(assignee=user), offered.filter(assignee=None)]
+    while slot := next(filter(None, (kind.first() for kind in kinds)), None):
+        with transaction.atomic():
+            if free.filter(pk=slot.pk).update(holder=user, expires_at=now + LEASE):
+                settle_run(project, slot.run_id)
+                return slot
     return None

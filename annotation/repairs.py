@@ -7,7 +7,7 @@ from django.db import transaction
 from annotation import answers, layout
 from annotation.carrying import carried
 from annotation.discussion import close_flag
-from annotation.models import Annotation, Kind, Repair, SentenceState
+from annotation.models import Annotation, Kind, Repair, SentenceState, Status
 from corpus.access import has_role
 from corpus.context import WINDOW
 from corpus.language import _
@@ -86,7 +86,12 @@ def _replace(
     old = states[span.start : span.stop]
     if any(state.exclusion_id for state in old):
         raise Refusal(_("An excluded sentence cannot be repaired. Bring it back first."))
-    ruled = any(state.flag_id or (state.final and state.final.kind == Kind.VERDICT) for state in old)
+    ruled = any(
+        state.status == Status.FLAGGED
+        or hasattr(state.sentence, "gold")
+        or (state.final and state.final.kind == Kind.VERDICT)
+        for state in old
+    )
     if ruled and not has_role(user, project, Role.SENIOR):
         raise Refusal(_("Only a senior can repair a sentence that is in discussion or has a ruling."))
     starts = [_starting_point(state) for state in old]
@@ -116,7 +121,8 @@ def _replace(
 
 
 def _starting_point(state: SentenceState) -> Annotation | None:
-    return state.final or state.draft
+    """In overlap, one person's answer must not become the start of another's."""
+    return state.final if state.final and state.wanted == 1 else state.draft
 
 
 def _carry_over(

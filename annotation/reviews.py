@@ -18,6 +18,9 @@ class Screen:
     sentence_id: int
     draft_id: int | None = None
     parent_id: int | None = None
+    slot_id: int | None = None
+    guideline: int | None = None
+    spot_check: bool = False
 
 
 def last_of(history: Sequence[answers.Entry], kind: Kind, author: User | None = None) -> answers.Entry | None:
@@ -37,6 +40,7 @@ def new_entry(
         shown_draft_id=screen.draft_id if draft else None,
         outcome=answers.outcome(draft, answer) if draft else "",
         seconds=seconds,
+        guideline_version=screen.guideline,
     )
     return row, answer
 
@@ -46,7 +50,7 @@ def save_review(
 ) -> Annotation:
     """Saving the same answer again changes nothing, so a request can safely be repeated.
 
-    A late save, after the run went to someone else, is kept as a second, independent review.
+    A late save, after the run went to someone else, is kept as a further review.
     """
     with states.changing(project, screen.sentence_id, check_as=user) as (state, history):
         answer = answers.checked(answer, state.sentence.spoken_text, project.scheme)
@@ -62,4 +66,6 @@ def save_review(
                 _("You saved “{text}” in another tab. Save again to replace it with this.", text=own[1].written_text)
             )
         history.append(new_entry(Kind.REVIEW, user, screen, answer, history, seconds))
+        history[-1][0].independent = not state.unveiled
+        states.fill(state, user, screen.slot_id)
     return history[-1][0]

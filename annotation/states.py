@@ -1,14 +1,16 @@
 """Keeps each sentence's state row true to its history."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import Count, F
 
 from annotation import answers, checks
-from annotation.models import Alert, Annotation, Kind, SentenceState, Slot, Status
+from annotation.answers import Entry
+from annotation.models import Alert, Annotation, Fill, Kind, SentenceState, Slot, Status
+from annotation.models.work import States
 from annotation.visibility import context_for
 from corpus.batches import in_batches
 from corpus.language import _
@@ -16,41 +18,74 @@ from corpus.models import Project, User
 from corpus.refusal import Conflict
 from corpus.schemes import Scheme
 
+DERIVED = ["status", "final", "passes", "unveiled", "label_dispute"]
 
-def decide(history: Sequence[answers.Entry]) -> tuple[Status, Annotation | None]:
-    """The status and final that annotations give, oldest first, while no flag or exclusion suspends them."""
-    if verdicts := [row for row, _answer in history if row.kind == Kind.VERDICT]:
-        return Status.FINAL, verdicts[-1]
-    reviews = [(row, answer) for row, answer in history if row.kind == Kind.REVIEW]
-    if not reviews:
+
+def standing(state: SentenceState, history: Iterable[Entry]) -> list[Entry]:
+    """The history without the judgements that a reopening has set aside."""
+    return [entry for entry in history if entry[0].kind == Kind.DRAFT or not entry[0].pk or entry[0].pk > state.since]
+
+
+def versions(history: Sequence[Entry]) -> list[Entry]:
+    """Each reviewer's last answer, in the order in which they first gave one; then a second round's, if it objected."""
+    latest = {row.author_id: (row, answer) for row, answer in history if row.kind == Kind.REVIEW}
+    second = [entry for entry in history if entry[0].kind == Kind.CHECK][-1:]
+    return [*latest.values(), *(entry for entry in second if not all(entry[0].questions))]
+
+
+def settle(state: SentenceState, history: Sequence[Entry]) -> None:
+    """Derives the state from its passes, flag and exclusion, and from the standing history, oldest first."""
+    state.status, state.final = _decide(state, history)
+    state.unveiled |= state.status != Status.OPEN
+    state.label_dispute = state.status == Status.DISPUTED and len({a.tags for _row, a in versions(history)}) > 1
+
+
+def _decide(state: SentenceState, history: Sequence[Entry]) -> tuple[Status, Annotation | None]:
+    verdicts = [row for row, _answer in history if row.kind == Kind.VERDICT]
+    if state.exclusion_id:
+        return Status.EXCLUDED, None
+    if not verdicts and state.passes < state.wanted:
         return Status.OPEN, None
-    latest = {row.author_id: answer for row, answer in reviews}
-    final, answer = reviews[-1]
-    if all(answers.agree(answer, other) for other in latest.values()):
-        return Status.FINAL, final
-    return Status.DISPUTED, None
+    if state.flag_id:
+        return Status.FLAGGED, None
+    if verdicts:
+        return Status.FINAL, verdicts[-1]
+    rivals = versions(history)
+    if not all(answers.agree(rivals[0][1], other) for _row, other in rivals):
+        return Status.DISPUTED, None
+    checked = any(row.kind == Kind.CHECK and answers.agree(rivals[0][1], answer) for row, answer in history)
+    if state.second_round and not checked:
+        return Status.CHECKING, None
+    return Status.FINAL, [row for row, _answer in history if row.kind == Kind.REVIEW][-1]
 
 
-def history_of(sentence_id: int, scheme: Scheme) -> list[answers.Entry]:
+def history_of(sentence_id: int, scheme: Scheme) -> list[Entry]:
     rows = Annotation.objects.filter(sentence=sentence_id).select_related("author").prefetch_related("marks")
     return [(row, answers.answer_of(row, scheme)) for row in rows.order_by("pk")]
+
+
+def fill(state: SentenceState, user: User, slot_id: int | None) -> None:
+    """Counts the person's pass over the sentence, once. Call inside `changing`."""
+    if not (state.passes and state.fills.filter(user=user).exists()):
+        Fill.objects.create(state=state, user=user, slot=slot_id)
+        state.passes += 1
 
 
 @contextmanager
 def changing(
     project: Project, sentence_id: int, check_as: User | None = None
-) -> Iterator[tuple[SentenceState, list[answers.Entry]]]:
-    """Locks a sentence and yields its state and history. Add to the history, or set the state's flag or
-    exclusion; the status and final follow on leaving. With `check_as`, what is added is checked in that
-    person's context, and the findings are stored with it."""
+) -> Iterator[tuple[SentenceState, list[Entry]]]:
+    """Locks a sentence and yields its state and standing history. Add to the history, or set the state's flag or
+    exclusion; the rest follows on leaving. With `check_as`, what is added is checked in that person's context,
+    and the findings are stored with it."""
     with transaction.atomic():
         rows = SentenceState.objects.filter(pk=sentence_id, project=project)
         rows.update(status=F("status"))  # the write comes first, which makes rivals take turns
         state = rows.select_related("sentence__document").first()
         if state is None:
             raise Conflict(_("This sentence has been replaced, so your answer was not saved."))
-        history = history_of(sentence_id, project.scheme)
-        stored = len(history)
+        history = standing(state, history_of(sentence_id, project.scheme))
+        stored, before = len(history), state.status
         yield state, history
         answers.append(project.scheme, history[stored:])
         if check_as and history[stored:]:
@@ -60,30 +95,38 @@ def changing(
                 Alert(annotation=row, kind=found.kind, spoken=found.spoken, written=found.written)
                 for found in checks.findings(case)
             )
-        was_open = state.status == Status.OPEN
-        _settle(state, history)
-        state.save(update_fields=["status", "final", "flag", "exclusion"])
-        if state.status == Status.OPEN and not was_open:
-            Slot.objects.filter(run=state.run_id).update(done=False)
+        settle(state, history)
+        state.save(update_fields=[*DERIVED, "flag", "exclusion"])
+        if state.status != before:
+            _wake_slots([state])
 
 
-def settle_all(locked: Sequence[SentenceState], scheme: Scheme) -> None:
-    """Brings many states up to date with annotations that were added in bulk."""
+def lock_all(states: States) -> list[SentenceState]:
+    """Call inside a transaction."""
+    ids = list(states.values_list("pk", flat=True))
+    locked: list[SentenceState] = []
+    for chunk in in_batches(sorted(ids)):
+        SentenceState.objects.filter(pk__in=chunk).update(status=F("status"))
+        locked += states.filter(pk__in=chunk)
+    return locked
+
+
+def settle_all(locked: Sequence[SentenceState], scheme: Scheme, *changed: str) -> None:
+    """Brings many states up to date, and stores the fields named as `changed` too."""
     for chunk in in_batches(locked):
+        ids = [state.pk for state in chunk]
+        passes = dict(Fill.objects.filter(state__in=ids).values_list("state").annotate(Count("pk")).order_by())
         histories = defaultdict(list)
-        for row in (
-            Annotation.objects.filter(sentence__in=[s.pk for s in chunk]).prefetch_related("marks").order_by("pk")
-        ):
+        for row in Annotation.objects.filter(sentence__in=ids).prefetch_related("marks").order_by("pk"):
             histories[row.sentence_id].append((row, answers.answer_of(row, scheme)))
         for state in chunk:
-            _settle(state, histories[state.pk])
-        SentenceState.objects.bulk_update(chunk, ["status", "final"])
+            state.passes = passes.get(state.pk, 0)
+            settle(state, standing(state, histories[state.pk]))
+        SentenceState.objects.bulk_update(chunk, [*DERIVED, *changed])
+        _wake_slots(chunk)
 
 
-def _settle(state: SentenceState, history: Sequence[answers.Entry]) -> None:
-    if state.exclusion_id:
-        state.status, state.final = Status.EXCLUDED, None
-    elif state.flag_id:
-        state.status, state.final = Status.FLAGGED, None
-    else:
-        state.status, state.final = decide(history)
+def _wake_slots(states: Sequence[SentenceState]) -> None:
+    for status, second_round in ((Status.OPEN, False), (Status.CHECKING, True)):
+        if runs := {state.run_id for state in states if state.status == status}:
+            Slot.objects.filter(run__in=runs, second_round=second_round).update(done=False)

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from annotation import answers, joining, states
 from annotation.merging import NewDocument, NewSentence
-from annotation.models import Annotation, Kind, Run, SentenceState, Slot, Status, Upload
+from annotation.models import Annotation, Fill, Kind, Run, SentenceState, Slot, Status, Upload
 from corpus.accounts import annotator_account, set_role
 from corpus.batches import in_batches
 from corpus.language import _
@@ -131,14 +131,16 @@ class _RunWriter:
         Sentence.objects.bulk_create(sentence for _run, sentence, _new in rows)
         histories = [self._history(sentence, new) for _run, sentence, new in rows]
         answers.append(self.project.scheme, [entry for history in histories for entry in history])
-        new_states = []
+        new_states, fills = [], []
         for (run, sentence, _new), history in zip(rows, histories, strict=True):
-            status, final = states.decide(history)
             draft = next((row for row, _answer in reversed(history) if row.kind == Kind.DRAFT), None)
-            new_states.append(
-                SentenceState(sentence=sentence, project=self.project, run=run, status=status, draft=draft, final=final)
-            )
+            reviewers = {row.author_id for row, _answer in history if row.author_id}
+            state = SentenceState(sentence=sentence, project=self.project, run=run, draft=draft, passes=len(reviewers))
+            states.settle(state, history)
+            new_states.append(state)
+            fills += [Fill(state=state, user_id=pk) for pk in reviewers]
         SentenceState.objects.bulk_create(new_states)
+        Fill.objects.bulk_create(fills)
         unfinished = {state.run_id for state in new_states if state.status == Status.OPEN}
         Slot.objects.bulk_create(Slot(project=self.project, run=run, done=run.pk not in unfinished) for run in runs)
 
@@ -147,7 +149,7 @@ class _RunWriter:
         for given in new.answers:
             row = Annotation(sentence=sentence, file_name=given.file_name)
             if given.annotator:
-                row.kind, row.author = Kind.REVIEW, self.account(given.annotator)
+                row.kind, row.author, row.independent = Kind.REVIEW, self.account(given.annotator), True
             else:
                 row.kind, row.drafter = self.unsigned_kind, IMPORTED
             history.append((row, given.answer))

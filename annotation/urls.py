@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.views import documents, editor, sentences, thread
+from annotation.views import documents, editor, rounds, sentences, team, thread
 
 project_patterns = [
     path("review/", editor.review, name="review"),
@@ -16,6 +16,15 @@ project_patterns = [
     path("sentences/", sentences.sentences, name="sentences"),
     path("sentences/<int:pk>/", thread.sentence, name="sentence"),
     path("discussion/", sentences.discussion, name="discussion"),
+    path("discussion/meeting/", rounds.meeting, name="meeting"),
+    path("discussion/adjudicate/", rounds.adjudicate, name="adjudicate"),
+    path("review/second-round/", rounds.second_round, name="check"),
+    path("guideline/practice/", rounds.practice, name="practice"),
+    path("guideline/practice/try/", rounds.try_gold, name="try-gold"),
+    path("guideline/labels/", team.edit_labels, name="labels"),
+    path("members/process/", team.settings, name="process"),
+    path("members/<int:pk>/remove/", team.remove_member, name="remove-member"),
+    path("documents/bulk/", team.bulk, name="bulk"),
     path("documents/", documents.documents, name="documents"),
     path("documents/upload/", documents.upload, name="upload"),
     path("documents/upload/<int:pk>/", documents.preview, name="preview"),

@@ -1,28 +1,51 @@
-"""What a person may see of a sentence and its neighbours."""
+"""What a person may see of a sentence and its neighbours. Every page asks here.
+
+Until all of a sentence's slots are filled, anyone may still be asked to review it, or to look again. So until
+then everyone sees only their own work on it, and in a blind run no draft. A gold sentence's answers are hidden
+from a reviewer who has not yet tried it.
+"""
 
 from collections.abc import Callable, Iterable
 
-from annotation import queue
+from django.db.models import Exists, OuterRef, Q
+
 from annotation.answers import Entry
 from annotation.models import Annotation, Kind, SentenceState, Status
+from annotation.models.work import States
+from corpus.access import has_role
 from corpus.context import WINDOW, Context, Line, context_of
-from corpus.models import User
+from corpus.models import Role, User
+
+# As conditions on state rows, for lists.
+VEILED = Q(status=Status.OPEN)
+DRAFT_HIDDEN = Q(status=Status.OPEN, blind=True)
 
 
-def sees_peers(state: SentenceState) -> bool:
-    """Colleagues' work on a sentence is hidden while the person may still be asked to review it."""
-    return state.status != Status.OPEN
+def untried_gold(user: User) -> Q:
+    tried = Annotation.objects.filter(sentence=OuterRef("pk"), author=user).exclude(kind=Kind.PROPOSAL)
+    return Q(~Exists(tried), sentence__gold__isnull=False)
+
+
+def listable(states: States, user: User, role: Role) -> States:
+    return states if role >= Role.SENIOR else states.exclude(untried_gold(user))
+
+
+def sees_peers(user: User, state: SentenceState) -> bool:
+    if state.status == Status.OPEN:
+        return False
+    withheld = SentenceState.objects.filter(untried_gold(user), pk=state.pk).exists()
+    return not withheld or has_role(user, state.project, Role.SENIOR)
+
+
+def sees_draft(state: SentenceState) -> bool:
+    return not (state.blind and state.status == Status.OPEN)
 
 
 def visible(user: User, state: SentenceState, history: Iterable[Entry]) -> list[Entry]:
-    return [
-        (row, a) for row, a in history if sees_peers(state) or (row.author_id or row.asked_by_id) in (None, user.pk)
-    ]
-
-
-def may_review(user: User, state: SentenceState) -> bool:
-    reviewed = Annotation.objects.filter(sentence=state.pk, kind=Kind.REVIEW, author=user)
-    return reviewed.exists() or (state.status == Status.OPEN and queue.holds(user, state))
+    if sees_peers(user, state):
+        return [(row, answer) for row, answer in history if row.kind != Kind.PRACTICE or row.author_id == user.pk]
+    own = (entry for entry in history if (entry[0].author_id or entry[0].asked_by_id) in (None, user.pk))
+    return [(row, answer) for row, answer in own if row.author_id or (row.kind == Kind.DRAFT and sees_draft(state))]
 
 
 def lines_of(states: Iterable[SentenceState], rewrite: Callable[[SentenceState], str | None]) -> list[Line]:
@@ -46,5 +69,9 @@ def context_for(user: User, state: SentenceState, reach: int = WINDOW) -> Contex
     near = list(SentenceState.objects.around(sentence, reach).select_related("sentence", "draft", "exclusion"))
     reviews = Annotation.objects.filter(sentence__in=[n.pk for n in near], kind=Kind.REVIEW, author=user)
     own = dict(reviews.order_by("pk").values_list("sentence", "written_text"))
-    lines = lines_of(near, lambda n: own.get(n.pk) or (n.draft.written_text if n.draft else None))
-    return context_of(lines, near.index(state), sentence.document.standalone, "document")
+
+    def rewrite(other: SentenceState) -> str | None:
+        shown = other.draft if sees_draft(state) and sees_draft(other) else None
+        return own.get(other.pk) or (shown.written_text if shown else None)
+
+    return context_of(lines_of(near, rewrite), near.index(state), sentence.document.standalone, "document")

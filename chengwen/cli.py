@@ -28,6 +28,7 @@ COMMANDS = (
     "draft",
     "dump",
     "export",
+    "agreement",
     "drafter",
     "budget",
     "worker",
@@ -74,7 +75,7 @@ def _run(arguments: list[str]) -> None:
     if name not in commands:
         print("usage: chengwen COMMAND [--help]\n")
         for command, app in commands.items():
-            print(f"  {command:9}{load_command_class(app, command).help}")
+            print(f"  {command:11}{load_command_class(app, command).help}")
         print(f"\nData folder (CHENGWEN_HOME): {settings.HOME}")
         return
     command_object = load_command_class(commands[name], name)

@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+from django.db import transaction
+
 from annotation.importing import import_files
+from chengwen.simulation import simulate
 from corpus import accounts, schemes
 from corpus.models import Project, Role, User
 from corpus.projects import create_project
@@ -24,8 +27,10 @@ def prepare() -> tuple[Project, list[User]]:
             if role != Role.ADMIN:
                 accounts.set_role(project, user, role)
         people.append(user)
-    if not project.jobs.exists():
+    if not project.guidelines.exists():
         import_files(project, [(path.name, path.read_bytes) for path in sorted(SAMPLES.iterdir())])
         if job := jobs.start(jobs.plan(project, drafter="rules")):
             jobs.take(job.pk)
+        with transaction.atomic():
+            simulate(project)
     return project, people

@@ -28,7 +28,7 @@ def role_of(user: User, project: Project) -> Role | None:
         return None
     if user.is_superuser:
         return Role.ADMIN
-    role = Member.objects.filter(project=project, user=user).values_list("role", flat=True).first()
+    role = Member.objects.filter(project=project, user=user, removed=False).values_list("role", flat=True).first()
     return Role(role) if role else None
 
 
@@ -37,11 +37,15 @@ def has_role(user: User, project: Project, least: Role) -> bool:
 
 
 def projects_of(user: User) -> QuerySet[Project]:
-    return Project.objects.all() if user.is_superuser else Project.objects.filter(members__user=user)
+    return (
+        Project.objects.all()
+        if user.is_superuser
+        else Project.objects.filter(members__user=user, members__removed=False)
+    )
 
 
 def people_with(project: Project, least: Role) -> QuerySet[User]:
-    members = Member.objects.filter(project=project, role__gte=least).values("user")
+    members = Member.objects.filter(project=project, role__gte=least, removed=False).values("user")
     return User.objects.filter(Q(is_superuser=True) | Q(pk__in=members), is_active=True)
 
 

@@ -64,7 +64,8 @@ def has_admin() -> bool:
 
 
 def set_role(project: Project, user: User, role: Role) -> None:
-    Member.objects.update_or_create(project=project, user=user, defaults={"role": role})
+    Member.objects.update_or_create(project=project, user=user, defaults={"role": role, "removed": False})
+    User.objects.filter(pk=user.pk, is_active=False).update(is_active=True)
 
 
 def may_reset(issuer: User, user: User) -> bool:

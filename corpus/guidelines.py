@@ -15,6 +15,10 @@ def current(project: Project) -> Guideline:
     return project.guidelines.order_by("version").last() or Guideline(project=project, version=0)
 
 
+def version(project: Project) -> int:
+    return project.guidelines.order_by("version").values_list("version", flat=True).last() or 0
+
+
 def revise(project: Project, user: User, text: str, based_on: int) -> Guideline:
     text = typed_text(text, MAX_GUIDELINE)
     with transaction.atomic():

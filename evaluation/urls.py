@@ -1,10 +1,12 @@
 from django.urls import path
 
-from evaluation import views
+from evaluation.views import agreement, project
 
 project_patterns = [
-    path("", views.overview, name="overview"),
-    path("export/", views.export, name="export"),
-    path("export/dump.jsonl", views.download_dump, name="dump"),
-    path("export/<int:pk>/<str:file_name>", views.download, name="download"),
+    path("", project.overview, name="overview"),
+    path("agreement/", agreement.dashboard, name="agreement"),
+    path("agreement/sentences/", agreement.behind, name="behind"),
+    path("export/", project.export, name="export"),
+    path("export/dump.jsonl", project.download_dump, name="dump"),
+    path("export/<int:pk>/<str:file_name>", project.download, name="download"),
 ]

@@ -15,6 +15,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone, translation
 
 from annotation import drafts
+from annotation.process import process_of
 from corpus.context import MODES
 from corpus.language import _
 from corpus.models import Project
@@ -52,6 +53,8 @@ def plan(project: Project, kind: Job.Kind = Job.Kind.DRAFT, drafter: str | None 
     job.language = str(translation.get_language())
     if setup.remote and kind == Job.Kind.DRAFT:
         job.prompt = briefs.current_prompt(project)
+    if kind == Job.Kind.DRAFT and not process_of(project).drafts:
+        raise Refusal(_("This project runs without drafts. A lead can change that under Process."))
     if job.context_mode not in MODES:
         raise Refusal(_("The context must be one of: {known}.", known=", ".join(MODES)))
     if not 1 <= job.concurrency <= MAX_CONCURRENCY:

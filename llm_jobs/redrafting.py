@@ -31,6 +31,8 @@ def redraft(project: Project, user: User, state: SentenceState) -> None:
     """By the drafter of the project's last job, since a lead chose to send text there; before any job, by rules."""
     if state.exclusion_id:
         raise Refusal(_("An excluded sentence is not drafted."))
+    if state.wanted > 1 or state.blind:
+        raise Refusal(_("This sentence is reviewed independently, so it cannot be drafted again."))
     last = project.jobs.filter(kind="draft").order_by("pk").last()
     setup = registry.find(last.drafter) if last else registry.RULES
     context = context_for(user, state)

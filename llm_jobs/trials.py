@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F
 
 from annotation.models import SentenceState, Status
+from annotation.visibility import DRAFT_HIDDEN
 from corpus.context import Context
 from corpus.language import _
 from corpus.models import Project, User
@@ -66,7 +67,13 @@ def start(candidate: Prompt, drafter: str | None, user: User) -> Job:
 
 def _sample(project: Project, examples: set[int]) -> list[int]:
     """Evenly spread, finals first. Never the test split, which a prompt must not be tuned on."""
-    usable = SentenceState.objects.of(project).exclude(pk__in=examples).exclude(sentence__side=TEST).order_by("pk")
+    usable = (
+        SentenceState.objects.of(project)
+        .exclude(pk__in=examples)
+        .exclude(DRAFT_HIDDEN)
+        .exclude(sentence__side=TEST)
+        .order_by("pk")
+    )
     chosen: list[int] = []
     for status in (Status.FINAL, Status.OPEN):
         ids = usable.filter(status=status).values_list("pk", flat=True)

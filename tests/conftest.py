@@ -46,7 +46,10 @@ def _own_folders(settings, tmp_path):
 
 @pytest.fixture
 def project(db):
-    return create_project("talks", schemes.shipped("coas2w"))
+    """One review for each sentence; tests of overlap set their own."""
+    made = create_project("talks", schemes.shipped("coas2w"))
+    scenes.set_process(made, overlap=0)
+    return made
 
 
 @pytest.fixture

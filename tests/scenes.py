@@ -4,8 +4,8 @@ import html
 import json
 import re
 
-from annotation import importing, reviews
-from annotation.models import SentenceState
+from annotation import importing, queue, reviews
+from annotation.models import Process, SentenceState
 from corpus import accounts
 from corpus.models import Role
 from corpus.records import Answer, Tag
@@ -76,6 +76,26 @@ def screen(state, parent=None):
 
 def review(project, user, state, text, *codes, parent=None):
     return reviews.save_review(project, user, screen(state, parent), answer(text, *codes))
+
+
+def next_state(project, user):
+    task = queue.next_task(project, user)
+    return task and task.state
+
+
+def work(project, user, write, most=10**6):
+    """Reviews what the queue offers. `write` gives a state's answer."""
+    done = []
+    while len(done) < most and (task := queue.next_task(project, user)):
+        state = task.state
+        shown = reviews.Screen(state.pk, None if state.blind else state.draft_id, slot_id=task.slot_id)
+        reviews.save_review(project, user, shown, write(state), 5)
+        done.append(state)
+    return done
+
+
+def set_process(project, **fields):
+    Process.objects.update_or_create(project=project, defaults=fields)
 
 
 def draft(project, drafter=None, again=False, kind="draft", **options):

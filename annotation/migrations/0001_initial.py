@@ -30,6 +30,31 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Process",
+            fields=[
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="corpus.project",
+                    ),
+                ),
+                ("overlap", models.PositiveSmallIntegerField(null=True)),
+                ("overlap_people", models.PositiveSmallIntegerField(default=2)),
+                ("blind", models.PositiveSmallIntegerField(default=50)),
+                ("second_round", models.PositiveSmallIntegerField(default=0)),
+                ("spot_checks", models.PositiveSmallIntegerField(default=2)),
+                ("drafts", models.BooleanField(default=True)),
+                ("settled", models.PositiveIntegerField(default=0)),
+                ("overlapped", models.PositiveIntegerField(default=0)),
+                ("blinded", models.PositiveIntegerField(default=0)),
+                ("checked", models.PositiveIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Annotation",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -40,6 +65,8 @@ class Migration(migrations.Migration):
                             ("draft", "draft"),
                             ("review", "review"),
                             ("proposal", "proposal"),
+                            ("check", "second round"),
+                            ("practice", "practice"),
                             ("verdict", "ruling"),
                         ],
                         max_length=8,
@@ -64,6 +91,10 @@ class Migration(migrations.Migration):
                 ),
                 ("written_text", models.TextField()),
                 ("labelled", models.BooleanField(default=True)),
+                ("independent", models.BooleanField(default=False)),
+                ("guideline_version", models.PositiveIntegerField(null=True)),
+                ("questions", models.JSONField(default=list)),
+                ("spot_check", models.BooleanField(default=False)),
                 ("seconds", models.FloatField(null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
@@ -183,6 +214,20 @@ class Migration(migrations.Migration):
             name="Flag",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "reason",
+                    models.CharField(
+                        choices=[
+                            ("labels", "unsure of the labels"),
+                            ("rewrite", "unsure of the rewrite"),
+                            ("transcript", "the transcript is unclear"),
+                            ("guideline", "the guideline does not cover it"),
+                            ("other", "something else"),
+                        ],
+                        default="other",
+                        max_length=10,
+                    ),
+                ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("closed_at", models.DateTimeField(null=True)),
                 (
@@ -232,6 +277,28 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Gold",
+            fields=[
+                (
+                    "sentence",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="gold",
+                        serialize=False,
+                        to="corpus.sentence",
+                    ),
+                ),
+                ("explanation", models.TextField(blank=True)),
+                (
+                    "chosen_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Mark",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -247,6 +314,44 @@ class Migration(migrations.Migration):
                 (
                     "label",
                     models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name="+", to="corpus.label"),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Notice",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("mention", models.BooleanField(default=False)),
+                (
+                    "flag",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="notices", to="annotation.flag"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Reopening",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "sentence",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="reopenings", to="corpus.sentence"
+                    ),
                 ),
             ],
         ),
@@ -270,6 +375,7 @@ class Migration(migrations.Migration):
             name="Run",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("settled", models.BooleanField(default=False)),
                 (
                     "document",
                     models.ForeignKey(
@@ -297,6 +403,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("open", "to review"),
                             ("flagged", "in discussion"),
+                            ("checking", "awaits the second round"),
                             ("disputed", "reviews differ"),
                             ("excluded", "excluded"),
                             ("final", "final"),
@@ -305,6 +412,13 @@ class Migration(migrations.Migration):
                         max_length=8,
                     ),
                 ),
+                ("wanted", models.PositiveSmallIntegerField(default=1)),
+                ("passes", models.PositiveSmallIntegerField(default=0)),
+                ("blind", models.BooleanField(default=False)),
+                ("second_round", models.BooleanField(default=False)),
+                ("unveiled", models.BooleanField(default=False)),
+                ("label_dispute", models.BooleanField(default=False)),
+                ("since", models.PositiveBigIntegerField(default=0)),
                 ("draft_failure", models.TextField(blank=True)),
                 ("draft_job", models.PositiveBigIntegerField(default=0)),
                 (
@@ -358,6 +472,28 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Fill",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("slot", models.PositiveBigIntegerField(null=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "state",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="fills",
+                        to="annotation.sentencestate",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Skip",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -379,8 +515,19 @@ class Migration(migrations.Migration):
             name="Slot",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("extra", models.BooleanField(default=False)),
+                ("second_round", models.BooleanField(default=False)),
                 ("expires_at", models.DateTimeField(null=True)),
                 ("done", models.BooleanField(default=False)),
+                (
+                    "assignee",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
                 (
                     "holder",
                     models.ForeignKey(
@@ -495,11 +642,21 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="fill",
+            constraint=models.UniqueConstraint(fields=("state", "user"), name="fill_once"),
+        ),
+        migrations.AddConstraint(
             model_name="skip",
             constraint=models.UniqueConstraint(fields=("state", "user"), name="skip_once"),
         ),
         migrations.AddIndex(
             model_name="slot",
             index=models.Index(fields=["project", "done", "id"], name="slot_queue"),
+        ),
+        migrations.AddIndex(
+            model_name="slot",
+            index=models.Index(
+                condition=models.Q(("done", False), ("extra", True)), fields=["project", "id"], name="slot_overlap"
+            ),
         ),
     ]

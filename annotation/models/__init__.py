@@ -1,6 +1,7 @@
 from annotation.models.judgements import Alert, Annotation, Comment, Exclusion, Flag, Kind, Mark, Outcome, Repair
+from annotation.models.teams import Gold, Notice, Process, Reopening
 from annotation.models.uploads import Upload, UploadedFile
-from annotation.models.work import DraftingNotice, Run, SentenceState, Skip, Slot, Status
+from annotation.models.work import DraftingNotice, Fill, Run, SentenceState, Skip, Slot, Status
 
 __all__ = [
     "Alert",
@@ -8,10 +9,15 @@ __all__ = [
     "Comment",
     "DraftingNotice",
     "Exclusion",
+    "Fill",
     "Flag",
+    "Gold",
     "Kind",
     "Mark",
+    "Notice",
     "Outcome",
+    "Process",
+    "Reopening",
     "Repair",
     "Run",
     "SentenceState",

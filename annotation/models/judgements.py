@@ -13,6 +13,9 @@ class Kind(models.TextChoices):
     REVIEW = "review", gettext_lazy("review")
     # What a reviewer had typed when they flagged the sentence. It decides nothing.
     PROPOSAL = "proposal", gettext_lazy("proposal")
+    CHECK = "check", gettext_lazy("second round")
+    # An answer to a gold sentence. It decides nothing either.
+    PRACTICE = "practice", gettext_lazy("practice")
     VERDICT = "verdict", gettext_lazy("ruling")
 
 
@@ -42,6 +45,11 @@ class Annotation(models.Model):
     outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
     written_text = models.TextField()
     labelled = models.BooleanField(default=True)
+    # Saved while no colleague's work on the sentence could be seen. Only such reviews count for agreement.
+    independent = models.BooleanField(default=False)
+    guideline_version = models.PositiveIntegerField(null=True)
+    questions = models.JSONField(default=list)  # a second round's three answers
+    spot_check = models.BooleanField(default=False)  # a gold sentence that came unannounced
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -102,6 +110,14 @@ class Repair(models.Model):
 
 
 class Flag(models.Model):
+    class Reason(models.TextChoices):
+        LABELS = "labels", gettext_lazy("unsure of the labels")
+        REWRITE = "rewrite", gettext_lazy("unsure of the rewrite")
+        TRANSCRIPT = "transcript", gettext_lazy("the transcript is unclear")
+        GUIDELINE = "guideline", gettext_lazy("the guideline does not cover it")
+        OTHER = "other", gettext_lazy("something else")
+
+    reason = models.CharField(max_length=10, choices=Reason, default=Reason.OTHER)
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="flags")
     raised_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)

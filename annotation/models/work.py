@@ -11,6 +11,7 @@ from corpus.models import Document, Project, Sentence, User
 class Status(models.TextChoices):
     OPEN = "open", gettext_lazy("to review")
     FLAGGED = "flagged", gettext_lazy("in discussion")
+    CHECKING = "checking", gettext_lazy("awaits the second round")
     DISPUTED = "disputed", gettext_lazy("reviews differ")
     EXCLUDED = "excluded", gettext_lazy("excluded")
     FINAL = "final", gettext_lazy("final")
@@ -20,6 +21,7 @@ class Run(models.Model):
     """Consecutive sentences that one person reviews in order, since each rewrite is the next one's context."""
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="runs")
+    settled = models.BooleanField(default=False)  # whether its overlap and blindness are decided
 
 
 class Slot(models.Model):
@@ -27,12 +29,18 @@ class Slot(models.Model):
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
     run = models.ForeignKey(Run, models.CASCADE, related_name="slots")
+    extra = models.BooleanField(default=False)  # an overlap slot, beyond the first
+    second_round = models.BooleanField(default=False)
+    assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     holder = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     expires_at = models.DateTimeField(null=True)
     done = models.BooleanField(default=False)
 
     class Meta:
-        indexes = [models.Index(fields=["project", "done", "id"], name="slot_queue")]
+        indexes = [
+            models.Index(fields=["project", "done", "id"], name="slot_queue"),
+            models.Index(fields=["project", "id"], condition=Q(extra=True, done=False), name="slot_overlap"),
+        ]
 
 
 class States(models.QuerySet["SentenceState"]):
@@ -54,6 +62,14 @@ class SentenceState(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
     run = models.ForeignKey(Run, models.CASCADE, related_name="states")
     status = models.CharField(max_length=8, choices=Status, default=Status.OPEN)
+    # It is open until `wanted` people have passed over it, each with a review or a flag.
+    wanted = models.PositiveSmallIntegerField(default=1)
+    passes = models.PositiveSmallIntegerField(default=0)
+    blind = models.BooleanField(default=False)
+    second_round = models.BooleanField(default=False)
+    unveiled = models.BooleanField(default=False)  # people have been able to see each other's work on it
+    label_dispute = models.BooleanField(default=False)
+    since = models.PositiveBigIntegerField(default=0)  # a reopening set aside the judgements up to this id
     draft = models.ForeignKey(Annotation, models.RESTRICT, null=True, related_name="+")
     # Why the last attempt at a draft failed, if it did, and the number of the job that made that attempt.
     draft_failure = models.TextField(blank=True)
@@ -94,3 +110,14 @@ class Skip(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["state", "user"], name="skip_once")]
+
+
+class Fill(models.Model):
+    """One person's pass over a sentence, and the id of the slot that they held."""
+
+    state = models.ForeignKey(SentenceState, models.CASCADE, related_name="fills", db_index=False)
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    slot = models.PositiveBigIntegerField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["state", "user"], name="fill_once")]

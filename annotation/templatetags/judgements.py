@@ -10,8 +10,11 @@ from django.utils.translation import get_language
 
 from annotation import progress
 from annotation.answers import answer_of
+from annotation.discussion import unread
 from annotation.edits import edits
 from annotation.models import Annotation, SentenceState
+from annotation.visibility import sees_draft
+from corpus.access import ProjectRequest
 from corpus.language import _
 from corpus.records import Answer, Tag
 from corpus.schemes import LabelSpec, Scheme
@@ -27,6 +30,7 @@ class Piece:
     old: str = ""
     new: str = ""
     moved: bool = False
+    place: tuple[int, int, str] | None = None
     undo: str = ""  # JSON: what to put where in the rewrite, last place first, to take the edit back
 
 
@@ -67,7 +71,16 @@ def diff_to(spoken_text: str, written_text: str) -> list[Piece]:
     for edit in found:
         together = [other for other in reversed(found) if other.move == edit.move] if edit.move else [edit]
         undo = json.dumps([[other.at, len(other.new), other.old] for other in together], ensure_ascii=False)
-        pieces.append(Piece(spoken_text[at : edit.start], edit.old, edit.new, bool(edit.move), undo))
+        pieces.append(
+            Piece(
+                spoken_text[at : edit.start],
+                edit.old,
+                edit.new,
+                bool(edit.move),
+                (edit.start, edit.end, edit.new),
+                undo,
+            )
+        )
         at = edit.end
     return [*pieces, Piece(spoken_text[at:])]
 
@@ -86,6 +99,16 @@ def origin(annotation: Annotation) -> str:
         return _("{name}, from {file}", name=name, file=annotation.file_name) if annotation.file_name else name
     detail = annotation.model or annotation.file_name
     return f"{annotation.drafter} ({detail})" if detail else annotation.drafter
+
+
+@register.filter
+def shown_answer(state: SentenceState) -> Annotation | None:
+    return state.final or (state.draft if sees_draft(state) else None)
+
+
+@register.simple_tag
+def unread_count(request: ProjectRequest) -> int:
+    return unread(request.project, request.user).count()
 
 
 register.filter("stage_key", progress.stage_of)

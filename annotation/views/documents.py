@@ -1,5 +1,6 @@
 """The document list, and an upload's way from preview to report."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
@@ -12,24 +13,46 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotation import importing, progress
-from annotation.models import SentenceState, Upload, UploadedFile
+from annotation.models import SentenceState, Slot, Upload, UploadedFile
 from corpus import formats
-from corpus.access import ProjectRequest, project_view
+from corpus.access import ProjectRequest, people_with, project_view
 from corpus.formats.decoding import MAX_FILE_BYTES
 from corpus.language import _
-from corpus.models import Document, Role
+from corpus.models import Document, Role, Sentence
+from corpus.records import UNSTORABLE
 
-PAGE_SIZE = 100
+PAGE_SIZE = 300
 PREVIEWED = 8
 
 
 @project_view(Role.LEAD)
 def documents(request: ProjectRequest) -> HttpResponse:
-    page = Paginator(Document.objects.of(request.project).order_by("pk"), PAGE_SIZE).get_page(request.GET.get("page"))
-    counts = progress.by_document(SentenceState.objects.filter(run__document__in=[document.pk for document in page]))
+    found = Document.objects.of(request.project).order_by("pk")
+    if name := UNSTORABLE.sub("", request.GET.get("q", "")).strip():
+        found = found.filter(name__icontains=name)
+    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    ids = [document.pk for document in page]
+    counts = progress.by_document(SentenceState.objects.filter(run__document__in=ids))
+    assignees = dict(
+        Slot.objects.filter(run__document__in=ids)
+        .exclude(assignee=None)
+        .values_list("run__document", "assignee__username")
+    )
+    sides = defaultdict(list)
+    for pk, side in (
+        Sentence.objects.filter(document__in=ids)
+        .exclude(side="")
+        .values_list("document", "side")
+        .distinct()
+        .order_by("-side")
+    ):
+        sides[pk].append(side)
     context = {
         "page": page,
-        "rows": [(document, counts[document.pk]) for document in page],
+        "rows": [
+            (document, counts[document.pk], sides[document.pk], assignees.get(document.pk, "")) for document in page
+        ],
+        "people": people_with(request.project, Role.REVIEWER).order_by("username"),
         "suffixes": ",".join(formats.READERS),
     }
     return render(request, "documents/list.html", context)

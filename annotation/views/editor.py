@@ -12,10 +12,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import replace_url
 
-from annotation import answers, discussion, exclusions, progress, queue, reviews, states, visibility
+from annotation import answers, discussion, exclusions, gold, progress, queue, reviews, states, visibility
 from annotation.models import Annotation, Kind, SentenceState, Status
 from annotation.reviews import Screen
 from annotation.views import forms
+from corpus import guidelines
 from corpus.access import ProjectRequest, project_view
 from corpus.language import _
 from corpus.models import Role, User
@@ -43,9 +44,16 @@ def revisit(request: ProjectRequest, pk: int) -> HttpResponse:
     if has_ticket and not SentenceState.objects.filter(pk=pk).exists():
         return next_page(request, error=_("This sentence has been replaced meanwhile."))
     state = forms.state_or_404(request, pk)
-    if not (has_ticket or visibility.may_review(request.user, state)):
-        return redirect("sentence", request.project.name, pk)
-    return editor_page(request, state, seen=forms.screen_of(request, PURPOSE) if has_ticket else None)
+    if has_ticket:
+        return editor_page(request, queue.Task(state, None), seen=forms.screen_of(request, PURPOSE))
+    task = task_for(request.user, state)
+    return editor_page(request, task) if task else redirect("sentence", request.project.name, pk)
+
+
+def task_for(user: User, state: SentenceState) -> queue.Task | None:
+    """The sentence as work for this person, if they hold it or have passed over it before."""
+    slot = queue.slot_for(user, state)
+    return queue.Task(state, slot) if slot or state.fills.filter(user=user).exists() else None
 
 
 @never_cache
@@ -54,8 +62,8 @@ def revisit(request: ProjectRequest, pk: int) -> HttpResponse:
 def ahead(request: ProjectRequest) -> HttpResponse:
     """The page that will follow the ticket's sentence, if it is in the same run."""
     screen = forms.screen_of(request, PURPOSE)
-    state = queue.peek(request.project, request.user, after=screen.sentence_id)
-    return editor_page(request, state, previous=_way_back(request, screen)) if state else HttpResponse(status=204)
+    task = queue.peek(request.project, request.user, after=screen.sentence_id)
+    return editor_page(request, task, previous=_way_back(request, screen)) if task else HttpResponse(status=204)
 
 
 @require_safe
@@ -81,15 +89,15 @@ def save(request: ProjectRequest) -> HttpResponse:
         return refused(request, screen, answer, refusal)
     if "HX-Request" not in request.headers:
         return redirect("review", request.project.name)
-    state = forms.state_or_404(request, then) if then else None
-    if state and visibility.may_review(request.user, state):
-        response = editor_page(request, state, done=done)
-    elif (state := queue.next_sentence(request.project, request.user)) is None:
-        response = _waiting_page(request, done=done, previous=None if then else _way_back(request, screen))
-    elif state.pk == whole_number(request.POST, "ahead"):
+    previous = None if then or screen.spot_check else _way_back(request, screen)
+    if then and (task := task_for(request.user, forms.state_or_404(request, then))):
+        response = editor_page(request, task, done=done)
+    elif (task := queue.next_task(request.project, request.user)) is None:
+        response = _waiting_page(request, done=done, previous=previous)
+    elif task.state.pk == whole_number(request.POST, "ahead"):
         response = HttpResponse(done, content_type="text/plain", status=202)  # the browser is showing it already
     else:
-        response = editor_page(request, state, done=done, previous=None if then else _way_back(request, screen))
+        response = editor_page(request, task, done=done, previous=previous)
     return replace_url(response, reverse("review", args=[request.project.name]))
 
 
@@ -131,14 +139,17 @@ def _act(request: ProjectRequest, screen: Screen, answer: Answer) -> tuple[str, 
     project, user, pk, fields = request.project, request.user, screen.sentence_id, request.POST
     comment = fields.get("comment", "")
     match action := fields.get("action", "save"):
+        case "save" if screen.spot_check:
+            gold.attempt(project, user, screen, answer, forms.posted_seconds(request), spot=True)
+            return _("Saved"), None
         case "save":
             reviews.save_review(project, user, screen, answer, forms.posted_seconds(request))
             if not comment.strip():
                 return _("Saved"), None
-            discussion.raise_flag(project, user, screen, comment)
+            discussion.raise_flag(project, user, screen, comment, reason=fields.get("flag_reason", ""))
             return _("Saved, and flagged for discussion"), None
         case "flag":
-            discussion.raise_flag(project, user, screen, comment, answer)
+            discussion.raise_flag(project, user, screen, comment, answer, fields.get("flag_reason", ""))
             return _("Flagged for discussion"), None
         case "exclude":
             exclusions.exclude(project, user, pk, fields.get("reason", ""))
@@ -154,7 +165,9 @@ def _act(request: ProjectRequest, screen: Screen, answer: Answer) -> tuple[str, 
 def refused(request: ProjectRequest, screen: Screen, typed: Answer, refusal: Refusal) -> HttpResponse:
     """The same page again, with the reason and with what was typed."""
     if SentenceState.objects.filter(pk=screen.sentence_id).exists():
-        response = editor_page(request, forms.state_or_404(request, screen.sentence_id), typed, screen, error=refusal)
+        response = editor_page(
+            request, queue.Task(forms.state_or_404(request, screen.sentence_id), None), typed, screen, error=refusal
+        )
     else:
         response = next_page(request, error=_("{reason} You wrote: {text}", reason=refusal, text=typed.written_text))
     response.status_code = 409 if isinstance(refusal, Conflict) else 400
@@ -162,14 +175,19 @@ def refused(request: ProjectRequest, screen: Screen, typed: Answer, refusal: Ref
 
 
 def next_page(request: ProjectRequest, **extra: Any) -> HttpResponse:
-    state = queue.next_sentence(request.project, request.user)
-    return editor_page(request, state, **extra) if state else _waiting_page(request, **extra)
+    task = queue.next_task(request.project, request.user)
+    return editor_page(request, task, **extra) if task else _waiting_page(request, **extra)
 
 
 def _waiting_page(request: ProjectRequest, **extra: Any) -> HttpResponse:
     counts = progress.progress_of(SentenceState.objects.of(request.project))
-    context = {"wait": queue.wait(request.project, request.user), "progress": counts, "shelf": forms.shelf(request)}
-    return _page(request, "review/waiting.html", context | extra)
+    context = {
+        "wait": queue.wait(request.project, request.user),
+        "progress": counts,
+        "shelf": forms.shelf(request),
+        "practice": gold.untried(request.project, request.user).exists(),
+    }
+    return page(request, "review/waiting.html", context | extra)
 
 
 def _way_back(request: ProjectRequest, screen: Screen) -> str:
@@ -178,40 +196,51 @@ def _way_back(request: ProjectRequest, screen: Screen) -> str:
 
 
 def editor_page(
-    request: ProjectRequest, state: SentenceState, typed: Answer | None = None, seen: Screen | None = None, **extra: Any
+    request: ProjectRequest, task: queue.Task, typed: Answer | None = None, seen: Screen | None = None, **extra: Any
 ) -> HttpResponse:
-    user = request.user
-    history = states.history_of(state.pk, request.project.scheme)
-    own = reviews.last_of(history, Kind.REVIEW, user)
+    """With `seen`, the sentence as it was shown before, such as after a save that was refused."""
+    user, state = request.user, task.state
+    history = visibility.visible(user, state, states.history_of(state.pk, request.project.scheme))
+    own = reviews.last_of(states.standing(state, history), Kind.REVIEW, user)
     draft, start = _opening(history, state, user, seen)
     if restored := whole_number(request.GET, "restore"):
-        start = next((e for e in visibility.visible(user, state, history) if e[0].pk == restored), None)
+        start = next((e for e in history if e[0].pk == restored), None)
         if start is None:
             raise PermissionDenied
-    screen = Screen(state.pk, draft[0].pk if draft else None, own[0].pk if own else None)
+    screen = Screen(
+        state.pk, draft[0].pk if draft else None, own[0].pk if own else None, seen.slot_id if seen else task.slot_id
+    )
+    screen = replace(
+        screen, guideline=guidelines.version(request.project), spot_check=seen.spot_check if seen else task.spot_check
+    )
     # Only a conflict, which shows the other tab's answer, moves a refused page on to that answer.
     if seen and typed and not isinstance(extra.get("error"), Conflict):
         screen = replace(screen, parent_id=seen.parent_id)
     answer = typed or (start[1] if start else Answer(state.sentence.spoken_text))
-    verdict = reviews.last_of(history, Kind.VERDICT)
+    verdict = reviews.last_of(states.standing(state, history), Kind.VERDICT)
     context = forms.answer_form(
         request, state, visibility.context_for(user, state), answer, draft[1] if draft else None
     ) | {
         "ticket": forms.ticket_for(request, PURPOSE, screen),
+        "spot_check": screen.spot_check,
         "draft": draft and draft[0],
         "own": own and own[0],
         "verdict": verdict and verdict[0],
         "unsaved": bool(typed or restored),
         "finals": SentenceState.objects.filter(run__document=state.sentence.document_id, status=Status.FINAL).count(),
     }
-    return _page(request, "review/editor.html", context | extra)
+    return page(request, "review/editor.html", context | extra)
 
 
 def _opening(
     history: Sequence[answers.Entry], state: SentenceState, user: User, seen: Screen | None
 ) -> tuple[answers.Entry | None, answers.Entry | None]:
     """The draft that the person's work is tied to, and the answer that the page opens with: their own latest."""
-    own = [e for e in history if user.pk in (e[0].author_id, e[0].asked_by_id) and e[0].kind != Kind.VERDICT]
+    own = [
+        e
+        for e in history
+        if user.pk in (e[0].author_id, e[0].asked_by_id) and e[0].kind in (Kind.DRAFT, Kind.REVIEW, Kind.PROPOSAL)
+    ]
     if own:
         draft_id = own[-1][0].pk if own[-1][0].kind == Kind.DRAFT else own[-1][0].shown_draft_id
     else:
@@ -220,5 +249,5 @@ def _opening(
     return draft, own[-1] if own else draft
 
 
-def _page(request: ProjectRequest, part: str, context: dict[str, Any]) -> HttpResponse:
+def page(request: ProjectRequest, part: str, context: dict[str, Any]) -> HttpResponse:
     return render(request, part if "HX-Request" in request.headers else "review/page.html", context | {"part": part})

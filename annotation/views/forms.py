@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.crypto import salted_hmac
 
 from annotation import checks, edits, repairs
-from annotation.models import Exclusion, SentenceState
+from annotation.models import Exclusion, Flag, SentenceState
 from annotation.reviews import Screen
 from corpus.access import ProjectRequest
 from corpus.context import Context
@@ -98,6 +98,7 @@ def answer_form(
         "scheme": request.project.scheme,
         "answer": answer,
         "reasons": Exclusion.Reason.choices,
+        "flag_reasons": Flag.Reason.choices,
         "shelf": shelf(request),
         "chosen": {tag.code for tag in answer.tags},
         "form_data": json.dumps(
@@ -105,6 +106,10 @@ def answer_form(
             ensure_ascii=False,
         ),
     }
+
+
+def as_json(answer: Answer) -> str:
+    return json.dumps(plain(answer), ensure_ascii=False)
 
 
 def plain(answer: Answer) -> dict[str, Any]:

@@ -8,10 +8,12 @@ from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation import answers, discussion, exclusions, repairs, reviews, states, visibility
-from annotation.models import Flag, Kind, SentenceState, Status
+from annotation import adjudication, answers, discussion, exclusions, gold, repairs, reviews, states, visibility
+from annotation.models import Flag, Gold, Kind, SentenceState, Status
 from annotation.views import forms
+from annotation.views.editor import task_for
 from annotation.views.forms import state_or_404
+from corpus import guidelines
 from corpus.access import ProjectRequest, project_view
 from corpus.language import _
 from corpus.models import Role
@@ -47,7 +49,9 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
     project, user, comment = request.project, request.user, request.POST.get("comment", "")
     match request.POST.get("action"):
         case "flag":
-            discussion.raise_flag(project, user, reviews.Screen(state.pk), comment)
+            discussion.raise_flag(
+                project, user, reviews.Screen(state.pk), comment, reason=request.POST.get("flag_reason", "")
+            )
             return _("Flagged for discussion")
         case "reply":
             flag = get_object_or_404(state.sentence.flags.order_by("-pk")[:1])
@@ -61,11 +65,20 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
             if screen.sentence_id != state.pk:
                 raise PermissionDenied
             answer, reason = forms.posted_answer(request), request.POST.get("why", "")
-            discussion.rule(project, user, screen, answer, reason, forms.posted_seconds(request))
+            adjudication.rule(project, user, screen, answer, reason, forms.posted_seconds(request))
             return _("Your ruling is the final.")
+        case "exclude" | "example" | "gold" | "ungold" if request.role < Role.SENIOR:
+            raise PermissionDenied
+        case "example":
+            discussion.add_to_guideline(project, user, state)
+            return _("The guideline now has this example.")
+        case "gold":
+            gold.choose(project, user, state.pk, request.POST.get("explanation", ""))
+            return _("Saved")
+        case "ungold":
+            Gold.objects.filter(pk=state.pk).delete()
+            return _("Saved")
         case "exclude":
-            if request.role < Role.SENIOR:
-                raise PermissionDenied
             exclusions.exclude(project, user, state.pk, request.POST.get("reason", ""))
             return _("Excluded")
         case "bring-back":
@@ -77,8 +90,11 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
 def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None = None) -> HttpResponse:
     project, user = request.project, request.user
     history = states.history_of(state.pk, project.scheme)
-    verdict = reviews.last_of(history, Kind.VERDICT)
-    screen = reviews.Screen(state.pk, state.draft_id, verdict[0].pk if verdict else None)
+    verdict = reviews.last_of(states.standing(state, history), Kind.VERDICT)
+    screen = reviews.Screen(
+        state.pk, state.draft_id, verdict[0].pk if verdict else None, guideline=guidelines.version(project)
+    )
+    discussion.mark_read(user, state)
     events = _events(request, state, history)
     shown = visibility.visible(user, state, history)
     restored = [entry for entry in shown if entry[0].pk == whole_number(request.GET, "restore")]
@@ -88,16 +104,19 @@ def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None =
         start = forms.posted_answer(request)
         if not isinstance(error, Conflict):
             screen = forms.screen_of(request, PURPOSE)
-    undone = state.exclusion.author_id if state.exclusion else state.flag.raised_by_id if state.flag else None
+    flag = state.flag if state.flag and (state.status != Status.OPEN or state.flag.raised_by_id == user.pk) else None
+    undone = state.exclusion.author_id if state.exclusion else flag.raised_by_id if flag else None
     senior = request.role >= Role.SENIOR
     context = forms.answer_form(request, state, visibility.context_for(user, state), start, draft) | {
         "unsaved": bool(restored or error),
         "events": events,
+        "flag": flag,
+        "gold": Gold.objects.filter(pk=state.pk).first(),
         "error": error,
-        "may_review": not verdict and not state.exclusion and visibility.may_review(user, state),
+        "may_review": not verdict and not state.exclusion and task_for(user, state),
         "may_undo": undone is not None and discussion.may_undo(project, user, undone),
-        "may_rule": senior and (state.status in (Status.FLAGGED, Status.DISPUTED, Status.FINAL) or error),
-        "must_defer": senior and discussion.must_defer(project, user, history),
+        "may_rule": senior and state.status not in (Status.OPEN, Status.EXCLUDED),
+        "must_defer": senior and adjudication.must_defer(project, user, states.standing(state, history)),
         "ticket": forms.ticket_for(request, PURPOSE, screen) if senior else "",
     }
     return render(request, "sentences/thread.html", context)
@@ -121,7 +140,9 @@ def _events(request: ProjectRequest, state: SentenceState, history: list[answers
         events.append((exclusion.created_at, "excluded", exclusion, exclusion.author))
         if exclusion.lifted_at:
             events.append((exclusion.lifted_at, "lifted", exclusion, exclusion.lifted_by))
-    events = [event for event in events if visibility.sees_peers(state) or event[3] == user]
+    if not visibility.sees_peers(user, state):
+        events = [event for event in events if event[3] == user]
+    events += [(again.created_at, "reopened", again, again.author) for again in state.sentence.reopenings.all()]
     events += [(repair.created_at, "repair", repair, repair.author) for repair in made_by]
     for row, answer in visibility.visible(user, state, entries):
         events.append((row.created_at, "annotation", (row, answer, texts[row.sentence_id]), row.author))

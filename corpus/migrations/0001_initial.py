@@ -127,6 +127,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("role", models.PositiveSmallIntegerField(choices=[(1, "reviewer"), (2, "senior"), (3, "lead")])),
+                ("removed", models.BooleanField(default=False)),
                 (
                     "user",
                     models.ForeignKey(
@@ -208,6 +209,13 @@ class Migration(migrations.Migration):
                 ("definition_en", models.TextField(blank=True)),
                 ("examples", models.JSONField(default=list)),
                 ("edit", models.CharField(blank=True, max_length=10)),
+                ("retired", models.BooleanField(default=False)),
+                (
+                    "merged_into",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="corpus.label"
+                    ),
+                ),
                 (
                     "parent",
                     models.ForeignKey(

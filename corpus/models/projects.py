@@ -38,10 +38,13 @@ class Project(models.Model):
                 codes.get(label.parent_id or 0, ""),
                 label.edit,
                 label.pk,
+                label.retired,
             )
             for label in labels
+            if not label.merged_into_id
         )
-        return Scheme(self.scheme_name, self.on_spans, tuple(specs))
+        merged = tuple((label.pk, label.merged_into_id) for label in labels if label.merged_into_id)
+        return Scheme(self.scheme_name, self.on_spans, tuple(specs), merged)
 
     def lock(self) -> None:
         """Makes rivals wait until this transaction ends, on SQLite and PostgreSQL alike."""
@@ -59,6 +62,8 @@ class Label(models.Model):
     examples = models.JSONField(default=list)
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="children")
     edit = models.CharField(max_length=10, blank=True)
+    retired = models.BooleanField(default=False)
+    merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
     class Meta:
         ordering = ["position"]

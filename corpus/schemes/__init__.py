@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from corpus.language import _, excerpt
 from corpus.records import MAX_NAME, MAX_SENTENCE, Identifier, Tag, check_text
 from corpus.refusal import Refusal
 
-SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.json"))}
+SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.json"), key=lambda path: path.stem)}
 # Each kind of edit, and the wider kind that stands in where a scheme has no label for it.
 EDITS = {"delete": "", "insert": "", "move": "", "replace": "", "filler": "delete", "repeat": "delete"}
 MAX_LABELS = 100
@@ -36,6 +36,7 @@ class LabelSpec:
     parent: str = ""
     edit: str = ""
     id: int = 0
+    retired: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Scheme:
     name: str
     on_spans: bool
     labels: tuple[LabelSpec, ...]
+    merged: tuple[tuple[int, int], ...] = ()  # the id of each merged label, and of the one that it reads as
 
     @cached_property
     def by_code(self) -> dict[str, LabelSpec]:
@@ -50,13 +52,18 @@ class Scheme:
 
     @cached_property
     def by_id(self) -> dict[int, LabelSpec]:
-        return {label.id: label for label in self.labels}
+        own = {label.id: label for label in self.labels}
+        return own | {old: own[new] for old, new in self.merged}
+
+    def ids_of(self, code: str) -> list[int]:
+        """The ids that read as this label, or as one under it."""
+        return [pk for pk, label in self.by_id.items() if code in (label.code, label.parent)]
 
     @cached_property
     def leaves(self) -> tuple[LabelSpec, ...]:
         """The labels that can be given; the others only group them."""
         parents = {label.parent for label in self.labels}
-        return tuple(label for label in self.labels if label.code not in parents)
+        return tuple(label for label in self.labels if label.code not in parents and not label.retired)
 
     def for_edit(self, edit: str) -> LabelSpec | None:
         kinds = [kind for kind in (edit, EDITS.get(edit)) if kind]
@@ -86,7 +93,9 @@ class Scheme:
 
     @cached_property
     def _numbered(self) -> bool:
-        return all(re.fullmatch("[1-9][0-9]*", label.code) for label in self.leaves)
+        return all(
+            re.fullmatch("[1-9][0-9]*", label.code) for label in self.labels if label.retired or label in self.leaves
+        )
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
@@ -127,9 +136,17 @@ def read_scheme(data: bytes, name: str) -> Scheme:
         raise Refusal(_("A scheme is a JSON object whose “level” is “sentence” or “span”."))
     if not isinstance(raw.get("labels"), list) or not 0 < len(raw["labels"]) <= MAX_LABELS:
         raise Refusal(_("A scheme needs “labels”: a list of 1 to {limit} labels.", limit=MAX_LABELS))
+    labels = tuple(map(read_label, raw["labels"]))
+    check_labels(labels)
+    return Scheme(check_text(name, MAX_NAME), raw.get("level") == "span", labels)
+
+
+def check_labels(given: Sequence[LabelSpec]) -> None:
+    if len(given) > MAX_LABELS:
+        raise Refusal(_("A scheme needs “labels”: a list of 1 to {limit} labels.", limit=MAX_LABELS))
     labels: dict[str, LabelSpec] = {}
     taken: set[str] = set()
-    for label in map(_read_label, raw["labels"]):
+    for label in given:
         words = {word.casefold() for word in _words(label)}
         if words & taken:
             raise Refusal(_("Label {code} repeats another label's code or name.", code=label.code))
@@ -137,10 +154,9 @@ def read_scheme(data: bytes, name: str) -> Scheme:
             raise Refusal(_("The parent of label {code} must be a top-level label listed before it.", code=label.code))
         labels[label.code] = label
         taken |= words
-    return Scheme(check_text(name, MAX_NAME), raw.get("level") == "span", tuple(labels.values()))
 
 
-def _read_label(raw: Any) -> LabelSpec:
+def read_label(raw: Any) -> LabelSpec:
     def text(source: Any, key: str, limit: int = MAX_NAME) -> str:
         value = source.get(key) if isinstance(source, dict) else source
         if not isinstance(source, dict) or not isinstance(value, str | int | None):

@@ -18,7 +18,7 @@ from corpus.models.people import MEMBER_ROLES
 
 @project_view(Role.LEAD)
 def members(request: ProjectRequest) -> HttpResponse:
-    rows = request.project.members.select_related("user").order_by("-role", "user__username")
+    rows = request.project.members.select_related("user").order_by("removed", "-role", "user__username")
     invitations = request.project.links.filter(kind=Link.Kind.INVITATION, expires_at__gt=timezone.now())
     context = {
         "members": rows,
@@ -61,7 +61,7 @@ def change_role(request: ProjectRequest, pk: int) -> HttpResponse:
 @require_POST
 @project_view(Role.LEAD)
 def reset_password(request: ProjectRequest, pk: int) -> HttpResponse:
-    user = get_object_or_404(request.project.members, pk=pk).user
+    user = get_object_or_404(request.project.members, pk=pk, removed=False).user
     if not accounts.may_reset(request.user, user):
         messages.error(request, _("{name} has roles beyond your own projects, so ask an admin.", name=user))
         return redirect("members", request.project.name)

@@ -16,7 +16,7 @@ from corpus.context import DEFAULT_MODE
 from corpus.language import _
 from corpus.models import Role
 from corpus.refusal import Refusal
-from corpus.views.fields import whole_number
+from corpus.views.fields import whole_number, whole_numbers
 from llm_jobs import jobs, ledger, registry, runner, trials
 from llm_jobs.estimates import estimate
 from llm_jobs.models import Job
@@ -34,6 +34,7 @@ def drafting(request: ProjectRequest) -> HttpResponse:
         "earlier": [job for job in recent if job != current],
         "drafters": registry.setups(),
         "concurrency": DEFAULT_CONCURRENCY,
+        "documents": whole_numbers(request.GET, "document"),
         "has_sentences": SentenceState.objects.of(project).exists(),
     }
     return render(request, "drafting/page.html", context | (job_card(current) if current else {}))
@@ -104,14 +105,18 @@ def _planned(request: ProjectRequest, fields: QueryDict) -> Job:
     if task not in (*Job.Scope.values, "segment", "segment-then-draft"):
         raise BadRequest
     segments = task.startswith("segment")
-    upload = whole_number(fields, "upload")
+    documents = None
+    if upload := whole_number(fields, "upload"):
+        documents = get_object_or_404(Upload, pk=upload, project=request.project).documents()
+    elif "document" in fields:
+        documents = whole_numbers(fields, "document")
     return jobs.plan(
         request.project,
         Job.Kind.SEGMENT if segments else Job.Kind.DRAFT,
         fields.get("drafter"),
         scope=Job.Scope.MISSING if segments else task,
         then_draft=task == "segment-then-draft",
-        documents=get_object_or_404(Upload, pk=upload, project=request.project).documents() if upload else None,
+        documents=documents,
         context_mode=fields.get("context", DEFAULT_MODE),
         concurrency=whole_number(fields, "concurrency", DEFAULT_CONCURRENCY),
         started_by=request.user,

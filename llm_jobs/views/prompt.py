@@ -66,7 +66,12 @@ def _act(request: ProjectRequest, edited: Prompt) -> HttpResponse | None:
 def _sample_messages(shown: Prompt, settle_sides: bool) -> list[Message]:
     """The messages for the next sentence that waits for a review. Merely opening the page settles no sides."""
     project = shown.project
-    waiting = SentenceState.objects.of(project).filter(status=Status.OPEN).order_by("pk").values_list(*PLACE_FIELDS)
+    waiting = (
+        SentenceState.objects.of(project)
+        .filter(status=Status.OPEN, blind=False)
+        .order_by("pk")
+        .values_list(*PLACE_FIELDS)
+    )
     contexts = contexts_for([Place(*fields) for fields in waiting[:1]], DEFAULT_MODE)
     brief = briefs.brief_for(project, shown, briefs.choose_examples(project, shown.shots, settle_sides))
     return brief.ask(next(iter(contexts.values()), Context(trials.TEST_SENTENCE)))[0]

@@ -1,6 +1,7 @@
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
+from annotation.queue import Task
 from annotation.views import editor, forms
 from corpus.access import ProjectRequest, project_view
 from corpus.language import _
@@ -18,4 +19,4 @@ def draft_again(request: ProjectRequest) -> HttpResponse:
         redraft(request.project, request.user, state)
     except Refusal as refusal:
         return editor.refused(request, screen, forms.posted_answer(request), refusal)
-    return editor.editor_page(request, state, done=_("Drafted again"))
+    return editor.editor_page(request, Task(state, None), seen=screen, done=_("Drafted again"))

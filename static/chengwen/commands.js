@@ -74,6 +74,7 @@ export const commands = {
     form.classList.add("noting");
     [...form.querySelectorAll(".spans-note")].at(-1)?.focus();
   },
+  load: reset,
   draft: (form) => given(form).draft && reset(form, given(form).draft),
   spoken: (form) => reset(form, { text: given(form).spoken, tags: [] }),
   compare(form) {

@@ -28,7 +28,7 @@ function begin() {
   const form = answerForm();
   if (!underWay) showStrays(form);
   else underWay.then(() => showStrays(answerForm()));
-  if (!form) return;
+  if (!form) return document.querySelector("#work [autofocus]")?.focus();
   if (underWay) underWay.then(() => fetchAhead(form));
   else fetchAhead(form);
   seenMs = 0;
@@ -50,7 +50,7 @@ async function submit(form, from) {
   if (form.accepting) await form.accepting;
   // An open repair or exclusion is what the person means, wherever the cursor is.
   const part = from.closest("fieldset") ?? form.querySelector("[data-modal]:not([hidden])") ?? form;
-  if (form.isConnected) form.requestSubmit(part.querySelector("button[name=action]"));
+  if (form.isConnected) form.requestSubmit(part.querySelector("button.primary[name=action]") ?? part.querySelector("button[name=action]"));
 }
 
 document.addEventListener("keydown", (event) => {
@@ -84,8 +84,12 @@ document.addEventListener("keydown", (event) => {
       else if (code !== "KeyS") press(code);
       else if (form) startPicking(form, suggestions(form));
     });
+  } else if (!typing && !inDialog && !event.altKey && document.querySelector(`[data-letter="${code}"]`)) {
+    event.preventDefault();
+    if (!event.repeat) whenFree(form, () => document.querySelector(`[data-letter="${code}"]`).click());
   } else if (key === "Escape" && form && !inDialog) {
-    togglePanel(form, "none");
+    if (form.querySelector("[data-letter]")) target.blur();
+    else togglePanel(form, "none");
   }
 });
 
@@ -126,6 +130,7 @@ document.addEventListener("click", (event) => {
   // The second click of a double click would land on the next sentence's button.
   else if (button.name === "action" && event.detail > 1) event.preventDefault();
   else if (code) labelSpan(form, code);
+  else if (button.dataset.loads) commands.load(form, JSON.parse(button.dataset.loads));
   else if (opens) togglePanel(form, opens);
   else if (button.hasAttribute("data-removes")) {
     const gone = button.closest("li").querySelector("[name=label]").value;

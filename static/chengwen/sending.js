@@ -7,7 +7,7 @@ import { forget, setAside } from "./keep.js";
 import { csrfToken } from "./site.js";
 
 const PATIENCE_MS = 100_000;
-const STORING = ["save", "flag", "exclude"];
+const STORING = /^(save|flag|exclude|tie|pick:.*)$/;
 
 /** The request that is on its way, if any. It resolves to whether the server took it. */
 export let underWay = null;
@@ -57,7 +57,7 @@ async function exchange(form, submitter) {
   const text = await response?.text().catch(() => null);
 
   if (response?.ok && text !== null) {
-    if (STORING.includes(action)) forget(form.dataset.keep);
+    if (STORING.test(action)) forget(form.dataset.keep);
     else if (action !== "skip") setAside(form);
     history.replaceState(null, "", response.headers.get("HX-Replace-Url") ?? location.href);
     if (response.status === 202) document.dispatchEvent(new CustomEvent("save-confirmed", { detail: text }));

@@ -14,18 +14,25 @@ for (const time of document.querySelectorAll("time[datetime]")) {
   time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.lang, style);
 }
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target } = event;
   const button = target.closest("[data-copies]");
   if (button) {
     // navigator.clipboard is absent on a plain-HTTP address in the local network.
     document.getElementById(button.dataset.copies).select();
     if (document.execCommand("copy")) button.textContent = button.dataset.done;
   }
+  if (target.dataset.confirm && !confirm(target.dataset.confirm)) event.preventDefault();
+  if (target.dataset.sendsTicked) {
+    const ticked = new FormData(target.form).getAll("document").map((id) => ["document", id]);
+    location.href = `${target.dataset.sendsTicked}?${new URLSearchParams(ticked)}`;
+  }
   if (!target.closest(".account")) document.querySelector(".account")?.removeAttribute("open");
 });
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-on-change] select")) target.form.requestSubmit();
+  if (target.hasAttribute("data-ticks-all")) for (const tick of target.form.querySelectorAll("[name=document]")) tick.checked = target.checked;
   if (target.dataset.chooses) target.form.elements.scheme.value = target.dataset.chooses;
 });
 

@@ -1,11 +1,11 @@
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from annotation import discussion, exclusions, queue
+from annotation import adjudication, discussion, exclusions
 from annotation.models import Comment
 from corpus.models import Role
 from corpus.refusal import Conflict, Refusal
-from tests.scenes import add_rows, answer, field, fresh, interview, person, review, screen, words
+from tests.scenes import add_rows, answer, field, fresh, interview, next_state, person, review, screen, words
 
 
 @pytest.fixture
@@ -58,32 +58,32 @@ def test_a_flag_suspends_a_final_until_it_is_withdrawn(project, state, reviewer,
 
 def test_a_sentence_flagged_or_excluded_by_mistake_returns_to_the_queue(project, state, reviewer):
     discussion.raise_flag(project, reviewer, screen(state), "点错了")
-    assert queue.next_sentence(project, reviewer) is None
+    assert next_state(project, reviewer) is None
     discussion.withdraw_flag(project, reviewer, state.pk)
-    assert queue.next_sentence(project, reviewer) == state
+    assert next_state(project, reviewer) == state
     exclusions.exclude(project, reviewer, state.pk, "filler")
-    assert queue.next_sentence(project, reviewer) is None
+    assert next_state(project, reviewer) is None
     exclusions.bring_back(project, reviewer, state.pk)
-    assert queue.next_sentence(project, reviewer) == state
+    assert next_state(project, reviewer) == state
 
 
 def test_only_a_senior_rules(project, state, reviewer):
     with pytest.raises(PermissionDenied):
-        discussion.rule(project, reviewer, screen(state), answer("好。"))
+        adjudication.rule(project, reviewer, screen(state), answer("好。"))
 
 
 def test_nobody_rules_on_their_own_review_while_someone_else_could(project, state, senior):
     review(project, senior, state, "好。")
-    discussion.rule(project, senior, screen(state), answer("独自定稿。"))
+    adjudication.rule(project, senior, screen(state), answer("独自定稿。"))
     person("second", project, Role.SENIOR)
     with pytest.raises(Refusal, match="another senior"):
-        discussion.rule(project, senior, screen(state, fresh(state).final), answer("再改。"))
+        adjudication.rule(project, senior, screen(state, fresh(state).final), answer("再改。"))
 
 
 def test_a_ruling_is_not_overwritten_unseen(project, state, reviewer, senior, lead):
-    discussion.rule(project, senior, screen(state), answer("定稿。"))
+    adjudication.rule(project, senior, screen(state), answer("定稿。"))
     with pytest.raises(Conflict):
-        discussion.rule(project, lead, screen(state), answer("另一稿。"))
+        adjudication.rule(project, lead, screen(state), answer("另一稿。"))
     with pytest.raises(Conflict):
         review(project, reviewer, state, "迟到的。")
     assert fresh(state).final.written_text == "定稿。"

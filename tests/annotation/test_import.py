@@ -6,10 +6,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils import timezone
 
-from annotation import dump, queue, storing
+from annotation import dump, storing
 from annotation.models import Annotation, UploadedFile
 from corpus.models import Batch, Document, Sentence, SourceLine, User
-from tests.scenes import add_rows, interview, jsonl, load, review, srt, states, words
+from tests.scenes import add_rows, interview, jsonl, load, next_state, review, srt, states, words
 
 
 def rows(project):
@@ -115,7 +115,7 @@ def test_a_killed_import_is_unseen_does_not_block_the_next_and_is_swept(project,
         patch.setattr(storing, "_publish", die)
         add_rows(project, interview("a", 3))
     assert Sentence.objects.count() == 3
-    assert (rows(project), queue.next_sentence(project, reviewer)) == ([], None)
+    assert (rows(project), next_state(project, reviewer)) == ([], None)
     assert [row["document"] for row in add_rows(project, interview("a", 3)) and rows(project)] == ["a"] * 3
     Batch.objects.update(touched_at=timezone.now() - timedelta(hours=1))
     storing.sweep()

@@ -1,7 +1,7 @@
 import pytest
 
 from annotation import queue
-from tests.scenes import add_rows, add_texts, draft, field, fresh, interview, review, words
+from tests.scenes import add_rows, add_texts, draft, field, fresh, interview, next_state, review, words
 
 
 @pytest.fixture
@@ -53,13 +53,13 @@ def test_an_earlier_version_can_be_restored(project, reviewer, signed_in):
 
 def test_f17_skipped_work_is_not_done_and_comes_back(project, reviewer, colleague, signed_in):
     skipped, other = add_rows(project, interview("a", 2))
-    assert queue.next_sentence(project, reviewer) == skipped
+    assert next_state(project, reviewer) == skipped
     queue.skip(reviewer, skipped.pk)
-    assert queue.next_sentence(project, reviewer) == other
+    assert next_state(project, reviewer) == other
     review(project, reviewer, other, "好。")
     client = signed_in(reviewer)
     assert "Return to the skipped (1)" in words(client.get("/projects/talks/review/"))
-    assert queue.next_sentence(project, colleague) == skipped
+    assert next_state(project, colleague) == skipped
     queue.hand_back(project, colleague)
     assert "a第1句。</textarea>" in client.post("/projects/talks/review/skipped/", follow=True).text
 

@@ -5,10 +5,10 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from annotation import drafts, queue
+from annotation import drafts
 from annotation.models import Annotation, Slot
 from corpus.models import Role
-from tests.scenes import add_rows, fresh, interview, person, review, words
+from tests.scenes import add_rows, fresh, interview, next_state, person, review, words
 
 
 def expire():
@@ -17,18 +17,18 @@ def expire():
 
 def test_reviewers_get_different_runs_of_consecutive_sentences(project, reviewer, colleague):
     add_rows(project, interview("a", 90))
-    mine = queue.next_sentence(project, reviewer)
-    assert (mine.sentence.position, queue.next_sentence(project, colleague).sentence.position) == (1, 31)
+    mine = next_state(project, reviewer)
+    assert (mine.sentence.position, next_state(project, colleague).sentence.position) == (1, 31)
     review(project, reviewer, mine, "一。")
-    assert queue.next_sentence(project, reviewer).sentence.position == 2
+    assert next_state(project, reviewer).sentence.position == 2
 
 
 def test_held_work_is_called_held_and_passes_on_when_the_lease_ends(project, reviewer, colleague, signed_in):
     (state,) = add_rows(project, interview("a", 1))
-    queue.next_sentence(project, reviewer)
+    next_state(project, reviewer)
     assert "1 sentence is held by someone else" in words(signed_in(colleague).get("/projects/talks/review/"))
     expire()
-    assert queue.next_sentence(project, colleague) == state
+    assert next_state(project, colleague) == state
 
 
 @pytest.mark.parametrize(("late", "status"), [("好 ，好。", "final"), ("不好。", "disputed")])
@@ -41,18 +41,18 @@ def test_a_late_save_is_kept_beside_the_other_review(project, reviewer, colleagu
 
 def test_stopping_hands_the_run_back(project, reviewer, colleague, signed_in):
     (state,) = add_rows(project, interview("a", 1))
-    queue.next_sentence(project, reviewer)
+    next_state(project, reviewer)
     signed_in(reviewer).post("/projects/talks/review/stop/")
-    assert queue.next_sentence(project, colleague) == state
+    assert next_state(project, colleague) == state
 
 
 def test_while_drafts_are_coming_only_drafted_runs_are_offered(project, reviewer, colleague, signed_in):
     add_rows(project, interview("a", 2, drafted=False) + interview("b", 1))
     drafts.announce(project, timezone.now() + timedelta(minutes=1))
-    assert queue.next_sentence(project, reviewer).sentence.document.name == "b"
+    assert next_state(project, reviewer).sentence.document.name == "b"
     assert "2 sentences are being drafted" in words(signed_in(colleague).get("/projects/talks/review/"))
     drafts.announce(project, timezone.now())
-    assert queue.next_sentence(project, colleague).sentence.document.name == "a"
+    assert next_state(project, colleague).sentence.document.name == "a"
 
 
 @pytest.mark.django_db(transaction=True)
@@ -62,7 +62,7 @@ def test_racing_reviewers_review_each_sentence_exactly_once(project):
 
     def work(user):
         try:
-            while state := queue.next_sentence(project, user):
+            while state := next_state(project, user):
                 review(project, user, state, f"{user}的改写")
         finally:
             connection.close()

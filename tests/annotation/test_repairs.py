@@ -2,11 +2,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation import discussion, dump, exclusions, queue, repairs, visibility
+from annotation import adjudication, dump, exclusions, queue, repairs, visibility
 from annotation.carrying import carried
 from corpus.records import Tag
 from corpus.refusal import Refusal
-from tests.scenes import add_rows, add_texts, answer, draft, field, fresh, interview, review, screen, states, words
+from tests.scenes import (
+    add_rows,
+    add_texts,
+    answer,
+    draft,
+    field,
+    fresh,
+    interview,
+    next_state,
+    review,
+    screen,
+    states,
+    words,
+)
 
 
 def rows(project):
@@ -24,7 +37,7 @@ def test_f14_a_repaired_sentence_returns_with_its_old_answer_and_history(span_pr
     first = next(dump.rows(project))
     assert (first["status"], first["final"], first["draft"]["written_text"]) == ("open", None, "他来")
     assert first["draft"]["spans"] == [{"label": "filler", "start": 2, "end": 4}]
-    assert queue.next_sentence(project, admin).sentence.spoken_text == "他们那个来"
+    assert next_state(project, admin).sentence.spoken_text == "他们那个来"
     repairs.correct(project, admin, after.pk, "后来呢\n我就走了", "")
     new, _second, third = states(project)
     assert [row[:2] for row in rows(project)] == [(1, "他们那个来"), (2, "后来呢"), (3, "我就走了")]
@@ -66,7 +79,7 @@ def test_an_imported_context_stops_quoting_the_old_text(project, reviewer):
 def test_what_cannot_be_repaired_is_refused(project, reviewer, senior):
     first, secret, ruled = add_rows(project, interview("a", 3))
     exclusions.exclude(project, senior, secret.pk, "sensitive")
-    discussion.rule(project, senior, screen(ruled), answer("定稿。"))
+    adjudication.rule(project, senior, screen(ruled), answer("定稿。"))
     before = rows(project)
     for message, attempt in {
         "no sentence on that side": lambda: repairs.merge(project, reviewer, first.pk, with_next=False),

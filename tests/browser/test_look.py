@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 pytestmark = pytest.mark.browser
 
 PAGES = "review/ sentences/ sentences/2/ discussion/ guideline/ documents/ drafting/ drafting/prompt/ members/ export/"
+PAGES += " agreement/ discussion/adjudicate/ discussion/meeting/ members/process/ guideline/labels/"
 
 
 @pytest.mark.parametrize(("scheme", "locale"), [("light", "zh-CN"), ("dark", "en-GB")])

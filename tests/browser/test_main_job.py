@@ -47,6 +47,9 @@ def test_from_subtitle_files_to_train_json(site, new_page, tmp_path):
             admin.get_by_role("button", name="Make an invitation link").click()
             people[role] = create_account(new_page(), admin.input_value("#issued-link"), role)
         reviewer, senior, lead = people.values()
+        admin.get_by_role("link", name="Process").click()
+        admin.fill("[name=overlap]", "0")
+        admin.get_by_role("button", name="Save").click()
 
         # 2. They upload transcripts, see a preview, and confirm.
         files = {f"访谈{n}.srt": srt(f"嗯我是{n}号", "今年八十了", (2000, f"他在{n}厂上班")) for n in range(5)} | {

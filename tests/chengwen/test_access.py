@@ -14,8 +14,10 @@ from tests.scenes import PASSWORD, add_rows, draft, interview, jsonl, load, pers
 
 LEAST_ROLE = {
     Role.REVIEWER: "overview guideline review save stop back revisit inspect more-context "
-    "ahead unskip draft-again sentences sentence discussion",
-    Role.LEAD: "members invite withdraw-invitation change-role reset-password documents upload preview "
+    "meeting check practice try-gold ahead unskip draft-again sentences sentence discussion",
+    Role.SENIOR: "adjudicate",
+    Role.LEAD: "agreement behind labels process remove-member bulk "
+    "members invite withdraw-invitation change-role reset-password documents upload preview "
     "drafting estimate offer start-job test-drafter job-progress steer-job prompt trial limits calls edit-guideline",
     Role.ADMIN: "export dump download",
 }
@@ -46,7 +48,14 @@ def test_each_address_checks_project_and_role(project, span_project, signed_in, 
         found = statuses(signed_in(person(role.name, project, role)), url)
         if role < least_role(pattern):
             assert found == {403}
-        elif pattern.name not in ("save", "ahead", "draft-again"):  # which refuse a request without a ticket
+        elif pattern.name in ("check", "meeting", "adjudicate"):
+            assert found == {200, 403}  # the page, and a post without a ticket
+        elif pattern.name not in (
+            "save",
+            "ahead",
+            "draft-again",
+            "try-gold",
+        ):  # which refuse a request without a ticket
             assert found <= {200, 302, 400, 404}
 
 
@@ -57,7 +66,7 @@ def test_a_member_cannot_reach_another_projects_rows_through_their_own(project, 
     keys = {
         **dict.fromkeys(["revisit", "inspect", "more-context", "sentence"], state.pk),
         **dict.fromkeys(["job-progress", "steer-job", "trial"], draft(project).pk),
-        **dict.fromkeys(["change-role", "reset-password"], member.pk),
+        **dict.fromkeys(["change-role", "remove-member", "reset-password"], member.pk),
         "download": releases.make_release(project).pk,
         **dict.fromkeys(["preview", "offer"], Upload.objects.create(project=project, user=admin).pk),
     }

@@ -56,8 +56,15 @@ def test_the_demo_is_ready_to_review_in_a_folder_of_its_own_and_keeps_its_work(s
     assert visitor.url.endswith("/projects/sample/review/") and "模型编写" in visitor.text
     ticket = html.unescape(re.search(r'name="ticket" value="([^"]*)"', visitor.text)[1])
     visitor.post(visitor.url + "save/", ticket=ticket, written_text="好。")
-    assert "no draft" not in visitor.get(f"{site.url}/projects/sample/").text
+    overview = visitor.get(f"{site.url}/projects/sample/").text
+    assert "no draft" not in overview and "sample-admin<td" in overview
+    for page, sign in {
+        "agreement/": "simulated-a",
+        "discussion/": "mentions you",
+        "discussion/adjudicate/": "pick:",
+    }.items():
+        assert sign in visitor.get(f"{site.url}/projects/sample/{page}").text
     site.server.kill()
     visitor = Visitor().get(site.serve(command="demo"))
-    assert "<b>1</b> of 59" in visitor.get(f"{site.url}/projects/sample/").text
+    assert "2 / 18" in visitor.text
     assert [path.name for path in site.home.iterdir()] == ["demo"]

@@ -39,7 +39,10 @@ def test_no_template_has_words_outside_a_translation():
     technical = re.compile(r"Chengwen|English|UTC|SHA-256|ms|v|(?:Ctrl|Alt)\+\w*|Enter|Esc|Shift|Space|Delete|F1")
     for path in (ROOT / "templates").rglob("*.html"):
         text = re.sub(
-            r"\{% blocktranslate.*?endblocktranslate %\}|<code>.*?</code>|\{% block width %\}\w+", "", path.read_text(), flags=re.DOTALL
+            r"\{% blocktranslate.*?endblocktranslate %\}|<code>.*?</code>|\{% block width %\}\w+",
+            "",
+            path.read_text(),
+            flags=re.DOTALL,
         )
         text = re.sub(r"\{%.*?%\}|\{\{.*?\}\}", " ", text)
         shown = " ".join(

@@ -38,6 +38,8 @@ def test_f35_ten_reviewers_save_during_an_import_and_a_drafting_job(site, tmp_pa
             list(pool.map(work, range(REVIEWERS)))
         assert [process.wait(240) for process in others] == [0, 0]
     rows = site.dump("p")
-    saved = {(row["final"]["author"], row["final"]["written_text"]) for row in rows if row["final"]}
-    assert saved == {(f"r{n}", f"r{n}-{save}") for n in range(REVIEWERS) for save in range(SAVES)}
+    saved = site.query(
+        "SELECT username, written_text FROM annotation_annotation JOIN corpus_user u ON u.id = author_id"
+    )
+    assert sorted(saved) == sorted((f"r{n}", f"r{n}-{save}") for n in range(REVIEWERS) for save in range(SAVES))
     assert len(rows) == 21_030 and all(row["draft"] for row in rows)

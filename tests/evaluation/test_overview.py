@@ -28,7 +28,7 @@ def test_the_lead_sees_what_became_of_the_drafts_and_the_open_flags(project, rev
     discussion.raise_flag(project, reviewer, screen(sentences[4]), "拿不准")
     page = words(signed_in(lead).get("/projects/talks/"))
     assert "import 4 50% (2) 25% (1) 25% (1)" in page
-    assert "1 in discussion" in page and "嗯a第5句。 a · 5 · rui : 拿不准" in page
+    assert "1 in discussion" in page and "嗯a第5句。 a · 5 · something else · rui : 拿不准" in page
 
 
 @pytest.mark.parametrize("page", ["", "sentences/", "discussion/", "documents/", "drafting/", "members/", "export/"])
@@ -38,5 +38,5 @@ def test_a_page_has_a_fixed_number_of_queries(project, reviewer, admin, signed_i
         if index % 2:
             discussion.raise_flag(project, reviewer, screen(state), "看看")
     client = signed_in(admin)
-    with django_assert_max_num_queries(14):
+    with django_assert_max_num_queries(15):
         assert client.get(f"/projects/talks/{page}").status_code == 200

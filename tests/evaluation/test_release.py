@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from annotation import discussion, dump, exclusions
+from annotation import adjudication, discussion, dump, exclusions
 from corpus.refusal import Refusal
 from evaluation import releases
 from evaluation.models import Release
@@ -134,7 +134,7 @@ def test_a_download_is_the_same_bytes_after_later_edits(project, senior, admin, 
     (state,) = add_rows(project, interview("a", 1), as_final=True)
     client = signed_in(admin)
     address = re.search(r'href="([^"]*train.json)"', client.post("/projects/talks/export/", follow=True).text)[1]
-    discussion.rule(project, senior, screen(state, state.final), answer("后来改的。"))
+    adjudication.rule(project, senior, screen(state, state.final), answer("后来改的。"))
     data = client.get(address).getvalue()
     assert json.loads(data)[0]["written_text"] == "a第1句。"
     assert hashlib.sha256(data).hexdigest() == Release.objects.get().files[0]["sha256"]

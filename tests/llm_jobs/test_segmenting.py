@@ -3,13 +3,13 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotation import dump, queue, reviews
+from annotation import dump, reviews
 from annotation.models import Annotation
 from corpus.models import Sentence
 from corpus.refusal import Conflict, Refusal
 from llm_jobs.models import Job
 from llm_jobs.punctuation import Window, read_sentences
-from tests.scenes import answer, draft, field, finish, load, review, srt, states, words
+from tests.scenes import answer, draft, field, finish, load, next_state, review, srt, states, words
 from tests.scripted_llm import rewrite
 
 LINES = ("那年我十七", "进了纺织厂", "师傅很严", "天天五点起")
@@ -88,7 +88,7 @@ def test_sentences_are_replaced_with_their_times_and_the_old_ones_retire(project
     ]
     assert states(project)[2].draft_id == kept.draft_id
     assert Sentence.objects.get(pk=old.pk).retired and Annotation.objects.filter(sentence=old.pk).exists()
-    assert queue.next_sentence(project, reviewer).sentence.document.size == 3
+    assert next_state(project, reviewer).sentence.document.size == 3
     with pytest.raises(Conflict, match="replaced"):
         reviews.save_review(project, reviewer, reviews.Screen(old.pk), answer("迟到的。"))
 
@@ -128,7 +128,7 @@ def test_a_number_over_two_lines_is_masked_and_comes_back(project, llm):
 def test_reviewed_held_and_punctuated_documents_are_left_alone(project, reviewer, llm):
     files = {"held.srt": srt(*LINES), "reviewed.srt": srt(*LINES[1:]), "typed.txt": "那年我十七。进了厂。"}
     load(project, {name: text.encode() for name, text in files.items()})
-    queue.next_sentence(project, reviewer)
+    next_state(project, reviewer)
     review(project, reviewer, states(project)[1], "好。")
     assert (segment(project), llm.requests) == (None, [])
 

@@ -13,7 +13,7 @@ class Command(commands.Command):
         actions = parser.add_subparsers(dest="action", required=True)
         create = actions.add_parser("create", help="create a project")
         create.add_argument("name")
-        create.add_argument("--scheme", default="coas2w", help="coas2w (default), cs2w, or a JSON file")
+        create.add_argument("--scheme", default="coas2w", help="coas2w (default), coas2w-pilot, cs2w, or a JSON file")
         actions.add_parser("list", help="list the projects")
 
     def handle(self, action: str, **options: Any) -> None:

@@ -58,7 +58,7 @@ class Command(commands.Command):
         if admin:
             User.objects.filter(pk=user.pk).update(is_superuser=True)
             self.say(f"{user.username} is an admin.")
-        if project and (role or not project.members.filter(user=user).exists()):
+        if project and (role or not project.members.filter(user=user, removed=False).exists()):
             accounts.set_role(project, user, Role[(role or "reviewer").upper()])
             self.say(f"{user.username} is a {role or 'reviewer'} in {project.name}.")
         if not user.has_usable_password():

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 
 from annotation import dump, progress
-from annotation.discussion import awaiting_ruling
+from annotation.discussion import open_flags
 from annotation.models import SentenceState
 from corpus.access import ProjectRequest, project_view
 from corpus.commands import json_line
@@ -26,7 +26,7 @@ def overview(request: ProjectRequest) -> HttpResponse:
     counts = progress.progress_of(SentenceState.objects.of(project))
     context = {
         "progress": counts,
-        "open_flags": awaiting_ruling(project)[:FLAGS_SHOWN],
+        "open_flags": open_flags(project, request.user)[:FLAGS_SHOWN],
     }
     if request.role >= Role.LEAD:
         spend, finals = ledger.spend_of(project.calls.all()), counts.counts["final"]
@@ -64,6 +64,8 @@ def download(request: ProjectRequest, pk: int, file_name: str) -> FileResponse:
 
 @project_view(Role.ADMIN)
 def download_dump(request: ProjectRequest) -> StreamingHttpResponse:
-    response = StreamingHttpResponse(map(json_line, dump.rows(request.project)), content_type="application/jsonl")
+    response = StreamingHttpResponse(
+        map(json_line, dump.rows(request.project, on_a_page=True)), content_type="application/jsonl"
+    )
     response["Content-Disposition"] = content_disposition_header(True, f"{request.project.name}-dump.jsonl") or ""
     return response

@@ -1,0 +1,45 @@
+"""Gold sentences: finals that a senior holds up as right, for training reviewers and for spot checks."""
+
+from annotation import answers, states, visibility
+from annotation.models import Annotation, Gold, Kind, SentenceState, Status
+from annotation.models.work import States
+from annotation.process import process_of
+from annotation.reviews import Screen, last_of, new_entry
+from corpus.access import has_role
+from corpus.language import _
+from corpus.models import Project, Role, User
+from corpus.records import Answer, typed_text
+from corpus.refusal import Refusal
+
+
+def choose(project: Project, user: User, sentence_id: int, explanation: str) -> None:
+    with states.changing(project, sentence_id) as (state, _history):
+        if state.status != Status.FINAL:
+            raise Refusal(_("Only a final can be gold."))
+        Gold.objects.update_or_create(
+            pk=sentence_id, defaults={"chosen_by": user, "explanation": typed_text(explanation)}
+        )
+
+
+def untried(project: Project, user: User) -> States:
+    finals = SentenceState.objects.filter(visibility.untried_gold(user), project=project, status=Status.FINAL)
+    return finals.exclude(skips__user=user).select_related("sentence__document").order_by("pk")
+
+
+def spot_check(project: Project, user: User) -> SentenceState | None:
+    """A gold sentence, if the reviewer has done enough since the last one."""
+    if not Gold.objects.filter(sentence__state__project=project).exists() or has_role(user, project, Role.SENIOR):
+        return None
+    own = Annotation.objects.filter(author=user, sentence__state__project=project, parent=None)
+    done = own.filter(kind=Kind.PRACTICE, spot_check=True).count()
+    due = own.filter(kind=Kind.REVIEW).count() * process_of(project).spot_checks >= 100 * (done + 1)
+    return untried(project, user).first() if due else None
+
+
+def attempt(project: Project, user: User, screen: Screen, answer: Answer, seconds: float | None, spot: bool) -> None:
+    """Only the first try is kept, and it never changes the sentence."""
+    with states.changing(project, screen.sentence_id) as (state, history):
+        answer = answers.checked(answer, state.sentence.spoken_text, project.scheme)
+        if not last_of(history, Kind.PRACTICE, user):
+            history.append(new_entry(Kind.PRACTICE, user, screen, answer, history, seconds))
+            history[-1][0].spot_check = spot

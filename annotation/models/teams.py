@@ -1,0 +1,47 @@
+"""How a project's people share the work, and what helps them to agree."""
+
+from django.db import models
+from django.utils import timezone
+
+from annotation.models.judgements import Flag
+from corpus.models import Project, Sentence, User
+
+
+class Process(models.Model):
+    """Shares are in percent."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    # Null is the default: 10 once there are two reviewers.
+    overlap = models.PositiveSmallIntegerField(null=True)
+    overlap_people = models.PositiveSmallIntegerField(default=2)
+    blind = models.PositiveSmallIntegerField(default=50)
+    second_round = models.PositiveSmallIntegerField(default=0)
+    spot_checks = models.PositiveSmallIntegerField(default=2)
+    drafts = models.BooleanField(default=True)
+    # Runs so far, from which the next one's lot follows.
+    settled = models.PositiveIntegerField(default=0)
+    overlapped = models.PositiveIntegerField(default=0)
+    blinded = models.PositiveIntegerField(default=0)
+    checked = models.PositiveIntegerField(default=0)
+
+
+class Gold(models.Model):
+    """A sentence whose final a senior holds up as right."""
+
+    sentence = models.OneToOneField(Sentence, models.CASCADE, primary_key=True, related_name="gold")
+    chosen_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    explanation = models.TextField(blank=True)
+
+
+class Reopening(models.Model):
+    sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="reopenings")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Notice(models.Model):
+    """Something unread in a discussion. It is deleted once read."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    flag = models.ForeignKey(Flag, models.CASCADE, related_name="notices")
+    mention = models.BooleanField(default=False)

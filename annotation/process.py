@@ -1,0 +1,142 @@
+"""A project's process: which runs overlap, are blind or get a second round, and a lead's changes to that."""
+
+from collections.abc import Sequence
+
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
+from django.db import transaction
+from django.db.models import F, Max
+
+from annotation import states
+from annotation.models import Annotation, Fill, Kind, Process, Reopening, Run, SentenceState, Slot, Status
+from annotation.models.work import States
+from corpus.models import Member, Project, Role, User
+
+DEFAULT_OVERLAP = 10
+MOST_PEOPLE = 10
+
+
+def process_of(project: Project) -> Process:
+    return Process.objects.get_or_create(project=project)[0]
+
+
+def overlap_of(process: Process) -> tuple[int, int]:
+    """The share of runs, and how many people get each. Never more people than there are to do it."""
+    members = Member.objects.filter(project=process.project_id, removed=False)
+    able = members.exclude(user__password__startswith=UNUSABLE_PASSWORD_PREFIX)
+    if process.overlap is not None:
+        return process.overlap, process.overlap_people
+    # A lead may never review, and a sentence must not wait for one.
+    people = min(able.filter(role__lt=Role.LEAD).count(), process.overlap_people)
+    return (DEFAULT_OVERLAP if people > 1 else 0), people
+
+
+def settle_run(project: Project, run_id: int) -> None:
+    """Decides a run's lot when it is first leased, since labs import first and invite later."""
+    if not Run.objects.filter(pk=run_id, settled=False).update(settled=True):
+        return
+    process_of(project)
+    Process.objects.filter(project=project).update(settled=F("settled") + 1)
+    process = process_of(project)
+    share, people = overlap_of(process)
+    overlaps = 100 * process.overlapped < share * process.settled
+    checks = 100 * process.checked < process.second_round * process.settled
+    blind = overlaps and _next_overlap_is_blind(process)
+    process.checked += checks
+    process.save(update_fields=["overlapped", "blinded", "checked"])
+    if overlaps or checks or not process.drafts:
+        fresh = SentenceState.objects.filter(run=run_id, status=Status.OPEN, unveiled=False)
+        fresh.update(wanted=people if overlaps else 1, blind=blind or not process.drafts, second_round=checks)
+        extra = [Slot(project=project, run_id=run_id, extra=True) for _person in range(people - 1)] if overlaps else []
+        Slot.objects.bulk_create([*extra, *[Slot(project=project, run_id=run_id, second_round=True)] * checks])
+
+
+def _next_overlap_is_blind(process: Process) -> bool:
+    process.overlapped += 1
+    blind = 100 * (process.blinded + 1) <= process.blind * process.overlapped
+    process.blinded += blind
+    return blind
+
+
+def add_overlap(project: Project, documents: Sequence[int]) -> int:
+    """Asks one more person for each sentence that has no ruling. Its final waits for their answer."""
+    count = 0
+    for run in _runs(project, documents):
+        with transaction.atomic():
+            project.lock()
+            ruled = Annotation.objects.filter(
+                sentence__state__run=run, kind=Kind.VERDICT, pk__gt=F("sentence__state__since")
+            )
+            usable = run.states.exclude(status=Status.EXCLUDED).exclude(pk__in=ruled.values("sentence"))
+            locked = states.lock_all(_states(run).filter(pk__in=usable.values("pk"), wanted__lt=MOST_PEOPLE))
+            for state in locked:
+                state.wanted, state.unveiled = max(state.wanted, state.passes) + 1, False
+            if locked:
+                Run.objects.filter(pk=run.pk).update(settled=True)
+                Slot.objects.create(project=project, run=run, extra=True)
+                states.settle_all(locked, project.scheme, "wanted")
+            count += len(locked)
+    return count
+
+
+def waive(project: Project, documents: Sequence[int]) -> int:
+    """Drops the further reviews and second rounds that sentences wait for. What was saved counts."""
+    count = 0
+    for run in _runs(project, documents):
+        with transaction.atomic():
+            waiting = (
+                _states(run).filter(status__in=[Status.OPEN, Status.CHECKING]).exclude(wanted=1, second_round=False)
+            )
+            locked = states.lock_all(waiting)
+            for state in locked:
+                state.wanted, state.second_round = 1, False
+            if locked:
+                Slot.objects.filter(run=run).exclude(extra=False, second_round=False).delete()
+                states.settle_all(locked, project.scheme, "wanted", "second_round")
+            count += len(locked)
+    return count
+
+
+def reopen(project: Project, user: User, documents: Sequence[int]) -> int:
+    """Sends decided sentences back for review. The old answers stay in the history."""
+    count = 0
+    for run in _runs(project, documents):
+        with transaction.atomic():
+            locked = states.lock_all(_states(run).filter(status__in=[Status.FINAL, Status.DISPUTED, Status.CHECKING]))
+            since = Annotation.objects.aggregate(last=Max("pk", default=0))["last"]
+            people = Slot.objects.filter(run=run, second_round=False).count()
+            for state in locked:
+                state.since, state.wanted = since, people
+            Fill.objects.filter(state__in=locked).delete()
+            Reopening.objects.bulk_create(Reopening(sentence_id=state.pk, author=user) for state in locked)
+            states.settle_all(locked, project.scheme, "since", "wanted")
+            count += len(locked)
+    return count
+
+
+def assign(project: Project, documents: Sequence[int], user: User | None) -> None:
+    """Only the assignee gets the documents' first reviews. Their overlap stays open to all."""
+    slots = Slot.objects.filter(project=project, run__document__in=documents, extra=False, second_round=False)
+    with transaction.atomic():
+        slots.update(assignee=user)
+        if user:
+            slots.exclude(holder=user).update(holder=None, expires_at=None)
+
+
+def remove_member(member: Member) -> None:
+    """All that they did stays. What they held is freed, and an account with no project left cannot sign in."""
+    user, slots = member.user, Slot.objects.filter(project=member.project_id)
+    with transaction.atomic():
+        Member.objects.filter(pk=member.pk).update(removed=True)
+        slots.filter(holder=user).update(holder=None, expires_at=None)
+        slots.filter(assignee=user).update(assignee=None)
+        if not (user.is_superuser or user.memberships.filter(removed=False).exists()):
+            User.objects.filter(pk=user.pk).update(is_active=False)
+            user.links.all().delete()
+
+
+def _runs(project: Project, documents: Sequence[int]) -> list[Run]:
+    return list(Run.objects.filter(document__project=project, document__in=documents).order_by("pk"))
+
+
+def _states(run: Run) -> States:
+    return SentenceState.objects.filter(run=run)

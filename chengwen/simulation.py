@@ -1,0 +1,62 @@
+"""Simulated reviewers for the demo, so that the dashboard, discussion and adjudication have something to show.
+
+They are a seeded script that mostly follows the sample's drafts, and their accounts say so.
+"""
+
+import random
+
+from annotation import adjudication, answers, discussion, gold, process, queue, reviews
+from annotation.models import Process, SentenceState, Status
+from corpus import accounts, guidelines
+from corpus.context import Context
+from corpus.models import Document, Project, Role, User
+from corpus.records import Answer, Tag
+from llm_jobs.drafters.rules import RulesDrafter
+
+NAMES = ("simulated-a", "simulated-b", "simulated-c")
+GUIDELINE = """本规范是样例，由模型编写。
+
+- 只补上下文里说到过的内容，不添加说话人没有讲的事。
+- 数字保持原来的写法。
+- 只换了说法、没有改正错误的，不加标签。"""
+
+
+def simulate(project: Project) -> None:
+    dice = random.Random(3)
+    people = [accounts.create_user(name, None) for name in (*NAMES, "simulated-senior")]
+    for user in people:
+        accounts.set_role(project, user, Role.SENIOR if user is people[-1] else Role.REVIEWER)
+    guidelines.revise(project, people[-1], GUIDELINE, 0)
+    documents = list(Document.objects.of(project).order_by("pk").values_list("pk", flat=True))
+    shared, others = documents[1:3], [documents[0], *documents[3:]]
+    Process.objects.update_or_create(project=project, defaults={"overlap": 100, "overlap_people": len(NAMES)})
+    process.assign(project, others, people[-1])
+    for user in people[:-1]:
+        while task := queue.next_task(project, user):
+            _review(project, user, task, dice)
+    process.assign(project, others, None)
+    Process.objects.filter(project=project).update(overlap=0, overlap_people=2)
+
+    decided = SentenceState.objects.filter(run__document__in=shared).select_related("draft").order_by("pk")
+    for state in decided.filter(status=Status.DISPUTED)[:6]:
+        assert state.draft
+        right = answers.answer_of(state.draft, project.scheme)
+        adjudication.rule(project, people[-1], reviews.Screen(state.pk, state.draft_id), right)
+    for state in list(decided.filter(status=Status.FINAL))[1:4]:
+        gold.choose(project, people[-1], state.pk, "（模拟）留意补上的成分，它们都能在上下文里找到。")
+    for state in list(decided.filter(status=Status.DISPUTED))[:2]:
+        question = "（模拟）这里算不算成分缺失？@sample-admin @sample-senior"
+        discussion.raise_flag(project, people[0], reviews.Screen(state.pk), question, reason="labels")
+        discussion.reply(project, people[1], state.sentence.flags.get(), "（模拟）我觉得算，单看这一句不知道说的是谁。")
+
+
+def _review(project: Project, user: User, task: queue.Task, dice: random.Random) -> None:
+    state = task.state
+    assert state.draft
+    draft = answers.answer_of(state.draft, project.scheme)
+    strays = 0.3 if state.blind else 0.1
+    own = RulesDrafter().draft(Context(state.sentence.spoken_text), project.scheme).written_text
+    tags = set(draft.tags) ^ ({Tag(dice.choice("1234"))} if dice.random() < strays else set())
+    answer = Answer(own if dice.random() < strays else draft.written_text, tuple(tags))
+    screen = reviews.Screen(state.pk, None if state.blind else state.draft_id, slot_id=task.slot_id, guideline=1)
+    reviews.save_review(project, user, screen, answer, dice.uniform(15, 50) if state.blind else dice.uniform(4, 20))

@@ -1,0 +1,108 @@
+"""How each reviewer and each drafter has done."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from statistics import fmean, median
+from typing import Any
+
+from django.db.models import Max
+from rapidfuzz.distance import Levenshtein
+
+from annotation.answers import agree, answer_of
+from annotation.models import Annotation, Kind, Outcome, SentenceState, Status
+from corpus.batches import BATCH_SIZE
+from corpus.models import Project
+from evaluation.agreement import shared_edits
+
+
+@dataclass(slots=True)
+class Share:
+    part: float = 0
+    n: int = 0
+
+    def add(self, part: float, whole: int = 1) -> None:
+        self.part += part
+        self.n += whole
+
+    def fields(self, name: str) -> dict[str, Any]:
+        return {name: self.part / self.n if self.n else None, f"{name}_n": self.n}
+
+
+@dataclass(slots=True)
+class Tally:
+    count: int = 0
+    values: list[float] = field(default_factory=list)
+    shares: dict[str, Share] = field(default_factory=lambda: defaultdict(Share))
+
+    def fields(self, *names: str) -> dict[str, Any]:
+        return {key: value for name in names for key, value in self.shares[name].fields(name).items()}
+
+
+def reviewers(project: Project) -> list[dict[str, Any]]:
+    scheme = project.scheme
+    own = Annotation.objects.filter(sentence__state__project=project, kind__in=[Kind.REVIEW, Kind.PRACTICE])
+    last = own.filter(pk__in=own.values("sentence", "author", "kind").annotate(last=Max("pk")).values("last"))
+    people: dict[tuple[str, int], Tally] = defaultdict(Tally)
+    fields = ("author__username", "author", "seconds", "outcome")
+    for name, pk, seconds, outcome in last.filter(kind=Kind.REVIEW).values_list(*fields).iterator():
+        tally = people[str(name), pk]
+        tally.count += 1
+        tally.values += [] if seconds is None else [seconds]
+        tally.shares["accepted"].add(outcome == Outcome.ACCEPTED, bool(outcome))
+    judged = last.filter(sentence__state__status=Status.FINAL)
+    judged = judged.filter(kind=Kind.PRACTICE) | judged.filter(sentence__state__final__kind=Kind.VERDICT)
+    judged = judged.select_related("author", "sentence__state__final").prefetch_related(
+        "marks", "sentence__state__final__marks"
+    )
+    for row in judged.iterator(BATCH_SIZE):
+        assert row.author and row.sentence.state.final
+        given, final = answer_of(row, scheme), answer_of(row.sentence.state.final, scheme)
+        shares = people[row.author.username, row.author.pk].shares
+        if row.kind == Kind.REVIEW:
+            shares["overturned"].add(not agree(given, final))
+        else:
+            shares["gold_labels"].add({tag.code for tag in given.tags} == {tag.code for tag in final.tags})
+            shares["gold_edit_f1"].add(
+                *shared_edits(row.sentence.spoken_text, [given.written_text, final.written_text])
+            )
+    return [
+        {
+            "name": name,
+            "id": pk,
+            "reviews": t.count,
+            "median_seconds": median(t.values) if t.values else None,
+            "median_seconds_n": len(t.values),
+        }
+        | t.fields("accepted", "gold_labels", "gold_edit_f1", "overturned")
+        for (name, pk), t in sorted(people.items())
+    ]
+
+
+def drafters(project: Project) -> list[dict[str, Any]]:
+    """Over the finals that began from a draft."""
+    scheme = project.scheme
+    finals = (
+        SentenceState.objects.of(project).filter(final__shown_draft__isnull=False).select_related("final__shown_draft")
+    )
+    found: dict[tuple[str, str, int], Tally] = defaultdict(Tally)
+    for state in finals.prefetch_related("final__marks", "final__shown_draft__marks").iterator(BATCH_SIZE):
+        draft = state.final.shown_draft if state.final else None
+        assert state.final and draft
+        tally = found[draft.drafter, draft.model, draft.prompt_version or 0]
+        drafted, right = ({tag.code for tag in answer_of(row, scheme).tags} for row in (draft, state.final))
+        tally.values.append(Levenshtein.distance(draft.written_text, state.final.written_text))
+        tally.shares["accepted"].add(state.final.outcome == Outcome.ACCEPTED)
+        if draft.labelled:
+            tally.shares["precision"].add(len(drafted & right), len(drafted))
+            tally.shares["recall"].add(len(drafted & right), len(right))
+    return [
+        {
+            "drafter": drafter,
+            "model": model,
+            "prompt_version": version or None,
+            "finals": len(t.values),
+            "edit_distance": fmean(t.values),
+        }
+        | t.fields("accepted", "precision", "recall")
+        for (drafter, model, version), t in sorted(found.items())
+    ]
