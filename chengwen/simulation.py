@@ -4,9 +4,12 @@ They are a seeded script that mostly follows the sample's drafts, and their acco
 """
 
 import random
+from datetime import timedelta
+
+from django.db.models import F
 
 from annotation import adjudication, answers, discussion, gold, process, queue, reviews
-from annotation.models import Process, SentenceState, Status
+from annotation.models import Annotation, Kind, Process, SentenceState, Status
 from corpus import accounts, guidelines
 from corpus.context import Context
 from corpus.models import Document, Project, Role, User
@@ -37,6 +40,9 @@ def simulate(project: Project) -> None:
     process.assign(project, others, None)
     Process.objects.filter(project=project).update(overlap=0, overlap_people=2)
 
+    Annotation.objects.filter(sentence__document__in=shared, kind=Kind.DRAFT).update(
+        created_at=F("created_at") - timedelta(days=4)
+    )
     decided = SentenceState.objects.filter(run__document__in=shared).select_related("draft").order_by("pk")
     for state in decided.filter(status=Status.DISPUTED)[:6]:
         assert state.draft
@@ -59,4 +65,10 @@ def _review(project: Project, user: User, task: queue.Task, dice: random.Random)
     tags = set(draft.tags) ^ ({Tag(dice.choice("1234"))} if dice.random() < strays else set())
     answer = Answer(own if dice.random() < strays else draft.written_text, tuple(tags))
     screen = reviews.Screen(state.pk, None if state.blind else state.draft_id, slot_id=task.slot_id, guideline=1)
-    reviews.save_review(project, user, screen, answer, dice.uniform(15, 50) if state.blind else dice.uniform(4, 20))
+    saved = reviews.save_review(
+        project, user, screen, answer, dice.uniform(15, 50) if state.blind else dice.uniform(4, 20)
+    )
+    # Spread over some days, so that the trend has a line to draw.
+    Annotation.objects.filter(pk=saved.pk).update(
+        created_at=saved.created_at - timedelta(days=3 - state.sentence.position // 5)
+    )

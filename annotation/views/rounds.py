@@ -120,7 +120,10 @@ def _rivals(request: ProjectRequest, state: SentenceState) -> list[Entry]:
     rivals = states.versions(history)
     proposals = {row.author_id: (row, answer) for row, answer in history if row.kind == Kind.PROPOSAL and state.flag_id}
     drafts = [entry for entry in history if entry[0].pk == state.draft_id and state.flag_id]
-    return [*rivals, *proposals.values(), *drafts][: len(KEYS)]
+    for entry in (*proposals.values(), *drafts):
+        if not any(answers.agree(entry[1], other) for _row, other in rivals):
+            rivals.append(entry)
+    return rivals[: len(KEYS)]
 
 
 def _ruling_page(
