@@ -73,7 +73,13 @@ def tie_winner(spoken_text: str, versions: Sequence[Entry]) -> Entry:
 
 
 def rule(
-    project: Project, user: User, screen: Screen, answer: Answer, reason: str = "", seconds: float | None = None
+    project: Project,
+    user: User,
+    screen: Screen,
+    answer: Answer,
+    reason: str = "",
+    seconds: float | None = None,
+    all_right: bool = False,
 ) -> None:
     """Sets the final, and closes any open flag."""
     if not has_role(user, project, Role.SENIOR):
@@ -89,9 +95,12 @@ def rule(
             raise Conflict(_("Another ruling was made meanwhile. Read it, and save again to replace it."))
         if state.status == Status.OPEN and state.wanted > 1:
             raise Conflict(_("This sentence still waits for an independent review."))
+        if state.flag_id not in (None, screen.flag_id):
+            raise Conflict(_("Someone has flagged this sentence meanwhile. Read why, and rule again."))
         if must_defer(project, user, history):
             raise Refusal(_("You reviewed this sentence, so another senior has to rule on it."))
         if state.flag:
             discussion.announce_ruling(project, state.flag, user, reason)
         history.append(new_entry(Kind.VERDICT, user, screen, answer, history, seconds))
+        history[-1][0].all_right = all_right
         discussion.close_flag(state, user)

@@ -39,8 +39,9 @@ def raise_flag(
             reason = reason if reason in Flag.Reason.values else Flag.Reason.OTHER
             state.flag = Flag.objects.create(sentence=state.sentence, raised_by=user, reason=reason)
         _comment(project, state.flag, user, text, told)
-        if state.status == Status.OPEN:
-            states.fill(state, user, screen.slot_id)  # the flag is this person's answer for now
+        # The flag is this person's answer for now. A bystander's takes nobody's place in an overlap.
+        if state.status == Status.OPEN and (screen.slot_id or state.wanted == 1):
+            states.fill(state, user, screen.slot_id)
         if typed and typed.written_text.strip():
             typed = answers.checked(typed, state.sentence.spoken_text, project.scheme)
             seen = [a for row, a in history if row.pk == screen.draft_id or row.author_id == user.pk]
@@ -86,7 +87,7 @@ def unread(project: Project, user: User) -> QuerySet[Notice]:
 
 
 def mark_read(user: User, state: SentenceState) -> None:
-    if state.status != Status.OPEN:
+    if not state.veiled:
         Notice.objects.filter(user=user, flag__sentence=state.pk).delete()
 
 

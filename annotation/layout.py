@@ -1,6 +1,6 @@
 """Changes which sentences a document has. Old ones retire with their annotations, and new ones start afresh."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from django.db.models import F
@@ -31,6 +31,8 @@ def rearrange(document: Document, states: Sequence[SentenceState], wanted: Seque
     for ids in in_batches(retired):
         SentenceState.objects.filter(pk__in=ids).delete()
         Sentence.objects.filter(pk__in=ids).update(retired=True)
+    # Imported reviews fill no slot, so a sentence may have wanted more people than its run has places for.
+    places = Counter(Slot.objects.filter(run__document=document, second_round=False).values_list("run", flat=True))
     moves = defaultdict(list)
     new: list[SentenceState] = []
     for position, sentence in enumerate(wanted, 1):
@@ -42,7 +44,7 @@ def rearrange(document: Document, states: Sequence[SentenceState], wanted: Seque
                     sentence=sentence,
                     project_id=old.project_id,
                     run_id=old.run_id,
-                    wanted=old.wanted,
+                    wanted=min(old.wanted, places[old.run_id]),
                     blind=old.blind,
                     second_round=old.second_round,
                 )

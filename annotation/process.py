@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.db import transaction
-from django.db.models import F, Max
+from django.db.models import F, Max, QuerySet
+from django.utils import timezone
 
 from annotation import states
 from annotation.models import Annotation, Fill, Kind, Process, Reopening, Run, SentenceState, Slot, Status
@@ -19,26 +20,42 @@ def process_of(project: Project) -> Process:
     return Process.objects.get_or_create(project=project)[0]
 
 
-def overlap_of(process: Process) -> tuple[int, int]:
-    """The share of runs, and how many people get each. Never more people than there are to do it."""
+def change(project: Project, **settings: int | None) -> None:
+    with transaction.atomic():
+        process, _created = Process.objects.update_or_create(project=project, defaults=settings)
+        waiting = SentenceState.objects.filter(project=project, status=Status.OPEN)
+        (waiting.filter(run__settled=False) if process.drafts else waiting).update(blind=always_blind(process))
+
+
+def always_blind(process: Process) -> bool:
+    """Then drafts are hidden even in the runs that nobody has taken yet."""
+    return not process.drafts or process.overlap == process.blind == 100
+
+
+def able_members(process: Process) -> QuerySet[Member]:
     members = Member.objects.filter(project=process.project_id, removed=False)
-    able = members.exclude(user__password__startswith=UNUSABLE_PASSWORD_PREFIX)
+    return members.exclude(user__password__startswith=UNUSABLE_PASSWORD_PREFIX)
+
+
+def overlap_of(process: Process) -> tuple[int, int]:
+    """The share of runs, and how many people get each. What a lead has set holds, since people may yet join."""
     if process.overlap is not None:
         return process.overlap, process.overlap_people
     # A lead may never review, and a sentence must not wait for one.
-    people = min(able.filter(role__lt=Role.LEAD).count(), process.overlap_people)
+    people = min(able_members(process).filter(role__lt=Role.LEAD).count(), process.overlap_people)
     return (DEFAULT_OVERLAP if people > 1 else 0), people
 
 
-def settle_run(project: Project, run_id: int) -> None:
-    """Decides a run's lot when it is first leased, since labs import first and invite later."""
+def settle_run(project: Project, run_id: int, by_hand: bool = False) -> None:
+    """Decides a run's lot when it is first leased, since labs import first and invite later. With `by_hand`, it
+    counts as overlapping, and the caller adds the people."""
     if not Run.objects.filter(pk=run_id, settled=False).update(settled=True):
         return
     process_of(project)
     Process.objects.filter(project=project).update(settled=F("settled") + 1)
     process = process_of(project)
-    share, people = overlap_of(process)
-    overlaps = 100 * process.overlapped < share * process.settled
+    share, people = (0, 1) if by_hand else overlap_of(process)
+    overlaps = by_hand or 100 * process.overlapped < share * process.settled
     checks = 100 * process.checked < process.second_round * process.settled
     blind = overlaps and _next_overlap_is_blind(process)
     process.checked += checks
@@ -63,19 +80,25 @@ def add_overlap(project: Project, documents: Sequence[int]) -> int:
     for run in _runs(project, documents):
         with transaction.atomic():
             project.lock()
+            settle_run(project, run.pk, by_hand=True)
             ruled = Annotation.objects.filter(
                 sentence__state__run=run, kind=Kind.VERDICT, pk__gt=F("sentence__state__since")
             )
             usable = run.states.exclude(status=Status.EXCLUDED).exclude(pk__in=ruled.values("sentence"))
             locked = states.lock_all(_states(run).filter(pk__in=usable.values("pk"), wanted__lt=MOST_PEOPLE))
             for state in locked:
-                state.wanted, state.unveiled = max(state.wanted, state.passes) + 1, False
+                state.wanted = max(state.wanted, state.passes) + 1
+                _hide_again(state)
             if locked:
-                Run.objects.filter(pk=run.pk).update(settled=True)
                 Slot.objects.create(project=project, run=run, extra=True)
-                states.settle_all(locked, project.scheme, "wanted")
+                states.settle_all(locked, project.scheme, "wanted", "hidden_again_at")
             count += len(locked)
     return count
+
+
+def _hide_again(state: SentenceState) -> None:
+    if state.unveiled:
+        state.unveiled, state.hidden_again_at = False, timezone.now()
 
 
 def waive(project: Project, documents: Sequence[int]) -> int:
@@ -106,9 +129,10 @@ def reopen(project: Project, user: User, documents: Sequence[int]) -> int:
             people = Slot.objects.filter(run=run, second_round=False).count()
             for state in locked:
                 state.since, state.wanted = since, people
+                _hide_again(state)
             Fill.objects.filter(state__in=locked).delete()
             Reopening.objects.bulk_create(Reopening(sentence_id=state.pk, author=user) for state in locked)
-            states.settle_all(locked, project.scheme, "since", "wanted")
+            states.settle_all(locked, project.scheme, "since", "wanted", "hidden_again_at")
             count += len(locked)
     return count
 

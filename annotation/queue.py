@@ -97,7 +97,7 @@ def _left(run: Any, slot: Any, second_round: bool) -> States:
     return SentenceState.objects.filter(~Exists(covered), run=run, status=Status.OPEN)
 
 
-def _for(user: User, left: States) -> States:
+def _for(user: User | OuterRef, left: States) -> States:
     """Nobody gives two of a sentence's answers."""
     passed, skipped = (model.objects.filter(state=OuterRef("pk"), user=user) for model in (Fill, Skip))
     return left.filter(~Exists(passed), ~Exists(skipped))
@@ -120,15 +120,17 @@ def _renewed(project: Project, user: User, second_round: bool) -> Slot | None:
 
 
 def _leased(project: Project, user: User, second_round: bool) -> Slot | None:
-    """Open overlap comes first, so that answers meet while both are fresh; then what is assigned to the person."""
+    """Open overlap comes first, so that answers meet while both are fresh; then what is assigned to the person.
+    Last comes what another assignee has skipped, or has answered in another slot."""
     now = timezone.now()
     free = _unfinished(project, second_round).filter(Q(expires_at=None) | Q(expires_at__lte=now))
-    has_work = Exists(_for(user, _left(OuterRef("run"), OuterRef(OuterRef("pk")), second_round)))
-    offered = free.filter(has_work, run__document__batch__published=True).order_by("pk")
+    left = _left(OuterRef("run"), OuterRef(OuterRef("pk")), second_round)
+    offered = free.filter(Exists(_for(user, left)), run__document__batch__published=True).order_by("pk")
     if drafts.are_coming(project):
         undrafted = SentenceState.objects.filter(run=OuterRef("run"), status=Status.OPEN, draft=None, draft_failure="")
         offered = offered.exclude(Exists(undrafted))
     kinds = [offered.filter(extra=True), offered.filter(assignee=user), offered.filter(assignee=None)]
+    kinds.append(offered.filter(~Exists(_for(OuterRef(OuterRef("assignee")), left)), assignee__isnull=False))
     while slot := next(filter(None, (kind.first() for kind in kinds)), None):
         with transaction.atomic():
             if free.filter(pk=slot.pk).update(holder=user, expires_at=now + LEASE):

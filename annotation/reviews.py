@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from annotation import answers, states
+from annotation import answers, states, visibility
 from annotation.models import Annotation, Kind
 from corpus.language import _
 from corpus.models import Project, User
@@ -21,6 +21,7 @@ class Screen:
     slot_id: int | None = None
     guideline: int | None = None
     spot_check: bool = False
+    flag_id: int | None = None
 
 
 def last_of(history: Sequence[answers.Entry], kind: Kind, author: User | None = None) -> answers.Entry | None:
@@ -66,6 +67,6 @@ def save_review(
                 _("You saved “{text}” in another tab. Save again to replace it with this.", text=own[1].written_text)
             )
         history.append(new_entry(Kind.REVIEW, user, screen, answer, history, seconds))
-        history[-1][0].independent = not state.unveiled
+        history[-1][0].independent = visibility.is_independent(user, state)
         states.fill(state, user, screen.slot_id)
     return history[-1][0]

@@ -36,7 +36,7 @@ def versions(history: Sequence[Entry]) -> list[Entry]:
 def settle(state: SentenceState, history: Sequence[Entry]) -> None:
     """Derives the state from its passes, flag and exclusion, and from the standing history, oldest first."""
     state.status, state.final = _decide(state, history)
-    state.unveiled |= state.status != Status.OPEN
+    state.unveiled |= state.status not in (Status.OPEN, Status.EXCLUDED)
     state.label_dispute = state.status == Status.DISPUTED and len({a.tags for _row, a in versions(history)}) > 1
 
 

@@ -9,7 +9,7 @@ from math import ceil
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from annotation import answers, joining, states
+from annotation import answers, joining, process, states
 from annotation.merging import NewDocument, NewSentence
 from annotation.models import Annotation, Fill, Kind, Run, SentenceState, Slot, Status, Upload
 from corpus.accounts import annotator_account, set_role
@@ -120,6 +120,7 @@ class _RunWriter:
         self.project = project
         self.unsigned_kind = Kind.VERDICT if as_final else Kind.DRAFT
         self.account = cache(annotator_account)
+        self.blind = process.always_blind(process.process_of(project))
 
     def write(self, new_runs: Sequence[NewRun]) -> None:
         runs = Run.objects.bulk_create(Run(document=document) for document, _first, _news in new_runs)
@@ -137,6 +138,7 @@ class _RunWriter:
             reviewers = {row.author_id for row, _answer in history if row.author_id}
             state = SentenceState(sentence=sentence, project=self.project, run=run, draft=draft, passes=len(reviewers))
             states.settle(state, history)
+            state.blind = self.blind and state.veiled
             new_states.append(state)
             fills += [Fill(state=state, user_id=pk) for pk in reviewers]
         SentenceState.objects.bulk_create(new_states)

@@ -10,15 +10,15 @@ from collections.abc import Callable, Iterable
 from django.db.models import Exists, OuterRef, Q
 
 from annotation.answers import Entry
-from annotation.models import Annotation, Kind, SentenceState, Status
+from annotation.models import Annotation, Comment, Kind, SentenceState, Status
 from annotation.models.work import States
 from corpus.access import has_role
 from corpus.context import WINDOW, Context, Line, context_of
 from corpus.models import Role, User
 
 # As conditions on state rows, for lists.
-VEILED = Q(status=Status.OPEN)
-DRAFT_HIDDEN = Q(status=Status.OPEN, blind=True)
+VEILED = Q(status=Status.OPEN) | Q(unveiled=False)
+DRAFT_HIDDEN = VEILED & Q(blind=True)
 
 
 def untried_gold(user: User) -> Q:
@@ -31,14 +31,23 @@ def listable(states: States, user: User, role: Role) -> States:
 
 
 def sees_peers(user: User, state: SentenceState) -> bool:
-    if state.status == Status.OPEN:
+    if state.veiled:
         return False
     withheld = SentenceState.objects.filter(untried_gold(user), pk=state.pk).exists()
     return not withheld or has_role(user, state.project, Role.SENIOR)
 
 
 def sees_draft(state: SentenceState) -> bool:
-    return not (state.blind and state.status == Status.OPEN)
+    return not (state.blind and state.veiled)
+
+
+def is_independent(user: User, state: SentenceState) -> bool:
+    """Whether a review saved now is uninfluenced. Hiding work again does not undo what its authors have read."""
+    if state.unveiled or state.hidden_again_at is None:
+        return not state.unveiled
+    earlier = Q(author=user, created_at__lte=state.hidden_again_at)
+    answered = Annotation.objects.filter(earlier, sentence=state.pk)
+    return not (answered.exists() or Comment.objects.filter(earlier, flag__sentence=state.pk).exists())
 
 
 def visible(user: User, state: SentenceState, history: Iterable[Entry]) -> list[Entry]:

@@ -26,7 +26,7 @@ set_alpha = partial(alpha, distance=masi)
 class Rating:
     rater: str
     answer: Answer
-    saw_draft: bool = False
+    saw_draft: bool | None = False  # not known for an imported review
 
     @cached_property
     def labels(self) -> frozenset[str]:
@@ -55,7 +55,7 @@ class Item:
     @property
     def condition(self) -> str:
         saw = {rating.saw_draft for rating in self.ratings}
-        return "mixed" if len(saw) > 1 else "shown" if saw == {True} else "blind"
+        return "shown" if saw == {True} else "blind" if saw == {False} else "mixed"
 
 
 def shared_edits(spoken: str, rewrites: Sequence[str]) -> tuple[int, int]:
@@ -120,14 +120,14 @@ def report(items: Sequence[Item], scheme: Scheme) -> dict[str, Any]:
     }
 
 
-def _named(name: str, found: Figure, reason: str = "") -> dict[str, Any]:
+def _named(name: str, found: Figure, reason: str = "", no_data: str = "") -> dict[str, Any]:
     fields: dict[str, Any] = {
         name: found.value,
         f"{name}_n": found.n,
         f"{name}_interval": None if found.low is None else [found.low, found.high],
     }
     if found.value is None:
-        no_data = _("no data: no sentence has two independent reviews")
+        no_data = no_data or _("no data: no sentence has two independent reviews")
         fields[f"{name}_reason"] = (
             (reason or _("everyone always gave the same answer, so chance alone explains it")) if found.n else no_data
         )
@@ -185,7 +185,11 @@ def _distances(items: Sequence[Item], saw_draft: bool) -> Iterator[tuple[float, 
 def _condition(items: Sequence[Item], condition: str) -> dict[str, Any]:
     own = [item for item in items if item.condition == condition]
     distance = figure(ratio, Counter(_distances(items, condition == "shown")))
-    return _label_sets(own) | _rewrites(own) | _named("distance", distance)
+    return (
+        _label_sets(own)
+        | _rewrites(own)
+        | _named("distance", distance, no_data=_("no data: no review to compare with a draft"))
+    )
 
 
 def _pull(items: Sequence[Item]) -> dict[str, Any]:
@@ -196,6 +200,5 @@ def _pull(items: Sequence[Item]) -> dict[str, Any]:
         return None if shown is None or blind is None else blind - shown
 
     units = Counter((saw, *counts) for saw in (True, False) for counts in _distances(items, saw))
-    return _named(
-        "pull", figure(difference, units), _("it needs drafted sentences reviewed both with and without the draft")
-    )
+    reason = _("it needs drafted sentences reviewed both with and without the draft")
+    return _named("pull", figure(difference, units), reason, reason)

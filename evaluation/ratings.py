@@ -24,7 +24,8 @@ def items_of(project: Project) -> list[Item]:
         last = sorted({str(row.author): row for row in group}.items())
         sentence = last[0][1].sentence
         ratings = tuple(
-            Rating(name, answer_of(row, project.scheme), row.shown_draft_id is not None) for name, row in last
+            Rating(name, answer_of(row, project.scheme), None if row.file_name else row.shown_draft_id is not None)
+            for name, row in last
         )
         draft = next((row.shown_draft for _name, row in last if row.shown_draft), sentence.state.draft)
         day = max(row.created_at for _name, row in last).date()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import fmean, median
 from typing import Any
 
-from django.db.models import Max
+from django.db.models import Max, OuterRef, Subquery, Sum
 from rapidfuzz.distance import Levenshtein
 
 from annotation.answers import agree, answer_of
@@ -43,7 +43,9 @@ def reviewers(project: Project) -> list[dict[str, Any]]:
     own = Annotation.objects.filter(sentence__state__project=project, kind__in=[Kind.REVIEW, Kind.PRACTICE])
     last = own.filter(pk__in=own.values("sentence", "author", "kind").annotate(last=Max("pk")).values("last"))
     people: dict[tuple[str, int], Tally] = defaultdict(Tally)
-    fields = ("author__username", "author", "seconds", "outcome")
+    saves = Annotation.objects.filter(sentence=OuterRef("sentence"), author=OuterRef("author"), kind=Kind.REVIEW)
+    spent = Subquery(saves.values("author").annotate(total=Sum("seconds")).values("total"))
+    fields = ("author__username", "author", spent, "outcome")
     for name, pk, seconds, outcome in last.filter(kind=Kind.REVIEW).values_list(*fields).iterator():
         tally = people[str(name), pk]
         tally.count += 1
@@ -59,7 +61,7 @@ def reviewers(project: Project) -> list[dict[str, Any]]:
         given, final = answer_of(row, scheme), answer_of(row.sentence.state.final, scheme)
         shares = people[row.author.username, row.author.pk].shares
         if row.kind == Kind.REVIEW:
-            shares["overturned"].add(not agree(given, final))
+            shares["overturned"].add(not (row.sentence.state.final.all_right or agree(given, final)))
         else:
             shares["gold_labels"].add({tag.code for tag in given.tags} == {tag.code for tag in final.tags})
             shares["gold_edit_f1"].add(

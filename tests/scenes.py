@@ -4,8 +4,8 @@ import html
 import json
 import re
 
-from annotation import importing, queue, reviews
-from annotation.models import Process, SentenceState
+from annotation import importing, process, queue, reviews
+from annotation.models import SentenceState
 from corpus import accounts
 from corpus.models import Role
 from corpus.records import Answer, Tag
@@ -71,7 +71,8 @@ def answer(text, *codes):
 
 
 def screen(state, parent=None):
-    return reviews.Screen(state.pk, fresh(state).draft_id, parent and parent.pk)
+    now = fresh(state)
+    return reviews.Screen(state.pk, now.draft_id, parent and parent.pk, flag_id=now.flag_id)
 
 
 def review(project, user, state, text, *codes, parent=None):
@@ -95,7 +96,7 @@ def work(project, user, write, most=10**6):
 
 
 def set_process(project, **fields):
-    Process.objects.update_or_create(project=project, defaults=fields)
+    process.change(project, **fields)
 
 
 def draft(project, drafter=None, again=False, kind="draft", **options):

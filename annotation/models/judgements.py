@@ -49,6 +49,7 @@ class Annotation(models.Model):
     independent = models.BooleanField(default=False)
     guideline_version = models.PositiveIntegerField(null=True)
     questions = models.JSONField(default=list)  # a second round's three answers
+    all_right = models.BooleanField(default=False)  # a ruling by the tie rule, which overturns nobody
     spot_check = models.BooleanField(default=False)  # a gold sentence that came unannounced
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField(default=timezone.now)

@@ -68,6 +68,7 @@ class SentenceState(models.Model):
     blind = models.BooleanField(default=False)
     second_round = models.BooleanField(default=False)
     unveiled = models.BooleanField(default=False)  # people have been able to see each other's work on it
+    hidden_again_at = models.DateTimeField(null=True)  # when a lead last asked for more reviews after that
     label_dispute = models.BooleanField(default=False)
     since = models.PositiveBigIntegerField(default=0)  # a reopening set aside the judgements up to this id
     draft = models.ForeignKey(Annotation, models.RESTRICT, null=True, related_name="+")
@@ -89,6 +90,11 @@ class SentenceState(models.Model):
                 name="final_only_when_nothing_suspends_it",
             )
         ]
+
+    @property
+    def veiled(self) -> bool:
+        """Reviews are still to come, or would be if its exclusion were lifted."""
+        return self.status == Status.OPEN or not self.unveiled
 
     @property
     def sensitive(self) -> bool:

@@ -112,7 +112,8 @@ def stop(request: ProjectRequest) -> HttpResponse:
 @project_view(Role.REVIEWER)
 def unskip(request: ProjectRequest) -> HttpResponse:
     queue.unskip(request.project, request.user)
-    return redirect("review", request.project.name)
+    then = request.POST.get("then", "")
+    return redirect(then if then in ("check", "practice") else "review", request.project.name)
 
 
 @require_POST
@@ -139,11 +140,11 @@ def _act(request: ProjectRequest, screen: Screen, answer: Answer) -> tuple[str, 
     project, user, pk, fields = request.project, request.user, screen.sentence_id, request.POST
     comment = fields.get("comment", "")
     match action := fields.get("action", "save"):
-        case "save" if screen.spot_check:
-            gold.attempt(project, user, screen, answer, forms.posted_seconds(request), spot=True)
-            return _("Saved"), None
         case "save":
-            reviews.save_review(project, user, screen, answer, forms.posted_seconds(request))
+            if screen.spot_check:
+                gold.attempt(project, user, screen, answer, forms.posted_seconds(request), spot=True)
+            else:
+                reviews.save_review(project, user, screen, answer, forms.posted_seconds(request))
             if not comment.strip():
                 return _("Saved"), None
             discussion.raise_flag(project, user, screen, comment, reason=fields.get("flag_reason", ""))

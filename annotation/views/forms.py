@@ -16,7 +16,9 @@ from annotation.models import Exclusion, Flag, SentenceState
 from annotation.reviews import Screen
 from corpus.access import ProjectRequest
 from corpus.context import Context
-from corpus.records import Answer, Tag
+from corpus.language import _
+from corpus.models import Sentence
+from corpus.records import MAX_SENTENCE, Answer, Tag
 
 TAG = re.compile(r"(.*?)(?::(\d{1,9}):(\d{1,9}))?", re.DOTALL)
 LONGEST_SITTING = 3600
@@ -25,6 +27,17 @@ REPAIRS = ("repair", "merge-previous", "merge-next")
 
 def state_or_404(request: ProjectRequest, pk: int) -> SentenceState:
     return get_object_or_404(SentenceState.objects.of(request.project).select_related("sentence__document"), pk=pk)
+
+
+def is_replaced(request: ProjectRequest, pk: int) -> bool:
+    return Sentence.objects.filter(pk=pk, document__project=request.project, retired=True).exists()
+
+
+def replaced_notice(request: ProjectRequest) -> str:
+    """Hands back what was typed for a sentence that a repair has replaced."""
+    typed = filter(None, (request.POST.get(name, "").strip() for name in ("written_text", "why", "comment")))
+    reason = _("This sentence has been replaced, so your answer was not saved.")
+    return _("{reason} You wrote: {text}", reason=reason, text=" · ".join(typed)[:MAX_SENTENCE])
 
 
 def _signer(request: ProjectRequest, purpose: str) -> signing.Signer:
@@ -100,6 +113,7 @@ def answer_form(
         "reasons": Exclusion.Reason.choices,
         "flag_reasons": Flag.Reason.choices,
         "shelf": shelf(request),
+        "retired": [label for label in request.project.scheme.labels if label.retired],
         "chosen": {tag.code for tag in answer.tags},
         "form_data": json.dumps(
             {"spoken": spoken, "words": edits.words(spoken), "answer": plain(answer), "draft": draft and plain(draft)},

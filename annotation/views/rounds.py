@@ -33,6 +33,8 @@ def second_round(request: ProjectRequest) -> HttpResponse:
     project, user, done = request.project, request.user, ""
     if request.method == "POST":
         screen, typed = forms.screen_of(request, "check"), forms.posted_answer(request)
+        if forms.is_replaced(request, screen.sentence_id):
+            return _replaced(request, "check")
         try:
             if request.POST.get("action") == "skip":
                 queue.skip(user, screen.sentence_id)
@@ -45,7 +47,7 @@ def second_round(request: ProjectRequest) -> HttpResponse:
                 _check_page(request, forms.state_or_404(request, screen.sentence_id), typed, error=refusal), refusal
             )
     task = queue.next_task(project, user, second_round=True)
-    return _check_page(request, task.state, done=done) if task else _none_left(request, done)
+    return _check_page(request, task.state, done=done) if task else _none_left(request, "check", done=done)
 
 
 def _check_page(
@@ -77,6 +79,8 @@ def _rulings(request: ProjectRequest, page: str, waiting: list[int]) -> HttpResp
     at, done = whole_number(request.GET, "at"), ""
     if request.method == "POST":
         screen = forms.screen_of(request, page)
+        if forms.is_replaced(request, screen.sentence_id):
+            return _replaced(request, page)
         state = forms.state_or_404(request, screen.sentence_id)
         try:
             done = _rule(request, state, screen)
@@ -90,7 +94,7 @@ def _rulings(request: ProjectRequest, page: str, waiting: list[int]) -> HttpResp
         at = waiting[(index + 1) % len(waiting)] if waiting else 0
         waiting = [pk for pk in waiting if pk != state.pk or not done]
     if not waiting:
-        return _none_left(request, done)
+        return _none_left(request, page, done=done)
     state = forms.state_or_404(request, at if at in waiting else waiting[0])
     return _ruling_page(request, page, state, waiting, done=done)
 
@@ -111,13 +115,15 @@ def _rule(request: ProjectRequest, state: SentenceState, screen: Screen) -> str:
     else:
         raise BadRequest
     why, seconds = request.POST.get("why", ""), forms.posted_seconds(request)
-    adjudication.rule(request.project, request.user, screen, answer, why, seconds)
+    adjudication.rule(request.project, request.user, screen, answer, why, seconds, all_right=action == "tie")
     return _("Saved")
 
 
 def _rivals(request: ProjectRequest, state: SentenceState) -> list[Entry]:
     history = _history(request, state)
     rivals = states.versions(history)
+    if verdict := reviews.last_of(history, Kind.VERDICT):
+        rivals = [verdict, *(entry for entry in rivals if not answers.agree(entry[1], verdict[1]))]
     proposals = {row.author_id: (row, answer) for row, answer in history if row.kind == Kind.PROPOSAL and state.flag_id}
     drafts = [entry for entry in history if entry[0].pk == state.draft_id and state.flag_id]
     for entry in (*proposals.values(), *drafts):
@@ -136,7 +142,9 @@ def _ruling_page(
 ) -> HttpResponse:
     spoken, rivals = state.sentence.spoken_text, _rivals(request, state)
     verdict = reviews.last_of(_history(request, state), Kind.VERDICT)
-    screen = Screen(state.pk, None if state.blind else state.draft_id, verdict[0].pk if verdict else None)
+    screen = Screen(
+        state.pk, None if state.blind else state.draft_id, verdict[0].pk if verdict else None, flag_id=state.flag_id
+    )
     start = rivals[0][1] if rivals else Answer(spoken)
     index = waiting.index(state.pk) if state.pk in waiting else 0
     if state.flag:
@@ -172,7 +180,7 @@ def _side_by_side(spoken: str, rivals: Sequence[Entry]) -> list[dict[str, Any]]:
 def practice(request: ProjectRequest) -> HttpResponse:
     state = gold.untried(request.project, request.user).first()
     if state is None:
-        return _none_left(request)
+        return _none_left(request, "practice")
     draft = next((entry for entry in _history(request, state) if entry[0].pk == state.draft_id), None)
     answer = draft[1] if draft else Answer(state.sentence.spoken_text)
     return _card(request, "practice", state, Screen(state.pk, draft[0].pk if draft else None), answer, answer)
@@ -183,6 +191,8 @@ def practice(request: ProjectRequest) -> HttpResponse:
 def try_gold(request: ProjectRequest) -> HttpResponse:
     """Shows the person's answer beside the gold one."""
     screen, typed = forms.screen_of(request, "practice"), forms.posted_answer(request)
+    if forms.is_replaced(request, screen.sentence_id):
+        return _replaced(request, "practice")
     state, scheme = forms.state_or_404(request, screen.sentence_id), request.project.scheme
     if request.POST.get("action") == "skip":
         queue.skip(request.user, state.pk)
@@ -220,8 +230,20 @@ def _card(
     return editor.page(request, f"review/{'adjudicate' if page == 'meeting' else page}.html", context | extra)
 
 
-def _none_left(request: ProjectRequest, done: str = "") -> HttpResponse:
-    return editor.page(request, "review/none_left.html", {"done": done})
+def _none_left(request: ProjectRequest, page: str, **extra: Any) -> HttpResponse:
+    skipped = SentenceState.objects.filter(project=request.project, skips__user=request.user)
+    if page == "check":
+        extra["skipped"] = skipped.filter(status=Status.CHECKING).exclude(fills__user=request.user).count()
+    elif page == "practice":
+        extra["skipped"] = skipped.filter(visibility.untried_gold(request.user), status=Status.FINAL).count()
+    return editor.page(request, "review/none_left.html", {"purpose": page, "shelf": forms.shelf(request)} | extra)
+
+
+def _replaced(request: ProjectRequest, page: str) -> HttpResponse:
+    context = {"purpose": page, "error": forms.replaced_notice(request)}
+    response = editor.page(request, "review/replaced.html", context)
+    response.status_code = 409
+    return response
 
 
 def _refused(response: HttpResponse, refusal: Refusal) -> HttpResponse:

@@ -7,7 +7,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotation import labels, process
-from annotation.models import Process
 from corpus.access import ProjectRequest, people_with, project_view
 from corpus.language import _
 from corpus.models import Document, Role
@@ -27,14 +26,14 @@ def settings(request: ProjectRequest) -> HttpResponse:
         overlap = whole_number(fields, "overlap", -1) if fields.get("overlap", "").strip() else None
         people = whole_number(fields, "overlap_people")
         if all(0 <= share <= 100 for share in (*shares.values(), overlap or 0)) and 2 <= people <= process.MOST_PEOPLE:
-            Process.objects.filter(pk=current.pk).update(
-                overlap=overlap, overlap_people=people, drafts="drafts" in fields, **shares
-            )
+            process.change(request.project, overlap=overlap, overlap_people=people, drafts="drafts" in fields, **shares)
             messages.success(request, _("Saved. It applies to runs that nobody has begun."))
         else:
             messages.error(request, _("Shares are whole numbers from 0 to 100, and an overlap has 2 to 10 people."))
         return redirect("process", request.project.name)
-    return render(request, "team/process.html", {"process": current, "overlap": process.overlap_of(current)[0]})
+    share, people = process.overlap_of(current)
+    short = share and process.able_members(current).count() < people
+    return render(request, "team/process.html", {"process": current, "overlap": share, "short": short})
 
 
 @project_view(Role.LEAD)

@@ -8,7 +8,7 @@ from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation import adjudication, answers, discussion, exclusions, gold, repairs, reviews, states, visibility
+from annotation import adjudication, answers, discussion, exclusions, gold, queue, repairs, reviews, states, visibility
 from annotation.models import Flag, Gold, Kind, SentenceState, Status
 from annotation.views import forms
 from annotation.views.editor import task_for
@@ -29,6 +29,9 @@ Event = tuple[datetime, str, Any, Any]
 
 @project_view(Role.REVIEWER)
 def sentence(request: ProjectRequest, pk: int) -> HttpResponse:
+    if request.method == "POST" and forms.is_replaced(request, pk):
+        messages.error(request, forms.replaced_notice(request))
+        return redirect("sentences", request.project.name)
     state = state_or_404(request, pk)
     if request.method != "POST":
         return _page(request, state)
@@ -49,9 +52,8 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
     project, user, comment = request.project, request.user, request.POST.get("comment", "")
     match request.POST.get("action"):
         case "flag":
-            discussion.raise_flag(
-                project, user, reviews.Screen(state.pk), comment, reason=request.POST.get("flag_reason", "")
-            )
+            screen = reviews.Screen(state.pk, slot_id=queue.slot_for(user, state))
+            discussion.raise_flag(project, user, screen, comment, reason=request.POST.get("flag_reason", ""))
             return _("Flagged for discussion")
         case "reply":
             flag = get_object_or_404(state.sentence.flags.order_by("-pk")[:1])
@@ -92,7 +94,11 @@ def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None =
     history = states.history_of(state.pk, project.scheme)
     verdict = reviews.last_of(states.standing(state, history), Kind.VERDICT)
     screen = reviews.Screen(
-        state.pk, state.draft_id, verdict[0].pk if verdict else None, guideline=guidelines.version(project)
+        state.pk,
+        state.draft_id,
+        verdict[0].pk if verdict else None,
+        guideline=guidelines.version(project),
+        flag_id=state.flag_id,
     )
     discussion.mark_read(user, state)
     events = _events(request, state, history)
@@ -104,7 +110,7 @@ def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None =
         start = forms.posted_answer(request)
         if not isinstance(error, Conflict):
             screen = forms.screen_of(request, PURPOSE)
-    flag = state.flag if state.flag and (state.status != Status.OPEN or state.flag.raised_by_id == user.pk) else None
+    flag = state.flag if state.flag and (not state.veiled or state.flag.raised_by_id == user.pk) else None
     undone = state.exclusion.author_id if state.exclusion else flag.raised_by_id if flag else None
     senior = request.role >= Role.SENIOR
     context = forms.answer_form(request, state, visibility.context_for(user, state), start, draft) | {
@@ -141,7 +147,7 @@ def _events(request: ProjectRequest, state: SentenceState, history: list[answers
         if exclusion.lifted_at:
             events.append((exclusion.lifted_at, "lifted", exclusion, exclusion.lifted_by))
     if not visibility.sees_peers(user, state):
-        events = [event for event in events if event[3] == user]
+        events = [event for event in events if event[3] == user or event[2] == state.exclusion]
     events += [(again.created_at, "reopened", again, again.author) for again in state.sentence.reopenings.all()]
     events += [(repair.created_at, "repair", repair, repair.author) for repair in made_by]
     for row, answer in visibility.visible(user, state, entries):

@@ -256,7 +256,13 @@ def test_random_actions_keep_each_state_true_to_its_history(project, reviewer, c
         actions = [
             *[(work, project, user, lambda state, given=given: given, 1)] * 6,
             (reviews.save_review, project, user, reviews.Screen(state.pk, None, own and own.pk), given),
-            (adjudication.rule, project, lead, reviews.Screen(state.pk, None, ruled and ruled.pk), given),
+            (
+                adjudication.rule,
+                project,
+                lead,
+                reviews.Screen(state.pk, None, ruled and ruled.pk, flag_id=fresh(state).flag_id),
+                given,
+            ),
             (
                 adjudication.check,
                 project,

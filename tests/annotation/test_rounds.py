@@ -30,7 +30,7 @@ def test_label_disputes_come_first_and_one_key_picks_or_breaks_the_tie(project, 
         (row["final"]["written_text"], row["final"]["error_type"], row["final"]["author"]) for row in dump.rows(project)
     ]
     assert finals == [("我来了", [4], "sen"), ("他走了", [1], "sen")]
-    assert [(row["name"], row["overturned"]) for row in standings.reviewers(project)] == [("kai", 0), ("rui", 1)]
+    assert [(row["name"], row["overturned"]) for row in standings.reviewers(project)] == [("kai", 0), ("rui", 0.5)]
 
 
 def test_a_senior_is_not_offered_their_own_dispute_while_another_could_rule(project, reviewer, senior, lead, signed_in):

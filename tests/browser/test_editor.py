@@ -101,3 +101,14 @@ def test_a_save_that_fails_says_so_and_keeps_the_text(site, editor, sign_in):
     page.keyboard.press("Control+Enter")
     expect(page.locator(".where .done")).to_contain_text("Saved")
     assert finals(site)[0] == ("我的改写。", [4])
+
+
+def test_f19_a_retired_label_stays_on_an_answer_that_is_saved_again(site, editor):
+    page = editor(interview("a", 1))
+    site.query("UPDATE corpus_label SET retired = TRUE WHERE code IN ('3', '4') RETURNING id")
+    page.reload()
+    expect(page.locator(".label:visible")).to_have_count(3)
+    page.keyboard.press("x")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".done")).to_contain_text("Saved")
+    assert finals(site) == [("a第1句。x", [4])]
