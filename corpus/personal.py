@@ -9,9 +9,15 @@ PHONE, ID_CARD, BANK_CARD, NUMBER, EMAIL, NAME = "phone", "id_card", "bank_card"
 
 # One character for one, so that offsets hold: full-width forms, and digits as they are read out.
 PLAIN = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
-SPOKEN_DIGITS = str.maketrans("零〇一幺二三四五六七八九", "001123456789")
-DIGITS = re.compile(r"(?:\+ ?)?(?:\((?=\d{2,4}\)))?\d(?:[\s,、.\-–—)]{0,3}\d){6,}(?: ?[Xx](?![A-Za-z]))?", re.ASCII)
-ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]+ ?@ ?[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+", re.ASCII)
+SPOKEN_DIGITS = str.maketrans("零〇一幺二两三四五六七八九", "0011223456789")
+# What a dictated number is broken up by.
+GAP = r"(?:[\s,、.。…/~\-–—)呃嗯啊哦额]|那个|就是|然后)"
+DIGITS = re.compile(rf"(?:\+ ?)?(?:\((?=\d{{2,4}}\)))?\d(?:{GAP}{{0,6}}\d){{2,}}(?: ?[Xx](?![A-Za-z]))?", re.ASCII)
+ONLY_A_GAP = re.compile(rf"(?:{GAP}|[!?;:]){{0,12}}")
+DATE_OR_AMOUNT = re.compile(r"\d{4}[-./]\d\d?[-./]\d\d?|(?:\d{1,3}(?:, ?\d{3})+|\d+(?=\.))(?:\.\d{1,2})?")
+ADDRESS = re.compile(
+    r"(?:(?<![\w.+-])[\w.+-]+|[一-鿿]{1,3}) ?(?:@|艾特) ?[A-Za-z0-9-]+(?:[.。点][A-Za-z][A-Za-z0-9-]*|\.\d+)+", re.ASCII
+)
 UNITS = tuple("元块人个米斤吨年岁万亿")
 
 
@@ -22,11 +28,11 @@ class Finding:
     kind: str
 
 
-def find(text: str, names: tuple[str, ...] = ()) -> list[Finding]:
-    """In order, and never overlapping."""
+def find(text: str, names: tuple[str, ...] = (), rewritten: bool = False) -> list[Finding]:
+    """In order, and never overlapping. In a `rewritten` sentence, what stood at its edge may be anywhere."""
     plain = re.sub(r"[^\S\n]", " ", text.translate(PLAIN))
     found = [Finding(*match.span(), EMAIL) for match in ADDRESS.finditer(plain)]
-    found += _numbers(plain.translate(SPOKEN_DIGITS))
+    found += _numbers(plain.translate(SPOKEN_DIGITS), rewritten)
     if names:
         found += [Finding(*match.span(), NAME) for match in _name_pattern(names).finditer(plain)]
     kept: list[Finding] = []
@@ -38,7 +44,7 @@ def find(text: str, names: tuple[str, ...] = ()) -> list[Finding]:
     return kept
 
 
-def _numbers(text: str) -> Iterator[Finding]:
+def _numbers(text: str, rewritten: bool) -> Iterator[Finding]:
     for match in DIGITS.finditer(text):
         digits = re.sub(r"[^\dXx]", "", match[0])
         if re.fullmatch(r"(?:(?:00)?86)?1[3-9]\d{9}|0\d{9,11}|[48]00\d{7}", digits):
@@ -49,8 +55,14 @@ def _numbers(text: str) -> Iterator[Finding]:
             yield Finding(*match.span(), BANK_CARD)
         elif len(digits) >= 11:
             yield Finding(*match.span(), NUMBER)  # such as two numbers in a row, or one with a slip in it
-        elif re.fullmatch(r"[2-9]\d{2,3}[ -]?\d{4}", match[0]) and not text.startswith(UNITS, match.end()):
+        elif text.startswith(UNITS, match.end()) or DATE_OR_AMOUNT.fullmatch(match[0]):
+            continue
+        elif re.fullmatch(r"[2-9]\d{6,7}", digits):
             yield Finding(*match.span(), PHONE)
+        elif len(set(digits)) > 1 and (
+            rewritten or ONLY_A_GAP.fullmatch(text, 0, match.start()) or ONLY_A_GAP.fullmatch(text, match.end())
+        ):
+            yield Finding(*match.span(), NUMBER)  # at an edge, it may go on in the sentence beside this one
 
 
 @lru_cache(maxsize=16)

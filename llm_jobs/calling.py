@@ -239,7 +239,7 @@ class Caller:
             self.waiting.append(question)
         else:
             self.answered.append(question)
-            self.failures_in_a_row = self.failures_in_a_row + 1 if passing else 0
+            self.failures_in_a_row = self.failures_in_a_row + 1 if passing or trouble.remedy is Remedy.NONE else 0
             if self.failures_in_a_row >= FAILURES_IN_A_ROW:
                 self.stop = Refusal(_("The endpoint keeps failing. {reason}", reason=trouble))
 

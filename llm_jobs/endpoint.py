@@ -3,10 +3,11 @@
 import gc
 import json
 import os
+import re
 import threading
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -25,9 +26,30 @@ AMBIENT_VARIABLES = ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADER
 DEEPSEEK_BODY = {"thinking": {"type": "disabled"}, "response_format": {"type": "json_object"}, "temperature": 0}
 TOO_LONG = ("context length", "context_length", "context size", "range of input length")
 UNKNOWN = ("not exist", "not found", "invalid model", "model_not_found")
+BAD_KEY = re.compile(r"api[ _-]?key")
+LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|::1")
 
 # The SDK loads so many objects that a full garbage collection would stall every call in flight. They never die.
 gc.freeze()
+
+
+class _Bounded(httpx2.SyncByteStream):
+    """The SDK's timeout is per read, and a queued request is kept alive with blank lines, even before an error."""
+
+    def __init__(self, stream: Any, deadline: float) -> None:
+        self.stream, self.deadline = stream, deadline
+
+    def __iter__(self) -> Iterator[bytes]:
+        size = 0
+        for chunk in self.stream:
+            if time.monotonic() > self.deadline:
+                raise httpx2.ReadTimeout("deadline")
+            if (size := size + len(chunk)) > LARGEST_RESPONSE:
+                raise Trouble(_("The reply is far too long."), Remedy.NONE)
+            yield chunk
+
+    def close(self) -> None:
+        self.stream.close()
 
 
 class Endpoint:
@@ -47,22 +69,13 @@ class Endpoint:
             client.close()
 
     def call(self, messages: Sequence[Message], max_tokens: int | None = None) -> Reply:
-        # The SDK's timeout is per read, and a queued request is kept alive with blank lines.
-        deadline = time.monotonic() + self.setup.timeout
+        self._own.deadline = time.monotonic() + self.setup.timeout
         host = self.setup.host
         request = self._body | {"messages": messages} | ({self._limit_key: max_tokens} if max_tokens else {})
-        body = bytearray()
         try:
             response = self._client().post("/chat/completions", body=request, cast_to=httpx2.Response, stream=True)
-            try:
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if time.monotonic() > deadline:
-                        raise httpx2.ReadTimeout("deadline")
-                    if len(body) > LARGEST_RESPONSE:
-                        raise Trouble(_("The reply is far too long."), Remedy.NONE)
-            finally:
-                response.close()
+            with closing(response):
+                body = response.read()
         except openai.APIStatusError as error:
             raise self._refusal(error) from error
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
@@ -72,13 +85,20 @@ class Endpoint:
                 late = _("{host} gave no answer within {seconds:g} seconds.", host=host, seconds=self.setup.timeout)
                 raise Trouble(late, Remedy.WAIT) from error
             raise Trouble(_("The connection to {host} broke off.", host=host), Remedy.WAIT) from error
-        return self._reply(bytes(body))
+        return self._reply(body)
 
     def _client(self) -> openai.OpenAI:
         """One for each thread: a shared pool spends more time on every request the more connections it has."""
         if not hasattr(self._own, "client"):
             # A redirect would carry the text, and perhaps the key, to an address that the operator never set.
-            http = httpx2.Client(verify=self._tls, follow_redirects=False)
+            # So would a proxy, for a model on this machine. Uncompressed, a reply's size is known as it arrives.
+            http = httpx2.Client(
+                verify=self._tls,
+                follow_redirects=False,
+                trust_env=not LOOPBACK.fullmatch(self.setup.host),
+                headers={"Accept-Encoding": "identity"},
+                event_hooks={"response": [self._bound]},
+            )
             self._own.client = openai.OpenAI(
                 base_url=self.setup.base_url,
                 api_key=self.setup.api_key or "none",
@@ -89,6 +109,9 @@ class Endpoint:
             self._clients.append(self._own.client)
         client: openai.OpenAI = self._own.client
         return client
+
+    def _bound(self, response: httpx2.Response) -> None:
+        response.stream = _Bounded(response.stream, self._own.deadline)
 
     def _reply(self, body: bytes) -> Reply:
         try:
@@ -115,7 +138,7 @@ class Endpoint:
         reason, remedy = _("{host} answered HTTP {status}: {text}", **about), Remedy.STOP
         if status == 402 or "arrearage" in hint or "insufficient_quota" in hint:
             reason = _("The account at {host} has no balance left.", **about)
-        elif status in (401, 403):
+        elif status in (401, 403) or (status == 400 and BAD_KEY.search(hint)):
             variable = self.setup.key_variable
             reason = _("{host} refused the API key (HTTP {status}). Check {variable}.", variable=variable, **about)
         elif status < 400:

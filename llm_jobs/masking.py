@@ -15,8 +15,8 @@ WORDS = {
     personal.EMAIL: "邮箱",
     personal.NAME: "人名",
 }
-# Models change the brackets, or space them out.
-PLACEHOLDER = re.compile(rf"[\[［【〔(（<] ?({'|'.join(WORDS.values())}) ?(\d{{1,4}}) ?[\]］】〕)）>]")
+# Models change the brackets, space them out, or drop the number.
+PLACEHOLDER = re.compile(rf"[\[［【〔(（<] ?({'|'.join(WORDS.values())}) ?(\d{{1,4}}|(?=[\]］】])) ?[\]］】〕)）>]")
 
 Restore = Callable[[str], str]
 
@@ -29,13 +29,13 @@ class Mask:
         self.first_number = first_number
         self._placeholders: dict[str, str] = {}
 
-    def hide(self, text: str) -> str:
+    def hide(self, text: str, rewritten: bool = False) -> str:
         if self.names is None:
             return text
         # Text that already looks like a placeholder gets one too, so that it comes back as it was.
         text = PLACEHOLDER.sub(lambda found: self._placeholder(found[1], found[0]), text)
         parts, at = [], 0
-        for finding in personal.find(PLACEHOLDER.sub(lambda found: "\0" * len(found[0]), text), self.names):
+        for finding in personal.find(PLACEHOLDER.sub(lambda found: "\0" * len(found[0]), text), self.names, rewritten):
             parts += [
                 text[at : finding.start],
                 self._placeholder(WORDS[finding.kind], text[finding.start : finding.end]),
@@ -49,7 +49,7 @@ class Mask:
         originals = {placeholder: original for original, placeholder in self._placeholders.items()}
 
         def original(found: re.Match[str]) -> str:
-            if (placeholder := f"[{found[1]}{int(found[2])}]") not in originals:
+            if (placeholder := f"[{found[1]}{int(found[2] or 0)}]") not in originals:
                 raise Refusal(_("The reply has {text}, which stands for nothing in this sentence.", text=found[0]))
             return originals[placeholder]
 

@@ -94,11 +94,11 @@ class Brief:
         return f"{INPUT}\n\n{reply}\n{self._reply('……', sample, Mask(None))}"
 
     def _reply(self, spoken: str, answer: Answer, mask: Mask) -> str:
-        reply: dict[str, Any] = {"written_text": mask.hide(answer.written_text)}
+        hidden = mask.hide(spoken)
+        reply: dict[str, Any] = {"written_text": mask.hide(answer.written_text, rewritten=hidden != spoken)}
         if not self.scheme.on_spans:
             return to_json(reply | {"error_type": self.scheme.error_type(answer.tags)})
         # A span that cuts through personal data would show a piece that no pattern knows, so it is not quoted.
-        hidden = mask.hide(spoken)
         quotes = ((tag.code, mask.hide(_quote(spoken, tag))) for tag in answer.tags)
         return to_json(
             reply | {"spans": [{"label": code, "text": text if text in hidden else ""} for code, text in quotes]}
@@ -153,7 +153,7 @@ def _quote(spoken: str, tag: Tag) -> str:
 def _question(context: Context, mask: Mask) -> str:
     fields = {
         "context": mask.hide(context.given or ""),
-        "before": [mask.hide(neighbour.text) for neighbour in context.before],
+        "before": [mask.hide(neighbour.text, neighbour.rewritten) for neighbour in context.before],
         "after": [mask.hide(neighbour.text) for neighbour in context.after],
         "sentence": mask.hide(context.spoken_text),
     }

@@ -97,6 +97,8 @@ def check(setup: Setup) -> None:
         raise Refusal(_("The endpoint's address must look like https://host/v1, with no password or query in it."))
     if not (setup.api_key.isascii() and setup.api_key.isprintable()):
         raise Refusal(_("The API key holds characters that no key has. Copy it again."))
+    if own := {"n", "best_of", "stream", "messages"} & set(setup.extra_body or {}):
+        raise Refusal(_("The extra body cannot set “{name}”.", name=min(own)))
     prices = [price for price in (setup.price_in, setup.price_cached, setup.price_out) if price is not None]
     if not all(0 <= price < 1e6 for price in prices) or (prices and setup.cost(0, 0) is None):
         raise Refusal(_("Give prices for both input and output, for a million tokens, and none below zero."))

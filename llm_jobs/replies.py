@@ -23,6 +23,9 @@ TWO_LINE_HEAD = re.compile(
     r"(?:(翻译结果|改写结果|translation result)|错误类型|error types?)\*{0,2} ?[:：](?:\*\*)?",
     re.IGNORECASE,
 )
+NO_MORE_REWRITE = re.compile(
+    r"[\s*#>-]*(?:\Z|[(（]|(?:注|注释|备注|说明|解释|note|explanation)\**[:：])", re.IGNORECASE
+)
 WRITTEN_KEYS = ("writtentext", "翻译结果", "translationresult")
 LABEL_KEYS = ("spans", "errortype", "errortypes", "错误类型", "labels")
 
@@ -59,13 +62,15 @@ def answer_part(reply: str) -> str:
 
 
 def _from_json(text: str) -> tuple[Any, Any] | None:
-    """The last object with a rewrite, since a model that corrects itself puts its answer last."""
     found = None
     for value in json_objects(text):
         fields = {plain_key(key): field for key, field in value.items()}
         if written := [fields[key] for key in WRITTEN_KEYS if key in fields]:
             given = [fields[key] for key in LABEL_KEYS if fields.get(key) is not None]
-            found = written[0], next((labels for labels in given if labels), given[0] if given else None)
+            answer = written[0], next((labels for labels in given if labels), given[0] if given else None)
+            if found not in (None, answer):  # a model that rewrites the context too gives one for each sentence
+                raise Refusal(_("The reply holds more than one answer."))
+            found = answer
     return found
 
 
@@ -89,7 +94,10 @@ def _from_two_lines(text: str) -> tuple[str, str | None]:
     for index, head in enumerate(heads):
         value = text[head.end() : heads[index + 1].start() if index + 1 < len(heads) else None].strip()
         if head[1]:
-            written.append(value.split("\n")[0].rstrip("-*；;，, "))
+            first, *rest = value.split("\n")
+            written.append(first.rstrip("-*；;，, "))
+            if not NO_MORE_REWRITE.match("\n".join(rest)):
+                raise Refusal(_("The reply is in no known form: “{text}”", text=excerpt(text)))
         else:
             # Labels may be listed one to a line; any other further line is the model explaining itself.
             labels.append(re.split(r"\n(?![-*] |\d)", value)[0])

@@ -15,6 +15,7 @@ from corpus.records import Record
 from llm_jobs import briefs, punctuation
 from llm_jobs.calling import Caller, Question
 from llm_jobs.drafters import Setup
+from llm_jobs.exchange import Remedy
 from llm_jobs.models import Job
 from llm_jobs.punctuation import Stream, Window
 
@@ -95,6 +96,11 @@ class Segmenting:
         states = layout.lock(work.document)
         if not waiting(self.job).filter(pk=work.document.pk).exists():
             return  # someone has begun to review it meanwhile
+        # Once its sentences change, a document cannot be segmented again. So a poor attempt leaves it as it is.
+        troubles = [question.trouble.remedy for question in work.answered if question.trouble]
+        if Remedy.WAIT in troubles or 2 * len(troubles) > len(work.windows):
+            self._count(work.document, succeeded=False)
+            return
         places = [[sentence] for sentence in work.sentences]
         for question in work.answered:
             if question.result:
@@ -110,7 +116,7 @@ class Segmenting:
                     places[index] = []
                 places[window.sentences[0]] = [same.pop((new.position, new.spoken_text), new) for new in made]
         layout.rearrange(work.document, states, [sentence for place in places for sentence in place])
-        self._count(work.document, succeeded=any(question.result for question in work.answered))
+        self._count(work.document, succeeded=True)
 
     def _count(self, document: Document, succeeded: bool) -> None:
         Document.objects.filter(pk=document.pk).update(wants_segmenting=not succeeded, segment_job=self.job.pk)

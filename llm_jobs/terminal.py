@@ -50,6 +50,9 @@ class JobCommand(commands.Command):
             self._follow(job)
         except KeyboardInterrupt:
             jobs.pause(job)
+            self.say("Pausing once the calls under way are stored. Ctrl+C again gives them up.")
+            while job.in_command and Job.objects.filter(pk=job.pk, leased_until__gt=timezone.now()).exists():
+                time.sleep(0.1)
             raise
         if job.state != Job.State.DONE:
             raise Refusal(f"The job is {job.state} after {job.tried} of {job.total} {self.unit}. {job.reason}".strip())

@@ -80,7 +80,9 @@ class Site:
     def query(self, sql):
         url = self.env.get("DATABASE_URL")
         with closing(psycopg.connect(url) if url else sqlite3.connect(self.home / "chengwen.sqlite3")) as database:
-            return database.execute(sql).fetchall()
+            rows = database.execute(sql).fetchall()
+            database.commit()
+            return rows
 
     def dump(self, project):
         return [json.loads(line) for line in self.run("dump", project).stdout.splitlines()]

@@ -1,5 +1,6 @@
 """Jobs in real processes, which are killed in the middle."""
 
+import signal
 import threading
 import time
 from collections import Counter
@@ -81,6 +82,19 @@ def test_f25_a_killed_command_resumes_when_run_again(site, llm, again):
     llm.released.set()
     assert site.run(*command).stdout == "100 drafted by llm, 0 failed\n"
     assert_one_draft_each(site, llm, IN_FLIGHT, drafts=1 + len(again))
+
+
+def test_ctrl_c_keeps_the_calls_under_way_and_frees_the_money_set_aside(site, llm):
+    prepare(site, llm)
+    site.env |= {"CHENGWEN_LLM_PRICE_IN": "1", "CHENGWEN_LLM_PRICE_OUT": "2"}
+    command = site.start("draft", "p", "--concurrency", IN_FLIGHT)
+    llm.wait_for_the_stall()
+    command.send_signal(signal.SIGINT)
+    wait_until(lambda: site.query("SELECT state FROM llm_jobs_job") == [("paused",)])
+    llm.released.set()
+    assert command.wait(60) == 130
+    ((calls, cost),) = site.query("SELECT COUNT(*), SUM(cost) FROM llm_jobs_call")
+    assert (calls, site.query("SELECT committed FROM llm_jobs_policy")) == (len(llm.requests), [(cost,)])
 
 
 def test_a_killed_server_resumes_its_job(site, llm):

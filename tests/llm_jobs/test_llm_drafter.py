@@ -6,7 +6,7 @@ from annotation import dump, exclusions
 from corpus.refusal import Refusal
 from llm_jobs.calling import TRIES
 from tests.scenes import add_rows, add_texts, draft, field, fresh, interview, review, words
-from tests.scripted_llm import Raw, completion, failure, rewrite
+from tests.scripted_llm import Raw, ScriptedLLM, completion, failure, rewrite
 
 GOOD = '{"written_text": "好。", "error_type": [4]}'
 
@@ -89,9 +89,10 @@ def test_a_passing_trouble_is_tried_again_a_bounded_number_of_times(project, llm
     assert (job.succeeded, job.failed, llm.asked) == (1, 1, ["passes"] * 2 + ["stays"] * TRIES)
 
 
-def test_blank_lines_cannot_keep_a_call_alive_past_its_deadline(project, llm, settings):
+@pytest.mark.parametrize("status", [200, 503])
+def test_blank_lines_cannot_keep_a_call_alive_past_its_deadline(project, llm, settings, status):
     settings.LLM["timeout"] = 0.2
-    llm.script = lambda question: Raw(body=completion(GOOD).body, stall=3)
+    llm.script = lambda question: Raw(status, completion(GOOD).body, stall=3)
     (state,) = add_texts(project, "一。")
     draft(project)
     assert "no answer within 0.2 seconds" in fresh(state).draft_failure
@@ -101,6 +102,7 @@ def test_blank_lines_cannot_keep_a_call_alive_past_its_deadline(project, llm, se
     ("reply", "reason"),
     [
         (failure(401, "bad key sk-test"), "refused the API key"),
+        (failure(400, "API key not valid"), "refused the API key"),
         (failure(402, "Insufficient Balance"), "no balance"),
         (failure(400, "Arrearage"), "no balance"),
         (failure(400, "Model Not Exist for sk-test"), "does not know the model “scripted”"),
@@ -146,3 +148,26 @@ def test_f22_drafting_again_leaves_reviewed_and_open_work_alone(project, reviewe
     assert (fresh(on_screen).draft.drafter, fresh(on_screen).final.shown_draft_id) == ("llm", on_screen.draft_id)
     assert fresh(reviewed).final.written_text == "人写的。"
     assert fresh(free).draft.marks.count() == 1
+
+
+def test_a_refusal_of_every_request_stops_the_job(project, llm):
+    llm.script = lambda question: failure(400, "unsupported parameter")
+    add_texts(project, *(f"第{n}句。" for n in range(30)))
+    job = draft(project)
+    assert (job.state, job.failed) == ("stopped", 10) and "unsupported parameter" in job.reason
+
+
+def test_an_endless_reply_is_cut_off(project, llm):
+    llm.script = lambda question: Raw(body=" " * 5_000_000)
+    (state,) = add_texts(project, "一。")
+    draft(project)
+    assert "far too long" in fresh(state).draft_failure
+
+
+def test_text_for_a_model_on_this_machine_passes_no_proxy(project, llm, monkeypatch):
+    add_texts(project, "一。")
+    with ScriptedLLM() as proxy:
+        for name, value in (("http_proxy", proxy.url.removesuffix("/v1")), ("no_proxy", ""), ("NO_PROXY", "")):
+            monkeypatch.setenv(name, value)
+        draft(project)
+    assert (proxy.asked, llm.asked) == ([], ["一。"])

@@ -60,6 +60,7 @@ def test_the_env_files_key_does_not_follow_an_override_of_its_address(site):
         ("x", {"base_url": "http://me:secret@127.0.0.1/v1"}, "no password"),
         ("x", {"base_url": "127.0.0.1:8000"}, "must look like"),
         ("x", {"key_variable": "sk-abc123"}, "never the key"),
+        ("x", {"extra_body": {"n": 8}}, "cannot set “n”"),
         ("x", {"price_in": 1}, "both input and output"),
         ("x", {"price_in": float("nan"), "price_out": 1}, "both input and output"),
     ],

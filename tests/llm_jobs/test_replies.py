@@ -59,6 +59,8 @@ def test_a_reply_can_say_that_there_are_no_errors(reply):
         ('{"written_text": "好", "error_type": [true]}', "cannot be read"),
         ('{"written_text": "好\\ud83d", "error_type": []}', "U.D83D"),
         ("翻译结果：甲\n错误类型：1\n翻译结果：乙\n错误类型：2", "more than one"),
+        (f'[{GOOD}, {{"written_text": "下一句。", "error_type": []}}]', "more than one"),
+        ("翻译结果：他明天\n来。\n错误类型：4", "no known form"),
         ('{"a":' * 5000, "broken JSON"),
     ],
     ids=lambda value: value[:30],

@@ -10,7 +10,7 @@ from corpus.refusal import Conflict, Refusal
 from llm_jobs.models import Job
 from llm_jobs.punctuation import Window, read_sentences
 from tests.scenes import answer, draft, field, finish, load, next_state, review, srt, states, words
-from tests.scripted_llm import rewrite
+from tests.scripted_llm import failure, rewrite
 
 LINES = ("那年我十七", "进了纺织厂", "师傅很严", "天天五点起")
 
@@ -147,3 +147,27 @@ def test_an_upload_offers_to_segment_and_draft_its_own_documents_in_one_click(pr
     finish(Job.objects.get(kind="draft"))
     drafts = [row["draft"] and row["draft"]["written_text"] for row in dump.rows(project)]
     assert drafts == [None, "改：那年我十七，进了纺织厂。", "改：师傅很严，天天五点起。"]
+
+
+@pytest.mark.parametrize("reply", ["是1。500块涨３.５倍。", "是1,500块涨３５倍。"])
+def test_a_reply_cannot_cut_or_join_a_number(reply):
+    assert read("是1,500块，涨３.５倍。", "是1,500块涨３.５倍")
+    with pytest.raises(Refusal):
+        read(reply, "是1,500块涨３.５倍")
+
+
+def test_numbers_at_the_ends_of_lines_stay_apart(project, llm):
+    load(project, {"a.srt": srt("那年我１７", "２０个人进厂", "工资1,500", "30天一发").encode()})
+    assert segment(project).succeeded == 1
+    assert spoken(project) == ["那年我１７，２０个人进厂。", "工资1,500，30天一发。"]
+
+
+@pytest.mark.parametrize(("status", "first_fails"), [(400, False), (503, True)])
+def test_a_mostly_failed_or_interrupted_document_can_be_tried_again(project, llm, status, first_fails):
+    lines = [f"第{n}行说的是家常话" for n in range(200)]
+    load(project, {"a.srt": srt(*lines).encode()})
+    offline = spoken(project)
+    llm.script = lambda q: failure(status, "no") if (lines[0] in q["lines"]) == first_fails else in_pairs(q)
+    assert (segment(project).failed, spoken(project)) == (1, offline)
+    llm.script = in_pairs
+    assert segment(project).succeeded == 1

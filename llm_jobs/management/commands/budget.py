@@ -17,8 +17,11 @@ class Command(commands.Command):
         found = find_project(project)
         if amount is not None:
             ledger.set_budget(found, ledger.parse_budget(amount))
-        budget = ledger.policy_of(found).budget
+        policy = ledger.policy_of(found)
+        budget = policy.budget
         spend = ledger.spend_of(found.calls.all())
         self.stdout.write(
             f"{spend.calls} calls, cost: {spend}, budget: {'none' if budget is None else ledger.money(budget)}"
         )
+        if policy.committed > spend.known:
+            self.say(f"Also counted, for calls without an answer: {ledger.money(policy.committed - spend.known)}")
