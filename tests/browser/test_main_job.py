@@ -103,7 +103,7 @@ def test_from_subtitle_files_to_train_json(site, new_page, tmp_path):
     lead.get_by_role("button", name="Reply").click()
     expect(lead.locator(".history")).to_contain_text("指老伴")
     tab(senior, "Discussion")
-    senior.get_by_text("他在0厂上班。").click()
+    senior.get_by_role("link", name="他在0厂上班。", exact=True).click()
     senior.wait_for_load_state()
     senior.fill("[name=written_text]", "老伴在0厂上班。")
     senior.keyboard.press("Alt+3")
