@@ -171,7 +171,7 @@ def refused(request: ProjectRequest, screen: Screen, typed: Answer, refusal: Ref
         )
     else:
         response = next_page(request, error=_("{reason} You wrote: {text}", reason=refusal, text=typed.written_text))
-    response.status_code = 409 if isinstance(refusal, Conflict) else 400
+    response.status_code = refusal.http_status
     return response
 
 

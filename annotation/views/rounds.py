@@ -242,10 +242,10 @@ def _none_left(request: ProjectRequest, page: str, **extra: Any) -> HttpResponse
 def _replaced(request: ProjectRequest, page: str) -> HttpResponse:
     context = {"purpose": page, "error": forms.replaced_notice(request)}
     response = editor.page(request, "review/replaced.html", context)
-    response.status_code = 409
+    response.status_code = Conflict.http_status
     return response
 
 
 def _refused(response: HttpResponse, refusal: Refusal) -> HttpResponse:
-    response.status_code = 409 if isinstance(refusal, Conflict) else 400
+    response.status_code = refusal.http_status
     return response

@@ -43,7 +43,7 @@ def sentence(request: ProjectRequest, pk: int) -> HttpResponse:
             messages.success(request, _act(request, state))
     except Refusal as refusal:
         response = _page(request, state_or_404(request, pk), refusal)
-        response.status_code = 409 if isinstance(refusal, Conflict) else 400
+        response.status_code = refusal.http_status
         return response
     return redirect("sentence", request.project.name, pk)
 
