@@ -33,6 +33,14 @@ LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|::1")
 gc.freeze()
 
 
+def _limited(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    size = 0
+    for chunk in chunks:
+        if (size := size + len(chunk)) > LARGEST_RESPONSE:
+            raise Trouble(_("The reply is far too long."), Remedy.NONE)
+        yield chunk
+
+
 class _Bounded(httpx2.SyncByteStream):
     """The SDK's timeout is per read, and a queued request is kept alive with blank lines, even before an error."""
 
@@ -40,12 +48,9 @@ class _Bounded(httpx2.SyncByteStream):
         self.stream, self.deadline = stream, deadline
 
     def __iter__(self) -> Iterator[bytes]:
-        size = 0
-        for chunk in self.stream:
+        for chunk in _limited(self.stream):
             if time.monotonic() > self.deadline:
                 raise httpx2.ReadTimeout("deadline")
-            if (size := size + len(chunk)) > LARGEST_RESPONSE:
-                raise Trouble(_("The reply is far too long."), Remedy.NONE)
             yield chunk
 
     def close(self) -> None:
@@ -75,7 +80,7 @@ class Endpoint:
         try:
             response = self._client().post("/chat/completions", body=request, cast_to=httpx2.Response, stream=True)
             with closing(response):
-                body = response.read()
+                body = b"".join(_limited(response.iter_bytes()))  # once more, as it is unpacked
         except openai.APIStatusError as error:
             raise self._refusal(error) from error
         except (openai.APIConnectionError, httpx2.HTTPError) as error:

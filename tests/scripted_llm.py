@@ -78,7 +78,7 @@ class Handler(BaseHTTPRequestHandler):
         for _tick in range(int(reply.stall / 0.05)):
             self.wfile.write(b"\n")
             time.sleep(0.05)
-        self.wfile.write(reply.body.encode())
+        self.wfile.write(reply.body if isinstance(reply.body, bytes) else reply.body.encode())
 
     def log_message(self, *args):
         pass

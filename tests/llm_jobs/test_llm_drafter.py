@@ -1,3 +1,4 @@
+import gzip
 import socket
 
 import pytest
@@ -157,8 +158,9 @@ def test_a_refusal_of_every_request_stops_the_job(project, llm):
     assert (job.state, job.failed) == ("stopped", 10) and "unsupported parameter" in job.reason
 
 
-def test_an_endless_reply_is_cut_off(project, llm):
-    llm.script = lambda question: Raw(body=" " * 5_000_000)
+@pytest.mark.parametrize(("encoding", "pack"), [("identity", bytes), ("gzip", gzip.compress)])
+def test_an_endless_reply_is_cut_off(project, llm, encoding, pack):
+    llm.script = lambda question: Raw(body=pack(b" " * 5_000_000), headers={"Content-Encoding": encoding})
     (state,) = add_texts(project, "一。")
     draft(project)
     assert "far too long" in fresh(state).draft_failure
