@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, QuerySet
 from rapidfuzz.distance import Levenshtein
@@ -13,6 +12,7 @@ from annotation.models import Annotation, Kind, SentenceState, Status
 from annotation.models.work import States
 from annotation.reviews import Screen, last_of, new_entry
 from corpus.access import has_role, people_with
+from corpus.accounts import CAN_SIGN_IN
 from corpus.language import _
 from corpus.models import Project, Role, User
 from corpus.records import Answer
@@ -64,7 +64,7 @@ def must_defer(project: Project, user: User, history: Sequence[Entry]) -> bool:
 
 
 def _seniors(project: Project) -> QuerySet[User]:
-    return people_with(project, Role.SENIOR).exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)
+    return people_with(project, Role.SENIOR).filter(CAN_SIGN_IN)
 
 
 def tie_winner(spoken_text: str, versions: Sequence[Entry]) -> Entry:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from annotation.edits import character_edits, content, shifted
+from annotation.edits import character_edits, shifted
 from corpus.records import Answer, Tag
+from corpus.script import content
 
 MARKS = "，。？！、；： "
 

@@ -10,12 +10,13 @@ from functools import cached_property
 
 import rjieba
 
-from annotation.edits import DELETE, FILLER_WORDS, INSERT, MOVE, REPLACE, Edit, content, edits, words
+from annotation.edits import DELETE, FILLER_WORDS, INSERT, MOVE, REPLACE, Edit, edits, words
 from annotation.numbers import Mention, mentions
 from corpus.context import Context
 from corpus.language import _, excerpt
 from corpus.records import Answer
 from corpus.schemes import EDITS, Scheme
+from corpus.script import content
 
 NUMBER, NEGATION, NAME, BORROWED, LABELS = "number", "negation", "name", "borrowed", "labels"
 # 不 in these negates nothing, or only asks: 不错, 去不去, 不是…吗.

@@ -91,7 +91,7 @@ def mark_read(user: User, state: SentenceState) -> None:
         Notice.objects.filter(user=user, flag__sentence=state.pk).delete()
 
 
-def may_undo(project: Project, user: User, author_id: int) -> bool:
+def may_undo(project: Project, user: User, author_id: int | None) -> bool:
     """A flag or an exclusion can be taken back by whoever made it, or by a senior."""
     return author_id == user.pk or has_role(user, project, Role.SENIOR)
 

@@ -31,7 +31,7 @@ def wanting(project: Project, again: bool = False) -> States:
     repair carried them over from a person."""
     held = Slot.objects.filter(run=OuterRef("run"), done=False, expires_at__gt=timezone.now())
     wanted = Q(draft=None) | (~Exists(held) & Q(draft__parent__author=None, passes=0)) if again else Q(draft=None)
-    return SentenceState.objects.of(project).filter(wanted, status=Status.OPEN)
+    return SentenceState.objects.of(project).usable().filter(wanted, status=Status.OPEN)
 
 
 def store(project: Project, job: int, drafter: str, model: str, attempts: Sequence[Attempt]) -> list[Attempt]:

@@ -16,6 +16,7 @@ def rows(project: Project, on_a_page: bool = False) -> Iterator[dict[str, Any]]:
     """A page may go to someone who will review, so there the drafts of blind runs stay hidden."""
     states = (
         SentenceState.objects.of(project)
+        .usable()
         .select_related("sentence__document", "exclusion", "draft", "final__author", "final__shown_draft")
         .prefetch_related("draft__marks", "final__marks", "final__alerts")
     )

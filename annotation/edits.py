@@ -10,6 +10,7 @@ from rapidfuzz.distance import Indel
 
 from corpus.records import Tag
 from corpus.schemes import Scheme
+from corpus.script import content
 
 DELETE, INSERT, REPLACE, MOVE = "delete", "insert", "replace", "move"
 FILLER_WORDS = re.compile("(?:[嗯呃额啊哦噢哎唉诶呀呢嘛吧哈啦呐]|那个|这个|就是说?|然后|的话|什么的?|那种)+")
@@ -37,10 +38,6 @@ class Edit:
         if old == new:
             return ""  # only punctuation or spaces
         return MOVE if self.move else REPLACE if old and new else DELETE if old else INSERT
-
-
-def content(text: str) -> str:
-    return "".join(filter(str.isalnum, text))
 
 
 @lru_cache(maxsize=256)

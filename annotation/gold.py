@@ -22,7 +22,7 @@ def choose(project: Project, user: User, sentence_id: int, explanation: str) -> 
 
 
 def untried(project: Project, user: User) -> States:
-    finals = SentenceState.objects.filter(visibility.untried_gold(user), project=project, status=Status.FINAL)
+    finals = SentenceState.objects.of(project).usable().filter(visibility.untried_gold(user), status=Status.FINAL)
     return finals.exclude(skips__user=user).select_related("sentence__document").order_by("pk")
 
 

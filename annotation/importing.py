@@ -1,22 +1,29 @@
 """Importing a batch of files: what would happen to each, and doing it."""
 
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
-from annotation import joining, merging, storing
+from annotation import joining, merging, relabelling, storing
 from annotation.merging import NewDocument, Part
 from corpus import formats
 from corpus.accounts import find_user
 from corpus.batches import in_batches
+from corpus.formats import containers, sides
+from corpus.formats.containers import File
+from corpus.formats.transcript import Choices, NeedsChoice, Offer, Transcript
 from corpus.language import _
-from corpus.models import Document, Project, Source, User
+from corpus.models import Document, Project, Sentence, Source, User
+from corpus.projects import adopt_scheme
 from corpus.refusal import Refusal
+from corpus.schemes import Scheme
 
-NEW, DUPLICATE, FAILED = "new", "duplicate", "failed"
+NEW, DUPLICATE, FAILED, PASSED_OVER = "new", "duplicate", "failed", "passed_over"
 
 MAX_ANNOTATORS = 500
 
-File = tuple[str, Callable[[], bytes]]
+Chooser = Callable[[str], Choices]
 
 
 @dataclass
@@ -30,6 +37,7 @@ class Report:
     documents: int = 0
     rewrites: int = 0
     batch: int | None = None
+    offer: Offer | None = None
 
 
 @dataclass
@@ -39,27 +47,74 @@ class Group:
     reports: list[Report]
     parts: list[Part]
     documents: list[NewDocument] = field(default_factory=list)
+    scheme: Scheme | None = None  # which the project is to take from them
 
     def end(self, status: str, message: str) -> None:
         for report in self.reports:
             report.status, report.message, report.notes = status, message, []
 
 
-def plan(project: Project, files: Iterable[File]) -> tuple[list[Report], list[Group]]:
+def by_default(_name: str) -> Choices:
+    return Choices()
+
+
+class Reading:
+    """Reads the files of one batch. Each one's side and title may depend on the names of the others."""
+
+    def __init__(self, files: Iterable[File], choose: Chooser, earlier_sides: Iterable[str] = ()) -> None:
+        self.files, self.choose = list(containers.expanded(files)), choose
+        names = [file.name for file in self.files if file.wanted]
+        self.sides = {*earlier_sides, *map(sides.of_path, names)}
+        self.folders = defaultdict(set)
+        for path in map(PurePosixPath, names):
+            self.folders[path.stem].add(path.parent)
+
+    def transcript(self, file: File) -> Transcript:
+        choices = self.choose(file.name)
+        return sides.kept(formats.read(file.name, file.read(), choices), file.name, choices, self.sides)
+
+    def title(self, file: File) -> str:
+        """The file's name, after its folder's where that alone tells it from others."""
+        path = PurePosixPath(file.name)
+        return f"{path.parent.name} {path.stem}".strip() if len(self.folders[path.stem]) > 1 else path.stem
+
+
+def plan(project: Project, files: Iterable[File], choose: Chooser = by_default) -> tuple[list[Report], list[Group]]:
     """A report on each file, and the documents that would be stored. Stores nothing."""
-    reports = []
-    groups: list[Group] = []
+    given = Sentence.objects.filter(document__project=project, side_given=True).values_list("side", flat=True)
+    files = list(files)
+    reading = Reading(files, choose, given.distinct() if any(sides.of_path(file.name) for file in files) else ())
+    taken = set(Document.objects.of(project).values_list("name", flat=True))
+    reports, found = list[Report](), list[Group]()
     known: dict[str, str] = {}
-    for name, read in files:
-        reports.append(report := Report(name))
+    scheme = project.scheme
+    for file in reading.files:
+        reports.append(report := Report(file.name))
+        if not file.wanted:
+            report.status, report.message = (
+                PASSED_OVER,
+                _("Not a transcript, or another form of one, so it was passed over."),
+            )
+            continue
         try:
-            parts = _new_parts(project, report, read(), known)
+            transcript = reading.transcript(file)
+            report.offer = transcript.offer
+            adopts = not (taken or found) and relabelling.brings_other_labels(transcript, scheme)
+            own = (transcript.scheme if adopts else None) or scheme
+            transcript = relabelling.relabel(transcript, own)
+            parts = _new_parts(
+                project, report, transcript, merging.parts_of(file.name, reading.title(file), transcript), known
+            )
         except Refusal as refusal:
             report.status, report.message = FAILED, str(refusal)
+            report.offer = refusal.offer if isinstance(refusal, NeedsChoice) else report.offer
             continue
+        if adopts:
+            scheme = own
+            report.notes.append(_("The project is empty, so it takes the file's labels."))
         if parts:
-            groups = _grouped(groups, Group([report], parts))
-    taken = set(Document.objects.of(project).values_list("name", flat=True))
+            found.append(Group([report], parts, scheme=None if scheme is project.scheme else scheme))
+    groups = _grouped(found)
     for group in groups:
         try:
             documents = merging.documents_of(group.parts)
@@ -73,12 +128,20 @@ def plan(project: Project, files: Iterable[File]) -> tuple[list[Report], list[Gr
 
 
 def import_files(
-    project: Project, files: Iterable[File], as_final: bool = False, user: User | None = None
+    project: Project,
+    files: Iterable[File],
+    as_final: bool = False,
+    user: User | None = None,
+    choose: Chooser = by_default,
 ) -> list[Report]:
     storing.sweep()
-    reports, groups = plan(project, files)
+    reports, groups = plan(project, files, choose)
+    adopted = False
     for group in groups:
         try:
+            if group.scheme and not adopted:
+                adopt_scheme(project, group.scheme)
+                adopted = True
             batch = storing.store(project, group.documents, as_final, user)
         except storing.AlreadyThere:
             group.end(DUPLICATE, _("Another import has just stored the same content, so nothing was added."))
@@ -90,12 +153,13 @@ def import_files(
     return reports
 
 
-def _new_parts(project: Project, report: Report, data: bytes, known: dict[str, str]) -> list[Part]:
+def _new_parts(
+    project: Project, report: Report, transcript: Transcript, parts: Sequence[Part], known: dict[str, str]
+) -> list[Part]:
     """The file's parts that neither the project nor an earlier file of this batch has."""
-    transcript = merging.relabel(formats.read(report.name, data), project.scheme)
-    parts = merging.parts_of(report.name, transcript)
     for chunk in in_batches(part.fingerprint for part in parts):
         known |= Source.objects.filter(project=project, fingerprint__in=chunk).values_list("fingerprint", "file_name")
+    known |= {part.fingerprint: part.title for part in parts if part.facts and _came_from(project, part)}
     new = [part for part in parts if part.fingerprint not in known]
     report.format = transcript.format
     if not new:
@@ -105,14 +169,19 @@ def _new_parts(project: Project, report: Report, data: bytes, known: dict[str, s
     report.notes = list(transcript.notes)
     if len(new) < len(parts):
         report.notes.append(_("Documents that are already there were passed over: {n}.", n=len(parts) - len(new)))
-    report.notes += _annotator_notes(
-        {record.annotator for part in new for record in part.records if record.answer} - {""}
-    )
-    report.documents = len(new)
-    report.sentences = sum(len(part.records) for part in new)
-    report.rewrites = sum(bool(record.answer and not record.annotator) for part in new for record in part.records)
+    records = [record for part in new for record in part.records]
+    report.notes += _annotator_notes({name for record in records for name in merging.people_of(record)})
+    report.documents, report.sentences = len(new), len(records)
+    report.rewrites = sum(bool(record.answer and not record.annotator) for record in records)
     known |= {part.fingerprint: report.name for part in new}
     return new
+
+
+def _came_from(project: Project, part: Part) -> bool:
+    """Whether a document of the full format is one that this project exported. Personal data may differ."""
+    stored = Sentence.objects.filter(document__in=Document.objects.of(project).filter(name=part.title), retired=False)
+    same = Counter(stored.values_list("spoken_text", flat=True)) & Counter(r.spoken_text for r in part.records)
+    return 2 * same.total() > len(part.records)
 
 
 def _annotator_notes(names: set[str]) -> list[str]:
@@ -129,32 +198,42 @@ def _annotator_notes(names: set[str]) -> list[str]:
     return notes
 
 
-def _grouped(groups: list[Group], new: Group) -> list[Group]:
-    file_ids = {merging.file_key(part.file_id) for part in new.parts} - {None}
-    apart = []
-    joined = Group([], [])
-    for group in groups:
-        if file_ids and any(merging.file_key(part.file_id) in file_ids for part in group.parts):
-            joined.reports += group.reports
-            joined.parts += group.parts
-        else:
-            apart.append(group)
-    return [*apart, Group(joined.reports + new.reports, joined.parts + new.parts)]
+def _grouped(files: Sequence[Group]) -> list[Group]:
+    """Joins the files that a chain of shared file ids connects."""
+    leaders = list(range(len(files)))
+
+    def leader(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = leaders[leaders[index]]
+            index = leaders[index]
+        return index
+
+    first_with: dict[str, int] = {}
+    for index, file in enumerate(files):
+        for key in filter(None, (part.key for part in file.parts)):
+            leaders[leader(index)] = leader(first_with.setdefault(key, index))
+    groups: dict[int, Group] = {}
+    for index, file in enumerate(files):
+        group = groups.setdefault(leader(index), Group([], [], scheme=file.scheme))
+        group.reports += file.reports
+        group.parts += file.parts
+    return list(groups.values())
 
 
 def _describe(group: Group, taken: set[str], joined: list[str]) -> None:
     first, *others = group.reports
     if others:
-        names = ", ".join(report.name for report in group.reports)
+        names = _some([report.name for report in group.reports])
         for report in group.reports:
             report.notes.append(_("Rows with the same file_id are merged across {files}.", files=names))
     else:
         first.sentences = sum(len(document.sentences) for document in group.documents)
     if joined:
         first.notes.append(_("Its reviews join documents that are already there: {n}.", n=len(joined)))
-    if clashes := [
-        document.name for document in group.documents if document.name in taken and document.name not in joined
-    ]:
-        names = ", ".join(clashes[:5]) + (", …" if len(clashes) > 5 else "")
-        first.notes.append(_("A name is in use for other content, so it gets a number: {names}.", names=names))
+    if clashes := [new.name for new in group.documents if new.name in taken and new.name not in joined]:
+        first.notes.append(_("A name is in use for other content, so it gets a number: {names}.", names=_some(clashes)))
     taken.update(document.name for document in group.documents)
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (", …" if len(names) > 5 else "")

@@ -38,7 +38,7 @@ def rearrange(document: Document, states: Sequence[SentenceState], wanted: Seque
     for position, sentence in enumerate(wanted, 1):
         if sentence.pk is None:
             old = by_position[sentence.position]
-            sentence.document, sentence.side = document, old.sentence.side
+            sentence.document, sentence.side, sentence.side_given = document, old.sentence.side, old.sentence.side_given
             new.append(
                 SentenceState(
                     sentence=sentence,

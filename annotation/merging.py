@@ -1,4 +1,4 @@
-"""From files to documents: reads labels, makes sentences, and joins the rows that belong together."""
+"""From files to documents: makes sentences, and joins the rows that belong together."""
 
 import hashlib
 import json
@@ -6,16 +6,16 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
-from pathlib import PurePath
 from typing import Any
 
+from corpus.dossier import About, Facts
+from corpus.formats.containers import natural
+from corpus.formats.transcript import Shape, Transcript
 from corpus.language import _, excerpt
-from corpus.records import Answer, Identifier, Record, Shape, Tag, Transcript
+from corpus.records import Answer, Identifier, Record
 from corpus.refusal import Refusal
-from corpus.schemes import SHIPPED, Scheme, shipped
+from corpus.script import content
 from corpus.segmentation import segment
 
 
@@ -26,9 +26,12 @@ class Part:
     file_name: str
     format: str
     shape: Shape
-    file_id: Identifier | None
+    title: str
+    key: str | None  # parts with one key are one document
     records: list[Record]
     fingerprint: str
+    about: About
+    facts: Facts | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,50 +51,10 @@ class NewSentence:
 class NewDocument:
     name: str
     family: str
+    numbered: bool
+    about: About
     parts: list[Part]
     sentences: list[NewSentence]
-
-
-def likely_scheme(transcript: Transcript) -> Scheme:
-    """The shipped scheme that a file's labels are in, for a look at the file outside any project."""
-    typed = next((tag.code for record in transcript.records if record.answer for tag in record.answer.tags), "")
-    for name in SHIPPED:
-        with suppress(Refusal):
-            if shipped(name).parse(typed):
-                return shipped(name)
-    return shipped(transcript.scheme or "coas2w")
-
-
-def relabel(transcript: Transcript, scheme: Scheme) -> Transcript:
-    """The transcript with its labels as codes of the scheme."""
-    mapped: dict[str, str] = {}
-
-    @cache
-    def codes(typed: str) -> list[str]:
-        if not transcript.scheme:
-            return scheme.parse(typed)
-        if typed not in {label.code for label in scheme.leaves}:
-            own = shipped(transcript.scheme).by_code[typed]
-            label = scheme.for_edit(own.edit or "replace")
-            if label is None:
-                raise Refusal(_("The project has no label for “{label}”.", label=typed))
-            mapped[typed] = label.code
-        return [mapped.get(typed, typed)]
-
-    records = []
-    for record in transcript.records:
-        if record.answer:
-            try:
-                tags = [Tag(code, tag.start, tag.end) for tag in record.answer.tags for code in codes(tag.code)]
-            except Refusal as refusal:
-                raise Refusal(str(refusal), record.line) from refusal
-            record = replace(record, answer=replace(record.answer, tags=scheme.tidy(tags)))
-        records.append(record)
-    notes = list(transcript.notes)
-    if mapped:
-        pairs = ", ".join(f"{old} → {new}" for old, new in sorted(mapped.items()))
-        notes.append(_("The file's labels became this project's, by their kind of edit: {pairs}.", pairs=pairs))
-    return replace(transcript, records=records, notes=tuple(notes))
 
 
 def file_key(file_id: Identifier | None) -> str | None:
@@ -99,37 +62,67 @@ def file_key(file_id: Identifier | None) -> str | None:
     return None if file_id is None else unicodedata.normalize("NFKC", str(file_id)).casefold()
 
 
-def parts_of(file_name: str, transcript: Transcript) -> list[Part]:
-    documents: dict[str | None, list[Record]] = defaultdict(list)
+def people_of(record: Record) -> set[str]:
+    return record.dossier.people if record.dossier else {record.annotator} - {""} if record.answer else set()
+
+
+def parts_of(file_name: str, title: str, transcript: Transcript) -> list[Part]:
+    """Rows that name no document belong to one named after their file, and their sheet if there are several."""
+    documents: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
     for record in transcript.records:
-        documents[file_key(record.document)].append(record)
+        key = str(record.document) if transcript.documents else file_key(record.document)
+        documents[key, record.track if key is None and transcript.shape is not Shape.LINES else ""].append(record)
     parts = []
-    for key, records in documents.items():
-        content = (
+    for (key, sheet), records in documents.items():
+        said = (
             [r.spoken_text, r.annotator, r.answer and [r.answer.written_text, *map(repr, r.answer.tags)]]
             for r in records
         )
-        fingerprint = _digest([key], content)
-        parts.append(Part(file_name, transcript.format, transcript.shape, records[0].document, records, fingerprint))
+        facts = transcript.documents.get(key or "")
+        own = (
+            str(records[0].document)
+            if key is not None
+            else f"{title} {sheet}"
+            if sheet and len(documents) > 1
+            else title
+        )
+        parts.append(
+            Part(
+                file_name,
+                transcript.format,
+                Shape.STANDALONE if facts and facts.standalone else transcript.shape,
+                own,
+                None if facts else key,
+                records,
+                _digest([key], said),
+                facts.about if facts else transcript.about,
+                facts,
+            )
+        )
     return parts
 
 
 def documents_of(parts: Iterable[Part]) -> list[NewDocument]:
-    """Parts with one file_id become one document; any other part is a document named after its file."""
+    """Parts with one file_id become one document; any other part is a document of its own."""
     groups: dict[str | int, list[Part]] = defaultdict(list)
     for index, part in enumerate(parts):
-        groups[file_key(part.file_id) or index].append(part)
+        groups[part.key or index].append(part)
     documents = []
     for key, group in groups.items():
-        if group[0].shape is Shape.LINES:
-            sentences = [NewSentence(record) for record in segment(group[0].records)]
+        first = group[0]
+        numbered = isinstance(first.records[0].document, int)
+        if first.facts:
+            sentences = [NewSentence(record) for record in first.records]
+            family = _digest([file_key(first.facts.family or first.title)])
+            numbered = first.facts.numbered and bool(re.fullmatch("-?[0-9]+", first.title))
         else:
-            sentences = _join_rows(group)
-        if isinstance(key, str):
-            documents.append(NewDocument(str(group[0].file_id), _digest([key]), group, sentences))
-        else:
-            words = "".join(filter(str.isalnum, "".join(new.record.spoken_text for new in sentences)))
-            documents.append(NewDocument(PurePath(group[0].file_name).stem, _digest([None, words]), group, sentences))
+            lines = first.shape is Shape.LINES
+            sentences = [NewSentence(record) for record in segment(first.records)] if lines else _join_rows(group)
+            words = content("".join(new.record.spoken_text for new in sentences))
+            family = _digest([key] if isinstance(key, str) else [None, words])
+        aside = dict.fromkeys(name for part in group for name in part.about.context_speakers)
+        about = replace(first.about, context_speakers=tuple(aside))
+        documents.append(NewDocument(first.title, family, numbered, about, group, sentences))
     return documents
 
 
@@ -153,13 +146,9 @@ def _join_rows(parts: Sequence[Part]) -> list[NewSentence]:
     joined = list(sentences.values())
     ids = [new.record.id for new in joined]
     # Within one file, ids that repeat have started again, and say nothing about the order.
-    if parts[0].file_id is not None and None not in ids and (len(parts) > 1 or len(set(ids)) == len(ids)):
-        joined.sort(key=lambda new: _natural(new.record.id))
+    if parts[0].key is not None and None not in ids and (len(parts) > 1 or len(set(ids)) == len(ids)):
+        joined.sort(key=lambda new: natural(new.record.id))
     return joined
-
-
-def _natural(identifier: Identifier | None) -> list[int | str]:
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"(\d+)", str(identifier)))]
 
 
 def _digest(*groups: Iterable[Any]) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.db import transaction
 from django.db.models import F, Max, QuerySet
 from django.utils import timezone
@@ -10,6 +9,7 @@ from django.utils import timezone
 from annotation import states
 from annotation.models import Annotation, Fill, Kind, Process, Reopening, Run, SentenceState, Slot, Status
 from annotation.models.work import States
+from corpus.accounts import CAN_SIGN_IN
 from corpus.models import Member, Project, Role, User
 
 DEFAULT_OVERLAP = 10
@@ -33,8 +33,7 @@ def always_blind(process: Process) -> bool:
 
 
 def able_members(process: Process) -> QuerySet[Member]:
-    members = Member.objects.filter(project=process.project_id, removed=False)
-    return members.exclude(user__password__startswith=UNUSABLE_PASSWORD_PREFIX)
+    return Member.objects.filter(project=process.project_id, removed=False, user__in=User.objects.filter(CAN_SIGN_IN))
 
 
 def overlap_of(process: Process) -> tuple[int, int]:

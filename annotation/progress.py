@@ -63,9 +63,10 @@ class DrafterRecord:
         return sum(self.outcomes)
 
 
-def stage_of(state: SentenceState) -> str:
+def stage_of(state: Any) -> str:
+    """Of a state, or of a row with its fields."""
     if state.status != Status.OPEN:
-        return state.status
+        return str(state.status)
     if state.passes:
         return "partial"
     return "drafted" if state.draft_id else "failed" if state.draft_failure else "undrafted"

@@ -12,6 +12,7 @@ from annotation import drafts, gold
 from annotation.models import Fill, SentenceState, Skip, Slot, Status
 from annotation.models.work import States
 from annotation.process import settle_run
+from corpus.about import WITHDRAWN
 from corpus.models import Project, User
 
 LEASE = timedelta(minutes=20)
@@ -67,7 +68,7 @@ def slot_for(user: User, state: SentenceState) -> int | None:
 
 def wait(project: Project, user: User) -> Wait:
     held = _unfinished(project, False).filter(expires_at__gt=timezone.now())
-    unreviewed = SentenceState.objects.of(project).filter(status=Status.OPEN).exclude(fills__user=user)
+    unreviewed = SentenceState.objects.of(project).usable().filter(status=Status.OPEN).exclude(fills__user=user)
     return Wait(
         drafts_coming=unreviewed.filter(draft=None).count() if drafts.are_coming(project) else 0,
         held_by_others=unreviewed.filter(run__in=held.values("run")).count(),
@@ -126,6 +127,7 @@ def _leased(project: Project, user: User, second_round: bool) -> Slot | None:
     free = _unfinished(project, second_round).filter(Q(expires_at=None) | Q(expires_at__lte=now))
     left = _left(OuterRef("run"), OuterRef(OuterRef("pk")), second_round)
     offered = free.filter(Exists(_for(user, left)), run__document__batch__published=True).order_by("pk")
+    offered = offered.exclude(run__document__consent=WITHDRAWN)
     if drafts.are_coming(project):
         undrafted = SentenceState.objects.filter(run=OuterRef("run"), status=Status.OPEN, draft=None, draft_failure="")
         offered = offered.exclude(Exists(undrafted))

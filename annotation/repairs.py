@@ -10,6 +10,7 @@ from annotation.discussion import close_flag
 from annotation.models import Annotation, Kind, Repair, SentenceState, Status
 from corpus.access import has_role
 from corpus.context import WINDOW
+from corpus.formats import cs2w
 from corpus.language import _
 from corpus.models import Document, Project, Role, Sentence, User
 from corpus.records import MAX_NAME, MAX_SENTENCE, Answer, check_text, typed_text
@@ -103,6 +104,8 @@ def _replace(
         for text in texts
     ]
     new[0].given = {key: value for key, value in first.given.items() if key != "context"}
+    if "extra" in first.given:
+        new[0].given["extra"] = cs2w.without_strings(first.given["extra"])
     for state in old:
         close_flag(state, user)
     # An imported context would go on quoting the old text.

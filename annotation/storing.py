@@ -1,33 +1,30 @@
 """Writes imported documents in short transactions under a hidden batch, then publishes it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from datetime import timedelta
-from functools import cache
 from itertools import count
-from math import ceil
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation import answers, joining, process, states
-from annotation.merging import NewDocument, NewSentence
-from annotation.models import Annotation, Fill, Kind, Run, SentenceState, Slot, Status, Upload
+from annotation import joining
+from annotation.merging import NewDocument, people_of
+from annotation.models import Upload
+from annotation.runs import RunWriter, runs_of
 from corpus.accounts import annotator_account, set_role
-from corpus.batches import in_batches
+from corpus.batches import BATCH_SIZE, in_batches
+from corpus.formats.transcript import Shape
 from corpus.language import _
 from corpus.models import Batch, Document, Project, Role, Sentence, Source, SourceLine, User
-from corpus.records import Shape
 from corpus.refusal import Refusal
 from corpus.segmentation import is_punctuated
 
-RUN_LENGTH = 40
 RUNS_PER_TRANSACTION = 12
-IMPORTED = "import"
 ABANDONED_AFTER = timedelta(minutes=10)
 UPLOADS_KEPT = timedelta(days=1)
 
-# A document, the position of the run's first sentence, and the run's sentences.
-NewRun = tuple[Document, int, Sequence[NewSentence]]
 Pairs = Sequence[tuple[Document, NewDocument]]
 
 
@@ -47,8 +44,10 @@ def store(project: Project, documents: Sequence[NewDocument], as_final: bool, us
             with transaction.atomic():
                 _touch(batch)
                 SourceLine.objects.bulk_create(lines)
-        writer = _RunWriter(project, as_final)
-        for runs in in_batches((run for row, new in pairs for run in _runs(row, new)), RUNS_PER_TRANSACTION):
+        writer = RunWriter(project, as_final)
+        for runs in in_batches(
+            (run for row, new in pairs for run in runs_of(row, new.sentences)), RUNS_PER_TRANSACTION
+        ):
             with transaction.atomic():
                 _touch(batch)
                 writer.write(runs)
@@ -70,9 +69,14 @@ def sweep() -> None:
 def _discard(batch: Batch) -> None:
     # From here on _touch fails, so an import that was only asleep cannot publish half of itself.
     if Batch.objects.filter(pk=batch.pk, published=False).update(touched_at=timezone.now() - 2 * ABANDONED_AFTER):
-        while ids := list(Sentence.objects.filter(document__batch=batch).values_list("pk", flat=True)[:500]):
-            Sentence.objects.filter(pk__in=ids).delete()
+        delete_sentences(Sentence.objects.filter(document__batch=batch))
         Batch.objects.filter(pk=batch.pk).delete()
+
+
+def delete_sentences(sentences: QuerySet[Sentence]) -> None:
+    """In short batches. The newest go first, since what a repair made points back to what it replaced."""
+    while ids := list(sentences.order_by("-pk").values_list("pk", flat=True)[:BATCH_SIZE]):
+        Sentence.objects.filter(pk__in=ids).delete()
 
 
 def _touch(batch: Batch, publish: bool = False) -> None:
@@ -87,11 +91,12 @@ def _document(batch: Batch, new: NewDocument) -> Document:
         project=batch.project,
         batch=batch,
         name=new.name,
-        numbered=isinstance(new.parts[0].file_id, int),
+        numbered=new.numbered,
         standalone=new.parts[0].shape is Shape.STANDALONE,
         family=new.family,
         size=len(new.sentences),
         wants_segmenting=new.parts[0].shape is Shape.LINES and not is_punctuated(new.parts[0].records),
+        **asdict(new.about),
     )
 
 
@@ -107,69 +112,6 @@ def _source_lines(document: Document, new: NewDocument) -> Iterator[SourceLine]:
                 start_ms=line.start_ms,
                 end_ms=line.end_ms,
             )
-
-
-def _runs(document: Document, new: NewDocument) -> Iterator[NewRun]:
-    length = ceil(document.size / ceil(document.size / RUN_LENGTH))
-    for start in range(0, document.size, length):
-        yield document, start + 1, new.sentences[start : start + length]
-
-
-class _RunWriter:
-    def __init__(self, project: Project, as_final: bool) -> None:
-        self.project = project
-        self.unsigned_kind = Kind.VERDICT if as_final else Kind.DRAFT
-        self.account = cache(annotator_account)
-        self.blind = process.always_blind(process.process_of(project))
-
-    def write(self, new_runs: Sequence[NewRun]) -> None:
-        runs = Run.objects.bulk_create(Run(document=document) for document, _first, _news in new_runs)
-        rows = [
-            (run, _sentence(document, position, new), new)
-            for run, (document, first, news) in zip(runs, new_runs, strict=True)
-            for position, new in enumerate(news, first)
-        ]
-        Sentence.objects.bulk_create(sentence for _run, sentence, _new in rows)
-        histories = [self._history(sentence, new) for _run, sentence, new in rows]
-        answers.append(self.project.scheme, [entry for history in histories for entry in history])
-        new_states, fills = [], []
-        for (run, sentence, _new), history in zip(rows, histories, strict=True):
-            draft = next((row for row, _answer in reversed(history) if row.kind == Kind.DRAFT), None)
-            reviewers = {row.author_id for row, _answer in history if row.author_id}
-            state = SentenceState(sentence=sentence, project=self.project, run=run, draft=draft, passes=len(reviewers))
-            states.settle(state, history)
-            state.blind = self.blind and state.veiled
-            new_states.append(state)
-            fills += [Fill(state=state, user_id=pk) for pk in reviewers]
-        SentenceState.objects.bulk_create(new_states)
-        Fill.objects.bulk_create(fills)
-        unfinished = {state.run_id for state in new_states if state.status == Status.OPEN}
-        Slot.objects.bulk_create(Slot(project=self.project, run=run, done=run.pk not in unfinished) for run in runs)
-
-    def _history(self, sentence: Sentence, new: NewSentence) -> list[answers.Entry]:
-        history = []
-        for given in new.answers:
-            row = Annotation(sentence=sentence, file_name=given.file_name)
-            if given.annotator:
-                row.kind, row.author, row.independent = Kind.REVIEW, self.account(given.annotator), True
-            else:
-                row.kind, row.drafter = self.unsigned_kind, IMPORTED
-            history.append((row, given.answer))
-        return history
-
-
-def _sentence(document: Document, position: int, new: NewSentence) -> Sentence:
-    record = new.record
-    given = {"id": record.id, "context": record.context, "extra": record.extra or None}
-    return Sentence(
-        document=document,
-        position=position,
-        spoken_text=record.spoken_text,
-        speaker=record.speaker,
-        start_ms=record.start_ms,
-        end_ms=record.end_ms,
-        given={key: value for key, value in given.items() if value is not None},
-    )
 
 
 def _publish(batch: Batch, pairs: Pairs, joins: Pairs) -> None:
@@ -193,13 +135,8 @@ def _publish(batch: Batch, pairs: Pairs, joins: Pairs) -> None:
             taken.add(row.name)
         for row, new in joins:
             joining.add_reviews(row, new)
-        names = {
-            given.annotator
-            for _row, new in (*pairs, *joins)
-            for sentence in new.sentences
-            for given in sentence.answers
-        }
-        for user in map(annotator_account, names - {""}):
+        records = (record for _row, new in (*pairs, *joins) for part in new.parts for record in part.records)
+        for user in map(annotator_account, {name for record in records for name in people_of(record)}):
             # As members they are on the People page, where a lead can hand them their account.
             if not (user.has_usable_password() or user.is_superuser or user.memberships.exists()):
                 set_role(project, user, Role.REVIEWER)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.views import documents, editor, rounds, sentences, team, thread
+from annotation.views import documents, editor, rounds, sentences, team, thread, uploads
 
 project_patterns = [
     path("review/", editor.review, name="review"),
@@ -26,6 +26,8 @@ project_patterns = [
     path("members/<int:pk>/remove/", team.remove_member, name="remove-member"),
     path("documents/bulk/", team.bulk, name="bulk"),
     path("documents/", documents.documents, name="documents"),
-    path("documents/upload/", documents.upload, name="upload"),
-    path("documents/upload/<int:pk>/", documents.preview, name="preview"),
+    path("documents/details/", documents.load_details, name="load-details"),
+    path("documents/<int:pk>/", documents.document, name="document"),
+    path("documents/upload/", uploads.upload, name="upload"),
+    path("documents/upload/<int:pk>/", uploads.preview, name="preview"),
 ]

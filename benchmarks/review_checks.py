@@ -14,11 +14,13 @@ from pathlib import Path
 
 from annotation import checks
 from annotation.checks import Case
-from annotation.edits import content, edits, suggested_tags
+from annotation.edits import edits, suggested_tags
 from corpus import formats
 from corpus.context import Line, context_of
-from corpus.records import Answer, Shape
+from corpus.formats.transcript import Shape
+from corpus.records import Answer
 from corpus.schemes import shipped
+from corpus.script import content
 
 QUANTITY = re.compile(r"(?:\d+|[二两三四五六七八九十][二三四五六七八九十百千万]*)(?=[个岁年块天次点元]|分钟|小时)")
 NEGATED = re.compile(r"(?<![差要是会能想用好去敢行])[不没](?=[会能想要用喜知好太去敢行愿])")

@@ -7,6 +7,7 @@ from django.db import transaction
 from annotation.importing import import_files
 from chengwen.simulation import simulate
 from corpus import accounts, schemes
+from corpus.formats import containers
 from corpus.models import Project, Role, User
 from corpus.projects import create_project
 from llm_jobs import jobs
@@ -28,7 +29,7 @@ def prepare() -> tuple[Project, list[User]]:
                 accounts.set_role(project, user, role)
         people.append(user)
     if not project.guidelines.exists():
-        import_files(project, [(path.name, path.read_bytes) for path in sorted(SAMPLES.iterdir())])
+        import_files(project, containers.of_paths(sorted(SAMPLES.iterdir())))
         if job := jobs.start(jobs.plan(project, drafter="rules")):
             jobs.take(job.pk)
         with transaction.atomic():

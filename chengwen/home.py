@@ -9,7 +9,7 @@ import environ
 import platformdirs
 from filelock import FileLock
 
-from corpus.formats.decoding import decode
+from corpus.decoding import decode
 
 
 def data_folder() -> Path:

@@ -4,12 +4,15 @@ from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX, make_password
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 
 from corpus.access import has_role
 from corpus.language import _, excerpt
 from corpus.models import Link, Member, Project, Role, User
 from corpus.records import MAX_NAME, check_text
 from corpus.refusal import Refusal
+
+CAN_SIGN_IN = Q(is_active=True) & ~Q(password__startswith=UNUSABLE_PASSWORD_PREFIX)
 
 
 def find_user(name: str) -> User | None:
@@ -59,8 +62,7 @@ def _hashed(password: str | None, user: User) -> str:
 
 def has_admin() -> bool:
     """Whether some admin can sign in."""
-    admins = User.objects.filter(is_superuser=True, is_active=True)
-    return admins.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists()
+    return User.objects.filter(CAN_SIGN_IN, is_superuser=True).exists()
 
 
 def set_role(project: Project, user: User, role: Role) -> None:

@@ -1,12 +1,11 @@
 """What all management commands share."""
 
-import json
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
+from corpus.formats.json_values import json_line
 from corpus.refusal import Refusal
 
 
@@ -30,14 +29,3 @@ class Command(BaseCommand):
     def write_rows(self, rows: Iterable[Mapping[str, Any]]) -> None:
         for row in rows:
             self.stdout.write(json_line(row))
-
-
-def json_line(row: Mapping[str, Any]) -> str:
-    """The row on one line, even for readers that also break lines at Unicode's separators."""
-    line = json.dumps(row, ensure_ascii=False)
-    return line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"
-
-
-def file_name(path: Path) -> str:
-    """The name as storable text, even if its bytes are in another encoding than the system's."""
-    return path.name.encode(errors="replace").decode()

@@ -5,17 +5,29 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-PHONE, ID_CARD, BANK_CARD, NUMBER, EMAIL, NAME = "phone", "id_card", "bank_card", "number", "email", "name"
+from corpus.script import NARROW, simplified
 
-# One character for one, so that offsets hold: full-width forms, and digits as they are read out.
-PLAIN = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+PHONE, ID_CARD, BANK_CARD, NUMBER, EMAIL = "phone", "id_card", "bank_card", "number", "email"
+NAME, ADDRESS = "name", "address"
+# What a placeholder calls each kind.
+WORDS = {
+    PHONE: "电话",
+    ID_CARD: "身份证",
+    BANK_CARD: "卡号",
+    NUMBER: "号码",
+    EMAIL: "邮箱",
+    NAME: "人名",
+    ADDRESS: "地址",
+}
+
+# Digits as they are read out. One character gives one, so that offsets hold.
 SPOKEN_DIGITS = str.maketrans("零〇一幺二两三四五六七八九", "0011223456789")
 # What a dictated number is broken up by.
 GAP = r"(?:[\s,、.。…/~\-–—)呃嗯啊哦额]|那个|就是|然后)"
 DIGITS = re.compile(rf"(?:\+ ?)?(?:\((?=\d{{2,4}}\)))?\d(?:{GAP}{{0,6}}\d){{2,}}(?: ?[Xx](?![A-Za-z]))?", re.ASCII)
 ONLY_A_GAP = re.compile(rf"(?:{GAP}|[!?;:]){{0,12}}")
 DATE_OR_AMOUNT = re.compile(r"\d{4}[-./]\d\d?[-./]\d\d?|(?:\d{1,3}(?:, ?\d{3})+|\d+(?=\.))(?:\.\d{1,2})?")
-ADDRESS = re.compile(
+MAILBOX = re.compile(
     r"(?:(?<![\w.+-])[\w.+-]+|[一-鿿]{1,3}) ?(?:@|艾特) ?[A-Za-z0-9-]+(?:[.。点][A-Za-z][A-Za-z0-9-]*|\.\d+)+", re.ASCII
 )
 UNITS = tuple("元块人个米斤吨年岁万亿")
@@ -30,11 +42,11 @@ class Finding:
 
 def find(text: str, names: tuple[str, ...] = (), rewritten: bool = False) -> list[Finding]:
     """In order, and never overlapping. In a `rewritten` sentence, what stood at its edge may be anywhere."""
-    plain = re.sub(r"[^\S\n]", " ", text.translate(PLAIN))
-    found = [Finding(*match.span(), EMAIL) for match in ADDRESS.finditer(plain)]
+    plain = plain_form(text)
+    found = [Finding(*match.span(), EMAIL) for match in MAILBOX.finditer(plain)]
     found += _numbers(plain.translate(SPOKEN_DIGITS), rewritten)
     if names:
-        found += [Finding(*match.span(), NAME) for match in _name_pattern(names).finditer(plain)]
+        found += [Finding(*match.span(), NAME) for match in name_pattern(names).finditer(plain)]
     kept: list[Finding] = []
     for finding in sorted(found, key=lambda finding: (finding.start, -finding.end)):
         if kept and finding.start < kept[-1].end:
@@ -42,6 +54,10 @@ def find(text: str, names: tuple[str, ...] = (), rewritten: bool = False) -> lis
         else:
             kept.append(finding)
     return kept
+
+
+def plain_form(text: str) -> str:
+    return re.sub(r"[^\S\n]", " ", simplified(text).translate(NARROW))
 
 
 def _numbers(text: str, rewritten: bool) -> Iterator[Finding]:
@@ -66,10 +82,10 @@ def _numbers(text: str, rewritten: bool) -> Iterator[Finding]:
 
 
 @lru_cache(maxsize=16)
-def _name_pattern(names: tuple[str, ...]) -> re.Pattern[str]:
+def name_pattern(names: tuple[str, ...]) -> re.Pattern[str]:
     patterns = []
     for name in sorted(names, key=len, reverse=True):
-        letters = "".join(name.translate(PLAIN).split())
+        letters = "".join(plain_form(name).split())
         pattern = r"\s?".join(map(re.escape, letters))
         patterns.append(f"(?<![A-Za-z]){pattern}(?![A-Za-z])" if letters.isascii() else pattern)
     return re.compile("|".join(patterns), re.IGNORECASE)

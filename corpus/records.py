@@ -3,18 +3,22 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import Enum, auto
 from typing import Any
 
+from corpus.context import Context
+from corpus.dossier import Dossier
 from corpus.language import _
 from corpus.refusal import Refusal
 
 MAX_SENTENCE = 5_000
 MAX_NAME = 200
 MAX_ROWS = 1_000_000
+MAX_VALUE = 1_000_000
+MAX_NESTING = 20
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 Identifier = int | str
+SIDES = TRAIN, DEV, TEST = "train", "dev", "test"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,23 +52,10 @@ class Record:
     context: str | None = None
     answer: Answer | None = None
     annotator: str = ""
+    side: str = ""
     extra: Mapping[str, Any] = field(default_factory=dict)
-
-
-class Shape(Enum):
-    LINES = auto()  # running speech, still to be made into sentences
-    ROWS = auto()  # sentences as given, in order
-    STANDALONE = auto()  # sentences as given, unrelated to their neighbours
-
-
-@dataclass(frozen=True, slots=True)
-class Transcript:
-    format: str
-    shape: Shape
-    records: list[Record]
-    notes: tuple[str, ...] = ()
-    # The shipped scheme that the format's own labels belong to, if it fixes one.
-    scheme: str = ""
+    window: Context | None = None  # on the way out: the context with its sentences apart, for prompts
+    dossier: Dossier | None = None
 
 
 def check_text(text: str, limit: int, line: int | None = None) -> str:
@@ -82,7 +73,3 @@ def typed_text(text: str, limit: int = MAX_SENTENCE) -> str:
     if "\ufffd" in text:
         raise Refusal(_("The character U+{code:04X} cannot be stored. Remove it.", code=0xFFFD))
     return check_text(re.sub("\r\n?", "\n", text).strip(), limit)
-
-
-def is_han(char: str) -> bool:
-    return "\u3400" <= char <= "\u9fff" or char >= "\U00020000"

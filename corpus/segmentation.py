@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from corpus.records import Record, is_han
+from corpus.records import Record
+from corpus.script import is_han, simplified
 
 LONG_PAUSE_MS = 1500
 IDEAL_LENGTH = 24
@@ -48,6 +49,10 @@ class Piece:
     source: Record
     ends_line: bool
     ends_sentence: bool = False
+
+    @property
+    def plain(self) -> str:
+        return simplified(self.text)
 
 
 def segment(lines: Sequence[Record]) -> list[Record]:
@@ -99,7 +104,7 @@ def sentence_ends(text: str) -> Iterator[int]:
 def _clauses(text: str) -> Iterator[str]:
     """An overlong line in parts, cut after particles and before connectives where it has them."""
     start = 0
-    for end in [*(found.end() for found in CLAUSE_END.finditer(text)), len(text)]:
+    for end in [*(found.end() for found in CLAUSE_END.finditer(simplified(text))), len(text)]:
         if end - start < 6 and end < len(text):
             continue
         while start < end:
@@ -145,15 +150,15 @@ def _must_break(before: Piece, after: Piece, punctuated: bool, width: int) -> bo
         line = before.source.spoken_text
         full = len(line) >= max(0.8 * width, 15) and (len(line) >= 30 or any(mark in line for mark in "，。"))
         return before.source.end_ms is None and not full
-    return bool(QUESTION.search(before.text))
+    return bool(QUESTION.search(before.plain))
 
 
 def _break_cost(before: Piece, after: Piece) -> float:
     cost = 1.0 - min(max(_pause(before, after), 0), 1000) / 400
-    cost -= 0.8 * bool(FINAL_PARTICLE.search(before.text)) + 0.8 * bool(OPENS.match(after.text))
-    cost += 3.0 * bool(DANGLING.search(before.text)) + 1.5 * bool(CARRIES_ON.match(after.text))
+    cost -= 0.8 * bool(FINAL_PARTICLE.search(before.plain)) + 0.8 * bool(OPENS.match(after.plain))
+    cost += 3.0 * bool(DANGLING.search(before.plain)) + 1.5 * bool(CARRIES_ON.match(after.plain))
     # Subtitles name no speakers, but a question that follows a statement is usually the interviewer's.
-    cost -= 1.0 * bool(OPENS.match(after.text) and QUESTION.search(after.text))
+    cost -= 1.0 * bool(OPENS.match(after.plain) and QUESTION.search(after.plain))
     return cost + 2.0 * before.text.rstrip().endswith(tuple(PAUSE_MARKS))
 
 
@@ -182,7 +187,7 @@ def _sentence(pieces: list[Piece], punctuated: bool) -> Record:
     text = pieces[0].text + "".join(_joint(a, b, punctuated) + b.text for a, b in pairwise(pieces))
     text = text.strip()
     if any(map(is_han, text)) and not _is_closed(text) and not text.endswith(tuple(PAUSE_MARKS)):
-        text += "？" if QUESTION.search(pieces[-1].text) else "。"
+        text += "？" if QUESTION.search(pieces[-1].plain) else "。"
     return replace(pieces[0].source, spoken_text=text, end_ms=pieces[-1].source.end_ms)
 
 

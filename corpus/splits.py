@@ -9,7 +9,16 @@ from django.db.models import Count, Max, QuerySet
 
 from corpus.batches import in_batches
 from corpus.models import Document, Project, Sentence
-from corpus.splitting import Placement, Unit, other, place
+from corpus.splitting import Ratio, Unit, place
+
+
+def set_plan(project: Project, ratio: Ratio, seed: int, afresh: bool) -> None:
+    """With `afresh`, every side that was not imported is forgotten."""
+    with transaction.atomic():
+        project.split_ratio, project.split_seed = str(ratio), seed
+        project.save(update_fields=["split_ratio", "split_seed"])
+        if afresh:
+            Sentence.objects.filter(document__project=project, side_given=False).exclude(side="").update(side="")
 
 
 def assign_sides(project: Project, finals: QuerySet[Sentence]) -> None:
@@ -20,17 +29,18 @@ def assign_sides(project: Project, finals: QuerySet[Sentence]) -> None:
     """
     with transaction.atomic():
         project.lock()
+        project.refresh_from_db(fields=["split_ratio", "split_seed"])
         settled = Counter(dict(finals.exclude(side="").values_list("side").annotate(Count("pk")).order_by()))
         waiting = finals.filter(side="")
         running, documents = _document_units(project, finals)
         single, sentences = _sentence_units(project, waiting.filter(document__standalone=True))
-        placements = place([*running, *single], settled)
+        placed = place([*running, *single], settled, Ratio.parse(project.split_ratio), project.split_seed)
         for unit in running:
             for document, last in documents[unit.key]:
-                _store(document, last, placements[unit.key])
+                _store(document, last, placed[unit.key])
         by_side: dict[str, list[int]] = defaultdict(list)
         for unit in single:
-            by_side[placements[unit.key].side] += sentences[unit.key]
+            by_side[placed[unit.key][unit.positions[0]]] += sentences[unit.key]
         for side, ids in by_side.items():
             for chunk in in_batches(ids):
                 Sentence.objects.filter(pk__in=chunk).update(side=side)
@@ -79,8 +89,10 @@ def _key(text: str) -> str:
     return hashlib.sha256(text.strip().encode()).hexdigest()[:24]
 
 
-def _store(document: int, last: int, placement: Placement) -> None:
+def _store(document: int, last: int, sides: dict[int, str]) -> None:
+    """A side runs from its first final up to the next side's."""
     waiting = Sentence.objects.filter(document=document, position__lte=last, side="")
-    if placement.cut is not None:
-        waiting.filter(position__gte=placement.cut).update(side=other(placement.side))
-    waiting.update(side=placement.side)
+    (_first, side), *cuts = (next(run) for _side, run in groupby(sides.items(), lambda pair: pair[1]))
+    for position, later in reversed(cuts):
+        waiting.filter(position__gte=position).update(side=later)
+    waiting.update(side=side)

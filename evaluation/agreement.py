@@ -103,21 +103,25 @@ def report(items: Sequence[Item], scheme: Scheme) -> dict[str, Any]:
         for label in scheme.labels
         if label in scheme.leaves or any(label.code in r.labels for i in items for r in i.ratings)
     ]
-    return {
-        "n": len(items),
+    main = headline(items, scheme)
+    return main | {
         "reviewers": raters,
-        "labels": _label_sets(items)
+        "labels": main["labels"]
         | _named("raw", _labels(items, raw, lambda rating: rating.labels))
         | {
             "per_label": {code: _one_label(items, code) for code in codes},
             "confusions": [{"labels": list(pair), "n": n} for pair, n in confused.most_common()],
         },
-        "spans": _spans(items) if scheme.on_spans else None,
-        "rewrites": _rewrites(items),
         "pairs": [{"reviewers": list(pair), **_label_sets(own), **_rewrites(own)} for pair, own in pairs if own],
         "trend": [{"from": str(day), **_label_sets(own), **_rewrites(own)} for day, own in periods(items).items()],
         "drafts": {condition: _condition(items, condition) for condition in ("shown", "blind")} | _pull(items),
     }
+
+
+def headline(items: Sequence[Item], scheme: Scheme) -> dict[str, Any]:
+    """The report's main figures alone."""
+    spans = _spans(items) if scheme.on_spans else None
+    return {"n": len(items), "labels": _label_sets(items), "spans": spans, "rewrites": _rewrites(items)}
 
 
 def _named(name: str, found: Figure, reason: str = "", no_data: str = "") -> dict[str, Any]:

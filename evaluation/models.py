@@ -2,23 +2,45 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Lower
 
 from corpus.models import Project, User
 
 
 class Release(models.Model):
-    """A copy of the finals, which later edits never change. It is hidden until its files are whole."""
+    """A copy of the finals, which later edits never change. It is hidden, and nameless, until its files are whole."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="releases")
+    name = models.CharField(max_length=60, blank=True)
     published = models.BooleanField(default=False)
+    erased = models.BooleanField(default=False)
     made_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
-    # [{"name", "records", "sha256"}], and how many sentences were left out for each reason.
-    files = models.JSONField(default=list)
-    left_out = models.JSONField(default=dict)
-    # Finals that were imported with no labels, whose error_type is empty for that reason alone.
-    unlabelled = models.PositiveIntegerField(default=0)
+    options = models.JSONField(default=dict)
+    sha256 = models.CharField(max_length=64, blank=True)
+    files = models.JSONField(default=list)  # each with its name, sha256 and bytes; data with its format and records
+    documents = models.JSONField(default=list)  # the ids of those that it quotes
+    report = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("project", Lower("name"), condition=~models.Q(name=""), name="release_name_unique")
+        ]
 
     @property
     def folder(self) -> Path:
         return Path(settings.RELEASES_DIR, str(self.pk))
+
+
+class Erasure(models.Model):
+    """That a document was erased. It keeps nothing of the document, not even its name."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="erasures")
+    erased_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    imported_at = models.DateTimeField()
+    documents = models.JSONField()  # their ids
+    sentences = models.PositiveIntegerField()
+    releases = models.JSONField(default=list)  # the names of those whose files were deleted
+    lines = models.PositiveIntegerField(default=0)  # of guidelines, prompts and comments that quoted it
+    done = models.BooleanField(default=False)

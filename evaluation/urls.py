@@ -1,12 +1,17 @@
 from django.urls import path
 
-from evaluation.views import agreement, project
+from evaluation.views import agreement, privacy, project, releases, statistics
 
 project_patterns = [
     path("", project.overview, name="overview"),
     path("agreement/", agreement.dashboard, name="agreement"),
     path("agreement/sentences/", agreement.behind, name="behind"),
-    path("export/", project.export, name="export"),
-    path("export/dump.jsonl", project.download_dump, name="dump"),
-    path("export/<int:pk>/<str:file_name>", project.download, name="download"),
+    path("documents/statistics/", statistics.statistics, name="statistics"),
+    path("documents/personal-data/", privacy.personal_data, name="personal-data"),
+    path("documents/<int:pk>/erase/", privacy.erase, name="erase"),
+    path("documents/erased/", privacy.erased, name="erased"),
+    path("export/", releases.export, name="export"),
+    path("export/dump.jsonl", releases.download_dump, name="dump"),
+    path("export/<int:pk>.zip", releases.download, name="download-zip"),
+    path("export/<int:pk>/<path:file_name>", releases.download, name="download"),
 ]

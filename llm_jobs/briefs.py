@@ -14,10 +14,9 @@ from corpus import guidelines
 from corpus.context import WINDOW, Context, context_of
 from corpus.language import _
 from corpus.models import Project, Sentence, User
-from corpus.records import Answer
+from corpus.records import DEV, TEST, TRAIN, Answer
 from corpus.refusal import Conflict, Refusal
 from corpus.splits import assign_sides
-from corpus.splitting import TEST, TRAIN
 from llm_jobs import ledger
 from llm_jobs.calling import Question
 from llm_jobs.models import Prompt
@@ -76,7 +75,7 @@ def choose_examples(project: Project, shots: int, settle_sides: bool = True) -> 
     the same choice, so the prompt's fixed part stays cached from job to job."""
     if not shots:
         return []
-    finals = SentenceState.objects.of(project).filter(status=Status.FINAL)
+    finals = SentenceState.objects.of(project).usable().filter(status=Status.FINAL)
     if settle_sides:
         assign_sides(project, Sentence.objects.filter(state__in=finals))
     usable = finals.alias(length=Length("sentence__spoken_text")).filter(
@@ -97,14 +96,14 @@ def choose_examples(project: Project, shots: int, settle_sides: bool = True) -> 
 
 
 def _example(project: Project, pk: int) -> tuple[Context, Answer] | None:
-    """None if it is no longer final, or if its context would quote the test split."""
-    state = SentenceState.objects.filter(pk=pk).select_related("sentence__document", "final").first()
+    """None if it is no longer final, or if its context would quote another split."""
+    state = SentenceState.objects.usable().filter(pk=pk).select_related("sentence__document", "final").first()
     if state is None or state.final is None:
         return None
     sentence = state.sentence
     reach = 0 if sentence.document.standalone else WINDOW
     near = list(SentenceState.objects.around(sentence, reach).select_related("sentence", "final", "exclusion"))
-    if any(neighbour.sentence.side == TEST for neighbour in near):
+    if any(neighbour.sentence.side in (DEV, TEST) for neighbour in near):
         return None
     lines = lines_of(near, lambda neighbour: neighbour.final.written_text if neighbour.final else None)
     return context_of(lines, near.index(state), sentence.document.standalone), answer_of(state.final, project.scheme)

@@ -88,6 +88,12 @@ class Brief:
         mask = Mask(self.private_names)
         return [*self.fixed, {"role": "user", "content": _question(context, mask)}], mask.restore
 
+    def lesson(self, context: Context, answer: Answer) -> list[Message]:
+        """What drafting would send, and the reply that it would want: an example to fine-tune on."""
+        mask = Mask(self.private_names)
+        question = {"role": "user", "content": _question(context, mask)}
+        return [*self.fixed, question, {"role": "assistant", "content": self._reply(context.spoken_text, answer, mask)}]
+
     def _format(self) -> str:
         sample = Answer("……", (Tag(self.scheme.leaves[-1].code, 0, 2),))
         reply = SPAN_REPLY if self.scheme.on_spans else SENTENCE_REPLY
@@ -96,6 +102,8 @@ class Brief:
     def _reply(self, spoken: str, answer: Answer, mask: Mask) -> str:
         hidden = mask.hide(spoken)
         reply: dict[str, Any] = {"written_text": mask.hide(answer.written_text, rewritten=hidden != spoken)}
+        if not answer.labelled:
+            return to_json(reply)  # an empty list would claim that the sentence has no errors
         if not self.scheme.on_spans:
             return to_json(reply | {"error_type": self.scheme.error_type(answer.tags)})
         # A span that cuts through personal data would show a piece that no pattern knows, so it is not quoted.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from annotation.edits import edits
-from corpus.formats.table import plain_key
+from corpus.formats.columns import plain_key
 from corpus.language import _, excerpt
 from corpus.records import MAX_SENTENCE, Answer, Tag, check_text
 from corpus.refusal import Refusal

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation import layout
+from annotation import layout, speakers
 from annotation.models import Annotation, Flag, SentenceState, Slot, Status
 from corpus.models import Document, Sentence
 from corpus.records import Record
@@ -21,13 +21,13 @@ from llm_jobs.punctuation import Stream, Window
 
 
 def waiting(job: Job) -> QuerySet[Document]:
-    documents = Document.objects.of(job.project).filter(wants_segmenting=True)
+    documents = Document.objects.of(job.project).usable().filter(wants_segmenting=True)
     if job.documents is not None:
         documents = documents.filter(pk__in=job.documents)
     touched = (
         Annotation.objects.filter(sentence__document=OuterRef("pk"), author__isnull=False),
         Flag.objects.filter(sentence__document=OuterRef("pk")),
-        SentenceState.objects.filter(run__document=OuterRef("pk")).exclude(status=Status.OPEN),
+        SentenceState.objects.filter(run__document=OuterRef("pk")).exclude(Q(status=Status.OPEN) | speakers.SET_ASIDE),
         Sentence.objects.filter(document=OuterRef("pk"), retired=True),
         Slot.objects.filter(run__document=OuterRef("pk"), done=False, expires_at__gt=timezone.now()),
     )
@@ -116,6 +116,7 @@ class Segmenting:
                     places[index] = []
                 places[window.sentences[0]] = [same.pop((new.position, new.spoken_text), new) for new in made]
         layout.rearrange(work.document, states, [sentence for place in places for sentence in place])
+        speakers.apply(work.document)
         self._count(work.document, succeeded=True)
 
     def _count(self, document: Document, succeeded: bool) -> None:

@@ -12,10 +12,9 @@ from annotation.visibility import DRAFT_HIDDEN
 from corpus.context import Context
 from corpus.language import _
 from corpus.models import Project, User
-from corpus.records import Answer, Tag
+from corpus.records import TEST, Answer, Tag
 from corpus.refusal import Refusal
 from corpus.schemes import Scheme, shipped
-from corpus.splitting import TEST
 from llm_jobs import briefs, jobs, registry
 from llm_jobs.calling import Caller, Question
 from llm_jobs.contexts import PLACE_FIELDS, Place, contexts_for

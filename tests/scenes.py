@@ -7,6 +7,7 @@ import re
 from annotation import importing, process, queue, reviews
 from annotation.models import SentenceState
 from corpus import accounts
+from corpus.formats.containers import File
 from corpus.models import Role
 from corpus.records import Answer, Tag
 from llm_jobs import jobs
@@ -37,7 +38,7 @@ def srt(*cues):
 
 
 def load(project, files, **options):
-    return importing.import_files(project, [(name, lambda d=data: d) for name, data in files.items()], **options)
+    return importing.import_files(project, [File(name, lambda d=data: d) for name, data in files.items()], **options)
 
 
 def interview(name, size, drafted=True):

@@ -181,6 +181,7 @@ class Migration(migrations.Migration):
                             ("incomplete", "incomplete"),
                             ("needs_context", "needs more context"),
                             ("too_short", "too short"),
+                            ("context_only", "context only"),
                             ("sensitive", "sensitive"),
                         ],
                         max_length=15,
@@ -191,7 +192,10 @@ class Migration(migrations.Migration):
                 (
                     "author",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
                 (
@@ -561,6 +565,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("choices", models.JSONField(default=dict)),
                 ("report", models.JSONField(null=True)),
                 (
                     "project",

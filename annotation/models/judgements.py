@@ -145,11 +145,13 @@ class Exclusion(models.Model):
         INCOMPLETE = "incomplete", gettext_lazy("incomplete")
         NEEDS_CONTEXT = "needs_context", gettext_lazy("needs more context")
         TOO_SHORT = "too_short", gettext_lazy("too short")
+        CONTEXT_ONLY = "context_only", gettext_lazy("context only")
         SENSITIVE = "sensitive", gettext_lazy("sensitive")
 
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="exclusions")
     reason = models.CharField(max_length=15, choices=Reason)
-    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    # Nobody, where it follows from the document's context speakers.
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     lifted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     lifted_at = models.DateTimeField(null=True)

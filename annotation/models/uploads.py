@@ -9,6 +9,7 @@ class Upload(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    choices = models.JSONField(default=dict)  # by file name, the fields of its Choices
     report = models.JSONField(null=True)
 
     def documents(self) -> list[int]:

@@ -5,6 +5,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy
 
 from annotation.models.judgements import Annotation, Exclusion, Flag
+from corpus.about import WITHDRAWN
 from corpus.models import Document, Project, Sentence, User
 
 
@@ -46,6 +47,9 @@ class Slot(models.Model):
 class States(models.QuerySet["SentenceState"]):
     def of(self, project: Project) -> "States":
         return self.filter(project=project, run__document__batch__published=True)
+
+    def usable(self) -> "States":
+        return self.exclude(run__document__consent=WITHDRAWN)
 
     def around(self, sentence: Sentence, reach: int) -> "States":
         near = (sentence.position - reach, sentence.position + reach)

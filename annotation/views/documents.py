@@ -1,28 +1,28 @@
-"""The document list, and an upload's way from preview to report."""
+"""The document list, and each document's details."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import asdict
-from functools import partial
 
 from django.contrib import messages
+from django.core import signing
+from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation import importing, progress
-from annotation.models import SentenceState, Slot, Upload, UploadedFile
-from corpus import formats
+from annotation import progress, speakers
+from annotation.models import SentenceState, Slot
+from corpus import metadata
+from corpus.about import GIVEN, WITHDRAWN
 from corpus.access import ProjectRequest, people_with, project_view
-from corpus.formats.decoding import MAX_FILE_BYTES
+from corpus.decoding import MAX_FILE_BYTES
 from corpus.language import _
 from corpus.models import Document, Role, Sentence
 from corpus.records import UNSTORABLE
+from corpus.refusal import Refusal
 
 PAGE_SIZE = 300
-PREVIEWED = 8
+SHOWN = "details"
 
 
 @project_view(Role.LEAD)
@@ -53,56 +53,63 @@ def documents(request: ProjectRequest) -> HttpResponse:
             (document, counts[document.pk], sides[document.pk], assignees.get(document.pk, "")) for document in page
         ],
         "people": people_with(request.project, Role.REVIEWER).order_by("username"),
-        "suffixes": ",".join(formats.READERS),
     }
     return render(request, "documents/list.html", context)
 
 
 @require_POST
 @project_view(Role.LEAD)
-def upload(request: ProjectRequest) -> HttpResponse:
-    if not (files := request.FILES.getlist("files")):
-        messages.error(request, _("Choose at least one file."))
-        return redirect("documents", request.project.name)
-    staged = Upload.objects.create(project=request.project, user=request.user)
-    for file in files:
-        # One byte past the limit is enough for the preview to refuse the file by name.
-        staged.files.create(name=str(file.name), data=file.read(MAX_FILE_BYTES + 1))
-    return redirect("preview", request.project.name, staged.pk)
+def load_details(request: ProjectRequest) -> HttpResponse:
+    try:
+        if not (files := request.FILES.getlist("table")):
+            raise Refusal(_("Choose at least one file."))
+        count, notes = metadata.load(request.project, str(files[0].name), files[0].read(MAX_FILE_BYTES + 1))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, " ".join([_("Documents described: {n}.", n=count), *notes]))
+    return redirect("documents", request.project.name)
 
 
 @project_view(Role.LEAD)
-def preview(request: ProjectRequest, pk: int) -> HttpResponse:
-    staged = get_object_or_404(Upload, pk=pk, project=request.project, user=request.user)
+def document(request: ProjectRequest, pk: int) -> HttpResponse:
+    found, error = get_object_or_404(Document.objects.of(request.project), pk=pk), None
+    values, voices = _as_typed(found), speakers.sizes(found)
+    shown = signing.dumps(values, salt=SHOWN)
     if request.method == "POST":
-        if request.POST.get("action") == "cancel":
-            staged.delete()
-            return redirect("documents", request.project.name)
-        _confirm(request, staged)
-        return redirect("preview", request.project.name, pk)
-    if staged.report is not None:
-        return render(request, "documents/report.html", {"upload": staged})
-    reports, groups = importing.plan(request.project, _files(staged))
-    samples = {id(group.reports[0]): group.documents[0].sentences[:PREVIEWED] for group in groups}
+        shown = request.POST.get("shown", shown)
+        values = {name: request.POST.get(name, value).replace("\r\n", "\n") for name, value in values.items()}
+        try:
+            # Only what was edited is stored, so that an old tab cannot undo a withdrawal of consent.
+            before = signing.loads(shown, salt=SHOWN)
+            metadata.describe(found, {name: value for name, value in values.items() if value != before[name]})
+        except signing.BadSignature as bad:
+            raise BadRequest from bad
+        except Refusal as refusal:
+            error = refusal
+        else:
+            aside = [name for name in voices if name in request.POST.getlist("context_only")]
+            if set(aside) != set(found.context_speakers):
+                speakers.choose(found, aside, request.user)
+            messages.success(request, _("Saved"))
+            return redirect("document", request.project.name, pk)
+    used = Document.objects.of(request.project).values_list("topics", flat=True)
     context = {
-        "rows": [(report, samples.get(id(report))) for report in reports],
-        "ready": sum(report.status == importing.NEW for report in reports),
-        "has_rewrites": any(report.rewrites for report in reports if report.status == importing.NEW),
+        "document": found,
+        "values": values,
+        "shown": shown,
+        "speakers": voices,
+        "topics": sorted({topic for topics in used for topic in topics}),
+        "genders": [("", _("not known")), ("female", _("female")), ("male", _("male")), ("other", _("other"))],
+        "consents": [("", _("not recorded")), (GIVEN, _("given")), (WITHDRAWN, _("withdrawn"))],
+        "error": error,
     }
-    return render(request, "documents/preview.html", context)
+    return render(request, "documents/document.html", context, status=400 if error else 200)
 
 
-def _confirm(request: ProjectRequest, staged: Upload) -> None:
-    reports = importing.import_files(request.project, _files(staged), request.POST.get("as") == "final", request.user)
-    with transaction.atomic():
-        Upload.objects.filter(pk=staged.pk, report__isnull=True).update(report=list(map(asdict, reports)))
-        staged.files.all().delete()
-
-
-def _files(staged: Upload) -> Iterator[importing.File]:
-    for pk, name in list(staged.files.order_by("pk").values_list("pk", "name")):
-        yield name, partial(_data, pk)
-
-
-def _data(pk: int) -> bytes:
-    return bytes(UploadedFile.objects.filter(pk=pk).values_list("data", flat=True).first() or b"")
+def _as_typed(found: Document) -> dict[str, str]:
+    seconds = round(found.duration_s or 0)
+    return {name: "" if (value := getattr(found, name)) is None else str(value) for name in metadata.FIELDS} | {
+        "topics": ", ".join(found.topics),
+        "duration_s": f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}" if seconds else "",
+    }

@@ -170,7 +170,7 @@ def refused(request: ProjectRequest, screen: Screen, typed: Answer, refusal: Ref
             request, queue.Task(forms.state_or_404(request, screen.sentence_id), None), typed, screen, error=refusal
         )
     else:
-        response = next_page(request, error=_("{reason} You wrote: {text}", reason=refusal, text=typed.written_text))
+        response = next_page(request, error=forms.replaced_notice(request))
     response.status_code = refusal.http_status
     return response
 

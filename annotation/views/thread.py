@@ -111,7 +111,7 @@ def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None =
         if not isinstance(error, Conflict):
             screen = forms.screen_of(request, PURPOSE)
     flag = state.flag if state.flag and (not state.veiled or state.flag.raised_by_id == user.pk) else None
-    undone = state.exclusion.author_id if state.exclusion else flag.raised_by_id if flag else None
+    undoable = state.exclusion.author_id if state.exclusion else flag.raised_by_id if flag else None
     senior = request.role >= Role.SENIOR
     context = forms.answer_form(request, state, visibility.context_for(user, state), start, draft) | {
         "unsaved": bool(restored or error),
@@ -120,7 +120,7 @@ def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None =
         "gold": Gold.objects.filter(pk=state.pk).first(),
         "error": error,
         "may_review": not verdict and not state.exclusion and task_for(user, state),
-        "may_undo": undone is not None and discussion.may_undo(project, user, undone),
+        "may_undo": (state.exclusion or flag) and discussion.may_undo(project, user, undoable),
         "may_rule": senior and state.status not in (Status.OPEN, Status.EXCLUDED),
         "must_defer": senior and adjudication.must_defer(project, user, states.standing(state, history)),
         "ticket": forms.ticket_for(request, PURPOSE, screen) if senior else "",

@@ -1,48 +1,86 @@
-"""File formats. Each reader turns a file's text into a Transcript of the common Record."""
+"""File formats. Each reader turns a file into a Transcript of the common Record."""
 
+import re
 from collections.abc import Callable
 from pathlib import PurePath
 
-from corpus.formats import ass, cues, json_rows, plain
-from corpus.formats.decoding import check_size, decode
+from corpus.decoding import check_size, decode
+from corpus.formats import ass, cues, elan, json_rows, kaldi, selection, sheets, table, textgrid, typed
+from corpus.formats.transcript import Choices, Transcript
 from corpus.language import _
-from corpus.records import MAX_ROWS, Transcript
+from corpus.records import MAX_ROWS
 from corpus.refusal import Refusal
 
-Reader = Callable[[str], Transcript]
+Reader = Callable[[str, Choices], Transcript]
+
+
+def _fixed(reader: Callable[[str], Transcript]) -> Reader:
+    return lambda text, _choices: reader(text)
+
 
 READERS: dict[str, Reader] = {
-    ".txt": plain.read,
-    ".srt": cues.read_srt,
-    ".vtt": cues.read_vtt,
-    ".ass": ass.read,
-    ".ssa": ass.read,
+    ".txt": typed.read,
+    ".srt": _fixed(cues.read_srt),
+    ".vtt": _fixed(cues.read_vtt),
+    ".ass": _fixed(ass.read),
+    ".ssa": _fixed(ass.read),
+    ".csv": sheets.read_delimited,
+    ".tsv": sheets.read_delimited,
     ".json": json_rows.read,
     ".jsonl": json_rows.read,
     ".ndjson": json_rows.read,
+    ".bcc": json_rows.read,
+    ".textgrid": _fixed(textgrid.read),
+    ".eaf": _fixed(elan.read),
 }
+OFFICE_READERS = {".docx": sheets.read_word, ".xlsx": sheets.read_excel, ".xlsm": sheets.read_excel}
+SUFFIXES = [*READERS, *OFFICE_READERS, ".zip"]
 # Notepad adds .txt to any name, and people rename subtitles, so what a file plainly is comes first.
 SIGNATURES = [
-    (cues.VTT_SIGNATURE, cues.read_vtt),
-    (cues.SRT_SIGNATURE, cues.read_srt),
-    (ass.SIGNATURE, ass.read),
-    (json_rows.SIGNATURE, json_rows.read),
+    (cues.VTT_SIGNATURE, ".vtt"),
+    (cues.SRT_SIGNATURE, ".srt"),
+    (ass.SIGNATURE, ".ass"),
+    (json_rows.SIGNATURE, ".json"),
+    (textgrid.SIGNATURE, ".textgrid"),
+    (elan.SIGNATURE, ".eaf"),
 ]
+SAVE_AS = {".doc": ".docx", ".wps": ".docx", ".rtf": ".docx", ".odt": ".docx", ".xls": ".xlsx", ".et": ".xlsx"}
+SAVE_AS |= {".ods": ".xlsx", ".rar": ".zip", ".7z": ".zip"}
+NOT_A_TRANSCRIPT = re.compile(rb"\A(?:%PDF|\W{0,4}<[?!a-zA-Z])|\A(?!\xff\xfe|\xfe\xff)[^\0]{0,2000}\0")
 
 
-def read(file_name: str, data: bytes) -> Transcript:
+def read(file_name: str, data: bytes, choices: Choices | None = None) -> Transcript:
     check_size(len(data))
-    suffix = PurePath(file_name).suffix.lower()
-    if suffix not in READERS:
-        raise Refusal(_("This kind of file is not supported. Use one of: {known}.", known=" ".join(READERS)))
-    text = decode(data)
-    if not text.strip():
+    choices, path = choices or Choices(), PurePath(file_name)
+    suffix = path.suffix.lower()
+    if suffix in SAVE_AS:
+        raise Refusal(_("This kind of file is not supported. Save it as {suffix}.", suffix=SAVE_AS[suffix]))
+    if suffix not in SUFFIXES and NOT_A_TRANSCRIPT.match(data):
+        raise Refusal(_("This kind of file is not supported. Use one of: {known}.", known=" ".join(SUFFIXES)))
+    if not data:
         raise Refusal(_("The file is empty."))
-    reader = next((reader for signature, reader in SIGNATURES if signature.search(text[:2000])), READERS[suffix])
-    # Pretty-printed JSON spends many lines on a row, and counts its own rows.
-    if reader is not json_rows.read and text.count("\n") > MAX_ROWS:
-        raise Refusal(_("The file has over {limit:,} lines. Split it.", limit=MAX_ROWS))
-    transcript = reader(text)
+    transcript = OFFICE_READERS[suffix](data, choices) if suffix in OFFICE_READERS else _read_text(path, data, choices)
+    transcript = selection.select(transcript, choices)
     if not transcript.records:
         raise Refusal(_("The file holds no spoken text."))
     return transcript
+
+
+def _read_text(path: PurePath, data: bytes, choices: Choices) -> Transcript:
+    text = decode(data, elan.ENCODINGS) if path.suffix.lower() == ".eaf" else decode(data)
+    if not text.strip():
+        raise Refusal(_("The file is empty."))
+    suffix = next((suffix for signature, suffix in SIGNATURES if signature.search(text[:2000])), path.suffix.lower())
+    reader = READERS.get(suffix, typed.read)
+    # Pretty-printed JSON spends many lines on a row, and counts its own rows.
+    if reader is not json_rows.read and text.count("\n") > MAX_ROWS:
+        raise Refusal(_("The file has over {limit:,} lines. Split it.", limit=MAX_ROWS))
+    if reader is sheets.read_delimited and "spans" in text[:2000].lower():
+        text = decode(data, keep_line_ends=True)  # offsets count both characters of a CRLF
+    if reader is typed.read:
+        top = (line.split("\t") for line in text[:5000].split("\n")[:5])
+        if any(table.header_score(cells, choices) > 1 for cells in top):  # Excel's "Unicode text"
+            return sheets.read_delimited(text, choices)
+        if kaldi.fits(text, by_name=path.stem.lower() == "text"):
+            return kaldi.read(text)
+    return reader(text, choices)

@@ -5,10 +5,12 @@ import warnings
 
 import pysubs2
 
-from corpus.formats.plain import clean
+from corpus.formats import tiers
+from corpus.formats.transcript import Transcript
 from corpus.language import _
-from corpus.records import MAX_NAME, MAX_SENTENCE, Record, Shape, Transcript, check_text
+from corpus.records import MAX_NAME, MAX_SENTENCE, Record, check_text
 from corpus.refusal import Refusal
+from corpus.script import clean
 
 SIGNATURE = re.compile(r"\A\s*\[Script Info\]", re.IGNORECASE)
 DIALOGUE = re.compile(r"\s*dialogue\s*:", re.IGNORECASE)
@@ -32,7 +34,7 @@ def read(text: str) -> Transcript:
                     end_ms=max(event.end, 0),
                 )
             )
-    return Transcript("ASS", Shape.LINES, records)
+    return tiers.subtitles("ASS", records)
 
 
 def _event(fields: str, number: int) -> pysubs2.SSAEvent:

@@ -1,13 +1,18 @@
 """CS2W JSON Lines: standalone sentences, with four strings of one label digit per character."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from corpus.formats import table
+from corpus.formats.columns import plain_key
+from corpus.formats.grid import Row
+from corpus.formats.transcript import Shape, Transcript
 from corpus.language import _
-from corpus.records import Answer, Record, Shape, Tag, Transcript
+from corpus.records import Answer, Record, Tag
 from corpus.refusal import Refusal
+from corpus.schemes import Scheme, shipped
 
 # The published files use an undocumented 2 in a few colloquial labels; it marks the same thing as 1.
 DIGITS = {
@@ -16,22 +21,24 @@ DIGITS = {
     "colloquial_word_label": {"1": "colloquial", "2": "colloquial"},
     "asr_error_label": {"1": "asr"},
 }
-KEYS = {table.plain_key(key): key for key in ("id", "content", "ref", *DIGITS)}
+COUNTS = {key: key.replace("_label", "_num") for key in DIGITS}
+PLACES = {code: (key, digit) for key, codes in DIGITS.items() for digit, code in reversed(codes.items())}
+KEYS = {plain_key(key): key for key in ("id", "content", "ref", "split", *DIGITS)}
 RUN = re.compile(r"([^0])\1*")
 
 
 def fits(row: dict[str, Any]) -> bool:
-    keys = {KEYS.get(table.plain_key(key)) for key in row}
+    keys = {KEYS.get(plain_key(key)) for key in row}
     return "content" in keys and not keys.isdisjoint(DIGITS)
 
 
-def read(rows: Iterable[table.Row]) -> Transcript:
+def read(rows: Iterable[Row]) -> Transcript:
     records = []
     misfits = []
     seen = set()
     repeats = []
     for line, raw in rows:
-        row = {KEYS.get(table.plain_key(key), key): value for key, value in raw.items()}
+        row = {KEYS.get(plain_key(key), key): value for key, value in raw.items()}
         # Not stripped: the label strings count every character.
         spoken = table.text(row.pop("content", None), "content", line)
         written = table.text(row.pop("ref", None), "ref", line)
@@ -45,7 +52,9 @@ def read(rows: Iterable[table.Row]) -> Transcript:
             repeats.append(line)
         seen.add(row_id)
         answer = Answer(written, tags) if written.strip() else None
-        records.append(Record(spoken, line, id=row_id, answer=answer, extra=row))
+        if side := table.side_named(row.get("split")):
+            del row["split"]
+        records.append(Record(spoken, line, id=row_id, answer=answer, side=side, extra=row))
     notes = []
     if misfits:
         notes.append(
@@ -57,10 +66,10 @@ def read(rows: Iterable[table.Row]) -> Transcript:
         )
     if repeats:
         notes.append(_("Rows that repeat an earlier id were kept: {lines}.", lines=table.list_lines(repeats)))
-    return Transcript("CS2W", Shape.STANDALONE, records, tuple(notes), scheme="cs2w")
+    return Transcript("CS2W", Shape.STANDALONE, records, tuple(notes), scheme=shipped("cs2w"))
 
 
-def _tags(row: dict[str, Any], length: int, line: int) -> tuple[tuple[Tag, ...], bool]:
+def _tags(row: Mapping[str, Any], length: int, line: int) -> tuple[tuple[Tag, ...], bool]:
     """The row's tags, and whether all its label strings fit the text."""
     tags = []
     all_fit = True
@@ -73,3 +82,56 @@ def _tags(row: dict[str, Any], length: int, line: int) -> tuple[tuple[Tag, ...],
         runs = (run for run in RUN.finditer(digits) if run[1] in codes)
         tags += [Tag(codes[run[1]], *run.span()) if fit else Tag(codes[run[1]]) for run in runs]
     return tuple(tags), all_fit
+
+
+def without_strings(extra: Mapping[str, Any]) -> dict[str, Any]:
+    """A row's other columns, once its text has changed and the imported strings no longer describe it."""
+    return {key: value for key, value in extra.items() if key not in DIGITS and key not in COUNTS.values()}
+
+
+def row(record: Record, scheme: Scheme) -> tuple[dict[str, Any], list[Tag]]:
+    """The record's row, and the tags that the row cannot hold."""
+    assert record.answer is not None
+    strings, lost = _imported(record, scheme), list[Tag]()
+    if strings is None:
+        strings, lost = _strings(record.spoken_text, record.answer.tags, scheme)
+    own = {"id": record.id, "content": record.spoken_text, **strings, "ref": record.answer.written_text}
+    return own | {key: value for key, value in sorted(without_strings(record.extra).items()) if key not in own}, lost
+
+
+def _imported(record: Record, scheme: Scheme) -> dict[str, Any] | None:
+    """The strings and counts that the sentence came with, while its labels are still those that they gave."""
+    given = {key: record.extra[key] for key in (*DIGITS, *COUNTS.values()) if key in record.extra}
+    if not any(isinstance(given.get(key), str) for key in DIGITS) or record.answer is None:
+        return None
+    tags, _fit = _tags({key: str(value) for key, value in given.items()}, len(record.spoken_text), 0)
+    codes = [scheme.counterpart(tag.code, shipped("cs2w")) for tag in tags]
+    then = scheme.tidy(Tag(code, tag.start, tag.end) for tag, code in zip(tags, codes, strict=True) if code)
+    return given if then == record.answer.tags else None
+
+
+def _strings(spoken: str, tags: Iterable[Tag], scheme: Scheme) -> tuple[dict[str, Any], list[Tag]]:
+    digits = {key: ["0"] * len(spoken) for key in DIGITS}
+    counts: Counter[str] = Counter()
+    lost = []
+    for tag in tags:
+        code = shipped("cs2w").counterpart(tag.code, scheme)
+        # Word order has no digit, and is only counted.
+        key, digit = PLACES.get(code, ("grammatical_error_label", "") if code == "word_order" else ("", ""))
+        counts[key] += 1
+        if tag.start is None or tag.end is None or not digit:
+            lost.append(tag)
+            continue
+        start, end = (tag.start, tag.end)
+        if start == end and code == "missing":
+            start, end = _around(spoken, start)
+        # A string has one digit for each character, and two spans of one digit that touch would read as one.
+        if start == end or set(digits[key][start:end]) != {"0"} or digit in digits[key][max(start - 1, 0) : end + 1]:
+            lost.append(tag)
+        digits[key][start:end] = [digit if old == "0" else old for old in digits[key][start:end]]
+    return {key: "".join(own) for key, own in digits.items()} | {COUNTS[key]: counts[key] for key in DIGITS}, lost
+
+
+def _around(spoken: str, gap: int) -> tuple[int, int]:
+    """CS2W B.3 marks an omission on what stands before and after it; the published files mark a character each."""
+    return max(gap - 1, 0), min(gap + 1, len(spoken))

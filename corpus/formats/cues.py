@@ -6,13 +6,17 @@ speech that is only digits or looks like a tag. Here every line is speech, known
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, groupby, pairwise, zip_longest
 
-from corpus.formats.plain import clean
+from corpus import clock
+from corpus.formats import tiers
+from corpus.formats.transcript import Transcript
 from corpus.language import _, excerpt
-from corpus.records import MAX_NAME, Record, Shape, Transcript, check_text
+from corpus.records import MAX_NAME, Record, check_text
 from corpus.refusal import Refusal
+from corpus.script import clean
 
 TIME = r"(?:(\d{1,3})[:：])?(\d{1,2})[:：](\d{1,2})(?:[,.，:](\d{1,3}))?"
 TIME_LINE = re.compile(rf"{TIME}\s*-{{1,2}}>\s*{TIME}(?:\s+[\w-]+:\S+)*")
@@ -31,6 +35,7 @@ VOICE = re.compile(r"<v(?:\.[\w.-]+)?[ \t]([^<>]*)>")
 VTT_BLOCK = re.compile(r"(?i:WEBVTT)|(?:NOTE|STYLE|REGION)(?:\s|$)")
 # Only a name and its semicolon: html.unescape alone would also turn "R&notes" into "R¬es".
 ENTITY = re.compile(r"&#?\w{1,10};")
+MS_PER_CHARACTER = 250  # for a typed turn, which has no end
 
 
 @dataclass(slots=True)
@@ -46,7 +51,7 @@ class Cue:
 
 def read_srt(text: str) -> Transcript:
     records = [cue.record(SRT_MARKUP.sub("", "\n".join(cue.lines))) for cue in _cues(text, vtt=False)]
-    return Transcript("SRT", Shape.LINES, [record for record in records if record.spoken_text])
+    return tiers.subtitles("SRT", [record for record in records if record.spoken_text])
 
 
 def read_vtt(text: str) -> Transcript:
@@ -56,7 +61,31 @@ def read_vtt(text: str) -> Transcript:
         for voice, said in zip(parts[::2], parts[1::2], strict=True):
             speaker = check_text(_unescape(voice).strip(" -"), MAX_NAME, cue.line)
             records.append(cue.record(_unescape(VTT_MARKUP.sub("", said)), speaker))
-    return Transcript("WebVTT", Shape.LINES, [record for record in records if record.spoken_text])
+    return tiers.subtitles("WebVTT", [record for record in records if record.spoken_text])
+
+
+def write_srt(records: Sequence[Record]) -> str:
+    """A cue for each timed sentence. Sentences that were cut from one line share out its time by their lengths."""
+    timed = [record for record in records if record.start_ms is not None]
+    lines = [list(group) for _start, group in groupby(timed, lambda record: record.start_ms)]
+    blocks: list[str] = []
+    for line, following in zip_longest(lines, lines[1:]):
+        texts = [clean(r.answer.written_text if r.answer else r.spoken_text).replace("-->", "→") for r in line]
+        start, length = line[0].start_ms or 0, sum(map(len, texts)) or 1
+        end = max(record.end_ms or 0 for record in line)
+        next_start = (following[0].start_ms or 0) if following else 0
+        if end <= start:
+            end = start + length * MS_PER_CHARACTER
+        if start < next_start < end and following[0].speaker == line[0].speaker:
+            end = next_start
+        edges = [start + (end - start) * done // length for done in accumulate(map(len, texts), initial=0)]
+        for text, (begins, ends) in zip(texts, pairwise(edges), strict=True):
+            blocks.append(f"{len(blocks) + 1}\n{_srt_time(begins)} --> {_srt_time(ends)}\n{text}\n")
+    return "\n".join(blocks)
+
+
+def _srt_time(ms: int) -> str:
+    return f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02},{ms % 1000:03}"
 
 
 def _unescape(text: str) -> str:
@@ -77,7 +106,7 @@ def _cues(text: str, vtt: bool) -> Iterator[Cue]:
         if time := times[index]:
             if cue:
                 yield cue
-            cue = Cue(number, _milliseconds(*time.groups()[:4]), _milliseconds(*time.groups()[4:]))
+            cue = Cue(number, clock.from_parts(*time.groups()[:4]), clock.from_parts(*time.groups()[4:]))
             in_comment = False
         elif in_comment:
             continue
@@ -106,7 +135,3 @@ def _is_cue_name(line: str, previous: str, opens_block: bool, any_name: bool) ->
 def _follows(line: str, previous: str) -> bool:
     number = re.match(r"\d{1,9}", previous)
     return bool(number and re.fullmatch(rf"0*{int(number[0]) + 1}(?:-[a-z]+|[.、])?", line))
-
-
-def _milliseconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> int:
-    return ((int(hours or 0) * 60 + int(minutes)) * 60 + int(seconds)) * 1000 + int((fraction or "").ljust(3, "0"))

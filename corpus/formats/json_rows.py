@@ -1,91 +1,98 @@
-"""JSON Lines, or a JSON array of objects: the COAS2W and CS2W files, and tables."""
+"""Finds the sentences in JSON or JSON Lines, whatever holds them."""
 
-import json
-import math
 import re
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
 from typing import Any
 
-from corpus.formats import cs2w, table
-from corpus.language import _, excerpt
-from corpus.records import MAX_ROWS, Shape, Transcript, check_text
+from corpus.formats import columns, cs2w, full, json_values, recognisers, table, typed
+from corpus.formats.grid import Row
+from corpus.formats.json_values import Value
+from corpus.formats.transcript import Choices, Shape, Transcript
+from corpus.language import _
+from corpus.records import MAX_ROWS
 from corpus.refusal import Refusal
 
-MAX_NESTING = 20
-MAX_VALUE = 1_000_000
 SIGNATURE = re.compile(r'\A\s*(?:\[\s*)?\{\s*"')
-BETWEEN_ROWS = re.compile(r"[\s,]*")
-SPACE = re.compile(r"\s*")
 
 
-def read(text: str) -> Transcript:
-    rows = _rows(text)
-    first = next(rows, None)
-    if first is None:
-        return Transcript("JSON", Shape.ROWS, [])
-    return (cs2w.read if cs2w.fits(first[1]) else table.read)(chain([first], rows))
+def read(text: str, choices: Choices) -> Transcript:
+    values = json_values.values(text)
+    top = list(islice(values, 2))
+    if len(top) == 1 and isinstance(whole := top[0].data, dict) and (found := _recognised(top[0], whole, choices)):
+        return found
+    if top and full.fits(top[0].data):
+        return full.read(_rows(chain(top, values), None))
+    if top and isinstance(top[0].data, str):
+        return table.read("JSON", ((value.line, {"text": value.data}) for value in chain(top, values)), choices)
+    return read_rows("JSON", _rows(chain(top, values), choices), choices)
 
 
-def _rows(text: str) -> Iterator[table.Row]:
-    """Each object, with the line that it starts on."""
-    decoder = json.JSONDecoder(object_pairs_hook=_object, parse_float=_number, parse_constant=_number)
-    at = _skip(SPACE, text, 0)
-    in_array = text.startswith("[", at)
-    at += in_array
-    line, counted = 1, 0
-    for _count in range(MAX_ROWS + 1):
-        at = _skip(BETWEEN_ROWS, text, at)
-        line, counted = line + text.count("\n", counted, at), at
-        if in_array and text.startswith("]", at):
-            in_array, at = False, _skip(SPACE, text, at + 1)
-        if at == len(text):
-            if in_array:
-                raise Refusal(_("The file ends before its closing ], so it may be cut short."), line)
-            return
-        try:
-            row, at = decoder.raw_decode(text, at)
-        except json.JSONDecodeError as error:
-            # A row of JSON Lines that lacks its closing brace is only noticed on the next line.
-            where = error.lineno if in_array else line
-            raise Refusal(_("This is not valid JSON: {error}.", error=error.msg.removesuffix(" at")), where) from error
-        except RecursionError as error:
-            raise _too_deep(line) from error
-        except ValueError as error:
-            raise Refusal(_("This is not valid JSON: {error}.", error=excerpt(error, 80)), line) from error
-        if not isinstance(row, dict):
-            raise Refusal(_('Each row must be a JSON object, such as {{"spoken_text": "…"}}.'), line)
-        _check(row, line, 0)
-        yield line, row
-    raise Refusal(_("The file has over {limit:,} rows. Split it.", limit=MAX_ROWS))
+def read_rows(form: str, rows: Iterator[Row], choices: Choices) -> Transcript:
+    first = list(islice(rows, 1))
+    if first and cs2w.fits(first[0][1]) and not choices.columns:
+        return cs2w.read(chain(first, rows))
+    return table.read(form, chain(first, rows), choices)
 
 
-def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
-    match = pattern.match(text, at)
-    return match.end() if match else at
+def _recognised(value: Value, whole: dict[str, Any], choices: Choices) -> Transcript | None:
+    """A file that is one recogniser's result."""
+    for key, lines in whole.items():
+        if isinstance(lines, list) and lines and (form := recognisers.form_of(key, lines[0])):
+            if "written_text" in columns.find(lines[0]) or choices.columns:
+                return None
+            place = value.places()
+            return recognisers.read(form, [(place.get(id(line), value.line), line) for line in lines])
+    said = whole.get("text")
+    if (
+        isinstance(said, str)
+        and set(columns.find(whole)) == {"spoken_text"}
+        and len(re.findall("[。？！\n]", said)) > 2
+    ):
+        return replace(typed.read(said, choices), format="JSON", shape=Shape.LINES)
+    return None
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    row = dict(pairs)
-    if len(row) < len(pairs):
-        raise ValueError(_("a key stands twice in one object"))
-    return row
+def _rows(values: Iterable[Value], choices: Choices | None) -> Iterator[Row]:
+    """Each row with its line. Given choices, it also looks inside an object that is no row itself."""
+    count = 0
+    for value in values:
+        if not isinstance(value.data, dict):
+            raise Refusal(_('Each row must be a JSON object, such as {{"spoken_text": "…"}}.'), value.line)
+        rows = [(value.line, value.data)]
+        if choices and not _is_row(value.data, choices):
+            place = value.places()
+            inner = [(place.get(id(own), value.line), row) for own, row in _within(value.data, choices)]
+            rows = inner or rows
+        if (count := count + len(rows)) > MAX_ROWS:
+            raise Refusal(_("The file has over {limit:,} rows. Split it.", limit=MAX_ROWS))
+        yield from rows
 
 
-def _number(text: str) -> float | None:
-    """Python writes an empty cell as NaN, which no database takes as JSON."""
-    return number if math.isfinite(number := float(text)) else None
+def _is_row(data: Any, choices: Choices) -> bool:
+    key = isinstance(data, dict) and table.roles_of(data, choices).get("spoken_text")
+    return bool(key) and not (isinstance(data[key], list) and data[key] and isinstance(data[key][0], dict))
 
 
-def _check(value: Any, line: int, depth: int) -> None:
-    if isinstance(value, str):
-        check_text(value, MAX_VALUE, line)
-    elif isinstance(value, dict | list):
-        if depth > MAX_NESTING:
-            raise _too_deep(line)
-        for inner in chain(value, value.values()) if isinstance(value, dict) else value:
-            _check(inner, line, depth + 1)
-
-
-def _too_deep(line: int) -> Refusal:
-    return Refusal(_("The JSON is nested over {limit} levels deep.", limit=MAX_NESTING), line)
+def _within(data: dict[str, Any], choices: Choices) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """The rows inside, each after the object whose line it has."""
+    held = {key: value for key, value in data.items() if isinstance(value, dict) and _is_row(value, choices)}
+    if len(held) == 1 and len(data) > 1:  # one row, with its text a level down, as Label Studio has it
+        ((key, inner),) = held.items()
+        yield data, {name: value for name, value in data.items() if name != key} | inner
+        return
+    if held:  # rows under their ids
+        yield from ((row, {"id": key} | row) for key, row in data.items() if isinstance(row, dict))
+        return
+    names = columns.find(data, {"name": columns.ROLES["document"] + " title name id"})
+    document = {"document": data[names["name"]]} if names and isinstance(data[names["name"]], str | int) else {}
+    for key, value in data.items():
+        split = {"split": key} if table.side_named(key) else {}
+        entries = value if isinstance(value, list) else [value] if isinstance(value, dict) else []
+        if entries and _is_row(entries[0], choices):
+            found = [(entry, entry if isinstance(entry, dict) else {"": entry}) for entry in entries]
+        else:
+            found = [pair for entry in entries if isinstance(entry, dict) for pair in _within(entry, choices)]
+        for own, row in found:
+            yield own, split | ({} if "document" in table.roles_of(row, choices) else document) | row

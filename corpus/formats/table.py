@@ -1,61 +1,89 @@
-"""Rows with named columns. The COAS2W files are such a table."""
+"""Rows with named columns, from any kind of file. The COAS2W files are such a table."""
 
+import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from corpus import clock
+from corpus.formats import columns
+from corpus.formats.grid import MAX_COLUMNS, Row, is_blank
+from corpus.formats.transcript import Choices, NeedsChoice, Offer, Shape, Transcript
 from corpus.language import _, excerpt
-from corpus.records import MAX_NAME, MAX_SENTENCE, Answer, Identifier, Record, Shape, Tag, Transcript, check_text
+from corpus.records import DEV, MAX_NAME, MAX_SENTENCE, TEST, TRAIN, Answer, Identifier, Record, Tag, check_text
 from corpus.refusal import Refusal
 
-Row = tuple[int, dict[str, Any]]
-
-# Where a row has several names of one column, the earliest here wins and the rest are kept as extras.
-COLUMNS = {
-    "id": "id sentence_id 编号 序号 句子编号",
-    "document": "document file_id document_id doc_id doc file 文档 文件 文件名 文档编号",
-    "speaker": "speaker 说话人 发言人 讲述人",
-    "spoken_text": "spoken_text spoken origin_content 口语 口语文本 口语原文 原句 原文 "
-    "text sentence content 句子 文本 内容 source src",
-    "written_text": "written_text written formal_content rewrite 书面语 书面文本 改写 ref reference target tgt",
-    "error_type": "error_type error_types 错误类型 labels label 标签",
-    "annotator": "annotator reviewer 标注者 标注员 标注人 审校人",
-    "context": "context 上下文",
+COAS2W_KEYS = {"file_id", "spoken_text", "context", "written_text"}
+WHISPER_TSV = ["start", "end", "text"]
+SIDES = {
+    TRAIN: "train training 训练 训练集",
+    DEV: "dev val valid validation development 验证 验证集 开发集",
+    TEST: "test testing 测试 测试集",
 }
+SIDE_NAMES = {name: side for side, names in SIDES.items() for name in names.split()}
+EXCEL_ERROR = re.compile(r"#(?:NAME\?|VALUE!|REF!|DIV/0!|NUM!|NULL!)")
 
 
-def read(rows: Iterable[Row]) -> Transcript:
-    records = []
-    unspoken = []
-    unwritten = []
+def read(form: str, rows: Iterable[Row], choices: Choices) -> Transcript:
+    records: list[Record] = []
+    unspoken, unwritten = [], []
+    header: dict[str, None] = {}
     for line, row in rows:
-        if all(_is_blank(value) for value in row.values()):
+        if len(header) < MAX_COLUMNS:
+            header |= dict.fromkeys(row)
+        if all(map(is_blank, row.values())):
             continue
-        columns = _columns(tuple(row))
-        if "spoken_text" not in columns:
-            found = excerpt(", ".join(row), 80)
-            raise Refusal(_("No “spoken_text” column was found among: {found}.", found=found), line)
-        cells = {column: row[key] for column, key in columns.items()}
-        extra = {key: value for key, value in row.items() if key not in columns.values()}
-        record = _record(line, cells, extra)
+        roles = roles_of(row, choices)
+        if "spoken_text" not in roles or (form in ("CSV", "TSV") and row[roles["spoken_text"]] is None):
+            raise _no_spoken_text(row, line, known=bool(records or "spoken_text" in roles), choices=choices)
+        record = _record(line, row, roles, 1 if list(row) == WHISPER_TSV and form == "TSV" else 1000)
         if not record.spoken_text:
             if record.answer:
                 raise Refusal(_("The row has a rewrite but no spoken text."), line)
             unspoken.append(line)
             continue
-        if record.answer is None and not _is_blank(cells.get("error_type")):
-            extra[columns["error_type"]] = cells["error_type"]
+        if record.answer is None and roles.get("error_type") in record.extra:
             unwritten.append(line)
+        # On a sheet, people name the document once, on its first row.
+        if record.document is None and "document" in roles and records and form != "JSON":
+            record = replace(record, document=records[-1].document)
         records.append(record)
-    notes = []
-    if unspoken:
-        notes.append(_("Rows with no spoken text were passed over: {lines}.", lines=list_lines(unspoken)))
+    roles = roles_of(header, choices)
+    if missing := [name for role, name in choices.columns.items() if name and role not in roles]:
+        raise _not_among(missing[0], list(header))
+    notes = unspoken_note(unspoken)
     if unwritten:
         notes.append(
             _("Labels without a rewrite were kept as an extra column only: {lines}.", lines=list_lines(unwritten))
         )
-    return Transcript("JSON", Shape.ROWS, records, tuple(notes))
+    shape = Shape.LINES if list(header) == WHISPER_TSV and form == "TSV" else Shape.ROWS
+    form = "COAS2W" if header.keys() >= COAS2W_KEYS and form == "JSON" else form
+    return Transcript(form, shape, records, tuple(notes), offer=Offer(list(header), roles))
+
+
+def roles_of(keys: Iterable[str], choices: Choices) -> Mapping[str, str]:
+    """The key for each role that the keys fill."""
+    return _roles(tuple(keys), tuple(choices.columns.items()))
+
+
+@lru_cache(maxsize=64)
+def _roles(keys: tuple[str, ...], wishes: tuple[tuple[str, str], ...]) -> Mapping[str, str]:
+    return columns.chosen(keys, dict(wishes))
+
+
+def header_score(names: Sequence[str], choices: Choices) -> int:
+    roles = columns.chosen(names, choices.columns)
+    return len(roles) if "spoken_text" in roles else 0
+
+
+def side_named(name: object) -> str:
+    return SIDE_NAMES.get(columns.plain_key(str(name)), "")
+
+
+def unspoken_note(lines: Sequence[int]) -> list[str]:
+    return [_("Rows with no spoken text were passed over: {lines}.", lines=list_lines(lines))] if lines else []
 
 
 def list_lines(lines: Sequence[int], most: int = 100) -> str:
@@ -78,46 +106,95 @@ def text(value: Any, column: str, line: int, limit: int = MAX_SENTENCE) -> str:
     return check_text("" if value is None else str(value), limit, line)
 
 
-def _record(line: int, cells: dict[str, Any], extra: dict[str, Any]) -> Record:
-    def cell(column: str, limit: int = MAX_SENTENCE) -> str:
-        return text(cells.get(column), column, line, limit).strip()
+def _no_spoken_text(row: Mapping[str, Any], line: int, known: bool, choices: Choices) -> Refusal:
+    if known:
+        return Refusal(_("The row lacks the spoken text's column."), line)
+    return _not_among(choices.columns.get("spoken_text") or "spoken_text", list(row), line)
 
-    answer = None
+
+def _not_among(name: str, header: Sequence[str], line: int | None = None) -> NeedsChoice:
+    found = excerpt(", ".join(header), 80)
+    return NeedsChoice(_("No “{name}” column was found among: {found}.", name=excerpt(name), found=found), header, line)
+
+
+def _record(line: int, row: Mapping[str, Any], roles: Mapping[str, str], unit: int) -> Record:
+    cells = {role: row[key] for role, key in roles.items()}
+
+    def cell(role: str, limit: int = MAX_SENTENCE) -> str:
+        found = text(cells.get(role), role, line, limit).strip()
+        if EXCEL_ERROR.fullmatch(found):
+            raise Refusal(_("The cell holds the spreadsheet error {error}, not its text.", error=found), line)
+        return found
+
+    spoken, answer = cell("spoken_text"), None
     if written := cell("written_text"):
-        labels = cells.get("error_type")
-        listed = labels if isinstance(labels, list) else [labels]
-        if labels is not None and None in listed:
-            raise Refusal(_("“error_type” lists a label that is null or not a number."), line)
-        # The codes are as typed here; the project's scheme reads them on import.
-        codes = (identifier(label, "error_type", line) for label in listed)
-        answer = Answer(written, tuple(Tag(str(code)) for code in codes if code is not None), labels is not None)
+        tags = _tags(cells, line)
+        if any(tag.start is not None for tag in tags):
+            spoken = text(cells["spoken_text"], "spoken_text", line)  # offsets count its outer spaces too
+        if any(not 0 <= (tag.start or 0) <= (tag.end or 0) <= len(spoken) for tag in tags):
+            raise Refusal(_("A span lies outside the sentence."), line)
+        answer = Answer(written, tags, cells.get("error_type") is not None or cells.get("spans") is not None)
+    start, end = (
+        clock.milliseconds(cells[edge], 1 if re.search(r"ms\)?$|毫秒", columns.plain_key(roles[edge])) else unit)
+        if edge in cells
+        else None
+        for edge in ("start", "end")
+    )
+    side = side_named(cells["split"]) if "split" in cells else ""
+    # What a column of a known name holds stays an extra where it cannot serve.
+    spare = {
+        "start": start is None,
+        "end": end is None,
+        "split": not side,
+        "error_type": not answer,
+        "spans": not answer,
+    }
+    used = {key for role, key in roles.items() if not spare.get(role) or is_blank(cells[role])}
     return Record(
-        cell("spoken_text"),
+        spoken,
         line,
         id=identifier(cells.get("id"), "id", line),
         document=identifier(cells.get("document"), "document", line),
         speaker=cell("speaker", MAX_NAME),
+        start_ms=start,
+        end_ms=end,
         context=cell("context", 100 * MAX_SENTENCE) or None,
         answer=answer,
         annotator=cell("annotator", MAX_NAME),
-        extra=extra,
+        side=side,
+        extra={key: value for key, value in row.items() if key not in used},
     )
 
 
-def _is_blank(value: Any) -> bool:
-    return value is None or value == [] or (isinstance(value, str) and not value.strip())
+def _tags(cells: Mapping[str, Any], line: int) -> tuple[Tag, ...]:
+    """The codes are as typed here; the project's scheme reads them on import."""
+    labels, spans = cells.get("error_type"), cells.get("spans")
+    if isinstance(spans, str) and spans.strip():
+        try:
+            spans = json.loads(spans)
+        except (ValueError, RecursionError) as error:
+            raise _bad_span(line) from error
+    listed = labels if isinstance(labels, list) else [] if labels is None else [labels]
+    if None in listed:
+        raise Refusal(_("“error_type” lists a label that is null or not a number."), line)
+    if not is_blank(spans) and not isinstance(spans, list):
+        raise _bad_span(line)
+    marked = [*(spans if isinstance(spans, list) else []), *(one for one in listed if isinstance(one, list | dict))]
+    codes = (identifier(one, "error_type", line) for one in listed if not isinstance(one, list | dict))
+    return (*(_span(one, line) for one in marked), *(Tag(str(code)) for code in codes if code is not None))
 
 
-def plain_key(key: str) -> str:
-    return re.sub(r"[\s_-]", "", key).casefold()
+def _span(given: Any, line: int) -> Tag:
+    """As doccano writes it, or as an object."""
+    match given:
+        case [int(start), int(end), str() | int() as label] | {
+            "start": int(start),
+            "end": int(end),
+            "label": str() | int() as label,
+        }:
+            return Tag(check_text(str(label), MAX_NAME, line), start, end)
+    raise _bad_span(line)
 
 
-@lru_cache(maxsize=64)
-def _columns(keys: tuple[str, ...]) -> dict[str, str]:
-    """The row's key for each column that it has."""
-    plain = {plain_key(key): key for key in reversed(keys)}
-    columns = {}
-    for column, names in COLUMNS.items():
-        if found := [plain[name] for name in map(plain_key, names.split()) if name in plain]:
-            columns[column] = found[0]
-    return columns
+def _bad_span(line: int) -> Refusal:
+    return Refusal(_("A span must be [start, end, label], or an object with those keys."), line)

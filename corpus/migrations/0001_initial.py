@@ -93,6 +93,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("published", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("touched_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "imported_by",
@@ -113,6 +114,8 @@ class Migration(migrations.Migration):
                 ("scheme_name", models.CharField(max_length=200)),
                 ("on_spans", models.BooleanField(default=False)),
                 ("private_names", models.JSONField(default=list)),
+                ("split_ratio", models.CharField(default="8:2", max_length=40)),
+                ("split_seed", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
             options={
@@ -271,6 +274,16 @@ class Migration(migrations.Migration):
                 ("size", models.PositiveIntegerField()),
                 ("wants_segmenting", models.BooleanField(default=False)),
                 ("segment_job", models.PositiveBigIntegerField(default=0)),
+                ("source", models.TextField(blank=True)),
+                ("duration_s", models.FloatField(null=True)),
+                ("topics", models.JSONField(default=list)),
+                ("age", models.PositiveSmallIntegerField(null=True)),
+                ("gender", models.CharField(blank=True, max_length=6)),
+                ("region", models.TextField(blank=True)),
+                ("consent", models.CharField(blank=True, max_length=9)),
+                ("licence", models.TextField(blank=True)),
+                ("note", models.TextField(blank=True)),
+                ("context_speakers", models.JSONField(default=list)),
                 (
                     "batch",
                     models.ForeignKey(
@@ -281,6 +294,21 @@ class Migration(migrations.Migration):
                     "project",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="+", to="corpus.project"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Decision",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("kind", models.CharField(max_length=10)),
+                ("value", models.CharField(max_length=200)),
+                ("replace", models.BooleanField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="decisions", to="corpus.project"
                     ),
                 ),
             ],
@@ -303,6 +331,7 @@ class Migration(migrations.Migration):
                 ("end_ms", models.PositiveBigIntegerField(null=True)),
                 ("given", models.JSONField(default=dict)),
                 ("side", models.CharField(blank=True, max_length=5)),
+                ("side_given", models.BooleanField(default=False)),
                 ("retired", models.BooleanField(default=False)),
                 (
                     "document",
@@ -374,6 +403,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="guideline",
             constraint=models.UniqueConstraint(fields=("project", "version"), name="guideline_version_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="decision",
+            constraint=models.UniqueConstraint(fields=("project", "value"), name="decision_once"),
         ),
         migrations.AddIndex(
             model_name="sentence",

@@ -1,6 +1,11 @@
+from dataclasses import fields
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 
+from corpus.about import WITHDRAWN
+from corpus.dossier import About
 from corpus.models.people import User
 from corpus.models.projects import Project
 
@@ -11,12 +16,17 @@ class Batch(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="batches")
     published = models.BooleanField(default=False)
     imported_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
     touched_at = models.DateTimeField(default=timezone.now)
 
 
 class Documents(models.QuerySet["Document"]):
     def of(self, project: Project) -> "Documents":
         return self.filter(project=project, batch__published=True)
+
+    def usable(self) -> "Documents":
+        """One whose consent is withdrawn goes to no reviewer, model or export while it waits to be erased."""
+        return self.exclude(consent=WITHDRAWN)
 
 
 class Document(models.Model):
@@ -34,7 +44,25 @@ class Document(models.Model):
     wants_segmenting = models.BooleanField(default=False)
     segment_job = models.PositiveBigIntegerField(default=0)  # the last job that tried
 
+    # The fields of corpus.dossier.About.
+    source = models.TextField(blank=True)
+    duration_s = models.FloatField(null=True)
+    topics = models.JSONField(default=list)
+    age = models.PositiveSmallIntegerField(null=True)
+    gender = models.CharField(max_length=6, blank=True)
+    region = models.TextField(blank=True)
+    consent = models.CharField(max_length=9, blank=True)
+    licence = models.TextField(blank=True)
+    note = models.TextField(blank=True)
+    context_speakers = models.JSONField(default=list)
+
     objects = Documents.as_manager()
+
+    @property
+    def about(self) -> About:
+        values: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(About)}
+        values.update(topics=tuple(self.topics), context_speakers=tuple(self.context_speakers))
+        return About(**values)
 
 
 class Source(models.Model):
@@ -75,6 +103,7 @@ class Sentence(models.Model):
     # What the imported row brought: {"id": ..., "context": ..., "extra": {other columns}}, each optional.
     given = models.JSONField(default=dict)
     side = models.CharField(max_length=5, blank=True)
+    side_given = models.BooleanField(default=False)  # it came with the imported data, and is never changed
     # Replaced by other sentences. It keeps its annotations, and has no state.
     retired = models.BooleanField(default=False)
 

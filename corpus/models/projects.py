@@ -12,8 +12,10 @@ class Project(models.Model):
     name = models.CharField(max_length=60)
     scheme_name = models.CharField(max_length=MAX_NAME)
     on_spans = models.BooleanField(default=False)
-    # Names that are personal data, which are masked before text leaves for a model.
+    # Names that are personal data: masked before text leaves for a model, and replaced in releases.
     private_names = models.JSONField(default=list)
+    split_ratio = models.CharField(max_length=40, default="8:2")
+    split_seed = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -68,6 +70,21 @@ class Label(models.Model):
     class Meta:
         ordering = ["position"]
         constraints = [models.UniqueConstraint(fields=["project", "code"], name="label_code_unique")]
+
+
+class Decision(models.Model):
+    """Whether releases replace a number or an address, or keep what only looked like personal data.
+
+    A name that is to be replaced is in the project's `private_names` instead.
+    """
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="decisions")
+    kind = models.CharField(max_length=10)
+    value = models.CharField(max_length=MAX_NAME)
+    replace = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "value"], name="decision_once")]
 
 
 class Guideline(models.Model):

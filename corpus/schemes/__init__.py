@@ -3,15 +3,16 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from corpus.formats.decoding import decode, read_bytes
+from corpus.decoding import decode, read_bytes
 from corpus.language import _, excerpt
 from corpus.records import MAX_NAME, MAX_SENTENCE, Identifier, Tag, check_text
 from corpus.refusal import Refusal
+from corpus.script import simplified
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.json"), key=lambda path: path.stem)}
 # Each kind of edit, and the wider kind that stands in where a scheme has no label for it.
@@ -19,7 +20,7 @@ EDITS = {"delete": "", "insert": "", "move": "", "replace": "", "filler": "delet
 MAX_LABELS = 100
 
 NO_LABEL = re.compile(
-    r"[\s\[\](（*]*(?:|0|none|null|no errors?|无|没有|无错误|没有错误|無)[\s\[\])）*.。]*", re.IGNORECASE
+    r"[\s\[\](（*]*(?:|0|none|null|no errors?|无|没有|无错误|没有错误|-|—|/)[\s\[\])）*.。]*", re.IGNORECASE
 )
 SEPARATORS = re.compile(r"(?:[\W_]|and|和|及)*")
 NARROW_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
@@ -69,9 +70,17 @@ class Scheme:
         kinds = [kind for kind in (edit, EDITS.get(edit)) if kind]
         return next((label for kind in kinds for label in self.leaves if label.edit == kind), None)
 
+    def counterpart(self, code: str, source: "Scheme") -> str:
+        """This scheme's code for another scheme's label: the same code, else one for the same kind of edit."""
+        if any(label.code == code for label in self.leaves):
+            return code
+        label = self.for_edit(source.by_code[code].edit or "replace")
+        return label.code if label else ""
+
     def parse(self, text: str) -> list[str]:
         """The codes in a list of labels as a person or a model writes it: `1,4`, `成分缺失、4`, `none`."""
-        text = text.translate(NARROW_DIGITS).casefold()
+        text = simplified(text).translate(NARROW_DIGITS).casefold()
+        text = re.sub(r"^(\d+)\.0$", r"\1", text)  # a column with gaps, once pandas has saved it
         codes = [self._spellings[found] for found in self._pattern.findall(text)]
         if codes and SEPARATORS.fullmatch(self._pattern.sub(" ", text)):
             return list(dict.fromkeys(codes))
@@ -99,7 +108,7 @@ class Scheme:
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
-        return {word.casefold(): label.code for label in self.leaves for word in _words(label)}
+        return {simplified(word).casefold(): label.code for label in self.leaves for word in _words(label)}
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -132,6 +141,19 @@ def read_scheme(data: bytes, name: str) -> Scheme:
         raw = json.loads(decode(data))
     except (ValueError, RecursionError) as error:
         raise Refusal(_("The scheme is not valid JSON: {error}", error=error)) from error
+    return from_json(raw, name)
+
+
+def to_json(scheme: Scheme) -> dict[str, Any]:
+    labels = [
+        {name: value for name, value in asdict(label).items() if name != "id"}
+        | {"examples": [{"spoken": spoken, "written": written} for spoken, written in label.examples]}
+        for label in scheme.labels
+    ]
+    return {"name": scheme.name, "level": "span" if scheme.on_spans else "sentence", "labels": labels}
+
+
+def from_json(raw: Any, name: str) -> Scheme:
     if not isinstance(raw, dict) or raw.get("level", "sentence") not in ("sentence", "span"):
         raise Refusal(_("A scheme is a JSON object whose “level” is “sentence” or “span”."))
     if not isinstance(raw.get("labels"), list) or not 0 < len(raw["labels"]) <= MAX_LABELS:
@@ -181,4 +203,5 @@ def read_label(raw: Any) -> LabelSpec:
         ),
         text(raw, "parent"),
         edit,
+        retired=raw.get("retired") is True,
     )

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 
 from corpus import schemes
 from corpus.access import SignedInRequest, projects_of
-from corpus.formats.decoding import check_size
+from corpus.decoding import check_size
 from corpus.language import _
 from corpus.projects import create_project
 from corpus.refusal import Refusal

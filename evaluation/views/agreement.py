@@ -1,14 +1,19 @@
 """The lead's dashboard, and the sentences behind each of its figures."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 
+from annotation.templatetags.judgements import label_name
 from corpus.access import ProjectRequest, project_view
+from corpus.language import _
 from corpus.models import Role
 from evaluation import agreement, ratings, standings
+from evaluation.charts import Chart, Series
 
 PAGE_SIZE = 50
 CONFUSIONS_SHOWN = 10
@@ -21,6 +26,7 @@ def dashboard(request: ProjectRequest) -> HttpResponse:
     pairs = {frozenset(pair["reviewers"]): pair for pair in report["pairs"]}
     context = {
         "report": report,
+        **_charts(request, report),
         "heat": [
             (one, [(two, pairs.get(frozenset((one, two)))) for two in report["reviewers"]])
             for one in report["reviewers"]
@@ -30,6 +36,35 @@ def dashboard(request: ProjectRequest) -> HttpResponse:
         "drafters": standings.drafters(project),
     }
     return render(request, "agreement/dashboard.html", context)
+
+
+def _charts(request: ProjectRequest, report: dict[str, Any]) -> dict[str, Chart]:
+    def links(key: str, values: Iterable[str]) -> list[str]:
+        return [reverse("behind", args=[request.project.name], query={key: value}) for value in values]
+
+    labels, trend = report["labels"]["per_label"], report["trend"]
+    names = [label_name(request.project.scheme.by_code[code]) for code in labels]
+    alphas = Series("α", [own["alpha"] for own in labels.values()], [own["alpha_interval"] for own in labels.values()])
+    lines = [
+        Series(name, [period[key] for period in trend])
+        for key, name in (("alpha", _("Label sets: α")), ("edit_f1", _("Edit F1")))
+    ]
+    periods = [f"{period['from']}\nn={period['edit_f1_n']}" for period in trend]
+    return {
+        "label_chart": Chart(
+            "agreement-by-label", _("Each label"), "bars", names, [alphas], "α", 1, links("label", labels)
+        ),
+        "trend_chart": Chart(
+            "agreement-over-time",
+            _("Over time"),
+            "lines",
+            periods,
+            lines,
+            "",
+            1,
+            links("from", (p["from"] for p in trend)),
+        ),
+    }
 
 
 @project_view(Role.LEAD)

@@ -11,7 +11,7 @@ from itertools import groupby
 
 import rjieba
 
-from corpus.records import is_han
+from corpus.script import is_han
 
 FILLER, REPEAT = "filler", "repeat"
 LONGEST_REPEAT = 20

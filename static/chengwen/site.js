@@ -14,13 +14,25 @@ for (const time of document.querySelectorAll("time[datetime]")) {
   time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.lang, style);
 }
 
+// navigator.clipboard is absent on a plain-HTTP address in the local network.
+function copy(button, text) {
+  const fill = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", fill, { once: true });
+  if (!document.execCommand("copy")) return document.removeEventListener("copy", fill);
+  button.dataset.idle ??= button.textContent;
+  button.textContent = button.dataset.done;
+  setTimeout(() => (button.textContent = button.dataset.idle), 2000);
+}
+
 document.addEventListener("click", (event) => {
   const { target } = event;
-  const button = target.closest("[data-copies]");
-  if (button) {
-    // navigator.clipboard is absent on a plain-HTTP address in the local network.
-    document.getElementById(button.dataset.copies).select();
-    if (document.execCommand("copy")) button.textContent = button.dataset.done;
+  const button = target.closest("[data-copies], [data-copy]");
+  if (button) copy(button, button.dataset.copy ?? document.getElementById(button.dataset.copies).value);
+  if (target.dataset.picks) {
+    for (const group of target.form.querySelectorAll("[role=radiogroup]:not(:has(:checked))")) group.querySelector(`[value=${target.dataset.picks}]`).checked = true;
   }
   if (target.dataset.confirm && !confirm(target.dataset.confirm)) event.preventDefault();
   if (target.dataset.sendsTicked) {

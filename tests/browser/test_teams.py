@@ -20,6 +20,5 @@ def test_a_senior_adjudicates_by_single_keys_and_the_charts_open_their_sentences
     assert len(ruled) == 3 and sum(final["written_text"].endswith("x") for final in ruled) == 1
 
     page.goto(f"{site.url}/projects/sample/agreement/")
-    point = page.evaluate("(({x, y}) => ({x, y}))(Chart.getChart('label-chart').getDatasetMeta(0).data[1])")
-    page.click("#label-chart", position=point)
+    page.locator(".chart").first.locator("path[fill='#2a8a82']").nth(1).click(position={"x": 3, "y": 3})
     expect(page).to_have_url(f"{site.url}/projects/sample/agreement/sentences/?label=2")

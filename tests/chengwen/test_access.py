@@ -9,7 +9,7 @@ from chengwen.urls import project_patterns
 from corpus import accounts, schemes
 from corpus.models import Project, Role, User
 from corpus.projects import create_project
-from evaluation import releases
+from evaluation.releases.making import make_release
 from tests.scenes import PASSWORD, add_rows, draft, interview, jsonl, load, person, review, screen, states
 
 LEAST_ROLE = {
@@ -18,8 +18,9 @@ LEAST_ROLE = {
     Role.SENIOR: "adjudicate",
     Role.LEAD: "agreement behind labels process remove-member bulk "
     "members invite withdraw-invitation change-role reset-password documents upload preview "
+    "document load-details statistics personal-data "
     "drafting estimate offer start-job test-drafter job-progress steer-job prompt trial limits calls edit-guideline",
-    Role.ADMIN: "export dump download",
+    Role.ADMIN: "export dump download download-zip erase erased",
 }
 MARKUP = "<img src=x onerror=alert(1)>a<b"
 
@@ -31,7 +32,7 @@ def least_role(pattern):
 
 def address(pattern, project="talks", pk=999_999):
     return f"/projects/{project}/" + re.sub(
-        "<str:.*?>", "train.json", re.sub("<int:.*?>", str(pk), str(pattern.pattern))
+        "<(?:str|path):.*?>", "train.json", re.sub("<int:.*?>", str(pk), str(pattern.pattern))
     )
 
 
@@ -67,7 +68,8 @@ def test_a_member_cannot_reach_another_projects_rows_through_their_own(project, 
         **dict.fromkeys(["revisit", "inspect", "more-context", "sentence"], state.pk),
         **dict.fromkeys(["job-progress", "steer-job", "trial"], draft(project).pk),
         **dict.fromkeys(["change-role", "remove-member", "reset-password"], member.pk),
-        "download": releases.make_release(project).pk,
+        **dict.fromkeys(["download", "download-zip"], make_release(project).pk),
+        **dict.fromkeys(["document", "erase"], state.sentence.document_id),
         **dict.fromkeys(["preview", "offer"], Upload.objects.create(project=project, user=admin).pk),
     }
     for pattern in project_patterns:

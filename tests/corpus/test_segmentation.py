@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus import formats
-from corpus.formats.plain import clean
 from corpus.records import Record
+from corpus.script import clean
 from corpus.segmentation import segment
 from tests.scenes import srt
 

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from corpus import formats
-from corpus.records import Shape, Tag
+from corpus.formats.transcript import Shape
+from corpus.records import Tag
 from corpus.refusal import Refusal
 from tests.scenes import jsonl, srt
 
@@ -61,7 +62,7 @@ def test_bad_input_is_refused_with_its_cause(name, data, message):
 
 
 def test_a_file_over_the_size_limit_is_refused_before_it_is_read(monkeypatch):
-    monkeypatch.setattr("corpus.formats.decoding.MAX_FILE_BYTES", 1 << 20)
+    monkeypatch.setattr("corpus.decoding.MAX_FILE_BYTES", 1 << 20)
     with pytest.raises(Refusal, match="over the limit of 1 MB"):
         read(b"\xff" * (2 << 20), "a.txt")
 

@@ -3,34 +3,54 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from annotation import merging
+from annotation import merging, relabelling
 from annotation.dump import answer_fields
-from corpus import commands, formats, schemes
-from corpus.formats.decoding import read_bytes
+from annotation.importing import Reading
+from annotation.management import reading
+from corpus import commands, schemes
+from corpus.formats import containers
+from corpus.formats.containers import File
+from corpus.formats.transcript import Offer
 from corpus.refusal import Refusal
 
 
 class Command(commands.Command):
-    help = "Show the sentences that importing a file would make, as JSON Lines. Stores nothing."
+    help = "Show the sentences that importing a file, folder or zip would make, as JSON Lines. Stores nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
         parser.add_argument("--scheme", help="the scheme of the file's labels; default: the shipped one that fits")
+        reading.add_flags(parser)
 
     def handle(self, file: Path, scheme: str | None, **options: Any) -> None:
-        name = commands.file_name(file)
-        given = schemes.load(scheme) if scheme else None
-        try:
-            transcript = formats.read(name, read_bytes(file))
-            chosen = given or merging.likely_scheme(transcript)
-            transcript = merging.relabel(transcript, chosen)
-            documents = merging.documents_of(merging.parts_of(name, transcript))
-        except Refusal as refusal:
-            raise Refusal(f"{name}: {refusal}") from refusal
-        for document in documents:
-            self.write_rows(_rows(document, chosen))
-        for note in transcript.notes:
-            self.say(f"{name}: {note}")
+        given, choices = schemes.load(scheme) if scheme else None, reading.choices_of(options)
+        batch = Reading(containers.of_paths([file]), lambda _name: choices)
+        failures = []
+        for one in (one for one in batch.files if one.wanted):
+            try:
+                self._show(batch, one, given)
+            except Refusal as refusal:
+                failures.append(f"{one.name}: {reading.with_hint(refusal)}")
+        if failures:
+            raise Refusal("\n".join(failures))
+
+    def _show(self, batch: Reading, file: File, given: schemes.Scheme | None) -> None:
+        transcript = batch.transcript(file)
+        scheme = given or relabelling.likely_scheme(transcript)
+        transcript = relabelling.relabel(transcript, scheme)
+        for document in merging.documents_of(merging.parts_of(file.name, batch.title(file), transcript)):
+            self.write_rows(_rows(document, scheme))
+        for note in (*_chosen(transcript.offer), *transcript.notes):
+            self.say(f"{file.name}: {note}")
+
+
+def _chosen(offer: Offer) -> Iterator[str]:
+    if offer.columns:
+        yield "Columns: " + ", ".join(role if role == key else f"{role}={key}" for role, key in offer.columns.items())
+    if offer.tiers:
+        yield "Tiers: " + ", ".join(f"{name} ({offer.tiers[name]})" for name in offer.chosen_tiers)
+    if offer.speakers:
+        yield "Speakers: " + ", ".join(f"{name} ({lines})" for name, lines in list(offer.speakers.items())[:20])
 
 
 def _rows(document: merging.NewDocument, scheme: schemes.Scheme) -> Iterator[dict[str, Any]]:
@@ -46,4 +66,7 @@ def _rows(document: merging.NewDocument, scheme: schemes.Scheme) -> Iterator[dic
             "spoken_text": record.spoken_text,
             **(answer_fields(new.answers[0].answer, scheme) if new.answers else {}),
             "annotators": [given.annotator for given in new.answers if given.annotator],
+            "context_only": record.speaker in document.about.context_speakers,
+            "split": record.side or None,
+            "extra": record.extra,
         }

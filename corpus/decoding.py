@@ -1,4 +1,5 @@
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import chardet
@@ -26,16 +27,17 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def decode(data: bytes) -> str:
-    """The file's text, with every line ending in \\n."""
+def decode(data: bytes, encodings: Sequence[str] = ENCODINGS, keep_line_ends: bool = False) -> str:
+    """The file's text, by default with every line ending in \\n."""
     unknown = Refusal(_("This is not text in UTF-8, UTF-16, GB18030 or Big5. Save it as UTF-8."))
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, no_match_encoding=None)
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=encodings, no_match_encoding=None)
     if found["encoding"] is None:
         raise unknown
     try:
-        text = re.sub("\r\n?", "\n", data.decode(found["encoding"]))
+        text = data.decode(found["encoding"])
     except UnicodeDecodeError as error:
         raise unknown from error
+    text = text if keep_line_ends else re.sub("\r\n?", "\n", text)
     if bad := UNSTORABLE.search(text):
         check_text(bad[0], 1, line=text.count("\n", 0, bad.start()) + 1)
     return text.replace("\ufeff", "")

@@ -1,0 +1,55 @@
+"""The flags that `preview` and `import` share."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from typing import Any
+
+from corpus.formats import columns
+from corpus.formats.transcript import NO_SPLIT, Choices, NeedsChoice
+from corpus.records import SIDES
+from corpus.refusal import Refusal
+
+COLUMN_HINT = " Name it with --column spoken_text=NAME, and add --no-header if the first row is data."
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    many: dict[str, Any] = {"action": "append", "default": []}
+    roles = ", ".join(columns.ROLES)
+    parser.add_argument("--column", type=_column, metavar="ROLE=NAME", help=f"ROLE is one of {roles}", **many)
+    parser.add_argument("--no-header", action="store_true", help="the first row is data; columns are named 1, 2, …")
+    parser.add_argument("--tier", metavar="NAME", help="a tier, subtitle style or sheet to read", **many)
+    parser.add_argument("--speaker", type=_pair, metavar="OLD=NEW", help="rename a speaker", **many)
+    parser.add_argument("--context-only", metavar="SPEAKER", help="keep as context, and do not review", **many)
+    parser.add_argument("--not-speaker", metavar="WORD", help="a word before a colon that is speech", **many)
+    parser.add_argument("--strip-markup", action="store_true", help="remove transcription marks and word spaces")
+    parser.add_argument("--split", choices=[*SIDES, NO_SPLIT], help="put the files on this side; none ignores theirs")
+
+
+def choices_of(options: dict[str, Any]) -> Choices:
+    return Choices(
+        dict(options["column"]),
+        not options["no_header"],
+        options["tier"],
+        dict(options["speaker"]),
+        options["context_only"],
+        options["not_speaker"],
+        options["strip_markup"],
+        options["split"] or "",
+    )
+
+
+def with_hint(refusal: Refusal) -> str:
+    return f"{refusal}{COLUMN_HINT if isinstance(refusal, NeedsChoice) else ''}"
+
+
+def _pair(text: str) -> tuple[str, str]:
+    left, equals, right = text.replace("＝", "=").partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"“{text}” needs an = in it")
+    return left.strip(), right.strip()
+
+
+def _column(text: str) -> tuple[str, str]:
+    role, name = _pair(text)
+    if not (known := columns.find([role])):
+        raise ArgumentTypeError(f"“{role}” is not one of {', '.join(columns.ROLES)}")
+    return next(iter(known)), name

@@ -1,0 +1,89 @@
+"""Reads what is known of a document from the words that people type for it."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from corpus import clock
+from corpus.dossier import OLDEST, About
+from corpus.language import _, excerpt
+from corpus.records import MAX_NAME, MAX_SENTENCE, check_text
+from corpus.refusal import Refusal
+from corpus.script import NARROW, simplified
+
+GIVEN, WITHDRAWN = "given", "withdrawn"
+
+NAMES = {
+    "document": "document file_id document_id doc_id doc file file_name name id title "
+    "文档 文件 文件名 文档名 文档名称 文档编号 名称 编号 标题",
+    "source": "source url link address 来源 出处 链接 网址 视频链接",
+    "duration_s": "duration duration_s seconds length 时长 视频时长 录音时长",
+    "topics": "topics topic 主题 话题",
+    "age": "age speaker_age 年龄 说话人年龄 受访者年龄",
+    "gender": "gender sex speaker_gender 性别",
+    "region": "region area 地区 地域 籍贯",
+    "consent": "consent 知情同意 同意 是否同意 是否授权",
+    "licence": "licence license terms 许可 许可证 许可协议 授权 授权方式 版权",
+    "note": "note notes remarks 备注 说明",
+}
+UNKNOWN = {"-", "—", "?", "/", "na", "n/a", "unknown", "missing", "未知", "不详", "缺失"}
+GENDERS = {"female": "f woman 女 女性", "male": "m man 男 男性", "other": "其他"}
+CONSENTS = {
+    GIVEN: "yes y true 1 granted 是 同意 已同意 已授权 书面同意 口头同意 已获得 已签署",
+    WITHDRAWN: "no n false 0 refused revoked 否 不同意 拒绝 撤回 已撤回 撤销 已撤销",
+}
+SPELLED_DURATION = re.compile(
+    r"(?:(\d{1,4}) ?(?:h|小?时) ?)?(?:(\d{1,6}(?:\.\d+)?) ?(?:m|min|分钟?) ?)?(?:(\d{1,8}(?:\.\d+)?) ?(?:s|sec|秒钟?))?"
+)
+
+
+def parse(typed: Mapping[str, str]) -> dict[str, Any]:
+    """The values of the fields that are named. An empty one means "not known"."""
+    values = {}
+    for name, text in typed.items():
+        text = check_text(text.strip(), MAX_SENTENCE if name in ("source", "licence", "note") else MAX_NAME)
+        known = text and text.translate(NARROW).casefold() not in UNKNOWN
+        values[name] = PARSERS.get(name, str)(text) if known else getattr(About(), name)
+    return values
+
+
+def _plain(text: str) -> str:
+    return simplified(text).translate(NARROW).casefold()
+
+
+def _duration(text: str) -> float:
+    if spelled := SPELLED_DURATION.fullmatch(_plain(text)):
+        return sum(float(part or 0) * unit for part, unit in zip(spelled.groups(), (3600, 60, 1), strict=True))
+    if text.startswith("-") or (found := clock.milliseconds(text)) is None:
+        raise Refusal(_("“{text}” is no duration. Give seconds, or a time such as 13:01.", text=excerpt(text)))
+    return found / 1000
+
+
+def _age(text: str) -> int:
+    found = re.fullmatch(r"(\d{1,3})(?:\.0)? ?(?:周?岁|years?)?", _plain(text))
+    if not found or int(found[1]) > OLDEST:
+        raise Refusal(_("“{text}” is no age. Give a whole number of years.", text=excerpt(text)))
+    return int(found[1])
+
+
+def _topics(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(str.strip, re.split(r"[,，、;；|/\n]", text)))))
+
+
+def _one_of(spellings: Mapping[str, str]) -> Callable[[str], str]:
+    def read(text: str) -> str:
+        for value, words in spellings.items():
+            if _plain(text) in (value, *words.split()):
+                return value
+        raise Refusal(_("“{text}” is not one of: {known}.", text=excerpt(text), known=", ".join(spellings)))
+
+    return read
+
+
+PARSERS: dict[str, Callable[[str], Any]] = {
+    "duration_s": _duration,
+    "age": _age,
+    "topics": _topics,
+    "gender": _one_of(GENDERS),
+    "consent": _one_of(CONSENTS),
+}

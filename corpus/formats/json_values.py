@@ -1,0 +1,116 @@
+"""Parses JSON Lines, or a JSON array, one value at a time and within limits."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+from corpus.language import _, excerpt
+from corpus.records import MAX_NESTING, MAX_ROWS, MAX_VALUE, check_text
+from corpus.refusal import Refusal
+
+# Each takes memory many times its size in the file.
+MAX_CONTAINERS = 5_000_000
+BETWEEN_ROWS = re.compile(r"[\s,]*")
+NEXT_OBJECT = re.compile(r"\}[\s,]*+\{")
+SPACE = re.compile(r"\s*")
+STRING_OR_BRACE = re.compile(r'"(?:[^"\\]++|\\.)*+"|(\{)')
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    data: Any
+    line: int
+    source: str
+
+    def places(self) -> dict[int, int]:
+        """The line of each object inside, by its id(). Objects come in the order of their opening braces."""
+        braces = (found.start() for found in STRING_OR_BRACE.finditer(self.source) if found[1])
+        places, line, counted = {}, self.line, 0
+        for inner, at in zip(_objects(self.data), braces, strict=True):
+            line, counted = line + self.source.count("\n", counted, at), at
+            places[id(inner)] = line
+        return places
+
+
+def values(text: str) -> Iterator[Value]:
+    if text.count("{") + text.count("[") > MAX_CONTAINERS:
+        raise Refusal(_("The JSON has over {limit:,} objects and lists. Split it.", limit=MAX_CONTAINERS))
+    if next(islice(NEXT_OBJECT.finditer(text), MAX_ROWS, None), None):
+        raise Refusal(_("The file has over {limit:,} rows. Split it.", limit=MAX_ROWS))
+    decoder = json.JSONDecoder(object_pairs_hook=_object, parse_float=_number, parse_constant=_number)
+    at = _skip(SPACE, text, 0)
+    in_array = text.startswith("[", at)
+    at += in_array
+    line, counted = 1, 0
+    for _count in range(MAX_ROWS + 1):
+        at = _skip(BETWEEN_ROWS, text, at)
+        line, counted = line + text.count("\n", counted, at), at
+        if in_array and text.startswith("]", at):
+            in_array, at = False, _skip(SPACE, text, at + 1)
+        if at == len(text):
+            if in_array:
+                raise Refusal(_("The file ends before its closing ], so it may be cut short."), line)
+            return
+        try:
+            data, end = decoder.raw_decode(text, at)
+        except json.JSONDecodeError as error:
+            # A row of JSON Lines that lacks its closing brace is only noticed on the next line.
+            where = line if not in_array and error.lineno == line + 1 else error.lineno
+            raise Refusal(_("This is not valid JSON: {error}.", error=error.msg.removesuffix(" at")), where) from error
+        except RecursionError as error:
+            raise _too_deep(line) from error
+        except ValueError as error:
+            raise Refusal(_("This is not valid JSON: {error}.", error=excerpt(error, 80)), line) from error
+        _check(data, line, 0)
+        yield Value(data, line, text[at:end])
+        at = end
+    raise Refusal(_("The file has over {limit:,} rows. Split it.", limit=MAX_ROWS))
+
+
+def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
+    match = pattern.match(text, at)
+    return match.end() if match else at
+
+
+def _objects(data: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(data, dict):
+        yield data
+    for inner in data.values() if isinstance(data, dict) else data:
+        if isinstance(inner, dict | list):
+            yield from _objects(inner)
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    row = dict(pairs)
+    if len(row) < len(pairs):
+        raise ValueError(_("a key stands twice in one object"))
+    return row
+
+
+def _number(text: str) -> float | None:
+    """Python writes an empty cell as NaN, which no database takes as JSON."""
+    return number if math.isfinite(number := float(text)) else None
+
+
+def _check(value: Any, line: int, depth: int) -> None:
+    if isinstance(value, str):
+        check_text(value, MAX_VALUE, line)
+    elif isinstance(value, dict | list):
+        if depth > MAX_NESTING:
+            raise _too_deep(line)
+        for inner in chain(value, value.values()) if isinstance(value, dict) else value:
+            _check(inner, line, depth + 1)
+
+
+def _too_deep(line: int) -> Refusal:
+    return Refusal(_("The JSON is nested over {limit} levels deep.", limit=MAX_NESTING), line)
+
+
+def json_line(row: Mapping[str, Any]) -> str:
+    """The row on one line, even for readers that also break lines at Unicode's separators."""
+    line = json.dumps(row, ensure_ascii=False)
+    return line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"

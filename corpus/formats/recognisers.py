@@ -1,0 +1,57 @@
+"""Timed lines in JSON, as Bilibili and speech recognisers write them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from corpus import clock
+from corpus.formats import table
+from corpus.formats.grid import Row
+from corpus.formats.transcript import Shape, Transcript
+from corpus.language import _
+from corpus.records import MAX_NAME, MAX_VALUE, Record
+from corpus.refusal import Refusal
+from corpus.script import clean
+
+
+@dataclass(frozen=True, slots=True)
+class Form:
+    name: str
+    key: str  # of the list of lines
+    text: str
+    times: Callable[[dict[str, Any]], Sequence[Any]]
+    unit: int = 1000
+
+
+FORMS = [
+    Form("Bilibili", "body", "content", lambda line: (line["from"], line["to"])),
+    Form("Whisper", "segments", "text", lambda line: (line["start"], line["end"])),
+    Form("Whisper", "chunks", "text", lambda line: line["timestamp"]),
+    Form("whisper.cpp", "transcription", "text", lambda line: (line["offsets"]["from"], line["offsets"]["to"]), 1),
+    Form("FunASR", "sentence_info", "text", lambda line: (line["start"], line["end"]), 1),
+]
+
+
+def form_of(key: str, first: Any) -> Form | None:
+    return next((form for form in FORMS if form.key == key and _times(form, first) and form.text in first), None)
+
+
+def read(form: Form, lines: Sequence[Row]) -> Transcript:
+    records = []
+    for number, line in lines:
+        if (times := _times(form, line)) is None or form.text not in line:
+            raise Refusal(_("The line needs its “{text}” and valid times.", text=form.text), number)
+        if said := clean(table.text(line[form.text], form.text, number, MAX_VALUE)):
+            speaker = table.text(line.get("speaker", line.get("spk")), "speaker", number, MAX_NAME).strip()
+            records.append(Record(said, number, speaker=speaker, start_ms=times[0], end_ms=times[1]))
+    return Transcript(form.name, Shape.LINES, records)
+
+
+def _times(form: Form, line: Any) -> tuple[int, int | None] | None:
+    """A recording that stops in mid-word leaves its last line without an end."""
+    try:
+        start, end = form.times(line)
+    except (KeyError, TypeError, ValueError):
+        return None
+    start_ms, end_ms = clock.milliseconds(start, form.unit), clock.milliseconds(end, form.unit)
+    return None if start_ms is None or (end_ms is None and end is not None) else (start_ms, end_ms)

@@ -1,0 +1,63 @@
+"""What a reader gives, and what a user may decide about how it reads."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from corpus.dossier import About, Facts
+from corpus.records import Record
+from corpus.refusal import Refusal
+from corpus.schemes import Scheme
+
+NO_SPLIT = "none"
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    columns: Mapping[str, str] = field(default_factory=dict)  # role → the file's name for it; "" for no column
+    header: bool = True
+    tiers: Sequence[str] = ()
+    speakers: Mapping[str, str] = field(default_factory=dict)  # as in the file → as stored
+    context_only: Sequence[str] = ()
+    not_speakers: Sequence[str] = ()  # words before a colon that are part of the speech
+    strip_markup: bool = False
+    split: str = ""  # a side, or NO_SPLIT; by default the file's own
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """What there is to choose from in a file, and what was chosen."""
+
+    header: Sequence[str] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    tiers: Mapping[str, int] = field(default_factory=dict)  # each with its number of lines
+    chosen_tiers: Sequence[str] = ()
+    speakers: Mapping[str, int] = field(default_factory=dict)
+    guessed_speakers: bool = False  # they come from prefixes in the text
+    has_markup: bool = False
+
+
+class Shape(Enum):
+    LINES = auto()  # running speech, still to be made into sentences
+    ROWS = auto()  # sentences as given, in order
+    STANDALONE = auto()  # sentences as given, unrelated to their neighbours
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    format: str
+    shape: Shape
+    records: list[Record]
+    notes: tuple[str, ...] = ()
+    scheme: Scheme | None = None  # of the format's own labels, if it fixes one
+    about: About = field(default_factory=About)
+    offer: Offer = field(default_factory=Offer)
+    documents: Mapping[str, Facts] = field(default_factory=dict)  # only the full format describes each
+
+
+class NeedsChoice(Refusal):
+    """The file may be fine, but someone has to say which of its columns is which."""
+
+    def __init__(self, message: str, header: Sequence[str], line: int | None = None) -> None:
+        super().__init__(message, line)
+        self.offer = Offer(header)

@@ -1,0 +1,147 @@
+"""Excel workbooks."""
+
+import io
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+from zipfile import ZipFile
+
+from openpyxl import Workbook, load_workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles import Alignment, Font
+from openpyxl.utils import get_column_letter, range_boundaries
+from openpyxl.writer.excel import ExcelWriter
+
+from corpus.formats import archives, grid
+from corpus.language import _
+from corpus.refusal import Refusal
+
+MAX_CELLS = 30_000_000
+MAX_TEXT_PART = 200 * 1024 * 1024
+MAX_OTHER_PART = 20 * 1024 * 1024
+ROWS_PER_SHEET = 1_000_000
+LONGEST_CELL = 32_767
+MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
+# How Excel spells the characters that XML cannot hold.
+ESCAPED = re.compile(r"_x(00[01][0-9A-F]|FFF[EF])_")
+UNFIT = re.compile("[\x01-\x08\x0b-\x1f\ufffe\uffff]")
+# openpyxl reports a damaged workbook by whatever error it runs into.
+DAMAGE = (KeyError, IndexError, TypeError, AttributeError, SyntaxError, OverflowError)
+
+
+def sheets(data: bytes) -> Iterator[tuple[str, Iterator[grid.Cells]]]:
+    archive = archives.opened(data)
+    for member in archive.infolist():
+        # openpyxl streams the sheets, and holds the other XML whole.
+        if member.filename.endswith((".xml", ".rels")) and "worksheets/sheet" not in member.filename:
+            archives.check_unpacked(
+                member.file_size, MAX_TEXT_PART if "haredStrings" in member.filename else MAX_OTHER_PART
+            )
+    with archives.damage_refused(*DAMAGE), warnings.catch_warnings(action="ignore"):
+        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+    for sheet in book.worksheets:
+        if sheet.sheet_state == "visible":
+            yield sheet.title, _cells(sheet, archive)
+
+
+def _cells(sheet: Any, archive: ZipFile) -> Iterator[grid.Cells]:
+    sheet.reset_dimensions()  # some programs store a wrong size
+    seen = 0
+    with archives.damage_refused(*DAMAGE):
+        merges = _merges(archive, sheet._worksheet_path)
+        carried: dict[int, tuple[int, Any]] = {}
+        for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+            if (seen := seen + len(values)) > MAX_CELLS:
+                raise Refusal(_("The sheet has over {limit:,} cells. Split it.", limit=MAX_CELLS))
+            # Formatting alone can make a row thousands of cells long.
+            cells = list(map(_value, values if any(values[grid.MAX_COLUMNS :]) else values[: grid.MAX_COLUMNS]))
+            carried = {column: merge for column, merge in carried.items() if merge[0] >= line}
+            for column, (_last, value) in carried.items():
+                cells += [""] * (column + 1 - len(cells))
+                cells[column] = value
+            carried |= {column: (last, cells[column]) for column, last in merges[line] if column < len(cells)}
+            yield line, cells
+
+
+def _merges(archive: ZipFile, path: str) -> dict[int, list[tuple[int, int]]]:
+    """For each row, the cells that are merged downwards from it: their column, and the last row that they fill."""
+    merges = defaultdict(list)
+    with archive.open(path) as file:
+        tail = b""
+        while chunk := file.read(1 << 20):
+            for found in MERGED.findall(tail + chunk):
+                left, top, right, bottom = (edge or 0 for edge in range_boundaries(found.decode()))
+                if left == right:
+                    merges[top].append((left - 1, bottom))
+            tail = chunk[-50:]
+    return merges
+
+
+def _value(value: Any) -> Any:
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return ESCAPED.sub(lambda found: chr(int(found[1], 16)), value)
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    if isinstance(value, date | time | bool):
+        return str(value).removesuffix(" 00:00:00")
+    return value
+
+
+class Book:
+    """Writes a workbook row by row. Text is always text, never a formula."""
+
+    def __init__(self, header: Sequence[str], widths: Sequence[int]) -> None:
+        self.book = Workbook(write_only=True)
+        self.header, self.widths = header, widths
+        self.sheet: Any = None
+        self.rows = 0
+        self.cut = 0  # cells too long for Excel
+
+    def add(self, row: Sequence[Any]) -> None:
+        if self.rows % ROWS_PER_SHEET == 0:
+            self._begin_sheet()
+        self.rows += 1
+        self.sheet.append([self._cell(value) for value in row])
+
+    def save(self, path: Path) -> None:
+        if self.sheet is None:
+            self._begin_sheet()
+        self.book.properties.creator = "Chengwen"
+        self.book.properties.created = self.book.properties.modified = datetime(1980, 1, 1)
+        with TemporaryFile() as scratch:
+            ExcelWriter(self.book, ZipFile(scratch, "w")).save()
+            archives.repack(scratch, path)
+
+    def _begin_sheet(self) -> None:
+        self.sheet = self.book.create_sheet("sentences")
+        self.sheet.freeze_panes = "A2"
+        for number, width in enumerate(self.widths, 1):
+            self.sheet.column_dimensions[get_column_letter(number)].width = width
+        cells = [self._cell(name) for name in self.header]
+        for cell in cells:
+            cell.font = Font(bold=True)
+        self.sheet.append(cells)
+
+    def _cell(self, value: Any) -> Any:
+        if isinstance(value, int) and abs(value) >= 10**15:
+            value = str(value)  # Excel keeps 15 digits of a number
+        if not isinstance(value, str):
+            return value
+        value = UNFIT.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
+        self.cut += len(value) > LONGEST_CELL
+        cell = WriteOnlyCell(self.sheet, value)
+        cell.data_type = "s"
+        cell.alignment = TOP
+        return cell
+
+
+TOP = Alignment(vertical="top", wrap_text=True)

@@ -1,0 +1,21 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from corpus import commands, metadata
+from corpus.decoding import read_bytes
+from corpus.projects import find_project
+
+
+class Command(commands.Command):
+    help = "Load the documents' source, duration, topics, speaker and consent from a CSV or Excel table."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("file", type=Path, help=f"columns: document, {', '.join(metadata.FIELDS)}")
+
+    def handle(self, project: str, file: Path, **options: Any) -> None:
+        count, notes = metadata.load(find_project(project), file.name, read_bytes(file))
+        self.stdout.write(f"Documents described: {count}")
+        for note in notes:
+            self.say(note)

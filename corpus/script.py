@@ -1,0 +1,48 @@
+"""Characters as people type them: traditional, full-width, invisible."""
+
+from functools import cache
+
+from opencc import OpenCC
+
+INVISIBLE = dict.fromkeys([0x200B, 0x200C, 0x200E, 0x200F, 0x2060, 0x1A])
+NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+
+
+class _Simplified(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        char = chr(code)
+        converted = _converter().convert(char) if is_han(char) else char
+        self[code] = converted if len(converted) == 1 else char
+        return self[code]
+
+
+_SIMPLIFIED = _Simplified()
+
+
+@cache
+def _converter() -> OpenCC:
+    return OpenCC("t2s")
+
+
+def simplified(text: str) -> str:
+    """For matching only; stored text is never converted. One character gives one, so offsets hold."""
+    return text.translate(_SIMPLIFIED)
+
+
+def clean(text: str) -> str:
+    """The text without zero-width characters, blank lines, or spaces around its lines."""
+    lines = (line.strip() for line in text.translate(INVISIBLE).split("\n"))
+    return "\n".join(filter(None, lines))
+
+
+def content(text: str) -> str:
+    """The letters and digits alone."""
+    return "".join(filter(str.isalnum, text))
+
+
+def is_han(char: str) -> bool:
+    return "\u3400" <= char <= "\u9fff" or char >= "\U00020000"
+
+
+def has_han(text: str) -> bool:
+    return any(map(is_han, text))

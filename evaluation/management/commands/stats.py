@@ -1,0 +1,27 @@
+import json
+from argparse import ArgumentParser
+from dataclasses import asdict
+from typing import Any
+
+from corpus import commands
+from corpus.projects import find_project
+from evaluation import snapshot
+from evaluation.tables import FORMS
+
+
+class Command(commands.Command):
+    help = "Print the corpus statistics, in the tables of the COAS2W and CS2W papers."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("--format", choices=[*FORMS, "json"], default="text", dest="form")
+        parser.add_argument("--json", action="store_const", const="json", dest="form")
+
+    def handle(self, project: str, form: str, **options: Any) -> None:
+        found = snapshot.statistics(find_project(project))
+        if form == "json":
+            self.stdout.write(json.dumps({table.key: asdict(table) for table in found.tables()}, ensure_ascii=False))
+        else:
+            self.stdout.write("\n".join(table.written_as(form) for table in found.tables()))
+        if not found.all.counts["sentences"]:
+            self.say("No sentence is final yet. A finished corpus is imported with --as final.")

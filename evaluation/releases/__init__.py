@@ -1,0 +1,1 @@
+"""Releases: frozen, hashed copies of a project in the formats that others use."""

@@ -1,0 +1,200 @@
+"""What goes into a release. One pass reads the project and learns what it holds; a second one writes it."""
+
+import pickle
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import IO, Any
+
+from annotation import dossiers
+from annotation.models import Exclusion, SentenceState
+from corpus import guidelines, splitting
+from corpus.batches import in_batches
+from corpus.context import WINDOW, Line, context_of
+from corpus.dossier import Dossier
+from corpus.formats import cs2w
+from corpus.models import Project, User
+from corpus.quotes import Quotes
+from corpus.records import DEV, TEST, TRAIN, Record
+from corpus.redaction import Redactor, Unredacted
+from corpus.splitting import Ratio
+from evaluation import privacy, snapshot
+from evaluation.snapshot import Entry, Stored
+from llm_jobs import briefs
+from llm_jobs.prompts import Brief
+
+AT_CUT, LATE = "at_cut", "late"
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    formats: Sequence[str] = ("coas2w",)
+    by_sentence: bool = False
+    keep_personal: bool = False
+    real_names: bool = False
+    # Whoever is at a page may still be asked to review, so work that is hidden from reviewers stays out.
+    veil: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    """A document as the writers get it. `entries` are all its sentences; `released` are the finals that have a side."""
+
+    stored: Stored
+    released: list[Entry]
+    left_out: Counter[str]
+
+
+class Contents:
+    def __init__(self, project: Project, options: Options, spool: IO[bytes]) -> None:
+        self.project, self.options, self.spool = project, options, spool
+        self.people = {} if options.real_names else privacy.pseudonyms(project)
+        self.survey = privacy.Survey(project)
+        self.extras: dict[str, None] = {}
+        self.numeric_ids = self.numeric_names = True
+        self.sides: set[str] = set()
+        self.hidden = 0  # sentences whose reviews are still hidden from other reviewers
+        self._count = 0
+        self._drawn: dict[int, str] = {}
+        self._read()
+        found = self.survey.found.values()
+        chosen, kept = (
+            {one.value: one.kind for one in found if one.replaced},
+            {one.value for one in found if not one.replaced},
+        )
+        self.redactor = Unredacted(self.people) if options.keep_personal else Redactor(chosen, kept, self.people)
+
+    def _read(self) -> None:
+        lots: dict[int, str] = {}
+        names = {pk: self.people.get(name, name) for pk, name in User.objects.values_list("pk", "username")}
+        for stored in snapshot.documents(self.project):
+            self.survey.add(stored)
+            self.numeric_names &= stored.facts.numbered
+            for position, entry in enumerate(stored.entries):
+                self.numeric_ids &= not isinstance(entry.record.id, str)
+                if entry.record.answer:
+                    self.extras |= dict.fromkeys(sorted(cs2w.without_strings(entry.record.extra)))
+                    if self.options.by_sentence and not entry.side_given:
+                        lots[entry.pk] = f"{stored.facts.name}:{position}"
+                    else:
+                        self.sides.add(entry.record.side)
+            pickle.dump(self._with_dossiers(stored, names) if "full" in self.options.formats else stored, self.spool)
+            self._count += 1
+        drawn = splitting.by_sentence(
+            list(lots.values()), Ratio.parse(self.project.split_ratio), self.project.split_seed
+        )
+        self._drawn = dict(zip(lots, drawn, strict=True))
+        self.sides |= set(drawn)
+
+    def _with_dossiers(self, stored: Stored, names: Mapping[int, str]) -> Stored:
+        found: dict[int, Dossier] = {}
+        for chunk in in_batches(entry.pk for entry in stored.entries):
+            found |= dossiers.read(chunk, self.project.scheme, names, self.options.veil)
+        self.hidden += sum(entry.stage == "partial" for entry in stored.entries)
+        sensitive = [index for index, entry in enumerate(stored.entries) if entry.sensitive]
+        # An imported context quotes the neighbours, so it has to go where one of them is sensitive.
+        beside = {entry.pk for at in sensitive for entry in stored.entries[max(at - WINDOW, 0) : at + WINDOW + 1]}
+
+        def with_dossier(entry: Entry) -> Record:
+            own = found.get(entry.pk, Dossier())
+            if entry.pk in beside:
+                own = replace(own, given={key: value for key, value in own.given.items() if key != "context"})
+            if entry.sensitive:
+                own = Dossier(given=own.given, status=own.status, exclusions=own.exclusions)
+            if entry.record.answer and not own.judgements:  # a repair has replaced it in this very moment
+                return replace(entry.record, answer=None, dossier=own)
+            return replace(entry.record, dossier=own)
+
+        return stored.changed(with_dossier)
+
+    def _spooled(self) -> Iterator[Stored]:
+        self.spool.seek(0)
+        for _document in range(self._count):
+            stored: Stored = pickle.load(self.spool)
+            yield stored.changed(self._with_drawn_side) if self.options.by_sentence else stored
+
+    def _with_drawn_side(self, entry: Entry) -> Record:
+        if entry.side_given:
+            return entry.record
+        side, own = self._drawn.get(entry.pk, ""), entry.record.dossier
+        return replace(entry.record, side=side, dossier=own and replace(own, side_given=bool(side)))
+
+    def held_out(self) -> Quotes[tuple[str, int]]:
+        """The dev and test finals, each as spoken and as written, under its side and id."""
+        quotes: Quotes[tuple[str, int]] = Quotes()
+        for stored in self._spooled():
+            for entry in stored.entries:
+                if (record := entry.record).answer and record.side in (DEV, TEST):
+                    for text in {record.spoken_text, record.answer.written_text}:
+                        quotes.add(self.redactor.text(text), (record.side, entry.pk))
+        return quotes
+
+    def brief(self, held_out: Quotes[tuple[str, int]]) -> Brief:
+        """Drafting's own prompt, without those lines of the guideline that quote a held-out or sensitive sentence."""
+        private: Quotes[int] = Quotes()
+        states = SentenceState.objects.of(self.project)
+        barred = states.filter(exclusion__reason=Exclusion.Reason.SENSITIVE) | states.exclude(pk__in=states.usable())
+        for text in barred.values_list("sentence__spoken_text", flat=True).iterator():
+            private.add(text, 0)
+        template, guideline = (
+            held_out.without(self.redactor.text(private.without(text)))
+            for text in (briefs.current_prompt(self.project).template, guidelines.current(self.project).text)
+        )
+        return Brief(self.project.scheme, template, guideline, private_names=None)
+
+    def documents(self) -> Iterator[Finished]:
+        running = count(1)
+        for stored in self._spooled():
+            facts, records = self.redactor.document(stored.facts, [entry.record for entry in stored.entries])
+            # A column of mixed numbers and strings would not load as a table.
+            name: Any = int(facts.name) if self.numeric_names and facts.name == stored.facts.name else facts.name
+            lines = [
+                Line(
+                    index,
+                    r.spoken_text,
+                    r.answer.written_text if r.answer else None,
+                    r.speaker,
+                    entry.sensitive,
+                    r.context,
+                )
+                for index, (entry, r) in enumerate(zip(stored.entries, records, strict=True))
+            ]
+            entries, released, left_out = [], [], Counter[str]()
+            for index, (entry, record, number) in enumerate(zip(stored.entries, records, running, strict=False)):
+                window = context_of(lines, index, facts.standalone)
+                own_id = number if record.id is None else record.id
+                record = replace(
+                    record,
+                    id=own_id if self.numeric_ids else str(own_id),
+                    document=name,
+                    context=window.text,
+                    window=window,
+                )
+                entries.append(replace(entry, record=record))
+                if reason := self._why_not(stored, index):
+                    left_out[reason] += 1
+                else:
+                    released.append(entries[-1])
+            yield Finished(Stored(stored.pk, facts, entries), released, left_out)
+
+    def _why_not(self, stored: Stored, index: int) -> str:
+        entry = stored.entries[index]
+        if entry.record.answer is None:
+            return entry.stage
+        if not entry.record.side:
+            return LATE
+        if stored.facts.standalone or entry.side_given or self.options.by_sentence:
+            return ""
+        near = stored.entries[max(index - WINDOW, 0) : index + WINDOW + 1]
+        return AT_CUT if any(other.record.side not in ("", entry.record.side) for other in near) else ""
+
+
+def training_texts(records: Sequence[Record]) -> set[str]:
+    """All that the training records among these show to a model."""
+    texts = set()
+    for record in records:
+        if record.side == TRAIN and record.answer and (window := record.window):
+            texts |= {record.spoken_text, record.answer.written_text, window.given or ""}
+            texts |= {neighbour.text for neighbour in (*window.before, *window.after)}
+    return texts

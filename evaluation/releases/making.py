@@ -1,0 +1,206 @@
+"""Makes a release: decides the sides, writes the formats, checks for leaks, and publishes it all at once."""
+
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+from datetime import timedelta
+from itertools import count
+from tempfile import TemporaryFile
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation import progress
+from annotation.models import SentenceState, Status
+from corpus.language import _, excerpt
+from corpus.models import Document, Project, Sentence, User
+from corpus.projects import NAME
+from corpus.records import DEV, SIDES, TEST, TRAIN
+from corpus.refusal import Conflict, Refusal
+from corpus.splits import assign_sides, set_plan
+from corpus.splitting import Ratio
+from evaluation.models import Release
+from evaluation.releases import card, folders, frozen
+from evaluation.releases.contents import Contents, Finished, Options, training_texts
+from evaluation.releases.writers import DEFAULT_FORMAT, FORMATS, ByDocument, Loadable, Setting, Writer
+from evaluation.statistics import Statistics
+
+ABANDONED_AFTER = timedelta(days=1)
+MAX_SEED = 2**31 - 1
+LISTED = 20
+
+
+def make_release(
+    project: Project,
+    user: User | None = None,
+    options: Options | None = None,
+    name: str = "",
+    ratio: str = "",
+    seed: int | None = None,
+    afresh: bool = False,
+) -> Release:
+    """Without a name, and with nothing changed since an earlier release, that release is returned."""
+    options = _checked(options or Options())
+    _check_name(project, name := name.strip())
+    plan = Ratio.parse(ratio or project.split_ratio), project.split_seed if seed is None else seed
+    if not 0 <= plan[1] <= MAX_SEED:
+        raise Refusal(_("A seed is a whole number from 0 to {limit:,}.", limit=MAX_SEED))
+    states = SentenceState.objects.of(project).usable()
+    before = progress.progress_of(states)
+    if not before.counts["final"] and not (before.total and "full" in options.formats):
+        where = ", ".join(f"{stage.count} {stage.name}" for stage in before.stages) or _("no sentences")
+        raise Refusal(_("Only finals are exported, and this project has none yet ({where}).", where=where))
+    for abandoned in Release.objects.filter(published=False, created_at__lt=timezone.now() - ABANDONED_AFTER):
+        _discard(abandoned)
+    release = Release.objects.create(project=project, made_by=user)
+    try:
+        if options.by_sentence:  # it leaves the documents' own sides, and their plan, as they are
+            project = Project.objects.get(pk=project.pk)
+            project.split_ratio, project.split_seed = str(plan[0]), plan[1]
+        else:
+            changed = (str(plan[0]), plan[1]) != (project.split_ratio, project.split_seed)
+            sided = Sentence.objects.filter(document__project=project, side_given=False).exclude(side="")
+            release.report["plan_came_late"] = changed and not afresh and sided.exists()
+            set_plan(project, *plan, afresh)
+            assign_sides(project, Sentence.objects.filter(state__in=states.filter(status=Status.FINAL)))
+        release.options = asdict(options) | {"ratio": project.split_ratio, "seed": project.split_seed}
+        body = _write(release, project, options)
+        if not name and (same := _same_as_before(release, body)):
+            _discard(release)
+            return same
+        _publish(release, name, body)
+    except BaseException:
+        _discard(release)
+        raise
+    return release
+
+
+def find_release(project: Project, name: str) -> Release:
+    made = project.releases.filter(published=True)
+    if not (release := made.filter(name__iexact=name).first() if NAME.fullmatch(name) else None):
+        known = ", ".join(made.order_by("-pk").values_list("name", flat=True)[:LISTED]) or "–"
+        raise Refusal(_("There is no release named “{name}”. There are: {known}.", name=excerpt(name), known=known))
+    return release
+
+
+def _checked(options: Options) -> Options:
+    """A release always has a format that loads as a table."""
+    if unknown := [name for name in options.formats if name not in FORMATS]:
+        raise Refusal(_("“{text}” is not one of: {known}.", text=excerpt(unknown[0]), known=", ".join(FORMATS)))
+    loadable = any(issubclass(FORMATS[name], Loadable) for name in options.formats)
+    chosen = {*options.formats, *([] if loadable else [DEFAULT_FORMAT])}
+    return replace(options, formats=[name for name in FORMATS if name in chosen])
+
+
+def _check_name(project: Project, name: str) -> None:
+    if name and not NAME.fullmatch(name):
+        raise Refusal(
+            _("A release's name has up to 60 letters, digits or Chinese characters, with . - _ or spaces between.")
+        )
+    if name and project.releases.filter(name__iexact=name).exists():
+        raise Refusal(_("A release named “{name}” already exists, and a release never changes.", name=name))
+
+
+def _discard(release: Release) -> None:
+    folders.remove(release)
+    Release.objects.filter(pk=release.pk).delete()
+
+
+def _write(release: Release, project: Project, options: Options) -> card.Card:
+    release.folder.mkdir(parents=True, exist_ok=True)
+    statistics = Statistics(project.scheme, lambda label: label.name_en)
+    tally: dict[str, Counter[Any]] = {
+        key: Counter() for key in ("records", "left_out", "origins", "given", "unlabelled")
+    }
+    leaked: set[tuple[str, int]] = set()
+    with TemporaryFile(dir=release.folder) as spool, ExitStack() as open_files:
+        contents = Contents(project, options, spool)
+        held_out = contents.held_out()
+        sides = [side for side in SIDES if side != DEV or DEV in contents.sides or Ratio.parse(project.split_ratio).dev]
+        setting = Setting(
+            release.folder, project.scheme, sides, list(contents.extras), contents.brief(held_out), open_files
+        )
+        writers = {name: FORMATS[name](setting) for name in options.formats}
+        keep = open_files.enter_context(frozen.writing(release))
+        held: dict[int, Any] = {}
+        for document in contents.documents():
+            records = [entry.record for entry in document.released]
+            if [writer for writer in writers.values() if _hand_over(document, writer)]:
+                release.documents.append(document.stored.pk)
+            if records:
+                keep(document)
+                statistics.add(document.stored.facts, records)
+            leaked.update(key for text in training_texts(records) for key in held_out.take(text))
+            held |= {e.pk: (e.record.document, e.record.id) for e in document.released if e.record.side != TRAIN}
+            _count(tally, document)
+        for writer in writers.values():
+            writer.finish()
+    leaks = {side: [held[pk] for own, pk in sorted(leaked) if own == side and pk in held] for side in (DEV, TEST)}
+    withdrawn = Document.objects.of(project).exclude(pk__in=Document.objects.usable().filter(project=project))
+    release.report |= {
+        "records": {side: tally["records"][side] for side in sides},
+        "left_out": dict(tally["left_out"]) | {"withdrawn": sum(withdrawn.values_list("size", flat=True))},
+        "unlabelled": tally["unlabelled"].total(),
+        "sides_given": tally["given"].total(),
+        "leaks": {side: {"count": len(own), "first": own[:LISTED]} for side, own in leaks.items() if side in sides},
+        "lost": {
+            reason: {"count": len(ids), "first": list(dict.fromkeys(ids))[:LISTED]}
+            for reason, ids in setting.lost.items()
+        },
+        "replaced": dict(contents.redactor.kinds),
+        "undecided": sum(found.undecided for found in contents.survey.found.values()),
+        "hidden": contents.hidden,
+        "origins": [[*origin, number] for origin, number in sorted(tally["origins"].items())],
+    }
+    release.files = [
+        folders.described(release, file) | {"format": name, "records": records}
+        for name, writer in writers.items()
+        for file, records in writer.counts.items()
+    ]
+    return card.write(release, statistics, writers)
+
+
+def _hand_over(document: Finished, writer: Writer) -> bool:
+    entries = document.stored.entries if writer.whole else document.released
+    if isinstance(writer, ByDocument):  # the text that one would read: an interviewer's part, and no mere fillers
+        entries = (
+            [entry for entry in entries if entry.excluded not in ("filler", "sensitive")] if document.released else []
+        )
+    if entries:
+        writer.add(document.stored.facts, [entry.record for entry in entries])
+    return bool(entries)
+
+
+def _count(tally: dict[str, Counter[Any]], document: Finished) -> None:
+    tally["left_out"] += document.left_out
+    for entry in document.released:
+        tally["records"][entry.record.side] += 1
+        tally["origins"]["" if entry.imported else entry.drafter, "imported" if entry.imported else entry.outcome] += 1
+        tally["given"][entry.record.side] += entry.side_given
+        tally["unlabelled"][entry.record.side] += not (entry.record.answer and entry.record.answer.labelled)
+
+
+def _same_as_before(release: Release, body: card.Card) -> Release | None:
+    for last in release.project.releases.filter(published=True).order_by("-pk")[:LISTED]:
+        alike = last.files[: len(release.files)] == release.files and last.options["veil"] == release.options["veil"]
+        usable = alike and not folders.withheld(last, on_a_page=False) and folders.is_intact(last)
+        if usable and (last.folder / card.FILE_NAME).read_bytes() == body.text(last).encode():
+            return last
+    return None
+
+
+def _publish(release: Release, name: str, body: card.Card) -> None:
+    project = release.project
+    with transaction.atomic():
+        project.lock()
+        _check_name(project, name)
+        if not set(Document.objects.of(project).usable().values_list("pk", flat=True)).issuperset(release.documents):
+            raise Conflict(_("A document was withdrawn or erased meanwhile. Make the release again."))
+        taken = {own.lower() for own in project.releases.exclude(name="").values_list("name", flat=True)}
+        release.name = name or next(f"v{n}" for n in count(len(taken) + 1) if f"v{n}" not in taken)
+        (release.folder / card.FILE_NAME).write_bytes(body.text(release).encode())
+        release.files.append(folders.described(release, card.FILE_NAME))
+        folders.seal(release)
+        release.published = True
+        release.save()

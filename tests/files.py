@@ -1,0 +1,95 @@
+"""Small files of the kinds that cannot be written as text."""
+
+import io
+import zipfile
+
+import docx
+import openpyxl
+
+from corpus import formats
+from corpus.formats.transcript import Choices
+
+
+def read(name, data, **choices):
+    return formats.read(name, data if isinstance(data, bytes) else data.encode(), Choices(**choices))
+
+
+def said(transcript):
+    return [(record.speaker, record.spoken_text) for record in transcript.records]
+
+
+def saved(document):
+    document.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def workbook(merged=(), **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+        for cells in merged:
+            sheet.merge_cells(cells)
+    return saved(book)
+
+
+def word(*blocks):
+    """A block is a paragraph's text, or a table's rows."""
+    document = docx.Document()
+    for block in blocks:
+        if isinstance(block, str):
+            document.add_paragraph(block)
+            continue
+        table = document.add_table(len(block), len(block[0]))
+        for row, texts in zip(table.rows, block, strict=True):
+            for cell, text in zip(row.cells, texts, strict=True):
+                cell.text = text
+    return document
+
+
+def zipped(files, encoding=None):
+    """With an encoding, names are written in it and not marked, as Windows does."""
+
+    class Legacy(zipfile.ZipInfo):
+        def _encodeFilenameFlags(self):
+            return self.filename.encode(encoding), self.flag_bits
+
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, data in files.items():
+            archive.writestr((Legacy if encoding else zipfile.ZipInfo)(name), data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def textgrid(short=False, **tiers):
+    """Each tier is a list of (start, end, text)."""
+    values = [("xmin", 0), ("xmax", 99), ("tiers? <exists>", None), ("size", len(tiers)), ("item []:", None)]
+    for number, (name, intervals) in enumerate(tiers.items(), 1):
+        values += [(f"item [{number}]:", None), ("class", '"IntervalTier"'), ("name", f'"{name}"')]
+        values += [("xmin", 0), ("xmax", 99), ("intervals: size", len(intervals))]
+        for index, (start, end, text) in enumerate(intervals, 1):
+            quoted = '"' + text.replace('"', '""') + '"'
+            values += [(f"intervals [{index}]:", None), ("xmin", start), ("xmax", end), ("text", quoted)]
+    if short:
+        lines = [str(value) for _key, value in values if value is not None]
+    else:
+        lines = [key if value is None else f"    {key} = {value} " for key, value in values]
+    return "\n".join(['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *lines])
+
+
+EAF = """<?xml version="1.0" encoding="UTF-8"?>
+<ANNOTATION_DOCUMENT>
+<TIME_ORDER>
+<TIME_SLOT TIME_SLOT_ID="t1" TIME_VALUE="500"/><TIME_SLOT TIME_SLOT_ID="t2" TIME_VALUE="2000"/></TIME_ORDER>
+<TIER TIER_ID="ref@A" PARTICIPANT="奶奶"><ANNOTATION>
+<ALIGNABLE_ANNOTATION ANNOTATION_ID="a1" TIME_SLOT_REF1="t1" TIME_SLOT_REF2="t2">
+<ANNOTATION_VALUE>001</ANNOTATION_VALUE>
+</ALIGNABLE_ANNOTATION></ANNOTATION></TIER>
+<TIER TIER_ID="tx@A" PARENT_REF="ref@A" PARTICIPANT="奶奶"><ANNOTATION>
+<REF_ANNOTATION ANNOTATION_ID="a2" ANNOTATION_REF="a1"><ANNOTATION_VALUE>那时候我们家里很穷</ANNOTATION_VALUE>
+</REF_ANNOTATION></ANNOTATION></TIER>
+<TIER TIER_ID="译文" PARENT_REF="ref@A" PARTICIPANT="奶奶"><ANNOTATION>
+<REF_ANNOTATION ANNOTATION_ID="a3" ANNOTATION_REF="a1"><ANNOTATION_VALUE>当时家境贫寒</ANNOTATION_VALUE>
+</REF_ANNOTATION></ANNOTATION></TIER>
+</ANNOTATION_DOCUMENT>"""
