@@ -152,7 +152,7 @@ def _names_in(plain: str) -> Iterator[tuple[int, int]]:
     tagged = rjieba.tag(plain)
     edges = list(accumulate((len(word) for word, _tag in tagged), initial=0))
     for (word, tag), start in zip(tagged, edges, strict=False):
-        if tag.startswith("nr") and names.FULL.fullmatch(word):
+        if tag.startswith("nr") and names.FULL.fullmatch(word) and word not in names.NO_NAMES:
             yield start, start + len(word)
         elif (titled := names.TITLED.match(plain, start)) and titled.end() in edges and names.is_name(titled[0]):
             yield titled.span()

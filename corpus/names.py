@@ -15,12 +15,31 @@ TITLE = (
     "|老师|医生|大夫|教授|校长|主任|书记|厂长|队长|村长|经理|老板|同志)"
 )
 TITLED = re.compile(f"{SURNAME}(?:[\u4e00-\u9fff]{{0,2}}{TITLE}|[老总哥姐叔姨婶某]|某某)|[老小阿]{SURNAME}")
+# Everyday words that jieba's dictionary tags as names.
+NO_NAMES = {
+    "谢谢",
+    "文明",
+    "安静",
+    "孙子",
+    "顾客",
+    "高潮",
+    "祝福",
+    "武功",
+    "王朝",
+    "段时间",
+    "高中生",
+    "高三",
+    "白白",
+    "宁可",
+    "钱财",
+    "余生",
+}
 FULL = re.compile(f"{SURNAME}[\u4e00-\u9fff]{{1,2}}")
 
 
 def is_name(text: str) -> bool:
     """Whether these words, standing alone, name a person: 张三, 王奶奶, 老李; not 方法."""
-    if not (FULL.fullmatch(text) or TITLED.fullmatch(text)):
+    if text in NO_NAMES or not (FULL.fullmatch(text) or TITLED.fullmatch(text)):
         return False
     words = rjieba.tag(text)
     return len(words) > 1 or words[0][1].startswith("nr") or bool(re.search(f"{TITLE}$", text))

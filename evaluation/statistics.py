@@ -80,11 +80,12 @@ class Statistics:
             return {}
         names, marks = list(map(self.name, self.labels)), self.all.marks
         shares = [100 * marks[label.code] / (marks.total() or 1) for label in self.labels]
+        key = " · ".join(f"{label.code}: {self.name(label)}" for label in self.labels)
         sizes = [f"≥ {n}" if n == MOST_ERRORS else str(n) for n in range(MOST_ERRORS + 1)]
         by_size = Series("", [self.all.by_marks[n] for n in range(MOST_ERRORS + 1)])
         return {
             "shares": Chart("error-types", _("Error types"), "bars", names, [Series("", shares)], "%"),
-            "combinations": Chart("sunburst", self.of_sets().title, "sunburst", rings=self.sunburst()),
+            "combinations": Chart("sunburst", self.of_sets().title, "sunburst", axis=key, rings=self.sunburst()),
             "spans": Chart(
                 "errors-per-sentence",
                 _("Errors in one sentence"),

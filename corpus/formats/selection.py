@@ -42,9 +42,9 @@ def select(transcript: Transcript, choices: Choices) -> Transcript:
         notes.append(_("The file has no speaker “{name}”.", name=excerpt(absent[0])))
     offer = replace(
         transcript.offer,
-        tiers=sizes if len(sizes) > 1 else {},
+        tiers=dict(sizes) if len(sizes) > 1 else {},
         chosen_tiers=tiers,
-        speakers=speakers,
+        speakers=dict(speakers),
         has_markup=marked_up,
     )
     about = replace(transcript.about, context_speakers=tuple(aside))

@@ -35,7 +35,7 @@ def leaks(release: Release) -> Iterator[tuple[bool, str]]:
             False,
             _(
                 "Leak: {n:,} of {total:,} {side} sentences ({share:.1%}) stand in a training record, as target "
-                "or context: {first}.",
+                "or context: {first}",
                 n=found["count"],
                 total=total,
                 side=side,
@@ -79,7 +79,7 @@ def warnings(release: Release) -> Iterator[str]:
     }
     for reason, found in lost.items():
         yield _(
-            "{what}: {n:,}, in id {ids}.",
+            "{what}: {n:,}, in id {ids}",
             what=losses[reason],
             n=found["count"],
             ids=_listed(found["first"], found["count"]),

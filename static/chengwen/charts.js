@@ -60,14 +60,18 @@ const KINDS = {
   sunburst(chart, tokens) {
     const total = chart.rings.reduce((sum, { value }) => sum + value, 0);
     const share = (value) => `${((100 * value) / total).toFixed(1)}%`;
-    const data = chart.rings.map((ring, index) => ({ ...ring, itemStyle: { color: COLOURS[index % COLOURS.length] } }));
+    const data = chart.rings.map((ring, index) => {
+      const itemStyle = { color: COLOURS[index % COLOURS.length] };
+      return { ...ring, itemStyle, children: ring.children.map((child) => ({ ...child, itemStyle })) };
+    });
+    const graphic = { type: "text", left: "center", bottom: 0, style: { text: chart.axis, fill: tokens.muted, width: 380, overflow: "break", align: "center", lineHeight: 17 } };
     const levels = [
       {},
-      { r0: "14%", r: "56%", label: { rotate: 0, minAngle: 16, color: "#fff", fontWeight: "bold", formatter: ({ data: own }) => `${own.size}\n${share(own.value)}` } },
-      { r0: "56%", r: "96%", itemStyle: { opacity: 0.55 }, label: { minAngle: 5, color: tokens.ink, opacity: 1, fontSize: 11, overflow: "truncate", width: 84, formatter: ({ data: own }) => own.codes.join("+") } },
+      { r0: "12%", r: "54%", label: { rotate: 0, minAngle: 12, color: "#fff", fontWeight: "bold", formatter: ({ data: own }) => (own.value > 0.09 * total ? `${own.size}\n${share(own.value)}` : `${own.size}`) } },
+      { r0: "54%", r: "86%", itemStyle: { opacity: 0.55 }, label: { minAngle: 5, color: tokens.ink, opacity: 1, fontSize: 11, overflow: "truncate", width: 84, formatter: ({ data: own }) => own.codes.join("+") } },
     ];
     const itemStyle = { borderColor: tokens.card, borderWidth: 2 };
-    return { series: [{ type: "sunburst", data, levels, itemStyle, sort: null, nodeClick: false, emphasis: { focus: "none" } }] };
+    return { graphic, series: [{ type: "sunburst", center: ["50%", "44%"], data, levels, itemStyle, sort: null, nodeClick: false, emphasis: { focus: "none" } }] };
   },
 };
 
@@ -99,7 +103,7 @@ function draw(figure) {
   delete figure.dataset.chart;
   const area = figure.querySelector(".chart");
   const rows = chart.kind === "bars" ? chart.categories.length * (chart.series.length * 20 + 16) + 90 : null;
-  area.style.height = `${rows ?? (chart.kind === "sunburst" ? 440 : 260)}px`;
+  area.style.height = `${rows ?? (chart.kind === "sunburst" ? 480 : 260)}px`;
   const drawn = echarts.init(area, null, { renderer: "svg" });
   drawn.setOption(options(chart, onScreen()));
   drawn.on("click", ({ dataIndex }) => chart.links && (location.href = chart.links[dataIndex]));
