@@ -117,7 +117,7 @@ def plan(project: Project, files: Iterable[File], choose: Chooser = by_default) 
     groups = _grouped(found)
     for group in groups:
         try:
-            documents = merging.documents_of(group.parts)
+            documents = joining.among_their_kin(project, merging.documents_of(group.parts))
             joined = [new.name for new in documents if joining.target_of(project, new)]
             group.documents = documents
         except Refusal as refusal:

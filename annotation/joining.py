@@ -1,15 +1,35 @@
 """Annotators' rows about a document that the project already has become reviews of its sentences."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 from annotation import answers, layout, states
 from annotation.merging import NewDocument
 from annotation.models import Annotation, Fill, Kind, SentenceState
 from corpus.accounts import annotator_account
+from corpus.batches import in_batches
 from corpus.language import _
 from corpus.models import Document, Project
 from corpus.refusal import Refusal
+from corpus.script import content
+
+
+def among_their_kin(project: Project, documents: Sequence[NewDocument]) -> list[NewDocument]:
+    """One with the name and much of the text of a stored document is a part or a version of the same transcript."""
+    namesakes: dict[str, Document] = {}
+    for names in in_batches(new.name for new in documents):
+        namesakes |= {old.name: old for old in Document.objects.of(project).filter(name__in=names)}
+
+    def with_family(new: NewDocument) -> NewDocument:
+        if (old := namesakes.get(new.name)) is None or old.family == new.family:
+            return new
+        stored = set(map(content, old.sentences.values_list("spoken_text", flat=True)))
+        own = {content(sentence.record.spoken_text) for sentence in new.sentences}
+        return replace(new, family=old.family) if 2 * len(stored & own) > min(len(stored), len(own)) else new
+
+    return list(map(with_family, documents))
 
 
 def target_of(project: Project, new: NewDocument) -> Document | None:

@@ -33,6 +33,7 @@ class AlreadyThere(Exception):
 
 
 def store(project: Project, documents: Sequence[NewDocument], as_final: bool, user: User | None) -> Batch:
+    documents = joining.among_their_kin(project, documents)  # an earlier file of the batch may be one
     targets = [joining.target_of(project, new) for new in documents]
     joins = [(target, new) for target, new in zip(targets, documents, strict=True) if target]
     documents = [new for target, new in zip(targets, documents, strict=True) if not target]

@@ -31,12 +31,15 @@ COMMANDS = (
     "export",
     "stats",
     "agreement",
+    "score",
+    "evaluate",
+    "train",
     "erase",
     "drafter",
     "budget",
     "worker",
 )
-WITHOUT_DATABASE = ("preview",)
+WITHOUT_DATABASE = ("preview", "score")
 
 
 def main() -> None:

@@ -36,6 +36,7 @@ PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 RELEASES_DIR = HOME / "releases"
+MODELS_DIR = HOME / "models"
 
 DEBUG = _setting("CHENGWEN_DEBUG") == "1"
 SECRET_KEY = secret_key(HOME)
@@ -67,8 +68,21 @@ CELERY_BROKER_URL = _setting("CELERY_BROKER_URL")
 if CELERY_BROKER_URL and not CELERY_BROKER_URL.startswith(("redis://", "rediss://")):
     raise ImproperlyConfigured("CELERY_BROKER_URL must look like redis://host:6379/0.")
 JOB_DISPATCHER = "chengwen.celery.send" if CELERY_BROKER_URL else "llm_jobs.runner.on_a_thread"
-JOB_KINDS = {"draft": "llm_jobs.drafting", "segment": "llm_jobs.segmenting", "trial": "llm_jobs.trials"}
-DRAFTER_KINDS = {"llm": "llm_jobs.endpoint.Endpoint", "rules": "llm_jobs.drafters.rules.RulesDrafter"}
+JOB_KINDS = {
+    "draft": "llm_jobs.drafting",
+    "segment": "llm_jobs.segmenting",
+    "trial": "llm_jobs.trials",
+    "experiment": "evaluation.experiments.running",
+    "training": "evaluation.training.jobs",
+}
+DRAFTER_KINDS = {
+    "llm": "llm_jobs.endpoint.Endpoint",
+    "rules": "llm_jobs.drafters.rules.RulesDrafter",
+    "causal": "llm_jobs.drafters.causal.CausalModel",
+    "seq2seq": "llm_jobs.drafters.seq2seq.Seq2SeqDrafter",
+    "tagger": "evaluation.training.tagger.TaggerDrafter",
+}
+BLEURT = _setting("CHENGWEN_BLEURT")
 CURRENCY = _setting("CHENGWEN_CURRENCY", "¥")
 
 # The options of the drafter named llm; empty if it is not set up.

@@ -61,7 +61,7 @@ def _review(project: Project, user: User, task: queue.Task, dice: random.Random)
     assert state.draft
     draft = answers.answer_of(state.draft, project.scheme)
     strays = 0.3 if state.blind else 0.1
-    own = RulesDrafter().draft(Context(state.sentence.spoken_text), project.scheme).written_text
+    own = RulesDrafter().draft([Context(state.sentence.spoken_text)], project.scheme)[0].written_text
     tags = set(draft.tags) ^ ({Tag(dice.choice("1234"))} if dice.random() < strays else set())
     answer = Answer(own if dice.random() < strays else draft.written_text, tuple(tags))
     screen = reviews.Screen(state.pk, None if state.blind else state.draft_id, slot_id=task.slot_id, guideline=1)

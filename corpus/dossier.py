@@ -71,7 +71,7 @@ class Judgement:
     labelled: bool = True
     author: Person | None = None
     asked_by: Person | None = None
-    drafter: Annotated[str, Len(0, 60)] = ""
+    drafter: Annotated[str, Len(0, 70)] = ""
     model: str = ""
     prompt_version: Count | None = None
     context_cut: bool = False

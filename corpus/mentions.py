@@ -53,6 +53,13 @@ def digits_of(text: str) -> str:
     return re.sub(r"[^\dX]", "", plain_form(text).translate(SPOKEN_DIGITS).upper())
 
 
+def as_text(value: object) -> str:
+    """A cell's value. pandas writes a column of phone numbers with gaps as 13812345678.0."""
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else ""
+    return str(value) if isinstance(value, str | int) else ""
+
+
 def value_of(kind: str, text: str) -> str:
     """An address stands for its street, so that 十二号 as spoken and 12号 as written are one."""
     plain = "".join(plain_form(text).split()).casefold()
@@ -93,13 +100,9 @@ def _number(plain: str, start: int, end: int, kind: str, label: str | None) -> I
     sure = SURE_NUMBER.fullmatch(digits)
     cued = bool(CUE.search(plain, max(start - CUE_REACH, 0), start) or CUE.search(label or ""))
     if label is None:
-        amount = plain.startswith(("元", "块", "万", "亿"), end) or (
-            digits.endswith("0000") and plain.startswith(personal.UNITS, end)
-        )
+        amount = digits.endswith("0000") and plain.startswith(personal.UNITS, end)
         certain = not amount and bool(sure or cued or re.fullmatch(r"\d{11,}", trimmed[0]))
-    elif cued or (
-        sure and sure.lastindex and not re.search("[A-Za-z]", plain[max(start - 1, 0) : start] + plain[end : end + 1])
-    ):
+    elif cued or (sure and sure.lastindex):
         certain = True
     else:
         return

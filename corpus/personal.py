@@ -9,16 +9,7 @@ from corpus.script import NARROW, simplified
 
 PHONE, ID_CARD, BANK_CARD, NUMBER, EMAIL = "phone", "id_card", "bank_card", "number", "email"
 NAME, ADDRESS = "name", "address"
-# What a placeholder calls each kind.
-WORDS = {
-    PHONE: "电话",
-    ID_CARD: "身份证",
-    BANK_CARD: "卡号",
-    NUMBER: "号码",
-    EMAIL: "邮箱",
-    NAME: "人名",
-    ADDRESS: "地址",
-}
+KINDS = (PHONE, ID_CARD, BANK_CARD, NUMBER, EMAIL, NAME, ADDRESS)
 
 # Digits as they are read out. One character gives one, so that offsets hold.
 SPOKEN_DIGITS = str.maketrans("零〇一幺二两三四五六七八九", "0011223456789")
@@ -28,7 +19,8 @@ DIGITS = re.compile(rf"(?:\+ ?)?(?:\((?=\d{{2,4}}\)))?\d(?:{GAP}{{0,6}}\d){{2,}}
 ONLY_A_GAP = re.compile(rf"(?:{GAP}|[!?;:]){{0,12}}")
 DATE_OR_AMOUNT = re.compile(r"\d{4}[-./]\d\d?[-./]\d\d?|(?:\d{1,3}(?:, ?\d{3})+|\d+(?=\.))(?:\.\d{1,2})?")
 MAILBOX = re.compile(
-    r"(?:(?<![\w.+-])[\w.+-]+|[一-鿿]{1,3}) ?(?:@|艾特) ?[A-Za-z0-9-]+(?:[.。点][A-Za-z][A-Za-z0-9-]*|\.\d+)+", re.ASCII
+    r"(?:(?<![\w.+-])[\w.+-]+|[一-鿿]{1,3}) ?(?:@|艾特) ?[A-Za-z0-9-]+(?:(?:[.。]| ?点 ?)[A-Za-z][A-Za-z0-9-]*|\.\d+)+",
+    re.ASCII,
 )
 UNITS = tuple("元块人个米斤吨年岁万亿")
 

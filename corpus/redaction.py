@@ -10,7 +10,7 @@ from corpus import mentions, personal
 from corpus.dossier import Act, Alert, Dossier, Facts, Judgement, Label
 from corpus.formats import cs2w
 from corpus.mentions import NUMERAL, Mention
-from corpus.personal import ADDRESS, NAME, WORDS
+from corpus.personal import ADDRESS, NAME
 from corpus.records import Answer, Record, Tag
 
 Spanned = TypeVar("Spanned", Tag, Label)
@@ -97,7 +97,7 @@ class Redactor:
         for mention in mentions.apart(found):
             if mention.value not in self.placeholders:
                 self.kinds[mention.kind] += 1
-                self.placeholders[mention.value] = f"[{WORDS[mention.kind]}{self.kinds[mention.kind]}]"
+                self.placeholders[mention.value] = f"[{mention.kind.upper()}_{self.kinds[mention.kind]}]"
             parts += [text[at : mention.start], self.placeholders[mention.value]]
             changes.append((mention.start, mention.end, len(parts[-1])))
             at = mention.end
@@ -108,14 +108,16 @@ class Redactor:
         if answer:
             tags = tuple(dict.fromkeys(self._tag(tag, spoken) for tag in answer.tags))
             answer = Answer(self.text(answer.written_text), tags, answer.labelled)
-        strings = {} if spoken.changes else record.extra
+        others = cs2w.without_strings(record.extra)
+        strings = {} if spoken.changes else {key: value for key, value in record.extra.items() if key not in others}
         return replace(
             record,
             spoken_text=spoken.text,
+            id=self._value(record.id, ""),
             speaker=record.speaker and self.field(record.speaker),
             context=record.context and self.text(record.context),
             answer=answer,
-            extra={**strings, **self._value(cs2w.without_strings(record.extra), "")},
+            extra={**strings, **self._value(others, "")},
             dossier=record.dossier and self._dossier(record.dossier, spoken),
         )
 
@@ -124,12 +126,11 @@ class Redactor:
 
     def _value(self, value: Any, label: str) -> Any:
         if isinstance(value, dict):
-            return {key: self._value(inner, key) for key, inner in sorted(value.items())}
+            return {self.field(key): self._value(inner, key) for key, inner in sorted(value.items())}
         if isinstance(value, list):
             return [self._value(inner, label) for inner in value]
-        if isinstance(value, str | int) and (text := self.field(str(value), label)) != str(value):
-            return text
-        return value
+        typed = mentions.as_text(value)
+        return text if (text := self.field(typed, label)) != typed else value
 
     def _remark(self, text: str) -> str:
         return self._unsigned(self.text(text))
@@ -148,7 +149,7 @@ class Redactor:
         context = {"context": self.text(dossier.given["context"])} if "context" in dossier.given else {}
         return replace(
             dossier,
-            given=dossier.given | context,
+            given={key: self._value(value, "") for key, value in dossier.given.items()} | context,
             judgements=tuple(self._judgement(one, spoken) for one in dossier.judgements),
             threads=tuple(replace(thread, comments=tuple(map(act, thread.comments))) for thread in dossier.threads),
             gold=dossier.gold and act(dossier.gold),

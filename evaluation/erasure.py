@@ -12,8 +12,10 @@ from corpus.about import WITHDRAWN
 from corpus.models import Document, Guideline, Label, Project, Sentence, SourceLine, User
 from corpus.quotes import Quotes
 from evaluation import privacy
-from evaluation.models import Erasure, Release
+from evaluation.models import Erasure, Release, Training
 from evaluation.releases import folders
+from evaluation.training import jobs as training
+from llm_jobs import jobs
 from llm_jobs.models import Call, Job, Prompt, TrialAnswer
 
 GONE = "[已删除]"
@@ -44,6 +46,8 @@ def erase(document: Document, user: User | None) -> Erasure:
     erasure.lines += _unquote(project, quotes, sentences)
     _delete_releases(erasure, quotes)
     _forget_logs(project, quotes, sentences)
+    for unfinished in Training.objects.filter(job__project=project).exclude(job__state=Job.State.DONE):
+        training.discard(unfinished)  # its folder holds its examples
     gone = {
         (f.kind, f.value): "" for f in privacy.survey(project).found.values() if f.value in mentioned and not f.count
     }
@@ -102,6 +106,10 @@ def _delete_releases(erasure: Erasure, quotes: Quotes[int]) -> None:
     for release in erasure.project.releases.filter(published=True, erased=False):
         quoting = (f["name"] for f in release.files if f.get("format") in ("chat", "alpaca", "full"))
         if release in holding or any(quotes.are_in(_opening(release, name)) for name in quoting):
+            for experiment in release.experiments.all():
+                jobs.cancel(experiment.job)
+                experiment.job.calls.update(reply="", failure="", digest="")
+                experiment.delete()
             folders.remove(release)
             erasure.releases.append(release.name)
             with transaction.atomic():

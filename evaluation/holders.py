@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from corpus.models import Project
-from evaluation.models import Erasure
+from evaluation.models import Erasure, Training
+from llm_jobs.models import Job
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +16,10 @@ class Holders:
 
 
 def of(project: Project, documents: Sequence[int], since: datetime, until: datetime | None = None) -> Holders:
-    return Holders([], [])
+    trained = Training.objects.filter(job__project=project, job__state=Job.State.DONE).order_by("pk")
+    return Holders(
+        [one.name for one in trained if one.folder.exists() and not set(documents).isdisjoint(one.documents)], []
+    )
 
 
 def after(erasure: Erasure) -> Holders:

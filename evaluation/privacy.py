@@ -76,7 +76,7 @@ class Survey:
                 self._note(record.answer.written_text, mentions.numbers(record.answer.written_text), entry.pk, seen)
             if record.context:
                 self._note(record.context, mentions.numbers(record.context), entry.pk, self.found)
-            for label, text in _fields(cs2w.without_strings(record.extra), ""):
+            for label, text in _fields([record.id, cs2w.without_strings(record.extra)], ""):
                 self._note(text, mentions.numbers(text, label), entry.pk, seen)
         speakers = sorted({entry.record.speaker for entry in entries})
         for text in (document.facts.name, about.source, about.region, about.licence, about.note, *speakers):
@@ -104,11 +104,11 @@ class Survey:
 
 def _fields(value: Any, label: str) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
-        yield from (pair for key, inner in value.items() for pair in _fields(inner, key))
+        yield from (pair for key, inner in value.items() for pair in (("", key), *_fields(inner, key)))
     elif isinstance(value, list):
         yield from (pair for inner in value for pair in _fields(inner, label))
-    elif isinstance(value, str | int):
-        yield label, str(value)
+    elif text := mentions.as_text(value):
+        yield label, text
 
 
 def survey(project: Project, only: Sequence[int] | None = None) -> Survey:
@@ -127,7 +127,7 @@ def decide(project: Project, decisions: Mapping[tuple[str, str], str]) -> None:
         for (kind, text), decision in decisions.items():
             text = typed_text(text, MAX_NAME)
             value = mentions.value_of(kind, text)
-            if kind not in personal.WORDS or not value.strip("#"):
+            if kind not in personal.KINDS or not value.strip("#"):
                 raise Refusal(_("Type a name or an address first."))
             if kind in (personal.PHONE, personal.ID_CARD, personal.BANK_CARD, personal.NUMBER):
                 value = mentions.digits_of(text)

@@ -22,8 +22,12 @@ LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "±": r"$\pm$",
     "α": r"$\alpha$",
     "–": "--",
+    "·": r"$\cdot$",
+    "↔": r"$\leftrightarrow$",
+    "−": "$-$",
 }
 NUMBER = re.compile(r"[-+]?\d[\d,]*(?:\.\d+)?%?")
+RANGED = re.compile(r"([-+\d.%]+) \[([-\d.%]+), ([-\d.%]+)\]")
 
 Cell = str | int | None
 
@@ -35,14 +39,39 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     note: str = ""
+    links: Sequence[str] = ()  # on a page, where each row leads
 
     @property
     def shown(self) -> list[list[str]]:
         return [[_shown(cell) for cell in row] for row in self.rows]
 
     @property
+    def on_a_page(self) -> list[tuple[str, str, list[tuple[str, str]]]]:
+        """Each row's link and name, and its figures apart from their intervals."""
+        return [
+            (
+                link,
+                name,
+                [(value, edges.removesuffix("]")) for value, _gap, edges in (cell.partition(" [") for cell in cells)],
+            )
+            for link, (name, *cells) in zip(self.links or [""] * len(self.rows), self.shown, strict=True)
+        ]
+
+    @property
     def csv(self) -> str:
-        return delimited.lines([self.header, *([_bare(cell) for cell in row] for row in self.rows)])
+        """An interval's two ends get columns of their own."""
+        ranged = [any(RANGED.fullmatch(str(row[n])) for row in self.rows) for n in range(len(self.header))]
+
+        def spread(cell: Cell, wide: bool) -> Sequence[Cell]:
+            return found.groups() if (found := RANGED.fullmatch(str(cell))) else [cell, None, None] if wide else [cell]
+
+        header = [
+            f"{name}{end}"
+            for name, wide in zip(self.header, ranged, strict=True)
+            for end in (("", " low", " high") if wide else ("",))
+        ]
+        rows = ([_bare(part) for pair in zip(row, ranged, strict=True) for part in spread(*pair)] for row in self.rows)
+        return delimited.lines([header, *rows])
 
     @property
     def markdown(self) -> str:
@@ -70,7 +99,10 @@ class Table:
     def written_as(self, form: str) -> str:
         """With its title, for a command that prints several."""
         heads = {"markdown": f"## {as_markdown(self.title)}\n\n", "csv": delimited.lines([[self.title]])}
-        return heads.get(form, "") + str(getattr(self, form))
+        notes = (
+            {"markdown": f"\n{as_markdown(self.note)}\n", "latex": f"% {_one_line(self.note)}\n"} if self.note else {}
+        )
+        return heads.get(form, "") + str(getattr(self, form)) + notes.get(form, "")
 
 
 FORMS = ("text", "markdown", "csv", "latex")

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from evaluation.views import agreement, privacy, project, releases, statistics
+from evaluation.views import agreement, experiments, privacy, project, releases, statistics, studies, training
 
 project_patterns = [
     path("", project.overview, name="overview"),
@@ -10,6 +10,12 @@ project_patterns = [
     path("documents/personal-data/", privacy.personal_data, name="personal-data"),
     path("documents/<int:pk>/erase/", privacy.erase, name="erase"),
     path("documents/erased/", privacy.erased, name="erased"),
+    path("experiments/", experiments.experiments, name="experiments"),
+    path("experiments/<int:pk>/", experiments.experiment, name="experiment"),
+    path("experiments/<int:pk>/sentences/", experiments.predictions, name="predictions"),
+    path("experiments/<int:pk>/rate/", studies.rate, name="rate"),
+    path("experiments/training/", training.trainings, name="trainings"),
+    path("experiments/training/<int:pk>/", training.training, name="training"),
     path("export/", releases.export, name="export"),
     path("export/dump.jsonl", releases.download_dump, name="dump"),
     path("export/<int:pk>.zip", releases.download, name="download-zip"),

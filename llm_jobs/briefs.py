@@ -1,6 +1,7 @@
 """A project's prompt versions, and the Brief that one of them makes with the guideline and examples."""
 
 from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Set
 from functools import partial
 
 from django.db import transaction
@@ -84,14 +85,18 @@ def choose_examples(project: Project, shots: int, settle_sides: bool = True) -> 
     edited = usable.exclude(final__written_text=F("sentence__spoken_text")).order_by("final")
     pool = edited.select_related("final").prefetch_related("final__marks")[:CANDIDATES]
     labels = {state.pk: {mark.label_id for mark in state.final.marks.all()} for state in pool if state.final}
-    shown: Counter[int] = Counter()
-    chosen: list[int] = []
-    while labels and len(chosen) < shots:
-        best = max(labels, key=lambda pk: sum(0.25 ** shown[label] for label in labels[pk]))
-        if _example(project, best):
+    return most_varied(labels, shots, lambda pk: bool(_example(project, pk)))
+
+
+def most_varied(labels: Mapping[int, Set[Hashable]], count: int, usable: Callable[[int], bool]) -> list[int]:
+    """Each next choice adds most of the labels that have been shown least."""
+    left, shown, chosen = dict(labels), Counter[Hashable](), list[int]()
+    while left and len(chosen) < count:
+        best = max(left, key=lambda key: sum(0.25 ** shown[label] for label in left[key]))
+        if usable(best):
             chosen.append(best)
-            shown.update(labels[best])
-        del labels[best]
+            shown.update(left[best])
+        del left[best]
     return chosen
 
 

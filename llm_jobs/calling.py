@@ -86,7 +86,9 @@ class Caller:
         self.hold_until = self.stored_at = 0.0
         self.failures_in_a_row = 0
         self.stop: Refusal | None = None
-        kept = job.calls.exclude(digest="").values_list("digest", "pk", "reply") if job else []
+        kept = (
+            job.calls.filter(drafter=setup.name).exclude(digest="").values_list("digest", "pk", "reply") if job else []
+        )
         self.paid = {digest: (pk, reply) for digest, pk, reply in kept}
 
     def run(self, work: Work, carry_on: Callable[[], bool] = lambda: True) -> None:

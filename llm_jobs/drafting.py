@@ -14,11 +14,13 @@ from annotation.drafts import Attempt
 from annotation.models.work import States
 from corpus.batches import in_batches
 from corpus.context import DEFAULT_MODE, Context
+from corpus.records import Answer
 from llm_jobs import briefs, registry
 from llm_jobs.calling import Caller, Question
 from llm_jobs.contexts import PLACE_FIELDS, Place, contexts_for
 from llm_jobs.drafters import LocalDrafter, Setup
 from llm_jobs.exchange import Remedy, likely_tokens
+from llm_jobs.jobs import kept_alive
 from llm_jobs.models import Job
 from llm_jobs.prompts import Brief, fitted, reply_room
 
@@ -43,22 +45,31 @@ def remaining(job: Job) -> int:
 
 
 def run(job: Job, setup: Setup, carry_on: Callable[[], bool]) -> None:
-    if setup.remote:
+    if setup.prompted:
         Caller(job.project, setup, job).run(Drafting(job, setup), carry_on)
         return
-    drafter: LocalDrafter = registry.build(setup)
-    for places in in_batches((place for stretch in _stretches(job) for place in stretch), LOCAL_STEP):
-        if not carry_on():
-            return
-        contexts = contexts_for(places, DEFAULT_MODE)  # the modes are for language models
-        _store(
-            job, setup, [Attempt(pk, drafter.draft(context, job.project.scheme)) for pk, context in contexts.items()]
-        )
+    with kept_alive(carry_on):
+        drafter: LocalDrafter = registry.build(setup)
+        for places in in_batches((place for stretch in _stretches(job) for place in stretch), LOCAL_STEP):
+            if not carry_on():
+                return
+            contexts = contexts_for(places, DEFAULT_MODE)  # the modes are for language models
+            found = zip(contexts, drafter.draft(list(contexts.values()), job.project.scheme), strict=True)
+            _store(
+                job,
+                setup,
+                [Attempt(pk, one) if isinstance(one, Answer) else Attempt(pk, None, str(one)) for pk, one in found],
+            )
 
 
 def fit(brief: Brief, context: Context, context_tokens: int) -> tuple[Context, bool]:
     """Leaves a fifth of the model's window spare, since tokens are only estimated."""
     return fitted(context, int(context_tokens * 0.8) - brief.fixed_tokens - reply_room(context.spoken_text))
+
+
+def halved_window(brief: Brief, context: Context) -> int:
+    """For a model whose window is smaller than its setting says: one in which half of this context fits."""
+    return int((brief.fixed_tokens + reply_room(context.spoken_text) + likely_tokens(context.text) // 2) / 0.8)
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,11 +137,8 @@ class Drafting:
         return [self.idle.popleft() for _n in range(min(count, len(self.idle)))]
 
     def _shorten(self, question: Question) -> None:
-        """The model's window is smaller than its setting says, so halve the context and ask again."""
         turn: Turn = question.about
-        half = likely_tokens(turn.context.text) // 2
-        fixed = self.brief.fixed_tokens + reply_room(turn.context.spoken_text)
-        self.context_tokens = min(self.context_tokens, int((fixed + half) / 0.8))
+        self.context_tokens = min(self.context_tokens, halved_window(self.brief, turn.context))
         turn.stretch.appendleft(turn.place)
         self.left += 1
 

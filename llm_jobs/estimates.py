@@ -34,7 +34,7 @@ class Estimate:
 
 def estimate(job: Job) -> Estimate:
     setup = registry.find(job.drafter)
-    if not setup.remote:
+    if not setup.prompted:
         return Estimate(drafting.remaining(job))
     count, read, written = _segmenting(job) if job.kind == Job.Kind.SEGMENT else _drafting(job, setup.context_tokens)
     return Estimate(count, read, written, setup.cost(read, written))

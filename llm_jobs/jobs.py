@@ -4,13 +4,15 @@ import logging
 import secrets
 import threading
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
 from django.conf import settings
-from django.db import IntegrityError, OperationalError, transaction
+from django.db import IntegrityError, OperationalError, connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone, translation
 
@@ -47,11 +49,11 @@ def _body(job: Job) -> ModuleType:
 
 def plan(project: Project, kind: Job.Kind = Job.Kind.DRAFT, drafter: str | None = None, **fields: Any) -> Job:
     """An unsaved job that could run, for an estimate or for `start`."""
-    setup = registry.find(drafter, remote=kind != Job.Kind.DRAFT)
+    setup = registry.find(drafter, prompted=kind != Job.Kind.DRAFT)
     registry.check(setup)
     job = Job(project=project, kind=kind, drafter=setup.name, model=setup.model, **fields)
     job.language = str(translation.get_language())
-    if setup.remote and kind == Job.Kind.DRAFT:
+    if setup.prompted and kind == Job.Kind.DRAFT:
         job.prompt = briefs.current_prompt(project)
     if kind == Job.Kind.DRAFT and not process_of(project).drafts:
         raise Refusal(_("This project runs without drafts. A lead can change that under Process."))
@@ -120,9 +122,9 @@ def take(job_id: int) -> None:
     lease = _Lease(job)
     with translation.override(job.language):
         try:
-            setup = registry.find(job.drafter)
-            registry.check(setup)
-            lease.rows.update(total=job.tried + _body(job).remaining(job), model=setup.model)
+            if setup := registry.find(job.drafter) if job.drafter else None:
+                registry.check(setup)
+            lease.rows.update(total=job.tried + _body(job).remaining(job), model=setup.model if setup else "")
             _body(job).run(job, setup, lease.carry_on)
             if lease.going:
                 _finish(job, lease.rows)
@@ -136,6 +138,24 @@ def take(job_id: int) -> None:
             logger.exception("Job %s broke down", job.pk)
             _set_state(job, lease.rows, Job.State.STOPPED, _("The job broke down. The log has the details."))
     lease.rows.update(leased_until=timezone.now())
+
+
+@contextmanager
+def kept_alive(carry_on: Callable[[], bool]) -> Iterator[None]:
+    """Renews a job's lease from another thread, through a step that may outlast it."""
+    ended = threading.Event()
+
+    def renew() -> None:
+        while not ended.wait(LEASE.total_seconds() / 3):
+            with suppress(OperationalError):
+                carry_on()
+        connection.close()
+
+    threading.Thread(target=renew, name="job-lease", daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 class _Lease:

@@ -5,9 +5,16 @@ from collections.abc import Callable
 
 from corpus import personal
 from corpus.language import _
-from corpus.personal import WORDS
 from corpus.refusal import Refusal
 
+WORDS = {
+    personal.PHONE: "电话",
+    personal.ID_CARD: "身份证",
+    personal.BANK_CARD: "卡号",
+    personal.NUMBER: "号码",
+    personal.EMAIL: "邮箱",
+    personal.NAME: "人名",
+}
 # Models change the brackets, space them out, or drop the number.
 PLACEHOLDER = re.compile(rf"[\[［【〔(（<] ?({'|'.join(WORDS.values())}) ?(\d{{1,4}}|(?=[\]］】])) ?[\]］】〕)）>]")
 

@@ -37,8 +37,8 @@ def redraft(project: Project, user: User, state: SentenceState) -> None:
     setup = registry.find(last.drafter) if last else registry.RULES
     context = context_for(user, state)
     row = Annotation(sentence=state.sentence, kind=Kind.DRAFT, drafter=setup.name, model=setup.model, asked_by=user)
-    if setup.remote:
-        registry.check(setup)
+    registry.check(setup)
+    if setup.prompted:
         prompt = briefs.current_prompt(project)
         brief = briefs.brief_for(project, prompt, briefs.choose_examples(project, prompt.shots))
         context, row.context_cut = fit(brief, context, setup.context_tokens)
@@ -48,6 +48,8 @@ def redraft(project: Project, user: User, state: SentenceState) -> None:
             raise Refusal(str(question.trouble))
         answer, row.prompt_version = question.result, prompt.version
     else:
-        answer = registry.build(setup).draft(context, project.scheme)
+        (answer,) = registry.build(setup).draft([context], project.scheme)
+        if isinstance(answer, Refusal):
+            raise answer
     with states.changing(project, state.pk) as (_state, history):
         history.append((row, answer))

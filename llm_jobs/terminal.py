@@ -23,8 +23,70 @@ WAIT_FOR_A_WORKER = 30
 WAIT_FOR_ITS_RETURN = 300
 
 
-class JobCommand(commands.Command):
+class WaitingCommand(commands.Command):
     unit = "sentences"
+
+    def take_up(self, job: Job) -> None:
+        """Runs a saved job, or carries on with it, in this process unless there are workers for that."""
+        if not job.running or job.leased_until < timezone.now():
+            jobs.resume(job, in_command=not settings.CELERY_BROKER_URL)
+            job.refresh_from_db()
+        self.wait_for(job)
+
+    def wait_for(self, job: Job) -> None:
+        try:
+            self._follow(job)
+        except KeyboardInterrupt:
+            jobs.pause(job)
+            self.say("Pausing once the calls under way are stored. Ctrl+C again gives them up.")
+            while job.in_command and Job.objects.filter(pk=job.pk, leased_until__gt=timezone.now()).exists():
+                time.sleep(0.1)
+            raise
+        if job.state != Job.State.DONE:
+            raise Refusal(f"The job is {job.state} after {job.tried} of {job.total} {self.unit}. {job.reason}".strip())
+        if (spend := ledger.spend_of(job.calls.all())).calls:
+            self.say(f"{spend.calls} calls, {spend.tokens:,} tokens, cost: {spend}")
+
+    def news(self, job: Job) -> str:
+        return f"{job.per_minute or 0:.0f}/min, {job.failed} failed, cost: {ledger.spend_of(job.calls.all())}"
+
+    def _follow(self, job: Job) -> None:
+        console = Console(stderr=True)
+        columns = (TextColumn(str(job.get_kind_display())), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+        notes = TextColumn("{task.description}", markup=False)
+        with Progress(*columns, notes, console=console, transient=True, disable=not console.is_terminal) as bar:
+            task = bar.add_task("", total=job.total)
+            looked_at, told = 0.0, False
+            while job.running:
+                if time.monotonic() - looked_at > 1:
+                    looked_at = time.monotonic()
+                    if job.leased_until <= timezone.now():
+                        runner.dispatch(job.pk)
+                    if console.is_terminal:
+                        bar.update(task, description=self.news(job))
+                    told = self._mind_the_worker(job, told)
+                time.sleep(0.25)
+                job.refresh_from_db()
+                bar.update(task, completed=job.tried, total=job.total)
+
+    def _mind_the_worker(self, job: Job, told: bool) -> bool:
+        if not job.orphaned:
+            return False
+        waited = (timezone.now() - job.leased_until).total_seconds()
+        if not settings.CELERY_BROKER_URL:
+            if waited > WAIT_FOR_ITS_RETURN:
+                raise Refusal("The job cannot be taken up. Run the command again.")
+            return False
+        advice = "Start one with `chengwen worker`, and check CELERY_BROKER_URL."
+        if waited > (WAIT_FOR_ITS_RETURN if job.worker else WAIT_FOR_A_WORKER):
+            raise Refusal(f"No worker has taken the job, which stays queued. {advice}")
+        if not told:
+            self.say(f"No worker has taken the job yet. {advice}")
+        return True
+
+
+class JobCommand(WaitingCommand):
+    """For the jobs that change a project's sentences."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
@@ -46,18 +108,7 @@ class JobCommand(commands.Command):
             return None
         if guess.tokens and not job.tried:
             self.say(summary)
-        try:
-            self._follow(job)
-        except KeyboardInterrupt:
-            jobs.pause(job)
-            self.say("Pausing once the calls under way are stored. Ctrl+C again gives them up.")
-            while job.in_command and Job.objects.filter(pk=job.pk, leased_until__gt=timezone.now()).exists():
-                time.sleep(0.1)
-            raise
-        if job.state != Job.State.DONE:
-            raise Refusal(f"The job is {job.state} after {job.tried} of {job.total} {self.unit}. {job.reason}".strip())
-        if (spend := ledger.spend_of(job.calls.all())).calls:
-            self.say(f"{spend.calls} calls, {spend.tokens:,} tokens, cost: {spend}")
+        self.wait_for(job)
         return job
 
     def report(self, job: Job, verb: str) -> None:
@@ -94,40 +145,3 @@ class JobCommand(commands.Command):
                     self.say("Another job is running in this project. Waiting for it.")
                 told = True
                 time.sleep(0.5)
-
-    def _follow(self, job: Job) -> None:
-        console = Console(stderr=True)
-        columns = (TextColumn(str(job.get_kind_display())), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-        notes = TextColumn("{task.description}", markup=False)
-        with Progress(*columns, notes, console=console, transient=True, disable=not console.is_terminal) as bar:
-            task = bar.add_task("", total=job.total)
-            looked_at, told = 0.0, False
-            while job.running:
-                if time.monotonic() - looked_at > 1:
-                    looked_at = time.monotonic()
-                    if job.leased_until <= timezone.now():
-                        runner.dispatch(job.pk)
-                    if console.is_terminal:
-                        spend = ledger.spend_of(job.calls.all())
-                        bar.update(
-                            task, description=f"{job.per_minute or 0:.0f}/min, {job.failed} failed, cost: {spend}"
-                        )
-                    told = self._mind_the_worker(job, told)
-                time.sleep(0.25)
-                job.refresh_from_db()
-                bar.update(task, completed=job.tried, total=job.total)
-
-    def _mind_the_worker(self, job: Job, told: bool) -> bool:
-        if not job.orphaned:
-            return False
-        waited = (timezone.now() - job.leased_until).total_seconds()
-        if not settings.CELERY_BROKER_URL:
-            if waited > WAIT_FOR_ITS_RETURN:
-                raise Refusal("The job cannot be taken up. Run the command again.")
-            return False
-        advice = "Start one with `chengwen worker`, and check CELERY_BROKER_URL."
-        if waited > (WAIT_FOR_ITS_RETURN if job.worker else WAIT_FOR_A_WORKER):
-            raise Refusal(f"No worker has taken the job, which stays queued. {advice}")
-        if not told:
-            self.say(f"No worker has taken the job yet. {advice}")
-        return True

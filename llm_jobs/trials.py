@@ -40,7 +40,9 @@ def test_connection(setup: Setup) -> str:
     except Trouble as trouble:
         raise Refusal(str(trouble)) from trouble
     except Refusal as refusal:
-        raise Refusal(_("{host} answers, but not with a draft. {reason}", host=setup.host, reason=refusal)) from refusal
+        raise Refusal(
+            _("{host} answers, but not with a draft. {reason}", host=setup.host or setup.name, reason=refusal)
+        ) from refusal
     finally:
         endpoint.close()
     about = {"name": setup.name, "seconds": time.monotonic() - started, "text": answer.written_text}
@@ -68,6 +70,7 @@ def _sample(project: Project, examples: set[int]) -> list[int]:
     """Evenly spread, finals first. Never the test split, which a prompt must not be tuned on."""
     usable = (
         SentenceState.objects.of(project)
+        .usable()
         .exclude(pk__in=examples)
         .exclude(DRAFT_HIDDEN)
         .exclude(sentence__side=TEST)

@@ -41,6 +41,7 @@ def shared():
 @pytest.fixture(autouse=True)
 def _own_folders(settings, tmp_path):
     settings.RELEASES_DIR = tmp_path / "releases"
+    settings.MODELS_DIR = tmp_path / "models"
     settings.ADDRESS_FILE = tmp_path / "address"
 
 

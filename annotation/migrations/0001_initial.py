@@ -72,7 +72,7 @@ class Migration(migrations.Migration):
                         max_length=8,
                     ),
                 ),
-                ("drafter", models.CharField(blank=True, max_length=60)),
+                ("drafter", models.CharField(blank=True, max_length=70)),
                 ("model", models.TextField(blank=True)),
                 ("prompt_version", models.PositiveIntegerField(null=True)),
                 ("context_cut", models.BooleanField(default=False)),

@@ -33,7 +33,7 @@ class Annotation(models.Model):
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="annotations")
     # A draft that a reviewer asked for is theirs alone.
     asked_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    drafter = models.CharField(max_length=60, blank=True)
+    drafter = models.CharField(max_length=70, blank=True)
     model = models.TextField(blank=True)
     prompt_version = models.PositiveIntegerField(null=True)
     # The document did not fit the model, which saw only the part around the sentence.

@@ -66,10 +66,9 @@ def _is_well_quoted(text: str, separator: str) -> bool:
 
 
 def _parsed(text: str, separator: str, quoting: Any) -> Iterator[tuple[int, list[str]]]:
+    spaced = 2 * text.count(f"{separator} ") > text.count(separator)
     source = io.StringIO(text, newline="")
-    reader = csv.reader(
-        source, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=f'{separator} "' in text
-    )
+    reader = csv.reader(source, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=spaced)
     line = 1
     try:
         for row in reader:

@@ -15,6 +15,8 @@ from corpus.records import MAX_ROWS
 from corpus.refusal import Refusal
 
 SIGNATURE = re.compile(r'\A\s*(?:\[\s*)?\{\s*"')
+# With rows under one of these keys, an object's own text is only their title or their sum.
+PARTS = ("utterances", "segments", "sentences", "turns", "dialogue")
 
 
 def read(text: str, choices: Choices) -> Transcript:
@@ -72,7 +74,8 @@ def _rows(values: Iterable[Value], choices: Choices | None) -> Iterator[Row]:
 
 def _is_row(data: Any, choices: Choices) -> bool:
     key = isinstance(data, dict) and table.roles_of(data, choices).get("spoken_text")
-    return bool(key) and not (isinstance(data[key], list) and data[key] and isinstance(data[key][0], dict))
+    lists = (data.get(name) for name in (key, *PARTS)) if key else ()
+    return bool(key) and not any(isinstance(own, list) and own and _is_row(own[0], choices) for own in lists)
 
 
 def _within(data: dict[str, Any], choices: Choices) -> Iterator[tuple[Any, dict[str, Any]]]:

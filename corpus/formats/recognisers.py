@@ -19,21 +19,30 @@ class Form:
     name: str
     key: str  # of the list of lines
     text: str
+    mark: str  # a key that each line has for its times
     times: Callable[[dict[str, Any]], Sequence[Any]]
     unit: int = 1000
 
 
 FORMS = [
-    Form("Bilibili", "body", "content", lambda line: (line["from"], line["to"])),
-    Form("Whisper", "segments", "text", lambda line: (line["start"], line["end"])),
-    Form("Whisper", "chunks", "text", lambda line: line["timestamp"]),
-    Form("whisper.cpp", "transcription", "text", lambda line: (line["offsets"]["from"], line["offsets"]["to"]), 1),
-    Form("FunASR", "sentence_info", "text", lambda line: (line["start"], line["end"]), 1),
+    Form("Bilibili", "body", "content", "from", lambda line: (line["from"], line["to"])),
+    Form("Whisper", "segments", "text", "start", lambda line: (line["start"], line["end"])),
+    Form("Whisper", "chunks", "text", "timestamp", lambda line: line["timestamp"]),
+    Form(
+        "whisper.cpp",
+        "transcription",
+        "text",
+        "offsets",
+        lambda line: (line["offsets"]["from"], line["offsets"]["to"]),
+        1,
+    ),
+    Form("FunASR", "sentence_info", "text", "start", lambda line: (line["start"], line["end"]), 1),
 ]
 
 
 def form_of(key: str, first: Any) -> Form | None:
-    return next((form for form in FORMS if form.key == key and _times(form, first) and form.text in first), None)
+    keys = first.keys() if isinstance(first, dict) else set()
+    return next((form for form in FORMS if form.key == key and {form.text, form.mark} <= keys), None)
 
 
 def read(form: Form, lines: Sequence[Row]) -> Transcript:

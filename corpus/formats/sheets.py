@@ -6,9 +6,11 @@ from functools import partial
 from pathlib import PurePath
 
 from corpus.decoding import check_size, decode
-from corpus.formats import delimited, grid, json_rows, table, typed, word, xlsx
+from corpus.formats import delimited, grid, json_rows, table, turns, typed, word, xlsx
 from corpus.formats.transcript import Choices, NeedsChoice, Transcript
 from corpus.language import _, excerpt
+
+TITLE_PAGE = 200  # characters
 
 
 def read_delimited(text: str, choices: Choices) -> Transcript:
@@ -22,17 +24,20 @@ def read_excel(data: bytes, choices: Choices) -> Transcript:
 
 
 def read_word(data: bytes, choices: Choices) -> Transcript:
-    """Its tables, if they have a header that names the spoken text; else all its text, as a typed transcript."""
+    """Its tables, if they have a header and are its main matter; else all its text, as a typed transcript."""
     blocks = word.blocks(data)
     tables = [block for block in blocks if not isinstance(block, str)]
     top = (cells for lines in tables for _line, cells in lines[:2])
-    if not any(table.header_score(cells, choices) > (not choices.columns) for cells in top):
+    headed = any(table.header_score(cells, choices) > (not choices.columns) for cells in top)
+    paragraphs = [block.strip().removeprefix("# ") for block in blocks if isinstance(block, str) and block.strip()]
+    prose = sum(map(len, paragraphs)) > max(
+        sum(len(cell) for own in tables for _line, row in own for cell in row), TITLE_PAGE
+    )
+    if not headed or (not choices.columns and (prose or len(set(turns.speakers_among(paragraphs).values())) > 1)):
         lines = ([b] if isinstance(b, str) else [typed.line_of(cells) for _line, cells in b] for b in blocks)
         return replace(typed.read("\n".join(line for block in lines for line in block), choices), format="Word")
     found = _read_sheets("Word", ((_("table {n}", n=n), lines) for n, lines in enumerate(tables, 1)), choices)
-    if beside := " / ".join(
-        block.strip().removeprefix("# ") for block in blocks if isinstance(block, str) and block.strip()
-    ):
+    if beside := " / ".join(paragraphs):
         note = _("Kept as the document's note, not as speech: {text}", text=excerpt(beside, 200))
         found = replace(found, notes=(*found.notes, note), about=replace(found.about, note=beside))
     return found

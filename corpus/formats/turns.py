@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from corpus import clock
 from corpus.names import TITLE, is_name
@@ -12,7 +13,7 @@ from corpus.script import simplified
 CLOCK = r"\d{1,3}[:：]\d\d(?:[:：]\d\d)?(?:[.,]\d{1,3})?"
 STAMP = rf"[\[(（【]? ?(?P<start>{CLOCK})(?: ?(?:-->|[-–—~～]) ?(?P<end>{CLOCK}))?(?: ?[\])）】])?"
 NAME = r"(?P<name>[^\W\d_](?:[\w·.#-]|[ \u3000]{1,2}(?=\w)){0,23}?)"
-ASIDE = r"(?:\s{0,3}[（(][^（()）:：]{1,30}[)）])?"
+ASIDE = r"(?P<aside>\s{0,3}[（(][^（()）:：]{1,30}[)）])?"
 COLON = r"\s{0,3}[:：︰﹕](?!//)(?!(?<=\d.)\d\d)"
 # Each form, and whether it is so plainly a turn's opening that a repeated word in it counts as a speaker.
 FORMS = [
@@ -23,22 +24,25 @@ FORMS = [
     (re.compile(rf"[\[【] ?{NAME} ?[\]】][:：]?(?: ?{STAMP}(?=\s|$))?"), False),
     (re.compile(rf"{NAME}\t"), False),
 ]
+BARE_HOUR = re.compile(r"\s\d\d?[:：]\d\d$")
 BARE_STAMP = re.compile(rf"{STAMP}(?:(?<!\d)|(?=\s|$))")
 ROLE = re.compile(
     r"(?:[问答甲乙丙丁男女访受]|[a-z]|(?:采访|访谈|访问|受访|被访|被采访|调查|被调查|研究|提问|回答|讲述|口述|说话|发言|讲话|主持)"
-    r"[者人员]|记者|嘉宾|主持|旁白|博主|老人|家属|女儿|儿子|老伴|孙子|孙女|爸爸|妈妈|外公|外婆|姥姥|姥爷|"
+    r"(?:[者人员]|对象)|记者|嘉宾|主持|旁白|博主|老人|家属|女儿|儿子|老伴|孙子|孙女|爸爸|妈妈|外公|外婆|姥姥|姥爷|"
     rf"{TITLE}|speaker|spk|interviewer|interviewee|participant|respondent|host|guest|question|answer)"
     r"[ _#]?(?:\d{1,3}|[一二三四五甲乙丙]|(?<![a-z])[a-z])?",
     re.IGNORECASE,
 )
-# In 问1, 问2 and Q1, Q2 the number counts the questions.
 NUMBERED = re.compile(r"([问問答QA]) ?\d+")
-NEVER = re.compile(
-    r".+[说道讲问答想喊叫是如]|.*[的了着这那就].*|[我你您他她].+|第.+|首先|其次|最后|另外|总之|原因|结果|问题|注意?|备注|说明"
-    r"|.*(?:时间|日期|地点|时长|主题|标题|题目|编号|对象|姓名|年龄|性别|籍贯|地区|职业|整理人?|记录[人员]?|转[写录][人员]?"
+# What comes before a colon within speech.
+DISCOURSE = re.compile(r".+[说道讲问答想喊叫是]|[比例]如|第.+|首先|其次|最后|另外|总之|原因|结果|问题|注意?|备注|说明")
+FIELD = re.compile(
+    r".*(?:时间|日期|地点|时长|主题|标题|题目|编号|姓名|年龄|性别|籍贯|地区|职业|整理人?|记录[人员]?|转[写录][人员]?"
     r"|校对|来源|摘要|关键[词字]|许可|授权)|date|time|place|location|title|topic|duration|age|gender|notes?|keywords|source",
     re.IGNORECASE,
 )
+UNLIKE_A_NAME = re.compile("[的了着这那就]|^[我你您他她].")
+DESCRIPTION = re.compile(r"[\d男女岁歲]")
 PAIRS = [{"问", "答"}, {"問", "答"}, {"Q", "A"}]
 LONGEST_CHINESE_NAME = 8
 
@@ -57,8 +61,11 @@ def opening_of(line: str) -> Opening | None:
     for form, plain in FORMS:
         if found := form.match(line):
             name = found["name"] if found["name"].isascii() else "".join(found["name"].split())
-            numbered = NUMBERED.fullmatch(name)
-            return replace(_timed(found), name=numbered[1] if numbered else name, plain=plain)
+            opening, aside = _timed(found), found.groupdict().get("aside") or ""
+            # 早上 6:30 就出门 is speech, unless 早上 is known for a speaker.
+            plain = plain and not (opening.text and BARE_HOUR.search(found[0]))
+            text = opening.text if DESCRIPTION.search(aside) else aside.strip() + opening.text
+            return replace(opening, name=name, text=text, plain=plain)
     return None
 
 
@@ -78,26 +85,43 @@ def is_role(name: str) -> bool:
 
 
 def is_field(name: str) -> bool:
-    return bool(NEVER.fullmatch(simplified(name))) and not is_role(name)
+    return bool(FIELD.fullmatch(simplified(name))) and not is_role(name)
 
 
-def speakers_among(openings: Sequence[Opening]) -> set[str]:
-    plain = Counter(opening.name for opening in openings if opening.plain)
+def is_person(name: str) -> bool:
+    return is_role(name) or is_name(simplified(name))
+
+
+def is_discourse(name: str) -> bool:
+    return bool(DISCOURSE.fullmatch(simplified(name))) and not is_person(name)
+
+
+def speakers_among(lines: Sequence[str]) -> dict[str, str]:
+    """The prefixes that name a speaker, each with that speaker."""
+    found = [(opening, before) for before, line in pairwise(["？", *lines]) if (opening := opening_of(line))]
+    plain = Counter(opening.name for opening, _before in found if opening.plain)
     possible = {
         name
-        for name in {opening.name for opening in openings}
-        if not is_field(name) and (len(name.split()) <= 3 if name.isascii() else len(name) <= LONGEST_CHINESE_NAME)
+        for name in {opening.name for opening, _before in found}
+        if not (is_field(name) or is_discourse(name))
+        and (len(name.split()) <= 3 if name.isascii() else len(name) <= LONGEST_CHINESE_NAME)
     }
-    sure = {name for name in possible if is_role(name) or is_name(simplified(name)) or plain[name] > 1}
-    sure = sure.union(*(pair for pair in PAIRS if pair & sure))
-    # Among speakers, one who has a single short-named turn is one too.
-    return sure | {name for name in possible if sure and plain[name] and (len(name) <= 4 or name.istitle())}
+    sure = {n for n in possible if is_person(n) or (plain[n] > 1 and not UNLIKE_A_NAME.search(simplified(n)))}
+    if sure:  # beside a known speaker, so is whoever speaks twice, or answers a question
+        answering = {opening.name for opening, before in found if opening.plain and before.endswith(("？", "?"))}
+        sure |= {
+            name for name in possible if plain[name] > 1 or (name in answering and (len(name) <= 4 or name.istitle()))
+        }
+    # In 问1, 答1, 问2, 答2 the number counts the questions. A1 and A2 alone are two people.
+    numbered = {name: own[1] for name in sure if (own := NUMBERED.fullmatch(name))}
+    speakers = {name: name for name in sure} | (numbered if set(numbered.values()) & set("问問Q") else {})
+    return {name: name for pair in PAIRS if pair & set(speakers.values()) for name in pair} | speakers
 
 
 def parted(line: str, within: re.Pattern[str]) -> Iterator[str]:
     """A line in pieces, where further turns begin in it."""
     start, opening = 0, opening_of(line) or stamp_of(line)
-    for found in within.finditer(line, len(line) - len(opening.text) + 1 if opening else 0):
+    for found in within.finditer(line, max(len(line) - len(opening.text), 0) + 1 if opening else 0):
         yield line[start : found.start()].strip()
         start = found.start()
     yield line[start:]

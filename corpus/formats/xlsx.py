@@ -28,8 +28,8 @@ ROWS_PER_SHEET = 1_000_000
 LONGEST_CELL = 32_767
 MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
 # How Excel spells the characters that XML cannot hold.
-ESCAPED = re.compile(r"_x(00[01][0-9A-F]|FFF[EF])_")
-UNFIT = re.compile("[\x01-\x08\x0b-\x1f\ufffe\uffff]")
+ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
+UNFIT = re.compile("[\x01-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 # openpyxl reports a damaged workbook by whatever error it runs into.
 DAMAGE = (KeyError, IndexError, TypeError, AttributeError, SyntaxError, OverflowError)
 

@@ -71,10 +71,12 @@ class Scheme:
         return next((label for kind in kinds for label in self.leaves if label.edit == kind), None)
 
     def counterpart(self, code: str, source: "Scheme") -> str:
-        """This scheme's code for another scheme's label: the same code, else one for the same kind of edit."""
-        if any(label.code == code for label in self.leaves):
-            return code
-        label = self.for_edit(source.by_code[code].edit or "replace")
+        """This scheme's code for another scheme's label: the very same one, else one for the same kind of edit."""
+        theirs = source.by_code[code]
+        same = (
+            own for own in self.leaves if own.name_zh == theirs.name_zh or (own.code, own.edit) == (code, theirs.edit)
+        )
+        label = next(same, None) or self.for_edit(theirs.edit or "replace")
         return label.code if label else ""
 
     def parse(self, text: str) -> list[str]:

@@ -7,9 +7,12 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import IO, Any
 
+from django.db.models import Q
+
 from annotation import dossiers
 from annotation.models import Exclusion, SentenceState
 from corpus import guidelines, splitting
+from corpus.about import WITHDRAWN
 from corpus.batches import in_batches
 from corpus.context import WINDOW, Line, context_of
 from corpus.dossier import Dossier
@@ -22,9 +25,10 @@ from corpus.splitting import Ratio
 from evaluation import privacy, snapshot
 from evaluation.snapshot import Entry, Stored
 from llm_jobs import briefs
-from llm_jobs.prompts import Brief
+from llm_jobs.prompts import DEFAULT_TEMPLATE, Brief
 
 AT_CUT, LATE = "at_cut", "late"
+LEAST_PHONE_NUMBER = 10**10  # a longer id may be replaced, and is then text
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +76,7 @@ class Contents:
             self.survey.add(stored)
             self.numeric_names &= stored.facts.numbered
             for position, entry in enumerate(stored.entries):
-                self.numeric_ids &= not isinstance(entry.record.id, str)
+                self.numeric_ids &= isinstance(own := entry.record.id or 0, int) and abs(own) < LEAST_PHONE_NUMBER
                 if entry.record.answer:
                     self.extras |= dict.fromkeys(sorted(cs2w.without_strings(entry.record.extra)))
                     if self.options.by_sentence and not entry.side_given:
@@ -132,14 +136,9 @@ class Contents:
 
     def brief(self, held_out: Quotes[tuple[str, int]]) -> Brief:
         """Drafting's own prompt, without those lines of the guideline that quote a held-out or sensitive sentence."""
-        private: Quotes[int] = Quotes()
-        states = SentenceState.objects.of(self.project)
-        barred = states.filter(exclusion__reason=Exclusion.Reason.SENSITIVE) | states.exclude(pk__in=states.usable())
-        for text in barred.values_list("sentence__spoken_text", flat=True).iterator():
-            private.add(text, 0)
+        texts = [briefs.current_prompt(self.project).template, guidelines.current(self.project).text]
         template, guideline = (
-            held_out.without(self.redactor.text(private.without(text)))
-            for text in (briefs.current_prompt(self.project).template, guidelines.current(self.project).text)
+            held_out.without(self.redactor.text(text)) for text in without_private(self.project, texts)
         )
         return Brief(self.project.scheme, template, guideline, private_names=None)
 
@@ -188,6 +187,16 @@ class Contents:
             return ""
         near = stored.entries[max(index - WINDOW, 0) : index + WINDOW + 1]
         return AT_CUT if any(other.record.side not in ("", entry.record.side) for other in near) else ""
+
+
+def without_private(project: Project, texts: Sequence[str]) -> list[str]:
+    """The texts without their lines that quote a sensitive sentence, or a document whose consent is withdrawn."""
+    private: Quotes[int] = Quotes()
+    barred = Q(exclusion__reason=Exclusion.Reason.SENSITIVE) | Q(run__document__consent=WITHDRAWN)
+    if any(text.strip() and text != DEFAULT_TEMPLATE for text in texts):
+        for spoken in SentenceState.objects.of(project).filter(barred).values_list("sentence__spoken_text", flat=True):
+            private.add(spoken, 0)
+    return list(map(private.without, texts))
 
 
 def training_texts(records: Sequence[Record]) -> set[str]:

@@ -3,11 +3,48 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
 
+from corpus.records import Answer, Identifier, Tag
 from evaluation.models import Release
 from evaluation.releases.contents import Finished
 
 FILE_NAME = ".documents.jsonl"
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    pk: int
+    id: Identifier
+    side: str  # empty unless it is a record of the release
+    spoken: str
+    written: str | None
+    tags: list[list[Any]] | None
+    given: str | None
+    sensitive: bool
+    drafter: str
+    extra: dict[str, Any]
+
+    @property
+    def answer(self) -> Answer:
+        return Answer(self.written or "", tuple(Tag(*tag) for tag in self.tags or ()), self.tags is not None)
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    pk: int
+    name: str
+    standalone: bool
+    sentences: list[Sentence]
+
+
+def read(release: Release) -> list[Document]:
+    with (release.folder / FILE_NAME).open(encoding="utf-8", newline="\n") as file:
+        return [
+            Document(**row | {"sentences": [Sentence(**one) for one in row["sentences"]]})
+            for row in map(json.loads, file)
+        ]
 
 
 @contextmanager

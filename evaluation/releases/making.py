@@ -119,7 +119,12 @@ def _write(release: Release, project: Project, options: Options) -> card.Card:
         held_out = contents.held_out()
         sides = [side for side in SIDES if side != DEV or DEV in contents.sides or Ratio.parse(project.split_ratio).dev]
         setting = Setting(
-            release.folder, project.scheme, sides, list(contents.extras), contents.brief(held_out), open_files
+            release.folder,
+            project.scheme,
+            sides,
+            [*map(contents.redactor.field, contents.extras)],
+            contents.brief(held_out),
+            open_files,
         )
         writers = {name: FORMATS[name](setting) for name in options.formats}
         keep = open_files.enter_context(frozen.writing(release))

@@ -8,6 +8,7 @@ from annotation.discussion import open_flags
 from annotation.models import SentenceState
 from corpus.access import ProjectRequest, project_view
 from corpus.models import Role
+from evaluation.experiments import studies
 from llm_jobs import ledger
 
 FLAGS_SHOWN = 5
@@ -19,6 +20,7 @@ def overview(request: ProjectRequest) -> HttpResponse:
     counts = progress.progress_of(SentenceState.objects.of(project))
     context = {
         "progress": counts,
+        "studies": [one for one in studies.open_in(project).only("pk") if studies.unrated(one, request.user).exists()],
         "open_flags": open_flags(project, request.user)[:FLAGS_SHOWN],
     }
     if request.role >= Role.LEAD:

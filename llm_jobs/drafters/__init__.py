@@ -1,16 +1,17 @@
 """What describes a drafter. Its kind is a dotted path in settings, so one that is not used is never imported."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 from corpus.context import Context
 from corpus.records import Answer
+from corpus.refusal import Refusal
 from corpus.schemes import Scheme
 
-LLM = "llm"
+LLM, CAUSAL, SEQ2SEQ = "llm", "causal", "seq2seq"
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,8 @@ class Setup:
     name: str
     kind: str
     model: str = ""
+    folder: str = ""  # of a model that was trained here
+    trust_remote_code: bool = False
     base_url: str = ""
     api_key: str = field(default="", repr=False)
     key_variable: str = ""
@@ -35,11 +38,18 @@ class Setup:
         return self.kind == LLM
 
     @property
+    def prompted(self) -> bool:
+        """A language model, which is asked in words, at an endpoint or in this process."""
+        return self.kind in (LLM, CAUSAL)
+
+    @property
     def host(self) -> str:
         return urlsplit(self.base_url).hostname or ""
 
     def cost(self, prompt_tokens: int, completion_tokens: int, cached_tokens: int = 0) -> int | None:
         """In millionths of the currency, or None where the price is unknown."""
+        if not self.remote:
+            return 0
         if self.price_in is None or self.price_out is None:
             return None
         cached_price = self.price_in if self.price_cached is None else self.price_cached
@@ -48,6 +58,7 @@ class Setup:
 
 
 class LocalDrafter(Protocol):
-    """One that runs in this process. It is made from its Setup."""
+    """One that runs in this process and takes no prompt. It is made from its Setup."""
 
-    def draft(self, context: Context, scheme: Scheme) -> Answer: ...
+    def draft(self, contexts: Sequence[Context], scheme: Scheme) -> Sequence[Answer | Refusal]:
+        """For each sentence its draft, or why it has none."""

@@ -1,5 +1,7 @@
 """The offline drafter: deletes fillers, repeats and restarts, and labels what it deleted."""
 
+from collections.abc import Sequence
+
 from corpus.context import Context
 from corpus.records import Answer, Tag
 from corpus.schemes import Scheme
@@ -11,8 +13,10 @@ class RulesDrafter:
     def __init__(self, setup: Setup | None = None) -> None:
         """It has no options."""
 
-    def draft(self, context: Context, scheme: Scheme) -> Answer:
-        spoken = context.spoken_text
+    def draft(self, contexts: Sequence[Context], scheme: Scheme) -> list[Answer]:
+        return [self._draft(context.spoken_text, scheme) for context in contexts]
+
+    def _draft(self, spoken: str, scheme: Scheme) -> Answer:
         deletions = find_deletions(spoken)
         gone = {index for deletion in deletions for index in range(deletion.start, deletion.end)}
         written = "".join(char for index, char in enumerate(spoken) if index not in gone)

@@ -47,13 +47,19 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("draft", "Drafting"), ("segment", "Segmenting"), ("trial", "Prompt trial")],
+                        choices=[
+                            ("draft", "Drafting"),
+                            ("segment", "Segmenting"),
+                            ("trial", "Prompt trial"),
+                            ("experiment", "Experiment"),
+                            ("training", "Training"),
+                        ],
                         default="draft",
                         max_length=12,
                     ),
                 ),
                 ("language", models.CharField(max_length=10)),
-                ("drafter", models.CharField(max_length=60)),
+                ("drafter", models.CharField(blank=True, max_length=70)),
                 ("model", models.TextField(blank=True)),
                 ("context_mode", models.CharField(default="window", max_length=15)),
                 ("concurrency", models.PositiveSmallIntegerField(default=8)),
@@ -112,7 +118,7 @@ class Migration(migrations.Migration):
             name="Call",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("drafter", models.CharField(max_length=60)),
+                ("drafter", models.CharField(max_length=70)),
                 ("model", models.TextField()),
                 ("prompt_version", models.PositiveIntegerField(null=True)),
                 ("prompt_tokens", models.PositiveIntegerField(null=True)),

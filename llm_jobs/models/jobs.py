@@ -20,6 +20,8 @@ class Job(models.Model):
         DRAFT = "draft", gettext_lazy("Drafting")
         SEGMENT = "segment", gettext_lazy("Segmenting")
         TRIAL = "trial", gettext_lazy("Prompt trial")
+        EXPERIMENT = "experiment", gettext_lazy("Experiment")
+        TRAINING = "training", gettext_lazy("Training")
 
     class State(models.TextChoices):
         RUNNING = "running", gettext_lazy("running")
@@ -37,7 +39,7 @@ class Job(models.Model):
     kind = models.CharField(max_length=12, choices=Kind, default=Kind.DRAFT)
     started_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     language = models.CharField(max_length=10)
-    drafter = models.CharField(max_length=60)
+    drafter = models.CharField(max_length=70, blank=True)
     model = models.TextField(blank=True)
     prompt = models.ForeignKey(Prompt, models.PROTECT, null=True, related_name="+")
     context_mode = models.CharField(max_length=15, default=DEFAULT_MODE)
@@ -88,7 +90,7 @@ class Job(models.Model):
 
     @property
     def per_minute(self) -> float | None:
-        if not self.claimed_at or self.tried == self.tried_when_claimed:
+        if not self.claimed_at or self.tried <= self.tried_when_claimed:
             return None
         return (
             (self.tried - self.tried_when_claimed) * 60 / max((timezone.now() - self.claimed_at).total_seconds(), 1e-3)
@@ -106,7 +108,7 @@ class Call(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="calls")
     job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="calls")
     sentence = models.ForeignKey(Sentence, models.SET_NULL, null=True, related_name="+")
-    drafter = models.CharField(max_length=60)
+    drafter = models.CharField(max_length=70)
     model = models.TextField()
     prompt_version = models.PositiveIntegerField(null=True)
     prompt_tokens = models.PositiveIntegerField(null=True)

@@ -32,7 +32,8 @@ def drafting(request: ProjectRequest) -> HttpResponse:
     current = next((job for job in recent if job.running), recent[0] if recent else None)
     context = {
         "earlier": [job for job in recent if job != current],
-        "drafters": registry.setups(),
+        "drafters": (drafters := registry.setups()),
+        "has_model": any(setup.prompted for setup in drafters),
         "concurrency": DEFAULT_CONCURRENCY,
         "documents": whole_numbers(request.GET, "document"),
         "has_sentences": SentenceState.objects.of(project).exists(),
@@ -76,7 +77,7 @@ def offer(request: ProjectRequest, pk: int) -> HttpResponse:
     """What an upload's report offers, where a language model is set up."""
     documents = get_object_or_404(Upload, pk=pk, project=request.project).documents()
     try:
-        setup = registry.find(remote=True)
+        setup = registry.find(prompted=True)
         segment, draft = (
             estimate(jobs.plan(request.project, kind, setup.name, documents=documents)) for kind in jobs.EXCLUSIVE[::-1]
         )
@@ -146,8 +147,8 @@ def steer(request: ProjectRequest, pk: int) -> HttpResponse:
                 raise BadRequest
     except Refusal as refusal:
         messages.error(request, str(refusal))
-    if job.kind == Job.Kind.TRIAL:
-        return redirect("trial", request.project.name, pk)
+    if job.kind not in jobs.EXCLUSIVE:  # each of the other kinds has a page of that name
+        return redirect(job.kind, request.project.name, pk)
     return redirect("drafting", request.project.name)
 
 
@@ -155,7 +156,7 @@ def steer(request: ProjectRequest, pk: int) -> HttpResponse:
 @project_view(Role.LEAD)
 def test_drafter(request: ProjectRequest) -> HttpResponse:
     try:
-        result = {"success": trials.test_connection(registry.find(request.POST.get("drafter"), remote=True))}
+        result = {"success": trials.test_connection(registry.find(request.POST.get("drafter"), prompted=True))}
     except Refusal as refusal:
         result = {"error": str(refusal)}
     return render(request, "drafting/tested.html", result)

@@ -43,7 +43,7 @@ def prompt(request: ProjectRequest) -> HttpResponse:
         "current": briefs.current_prompt(project),
         "error": error,
         "shots": range(MAX_SHOTS + 1),
-        "drafters": [setup for setup in registry.setups() if setup.remote],
+        "drafters": [setup for setup in registry.setups() if setup.prompted],
         "versions": project.prompts.exclude(version=None).select_related("author").order_by("-version")[:20],
         "sent": None if error else _sample_messages(shown, settle_sides=request.method == "POST"),
     }

@@ -40,7 +40,7 @@ def test_an_admin_goes_from_an_unknown_table_to_a_release_without_personal_data(
         page.get_by_role("link", name="All files").click()
     with zipfile.ZipFile(saved.value.path()) as archive:
         records = json.loads(archive.read("train.json"))
-    assert [record["written_text"] for record in records] == ["我叫[人名1]。", "电话是[电话1]。"]
+    assert [record["written_text"] for record in records] == ["我叫[NAME_1]。", "电话是[PHONE_1]。"]
 
 
 def test_f10_a_span_after_a_line_break_marks_its_own_words(editor):

@@ -14,13 +14,13 @@ from tests.scenes import PASSWORD, add_rows, draft, interview, jsonl, load, pers
 
 LEAST_ROLE = {
     Role.REVIEWER: "overview guideline review save stop back revisit inspect more-context "
-    "meeting check practice try-gold ahead unskip draft-again sentences sentence discussion",
+    "meeting check practice try-gold ahead unskip draft-again sentences sentence discussion rate",
     Role.SENIOR: "adjudicate",
     Role.LEAD: "agreement behind labels process remove-member bulk "
     "members invite withdraw-invitation change-role reset-password documents upload preview "
-    "document load-details statistics personal-data "
+    "document load-details statistics personal-data experiments experiment predictions training "
     "drafting estimate offer start-job test-drafter job-progress steer-job prompt trial limits calls edit-guideline",
-    Role.ADMIN: "export dump download download-zip erase erased",
+    Role.ADMIN: "export dump download download-zip erase erased trainings",
 }
 MARKUP = "<img src=x onerror=alert(1)>a<b"
 

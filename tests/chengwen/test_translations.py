@@ -36,7 +36,9 @@ def catalogue(path):
 
 
 def test_no_template_has_words_outside_a_translation():
-    technical = re.compile(r"Chengwen|English|UTC|SHA-256|ms|v|(?:Ctrl|Alt)\+\w*|Enter|Esc|Shift|Space|Delete|F1|[A-Z]")
+    technical = re.compile(
+        r"Chengwen|English|UTC|SHA-256|CSV|Markdown|LaTeX|ms|v|(?:Ctrl|Alt)\+\w*|Enter|Esc|Shift|Space|Delete|F1|[A-Z]"
+    )
     for path in (ROOT / "templates").rglob("*.html"):
         text = re.sub(
             r"\{% blocktranslate.*?endblocktranslate %\}|<code>.*?</code>|\{% block width %\}\w+",

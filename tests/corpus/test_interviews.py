@@ -109,9 +109,14 @@ def test_in_subtitles_a_prefix_stays_in_the_text():
 
 
 def test_speakers_can_be_renamed_set_aside_or_denied():
-    text = f"问：{ASKED}\n答：{ANSWERED}\n口号：大干快上。"
+    text = f"问：{ASKED}\n答：{ANSWERED}\n口号：大干快上。\n口号：多快好省。"
     transcript = read("a.txt", text, speakers={"答": "王奶奶"}, context_only=["问"], not_speakers=["口号"])
-    assert said(transcript) == [("问", ASKED), ("王奶奶", ANSWERED), ("王奶奶", "口号：大干快上。")]
+    assert said(transcript) == [
+        ("问", ASKED),
+        ("王奶奶", ANSWERED),
+        ("王奶奶", "口号：大干快上。"),
+        ("王奶奶", "口号：多快好省。"),
+    ]
     assert transcript.about.context_speakers == ("问",)
     assert read("a.txt", text, context_only=["记者"]).notes == ("The file has no speaker “记者”.",)
 
@@ -148,3 +153,40 @@ def test_a_word_table_with_a_header_is_rows_and_a_merged_cell_is_read_once():
 def test_a_broken_or_foreign_file_is_refused_with_its_cause(name, data, message):
     with pytest.raises(Refusal, match=message):
         read(name, data)
+
+
+@pytest.mark.parametrize("name", ["访谈对象", "我妈", "林心如", "那英"])
+def test_whoever_takes_turns_with_a_known_speaker_is_one(name):
+    text = f"{name}：我先说。\n访谈者：{ASKED}\n{name}：{ANSWERED}"
+    assert [speaker for speaker, _words in said(read("a.txt", text))] == [name, "访谈者", name]
+
+
+def test_any_form_above_the_turns_and_the_signatures_below_are_no_speech():
+    head, foot = (
+        "口述史访谈\n受访者：王秀兰\n民族：汉族\n联系电话：13812345678",
+        "（完）\n整理人：李明\n审核：王芳\n第1页 共1页",
+    )
+    transcript = read("a.txt", f"{head}\n问：{ASKED}\n答：{ANSWERED}\n{foot}")
+    assert said(transcript) == [("问", ASKED), ("答", ANSWERED)] and transcript.about.note == f"{head}\n{foot}"
+
+
+@pytest.mark.parametrize("line", ["早上 6:30 就得到厂里。", "优点：人多力量大。", "优点：人多力量大"])
+def test_a_time_or_a_colon_within_an_answer_opens_no_turn(line):
+    assert said(read("a.txt", f"问：{ASKED}\n答：看班次。\n{line}"))[2:] == [("答", line)]
+
+
+def test_unpunctuated_speech_above_the_first_turn_stays_speech():
+    lines = ["那年我十七岁就进了厂", "分到细纱车间", "一干就是三十年"]
+    assert said(read("a.txt", "\n".join([*lines, "妈妈：你别去了"])))[:3] == [("", line) for line in lines]
+
+
+def test_numbered_respondents_stay_apart_and_a_remark_in_brackets_stays():
+    text = f"记者：{ASKED}\nA1：六三年。\nA2（记不清了）：六五年。"
+    assert said(read("a.txt", text))[1:] == [("A1", "六三年。"), ("A2", "（记不清了）六五年。")]
+
+
+def test_a_small_table_or_a_heading_style_does_not_displace_an_interview():
+    document = word([["编号", "01", "转写", "李明"], ["受访者", "王秀兰", "地点", "家中"]])
+    document.add_heading(f"问：{ASKED}", 2)
+    document.add_paragraph(f"答：{ANSWERED}")
+    assert said(read("a.docx", saved(document))) == [("问", ASKED), ("答", ANSWERED)]

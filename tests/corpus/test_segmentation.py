@@ -49,7 +49,7 @@ def test_a_sentence_never_spans_two_speakers():
 
 def test_punctuated_text_splits_at_its_own_marks_only():
     text = "访谈记录\n他说：“走吧。天黑了。”我花了3.5元，买了一本很厚很厚的\n字典。真的吗？！\n"
-    expected = ["访谈记录。", "他说：“走吧。天黑了。”", "我花了3.5元，买了一本很厚很厚的字典。", "真的吗？！"]
+    expected = ["他说：“走吧。天黑了。”", "我花了3.5元，买了一本很厚很厚的字典。", "真的吗？！"]
     assert sentences(text, "a.txt") == expected
 
 

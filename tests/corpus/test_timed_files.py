@@ -61,6 +61,7 @@ def test_recognisers_json_gives_each_line_once_with_its_times(data):
     ("data", "documents"),
     [
         (["一", "二"], [None, None]),
+        ([{"text": "标题", "utterances": [{"text": "一"}, {"text": "二"}]}], [None, None]),
         ({"version": 1, "data": [{"text": "一"}, {"text": "二"}]}, [None, None]),
         ({"u1": {"text": "一"}, "u2": {"text": "二"}}, [None, None]),
         ([{"id": 1, "data": {"text": "一"}}, {"id": 2, "data": {"text": "二"}}], [None, None]),
@@ -97,6 +98,7 @@ def test_kaldi_utterances_are_sentences_of_their_recordings():
     [
         ("a.TextGrid", textgrid(**TIERS)[:-40], r"Line \d+: The file ends before"),
         ("a.TextGrid", textgrid(**TIERS).replace("xmax = 6.5", "xmax = abc"), "Line 40: .* not a valid TextGrid"),
+        ("a.json", '{"body": [{"from": null, "to": 1, "content": "一"}]}', "Line 1: .* valid times"),
         ("a.eaf", EAF[:-30], r"Line \d+: This is not valid XML"),
         ("a.eaf", EAF.replace('ANNOTATION_REF="a1"', 'ANNOTATION_REF="a2"'), "refers to no timed annotation"),
         ("a.eaf", '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "XML entities"),

@@ -73,7 +73,7 @@ def test_spans_follow_cs2ws_conventions_and_the_rest_is_reported(span_project):
     (row,) = lines(release, "train.jsonl")
     assert (row["disfluency_label"], row["grammatical_error_label"]) == ("1120000000", "0002200000")
     assert (row["disfluency_num"], row["grammatical_error_num"]) == (3, 2)
-    assert any("cannot hold" in warning and ": 2, in id 1." in warning for warning in reports.warnings(release))
+    assert any("cannot hold" in warning and ": 2, in id 1" in warning for warning in reports.warnings(release))
 
 
 def test_fine_tuning_files_hold_the_very_messages_that_drafting_sends(project, reviewer, lead, llm):
@@ -113,7 +113,7 @@ def test_m2_gives_character_edits(project):
 
 @pytest.mark.parametrize("name", ["train.csv", "corpus.xlsx", "train.json"])
 def test_f26_f27_spreadsheets_show_text_and_import_as_it_was(project, name):
-    texts = ["=1+1", "-5度", "你好𠮷", "'@甲\x0b乙"]
+    texts = ["=1+1", "-5度", "你好𠮷", "'@甲\x0b乙_x000D_"]
     add_rows(
         project,
         [{"id": f"00{n}", "text": t, "ref": t, "labels": [1, 4], "备注": "+86"} for n, t in enumerate(texts)],

@@ -16,7 +16,7 @@ def test_f33_every_page_and_the_export_count_the_same_finals(project, reviewer, 
         assert "2 of 10" in words(signed_in(user).get(f"/projects/talks/{page}")), page
     assert 'value="2" max="10"' in signed_in(reviewer).get("/projects/talks/review/").text
     release = make_release(project)
-    assert sum(len(json.loads(path.read_bytes())) for path in release.folder.iterdir()) == 2
+    assert sum(len(json.loads(path.read_bytes())) for path in release.folder.glob("*.json")) == 2
 
 
 def test_the_lead_sees_what_became_of_the_drafts_and_the_open_flags(project, reviewer, lead, signed_in):

@@ -1,4 +1,5 @@
 import json
+import re
 import zipfile
 
 import pytest
@@ -17,7 +18,7 @@ from evaluation.releases.contents import Options
 from evaluation.releases.making import make_release
 from evaluation.releases.writers import FORMATS
 from llm_jobs.models import Call, TrialAnswer
-from tests.scenes import add_rows, add_texts, draft, interview, jsonl, review, screen, states, words
+from tests.scenes import add_rows, add_texts, draft, interview, jsonl, load, review, screen, states, words
 
 
 def redacted(*texts, chosen=None):
@@ -38,12 +39,14 @@ def all_text(release):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("电话是13812345678。", "电话是[电话1]。"),
-        ("幺三八，嗯，一二三四，五六七八，就是+86 138-1234-5678", "[电话1]，就是[电话1]"),
-        ("打１３８１２３４５６７８，1958年的", "打[电话1]，1958年的"),
-        ("座机62345678", "座机[电话1]"),
-        ("身份证11010119580307123X，邮箱a.b@example.com", "身份证[身份证1]，邮箱[邮箱1]"),
-        ("卡号6222 0212 3456 7890 123", "卡号[卡号1]"),
+        ("电话是13812345678。", "电话是[PHONE_1]。"),
+        ("幺三八，嗯，一二三四，五六七八，就是+86 138-1234-5678", "[PHONE_1]，就是[PHONE_1]"),
+        ("打１３８１２３４５６７８，1958年的", "打[PHONE_1]，1958年的"),
+        ("就是13544445555万一打不通呢", "就是[PHONE_1]万一打不通呢"),
+        ("邮箱是 zhangsan 艾特 qq 点 com。", "邮箱是 [EMAIL_1]。"),
+        ("座机62345678", "座机[PHONE_1]"),
+        ("身份证11010119580307123X，邮箱a.b@example.com", "身份证[ID_CARD_1]，邮箱[EMAIL_1]"),
+        ("卡号6222 0212 3456 7890 123", "卡号[BANK_CARD_1]"),
     ],
 )
 def test_certain_kinds_are_replaced_however_they_are_said(text, expected):
@@ -64,9 +67,9 @@ def test_a_number_that_runs_over_several_sentences_goes_from_each():
         Record("一二三四五六七八。", answer=Answer("12345678。")),
     ]
     found = Redactor({}, (), {}).document(Facts("a"), records)[1]
-    assert [r.spoken_text for r in found] == ["我电话是[电话1]。", "嗯。", "[电话1]。"]
-    assert [r.answer.written_text for r in found if r.answer] == ["我的电话是[电话1]，", "[电话1]。"]
-    assert redacted("您电话多少？", "62345678。") == ["您电话多少？", "[电话1]。"]
+    assert [r.spoken_text for r in found] == ["我电话是[PHONE_1]。", "嗯。", "[PHONE_1]。"]
+    assert [r.answer.written_text for r in found if r.answer] == ["我的电话是[PHONE_1]，", "[PHONE_1]。"]
+    assert redacted("您电话多少？", "62345678。") == ["您电话多少？", "[PHONE_1]。"]
 
 
 @pytest.mark.parametrize(
@@ -94,7 +97,7 @@ def test_a_span_covers_the_same_words_after_replacement(pieces, data):
     )
     (found,) = Redactor({"张三": "name"}, (), {}).document(Facts("a"), [record])[1]
     (tag,) = found.answer.tags
-    expected = "".join(pieces[first:last]).replace("13812345678", "[电话1]").replace("张三", "[人名1]")
+    expected = "".join(pieces[first:last]).replace("13812345678", "[PHONE_1]").replace("张三", "[NAME_1]")
     assert found.spoken_text[tag.start : tag.end] == expected
 
 
@@ -102,7 +105,7 @@ def test_a_span_inside_personal_data_covers_its_placeholder():
     (found,) = Redactor({}, (), {}).document(
         Facts("a"), [Record("打13812345678吧", answer=Answer("好", (Tag("x", 3, 5),)))]
     )[1]
-    assert found.answer.tags == (Tag("x", 1, 6),)
+    assert found.answer.tags == (Tag("x", 1, 10),)
 
 
 def test_no_format_holds_what_is_certain_or_confirmed(project, reviewer, lead, signed_in):
@@ -129,11 +132,14 @@ def test_no_format_holds_what_is_certain_or_confirmed(project, reviewer, lead, s
     assert not [secret for secret in ("建国", "建國", "幸福路", "5678", "五六七八") if secret in all_text(release)]
     first = json.loads((release.folder / "train.json").read_bytes())[1]
     assert (first["file_id"], first["spoken_text"], first["written_text"]) == (
-        "[人名1]访谈",
-        "电话[电话1]。",
-        "电话是[电话1]。",
+        "[NAME_1]访谈",
+        "电话[PHONE_1]。",
+        "电话是[PHONE_1]。",
     )
-    assert first["context"] == "我叫[人名1]，住在[地址1]。电话[电话1]。李白的诗。" and release.report["undecided"] == 0
+    assert (
+        first["context"] == "我叫[NAME_1]，住在[ADDRESS_1]。电话[PHONE_1]。李白的诗。"
+        and release.report["undecided"] == 0
+    )
     project.refresh_from_db()
     assert project.private_names == ["张建国"]
     assert "13812345678" in all_text(make_release(project, options=Options(keep_personal=True)))
@@ -216,3 +222,21 @@ def test_only_an_admin_erases_and_only_a_lead_sees_personal_data(project, lead, 
         == 403
     )
     assert signed_in(senior).get("/projects/talks/documents/personal-data/").status_code == 403
+
+
+def test_a_phone_number_goes_from_ids_names_keys_and_floats_too(project):
+    row = {"id": "13522223333_01", "document": "wx13700003333", "手机": 13987654321.0, "联系": {"13555556666": "女儿"}}
+    add_rows(project, [row | {"text": "好", "ref": "好", "13611112222": "列"}], as_final=True)
+    assert not re.findall(
+        r"13522223333|13700003333|13987654321|13555556666|13611112222",
+        all_text(make_release(project, options=Options(list(FORMATS)))),
+    )
+
+
+def test_a_table_about_an_imported_transcript_is_erased_with_it(project):
+    load(project, {"访谈.txt": f"{SECRET}。后来就好了。".encode()})
+    add_rows(project, [{"document": "访谈", "text": f"{SECRET}。", "ref": "受伤了。", "annotator": "amy"}])
+    add_rows(project, [{"document": "访谈", "text": "后来就好了。", "ref": "后来好了。"}], as_final=True)
+    assert [state.status for state in states(project)] == ["final", "open", "final"]
+    erasure.erase(Document.objects.get(name="访谈"), None)
+    assert not states(project)

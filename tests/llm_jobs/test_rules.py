@@ -1,16 +1,19 @@
+from statistics import fmean
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.rules_drafter import scores
+from benchmarks.tagger import examples_in
 from corpus.context import Context
 from corpus.records import Tag
 from corpus.schemes import shipped
+from evaluation.metrics.overlap import rouge_l
 from llm_jobs.drafters.rules import RulesDrafter
 
 
 def draft(text, scheme="coas2w"):
-    return RulesDrafter().draft(Context(text), shipped(scheme))
+    return RulesDrafter().draft([Context(text)], shipped(scheme))[0]
 
 
 @pytest.mark.parametrize(
@@ -79,6 +82,5 @@ def test_the_spans_are_exactly_what_was_deleted(spoken):
 
 
 def test_rules_reach_their_target_on_cs2w_val(shared):
-    result = scores(shared / "cs2w/val.jsonl")
-    assert round(result["copy"], 4) == 0.8365
-    assert result["rules"] >= 0.865
+    examples = examples_in(shared / "cs2w/val.jsonl")
+    assert fmean(rouge_l(draft(one.spoken).written_text, [one.answer.written_text]) for one in examples) >= 0.865

@@ -6,7 +6,7 @@ from typing import Any
 from corpus import commands
 from corpus.projects import find_project
 from evaluation import snapshot
-from evaluation.tables import FORMS
+from evaluation.management import output
 
 
 class Command(commands.Command):
@@ -14,14 +14,13 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
-        parser.add_argument("--format", choices=[*FORMS, "json"], default="text", dest="form")
-        parser.add_argument("--json", action="store_const", const="json", dest="form")
+        output.add_flags(parser)
 
     def handle(self, project: str, form: str, **options: Any) -> None:
         found = snapshot.statistics(find_project(project))
         if form == "json":
             self.stdout.write(json.dumps({table.key: asdict(table) for table in found.tables()}, ensure_ascii=False))
         else:
-            self.stdout.write("\n".join(table.written_as(form) for table in found.tables()))
+            self.stdout.write(output.written(found.tables(), form))
         if not found.all.counts["sentences"]:
             self.say("No sentence is final yet. A finished corpus is imported with --as final.")

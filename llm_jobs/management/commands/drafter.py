@@ -3,9 +3,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
 from corpus import commands
-from corpus.refusal import Refusal
 from llm_jobs import registry, trials
-from llm_jobs.models import NamedDrafter
 
 OPTIONS = ("base_url", "model", "key_variable", "timeout", "extra_body", "context_tokens", "max_tokens")
 PRICES = {"price_in": "input", "price_cached": "cached input", "price_out": "output"}
@@ -23,11 +21,13 @@ class Command(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
         # Without this, `--key SECRET` would be taken for --key-env, and stored.
-        add = actions.add_parser("add", help="add an OpenAI-compatible endpoint", allow_abbrev=False)
+        add = actions.add_parser("add", help="add an OpenAI-compatible endpoint, or a local model", allow_abbrev=False)
         add.add_argument("name")
         add.add_argument("--preset", choices=list(registry.PRESETS), help="the provider's address and options")
         add.add_argument("--url", "--base-url", dest="base_url")
         add.add_argument("--model")
+        add.add_argument("--local", metavar="MODEL", help="a transformers model to run here: a hub name or a folder")
+        add.add_argument("--trust-remote-code", action="store_true", help="run the local model's own code")
         add.add_argument("--key-env", dest="key_variable", help="the variable that holds the key")
         for name, what in PRICES.items():
             add.add_argument(f"--{name.replace('_', '-')}", type=float, help=f"the price of a million {what} tokens")
@@ -37,19 +37,24 @@ class Command(commands.Command):
         add.add_argument("--extra-body", type=json_object, help="JSON to add to each request")
         add.add_argument("--replace", action="store_true", help="replace a drafter of this name")
         actions.add_parser("test", help="draft one sample sentence").add_argument("name")
-        actions.add_parser("remove", help="remove a drafter; its drafts stay").add_argument("name")
+        actions.add_parser("remove", help="remove a drafter, and its trained model; its drafts stay").add_argument(
+            "name"
+        )
         actions.add_parser("list", help="list the drafters, the default first")
 
     def handle(self, action: str, **options: Any) -> None:
-        if action == "add":
+        if action == "add" and options["local"]:
+            self.say(
+                f"Added {registry.add_local(options['name'], options['local'], options, options['replace']).name}."
+            )
+        elif action == "add":
             given = {name: options[name] for name in (*OPTIONS, *PRICES)}
             setup = registry.add_endpoint(options["name"], options["preset"], given, options["replace"])
             self.say(f"Added {setup.name}. Its key, if it needs one, is read from {setup.key_variable}.")
         elif action == "test":
-            self.stdout.write(trials.test_connection(registry.find(options["name"], remote=True)))
+            self.stdout.write(trials.test_connection(registry.find(options["name"], prompted=True)))
         elif action == "remove":
-            if not NamedDrafter.objects.filter(name=options["name"]).delete()[0]:
-                raise Refusal("No drafter of that name was added. See: chengwen drafter list")
+            registry.remove(options["name"])
         else:
             for setup in registry.setups():
                 key = setup.key_variable and f"{setup.key_variable} ({'set' if setup.api_key else 'not set'})"

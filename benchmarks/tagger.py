@@ -1,0 +1,57 @@
+"""Trains the tagger on one CS2W file, and scores it on another: python -m benchmarks.tagger train.jsonl val.jsonl"""
+
+import time
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from corpus import formats
+from corpus.context import Context
+from corpus.schemes import shipped
+from evaluation.metrics.scores import Gold, Output, Scorer
+from evaluation.training import tagger
+from evaluation.training.task import TAGGER, Example, Task, shuffled
+from llm_jobs.drafters import LocalDrafter, Setup
+from llm_jobs.drafters.rules import RulesDrafter
+
+SHOWN = ("rouge_l", "bleu", "f0_5", "precision", "recall", "f0_5_char", "joint_accuracy")
+
+
+def examples_in(path: Path) -> list[Example]:
+    records = formats.read(path.name, path.read_bytes()).records
+    return [Example(record.spoken_text, record.answer) for record in records if record.answer]
+
+
+def show(name: str, drafter: LocalDrafter | None, test: Sequence[Example], seconds: float = 0) -> None:
+    scorer = Scorer([Gold.of(example.spoken, example.answer) for example in test])
+    drafts = drafter.draft([Context(example.spoken) for example in test], shipped("cs2w")) if drafter else None
+    scores = scorer.scored([Output.of(draft) for draft in drafts] if drafts else scorer.copies).summary()
+    low, high = scores["intervals"]["rouge_l"]
+    print(
+        name, *(f"{scores[key]:.4f}" for key in SHOWN), f"{low:.4f}-{high:.4f}", f"{seconds:.0f}", sep="\t", flush=True
+    )
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("train", type=Path)
+    parser.add_argument("test", type=Path)
+    parser.add_argument("--base", default="", help="an encoder, such as google-bert/bert-base-chinese")
+    parser.add_argument("--sizes", type=int, nargs="*", default=[200, 500, 1000, 2000], help="for the learning curve")
+    given = parser.parse_args()
+    train, test = examples_in(given.train), examples_in(given.test)
+    print("system", *SHOWN, "rouge_l interval", "seconds", sep="\t")
+    show("copy", None, test)
+    show("rules", RulesDrafter(), test)
+    for size in [*given.sizes, len(train)]:
+        with TemporaryDirectory() as folder:
+            task, began = Task(Path(folder), TAGGER, given.base, shipped("cs2w")), time.monotonic()
+            task.save(shuffled(train, 0)[:size] if size < len(train) else train)
+            tagger.train(task, task.examples(), lambda *_progress: None)
+            seconds = time.monotonic() - began
+            show(f"tagger {size}", tagger.TaggerDrafter(Setup("", TAGGER, folder=folder)), test, seconds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Experiments: systems on a release's test split."""

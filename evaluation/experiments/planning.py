@@ -1,0 +1,249 @@
+"""Checks an experiment, says what it will cost, and stores it for its job."""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path, PurePath
+
+from django.db import transaction
+from django.utils import translation
+
+from corpus import extras, guidelines
+from corpus.context import WINDOW
+from corpus.formats import columns
+from corpus.formats.containers import File
+from corpus.language import _
+from corpus.models import User
+from corpus.records import DEV, MAX_NAME, TEST, TRAIN
+from corpus.refusal import Refusal
+from corpus.script import content
+from corpus.splitting import lot
+from evaluation.experiments import running
+from evaluation.experiments.designs import STUDY_SIZE, Design
+from evaluation.experiments.material import Material
+from evaluation.metrics import files
+from evaluation.metrics.scores import Gold, Output
+from evaluation.models import Experiment, Item, Prediction, Release, System, Training
+from evaluation.releases import folders, frozen
+from evaluation.training import jobs as training
+from evaluation.training.task import read_json
+from llm_jobs import briefs, jobs, ledger, registry
+from llm_jobs.drafting import fit
+from llm_jobs.estimates import QUESTION_FRAME, REPLY_FRAME, Estimate
+from llm_jobs.exchange import likely_tokens
+from llm_jobs.models import Job
+
+FEWEST_FOR_A_DOCUMENT = 3
+TRANSLATION_FRAME = 120
+
+Found = tuple[int, int, frozen.Sentence]  # the places of its document and of itself
+
+
+@dataclass
+class Plan:
+    experiment: Experiment
+    items: list[Item]
+    systems: list[System]
+    given: Mapping[str, Sequence[Output]]  # by the name of each uploaded system
+    material: Material
+
+
+def plan(release: Release, design: Design, predictions: Sequence[File] = (), english: File | None = None) -> Plan:
+    """Stores nothing."""
+    project = release.project
+    if reason := folders.withheld(release, on_a_page=False):
+        raise Refusal(reason)
+    design.check()
+    if design.bleurt:
+        extras.require("ml")
+    records = release.report["records"]
+    design = replace(design, side=design.side or (DEV if records.get(DEV) and not records[TEST] else TEST))
+    if design.preset == "downstream":
+        design = replace(design, translator=registry.find(design.translator, prompted=not design.translator).name)
+    prompt = {"template": briefs.current_prompt(project).template, "guideline": guidelines.current(project).text}
+    material = Material(release, seed=design.seed, **prompt)
+    split = [
+        (n, at, one)
+        for n, document in enumerate(material.documents)
+        for at, one in enumerate(document.sentences)
+        if one.side == design.side
+    ]
+    if not split:
+        raise Refusal(_("The {side} split of release {name} is empty.", side=design.side, name=release.name))
+    names = [PurePath(file.name).stem[:MAX_NAME] for file in predictions]
+    systems = design.systems(names)
+    references = _english(split, material, english) if design.preset == "downstream" else {}
+    usable = [n for n in range(len(split)) if design.preset != "downstream" or n in references]
+    size = design.sample or (STUDY_SIZE if design.preset == "preference" else len(usable))
+    chosen = sorted(sorted(usable, key=lambda n: lot(design.seed, n))[:size])
+    given = {name: _uploaded(file, split, chosen, release) for name, file in zip(names, predictions, strict=True)}
+    for system in (system for system in systems if system.drafter):
+        _check_drafter(system, [split[n] for n in chosen], material)
+    items = [_item(material, *split[n], references.get(n, "")) for n in chosen]
+    stored = asdict(design) | {
+        "pairs": design.gain_pairs(),
+        "prompt": briefs.current_prompt(project).pk,
+        "guideline": guidelines.version(project),
+    }
+    texts = [[output.text, sorted(output.labels or ())] for outputs in given.values() for output in outputs]
+    digest = hashlib.sha256(
+        json.dumps([stored, names, [s.model for s in systems], texts, references]).encode()
+    ).hexdigest()
+    experiment = Experiment(
+        release=release, preset=design.preset, design=stored, digest=digest, study_open=design.preset == "preference"
+    )
+    return Plan(experiment, items, systems, given, material)
+
+
+def start(planned: Plan, user: User | None, concurrency: int) -> Experiment:
+    """An unfinished experiment of the very same design is carried on, so that nothing is paid for twice."""
+    experiment, project = planned.experiment, planned.material.project
+    if not 1 <= concurrency <= jobs.MAX_CONCURRENCY:
+        raise Refusal(_("The number of calls at once must be from 1 to {limit}.", limit=jobs.MAX_CONCURRENCY))
+    if earlier := experiment.release.experiments.filter(
+        digest=experiment.digest, job__state__in=jobs.UNFINISHED
+    ).first():
+        Job.objects.filter(pk=earlier.pk).update(concurrency=concurrency)
+        return earlier
+    with transaction.atomic():
+        language = str(translation.get_language())
+        experiment.job = project.jobs.create(
+            kind=Job.Kind.EXPERIMENT, started_by=user, language=language, concurrency=concurrency
+        )
+        experiment.save()
+        for row in (*planned.items, *planned.systems):
+            row.experiment = experiment  # type: ignore[attr-defined]
+        Item.objects.bulk_create(planned.items)
+        System.objects.bulk_create(planned.systems)
+        known: dict[str, Sequence[Output]] = {
+            System.Kind.COPY: [Output(item.spoken_text, frozenset()) for item in planned.items],
+            System.Kind.REFERENCE: [Output(item.written_text, running.gold_of(item).labels) for item in planned.items],
+        }
+        Prediction.objects.bulk_create(
+            running.prediction(system, item, output, _("The file has no text in this row.") * output.failed)
+            for system in planned.systems
+            for item, output in zip(
+                planned.items, known.get(system.kind) or planned.given.get(system.name, ()), strict=False
+            )
+        )
+        Job.objects.filter(pk=experiment.pk).update(total=running.remaining(experiment.job))
+    return experiment
+
+
+def estimate(planned: Plan) -> Estimate:
+    """From up to a hundred of the sentences, with no caching assumed."""
+    items, design = planned.items, planned.experiment.design
+    sample = items[:: max(len(items) // 100, 1)]
+    written = sum(REPLY_FRAME + likely_tokens(item.spoken_text) for item in items)
+    parts = []
+    for system in (system for system in planned.systems if system.drafter):
+        if (setup := registry.find(system.drafter)).prompted:
+            brief = planned.material.brief(system, sample[0])
+            contexts = (
+                planned.material.context((item.document, item.position), system.context_mode) for item in sample
+            )
+            asked = sum(likely_tokens(fit(brief, context, setup.context_tokens)[0].text) for context in contexts) / len(
+                sample
+            )
+            parts.append((setup, round(len(items) * (brief.fixed_tokens + QUESTION_FRAME + asked)), written))
+    if design["translator"] and (setup := registry.find(design["translator"])).prompted:
+        parts += [(setup, written + len(items) * TRANSLATION_FRAME, 2 * written)] * len(planned.systems)
+    costs = [setup.cost(read, write) for setup, read, write in parts]
+    cost = None if None in costs else sum(filter(None, costs))
+    return Estimate(len(items), sum(part[1] for part in parts), sum(part[2] for part in parts), cost)
+
+
+def _item(material: Material, number: int, at: int, sentence: frozen.Sentence, english: str) -> Item:
+    document = material.documents[number]
+    near = [] if document.standalone else [(at - WINDOW, at), (at + 1, at + 1 + WINDOW)]
+    return Item(
+        document=number,
+        position=at,
+        name=f"{document.name} #{sentence.id}",
+        spoken_text=sentence.spoken,
+        written_text=sentence.written or "",
+        labels=None if sentence.tags is None else list(dict.fromkeys(tag[0] for tag in sentence.tags)),
+        context=[
+            [one.spoken for one in document.sentences[max(a, 0) : b] if not one.sensitive]
+            for a, b in near or [(0, 0)] * 2
+        ],
+        english=english,
+        began_from=sentence.drafter,
+    )
+
+
+def _uploaded(file: File, split: Sequence[Found], chosen: Sequence[int], release: Release) -> list[Output]:
+    golds = [Gold.of(sentence.spoken, sentence.answer) for _document, _at, sentence in split]
+    try:
+        outputs = files.outputs_of(files.lines_in(file.name, file.read()), golds, release.project.scheme)
+    except Refusal as refusal:
+        raise Refusal(f"{file.name}: {refusal}") from refusal
+    return [outputs[n] for n in chosen]
+
+
+def _english(split: Sequence[Found], material: Material, file: File | None) -> dict[int, str]:
+    """By place in the split: from a column that was imported with the sentences, or from a file about them."""
+    found = {}
+    for n, (_document, _at, sentence) in enumerate(split):
+        if key := columns.find(sentence.extra, {"english": files.ENGLISH}).get("english"):
+            found[n] = str(sentence.extra[key] or "").strip()
+    if file:
+        try:
+            found |= _english_in(files.lines_in(file.name, file.read()), split, material)
+        except Refusal as refusal:
+            raise Refusal(f"{file.name}: {refusal}") from refusal
+    if not any(found.values()):
+        raise Refusal(
+            _("No test sentence has an English reference. Give a table of them, with a column named “english”.")
+        )
+    return {n: text for n, text in found.items() if text}
+
+
+def _english_in(lines: Sequence[files.Line], split: Sequence[Found], material: Material) -> dict[int, str]:
+    if not any("english" in line.cells for line in lines):
+        return {n: line.text("written_text") for n, line in enumerate(files.in_step(lines, len(split)))}
+    places = defaultdict(list)
+    for n, (number, _at, sentence) in enumerate(split):
+        name, own_id = material.documents[number].name, str(sentence.id)
+        for key in {("id", name, own_id), ("id", "", own_id), ("text", "", content(sentence.spoken))}:
+            places[key].append(n)
+    found: dict[int, str] = {}
+    for line in (line for line in lines if line.text("english")):
+        said = content(line.text("spoken_text"))
+        key = ("text", "", said) if said else ("id", line.text("document"), line.text("id"))
+        if not said and len(places[key]) > 1:
+            raise Refusal(
+                _("Several test sentences have this id. Add a column of their documents or their text."), line.number
+            )
+        found |= dict.fromkeys(places[key], line.text("english"))
+    return found
+
+
+def _check_drafter(system: System, tested: Sequence[Found], material: Material) -> None:
+    setup = registry.find(system.drafter)
+    ledger.check_priced(ledger.policy_of(material.project), setup)
+    if len(material.candidates if system.shots else ()) < system.shots:
+        raise Refusal(_("The train split has fewer than {n} sentences that can serve as examples.", n=system.shots))
+    if not setup.folder:
+        return
+    seen = read_json(Path(setup.folder, training.SEEN_FILE))
+    sentences, texts = set(seen["sentences"]), set(seen["texts"])
+    learned = set(Training.objects.get(pk=int(Path(setup.folder).name)).documents)
+    sizes = Counter(number for number, _at, _sentence in tested)
+    shared = Counter(number for number, _at, one in tested if training.fingerprint(one.spoken) in texts)
+    for number, size in sizes.items():
+        document = material.documents[number]
+        # A document that the release itself has on both sides is fair, as long as the model kept to the train side.
+        parted = any(one.side == TRAIN for one in document.sentences)
+        directly = any(one.pk in sentences for one in document.sentences if one.side in (DEV, TEST))
+        elsewhere = (
+            shared[number] >= FEWEST_FOR_A_DOCUMENT and shared[number] > 0.5 * size and document.pk not in learned
+        )
+        if directly or elsewhere or (document.pk in learned and not parted):
+            raise Refusal(
+                _("{name} was trained on “{document}”, which is tested here.", name=setup.name, document=document.name)
+            )
+        system.seen_documents += size * (document.pk in learned and not document.standalone)
+    system.seen_texts = shared.total()

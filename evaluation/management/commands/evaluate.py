@@ -1,0 +1,97 @@
+import json
+from argparse import ArgumentParser, ArgumentTypeError
+from dataclasses import fields
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from corpus.context import DEFAULT_MODE, MODES
+from corpus.decoding import read_bytes
+from corpus.formats.containers import File, storable
+from corpus.models import Project
+from corpus.projects import find_project
+from corpus.records import DEV, TEST
+from corpus.refusal import Refusal
+from evaluation.experiments import planning, reports
+from evaluation.experiments.designs import EXAMPLES, PRESETS, VARIED, Design
+from evaluation.management import output
+from evaluation.models import Experiment
+from evaluation.releases.making import find_release, make_release
+from llm_jobs import registry
+from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
+from llm_jobs.terminal import WaitingCommand
+
+
+def _pair(text: str) -> list[str]:
+    if len(pair := text.split("=")) != 2:
+        raise ArgumentTypeError("it must be TUNED=BASE")
+    return pair
+
+
+def _file(text: str) -> File:
+    return File(storable(Path(text).name), partial(read_bytes, Path(text)))
+
+
+class Command(WaitingCommand):
+    help = "Run an experiment on a release's test split. Run it again to resume it."
+    unit = "predictions"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        many: dict[str, Any] = {"action": "append", "default": []}
+        parser.add_argument("project")
+        parser.add_argument("--preset", choices=list(PRESETS), default="systems")
+        parser.add_argument("--drafter", dest="drafters", metavar="NAME", help="may be repeated", **many)
+        parser.add_argument("--predictions", type=_file, metavar="FILE", help="a row for each test sentence", **many)
+        parser.add_argument(
+            "--pair", dest="pairs", type=_pair, metavar="TUNED=BASE", help="two systems, for a gain", **many
+        )
+        parser.add_argument("--release", metavar="NAME", help="default: the latest; one is made if there is none")
+        parser.add_argument("--side", choices=[TEST, DEV], default="")
+        parser.add_argument("--sample", type=int, default=0, metavar="N", help="test only so many sentences")
+        parser.add_argument("--seed", type=int, default=0)
+        parser.add_argument("--shots", type=int, default=0)
+        parser.add_argument("--examples", choices=EXAMPLES, default=VARIED)
+        parser.add_argument("--context", choices=list(MODES), default=DEFAULT_MODE, dest="context_mode")
+        parser.add_argument(
+            "--own-context", action="store_true", help="earlier sentences are the system's own rewrites"
+        )
+        parser.add_argument("--translator", default="", metavar="DRAFTER")
+        parser.add_argument("--english", type=_file, metavar="FILE", help="the English references")
+        parser.add_argument("--bleurt", default=settings.BLEURT, metavar="MODEL", help="a hub name or a folder")
+        parser.add_argument("--concurrency", type=int, default=DEFAULT_CONCURRENCY, help="calls at once")
+        parser.add_argument("--estimate", action="store_true", help="print the tokens and cost, and start nothing")
+        parser.add_argument("--show", type=int, metavar="NUMBER", help="print an earlier experiment again")
+        output.add_flags(parser)
+
+    def handle(self, project: str, form: str, **options: Any) -> None:
+        found = find_project(project)
+        pk = options["show"] or self._run(found, options)
+        if pk is None:
+            return
+        if not (experiment := Experiment.objects.filter(pk=pk, release__project=found, results__isnull=False).first()):
+            raise Refusal(f"The project has no finished experiment {pk}.")
+        if form == "json":
+            names = {"experiment": pk, "systems": [system.name for system in experiment.systems.all()]}
+            self.stdout.write(json.dumps(names | (experiment.results or {}), ensure_ascii=False, indent=2))
+        else:
+            self.stdout.write(output.written((table for table, _chart in reports.sections(experiment)), form))
+        self.say(f"Experiment {pk}. Its charts and sentences are under Experiments.")
+
+    def _run(self, project: Project, options: dict[str, Any]) -> int | None:
+        if not any(options[key] for key in ("drafters", "predictions", "pairs")):
+            options["drafters"] = [registry.find().name]
+        options["bleurt"] = registry.model_name(options["bleurt"])
+        design = Design(**{field.name: options[field.name] for field in fields(Design)})
+        latest = project.releases.filter(published=True, erased=False).order_by("pk").last()
+        release = find_release(project, options["release"]) if options["release"] else latest or make_release(project)
+        planned = planning.plan(release, design, options["predictions"], options["english"])
+        guess = planning.estimate(planned)
+        summary = f"Release {release.name}: {guess.count} sentences, about {guess.tokens:,} tokens, cost: {guess.price}"
+        if options["estimate"]:
+            self.stdout.write(summary)
+            return None
+        self.say(summary)
+        self.take_up((experiment := planning.start(planned, None, options["concurrency"])).job)
+        return experiment.pk

@@ -1,0 +1,46 @@
+from argparse import ArgumentParser
+from dataclasses import fields
+from typing import Any
+
+from corpus.projects import find_project
+from evaluation.models import Training
+from evaluation.training import jobs
+from evaluation.training.task import METHODS, TAGGER, Settings
+from llm_jobs.models import Job
+from llm_jobs.terminal import WaitingCommand
+
+NUMBERS = {"epochs": float, "steps": int, "batch_size": int, "accumulation": int, "learning_rate": float}
+NUMBERS |= {"rank": int, "alpha": int, "dropout": float, "seed": int}
+
+
+class Command(WaitingCommand):
+    help = "Train a drafter on the project's train split. Run it again to go on from the last checkpoint."
+    unit = "steps"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("--name", required=True, help="of the new drafter")
+        parser.add_argument("--method", choices=METHODS, default=TAGGER)
+        parser.add_argument("--base", default="", metavar="MODEL", help="a hub name or a folder")
+        parser.add_argument(
+            "--limit", type=int, default=0, metavar="N", help="learn from this many sentences, drawn by lot"
+        )
+        for name, kind in NUMBERS.items():
+            parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N")
+        parser.add_argument("--trust-remote-code", action="store_true", help="run the base model's own code")
+
+    def handle(self, project: str, name: str, method: str, base: str, limit: int, **options: Any) -> None:
+        chosen = {field.name: options[field.name] for field in fields(Settings) if options[field.name] is not None}
+        training = jobs.start(find_project(project), None, name, method, base, limit, **chosen)
+        self.take_up(training.job)
+        training.refresh_from_db()
+        losses = [loss for _step, loss, _steps in training.curve.get("network") or training.curve.get("light", [])]
+        self.stdout.write(
+            f"{name} learned from {training.sentences} sentences."
+            + (f" Loss: {losses[0]:.3f} → {losses[-1]:.3f}" if losses else "")
+        )
+        self.say(f"Draft with it: chengwen draft PROJECT --drafter {name}")
+
+    def news(self, job: Job) -> str:
+        training = Training.objects.get(job=job)
+        return f"{training.stage}, loss {training.curve[training.stage][-1][1]:.3f}" if training.stage else "preparing"

@@ -1,0 +1,1 @@
+"""Metrics, as pure functions. Each is counts for one sentence and a formula over their sums."""

@@ -1,0 +1,147 @@
+"""Reads references and predictions row by row: tables, JSON, M2, or plain lines. No row is ever dropped."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+from typing import Any
+
+from corpus.decoding import check_size, decode
+from corpus.formats import columns, cs2w, json_values, sheets, table
+from corpus.formats.grid import is_blank
+from corpus.language import _, excerpt
+from corpus.records import MAX_ROWS, MAX_SENTENCE, check_text
+from corpus.refusal import Refusal
+from corpus.schemes import NO_LABEL, SHIPPED, Scheme, shipped
+from corpus.script import content
+from evaluation import m2
+from evaluation.metrics.maxmatch import Edit
+from evaluation.metrics.scores import Gold, Output
+
+ENGLISH = "english en english_text translation 英文 英语 英译 译文 英文翻译"
+ROLES = {
+    "prediction": "prediction predictions predicted predict pred hypothesis hyp system output 预测 预测结果 输出",
+    "references": "references refs targets",
+    "english": ENGLISH,
+    **{role: columns.ROLES[role] for role in ("id", "document", "spoken_text", "written_text", "error_type")},
+}
+FURTHER_REFERENCE = re.compile(r"(?:writtentext|ref|reference|target|书面语|改写)\d+")
+TABLES = (".csv", ".tsv", ".xlsx")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    number: int
+    cells: Mapping[str, Any]  # by role
+    more: Sequence[Any] = ()  # further references
+    edits: Sequence[frozenset[Edit]] = field(default=())
+
+    def text(self, role: str) -> str:
+        return table.text(self.cells.get(role), role, self.number).strip()
+
+
+def lines_in(file_name: str, data: bytes) -> list[Line]:
+    check_size(len(data))
+    suffix = PurePath(file_name).suffix.lower()
+    if suffix in TABLES:
+        return [
+            _line(*row) for row in sheets.named_rows(file_name, data, lambda names: len(columns.find(names, ROLES)))
+        ]
+    text = decode(data) if data else ""
+    if text.count("\n") > MAX_ROWS:
+        raise Refusal(_("The file has over {limit:,} lines. Split it.", limit=MAX_ROWS))
+    if m2.SIGNATURE.match(text) and "|||" in text:
+        blocks = [(block.source, list(block.targets())) for block in m2.read(text)]
+        return [
+            Line(
+                n, {"spoken_text": source, "references": [t for t, _own in targets]}, edits=[own for _t, own in targets]
+            )
+            for n, (source, targets) in enumerate(blocks, 1)
+        ]
+    if suffix in (".json", ".jsonl") or re.match(r'\s*\[?\s*\{\s*"', text):
+        return [
+            _line(v.line, v.data if isinstance(v.data, dict) else {"output": v.data}) for v in json_values.values(text)
+        ]
+    plain = text.removesuffix("\n").split("\n") if text else []
+    return [Line(n, {"written_text": check_text(line, MAX_SENTENCE, n)}) for n, line in enumerate(plain, 1)]
+
+
+def _line(number: int, row: dict[str, Any]) -> Line:
+    cells = {role: row[key] for role, key in columns.find(row, ROLES).items()}
+    if cs2w.fits(row) and (answer := cs2w.read([(number, row)]).records[0].answer):
+        cells["error_type"] = [tag.code for tag in answer.tags]
+    return Line(
+        number, cells, [value for key, value in row.items() if FURTHER_REFERENCE.fullmatch(columns.plain_key(key))]
+    )
+
+
+def golds_of(lines: Sequence[Line], scheme: Scheme | None = None) -> list[Gold]:
+    golds = []
+    for line in lines:
+        given = line.cells.get("references", line.cells.get("written_text"))
+        references = [
+            table.text(one, "written_text", line.number)
+            for one in (*(given if isinstance(given, list) else [given]), *line.more)
+        ]
+        references = references if line.edits else [one for one in references if one.strip()]
+        if not references and set(line.cells) == {"written_text"}:
+            continue  # an empty line between plain ones
+        if not references:
+            raise Refusal(_("The row has no reference, in a column such as “written_text”."), line.number)
+        golds.append(Gold(line.text("spoken_text") or None, references, _labels(line, scheme), line.edits or None))
+    if not golds:
+        raise Refusal(_("The file is empty."))
+    return golds
+
+
+def in_step(lines: Sequence[Line], wanted: int) -> Sequence[Line]:
+    """Empty lines are failures, unless the file has just the right number of rows without them."""
+    filled = [line for line in lines if not all(map(is_blank, line.cells.values()))]
+    if len(lines) > wanted and (not filled or filled[-1].number <= lines[wanted - 1].number):
+        return lines[:wanted]
+    if wanted not in (len(lines), len(filled)):
+        raise Refusal(_("It has {n:,} rows, and there are {wanted:,} references.", n=len(lines), wanted=wanted))
+    return lines if len(lines) == wanted else filled
+
+
+def outputs_of(lines: Sequence[Line], golds: Sequence[Gold], scheme: Scheme | None = None) -> list[Output]:
+    lines = in_step(lines, len(golds))
+    present = {role for line in lines for role in line.cells}
+    if not (
+        role := next((r for r in ("prediction", "written_text", "references", "spoken_text") if r in present), None)
+    ):
+        raise Refusal(_("No “{name}” column was found among: {found}.", name="written_text", found=", ".join(present)))
+    outputs = []
+    for line, gold in zip(lines, golds, strict=True):
+        spoken = line.text("spoken_text") if role != "spoken_text" else ""
+        if spoken and gold.spoken and content(spoken) != content(gold.spoken):
+            raise Refusal(
+                _("This row is about another sentence than “{text}”. Keep the order.", text=excerpt(gold.spoken)),
+                line.number,
+            )
+        if isinstance(given := line.cells.get(role), list):
+            line = replace(line, cells={**line.cells, role: given[0] if given else ""})
+        outputs.append(Output(line.text(role), _labels(line, scheme), line.edits[0] if line.edits else None))
+    return outputs
+
+
+def _labels(line: Line, scheme: Scheme | None) -> frozenset[str] | None:
+    """Outside a project, a label's name is read as its code where a shipped scheme has it."""
+    if (given := line.cells.get("error_type")) is None:
+        return None
+    codes: set[str] = set()
+    for label in given if isinstance(given, list) else [given]:
+        typed = str(table.identifier(label, "error_type", line.number) or "")
+        try:
+            codes.update(scheme.parse(typed) if scheme else _any_codes(typed))
+        except Refusal as refusal:
+            raise Refusal(str(refusal), line.number) from refusal
+    return frozenset(codes)
+
+
+def _any_codes(typed: str) -> list[str]:
+    for name in SHIPPED:
+        with suppress(Refusal):
+            return shipped(name).parse(typed)
+    return [] if NO_LABEL.fullmatch(typed) else re.findall(r"[\w-]+", typed.casefold())

@@ -1,0 +1,27 @@
+"""The training process. It tells of its progress on standard output, one JSON line at a time, and so ends with a
+broken pipe if the job that started it has gone."""
+
+import json
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from corpus.refusal import Refusal
+from evaluation.training.task import Task
+
+if __name__ == "__main__":
+    channel, sys.stdout = sys.stdout, sys.stderr  # libraries print too
+
+    def tell(*message: Any) -> None:
+        print(json.dumps(message), file=channel, flush=True)
+
+    task = Task.load(Path(sys.argv[1]))
+    with FileLock(task.folder / "lock"):
+        try:
+            import_module(f"evaluation.training.{task.method}").train(task, task.examples(), tell)
+        except Refusal as refusal:
+            tell(str(refusal))
+            sys.exit(1)

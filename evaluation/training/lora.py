@@ -1,0 +1,47 @@
+"""LoRA on a causal model, as in COAS2W, with the loss on the answer alone."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from peft import LoraConfig, get_peft_model
+from transformers import AutoModelForCausalLM, AutoTokenizer, DataCollatorForSeq2Seq
+
+from corpus.language import _
+from corpus.refusal import Refusal
+from evaluation.training.fitting import IGNORED, fit
+from evaluation.training.task import Example, Report, Task
+from llm_jobs.drafters import pretrained
+from llm_jobs.drafters.causal import prompt_ids, window_of
+
+
+def row_of(tokenizer: Any, example: Example) -> dict[str, list[int]]:
+    *asked, reply = example.messages
+    prompt = prompt_ids(tokenizer, asked)
+    answer = [*tokenizer(reply["content"], add_special_tokens=False)["input_ids"], tokenizer.eos_token_id]
+    return {"input_ids": prompt + answer, "labels": [IGNORED] * len(prompt) + answer}
+
+
+def train(task: Task, examples: Sequence[Example], report: Report) -> None:
+    settings, trust = task.settings, task.settings.trust_remote_code
+    torch.manual_seed(settings.seed)
+    tokenizer = pretrained.load(AutoTokenizer, task.base, trust)
+    tokenizer.pad_token, tokenizer.padding_side = tokenizer.pad_token or tokenizer.eos_token, "right"
+    model = pretrained.load(AutoModelForCausalLM, task.base, trust, dtype=pretrained.weights_type())
+    rows = [row for example in examples if len((row := row_of(tokenizer, example))["input_ids"]) <= window_of(model)]
+    if 2 * len(rows) <= len(examples):
+        raise Refusal(_("The prompt does not fit the model."))
+    adapter = LoraConfig(
+        task_type="CAUSAL_LM",
+        r=settings.rank,
+        lora_alpha=settings.alpha,
+        lora_dropout=settings.dropout,
+        target_modules="all-linear",
+    )
+    model = get_peft_model(model, adapter)
+    # This collator keeps the labels as they are; the one for language modelling would put the prompt back.
+    collate = DataCollatorForSeq2Seq(tokenizer)
+    fit(
+        task, model, rows, collate, report, lr_scheduler_type="cosine", gradient_checkpointing=torch.cuda.is_available()
+    )
+    pretrained.save(task.folder / pretrained.WEIGHTS, model, tokenizer)

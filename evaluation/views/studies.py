@@ -1,0 +1,31 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from corpus.access import ProjectRequest, project_view
+from corpus.models import Role
+from corpus.refusal import Refusal
+from corpus.views.fields import whole_number, whole_numbers
+from evaluation.experiments import studies
+from evaluation.releases import folders
+
+
+@project_view(Role.REVIEWER)
+def rate(request: ProjectRequest, pk: int) -> HttpResponse:
+    experiment = get_object_or_404(studies.open_in(request.project).defer("results"), pk=pk)
+    if request.method == "POST":
+        rated = get_object_or_404(experiment.items, pk=whole_number(request.POST, "item"))
+        try:
+            studies.vote(rated, request.user, *(whole_numbers(request.POST, name) for name in studies.RESPECTS))
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+        return redirect("rate", request.project.name, pk)
+    left, total = studies.unrated(experiment, request.user), experiment.items.count()
+    item = None if folders.withheld(experiment.release, on_a_page=False) else left.first()
+    context = {
+        "item": item,
+        "options": [text for text, _systems in studies.options_for(item, request.user)] if item else [],
+        "done": total - left.count(),
+        "total": total,
+    }
+    return render(request, "experiments/rate.html", context)

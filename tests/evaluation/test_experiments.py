@@ -1,0 +1,228 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from corpus import guidelines
+from corpus.formats.containers import File
+from corpus.models import Document
+from corpus.refusal import Refusal
+from evaluation import erasure
+from evaluation.experiments import planning, reports, studies
+from evaluation.experiments.designs import Design
+from evaluation.models import Experiment, Prediction, Vote
+from evaluation.releases.making import make_release
+from llm_jobs import jobs, ledger
+from tests.scenes import add_rows, field, finish, jsonl, review, words
+from tests.scripted_llm import completion, failure
+
+
+def rows(name, side, size, **more):
+    return [
+        {
+            "document": name,
+            "split": side,
+            "text": f"嗯{name}讲的第{n}件旧事。",
+            "ref": f"{name}讲的第{n}件旧事。",
+            "labels": [[4], [1, 4]][n % 2],
+            **more,
+        }
+        for n in range(size)
+    ]
+
+
+@pytest.fixture
+def release(project):
+    add_rows(project, rows("甲", "train", 8) + rows("乙", "test", 4), as_final=True)
+    return make_release(project)
+
+
+def well(question):
+    return json.dumps({"written_text": question["sentence"].lstrip("嗯"), "error_type": [4]})
+
+
+def run(release, predictions=(), english=None, concurrency=4, **design):
+    experiment = planning.start(planning.plan(release, Design(**design), predictions, english), None, concurrency)
+    jobs.resume(experiment.job)
+    finish(experiment.job)
+    return Experiment.objects.get(pk=experiment.pk)
+
+
+def tables(experiment):
+    return {table.key: table for table, _chart in reports.sections(experiment)}
+
+
+def column(table, name):
+    return {row[0]: str(row[list(table.header).index(name)]).split(" [")[0] for row in table.rows}
+
+
+def test_systems_are_scored_beside_copying_and_a_failure_is_kept_as_wrong(release, llm):
+    llm.script = lambda question: completion("不会") if "第0件" in question["sentence"] else well(question)
+    uploaded = File("elsewhere.txt", lambda: "\n".join(f"乙讲的第{n}件旧事。" for n in range(4)).encode())
+    found = tables(run(release, [uploaded], drafters=["llm", "rules"]))
+    assert column(found["systems"], "ROUGE-L") == {
+        "copy": "0.9474",
+        "llm": "0.7500",
+        "rules": "1.0000",
+        "elsewhere": "1.0000",
+    }
+    assert column(found["systems"], "JA") == {"copy": "0.0000", "llm": "0.2500", "rules": "0.5000", "elsewhere": "None"}
+    assert "llm failed on 1" in found["systems"].note and len(found["tests"].rows) == 6
+    assert column(found["by-count"], "ROUGE-L")["Error types: 1 (2) · llm"] == "0.5000"
+    assert column(found["by-label"], "ROUGE-L")["Constituent omission (2) · llm"] == "1.0000"
+
+
+def test_examples_come_from_the_train_split_and_the_guideline_shows_no_test_sentence(release, llm, lead):
+    llm.script = well
+    guidelines.revise(release.project, lead, "- 嗯乙讲的第3件旧事。 → 乙讲的第3件旧事。\n数字不改。", 0)
+    found = tables(run(release, preset="shots", drafters=["llm"]))["shots"]
+    fixed = [request["body"]["messages"][:-1] for request in llm.requests]
+    assert sorted(map(len, fixed)) == [1 + 2 * shots for shots in range(6) for _sentence in range(4)]
+    assert "乙" not in str(fixed) and "甲讲的" in str(fixed) and "数字不改" in str(fixed)
+    assert list(column(found, "Tokens per sentence").items())[:2] == [("copy", "None"), ("llm 0-shot", "640")]
+
+
+def test_similar_examples_follow_the_sentence(release, llm):
+    llm.script = well
+    run(release, preset="examples", drafters=["llm"], shots=1, concurrency=1)
+    shown = [json.loads(request["body"]["messages"][1]["content"])["sentence"][5] for request in llm.requests]
+    assert len(set(shown[:4])) == len(set(shown[4:8])) == 1 and shown[8:] == list("0123")
+
+
+def test_the_context_ablation_gives_each_mode_its_own_context_even_where_one_was_imported(project, llm):
+    add_rows(project, rows("乙", "test", 4, context="原文"), as_final=True)
+    llm.script = well
+    run(make_release(project), preset="context", drafters=["llm"], concurrency=1)
+    last = [
+        {key: "".join(value) for key, value in q.items() if key != "sentence"}
+        for q in llm.questions
+        if "第3件" in q["sentence"]
+    ]
+    spoken, written = ([f"{filler}乙讲的第{n}件旧事。" for n in range(3)] for filler in ("嗯", ""))
+    assert last == [
+        {},
+        {"before": "".join(spoken[1:])},
+        {"context": "原文"},
+        {"before": "".join(spoken)},
+        {"before": "".join(written)},
+    ]
+
+
+def test_with_its_own_context_a_system_never_sees_a_reference(release, llm):
+    run(release, drafters=["llm"], own_context=True)
+    assert llm.questions[2]["before"] == ["改：嗯乙讲的第0件旧事。", "改：嗯乙讲的第1件旧事。"]
+
+
+def test_the_budget_stops_an_experiment_and_resuming_asks_only_for_the_rest(release, llm, settings):
+    settings.LLM |= {"price_in": 1, "price_out": 1}
+    llm.script = well
+    ledger.set_budget(release.project, 5_000)
+    first = run(release, drafters=["llm"], concurrency=1)
+    assert (first.job.state, first.results) == ("stopped", None) and 0 < len(llm.requests) < 4
+    ledger.set_budget(release.project, None)
+    again = run(release, drafters=["llm"])
+    assert (again.pk, len(llm.requests), again.systems.last().cost) == (first.pk, 4, 4 * 640)
+
+
+def test_the_average_gain_is_the_mean_of_each_pairs_difference(release):
+    texts = {"a": 4, "a0": 0, "b": 2, "b0": 1}
+    sent = [
+        File(
+            f"{name}.jsonl",
+            lambda right=right: jsonl(
+                {"output": "句", "labels": [[4], [1, 4]][n % 2] if n < right else []} for n in range(4)
+            ),
+        )
+        for name, right in texts.items()
+    ]
+    found = tables(run(release, sent, preset="gain", pairs=[["a", "a0"], ["b", "b0"]]))["gain"]
+    assert column(found, "JA") == {
+        "a − a0": "+1.0000",
+        "b − b0": "+0.2500",
+        "Average gain": "+0.6250",
+        "copy, for scale": "0.0000",
+    }
+
+
+def test_the_downstream_test_translates_each_text_once_and_a_failure_counts(release, llm):
+    def translate(question):
+        text = question["sentence"]
+        english = f"{'um ' * ('嗯' in text)}old story number {text[-5]} as told"
+        return failure(400, "no") if text == "嗯乙讲的第0件旧事。" else json.dumps({"translation": english})
+
+    llm.script = translate
+    english = File("en.csv", lambda: b"id,english\n9,old story number 0 as told\n10,old story number 1 as told\n11,\n")
+    found = tables(run(release, english=english, preset="downstream", drafters=["rules"]))["english"]
+    scores = column(found, "BLEU-1")
+    assert (scores["rules"], scores["reference"]) == ("100.00", "100.00") and float(scores["copy"]) < 50
+    assert len(llm.requests) == 4 and "count as wrong: 1" in found.note
+
+
+def test_references_that_began_as_drafts_are_said_to_favour_their_drafter(project, reviewer):
+    for state in add_rows(project, rows("乙", "test", 2)):
+        review(project, reviewer, state, "好。")
+    assert (
+        "100.00% of the references began as drafts by import"
+        in tables(run(make_release(project), drafters=["rules"]))["systems"].note
+    )
+
+
+@pytest.mark.parametrize(
+    ("design", "message"),
+    [
+        ({"preset": "shots", "drafters": ["rules"]}, "needs a language model"),
+        ({"preset": "gain", "drafters": ["rules"]}, "fine-tuned"),
+        ({"preset": "downstream", "drafters": ["rules"]}, "No test sentence has an English reference"),
+        ({"preset": "downstream", "drafters": ["rules"], "translator": "rules"}, "cannot translate"),
+        ({"drafters": ["rules"], "side": "dev"}, "dev split of release v1 is empty"),
+        ({"drafters": ["nobody"]}, "is not a drafter"),
+        ({}, "Choose 1 to"),
+    ],
+)
+def test_an_experiment_that_cannot_run_is_refused_before_anything_is_stored(release, llm, design, message):
+    with pytest.raises(Refusal, match=message):
+        run(release, **design)
+    assert not Experiment.objects.exists() and not llm.requests
+
+
+def test_the_page_starts_an_experiment_and_opens_its_sentences_worst_first(release, lead, signed_in, monkeypatch):
+    monkeypatch.setattr("llm_jobs.runner.dispatch", jobs.take)
+    client, fields = signed_in(lead), {"release": release.pk, "preset": "systems"}
+    short = client.post("/projects/talks/experiments/", fields | {"predictions": SimpleUploadedFile("x.txt", b"a")})
+    assert short.status_code == 400 and "x.txt: It has 1 rows, and there are 4" in short.text
+    sent = SimpleUploadedFile("x.txt", "乙讲的第0件旧事。\n乙讲的。\n<b>\n乙讲的第3件。".encode())
+    address = client.post("/projects/talks/experiments/", fields | {"predictions": sent})["HX-Redirect"]
+    link = f"{address}sentences/?system={Experiment.objects.get().systems.last().pk}"
+    assert link in client.get(address).text
+    page = client.get(link)
+    assert [row.item.name for row, _versions in page.context["rows"]] == ["乙 #11", "乙 #10", "乙 #12", "乙 #9"]
+    assert "<ins><b>" not in page.text and len(client.get(f"{link}&label=1").context["rows"]) == 2
+
+
+def test_the_preference_study_is_blind_shuffled_and_counts_each_vote_once(release, llm, reviewer, colleague, signed_in):
+    experiment = run(release, preset="preference", drafters=["llm", "rules"])
+    client, address = signed_in(reviewer), f"/projects/talks/experiments/{experiment.pk}/rate/"
+    assert address in client.get("/projects/talks/").text
+    orders = {
+        tuple(pks[0] for _text, pks in studies.options_for(item, user))
+        for item in experiment.items.all()
+        for user in (reviewer, colleague)
+    }
+    assert len(orders) > 1
+    for _sentence in range(4):
+        page = client.get(address)
+        options = page.context["options"]
+        assert "rules" not in page.text and "llm" not in page.text
+        best, longest = options.index(min(options, key=len)), options.index(max(options, key=len))
+        for fluent in ([best], [longest]):
+            client.post(address, {"item": field(page, "item"), "complete": [best, longest], "fluent": fluent})
+    assert "nothing left to rate" in words(client.get(address)) and Vote.objects.count() == 4
+    found = tables(experiment)["preference"]
+    assert column(found, "Completeness") == {"copy": "0.0%", "llm": "100.0%", "rules": "100.0%"}
+    assert column(found, "Mean") == {"copy": "0.0%", "llm": "50.0%", "rules": "100.0%"}
+
+
+def test_erasing_a_document_takes_the_experiments_that_quote_it(release):
+    run(release, drafters=["rules"])
+    erasure.erase(Document.objects.get(name="乙"), None)
+    assert not Prediction.objects.exists() and not Experiment.objects.exists()
