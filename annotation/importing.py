@@ -71,7 +71,8 @@ class Reading:
 
     def transcript(self, file: File) -> Transcript:
         choices = self.choose(file.name)
-        return sides.kept(formats.read(file.name, file.read(), choices), file.name, choices, self.sides)
+        read = file.transcript(choices) if file.transcript else formats.read(file.name, file.read(), choices)
+        return sides.kept(read, file.name, choices, self.sides)
 
     def title(self, file: File) -> str:
         """The file's name, after its folder's where that alone tells it from others."""

@@ -8,6 +8,7 @@ from annotation import answers, layout
 from annotation.carrying import carried
 from annotation.discussion import close_flag
 from annotation.models import Annotation, Kind, Repair, SentenceState, Status
+from annotation.patching import patched
 from corpus.access import has_role
 from corpus.context import WINDOW
 from corpus.formats import cs2w
@@ -30,7 +31,7 @@ def correct(project: Project, user: User, sentence_id: int, text: str, speaker: 
         document, states, index = _lock(project, sentence_id)
         sentence = states[index].sentence
         if typed_text(text) != sentence.spoken_text.strip():
-            return _replace(project, user, document, states, range(index, index + 1), texts, speaker)
+            return _replace(project, user, document, states, range(index, index + 1), texts, speaker)[0]
         if speaker != sentence.speaker:
             # No judgement rests on the speaker, so the sentence and its reviews stay.
             Repair.objects.create(author=user, old_speaker=sentence.speaker).new.add(sentence)
@@ -51,7 +52,30 @@ def merge(project: Project, user: User, sentence_id: int, with_next: bool) -> Se
         text = check_text(
             head + " " * (head[-1].isascii() and two.spoken_text[0].isascii()) + two.spoken_text, MAX_SENTENCE
         )
-        return _replace(project, user, document, states, range(first, first + 2), [text], one.speaker)
+        return _replace(project, user, document, states, range(first, first + 2), [text], one.speaker)[0]
+
+
+def correct_line(document: Document, user: User, start_ms: int, end_ms: int, old: str, new: str) -> None:
+    """Corrects a timed source line, and the sentences that were made of it. An empty text takes the line out."""
+    with transaction.atomic():
+        sentences = [state.sentence for state in layout.lock(document)]
+        near = [one for one in sentences if (one.start_ms or 0) <= start_ms and end_ms <= (one.end_ms or 0)]
+        earlier = document.lines.filter(start_ms__gte=near[0].start_ms if near else 0, start_ms__lt=start_ms)
+        before = "".join(earlier.values_list("text", flat=True))
+        if (texts := patched([one.spoken_text for one in near], before, old, new)) is None:
+            raise Refusal(_("Its sentence no longer has this line's text. Repair the sentence instead."))
+        if len(near) == len(sentences) and not any(texts):
+            raise Refusal(_("This is the document's last line. Erase the document instead."))
+        for sentence, text in zip(near, texts, strict=True):
+            if text != sentence.spoken_text:
+                _document, states, at = _lock(document.project, sentence.pk)
+                own = [check_text(text, MAX_SENTENCE)] if text else []
+                _replace(document.project, user, document, states, range(at, at + 1), own, sentence.speaker, True)
+        line = document.lines.filter(start_ms=start_ms, end_ms=end_ms, text=old)
+        if new:
+            line.update(text=new)
+        else:
+            line.delete()
 
 
 def ancestors(sentence: Sentence) -> list[Repair]:
@@ -83,7 +107,8 @@ def _replace(
     span: range,
     texts: list[str],
     speaker: str,
-) -> Sentence:
+    proofreading: bool = False,
+) -> list[Sentence]:
     old = states[span.start : span.stop]
     if any(state.exclusion_id for state in old):
         raise Refusal(_("An excluded sentence cannot be repaired. Bring it back first."))
@@ -103,9 +128,10 @@ def _replace(
         )
         for text in texts
     ]
-    new[0].given = {key: value for key, value in first.given.items() if key != "context"}
-    if "extra" in first.given:
-        new[0].given["extra"] = cs2w.without_strings(first.given["extra"])
+    for heir in new[:1]:
+        heir.given = {key: value for key, value in first.given.items() if key != "context"}
+        if "extra" in first.given:
+            heir.given["extra"] = cs2w.without_strings(first.given["extra"])
     for state in old:
         close_flag(state, user)
     # An imported context would go on quoting the old text.
@@ -116,11 +142,11 @@ def _replace(
             near.save(update_fields=["given"])
     kept = [state.sentence for state in states]
     layout.rearrange(document, states, [*kept[: span.start], *new, *kept[span.stop :]])
-    repair = Repair.objects.create(author=user)
+    repair = Repair.objects.create(author=user, proofreading=proofreading)
     repair.old.set(state.sentence for state in old)
     repair.new.set(new)
     _carry_over(project, [state.sentence for state in old], starts, new)
-    return new[0]
+    return new
 
 
 def _starting_point(state: SentenceState) -> Annotation | None:
@@ -132,7 +158,7 @@ def _carry_over(
     project: Project, old: Sequence[Sentence], starts: Sequence[Annotation | None], new: Sequence[Sentence]
 ) -> None:
     """The old answer becomes the draft. It is nobody's judgement of the new text, so it names no author."""
-    if not (origin := next(filter(None, starts), None)):
+    if not new or not (origin := next(filter(None, starts), None)):
         return
     scheme = project.scheme
     given = [

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.views import documents, editor, rounds, sentences, team, thread, uploads
+from annotation.views import documents, editor, media, rounds, sentences, team, thread, uploads
 
 project_patterns = [
     path("review/", editor.review, name="review"),
@@ -28,6 +28,6 @@ project_patterns = [
     path("documents/", documents.documents, name="documents"),
     path("documents/details/", documents.load_details, name="load-details"),
     path("documents/<int:pk>/", documents.document, name="document"),
-    path("documents/upload/", uploads.upload, name="upload"),
+    path("documents/<int:pk>/recording/", media.recording, name="recording"),
     path("documents/upload/<int:pk>/", uploads.preview, name="preview"),
 ]

@@ -9,10 +9,9 @@ from typing import NoReturn
 import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import CommandError, call_command, get_commands, load_command_class
-from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from django.core.management import CommandError, get_commands, load_command_class
+from django.db import DatabaseError
+from django.utils.module_loading import import_string
 
 from chengwen.home import data_folder
 from corpus.refusal import Refusal
@@ -25,6 +24,7 @@ COMMANDS = (
     "preview",
     "import",
     "describe",
+    "attach",
     "segment",
     "draft",
     "dump",
@@ -38,8 +38,10 @@ COMMANDS = (
     "drafter",
     "budget",
     "worker",
+    "backup",
+    "restore",
 )
-WITHOUT_DATABASE = ("preview", "score")
+NOT_MIGRATED_FOR = ("preview", "score", "restore")
 
 
 def main() -> None:
@@ -86,8 +88,8 @@ def _run(arguments: list[str]) -> None:
         return
     command_object = load_command_class(commands[name], name)
     options = command_object.create_parser("chengwen", name).parse_args(rest)
-    if name not in WITHOUT_DATABASE:
-        _migrate()
+    if name not in NOT_MIGRATED_FOR:
+        import_string("chengwen.schema.upgrade")()  # it needs the models, which only now can be loaded
     command_object.execute(**vars(options))
 
 
@@ -97,10 +99,3 @@ def _enter_demo_folder() -> None:
     os.environ["CHENGWEN_DEMO"] = "1"
     for name in ("DATABASE_URL", "CELERY_BROKER_URL", "CHENGWEN_URL"):
         os.environ[name] = ""
-
-
-def _migrate() -> None:
-    with FileLock(settings.HOME / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False)

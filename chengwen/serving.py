@@ -9,6 +9,7 @@ import waitress
 from django.conf import settings
 from django.core.servers.basehttp import get_internal_wsgi_application
 
+from corpus.media import MAX_BYTES
 from corpus.refusal import Refusal
 
 THREADS = 12
@@ -29,7 +30,13 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
     settings.ALLOWED_HOSTS = ["*"] if host in EVERYWHERE else [*settings.ALLOWED_HOSTS, name]
     settings.NETWORK_ADDRESS = f"http://{name}:{listener.getsockname()[1]}"
     settings.ADDRESS_FILE.write_text(settings.NETWORK_ADDRESS, "utf-8")
-    server = waitress.create_server(get_internal_wsgi_application(), sockets=[listener], threads=THREADS, ident="")
+    server = waitress.create_server(
+        get_internal_wsgi_application(),
+        sockets=[listener],
+        threads=THREADS,
+        ident="",
+        max_request_body_size=MAX_BYTES + 2**20,
+    )
     on_ready(settings.CHENGWEN_URL or settings.NETWORK_ADDRESS)
     server.run()
 

@@ -37,6 +37,7 @@ PACKAGE = Path(__file__).resolve().parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 RELEASES_DIR = HOME / "releases"
 MODELS_DIR = HOME / "models"
+MEDIA_DIR = HOME / "media"
 
 DEBUG = _setting("CHENGWEN_DEBUG") == "1"
 SECRET_KEY = secret_key(HOME)
@@ -72,6 +73,7 @@ JOB_KINDS = {
     "draft": "llm_jobs.drafting",
     "segment": "llm_jobs.segmenting",
     "trial": "llm_jobs.trials",
+    "video": "llm_jobs.videos",
     "experiment": "evaluation.experiments.running",
     "training": "evaluation.training.jobs",
 }

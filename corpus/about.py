@@ -17,6 +17,7 @@ NAMES = {
     "document": "document file_id document_id doc_id doc file file_name name id title "
     "文档 文件 文件名 文档名 文档名称 文档编号 名称 编号 标题",
     "source": "source url link address 来源 出处 链接 网址 视频链接",
+    "uploader": "uploader channel 上传者 发布者 up主",
     "duration_s": "duration duration_s seconds length 时长 视频时长 录音时长",
     "topics": "topics topic 主题 话题",
     "age": "age speaker_age 年龄 说话人年龄 受访者年龄",

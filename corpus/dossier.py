@@ -23,6 +23,7 @@ class About:
     """The fields of COAS2W Tables 2 and 8, and the consent or licence."""
 
     source: str = ""
+    uploader: str = ""
     duration_s: Annotated[float, Interval(ge=0, le=LATEST_MS / 1000)] | None = None
     topics: tuple[str, ...] = ()
     age: Annotated[int, Interval(ge=0, le=OLDEST)] | None = None

@@ -7,7 +7,10 @@ from types import ModuleType
 from corpus.language import _
 from corpus.refusal import Refusal
 
-EXTRAS = {"ml": ("torch", "transformers", "peft", "accelerate", "sentencepiece")}
+EXTRAS = {
+    "ml": ("torch", "transformers", "peft", "accelerate", "sentencepiece"),
+    "video": ("av", "rapidocr", "onnxruntime", "yt_dlp"),
+}
 
 
 def is_installed(extra: str) -> bool:

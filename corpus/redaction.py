@@ -63,7 +63,7 @@ class Redactor:
         self._pieces = {digits: m for digits, m in pieces if self._replaces(m) and m.kind != personal.EMAIL}
         about = facts.about
         values: dict[str, Any] = {
-            name: self.field(getattr(about, name)) for name in ("source", "region", "licence", "note")
+            name: self.field(getattr(about, name)) for name in ("source", "uploader", "region", "licence", "note")
         }
         values |= {name: tuple(map(self.field, getattr(about, name))) for name in ("topics", "context_speakers")}
         facts = replace(

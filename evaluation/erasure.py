@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Min, QuerySet, Sum
+from django.db.models import Min, Q, QuerySet, Sum
 
 from annotation import storing
 from annotation.models import Annotation, Comment, Gold, Repair, SentenceState, Upload
+from corpus import media
 from corpus.about import WITHDRAWN
 from corpus.models import Document, Guideline, Label, Project, Sentence, SourceLine, User
 from corpus.quotes import Quotes
@@ -15,7 +16,7 @@ from evaluation import privacy
 from evaluation.models import Erasure, Release, Training
 from evaluation.releases import folders
 from evaluation.training import jobs as training
-from llm_jobs import jobs
+from llm_jobs import jobs, videos
 from llm_jobs.models import Call, Job, Prompt, TrialAnswer
 
 GONE = "[已删除]"
@@ -52,7 +53,11 @@ def erase(document: Document, user: User | None) -> Erasure:
         (f.kind, f.value): "" for f in privacy.survey(project).found.values() if f.value in mentioned and not f.count
     }
     privacy.decide(project, gone)
-    Repair.objects.filter(new__in=sentences).delete()
+    for video in project.videos.filter(document=None):
+        if quotes.are_in("".join(video.lines.order_by("start_ms").values_list("text", flat=True))):
+            videos.discard(video)
+    media.remove(*family.values_list("media", flat=True))
+    Repair.objects.filter(Q(new__in=sentences) | Q(old__in=sentences)).delete()
     SentenceState.objects.filter(run__document__in=ids).delete()
     Annotation.objects.filter(sentence__in=sentences).exclude(parent=None).update(parent=None)
     storing.delete_sentences(sentences)

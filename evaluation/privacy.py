@@ -79,7 +79,15 @@ class Survey:
             for label, text in _fields([record.id, cs2w.without_strings(record.extra)], ""):
                 self._note(text, mentions.numbers(text, label), entry.pk, seen)
         speakers = sorted({entry.record.speaker for entry in entries})
-        for text in (document.facts.name, about.source, about.region, about.licence, about.note, *speakers):
+        for text in (
+            document.facts.name,
+            about.source,
+            about.uploader,
+            about.region,
+            about.licence,
+            about.note,
+            *speakers,
+        ):
             self._note(text, mentions.numbers(text, ""), None, set())
 
     def _note(self, text: str, numbers: list[Mention], sentence: int | None, seen: Container[str]) -> set[str]:

@@ -102,6 +102,12 @@ def resume(job: Job, in_command: bool = False) -> None:
         raise AlreadyRunning from error
 
 
+def restart(job: Job, in_command: bool) -> None:
+    """From nothing, whatever its state. A process that is still at it no longer holds it."""
+    fresh = {"worker": "", "leased_until": timezone.now(), "reason": "", "succeeded": 0, "failed": 0}
+    Job.objects.filter(pk=job.pk).update(state=Job.State.RUNNING, in_command=in_command, **fresh)
+
+
 def unattended() -> QuerySet[Job]:
     """Jobs that should run and have no process, once any earlier job has landed its last calls."""
     now = timezone.now()

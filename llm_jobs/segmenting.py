@@ -9,7 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation import layout, speakers
-from annotation.models import Annotation, Flag, SentenceState, Slot, Status
+from annotation.models import Annotation, Flag, Repair, SentenceState, Slot, Status
 from corpus.models import Document, Sentence
 from corpus.records import Record
 from llm_jobs import briefs, punctuation
@@ -24,11 +24,12 @@ def waiting(job: Job) -> QuerySet[Document]:
     documents = Document.objects.of(job.project).usable().filter(wants_segmenting=True)
     if job.documents is not None:
         documents = documents.filter(pk__in=job.documents)
+    proofread = Repair.old.through.objects.filter(repair__proofreading=True).values("sentence")
     touched = (
         Annotation.objects.filter(sentence__document=OuterRef("pk"), author__isnull=False),
         Flag.objects.filter(sentence__document=OuterRef("pk")),
         SentenceState.objects.filter(run__document=OuterRef("pk")).exclude(Q(status=Status.OPEN) | speakers.SET_ASIDE),
-        Sentence.objects.filter(document=OuterRef("pk"), retired=True),
+        Sentence.objects.filter(document=OuterRef("pk"), retired=True).exclude(pk__in=proofread),
         Slot.objects.filter(run__document=OuterRef("pk"), done=False, expires_at__gt=timezone.now()),
     )
     return documents.filter(*(~Exists(rows) for rows in touched), segment_job__lt=job.pk or 2**62).order_by("pk")

@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -7,10 +8,12 @@ import pytest
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
+from benchmarks.synthetic_video import burn
 from corpus import schemes
 from corpus.models import Role
 from corpus.projects import create_project
 from tests import scenes
+from tests.films import CUES, LOOK
 from tests.scripted_llm import ScriptedLLM
 from tests.servers import Redis, new_database
 from tests.sites import Site
@@ -38,10 +41,20 @@ def shared():
     return SHARED_DATA
 
 
+@pytest.fixture(scope="session")
+def film(tmp_path_factory):
+    """A short video with `CUES` burned in, beside a logo, a watermark and a name caption."""
+    if not shutil.which("fc-list") or "Noto Sans CJK" not in subprocess.check_output("fc-list", text=True):
+        pytest.skip("needs fontconfig and the Noto CJK fonts")
+    burn(path := tmp_path_factory.mktemp("film") / "访谈.mp4", CUES, LOOK)
+    return path
+
+
 @pytest.fixture(autouse=True)
 def _own_folders(settings, tmp_path):
     settings.RELEASES_DIR = tmp_path / "releases"
     settings.MODELS_DIR = tmp_path / "models"
+    settings.MEDIA_DIR = tmp_path / "media"
     settings.ADDRESS_FILE = tmp_path / "address"
 
 

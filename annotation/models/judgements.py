@@ -107,6 +107,8 @@ class Repair(models.Model):
     old = models.ManyToManyField(Sentence, related_name="+")
     new = models.ManyToManyField(Sentence, related_name="+")
     old_speaker = models.TextField(blank=True)
+    # It follows a source line that was corrected, so the sentences still say what the lines say.
+    proofreading = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
 

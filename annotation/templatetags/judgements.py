@@ -115,5 +115,10 @@ register.filter("stage_key", progress.stage_of)
 
 
 @register.filter
+def clock(ms: int) -> str:
+    return f"{ms // 60_000}:{ms // 1000 % 60:02}"
+
+
+@register.filter
 def stage_name(state: SentenceState) -> str:
     return str(progress.STAGES[progress.stage_of(state)][0])

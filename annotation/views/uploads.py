@@ -1,17 +1,16 @@
 """An upload's way from preview to report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
-from django.contrib import messages
+from django.core.files import File as DjangoFile
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import urlencode
-from django.views.decorators.http import require_POST
 
 from annotation import importing
 from annotation.importing import Report
@@ -30,12 +29,7 @@ PREVIEWED = 8
 SPEAKERS_SHOWN = 30
 
 
-@require_POST
-@project_view(Role.LEAD)
-def upload(request: ProjectRequest) -> HttpResponse:
-    if not (files := request.FILES.getlist("files")):
-        messages.error(request, _("Choose at least one file."))
-        return redirect("documents", request.project.name)
+def stage(request: ProjectRequest, files: Iterable[DjangoFile]) -> HttpResponse:
     staged = Upload.objects.create(project=request.project, user=request.user)
     for file in files:
         # One byte past the limit is enough for the preview to refuse the file by name.

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from corpus import formats
 from corpus.decoding import check_size, decode, read_bytes
 from corpus.formats import archives
+from corpus.formats.transcript import Choices, Transcript
 from corpus.language import _
 from corpus.refusal import Refusal
 
@@ -30,6 +31,8 @@ class File:
     read: Callable[[], bytes]
     # False for what merely lay in a folder or zip beside the transcripts.
     wanted: bool = True
+    # For what no reader here can read, such as a video: whoever brings it also reads it.
+    transcript: Callable[[Choices], Transcript] | None = None
 
 
 def of_paths(paths: Iterable[Path]) -> Iterator[File]:

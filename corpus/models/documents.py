@@ -44,8 +44,12 @@ class Document(models.Model):
     wants_segmenting = models.BooleanField(default=False)
     segment_job = models.PositiveBigIntegerField(default=0)  # the last job that tried
 
+    media = models.TextField(blank=True)  # its recording, in the media folder
+    media_name = models.TextField(blank=True)  # as it was brought
+
     # The fields of corpus.dossier.About.
     source = models.TextField(blank=True)
+    uploader = models.TextField(blank=True)
     duration_s = models.FloatField(null=True)
     topics = models.JSONField(default=list)
     age = models.PositiveSmallIntegerField(null=True)

@@ -44,3 +44,10 @@ class Erasure(models.Model):
     releases = models.JSONField(default=list)  # the names of those whose files were deleted
     lines = models.PositiveIntegerField(default=0)  # of guidelines, prompts and comments that quoted it
     done = models.BooleanField(default=False)
+
+
+class Backup(models.Model):
+    """That a copy of everything was made, so that an erasure can name it."""
+
+    path = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)

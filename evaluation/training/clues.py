@@ -105,9 +105,8 @@ class Clues:
             )
             yield f"{name}gap{min(distance - length, 6)},{min(length, 3)}{place}"
         yield from (f"a-{ahead[at - 1]}", f"a+{ahead[at + 1]}", f"b+{behind[at + 1]}", f"b-{behind[at - 1]}")
-        yield (
-            f"go{ahead[at][0] == ahead[at - 1][0]}{ahead[at][0] == ahead[at + 1][0]}{min(ahead[at][0], 3)}{min(behind[at][0], 3)}"
-        )
+        last, here, following = (ahead[near][0] for near in (at - 1, at, at + 1))
+        yield f"go{here == last}{here == following}{min(here, 3)}{min(behind[at][0], 3)}"
         later = [own for own, _tag in self._words[index + 1 : index + 7]]
         yield f"again{later.index(word) if word in later else ''}{min(len(word), 3)}{tag}"
         yield f"opens{next((n for n, own in enumerate(later[:3]) if own != word and own.startswith(word)), '')}{place}"

@@ -14,33 +14,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="NamedDrafter",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.CharField(max_length=60, unique=True)),
-                ("kind", models.CharField(max_length=20)),
-                ("options", models.JSONField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Policy",
-            fields=[
-                (
-                    "project",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="+",
-                        serialize=False,
-                        to="corpus.project",
-                    ),
-                ),
-                ("budget", models.PositiveBigIntegerField(null=True)),
-                ("committed", models.BigIntegerField(default=0)),
-                ("masking", models.BooleanField(default=True)),
-            ],
-        ),
-        migrations.CreateModel(
             name="Job",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -51,6 +24,7 @@ class Migration(migrations.Migration):
                             ("draft", "Drafting"),
                             ("segment", "Segmenting"),
                             ("trial", "Prompt trial"),
+                            ("video", "Reading subtitles"),
                             ("experiment", "Experiment"),
                             ("training", "Training"),
                         ],
@@ -110,6 +84,72 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="NamedDrafter",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=60, unique=True)),
+                ("kind", models.CharField(max_length=20)),
+                ("options", models.JSONField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Policy",
+            fields=[
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="corpus.project",
+                    ),
+                ),
+                ("budget", models.PositiveBigIntegerField(null=True)),
+                ("committed", models.BigIntegerField(default=0)),
+                ("masking", models.BooleanField(default=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Video",
+            fields=[
+                (
+                    "job",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="video",
+                        serialize=False,
+                        to="llm_jobs.job",
+                    ),
+                ),
+                ("name", models.TextField()),
+                ("sha256", models.CharField(max_length=64)),
+                ("file", models.TextField(blank=True)),
+                ("sound", models.TextField(blank=True)),
+                ("about", models.JSONField(default=dict)),
+                ("area", models.JSONField(null=True)),
+                ("band", models.JSONField(null=True)),
+                ("frame", models.BinaryField(default=b"")),
+                ("read_until_ms", models.PositiveIntegerField(default=0)),
+                (
+                    "document",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="video",
+                        to="corpus.document",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="videos", to="corpus.project"
                     ),
                 ),
             ],
@@ -211,6 +251,32 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="VideoLine",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("start_ms", models.PositiveIntegerField()),
+                ("end_ms", models.PositiveIntegerField()),
+                ("text", models.TextField(blank=True)),
+                ("confidence", models.FloatField()),
+                ("picture", models.BinaryField()),
+                (
+                    "checked_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "video",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="lines", to="llm_jobs.video"
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="prompt",
             constraint=models.UniqueConstraint(fields=("project", "version"), name="prompt_version_once"),
@@ -222,5 +288,9 @@ class Migration(migrations.Migration):
                 fields=("project",),
                 name="one_job_at_a_time",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="video",
+            constraint=models.UniqueConstraint(fields=("project", "sha256"), name="video_once"),
         ),
     ]

@@ -20,6 +20,7 @@ class Job(models.Model):
         DRAFT = "draft", gettext_lazy("Drafting")
         SEGMENT = "segment", gettext_lazy("Segmenting")
         TRIAL = "trial", gettext_lazy("Prompt trial")
+        VIDEO = "video", gettext_lazy("Reading subtitles")
         EXPERIMENT = "experiment", gettext_lazy("Experiment")
         TRAINING = "training", gettext_lazy("Training")
 

@@ -3,6 +3,7 @@
 import { box, changeTags, changeText, given, labelName, parseTag, quote, readTags, suggestions } from "./answer.js";
 import { csrfToken } from "./site.js";
 import { index, paint } from "./spoken.js";
+import { play } from "./voice.js";
 
 export const parse = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content;
 
@@ -74,6 +75,7 @@ export const commands = {
     form.classList.add("noting");
     [...form.querySelectorAll(".spans-note")].at(-1)?.focus();
   },
+  play,
   load: reset,
   draft: (form) => given(form).draft && reset(form, given(form).draft),
   spoken: (form) => reset(form, { text: given(form).spoken, tags: [] }),

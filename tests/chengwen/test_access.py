@@ -14,10 +14,11 @@ from tests.scenes import PASSWORD, add_rows, draft, interview, jsonl, load, pers
 
 LEAST_ROLE = {
     Role.REVIEWER: "overview guideline review save stop back revisit inspect more-context "
-    "meeting check practice try-gold ahead unskip draft-again sentences sentence discussion rate",
+    "meeting check practice try-gold ahead unskip draft-again sentences sentence discussion rate recording",
     Role.SENIOR: "adjudicate",
     Role.LEAD: "agreement behind labels process remove-member bulk "
     "members invite withdraw-invitation change-role reset-password documents upload preview "
+    "videos video video-frame proofread check-line line-picture attach "
     "document load-details statistics personal-data experiments experiment predictions training "
     "drafting estimate offer start-job test-drafter job-progress steer-job prompt trial limits calls edit-guideline",
     Role.ADMIN: "export dump download download-zip erase erased trainings",
@@ -69,7 +70,7 @@ def test_a_member_cannot_reach_another_projects_rows_through_their_own(project, 
         **dict.fromkeys(["job-progress", "steer-job", "trial"], draft(project).pk),
         **dict.fromkeys(["change-role", "remove-member", "reset-password"], member.pk),
         **dict.fromkeys(["download", "download-zip"], make_release(project).pk),
-        **dict.fromkeys(["document", "erase"], state.sentence.document_id),
+        **dict.fromkeys(["document", "erase", "attach", "recording"], state.sentence.document_id),
         **dict.fromkeys(["preview", "offer"], Upload.objects.create(project=project, user=admin).pk),
     }
     for pattern in project_patterns:

@@ -6,16 +6,19 @@ from typing import Any
 from annotation import merging, relabelling
 from annotation.dump import answer_fields
 from annotation.importing import Reading
-from annotation.management import reading
 from corpus import commands, schemes
+from corpus.dossier import About
 from corpus.formats import containers
 from corpus.formats.containers import File
 from corpus.formats.transcript import Offer
 from corpus.refusal import Refusal
+from llm_jobs import videos
+from llm_jobs.management import reading
+from llm_jobs.video.area import Area, transcript_of
 
 
 class Command(commands.Command):
-    help = "Show the sentences that importing a file, folder or zip would make, as JSON Lines. Stores nothing."
+    help = "Show the sentences that importing a file, video, folder or zip would make, as JSON Lines. Stores nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
@@ -24,7 +27,8 @@ class Command(commands.Command):
 
     def handle(self, file: Path, scheme: str | None, **options: Any) -> None:
         given, choices = schemes.load(scheme) if scheme else None, reading.choices_of(options)
-        batch = Reading(containers.of_paths([file]), lambda _name: choices)
+        films = [_video(path, options["band"]) for path in reading.videos_in(file)]
+        batch = Reading(films or containers.of_paths([file]), lambda _name: choices)
         failures = []
         for one in (one for one in batch.files if one.wanted):
             try:
@@ -42,6 +46,11 @@ class Command(commands.Command):
             self.write_rows(_rows(document, scheme))
         for note in (*_chosen(transcript.offer), *transcript.notes):
             self.say(f"{file.name}: {note}")
+
+
+def _video(path: Path, area: Area | None) -> File:
+    name = containers.storable(path.name)
+    return File(name, bytes, transcript=lambda _choices: transcript_of(videos.reading_of(path).whole(area), About()))
 
 
 def _chosen(offer: Offer) -> Iterator[str]:

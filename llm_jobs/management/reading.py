@@ -1,12 +1,18 @@
-"""The flags that `preview` and `import` share."""
+"""The flags and files that `preview` and `import` share."""
 
 from argparse import ArgumentParser, ArgumentTypeError
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
+from corpus import formats, media
 from corpus.formats import columns
+from corpus.formats.archives import MAX_MEMBERS
+from corpus.formats.containers import CLUTTER, natural
 from corpus.formats.transcript import NO_SPLIT, Choices, NeedsChoice
 from corpus.records import SIDES
 from corpus.refusal import Refusal
+from llm_jobs.video.area import Area
 
 COLUMN_HINT = " Name it with --column spoken_text=NAME, and add --no-header if the first row is data."
 
@@ -21,6 +27,7 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--context-only", metavar="SPEAKER", help="keep as context, and do not review", **many)
     parser.add_argument("--not-speaker", metavar="WORD", help="a word before a colon that is speech", **many)
     parser.add_argument("--strip-markup", action="store_true", help="remove transcription marks and word spaces")
+    parser.add_argument("--band", type=_band, metavar="TOP:BOTTOM", help="where a video's subtitles stand, in percent")
     parser.add_argument("--split", choices=[*SIDES, NO_SPLIT], help="put the files on this side; none ignores theirs")
 
 
@@ -37,8 +44,27 @@ def choices_of(options: dict[str, Any]) -> Choices:
     )
 
 
+def videos_in(path: Path) -> list[Path]:
+    """A video, or a folder's videos. Beside transcripts they are taken for recordings, and are not read."""
+    if not path.is_dir():
+        return [path] * media.is_video(path.name)
+    files = [
+        own for own in islice(path.rglob("*"), MAX_MEMBERS) if not CLUTTER.search(own.relative_to(path).as_posix())
+    ]
+    if any(own.suffix.lower() in formats.SUFFIXES for own in files):
+        return []
+    return sorted((own for own in files if media.is_video(own.name)), key=natural)
+
+
 def with_hint(refusal: Refusal) -> str:
     return f"{refusal}{COLUMN_HINT if isinstance(refusal, NeedsChoice) else ''}"
+
+
+def _band(text: str) -> Area:
+    try:
+        return Area.parse(text)
+    except Refusal as refusal:
+        raise ArgumentTypeError(str(refusal)) from refusal
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -1,0 +1,104 @@
+"""Burns SRT files into synthetic videos, and scores their reading: python -m benchmarks.video_ocr A.srt B.srt …"""
+
+import time
+from argparse import ArgumentParser
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rapidfuzz.distance import Levenshtein
+
+from benchmarks.synthetic_video import SANS, SERIF, Cue, Look, burn
+from corpus import formats
+from corpus.script import NARROW
+from llm_jobs.video.area import Line
+from llm_jobs.video.reading import Reading
+
+LOOKS = {
+    "720p, sans": Look(font=SANS),
+    "720p, bright, serif": Look(font=SERIF, bright=True),
+    "portrait, serif": Look(720, 1280, SERIF, letters=46, baseline=0.75),
+    "portrait, bright, sans": Look(720, 1280, SANS, True, 46, 0.75),
+}
+TOLERANCE_MS = 300
+
+
+def bare(text: str) -> str:
+    return "".join(text.split()).translate(NARROW)
+
+
+def cues_in(path: Path, seconds: int) -> list[Cue]:
+    """Equal cues that follow one another without a gap look like one, so they are one."""
+    cues: list[Cue] = []
+    for record in formats.read(path.name, path.read_bytes()).records:
+        start, end = record.start_ms or 0, record.end_ms or 0
+        if cues and bare(cues[-1][2]) == bare(record.spoken_text) and start - cues[-1][1] < 100:
+            start = cues.pop()[0]
+        if end <= 1000 * seconds:
+            cues.append((start, end, record.spoken_text))
+    return cues
+
+
+def tally(cues: Sequence[Cue], lines: Sequence[Line], show: bool = False) -> Counter[str]:
+    """Each line belongs to the cue that it overlaps most. A cue's first line is its reading; any other is doubled."""
+    found: dict[int, list[Line]] = {}
+    for line in lines:
+        overlaps = [min(end, line.end_ms) - max(start, line.start_ms) for start, end, _text in cues]
+        found.setdefault(overlaps.index(max(overlaps)) if max(overlaps) > 0 else -1, []).append(line)
+    strays = found.pop(-1, [])
+    counts = Counter(doubled=len(strays), errors=sum(len(bare(line.text)) for line in strays))
+    for index, (start, end, text) in enumerate(cues):
+        own = found.get(index, [])
+        errors = Levenshtein.distance(bare(text), "".join(bare(line.text) for line in own))
+        off = max(abs(own[0].start_ms - start), abs(own[-1].end_ms - end)) if own else 0
+        counts.update(
+            lines=1,
+            characters=len(bare(text)),
+            errors=errors,
+            missed=not own,
+            doubled=len(own[1:]),
+            late=off > TOLERANCE_MS,
+        )
+        counts["worst_ms"] = max(counts["worst_ms"], off)
+        if show and (errors or off > TOLERANCE_MS or len(own) != 1):
+            print(" ", start, end, repr(text), [(line.start_ms, line.end_ms, line.text) for line in own])
+    return counts
+
+
+def row(name: str, counts: Counter[str]) -> str:
+    rate, speed = counts["errors"] / counts["characters"], counts["video_ms"] / counts["spent_ms"]
+    faults = f"{counts['missed']:8}{counts['doubled']:9}{counts['late']:12}{counts['worst_ms']:10}"
+    return f"{name:24}{counts['lines']:6}{rate:9.2%}{faults}{speed:8.1f}"
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("files", type=Path, nargs="+", help="each gets the next of the four looks")
+    parser.add_argument("--seconds", type=int, default=120, help="of each file")
+    parser.add_argument("--keep", type=Path, help="a folder for the videos, where a later run finds them")
+    parser.add_argument("--show", action="store_true", help="list what was misread")
+    given, total = parser.parse_args(), Counter[str]()
+    print(f"{'video':24} lines      CER  missed  doubled  over 0.3 s  worst ms   speed")
+    with TemporaryDirectory() as scratch:
+        for number, file in enumerate(given.files):
+            name, look = list(LOOKS.items())[number % len(LOOKS)]
+            cues, path = (
+                cues_in(file, given.seconds),
+                Path(given.keep or scratch, f"{file.stem}-{number}-{given.seconds}.mp4"),
+            )
+            if not path.exists():
+                burn(path, cues, look, number)
+            began = time.monotonic()
+            lines = (reading := Reading(path)).whole()
+            counts = tally(cues, lines, given.show)
+            counts.update(video_ms=reading.video.duration_ms, spent_ms=round(1000 * (time.monotonic() - began)))
+            print(row(name, counts), flush=True)
+            worst = max(total["worst_ms"], counts["worst_ms"])
+            total.update(counts)
+            total["worst_ms"] = worst
+    print(row("all", total))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,16 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from chengwen import backups
+from corpus import commands
+
+
+class Command(commands.Command):
+    help = "Write everything to one file, while people work. Keys and settings are left out."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    def handle(self, file: Path, **_options: Any) -> None:
+        self.stdout.write(f"Backed up: {backups.summary(backups.write(file))}")

@@ -1,0 +1,34 @@
+from django.db import models
+
+from corpus.models import Document, Project, User
+from llm_jobs.models.jobs import Job
+
+
+class Video(models.Model):
+    """A video whose subtitles are read. Once it is imported, its file is the document's recording."""
+
+    job = models.OneToOneField(Job, models.PROTECT, primary_key=True, related_name="video")
+    project = models.ForeignKey(Project, models.PROTECT, related_name="videos")
+    document = models.OneToOneField(Document, models.CASCADE, null=True, related_name="video")
+    name = models.TextField()
+    sha256 = models.CharField(max_length=64)
+    file = models.TextField(blank=True)  # in the media folder
+    sound = models.TextField(blank=True)  # the same file, or one that browsers can play
+    about = models.JSONField(default=dict)  # fields of corpus.dossier.About
+    area = models.JSONField(null=True)  # as the user chose it
+    band = models.JSONField(null=True)  # as it was found; null where a subtitle track is used
+    frame = models.BinaryField(default=b"")
+    read_until_ms = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "sha256"], name="video_once")]
+
+
+class VideoLine(models.Model):
+    video = models.ForeignKey(Video, models.CASCADE, related_name="lines")
+    start_ms = models.PositiveIntegerField()
+    end_ms = models.PositiveIntegerField()
+    text = models.TextField(blank=True)  # empty once it is struck out
+    confidence = models.FloatField()
+    picture = models.BinaryField()
+    checked_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

@@ -1,0 +1,1 @@
+"""From a video to timed lines. `frames`, `ocr`, `band`, `lines`, `reading` and `fetching` need the video extra."""

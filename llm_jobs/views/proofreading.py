@@ -1,0 +1,49 @@
+"""Each line of a video beside its picture, the least certain first."""
+
+from django.core.paginator import Paginator
+from django.db.models import F, QuerySet
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST, require_safe
+
+from corpus.about import WITHDRAWN
+from corpus.access import ProjectRequest, project_view
+from corpus.models import Role
+from corpus.refusal import Refusal
+from llm_jobs import proofreading
+from llm_jobs.models import VideoLine
+
+PAGE_SIZE = 100
+
+
+def _lines(request: ProjectRequest) -> QuerySet[VideoLine]:
+    return VideoLine.objects.filter(video__project=request.project).exclude(video__document__consent=WITHDRAWN)
+
+
+@require_safe
+@project_view(Role.LEAD)
+def proofread(request: ProjectRequest, pk: int) -> HttpResponse:
+    video = get_object_or_404(request.project.videos.defer("frame"), pk=pk)
+    # The order does not depend on what is checked, so that no line slips between two pages.
+    order = "start_ms" if request.GET.get("order") == "time" else "confidence"
+    lines = _lines(request).filter(video=video).defer("picture").annotate(checker=F("checked_by__username"))
+    page = Paginator(lines.order_by(order, "pk"), PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "videos/proofread.html", {"video": video, "page": page, "order": order})
+
+
+@require_POST
+@project_view(Role.LEAD)
+def check_line(request: ProjectRequest, pk: int) -> HttpResponse:
+    line = get_object_or_404(_lines(request), pk=pk)
+    try:
+        line = proofreading.check(line, request.user, request.POST.get("shown", ""), request.POST.get("text", ""))
+    except Refusal as refusal:
+        answer = {"error": str(refusal), "shown": line.text}
+        return JsonResponse(answer, status=refusal.http_status)
+    return JsonResponse({"shown": line.text})
+
+
+@require_safe
+@project_view(Role.LEAD)
+def picture(request: ProjectRequest, pk: int) -> HttpResponse:
+    return HttpResponse(bytes(get_object_or_404(_lines(request), pk=pk).picture), content_type="image/jpeg")

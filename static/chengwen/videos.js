@@ -1,0 +1,58 @@
+// A video's band on its frame, and the proofreading of its lines.
+
+import { csrfToken } from "./site.js";
+
+const SIDES = ["top", "bottom", "left", "right"];
+
+function showBand() {
+  const band = document.querySelector(".band");
+  if (!band) return;
+  const [top, bottom, left, right] = SIDES.map((side) => band.closest("form").elements[side].valueAsNumber);
+  band.style.inset = `${top}% ${100 - right}% ${100 - bottom}% ${left}%`;
+}
+
+showBand();
+document.addEventListener("htmx:load", showBand);
+
+document.addEventListener("pointerdown", (down) => {
+  const frame = down.target.closest(".framed");
+  if (!frame) return;
+  const box = frame.getBoundingClientRect();
+  const edges = (one, two, from, size) => [Math.min(one, two), Math.max(one, two)].map((at) => Math.max(0, Math.min(100, (100 * (at - from)) / size)).toFixed(1));
+  frame.setPointerCapture(down.pointerId);
+  frame.onpointermove = (move) => {
+    const values = [...edges(down.clientY, move.clientY, box.top, box.height), ...edges(down.clientX, move.clientX, box.left, box.width)];
+    SIDES.forEach((side, index) => (frame.closest("form").elements[side].value = values[index]));
+    showBand();
+  };
+  frame.onlostpointercapture = () => (frame.onpointermove = null);
+});
+
+document.addEventListener("input", ({ target }) => {
+  target.closest(".proof")?.classList.remove("checked");
+  showBand();
+});
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!form.matches(".proof")) return;
+  event.preventDefault();
+  const { text, shown } = form.elements;
+  const body = new URLSearchParams({ text: text.value, shown: shown.value, csrfmiddlewaretoken: csrfToken() });
+  const next = form.parentElement.nextElementSibling?.querySelector("[name=text]");
+  next?.focus({ preventScroll: true });
+  next?.scrollIntoView({ block: "center" });
+  const answer = await fetch(form.action, { method: "POST", body })
+    .then((response) => response.json())
+    .catch(() => ({ error: form.closest("ul").dataset.unconfirmed, shown: shown.value }));
+  shown.value = answer.shown.split(/\s+/).join(" ");
+  form.querySelector(".failed").textContent = answer.error ?? "";
+  if (answer.error) return form.scrollIntoView({ block: "nearest" });
+  if (text.value !== body.get("text")) return;
+  text.value = shown.value;
+  form.classList.add("checked");
+});
+
+addEventListener("beforeunload", (event) => {
+  if ([...document.querySelectorAll(".proof")].some(({ elements }) => elements.text.value !== elements.shown.value)) event.preventDefault();
+});

@@ -1,0 +1,35 @@
+// Plays the open sentence from its document's recording.
+
+// Subtitles often come a little after the first syllable.
+const MARGIN = 0.15;
+
+let playing = null;
+
+function player() {
+  const audio = document.getElementById("voice") ?? document.body.appendChild(Object.assign(new Audio(), { id: "voice" }));
+  audio.onpause = audio.onended = () => audio.paused && playing?.setAttribute("aria-pressed", "false");
+  return audio;
+}
+
+/** A second press stops it. A sentence without times plays the recording from where it last stopped. */
+export async function play(form) {
+  const button = form.querySelector("[data-recording]");
+  if (!button) return;
+  const audio = player();
+  if (!audio.paused && playing === button) return audio.pause();
+  const { recording, start, end, failure } = button.dataset;
+  if (audio.getAttribute("src") !== recording || audio.error) audio.src = recording;
+  if (start) audio.currentTime = Math.max(start / 1000 - MARGIN, 0);
+  playing = button;
+  button.ariaPressed = "true";
+  const watch = setInterval(() => {
+    if (playing !== button || audio.paused) clearInterval(watch);
+    else if (!button.isConnected || (end && audio.currentTime >= end / 1000 + MARGIN)) audio.pause();
+  }, 20);
+  await audio.play().catch((error) => {
+    if (error.name === "AbortError") return;
+    audio.pause();
+    button.ariaPressed = "false";
+    form.querySelector(".trouble").replaceChildren(Object.assign(document.createElement("p"), { textContent: failure }));
+  });
+}

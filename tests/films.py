@@ -1,0 +1,44 @@
+"""Small recordings, with model-written words."""
+
+import io
+import wave
+from fractions import Fraction
+
+import av
+
+from benchmarks.synthetic_video import Look
+
+LOOK = Look(640, 360, letters=30)
+CUES = [
+    (400, 1600, "您今年多大了"),
+    (1600, 3000, "我今年八十二岁"),
+    (3000, 4200, "我今年八十三岁"),
+    (5800, 8000, "年轻的时候我在纺织厂上班后来又去学校教书了"),
+]
+TEXTS = [text for _start, _end, text in CUES]
+
+
+def wav(seconds=1):
+    with wave.open(data := io.BytesIO(), "wb") as file:
+        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.writeframes(bytes(range(256)) * (125 * seconds // 2))
+    return data.getvalue()
+
+
+def remuxed(film, path, track=(), sound=True, **options):
+    """The film in another container, with these cues as a track of text."""
+    with av.open(str(film)) as source, av.open(str(path), "w", options=options) as output:
+        kept = [own for own in source.streams if sound or own.type == "video"]
+        streams = {own: output.add_stream_from_template(own) for own in kept}
+        cues = "".join(
+            f"{n}\n00:00:{a:02},000 --> 00:00:{b:02},000\n{text}\n\n" for n, (a, b, text) in enumerate(track, 1)
+        )
+        packets = [packet for packet in source.demux(kept) if packet.dts is not None]
+        if track:
+            text = av.open(io.BytesIO(cues.encode()), format="srt")
+            streams[text.streams[0]] = output.add_stream_from_template(text.streams[0])
+            packets += [packet for packet in text.demux() if packet.dts is not None]
+        for packet in sorted(packets, key=lambda own: Fraction(own.dts) * own.time_base):
+            packet.stream = streams[packet.stream]
+            output.mux(packet)
+    return path
