@@ -17,11 +17,12 @@ document.addEventListener("htmx:load", showBand);
 document.addEventListener("pointerdown", (down) => {
   const frame = down.target.closest(".framed");
   if (!frame) return;
-  const box = frame.getBoundingClientRect();
-  const edges = (one, two, from, size) => [Math.min(one, two), Math.max(one, two)].map((at) => Math.max(0, Math.min(100, (100 * (at - from)) / size)).toFixed(1));
+  const place = ({ clientX, clientY }, box = frame.getBoundingClientRect()) => ({ x: (clientX - box.left) / box.width, y: (clientY - box.top) / box.height });
+  const edges = (one, two) => [Math.min(one, two), Math.max(one, two)].map((share) => Math.max(0, Math.min(100, 100 * share)).toFixed(1));
+  const from = place(down);
   frame.setPointerCapture(down.pointerId);
   frame.onpointermove = (move) => {
-    const values = [...edges(down.clientY, move.clientY, box.top, box.height), ...edges(down.clientX, move.clientX, box.left, box.width)];
+    const values = [...edges(from.y, place(move).y), ...edges(from.x, place(move).x)];
     SIDES.forEach((side, index) => (frame.closest("form").elements[side].value = values[index]));
     showBand();
   };
