@@ -41,7 +41,14 @@ def main_tables(
     overall: Scores, names: Sequence[str], label_name: Callable[[str], str] = str, note: str = ""
 ) -> list[Table]:
     scores = overall["scores"]
-    notes = [_("Sentences: {n:,}. In brackets are {level} intervals. BLEU and chrF are out of 100.", level="95%", n=overall["n"]), note]
+    notes = [
+        _(
+            "Sentences: {n:,}. In brackets are {level} intervals. BLEU and chrF are out of 100.",
+            level="95%",
+            n=overall["n"],
+        ),
+        note,
+    ]
     notes += (
         _("{name} failed on {n:,}, which count as wrong.", name=name, n=own["failed"])
         for name, own in zip(names, scores, strict=True)

@@ -39,6 +39,7 @@ class Band:
     contrast: float  # of the letters' edges, from 0 to 255
     centre: float | None  # where the lines' middles stand, if they all have it in one place
     fixtures: tuple[str, ...]  # text that is always there: logos and watermarks
+    simplified: bool  # its script
     shown_at_ms: int  # a moment with a subtitle
 
 

@@ -7,7 +7,7 @@ from statistics import median
 import numpy
 from rapidfuzz import fuzz
 
-from corpus.script import has_han
+from corpus.script import has_han, simplified
 from llm_jobs.video.area import Area, Band, no_subtitles
 from llm_jobs.video.frames import Video
 from llm_jobs.video.ocr import Engine, edges
@@ -20,6 +20,8 @@ ALIKE = 75
 # Room above and below for a second line, in heights of a line.
 MARGIN = 1.35
 OFF_CENTRE = 0.06
+# In traditional script, about a third of the characters are.
+FEW_TRADITIONAL = 0.04
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,15 +52,21 @@ def find(video: Video, engine: Engine, within: Area | None = None) -> Band:
         raise no_subtitles()
     middle, height, centre = (median(getattr(one, name) for one in row) for name in ("middle", "height", "centre"))
     centred = 3 * sum(abs(one.centre - centre) < OFF_CENTRE / 2 for one in row) > 2 * len(row)
-    reach = (0.5 + MARGIN) * height
+    reach, text = (0.5 + MARGIN) * height, "".join({one.text for one in row})
     return Band(
         within or Area(round(max(middle - reach, 0), 3), round(min(middle + reach, 1), 3)),
         height,
         median(one.contrast for one in row),
         centre if centred else None,
         tuple(sorted({one.text for one in fixtures})),
+        sum(map(is_traditional, text)) <= FEW_TRADITIONAL * len(text),
         max(row, key=lambda one: len(one.text)).ms,
     )
+
+
+def is_traditional(char: str) -> bool:
+    """And only that: 乾 and 著 have simplified forms, and are simplified characters too."""
+    return simplified(char) != char and not char.encode("gb2312", "ignore")
 
 
 def _sightings(video: Video, engine: Engine, ms: int, area: Area) -> Iterator[Sighting]:

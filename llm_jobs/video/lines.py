@@ -11,17 +11,18 @@ import cv2
 import numpy
 from rapidfuzz import fuzz
 
+from corpus.script import simplified
 from llm_jobs.video.area import Band, Line
-from llm_jobs.video.band import ALIKE, OFF_CENTRE
+from llm_jobs.video.band import ALIKE, OFF_CENTRE, is_traditional
 from llm_jobs.video.frames import Frame, Picture, Video
 from llm_jobs.video.ocr import Box, Engine, edges, jpeg
 
 STEP_MS = 100
-FINDING_HEIGHT = 26  # of a line, in pixels
+FINDING_HEIGHT = 42  # of a line, in pixels
 LEAST_CONFIDENCE = 0.6
 SURE = 0.97
 # The share of a square of one line's height that must change.
-GONE, CAME = 0.025, 0.05
+GONE, CAME = 0.015, 0.05
 KEPT_FRAMES = 3
 
 Reading = tuple[str, float]
@@ -39,6 +40,10 @@ class Showing:
 
     def has(self, text: str) -> bool:
         return any(_alike(text, own) for own, _confidence in self.readings)
+
+    def goes_on(self, text: str, gone: bool) -> bool:
+        """While its letters stand, another reading is a misreading, unless words have been added."""
+        return self.has(text) or (not gone and len(text) < max(len(own) for own, _confidence in self.readings) + 2)
 
     def keep(self, frame: Frame) -> None:
         """Frames from ever wider apart, so that the few that are kept spread over the line's time."""
@@ -100,15 +105,15 @@ class Reader:
             gone = showing is not None and self._densest(lettering & moved) > GONE
             if moved is None or gone or self._densest(still & moved) > CAME:
                 rows, reading = self._read(self._strip(frame.picture()), showing)
-                if showing and rows and self._goes_on(showing, rows, reading, gone):
-                    showing.readings.append(reading)
+                if showing and showing.goes_on(reading[0], gone):
+                    showing.readings += [reading] * bool(rows)
                 else:
                     edge = (before + frame.ms) // 2
                     yield from self._ended(showing, edge)
                     showing = Showing(edge, rows, [reading]) if rows else None
                 reference, lettering = grey, numpy.zeros_like(still)
-                for row in rows:  # a line that is about to go has no still edges
-                    row.of(lettering)[:] = row.of(still if row.of(still).mean() > GONE else sharp)
+                for row in showing.rows if showing else ():
+                    row.of(lettering)[:] = self._ink(row.of(grey), row.of(sharp))
             if showing:
                 showing.keep(frame)
             if frame.ms // 1000 > before // 1000:
@@ -126,6 +131,11 @@ class Reader:
     def _differs(self, one: Picture, other: Picture) -> Picture:
         return cv2.absdiff(one, other) > 0.25 * self.band.contrast
 
+    def _ink(self, grey: Picture, edge: Picture) -> Picture:
+        """The lightest and darkest pixels of the edges: letters and their outline, without the picture beside them."""
+        dark, light = numpy.percentile(grey[edge], [10, 90]) if edge.any() else (0, 255)
+        return edge & ((grey <= dark + 0.06 * self.band.contrast) | (grey >= light - 0.06 * self.band.contrast))
+
     def _densest(self, mask: Picture) -> float:
         side = max(round(self._line_height), 1)
         return (
@@ -140,7 +150,7 @@ class Reader:
         kept = [(row, own) for row, own in found if own[1] > LEAST_CONFIDENCE and not self._is_fixture(own[0])]
         rows, reading = [row for row, _own in kept], _joined([own for _row, own in kept])
         # Against a new background the finder may lose a row, or a part of one, that still stands.
-        if showing and sum(row.width for row in rows) < sum(row.width for row in showing.rows) - self._line_height:
+        if showing and sum(row.width for row in rows) < sum(row.width for row in showing.rows) - self._line_height / 3:
             again = _joined(self.engine.read(strip, showing.rows))
             if showing.has(again[0]):
                 return showing.rows, again
@@ -155,14 +165,6 @@ class Reader:
     def _is_fixture(self, text: str) -> bool:
         return not any(map(str.isalnum, text)) or any(fuzz.ratio(text, one) >= ALIKE for one in self.band.fixtures)
 
-    def _goes_on(self, showing: Showing, rows: Sequence[Box], reading: Reading, gone: bool) -> bool:
-        """While its letters stand, a reading that differs a little is a misreading, and no new line."""
-        same_place = len(rows) == len(showing.rows) and all(
-            max(abs(new.left - old.left), abs(new.right - old.right)) < 0.7 * self._line_height
-            for new, old in zip(rows, showing.rows, strict=True)
-        )
-        return showing.has(reading[0]) or (not gone and same_place)
-
     def _ended(self, showing: Showing | None, end_ms: int) -> Iterator[Line]:
         if showing is None:
             return
@@ -172,10 +174,16 @@ class Reader:
             if len(showing.readings) < (2 if settled else 4):
                 showing.readings.append(_joined(self.engine.read(strip, showing.rows)))
         text, confidence = voted(showing.readings)
+        text = "".join(map(_as_simplified, text)) if self.band.simplified else text
         if text and (showing.looks > 1 or confidence > SURE):
             box, margin = reduce(Box.joined, showing.rows), round(self._line_height / 3)
             around = Box(box.left - 2 * margin, box.top - margin, box.right + 2 * margin, box.bottom + margin)
             yield Line(showing.start_ms, end_ms, text, confidence, jpeg(around.of(strips[0])))
+
+
+def _as_simplified(char: str) -> str:
+    """The model knows both scripts, and now and then takes 别 for 別."""
+    return simplified(char) if is_traditional(char) else char
 
 
 def _alike(one: str, other: str) -> bool:
