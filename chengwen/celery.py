@@ -22,6 +22,7 @@ app.conf.update(
     broker_connection_max_retries=None,
     broker_transport_options={"socket_connect_timeout": 3, "max_retries": 1},
     worker_prefetch_multiplier=1,
+    worker_hijack_root_logger=False,
 )
 
 

@@ -48,6 +48,12 @@ if CHENGWEN_URL and (_site.scheme not in ("http", "https") or not _site.hostname
     raise ImproperlyConfigured("CHENGWEN_URL must look like http://name:8000, with no path.")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [_site.hostname])]
 CSRF_TRUSTED_ORIGINS = [CHENGWEN_URL] if CHENGWEN_URL else []
+CSRF_FAILURE_VIEW = "chengwen.middleware.refuse_forgery"
+HTTPS = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _site.scheme == "https"
+# It binds every port of the host, which may serve other things without HTTPS, so it is kept short.
+SECURE_HSTS_SECONDS = 3600 * HTTPS
+# These two ask to bind the host's subdomains too, and for good, which is for the domain's owner to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # `serve` fills these in: the address that it has on the network, and where commands can look it up.
 NETWORK_ADDRESS = ""
 ADDRESS_FILE = HOME / "address"
@@ -114,6 +120,7 @@ INSTALLED_APPS = [
     "django_htmx",
 ]
 MIDDLEWARE = [
+    *["chengwen.middleware.behind_https"] * HTTPS,
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "chengwen.middleware.guard_pages",
@@ -125,6 +132,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "chengwen.middleware.FullDisk",
 ]
 ROOT_URLCONF = "chengwen.urls"
 WSGI_APPLICATION = "chengwen.wsgi.application"
@@ -144,6 +152,23 @@ TEMPLATES = [
         },
     }
 ]
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["chengwen.api.plumbing.Bearer"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_METADATA_CLASS": None,
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Chengwen",
+    "VERSION": "1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+}
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
@@ -167,7 +192,8 @@ TIME_ZONE = "UTC"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "formatters": {"discreet": {"class": "chengwen.logs.Discreet", "format": "%(asctime)s %(levelname)s %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         # Its warnings quote addresses, and a one-time link is a secret.

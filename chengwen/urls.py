@@ -13,4 +13,9 @@ project_patterns = [
     *evaluation.project_patterns,
 ]
 
-urlpatterns = [path("health/", health), *corpus.site_patterns, path("projects/<str:name>/", include(project_patterns))]
+urlpatterns = [
+    path("health/", health),
+    path("api/", include("chengwen.api.urls")),
+    *corpus.site_patterns,
+    path("projects/<str:name>/", include(project_patterns)),
+]

@@ -49,19 +49,24 @@ def people_with(project: Project, least: Role) -> QuerySet[User]:
     return User.objects.filter(Q(is_superuser=True) | Q(pk__in=members), is_active=True)
 
 
+def admit(request: ProjectRequest, name: str, least: Role) -> None:
+    """Checks the person's role in the project, and puts both on the request."""
+    project = Project.objects.filter(name=name).first() if NAME.fullmatch(name) else None
+    role = role_of(request.user, project) if project else None
+    if project is None or role is None:
+        raise Http404  # an outsider does not learn which projects exist
+    request.project, request.role = project, role
+    if role < least:
+        raise PermissionDenied
+
+
 def project_view(least: Role) -> Callable[[View], View]:
-    """For a view under /projects/NAME/: checks the role, and puts the project and role on the request."""
+    """For a view under /projects/NAME/."""
 
     def decorate(view: View) -> View:
         @wraps(view)
         def checked(request: ProjectRequest, name: str, **kwargs: Any) -> HttpResponseBase:
-            project = Project.objects.filter(name=name).first() if NAME.fullmatch(name) else None
-            role = role_of(request.user, project) if project else None
-            if project is None or role is None:
-                raise Http404  # an outsider does not learn which projects exist
-            request.project, request.role = project, role
-            if role < least:
-                raise PermissionDenied
+            admit(request, name, least)
             return view(request, **kwargs)
 
         return checked

@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.db.models import Q
 
+from corpus import throttle
 from corpus.access import has_role
 from corpus.language import _, excerpt
 from corpus.models import Link, Member, Project, Role, User
@@ -45,10 +46,12 @@ def annotator_account(name: str) -> User:
 
 
 def set_password(user: User, password: str) -> None:
-    """This also ends the user's sign-ins and open password links."""
+    """This also ends the user's sign-ins, tokens and open password links."""
     user.password = _hashed(password, user)
     user.save(update_fields=["password"])
     user.links.filter(kind=Link.Kind.PASSWORD).delete()
+    user.tokens.all().delete()
+    throttle.forget(user.username)
 
 
 def _hashed(password: str | None, user: User) -> str:

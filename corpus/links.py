@@ -40,14 +40,14 @@ def issue(
         Link.objects.filter(kind=kind, user=user).delete()
     expires_at = timezone.now() + LIFETIMES[kind]
     Link.objects.create(
-        digest=_digest(token), kind=kind, user=user, project=project, role=role, issuer=issuer, expires_at=expires_at
+        digest=digest_of(token), kind=kind, user=user, project=project, role=role, issuer=issuer, expires_at=expires_at
     )
     return reverse("link", args=[token])
 
 
 def find(token: str) -> Link | None:
     """The link, if it is unused and whoever issued it still could."""
-    link = Link.objects.filter(digest=_digest(token), expires_at__gt=timezone.now()).first()
+    link = Link.objects.filter(digest=digest_of(token), expires_at__gt=timezone.now()).first()
     if link is None or (link.kind == Link.Kind.SETUP and has_admin()):
         return None
     if link.issuer and link.project and not has_role(link.issuer, link.project, Role.LEAD):
@@ -74,5 +74,5 @@ def site_address(request: HttpRequest | None = None) -> str:
     return request.build_absolute_uri("/").rstrip("/")
 
 
-def _digest(token: str) -> str:
+def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()

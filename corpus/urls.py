@@ -12,6 +12,7 @@ site_patterns = [
     path("accounts/login/", accounts.sign_in, name="login"),
     path("accounts/logout/", LogoutView.as_view(), name="logout"),
     path("accounts/password/", accounts.change_password, name="change-password"),
+    path("accounts/tokens/", accounts.own_tokens, name="tokens"),
     path("accounts/link/<slug:token>/", accounts.open_link, name="link"),
 ]
 

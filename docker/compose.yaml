@@ -1,4 +1,4 @@
-# Web, worker, PostgreSQL and Redis. docs/setup.md says how to start it.
+# Web, worker, PostgreSQL and Redis. docs/deployment.md says how to start it.
 
 x-chengwen: &chengwen
   build:

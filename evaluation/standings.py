@@ -12,6 +12,7 @@ from annotation.answers import agree, answer_of
 from annotation.models import Annotation, Kind, Outcome, SentenceState, Status
 from corpus.batches import BATCH_SIZE
 from corpus.models import Project
+from evaluation import agreement, ratings
 from evaluation.agreement import shared_edits
 
 
@@ -108,3 +109,8 @@ def drafters(project: Project) -> list[dict[str, Any]]:
         | t.fields("accepted", "precision", "recall")
         for (drafter, model, version), t in sorted(found.items())
     ]
+
+
+def with_agreement(project: Project) -> dict[str, Any]:
+    report = agreement.report(ratings.items_of(project), project.scheme)
+    return report | {"per_reviewer": reviewers(project), "per_drafter": drafters(project)}

@@ -18,6 +18,7 @@ from django.utils import timezone, translation
 
 from annotation import drafts
 from annotation.process import process_of
+from corpus import disk
 from corpus.context import MODES
 from corpus.language import _
 from corpus.models import Project
@@ -55,14 +56,19 @@ def plan(project: Project, kind: Job.Kind = Job.Kind.DRAFT, drafter: str | None 
     job.language = str(translation.get_language())
     if setup.prompted and kind == Job.Kind.DRAFT:
         job.prompt = briefs.current_prompt(project)
-    if kind == Job.Kind.DRAFT and not process_of(project).drafts:
-        raise Refusal(_("This project runs without drafts. A lead can change that under Process."))
+    if kind == Job.Kind.DRAFT:
+        check_wants_drafts(project)
     if job.context_mode not in MODES:
         raise Refusal(_("The context must be one of: {known}.", known=", ".join(MODES)))
     if not 1 <= job.concurrency <= MAX_CONCURRENCY:
         raise Refusal(_("The number of calls at once must be from 1 to {limit}.", limit=MAX_CONCURRENCY))
     ledger.check_priced(ledger.policy_of(project), setup)
     return job
+
+
+def check_wants_drafts(project: Project) -> None:
+    if not process_of(project).drafts:
+        raise Refusal(_("This project runs without drafts. A lead can change that under Process."))
 
 
 def start(job: Job) -> Job | None:
@@ -140,9 +146,10 @@ def take(job_id: int) -> None:
             # The database may come back. The lease lapses, and the job is taken up again.
             logger.warning("Job %s lost its database: %s", job.pk, error)
             return
-        except Exception:
+        except Exception as error:
             logger.exception("Job %s broke down", job.pk)
-            _set_state(job, lease.rows, Job.State.STOPPED, _("The job broke down. The log has the details."))
+            reason = disk.message() if disk.is_full(error) else _("The job broke down. The log has the details.")
+            _set_state(job, lease.rows, Job.State.STOPPED, reason)
     lease.rows.update(leased_until=timezone.now())
 
 

@@ -9,6 +9,7 @@ from django.db import DatabaseError, connection
 from django.utils.module_loading import import_string
 
 from llm_jobs import jobs
+from llm_jobs.models import Job
 
 POLL_SECONDS = 2
 
@@ -17,6 +18,14 @@ logger = logging.getLogger(__name__)
 
 def dispatch(job_id: int) -> None:
     import_string(settings.JOB_DISPATCHER)(job_id)
+
+
+def resume(job: Job) -> None:
+    jobs.resume(job)
+    dispatch(job.pk)
+
+
+STEERING = {"pause": jobs.pause, "resume": resume, "cancel": jobs.cancel}
 
 
 def take(job_id: int) -> None:

@@ -1,6 +1,5 @@
 """The review page."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,14 +11,14 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import replace_url
 
-from annotation import answers, discussion, exclusions, gold, progress, queue, reviews, states, visibility
+from annotation import discussion, exclusions, gold, openings, progress, queue, visibility
 from annotation.models import Annotation, Kind, SentenceState, Status
+from annotation.openings import task_for
 from annotation.reviews import Screen
 from annotation.views import forms
-from corpus import guidelines
 from corpus.access import ProjectRequest, project_view
 from corpus.language import _
-from corpus.models import Role, User
+from corpus.models import Role
 from corpus.records import MAX_SENTENCE, Answer
 from corpus.refusal import Conflict, Refusal
 from corpus.views.fields import whole_number
@@ -48,12 +47,6 @@ def revisit(request: ProjectRequest, pk: int) -> HttpResponse:
         return editor_page(request, queue.Task(state, None), seen=forms.screen_of(request, PURPOSE))
     task = task_for(request.user, state)
     return editor_page(request, task) if task else redirect("sentence", request.project.name, pk)
-
-
-def task_for(user: User, state: SentenceState) -> queue.Task | None:
-    """The sentence as work for this person, if they hold it or have passed over it before."""
-    slot = queue.slot_for(user, state)
-    return queue.Task(state, slot) if slot or state.fills.filter(user=user).exists() else None
 
 
 @never_cache
@@ -141,10 +134,7 @@ def _act(request: ProjectRequest, screen: Screen, answer: Answer) -> tuple[str, 
     comment = fields.get("comment", "")
     match action := fields.get("action", "save"):
         case "save":
-            if screen.spot_check:
-                gold.attempt(project, user, screen, answer, forms.posted_seconds(request), spot=True)
-            else:
-                reviews.save_review(project, user, screen, answer, forms.posted_seconds(request))
+            openings.save(project, user, screen, answer, forms.posted_seconds(request))
             if not comment.strip():
                 return _("Saved"), None
             discussion.raise_flag(project, user, screen, comment, reason=fields.get("flag_reason", ""))
@@ -201,24 +191,16 @@ def editor_page(
 ) -> HttpResponse:
     """With `seen`, the sentence as it was shown before, such as after a save that was refused."""
     user, state = request.user, task.state
-    history = visibility.visible(user, state, states.history_of(state.pk, request.project.scheme))
-    own = reviews.last_of(states.standing(state, history), Kind.REVIEW, user)
-    draft, start = _opening(history, state, user, seen)
+    opening = openings.opened(request.project, user, task, seen)
+    screen, draft, own, verdict, start = opening.screen, opening.draft, opening.own, opening.verdict, opening.start
     if restored := whole_number(request.GET, "restore"):
-        start = next((e for e in history if e[0].pk == restored), None)
-        if start is None:
+        if not (earlier := [answer for row, answer in opening.history if row.pk == restored]):
             raise PermissionDenied
-    screen = Screen(
-        state.pk, draft[0].pk if draft else None, own[0].pk if own else None, seen.slot_id if seen else task.slot_id
-    )
-    screen = replace(
-        screen, guideline=guidelines.version(request.project), spot_check=seen.spot_check if seen else task.spot_check
-    )
+        (start,) = earlier
     # Only a conflict, which shows the other tab's answer, moves a refused page on to that answer.
     if seen and typed and not isinstance(extra.get("error"), Conflict):
         screen = replace(screen, parent_id=seen.parent_id)
-    answer = typed or (start[1] if start else Answer(state.sentence.spoken_text))
-    verdict = reviews.last_of(states.standing(state, history), Kind.VERDICT)
+    answer = typed or start
     context = forms.answer_form(
         request, state, visibility.context_for(user, state), answer, draft[1] if draft else None
     ) | {
@@ -231,23 +213,6 @@ def editor_page(
         "finals": SentenceState.objects.filter(run__document=state.sentence.document_id, status=Status.FINAL).count(),
     }
     return page(request, "review/editor.html", context | extra)
-
-
-def _opening(
-    history: Sequence[answers.Entry], state: SentenceState, user: User, seen: Screen | None
-) -> tuple[answers.Entry | None, answers.Entry | None]:
-    """The draft that the person's work is tied to, and the answer that the page opens with: their own latest."""
-    own = [
-        e
-        for e in history
-        if user.pk in (e[0].author_id, e[0].asked_by_id) and e[0].kind in (Kind.DRAFT, Kind.REVIEW, Kind.PROPOSAL)
-    ]
-    if own:
-        draft_id = own[-1][0].pk if own[-1][0].kind == Kind.DRAFT else own[-1][0].shown_draft_id
-    else:
-        draft_id = seen.draft_id if seen else state.draft_id
-    draft = next((entry for entry in history if entry[0].pk == draft_id), None)
-    return draft, own[-1] if own else draft
 
 
 def page(request: ProjectRequest, part: str, context: dict[str, Any]) -> HttpResponse:

@@ -49,9 +49,11 @@ def ticket_for(request: ProjectRequest, purpose: str, screen: Screen) -> str:
     return _signer(request, purpose).sign_object(astuple(screen))
 
 
-def screen_of(request: ProjectRequest, purpose: str) -> Screen:
+def screen_of(request: ProjectRequest, purpose: str, ticket: str = "") -> Screen:
     try:
-        return Screen(*_signer(request, purpose).unsign_object((request.POST or request.GET).get("ticket", "")))
+        return Screen(
+            *_signer(request, purpose).unsign_object(ticket or (request.POST or request.GET).get("ticket", ""))
+        )
     except signing.BadSignature as error:
         raise PermissionDenied from error
 

@@ -10,8 +10,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation import adjudication, answers, discussion, exclusions, gold, queue, repairs, reviews, states, visibility
 from annotation.models import Flag, Gold, Kind, SentenceState, Status
+from annotation.openings import task_for
 from annotation.views import forms
-from annotation.views.editor import task_for
 from annotation.views.forms import state_or_404
 from corpus import guidelines
 from corpus.access import ProjectRequest, project_view

@@ -1,8 +1,9 @@
 from corpus.models.documents import Batch, Document, Sentence, Source, SourceLine
-from corpus.models.people import Link, Member, Role, User
+from corpus.models.people import Attempt, Link, Member, Role, Token, User
 from corpus.models.projects import Decision, Guideline, Label, Project
 
 __all__ = [
+    "Attempt",
     "Batch",
     "Decision",
     "Document",
@@ -15,5 +16,6 @@ __all__ = [
     "Sentence",
     "Source",
     "SourceLine",
+    "Token",
     "User",
 ]

@@ -58,3 +58,20 @@ class Link(models.Model):
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="links")
     issuer = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     expires_at = models.DateTimeField()
+
+
+class Token(models.Model):
+    """Lets a program act as its owner in the API. Only its hash is stored."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.TextField()
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Attempt(models.Model):
+    """A try at signing in that has not succeeded. People type passwords into the name's box, so that is hashed."""
+
+    name_digest = models.CharField(max_length=64, db_index=True)
+    address = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)

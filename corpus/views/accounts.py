@@ -1,20 +1,35 @@
-"""Signing in, and the pages behind one-time links."""
+"""Signing in, the pages behind one-time links, and a person's own password and tokens."""
 
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LoginView
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
 
-from corpus import accounts, links
+from corpus import accounts, links, throttle, tokens
 from corpus.access import SignedInRequest, has_role
 from corpus.language import _
 from corpus.models import Link, Role, User
 from corpus.refusal import Refusal
+from corpus.views.fields import whole_number
 
-sign_in = LoginView.as_view(template_name="accounts/login.html", extra_context={"has_admin": accounts.has_admin})
+_login_view = LoginView.as_view(template_name="accounts/login.html", extra_context={"has_admin": accounts.has_admin})
+
+
+@login_not_required
+def sign_in(request: HttpRequest) -> HttpResponseBase:
+    name = request.POST.get("username", "")
+    if request.method == "POST" and not throttle.admits(name, request.META.get("REMOTE_ADDR", "")):
+        error = _("Too many wrong passwords. Wait ten minutes, or ask the lead of your project for a link.")
+        context = {"error": error, "next": request.POST.get("next", ""), "has_admin": True}
+        return render(request, "accounts/login.html", context, status=429)
+    response = _login_view(request)
+    if response.status_code == 302:
+        throttle.forget(name)
+    return response
 
 
 @login_not_required
@@ -70,6 +85,20 @@ def change_password(request: SignedInRequest) -> HttpResponse:
             messages.success(request, _("Your password is changed."))
             return redirect("home")
     return render(request, "accounts/password.html", {"error": error}, status=400 if error else 200)
+
+
+@never_cache
+def own_tokens(request: SignedInRequest) -> HttpResponse:
+    context: dict[str, object] = {"tokens": request.user.tokens.order_by("-pk")}
+    if "revoke" in request.POST:
+        request.user.tokens.filter(pk=whole_number(request.POST, "revoke")).delete()
+        return redirect("tokens")
+    if request.method == "POST":
+        try:
+            context["secret"] = tokens.issue(request.user, request.POST.get("name", ""))
+        except Refusal as refusal:
+            context["error"] = refusal
+    return render(request, "accounts/tokens.html", context, status=400 if "error" in context else 200)
 
 
 def _new_password(request: HttpRequest) -> str:

@@ -1,6 +1,11 @@
 import re
+from functools import cache, partial
 
+from django.core.files.uploadedfile import UploadedFile
 from django.http import QueryDict
+
+from corpus.decoding import MAX_FILE_BYTES
+from corpus.formats.containers import File, storable
 
 
 def whole_number(fields: QueryDict, name: str, default: int = 0) -> int:
@@ -11,3 +16,8 @@ def whole_number(fields: QueryDict, name: str, default: int = 0) -> int:
 
 def whole_numbers(fields: QueryDict, name: str) -> list[int]:
     return [int(value) for value in fields.getlist(name) if re.fullmatch(r"\d{1,15}", value)]
+
+
+def file_of(sent: UploadedFile) -> File:
+    """One byte past the limit is enough for a reader to refuse it."""
+    return File(storable(str(sent.name)), cache(partial(sent.read, MAX_FILE_BYTES + 1)))

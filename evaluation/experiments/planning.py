@@ -18,7 +18,7 @@ from corpus.language import _
 from corpus.models import User
 from corpus.records import DEV, MAX_NAME, TEST, TRAIN
 from corpus.refusal import Refusal
-from corpus.script import content
+from corpus.script import content, has_han
 from corpus.splitting import lot
 from evaluation.experiments import running
 from evaluation.experiments.designs import STUDY_SIZE, Design
@@ -175,7 +175,7 @@ def _item(material: Material, number: int, at: int, sentence: frozen.Sentence, e
 
 
 def _uploaded(file: File, split: Sequence[Found], chosen: Sequence[int], release: Release) -> list[Output]:
-    golds = [Gold.of(sentence.spoken, sentence.answer) for _document, _at, sentence in split]
+    golds = [replace(Gold.of(one.spoken, one.answer), id=str(one.id)) for _document, _at, one in split]
     try:
         outputs = files.outputs_of(files.lines_in(file.name, file.read()), golds, release.project.scheme)
     except Refusal as refusal:
@@ -203,7 +203,8 @@ def _english(split: Sequence[Found], material: Material, file: File | None) -> d
 
 def _english_in(lines: Sequence[files.Line], split: Sequence[Found], material: Material) -> dict[int, str]:
     if not any("english" in line.cells for line in lines):
-        return {n: line.text("written_text") for n, line in enumerate(files.in_step(lines, len(split)))}
+        texts = [line.text("written_text") for line in files.in_step(lines, len(split))]
+        return dict(enumerate(texts)) if 2 * sum(map(has_han, texts)) < len(texts) else {}
     places = defaultdict(list)
     for n, (number, _at, sentence) in enumerate(split):
         name, own_id = material.documents[number].name, str(sentence.id)
@@ -243,7 +244,11 @@ def _check_drafter(system: System, tested: Sequence[Found], material: Material) 
         )
         if directly or elsewhere or (document.pk in learned and not parted):
             raise Refusal(
-                _("{name} was trained on “{document}”, which is tested here.", name=setup.name, document=document.name)
+                _(
+                    "{name} was trained on “{document}”, which is tested here. Train again on this split.",
+                    name=setup.name,
+                    document=document.name,
+                )
             )
         system.seen_documents += size * (document.pk in learned and not document.standalone)
     system.seen_texts = shared.total()

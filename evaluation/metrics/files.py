@@ -14,7 +14,7 @@ from corpus.language import _, excerpt
 from corpus.records import MAX_ROWS, MAX_SENTENCE, check_text
 from corpus.refusal import Refusal
 from corpus.schemes import NO_LABEL, SHIPPED, Scheme, shipped
-from corpus.script import content
+from corpus.script import content, has_han
 from evaluation import m2
 from evaluation.metrics.maxmatch import Edit
 from evaluation.metrics.scores import Gold, Output
@@ -27,6 +27,7 @@ ROLES = {
     **{role: columns.ROLES[role] for role in ("id", "document", "spoken_text", "written_text", "error_type")},
 }
 FURTHER_REFERENCE = re.compile(r"(?:writtentext|ref|reference|target|书面语|改写)\d+")
+NUMBERED = re.compile(r"[\w.-]*\d\t", re.ASCII)
 TABLES = (".csv", ".tsv", ".xlsx")
 
 
@@ -36,6 +37,11 @@ class Line:
     cells: Mapping[str, Any]  # by role
     more: Sequence[Any] = ()  # further references
     edits: Sequence[frozenset[Edit]] = field(default=())
+    unread: Sequence[str] = ()  # the names of other columns with Chinese text
+
+    @property
+    def id(self) -> str:
+        return str(self.cells.get("id", "")).strip()
 
     def text(self, role: str) -> str:
         return table.text(self.cells.get(role), role, self.number).strip()
@@ -64,16 +70,26 @@ def lines_in(file_name: str, data: bytes) -> list[Line]:
             _line(v.line, v.data if isinstance(v.data, dict) else {"output": v.data}) for v in json_values.values(text)
         ]
     plain = text.removesuffix("\n").split("\n") if text else []
+    if text.strip() and all(NUMBERED.match(line) for line in plain if line.strip()):
+        return [_numbered(n, line.split("\t")) for n, line in enumerate(plain, 1)]
     return [Line(n, {"written_text": check_text(line, MAX_SENTENCE, n)}) for n, line in enumerate(plain, 1)]
+
+
+def _numbered(number: int, cells: list[str]) -> Line:
+    """An id and a text; or as ChERRANT has it: an id, the source, and one rewrite or more."""
+    if len(cells) < 3:
+        return Line(number, dict(zip(("id", "written_text")[-len(cells) :], cells, strict=True)))
+    return Line(number, dict(zip(("id", "spoken_text", "written_text"), cells, strict=False)), cells[3:])
 
 
 def _line(number: int, row: dict[str, Any]) -> Line:
     cells = {role: row[key] for role, key in columns.find(row, ROLES).items()}
     if cs2w.fits(row) and (answer := cs2w.read([(number, row)]).records[0].answer):
         cells["error_type"] = [tag.code for tag in answer.tags]
-    return Line(
-        number, cells, [value for key, value in row.items() if FURTHER_REFERENCE.fullmatch(columns.plain_key(key))]
-    )
+    more = {key: value for key, value in row.items() if FURTHER_REFERENCE.fullmatch(columns.plain_key(key))}
+    known = {*more, *columns.find(row, ROLES).values(), *columns.find(row).values()}
+    unread = [key for key, value in row.items() if key not in known and isinstance(value, str) and has_han(value)]
+    return Line(number, cells, list(more.values()), unread=unread)
 
 
 def golds_of(lines: Sequence[Line], scheme: Scheme | None = None) -> list[Gold]:
@@ -89,10 +105,13 @@ def golds_of(lines: Sequence[Line], scheme: Scheme | None = None) -> list[Gold]:
             continue  # an empty line between plain ones
         if not references:
             raise Refusal(_("The row has no reference, in a column such as “written_text”."), line.number)
-        golds.append(Gold(line.text("spoken_text") or None, references, _labels(line, scheme), line.edits or None))
+        golds.append(
+            Gold(line.text("spoken_text") or None, references, _labels(line, scheme), line.edits or None, line.id)
+        )
     if not golds:
         raise Refusal(_("The file is empty."))
-    return golds
+    # An export writes "no labels given" as it writes "no errors".
+    return golds if any(gold.labels for gold in golds) else [replace(gold, labels=None) for gold in golds]
 
 
 def in_step(lines: Sequence[Line], wanted: int) -> Sequence[Line]:
@@ -101,7 +120,9 @@ def in_step(lines: Sequence[Line], wanted: int) -> Sequence[Line]:
     if len(lines) > wanted and (not filled or filled[-1].number <= lines[wanted - 1].number):
         return lines[:wanted]
     if wanted not in (len(lines), len(filled)):
-        raise Refusal(_("It has {n:,} rows, and there are {wanted:,} references.", n=len(lines), wanted=wanted))
+        counts = _("It has {n:,} rows, and there are {wanted:,} references.", n=len(lines), wanted=wanted)
+        hint = _("A table's first row is its header, and its empty rows do not count.")
+        raise Refusal(f"{counts} {hint}" if len(lines) == wanted - 1 else counts)
     return lines if len(lines) == wanted else filled
 
 
@@ -113,16 +134,29 @@ def outputs_of(lines: Sequence[Line], golds: Sequence[Gold], scheme: Scheme | No
     ):
         raise Refusal(_("No “{name}” column was found among: {found}.", name="written_text", found=", ".join(present)))
     outputs = []
+    same_ids = sorted(line.id for line in lines) == sorted(gold.id for gold in golds)
     for line, gold in zip(lines, golds, strict=True):
         spoken = line.text("spoken_text") if role != "spoken_text" else ""
-        if spoken and gold.spoken and content(spoken) != content(gold.spoken):
+        if (same_ids and line.id != gold.id) or (spoken and gold.spoken and content(spoken) != content(gold.spoken)):
             raise Refusal(
-                _("This row is about another sentence than “{text}”. Keep the order.", text=excerpt(gold.spoken)),
+                _(
+                    "This row is about another sentence than “{text}”. Keep the order.",
+                    text=excerpt(gold.spoken or gold.references[0]),
+                ),
                 line.number,
             )
         if isinstance(given := line.cells.get(role), list):
             line = replace(line, cells={**line.cells, role: given[0] if given else ""})
         outputs.append(Output(line.text(role), _labels(line, scheme), line.edits[0] if line.edits else None))
+    # The test file with a column added, under a name that says nothing here.
+    unread = dict.fromkeys(name for line in lines for name in line.unread)
+    are_given = all(
+        content(o.text) in map(content, (g.spoken or "", *g.references)) for o, g in zip(outputs, golds, strict=True)
+    )
+    if unread and role != "prediction" and are_given:
+        raise Refusal(
+            _("Which column has the predictions: {names}? Name it “prediction”.", names=excerpt(", ".join(unread), 200))
+        )
     return outputs
 
 

@@ -13,6 +13,7 @@ NAMES |= {f"bleu_{n}": f"BLEU-{n}" for n in (1, 2, 3, 4)} | {"rouge_1": "ROUGE-1
 NAMES |= {"precision": "P", "recall": "R", "f0_5": "F0.5", "f1": "F1"}
 NAMES |= {"precision_char": "P (char)", "recall_char": "R (char)", "f0_5_char": "F0.5 (char)"}
 EDIT_METRICS = ("precision", "recall", "f0_5", "precision_char", "recall_char", "f0_5_char")
+FEW = 30
 OUT_OF_100 = ("bleu", "chrf")
 
 Scores = dict[str, Any]
@@ -50,13 +51,19 @@ def main_tables(
         note,
     ]
     notes += (
-        _("{name} failed on {n:,}, which count as wrong.", name=name, n=own["failed"])
+        _("Failures of {name}, which count as empty and wrong: {n:,}.", name=name, n=own["failed"])
         for name, own in zip(names, scores, strict=True)
         if own["failed"]
     )
+    if any(own["failed"] for own in scores):
+        notes.append(_("BLEU hardly punishes an empty output, so judge by ROUGE-L."))
+    if overall["n"] < FEW:
+        notes.append(_("With so few sentences, the intervals and p-values cannot be trusted."))
     if any(own["acc_1"] is not None for own in scores):
         notes.append(_("A sentence with no errors is right for JA if none is predicted, and always a miss for Acc-1."))
-    units = _("ROUGE counts characters. P, R and F0.5 are MaxMatch's, on words and on characters.")
+    units = _(
+        "ROUGE counts characters. P, R and F0.5 are MaxMatch's, on words and on characters. With no edit, P is 1."
+    )
     tables = [
         table("systems", _("Systems (COAS2W Table 5)"), names, scores, GAINS, " ".join(filter(None, notes))),
         table("edits", _("Edits (CS2W Table 5)"), names, scores, ("chrf", "rouge_1", *EDIT_METRICS), units),
@@ -96,7 +103,7 @@ def tests(key: str, overall: Scores, names: Sequence[str]) -> list[Table]:
 def slices(
     key: str, title: str, found: Sequence[Scores], names: Sequence[str], slice_name: Callable[[Any], str]
 ) -> Table:
-    rows = [f"{slice_name(one['name'])} ({one['n']:,}) · {name}" for one in found for name in names]
+    rows = [f"{slice_name(one['name'])} (n = {one['n']:,}) · {name}" for one in found for name in names]
     return table(key, title, rows, [own for one in found for own in one["scores"]], SLICED)
 
 

@@ -31,6 +31,7 @@ class Gold:
     references: Sequence[str]
     labels: frozenset[str] | None = None
     edits: Sequence[frozenset[Edit]] | None = None  # on characters, where a file gives them
+    id: str = ""
 
     @classmethod
     def of(cls, spoken: str, answer: Answer) -> "Gold":
@@ -143,7 +144,7 @@ class Scorer:
         if self.has_sources:
             groups["edits"] = list(maxmatch.chosen([_edit_counts(*pair, on_words=True) for pair in pairs]))
             groups["edits_char"] = list(maxmatch.chosen([_edit_counts(*pair, on_words=False) for pair in pairs]))
-        if not self.english and any(output.labels is not None for output in outputs):
+        if not self.english and (any(o.labels is not None for o in outputs) or all(o.failed for o in outputs)):
             groups |= _label_counts(pairs, sorted({*self.labels, *(code for o in outputs for code in o.labels or ())}))
         counts = {group: numpy.array(rows, numpy.float64) for group, rows in groups.items()}
         return Scored(self.metrics, counts, [output.failed for output in outputs])

@@ -96,10 +96,9 @@ def _checked(settings: Settings, limit: int) -> Settings:
         settings.rank,
         settings.alpha,
     )
-    counts = (settings.steps, settings.seed, limit)
-    if not (
-        all(0 < n < 10**6 for n in above_zero) and all(0 <= n < 2**31 for n in counts) and 0 <= settings.dropout < 1
-    ):
+    if not all(0 <= n < 2**31 for n in (settings.steps, settings.seed, limit)):
+        raise Refusal(_("Steps, seed and limit are whole numbers from 0."))
+    if not (all(0 < n < 10**6 for n in above_zero) and 0 <= settings.dropout < 1):
         raise Refusal(_("Epochs, batch size, learning rate and rank are above 0, and dropout is below 1."))
     return settings
 

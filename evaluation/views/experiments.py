@@ -5,7 +5,6 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
-from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,23 +12,23 @@ from django.urls import reverse
 
 from corpus.access import ProjectRequest, project_view
 from corpus.context import DEFAULT_MODE
-from corpus.decoding import MAX_FILE_BYTES
-from corpus.formats.containers import File, storable
 from corpus.language import _
 from corpus.models import Role
 from corpus.records import Answer, Tag
 from corpus.refusal import Refusal
-from corpus.views.fields import whole_number
+from corpus.views.fields import file_of, whole_number
 from evaluation.experiments import planning, reports
 from evaluation.experiments.designs import EXAMPLES, PRESETS, VARIED, Design
+from evaluation.metrics.presenting import NAMES
 from evaluation.models import Experiment
 from evaluation.releases import folders
-from llm_jobs import jobs, registry, runner
+from llm_jobs import registry, runner
 from llm_jobs.drafters import SEQ2SEQ
 from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
 from llm_jobs.views.jobs import job_card
 
 PAGE_SIZE = 50
+LISTED = 6
 
 
 @project_view(Role.LEAD)
@@ -38,7 +37,7 @@ def experiments(request: ProjectRequest) -> HttpResponse:
     if request.method == "POST":
         return _start(request)
     made = Experiment.objects.filter(release__project=project).select_related("job", "release").defer("results")
-    page = Paginator(made.prefetch_related("systems").order_by("-pk"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(made.prefetch_related("systems").order_by("-pk"), LISTED).get_page(request.GET.get("page"))
     drafters = registry.setups()
     context = {
         "page": page,
@@ -74,20 +73,15 @@ def _start(request: ProjectRequest) -> HttpResponse:
         bleurt=settings.BLEURT if "bleurt" in fields else "",
     )
     try:
-        predictions, english = (list(map(_file, request.FILES.getlist(name))) for name in ("predictions", "english"))
+        predictions, english = (list(map(file_of, request.FILES.getlist(name))) for name in ("predictions", "english"))
         planned = planning.plan(release, design, predictions, english[0] if english else None)
         if fields.get("action") == "estimate":
             return render(request, "experiments/estimate.html", {"estimate": planning.estimate(planned)})
         experiment = planning.start(planned, request.user, whole_number(fields, "concurrency", DEFAULT_CONCURRENCY))
     except Refusal as refusal:
         return render(request, "experiments/estimate.html", {"error": refusal}, status=400)
-    jobs.resume(experiment.job)
-    runner.dispatch(experiment.pk)
+    runner.resume(experiment.job)
     return HttpResponse(headers={"HX-Redirect": reverse("experiment", args=[request.project.name, experiment.pk])})
-
-
-def _file(sent: UploadedFile) -> File:
-    return File(storable(str(sent.name)), partial(sent.read, MAX_FILE_BYTES + 1))
 
 
 def experiment_or_404(request: ProjectRequest, pk: int) -> Experiment:
@@ -131,6 +125,7 @@ def predictions(request: ProjectRequest, pk: int) -> HttpResponse:
         "experiment": found,
         "title": PRESETS[found.preset][0],
         "system": system,
+        "measure": NAMES["rouge_l"],
         "page": page,
         "rows": [(row, [(_("Reference"), _answer(row.item)), (system.name, _answer(row))]) for row in rows],
     }

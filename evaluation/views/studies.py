@@ -13,17 +13,20 @@ from evaluation.releases import folders
 @project_view(Role.REVIEWER)
 def rate(request: ProjectRequest, pk: int) -> HttpResponse:
     experiment = get_object_or_404(studies.open_in(request.project).defer("results"), pk=pk)
+    left, total = studies.unrated(experiment, request.user), experiment.items.count()
+    item = None if folders.withheld(experiment.release, on_a_page=False) else left.first()
+    ticked = {name: whole_numbers(request.POST, name) for name in studies.RESPECTS}
     if request.method == "POST":
         rated = get_object_or_404(experiment.items, pk=whole_number(request.POST, "item"))
         try:
-            studies.vote(rated, request.user, *(whole_numbers(request.POST, name) for name in studies.RESPECTS))
+            studies.vote(rated, request.user, *ticked.values())
         except Refusal as refusal:
             messages.error(request, str(refusal))
-        return redirect("rate", request.project.name, pk)
-    left, total = studies.unrated(experiment, request.user), experiment.items.count()
-    item = None if folders.withheld(experiment.release, on_a_page=False) else left.first()
+        if rated != item or not left.filter(pk=rated.pk).exists():
+            return redirect("rate", request.project.name, pk)
     context = {
         "item": item,
+        "ticked": ticked,
         "options": [text for text, _systems in studies.options_for(item, request.user)] if item else [],
         "done": total - left.count(),
         "total": total,

@@ -13,7 +13,7 @@ from evaluation.charts import Chart, Series
 from evaluation.models import Training
 from evaluation.training import jobs as training_jobs
 from evaluation.training.task import LORA, SEQ2SEQ, TAGGER
-from llm_jobs import jobs, registry, runner
+from llm_jobs import registry, runner
 from llm_jobs.drafters import CAUSAL
 from llm_jobs.views.jobs import job_card
 
@@ -73,15 +73,18 @@ def _start(request: ProjectRequest) -> Training:
         whole_number(fields, "limit"),
         **chosen,
     )
-    jobs.resume(run.job)
-    runner.dispatch(run.pk)
+    runner.resume(run.job)
     return run
 
 
 @project_view(Role.LEAD)
 def training(request: ProjectRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Training.objects.select_related("job"), pk=pk, job__project=request.project)
-    stages = {"network": _("Fine-tuning"), "tuning": _("Light model, for tuning"), "light": _("Light model")}
+    stages = {
+        "network": _("Fine-tuning: loss by step"),
+        "tuning": _("Tagger, for tuning: loss by step"),
+        "light": _("Tagger: loss by step"),
+    }
     charts = [
         Chart(
             f"loss-{stage}",

@@ -135,16 +135,9 @@ def progress(request: ProjectRequest, pk: int) -> HttpResponse:
 def steer(request: ProjectRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(request.project.jobs, pk=pk)
     try:
-        match request.POST.get("action"):
-            case "pause":
-                jobs.pause(job)
-            case "cancel":
-                jobs.cancel(job)
-            case "resume":
-                jobs.resume(job)
-                runner.dispatch(job.pk)
-            case _other:
-                raise BadRequest
+        if (action := request.POST.get("action", "")) not in runner.STEERING:
+            raise BadRequest
+        runner.STEERING[action](job)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     if job.kind not in jobs.EXCLUSIVE:  # each of the other kinds has a page of that name

@@ -55,7 +55,8 @@ const KINDS = {
     const series = chart.series.map(({ name, values: data }, index) => ({
       type: "line", name, data, symbol: SYMBOLS[index % SYMBOLS.length], symbolSize: 9, showSymbol: !many,
     }));
-    return { xAxis: names, yAxis: { ...values, nameGap: 44 }, series };
+    const axisLabel = { ...names.axisLabel, interval: many ? Math.ceil(chart.categories.length / 8) : "auto" };
+    return { xAxis: { ...names, axisLabel }, yAxis: { ...values, nameGap: 44 }, series };
   },
   sunburst(chart, tokens) {
     const total = chart.rings.reduce((sum, { value }) => sum + value, 0);

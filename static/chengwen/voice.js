@@ -19,17 +19,20 @@ export async function play(form) {
   if (!audio.paused && playing === button) return audio.pause();
   const { recording, start, end, failure } = button.dataset;
   if (audio.getAttribute("src") !== recording || audio.error) audio.src = recording;
-  if (start) audio.currentTime = Math.max(start / 1000 - MARGIN, 0);
   playing = button;
   button.ariaPressed = "true";
+  try {
+    // Told to play before it knows the file, the browser would begin at the start.
+    if (!audio.readyState) await new Promise((resolve, reject) => Object.assign(audio, { onloadedmetadata: resolve, onerror: reject }));
+    if (start) audio.currentTime = Math.max(start / 1000 - MARGIN, 0);
+    await audio.play();
+  } catch (error) {
+    button.ariaPressed = "false";
+    if (error.name !== "AbortError") form.querySelector(".trouble").replaceChildren(Object.assign(document.createElement("p"), { textContent: failure }));
+    return;
+  }
   const watch = setInterval(() => {
     if (playing !== button || audio.paused) clearInterval(watch);
     else if (!button.isConnected || (end && audio.currentTime >= end / 1000 + MARGIN)) audio.pause();
   }, 20);
-  await audio.play().catch((error) => {
-    if (error.name === "AbortError") return;
-    audio.pause();
-    button.ariaPressed = "false";
-    form.querySelector(".trouble").replaceChildren(Object.assign(document.createElement("p"), { textContent: failure }));
-  });
 }

@@ -34,7 +34,10 @@ def new_page(browser):
         contexts.append(context := browser.new_context(**{"locale": "en-GB"} | options))
         context.set_default_timeout(15_000)
         context.on(
-            "request", lambda r: r.url.startswith(("http://127.0.0.", "chrome://crash")) or troubles.append(r.url)
+            "request",
+            lambda r: (
+                r.url.startswith(("http://127.0.0.", "https://127.0.0.1:", "chrome://crash")) or troubles.append(r.url)
+            ),
         )
         context.on("weberror", lambda error: troubles.append(error.error))
         context.on("console", lambda message: "Content Security" in message.text and troubles.append(message.text))

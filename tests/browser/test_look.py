@@ -21,6 +21,8 @@ def test_the_main_pages_fit_768_pixels_and_have_no_serious_finding(site, new_pag
     for path in [
         "/",
         "/accounts/password/",
+        "/accounts/tokens/",
+        "/api/",
         "/projects/sample/",
         *(f"/projects/sample/{name}" for name in PAGES.split()),
     ]:

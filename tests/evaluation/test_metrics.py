@@ -176,3 +176,33 @@ def test_the_command_gives_the_known_copy_baseline_of_cs2w_val(site, shared):
     ]
     assert [found["system"][key] for key in ("rouge_l", "f0_5", "joint_accuracy", "bleurt")] == [1, 1, 1, None]
     assert "pip install '.[ml]'" in site.run("score", gold, gold, "--bleurt", "x", ok=False).stderr
+
+
+def read_pair(references, predictions, name="p.jsonl"):
+    golds = files.golds_of(files.lines_in("g.jsonl", jsonl(references)))
+    data = predictions.encode() if isinstance(predictions, str) else jsonl(predictions)
+    return golds, files.outputs_of(files.lines_in(name, data), golds)
+
+
+PAIRS = [{"id": n, "spoken_text": f"嗯第{n}句", "written_text": f"第{n}句", "error_type": []} for n in (1, 2)]
+
+
+def test_a_column_of_unknown_name_is_asked_about_and_the_references_are_not_scored_instead():
+    for kept in (PAIRS, [{"spoken_text": row["spoken_text"]} for row in PAIRS]):
+        with pytest.raises(Refusal, match="predictions: my_model"):
+            read_pair(PAIRS, [row | {"my_model": "别的话"} for row in kept])
+    assert read_pair(PAIRS, PAIRS)[1][0].text == "第1句"
+
+
+def test_ids_are_no_part_of_the_text_and_must_keep_the_order():
+    for text in ("1\t第1句\n2\t\n", "1\t嗯第1句\t第1句\n2\t嗯第2句\t\n"):
+        assert [output.text for output in read_pair(PAIRS, text, "p.txt")[1]] == ["第1句", ""]
+    with pytest.raises(Refusal, match="Keep the order"):
+        read_pair(PAIRS, "id,prediction\n2,第2句\n1,第1句\n", "p.csv")
+
+
+def test_references_without_any_label_give_no_label_score_and_a_system_that_always_fails_gets_zero():
+    scorer = Scorer(read_pair(PAIRS, PAIRS)[0])
+    assert scorer.scored(scorer.copies).summary()["joint_accuracy"] is None
+    labelled = Scorer(read_pair([row | {"error_type": [4]} for row in PAIRS], PAIRS)[0])
+    assert labelled.scored([Output()] * 2).summary()["joint_accuracy"] == 0

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import transaction
 
-from corpus import accounts, commands, links
+from corpus import accounts, commands, links, tokens
 from corpus.language import excerpt
 from corpus.models import Link, Role, User
 from corpus.models.people import MEMBER_ROLES
@@ -13,7 +13,7 @@ from corpus.refusal import Refusal
 
 
 class Command(commands.Command):
-    help = "Add a user, reset a password, or list the users."
+    help = "Add a user, reset a password, make an API token, or list the users."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -29,12 +29,16 @@ class Command(commands.Command):
                 action="store_true",
                 help="read the password from standard input, instead of printing a one-time link",
             )
+        actions.add_parser("token", help="print a new token for the API").add_argument("name")
         actions.add_parser("list", help="list the users")
 
     def handle(self, action: str, **options: Any) -> None:
         if action == "list":
             for user in User.objects.order_by("username"):
                 self.stdout.write(user.username + ("\tadmin" if user.is_superuser else ""))
+            return
+        if action == "token":
+            self.stdout.write(tokens.issue(_found(options["name"]), "command line"))
             return
         password = sys.stdin.readline().rstrip("\r\n") if options["password_stdin"] else None
         with transaction.atomic():
@@ -65,9 +69,7 @@ class Command(commands.Command):
             self.print_link(user)
 
     def reset(self, name: str, password: str | None) -> None:
-        user = accounts.find_user(name)
-        if user is None:
-            raise Refusal(f"There is no user named “{excerpt(name)}”. See: chengwen user list")
+        user = _found(name)
         if password is None:
             self.print_link(user)
         else:
@@ -77,3 +79,9 @@ class Command(commands.Command):
     def print_link(self, user: User) -> None:
         self.say(f"While the server runs, this one-time link lets {user.username} choose a password:")
         self.stdout.write(links.site_address() + links.issue(Link.Kind.PASSWORD, user=user))
+
+
+def _found(name: str) -> User:
+    if not (user := accounts.find_user(name)):
+        raise Refusal(f"There is no user named “{excerpt(name)}”. See: chengwen user list")
+    return user

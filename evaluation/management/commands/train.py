@@ -39,7 +39,7 @@ class Command(WaitingCommand):
             f"{name} learned from {training.sentences} sentences."
             + (f" Loss: {losses[0]:.3f} → {losses[-1]:.3f}" if losses else "")
         )
-        self.say(f"Draft with it: chengwen draft PROJECT --drafter {name}")
+        self.say(f"Draft with it: chengwen draft {project} --drafter {name}")
 
     def news(self, job: Job) -> str:
         training = Training.objects.get(job=job)

@@ -1,0 +1,162 @@
+"""Sentences, and what is done to them: drafts, reviews and flags."""
+
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers as fields
+from rest_framework.response import Response
+
+from annotation import discussion, openings, progress, queue, search, visibility
+from annotation.models import Comment, Flag, SentenceState
+from annotation.models.work import States
+from annotation.reviews import Screen
+from annotation.views import forms
+from annotation.views.editor import PURPOSE
+from chengwen.api import shapes
+from chengwen.api.base import View, identifier, lists
+from corpus.language import _
+from corpus.models import Role
+from corpus.records import MAX_NAME, MAX_SENTENCE
+from corpus.refusal import Refusal
+from corpus.views.fields import whole_number
+from llm_jobs import outside
+
+MOST_DRAFTS = 500
+FILTERS = [
+    OpenApiParameter("document", int, description="Its id."),
+    OpenApiParameter("stage", enum=list(progress.STAGES)),
+    OpenApiParameter("label", description="A label's code, in the final or else the draft."),
+    OpenApiParameter("drafter"),
+    OpenApiParameter("q", description="A part of the spoken or written text."),
+]
+
+
+class Filters(fields.Serializer):
+    """A misspelt filter must not pass for none."""
+
+    document = identifier(required=False)
+    stage = fields.ChoiceField(list(progress.STAGES), required=False)
+
+
+class Review(shapes.Rewrite):
+    ticket = fields.CharField(help_text="From the sentence as it was opened.")
+    seconds = fields.IntegerField(default=None, allow_null=True, min_value=0, max_value=forms.LONGEST_SITTING)
+
+
+class Draft(shapes.Rewrite):
+    sentence = identifier()
+
+
+class OutsideDrafts(fields.Serializer):
+    drafter = fields.CharField(help_text="A name that none of Chengwen's own drafters has.")
+    model = fields.CharField(default="", allow_blank=True, max_length=MAX_NAME)
+    drafts = fields.ListField(child=Draft(), allow_empty=False, max_length=MOST_DRAFTS)
+
+
+class StoredDrafts(fields.Serializer):
+    stored = fields.ListField(child=fields.IntegerField())
+    passed_over = fields.ListField(child=fields.IntegerField(), help_text="Reviewed, or in a reviewer's hands.")
+
+
+class NewFlag(fields.Serializer):
+    sentence = identifier()
+    comment = fields.CharField(max_length=MAX_SENTENCE)
+    reason = fields.ChoiceField(Flag.Reason.values, default=Flag.Reason.OTHER.value)
+
+
+class OpenFlag(fields.Serializer):
+    sentence = fields.IntegerField(source="pk")
+    reason = fields.CharField(source="flag.reason")
+    raised_by = fields.CharField(source="flag.raised_by.username")
+    created_at = fields.DateTimeField(source="flag.created_at")
+
+
+def _usable(request: Any) -> States:
+    """What is here may go on to a model, so documents whose consent is withdrawn are not."""
+    return SentenceState.objects.of(request.project).usable().select_related("sentence__document", "exclusion")
+
+
+def _opened(request: Any, state: SentenceState, task: queue.Task | None) -> dict[str, Any]:
+    user, opening = request.user, openings.opened(request.project, request.user, task or queue.Task(state, None))
+    final = next((entry for entry in opening.history if entry[0].pk == state.final_id), None)
+    comments = Comment.objects.filter(flag__sentence=state.pk).select_related("author").order_by("pk")
+    comments = comments if visibility.sees_peers(user, state) else comments.filter(author=user)
+    shown = not state.sensitive
+    return shapes.sentence(state, opening.draft, final) | {
+        "context": shapes.surroundings(visibility.context_for(user, state)) | ({} if shown else {"given": None}),
+        "history": list(map(shapes.judgement, opening.history)) if shown else [],
+        "comments": shapes.Remark(comments, many=True).data if shown else [],
+        "answer": shapes.rewrite(opening.start) if task and shown else None,
+        "ticket": forms.ticket_for(request, PURPOSE, opening.screen) if task else None,
+    }
+
+
+class Sentences(View):
+    @lists(shapes.Sentence, "sentences", *FILTERS)
+    def get(self, request: Any, project: str) -> Response:
+        """In the order of their ids, which a repair takes out of the order of their positions."""
+        Filters(data=request.query_params).is_valid(raise_exception=True)
+        states = visibility.listable(_usable(request), request.user, request.role)
+        if document := whole_number(request.query_params, "document"):
+            states = states.filter(run__document=document)
+        states = search.filtered(states, request.query_params, request.project.scheme)
+        states = states.select_related("draft", "final__author").prefetch_related("draft__marks", "final__marks")
+        return self.paged(states, lambda rows: shapes.listed(rows, request.project.scheme))
+
+
+class OneSentence(View):
+    @extend_schema(operation_id="get_sentence", responses=shapes.OpenSentence)
+    def get(self, request: Any, project: str, id: int) -> Response:
+        """With its context, history and discussion."""
+        state = get_object_or_404(_usable(request), pk=id)
+        return Response(_opened(request, state, openings.task_for(request.user, state)))
+
+
+class Next(View):
+    @extend_schema(operation_id="next_sentence", request=None, responses={200: shapes.OpenSentence, 204: None})
+    def post(self, request: Any, project: str) -> Response:
+        """Your next sentence, from a run that this leases to you. 204 if there is none for now."""
+        task = queue.next_task(request.project, request.user)
+        return Response(_opened(request, task.state, task)) if task else Response(status=204)
+
+
+class Reviews(View):
+    @extend_schema(operation_id="review", request=Review, responses={204: None})
+    def post(self, request: Any, project: str) -> Response:
+        """Saves your review. Sending it again changes nothing. 409 if the sentence has changed since it was opened."""
+        given = self.given(Review)
+        screen = forms.screen_of(request, PURPOSE, given["ticket"])
+        openings.save(request.project, request.user, screen, shapes.answer_in(given), given["seconds"])
+        return Response(status=204)
+
+
+class Drafts(View):
+    least = Role.LEAD
+
+    @extend_schema(operation_id="add_drafts", request=OutsideDrafts, responses=StoredDrafts)
+    def post(self, request: Any, project: str) -> Response:
+        """For leads. Stores up to 500 drafts that were made elsewhere. One that is faulty refuses them all."""
+        given = self.given(OutsideDrafts)
+        drafts = {draft["sentence"]: shapes.answer_in(draft) for draft in given["drafts"]}
+        if len(drafts) < len(given["drafts"]):
+            raise Refusal(_("A sentence has two drafts."))
+        stored = outside.store(request.project, request.user, given["drafter"], given["model"], drafts)
+        return Response({"stored": stored, "passed_over": sorted(drafts.keys() - stored)})
+
+
+class Flags(View):
+    @lists(OpenFlag, "flags")
+    def get(self, request: Any, project: str) -> Response:
+        """The sentences in discussion. Each one's own address has its comments."""
+        flagged = visibility.listable(discussion.open_flags(request.project, request.user), request.user, request.role)
+        return self.paged(flagged.usable(), lambda rows: OpenFlag(rows, many=True).data)
+
+    @extend_schema(operation_id="flag", request=NewFlag, responses={204: None})
+    def post(self, request: Any, project: str) -> Response:
+        """Opens a discussion of a sentence, or joins the open one."""
+        given = self.given(NewFlag)
+        state = get_object_or_404(_usable(request), pk=given["sentence"])
+        screen = Screen(state.pk, slot_id=queue.slot_for(request.user, state))
+        discussion.raise_flag(request.project, request.user, screen, given["comment"], reason=given["reason"])
+        return Response(status=204)

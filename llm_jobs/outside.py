@@ -1,0 +1,36 @@
+"""Drafts that were made elsewhere. They are stored as a job's are, under a job that is done."""
+
+from collections.abc import Mapping
+
+from django.db import transaction
+
+from annotation import answers, drafts
+from annotation.models import SentenceState
+from corpus.language import _
+from corpus.models import Project, User
+from corpus.records import Answer
+from corpus.refusal import Refusal
+from llm_jobs import jobs, registry
+from llm_jobs.models import Job, NamedDrafter
+
+
+def store(project: Project, user: User, drafter: str, model: str, given: Mapping[int, Answer]) -> list[int]:
+    """All or none. Returns the sentences that took theirs: those that nobody has reviewed, or holds with a draft."""
+    registry.check_name(drafter)
+    jobs.check_wants_drafts(project)
+    if NamedDrafter.objects.filter(name=drafter).exists():
+        raise Refusal(_("A drafter named {name} exists. Choose another name.", name=drafter))
+    spoken = dict(SentenceState.objects.of(project).filter(pk__in=given).values_list("pk", "sentence__spoken_text"))
+    attempts = []
+    for pk, answer in given.items():
+        try:
+            if pk not in spoken:
+                raise Refusal(_("The project has no such sentence."))
+            attempts.append(drafts.Attempt(pk, answers.checked(answer, spoken[pk], project.scheme)))
+        except Refusal as refusal:
+            raise Refusal(f"{pk}: {refusal}") from refusal
+    with transaction.atomic():
+        job = project.jobs.create(drafter=drafter, model=model, started_by=user, state=Job.State.DONE)
+        kept = drafts.store(project, job.pk, drafter, model, attempts)
+        Job.objects.filter(pk=job.pk).update(total=len(kept), succeeded=len(kept))
+    return [attempt.sentence_id for attempt in kept]
