@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.db.models import Max, Min
 
 from annotation import answers, layout
 from annotation.carrying import carried
@@ -66,16 +67,23 @@ def correct_line(document: Document, user: User, start_ms: int, end_ms: int, old
             raise Refusal(_("Its sentence no longer has this line's text. Repair the sentence instead."))
         if len(near) == len(sentences) and not any(texts):
             raise Refusal(_("This is the document's last line. Erase the document instead."))
-        for sentence, text in zip(near, texts, strict=True):
-            if text != sentence.spoken_text:
-                _document, states, at = _lock(document.project, sentence.pk)
-                own = [check_text(text, MAX_SENTENCE)] if text else []
-                _replace(document.project, user, document, states, range(at, at + 1), own, sentence.speaker, True)
         line = document.lines.filter(start_ms=start_ms, end_ms=end_ms, text=old)
         if new:
             line.update(text=new)
         else:
             line.delete()
+        for sentence, text in zip(near, texts, strict=True):
+            if text != sentence.spoken_text:
+                _document, states, at = _lock(document.project, sentence.pk)
+                own = [check_text(text, MAX_SENTENCE)] if text else []
+                made = _replace(
+                    document.project, user, document, states, range(at, at + 1), own, sentence.speaker, True
+                )
+                left = document.lines.filter(start_ms__gte=sentence.start_ms, end_ms__lte=sentence.end_ms)
+                times = left.aggregate(first=Min("start_ms"), last=Max("end_ms"))
+                Sentence.objects.filter(pk__in=[one.pk for one in made]).update(
+                    start_ms=times["first"], end_ms=times["last"]
+                )
 
 
 def ancestors(sentence: Sentence) -> list[Repair]:

@@ -160,6 +160,8 @@ def publish(video: Video, user: User | None, choose: importing.Chooser = importi
             return report
         document = Document.objects.get(batch=report.batch)
         Document.objects.filter(pk=document.pk).update(media=video.sound, media_name=video.name * bool(video.sound))
-        rows.update(document=document, file="", sound="", about={"duration_s": video.about["duration_s"]})
+        rows.update(document=document, frame=b"", file="", sound="", about={"duration_s": video.about["duration_s"]})
     media.remove(video.file, keep=video.sound)
+    if not video.sound:
+        report.notes.append(_("It has no sound, so there is nothing to play."))
     return report

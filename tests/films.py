@@ -25,7 +25,7 @@ def wav(seconds=1):
     return data.getvalue()
 
 
-def remuxed(film, path, track=(), sound=True, **options):
+def remuxed(film, path, track=(), sound=True, sound_from=0, **options):
     """The film in another container, with these cues as a track of text."""
     with av.open(str(film)) as source, av.open(str(path), "w", options=options) as output:
         kept = [own for own in source.streams if sound or own.type == "video"]
@@ -34,6 +34,9 @@ def remuxed(film, path, track=(), sound=True, **options):
             f"{n}\n00:00:{a:02},000 --> 00:00:{b:02},000\n{text}\n\n" for n, (a, b, text) in enumerate(track, 1)
         )
         packets = [packet for packet in source.demux(kept) if packet.dts is not None]
+        packets = [
+            p for p in packets if p.stream.type == "video" or not sound_from or p.dts * p.time_base >= sound_from
+        ]
         if track:
             text = av.open(io.BytesIO(cues.encode()), format="srt")
             streams[text.streams[0]] = output.add_stream_from_template(text.streams[0])

@@ -65,7 +65,7 @@ def _opened(name: str, members: Callable[[], Sequence[File]]) -> list[File]:
         found = sorted(
             (file for file in members() if not CLUTTER.search(file.name)), key=lambda file: natural(file.name)
         )
-        wanted = _transcripts([file.name for file in found])
+        wanted = transcripts_among([file.name for file in found])
         if not wanted:
             raise Refusal(_("It holds no transcript. These are read: {known}.", known=" ".join(formats.SUFFIXES)))
     except Refusal as refusal:
@@ -82,7 +82,7 @@ def _refuse(refusal: Refusal) -> bytes:
     raise refusal
 
 
-def _transcripts(names: Sequence[str]) -> set[str]:
+def transcripts_among(names: Sequence[str]) -> set[str]:
     paths = {name: PurePosixPath(name) for name in names}
     wanted = {
         name

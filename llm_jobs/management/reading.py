@@ -5,10 +5,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from corpus import formats, media
+from corpus import media
 from corpus.formats import columns
 from corpus.formats.archives import MAX_MEMBERS
-from corpus.formats.containers import CLUTTER, natural
+from corpus.formats.containers import CLUTTER, natural, transcripts_among
 from corpus.formats.transcript import NO_SPLIT, Choices, NeedsChoice
 from corpus.records import SIDES
 from corpus.refusal import Refusal
@@ -51,7 +51,7 @@ def videos_in(path: Path) -> list[Path]:
     files = [
         own for own in islice(path.rglob("*"), MAX_MEMBERS) if not CLUTTER.search(own.relative_to(path).as_posix())
     ]
-    if any(own.suffix.lower() in formats.SUFFIXES for own in files):
+    if transcripts_among([own.as_posix() for own in files]):
         return []
     return sorted((own for own in files if media.is_video(own.name)), key=natural)
 

@@ -29,7 +29,12 @@ class Area:
             area = cls(*(float(part) / 100 for part in parts))
             if area.top + 0.02 <= area.bottom <= 1 and area.left + 0.05 <= area.right <= 1:
                 return area
-        raise Refusal(_("A band is its top and bottom, and if need be its left and right, in percent: such as 80:95."))
+        raise Refusal(
+            _(
+                "A band's edges are in percent, its top less than its bottom and its left less than its right: "
+                "such as 80:95."
+            )
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from statistics import median
+from statistics import median, pstdev
 
 import numpy
 from rapidfuzz import fuzz
 
+from corpus.language import _
+from corpus.refusal import Refusal
 from corpus.script import has_han, simplified
 from llm_jobs.video.area import Area, Band, no_subtitles
 from llm_jobs.video.frames import Video
@@ -30,6 +32,7 @@ class Sighting:
     text: str
     middle: float
     height: float
+    left: float
     centre: float
     contrast: float
 
@@ -49,9 +52,11 @@ def find(video: Video, engine: Engine, within: Area | None = None) -> Band:
         if len({one.text for one in row}) >= 4:
             break
     if not row:
-        raise no_subtitles()
+        raise Refusal(_("No Chinese subtitles were found in this band.")) if within else no_subtitles()
     middle, height, centre = (median(getattr(one, name) for one in row) for name in ("middle", "height", "centre"))
     centred = 3 * sum(abs(one.centre - centre) < OFF_CENTRE / 2 for one in row) > 2 * len(row)
+    # Lines that are set flush left have one centre too, as long as they are about equally long.
+    centred &= pstdev(one.centre for one in row) <= pstdev(one.left for one in row) + 0.002
     reach, text = (0.5 + MARGIN) * height, "".join({one.text for one in row})
     return Band(
         within or Area(round(max(middle - reach, 0), 3), round(min(middle + reach, 1), 3)),
@@ -80,7 +85,13 @@ def _sightings(video: Video, engine: Engine, ms: int, area: Area) -> Iterator[Si
         if text and confidence > LEAST_CONFIDENCE:
             contrast = float(numpy.percentile(edges(row.of(picture).mean(2).astype(numpy.uint8)), 90))
             yield Sighting(
-                frame.ms, text, (top + row.middle) / height, row.height / height, (left + row.centre) / width, contrast
+                frame.ms,
+                text,
+                (top + row.middle) / height,
+                row.height / height,
+                (left + row.left) / width,
+                (left + row.centre) / width,
+                contrast,
             )
 
 

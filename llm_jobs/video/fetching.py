@@ -7,7 +7,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from yt_dlp import YoutubeDL
-from yt_dlp.utils import YoutubeDLError
 
 from corpus.language import _, excerpt
 from corpus.media import MAX_BYTES, too_large
@@ -62,8 +61,10 @@ def fetch(address: str, folder: Path, cookies: Path | None, wants_picture: bool)
                 for cookie in asking.cookiejar:
                     loading.cookiejar.set_cookie(cookie)
                 loaded = loading.process_ie_result(found)["requested_downloads"]
-    except YoutubeDLError as error:
-        reason = excerpt(str(error).removeprefix("ERROR: ").splitlines()[0], 300)
+    except Refusal:
+        raise
+    except Exception as error:  # what an extractor raises on a page that it did not expect comes through as it is
+        reason = excerpt(str(error).removeprefix("ERROR: ").partition("\n")[0].partition(" (caused by")[0], 300)
         raise Refusal(_("yt-dlp could not fetch it: {reason}", reason=reason)) from error
     recordings = [Path(one.get("filepath", "")) for one in loaded]
     if not all(map(Path.is_file, recordings)):

@@ -1,12 +1,14 @@
 """Opens a video with PyAV: its pictures, its subtitle tracks and its sound."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import av
+import av.filter
 import numpy
 import pysubs2
 
@@ -60,6 +62,8 @@ class Frame:
 class Video:
     def __init__(self, path: Path) -> None:
         self.path = path
+        if path.is_file() and not path.stat().st_size:
+            raise Refusal(_("The file is empty."))
         with _opened(path) as container:
             moving = [
                 own for own in container.streams.video if not own.disposition & av.stream.Disposition.attached_pic
@@ -79,20 +83,29 @@ class Video:
             self.duration_ms = max((frame.ms for frame in self.frames(0, 1000)), default=0)
 
     def frames(self, from_ms: int, every_ms: int) -> Iterator[Frame]:
-        with _opened(self.path) as container:
-            stream = container.streams[self.index]
-            stream.thread_type = "AUTO"
-            if from_ms:  # it lands on the keyframe before
-                container.seek(int((from_ms / 1000 + self.start) * av.time_base))
-            due, ms = from_ms, 0
-            for source in container.decode(stream):
-                if (ms := round(1000 * ((source.time or 0) - self.start))) > MAX_HOURS * 3_600_000:
-                    raise _too_large()
-                if ms >= due:
-                    due = ms + every_ms - (ms - due) % every_ms
-                    yield Frame(ms, source)
-            if self.declared and self.duration_ms - ms > max(MISSING_MS, self.duration_ms / 10):
-                raise Refusal(_("The video ends before its declared length, so it may be cut short."))
+        due, ms = from_ms, 0
+        for frame in self._decoded(from_ms):
+            if (ms := frame.ms) > MAX_HOURS * 3_600_000:
+                raise _too_large()
+            if ms >= due:
+                due = ms + every_ms - (ms - due) % every_ms
+                yield frame
+        if self.declared and self.duration_ms - ms > max(MISSING_MS, self.duration_ms / 10):
+            raise Refusal(_("The video ends before its declared length, so it may be cut short."))
+
+    def _decoded(self, from_ms: int) -> Iterator[Frame]:
+        """From no later than that. A seek lands on the keyframe before, but without an index on the one after."""
+        for target in (from_ms, from_ms - 15_000, 0):
+            with _opened(self.path) as container:
+                stream = container.streams[self.index]
+                stream.thread_type = "AUTO"
+                if target > 0:
+                    container.seek(int((target / 1000 + self.start) * av.time_base))
+                frames = (Frame(round(1000 * ((one.time or 0) - self.start)), one) for one in container.decode(stream))
+                first = list(islice(frames, 1))
+                if target <= 0 or (first and first[0].ms <= from_ms + 100):
+                    yield from chain(first, frames)
+                    return
 
     def frame_at(self, ms: int) -> Frame | None:
         return next(self.frames(ms, 1), None)
@@ -127,12 +140,24 @@ def for_browsers(path: Path) -> Path | None:
             return None
         if sound.codec_context.name in BROWSER_SOUNDS.get(container.format.name.split(",")[0], ()):
             return path
-        with av.open(str(target := path.with_suffix(".sound.m4a")), "w", options={"movflags": "faststart"}) as output:
-            stream = output.add_stream("aac", rate=32_000, layout="mono")
-            for frame in container.decode(sound):
-                if (frame.time or 0) - (container.start_time or 0) / av.time_base > MAX_HOURS * 3600:
-                    raise _too_large()
-                frame.pts = None
-                output.mux(stream.encode(frame))
-            output.mux(stream.encode())
+        _convert(container, sound, target := path.with_suffix(".sound.m4a"))
         return target
+
+
+def _convert(container: Any, sound: Any, target: Path) -> None:
+    """Where the sound begins late or has a gap, silence keeps it in step with the subtitles."""
+    start, graph = (container.start_time or 0) / av.time_base, av.filter.Graph()
+    steps = graph.add_abuffer(template=sound), graph.add("aresample", "async=1:first_pts=0"), graph.add("abuffersink")
+    graph.link_nodes(*steps).configure()
+    with av.open(str(target), "w", options={"movflags": "faststart"}) as output:
+        stream = output.add_stream("aac", rate=32_000, layout="mono")
+        for frame in chain(container.decode(sound), [None]):
+            if frame and frame.pts is not None:
+                frame.pts -= round(start / frame.time_base)
+                if frame.time > MAX_HOURS * 3600:
+                    raise _too_large()
+            graph.push(frame)
+            with suppress(av.BlockingIOError, av.EOFError):
+                while True:
+                    output.mux(stream.encode(graph.pull()))
+        output.mux(stream.encode())

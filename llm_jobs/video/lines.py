@@ -1,5 +1,6 @@
 """Reads the band's lines. It looks ten times a second, and reads only where sharp, still edges have come or gone."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,7 @@ import cv2
 import numpy
 from rapidfuzz import fuzz
 
-from corpus.script import simplified
+from corpus.script import has_han, simplified
 from llm_jobs.video.area import Band, Line
 from llm_jobs.video.band import ALIKE, OFF_CENTRE, is_traditional
 from llm_jobs.video.frames import Frame, Picture, Video
@@ -24,6 +25,8 @@ SURE = 0.97
 # The share of a square of one line's height that must change.
 GONE, CAME = 0.015, 0.05
 KEPT_FRAMES = 3
+# A row of English beside a Chinese one; a word such as KTV that has wrapped is shorter.
+TRANSLATION = re.compile("(?:[a-z][^a-z]*){7}")
 
 Reading = tuple[str, float]
 
@@ -96,7 +99,9 @@ class Reader:
         reference: Picture = None
         lettering: Picture = None
         before = from_ms
-        looks = ((frame, self._strip(frame.picture("gray")).copy()) for frame in self.video.frames(from_ms, STEP_MS))
+        # A line's edge lies halfway between two looks, and the line before it may be on the screen until the second.
+        frames = self.video.frames(from_ms and from_ms + STEP_MS // 2, STEP_MS)
+        looks = ((frame, self._strip(frame.picture("gray")).copy()) for frame in frames)
         padded: Iterator[tuple[Any, Picture]] = chain(looks, [(None, None)])
         for (frame, grey), (_frame, following) in pairwise(padded):
             sharp = edges(grey) > 0.6 * self.band.contrast
@@ -146,8 +151,11 @@ class Reader:
 
     def _read(self, strip: Picture, showing: Showing | None) -> tuple[list[Box], Reading]:
         rows = [row for row in self.engine.rows(strip, min(FINDING_HEIGHT / self._line_height, 1.5)) if self._fits(row)]
+        rows = [self._widened(row, strip) for row in rows]
         found = zip(rows, self.engine.read(strip, rows), strict=True)
         kept = [(row, own) for row, own in found if own[1] > LEAST_CONFIDENCE and not self._is_fixture(own[0])]
+        if any(has_han(own[0]) for _row, own in kept):
+            kept = [(row, own) for row, own in kept if has_han(own[0]) or not TRANSLATION.search(own[0])]
         rows, reading = [row for row, _own in kept], _joined([own for _row, own in kept])
         # Against a new background the finder may lose a row, or a part of one, that still stands.
         if showing and sum(row.width for row in rows) < sum(row.width for row in showing.rows) - self._line_height / 3:
@@ -155,6 +163,20 @@ class Reader:
             if showing.has(again[0]):
                 return showing.rows, again
         return rows, reading
+
+    def _widened(self, row: Box, strip: Picture) -> Box:
+        """The finder takes a 一 at the end of a row for a line in the picture. Its edges are a letter's, though."""
+        width, middle, reach = round(0.7 * self._line_height), round(row.middle), round(self._line_height / 8)
+
+        def has_stroke(left: int) -> bool:
+            cell = Box(left, middle - reach, left + width, middle + reach).of(strip) if left >= 0 else strip[:0]
+            return bool(
+                cell.size and (edges(cell.mean(2).astype(numpy.uint8)) > 0.8 * self.band.contrast).any(0).mean() > 0.45
+            )
+
+        return replace(
+            row, left=row.left - width * has_stroke(row.left - width), right=row.right + width * has_stroke(row.right)
+        )
 
     def _fits(self, row: Box) -> bool:
         """Name captions and lettering in the scene have another size, or stand aside."""

@@ -112,6 +112,8 @@ def _publish(request: ProjectRequest, found: Video) -> None:
         report = importing.Report(found.name, importing.FAILED, str(refusal))
     if report.status == importing.NEW:
         messages.success(request, _("{name} is imported. Sentences: {n}.", name=found.name, n=report.sentences))
+        for note in report.notes:
+            messages.info(request, note)
     else:
         messages.error(request, f"{found.name}: {report.message}")
 
@@ -119,7 +121,8 @@ def _publish(request: ProjectRequest, found: Video) -> None:
 @require_safe
 @project_view(Role.LEAD)
 def frame(request: ProjectRequest, pk: int) -> HttpResponse:
-    return HttpResponse(bytes(get_object_or_404(request.project.videos, pk=pk).frame), content_type="image/jpeg")
+    waiting = get_object_or_404(request.project.videos, pk=pk, document=None)
+    return HttpResponse(bytes(waiting.frame), content_type="image/jpeg")
 
 
 @require_POST

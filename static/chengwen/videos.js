@@ -39,6 +39,8 @@ document.addEventListener("submit", async (event) => {
   if (!form.matches(".proof")) return;
   event.preventDefault();
   const { text, shown } = form.elements;
+  const { striking } = form.closest("ul").dataset;
+  if (striking && shown.value && !/[\p{L}\p{N}]/u.test(text.value) && !confirm(striking)) return;
   const body = new URLSearchParams({ text: text.value, shown: shown.value, csrfmiddlewaretoken: csrfToken() });
   const next = form.parentElement.nextElementSibling?.querySelector("[name=text]");
   next?.focus({ preventScroll: true });

@@ -67,7 +67,9 @@ def test_systems_are_scored_beside_copying_and_a_failure_is_kept_as_wrong(releas
         "elsewhere": "1.0000",
     }
     assert column(found["systems"], "JA") == {"copy": "0.0000", "llm": "0.2500", "rules": "0.5000", "elsewhere": "None"}
-    assert "llm failed on 1" in found["systems"].note and len(found["tests"].rows) == 6
+    assert (
+        "Failures of llm, which count as empty and wrong: 1." in found["systems"].note and len(found["tests"].rows) == 6
+    )
     assert column(found["by-count"], "ROUGE-L")["Error types: 1 (2) · llm"] == "0.5000"
     assert column(found["by-label"], "ROUGE-L")["Constituent omission (2) · llm"] == "1.0000"
 
@@ -156,6 +158,13 @@ def test_the_downstream_test_translates_each_text_once_and_a_failure_counts(rele
     scores = column(found, "BLEU-1")
     assert (scores["rules"], scores["reference"]) == ("100.00", "100.00") and float(scores["copy"]) < 50
     assert len(llm.requests) == 4 and "count as wrong: 1" in found.note
+
+
+def test_chinese_text_is_never_taken_for_english_references(release, llm):
+    table = File("en.csv", lambda: ("written_text,English reference\n" + "旧事,old story\n" * 4).encode())
+    with pytest.raises(Refusal, match="column named “english”"):
+        run(release, english=table, preset="downstream", drafters=["rules"])
+    assert not llm.requests
 
 
 def test_references_that_began_as_drafts_are_said_to_favour_their_drafter(project, reviewer):

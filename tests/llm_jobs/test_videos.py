@@ -1,10 +1,13 @@
 import json
+from dataclasses import replace
 
+import av
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from annotation.models import Annotation
+from benchmarks import synthetic_video
 from benchmarks.synthetic_video import burn
 from corpus import extras, media
 from corpus.models import Document, Role, Sentence
@@ -12,7 +15,9 @@ from corpus.refusal import Conflict, Refusal
 from corpus.script import content
 from evaluation.erasure import erase
 from llm_jobs import jobs, proofreading, recordings, segmenting, videos
+from llm_jobs.management.reading import videos_in
 from llm_jobs.models import Job, Video, VideoLine
+from llm_jobs.video.frames import for_browsers
 from llm_jobs.video.lines import Reader, voted
 from llm_jobs.video.reading import Reading
 from tests.films import CUES, LOOK, TEXTS, remuxed, wav
@@ -54,6 +59,32 @@ def test_burned_subtitles_become_timed_lines_without_logo_watermark_or_caption(f
     assert len(reads) < 25  # of 212 frames
 
 
+def test_a_leading_yi_is_kept_an_english_row_is_not_and_a_stream_without_an_index_is_read(tmp_path, monkeypatch):
+    cues = [
+        (300, 2000, "一直走到对岸去"),
+        (2000, 4000, "他住在河边|He lived by the river"),
+        (4000, 7000, "一直揣在口袋里"),
+    ]
+    monkeypatch.setattr(synthetic_video, "wrapped", lambda text, _look: text.split("|"))
+    burn(tmp_path / "a.mp4", cues, replace(LOOK, letters=28))
+    lines = Reading(remuxed(tmp_path / "a.mp4", tmp_path / "a.ts")).whole()
+    assert [line.text for line in lines] == ["一直走到对岸去", "他住在河边", "一直揣在口袋里"]
+
+
+def test_sound_that_begins_late_stays_in_step_when_it_is_converted(film, tmp_path):
+    with av.open(str(for_browsers(remuxed(film, tmp_path / "late.mkv", sound_from=3)))) as converted:
+        loud = [frame.time for frame in converted.decode(audio=0) if abs(frame.to_ndarray()).max() > 0.05]
+    assert (loud[0], loud[-1]) == pytest.approx((3, 8.5), abs=0.2)
+
+
+def test_a_folders_videos_are_read_unless_it_has_transcripts(tmp_path):
+    for name in ("b10.MP4", "b2.mkv", "readme.txt", "._b2.mkv"):
+        (tmp_path / name).touch()
+    assert [path.name for path in videos_in(tmp_path)] == ["b2.mkv", "b10.MP4"]
+    (tmp_path / "b2.srt").touch()
+    assert videos_in(tmp_path) == []
+
+
 def test_frames_outvote_a_misreading_and_lower_the_confidence():
     text, confidence = voted([("我己经走了", 0.95), ("我已经走了", 0.93), ("我已经走子", 0.9), ("我已经走", 0.99)])
     assert text == "我已经走了"
@@ -85,7 +116,7 @@ def test_a_wrong_band_gives_a_message_and_can_be_set_right_on_the_frame(project,
     video = videos.add(project, lead, film.name, media.chunks_of(film))
     stale, client, page = replace_worker(video.job), signed_in(lead), f"/projects/talks/documents/videos/{video.pk}/"
     band = {"action": "band", "left": 0, "right": 100}
-    assert "No Chinese subtitles" in words(client.post(page, band | {"top": 20, "bottom": 40}, follow=True))
+    assert "in this band" in words(client.post(page, band | {"top": 20, "bottom": 40}, follow=True))
     assert client.get(page + "frame/").content.startswith(b"\xff\xd8")
     assert "such as 80:95" in words(client.post(page, band | {"top": 90, "bottom": 10}, follow=True))
     assert "Lines read: 4" in words(client.post(page, band | {"top": 68, "bottom": 99}, follow=True))
@@ -172,12 +203,14 @@ def test_a_correction_after_the_import_repairs_the_sentence_and_keeps_its_review
     videos.publish(tracked, lead)
     assert correct("台标", "") == ["我住在乡下，种了三亩地。", "后来进了城。"]
     assert correct("后来进了城", " ") == ["我住在乡下，种了三亩地。"]
+    assert not Video.objects.get().frame
     assert [line.text for line in Document.objects.get().lines.all()] == ["我住在乡下", "种了三亩地"]
     assert segmenting.waiting(Job(project=project)).count() == 1
     review(project, reviewer, states(project)[0], "我在乡下种了三亩地。")
     assert correct("种了三亩地", "种了五亩地") == ["我住在乡下，种了五亩地。"]
     assert states(project)[0].status == "open"
     assert Annotation.objects.get(author=reviewer).sentence.spoken_text == "我住在乡下，种了三亩地。"
+    assert correct("种了五亩地", "") == ["我住在乡下。"] and states(project)[0].sentence.end_ms < 2200
     erase(Document.objects.get(), None)
     assert not VideoLine.objects.exists() and not Sentence.objects.exists() and stored_files() == []
 
