@@ -1,8 +1,9 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
+DRIVER ?= ../shared/peers/label_studio.py
 
-.PHONY: demo install test lint messages wheel-check
+.PHONY: demo install test lint messages wheel-check benchmark
 
 demo: install
 	$(BIN)/chengwen demo --port $(PORT)
@@ -26,6 +27,15 @@ messages: install
 
 wheel-check: .venv/.installed-dev
 	$(BIN)/pytest tests/chengwen/check_install.py
+
+# DRIVER is the script that drives Label Studio. It is not part of this repository.
+benchmark: .venv/.installed-dev build/label-studio/.installed
+	$(BIN)/python -m benchmarks.label_studio $(DRIVER) build/label-studio/bin/label-studio
+
+build/label-studio/.installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet 'label-studio==1.23.*'
+	touch $@
 
 .venv/.installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Chengwen needs Python 3.11 or newer. Try: make PYTHON=python3.12")'

@@ -16,6 +16,7 @@ from corpus.about import WITHDRAWN
 from corpus.models import Project, User
 
 LEASE = timedelta(minutes=20)
+RENEWED_EVERY = timedelta(minutes=1)  # each renewal is a write to the disk
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +118,10 @@ def _renewed(project: Project, user: User, second_round: bool) -> Slot | None:
     """An expired lease is still the reviewer's until someone else takes it."""
     own = _unfinished(project, second_round).filter(holder=user)
     slot = own.order_by("pk").first()
-    return slot if slot and own.filter(pk=slot.pk).update(expires_at=timezone.now() + LEASE) else None
+    until = timezone.now() + LEASE
+    if slot and slot.expires_at and until - slot.expires_at < RENEWED_EVERY:
+        return slot
+    return slot if slot and own.filter(pk=slot.pk).update(expires_at=until) else None
 
 
 def _leased(project: Project, user: User, second_round: bool) -> Slot | None:

@@ -1,4 +1,5 @@
 import http.client
+import shutil
 import ssl
 import subprocess
 import threading
@@ -35,6 +36,8 @@ class Forwarding(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def proxy(tmp_path):
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl on PATH")
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=127.0.0.1"]
     subprocess.run([*request, "-keyout", key, "-out", certificate], check=True, capture_output=True)

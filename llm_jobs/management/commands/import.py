@@ -88,7 +88,7 @@ class Command(WaitingCommand):
 
     def _address(self, address: str) -> Report:
         fetch = extras.module_of("video", "llm_jobs.video.fetching").fetch
-        with TemporaryDirectory(dir=settings.HOME) as folder:
+        with TemporaryDirectory() as folder:
             got = fetch(address, Path(folder), self.options["cookies"], wants_picture=bool(self.options["band"]))
             about = {"source": got.address, "uploader": got.uploader}
             if not got.subtitles:
