@@ -1,6 +1,6 @@
 """Between an Answer, which text logic uses, and the Annotation and Mark rows that store it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from annotation.models import Annotation, Mark, Outcome
@@ -18,8 +18,11 @@ Entry = tuple[Annotation, Answer]
 
 def answer_of(annotation: Annotation, scheme: Scheme) -> Answer:
     """Prefetch `marks` where there are many."""
-    tags = (Tag(scheme.by_id[mark.label_id].code, mark.start, mark.end, mark.note) for mark in annotation.marks.all())
-    return Answer(annotation.written_text, scheme.tidy(tags), annotation.labelled)
+    return Answer(annotation.written_text, tags_of(annotation.marks.all(), scheme), annotation.labelled)
+
+
+def tags_of(marks: Iterable[Mark], scheme: Scheme) -> tuple[Tag, ...]:
+    return scheme.tidy(Tag(scheme.by_id[mark.label_id].code, mark.start, mark.end, mark.note) for mark in marks)
 
 
 def append(scheme: Scheme, entries: Sequence[Entry]) -> None:

@@ -9,7 +9,19 @@ from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from annotation import answers, states
-from annotation.models import Alert, Annotation, Comment, Exclusion, Fill, Flag, Gold, Kind, Reopening, SentenceState
+from annotation.models import (
+    Alert,
+    Annotation,
+    Comment,
+    Exclusion,
+    Fill,
+    Flag,
+    Gold,
+    Kind,
+    Mark,
+    Reopening,
+    SentenceState,
+)
 from annotation.visibility import sees_draft
 from corpus import dossier
 from corpus.dossier import Act, Dossier, Judgement, Label, Thread
@@ -33,8 +45,7 @@ def read(sentences: Sequence[int], scheme: Scheme, names: Mapping[int, str], vei
         return kind(**plain, **{name: names.get(getattr(row, f"{name}_id")) for name in PEOPLE & {*wanted}}, **own)
 
     def judgement(row: Annotation, places: Mapping[int | None, int]) -> Judgement:
-        tags = answers.answer_of(row, scheme).tags
-        alerts = sorted(row.alerts.all(), key=lambda alert: alert.pk)
+        tags, alerts = answers.tags_of(marks[row.pk], scheme), raised[row.pk]
         return carried(
             Judgement,
             row,
@@ -46,7 +57,11 @@ def read(sentences: Sequence[int], scheme: Scheme, names: Mapping[int, str], vei
         )
 
     found = list(SentenceState.objects.filter(pk__in=sentences).select_related("sentence"))
-    annotations = _by_sentence(Annotation.objects.prefetch_related("marks", "alerts"), sentences)
+    annotations = _by_sentence(Annotation.objects.all(), sentences)
+    # Not prefetched, which would make a queryset for each annotation.
+    marks, raised = (
+        _grouped(model.objects.filter(annotation__sentence__in=sentences), "annotation") for model in (Mark, Alert)
+    )
     flags = _by_sentence(Flag.objects.prefetch_related("comments"), sentences)
     exclusions, reopenings = (_by_sentence(model.objects.all(), sentences) for model in (Exclusion, Reopening))
     gold, fills = Gold.objects.in_bulk(sentences), _by_sentence(Fill.objects.all(), sentences, "state")
@@ -78,8 +93,12 @@ def read(sentences: Sequence[int], scheme: Scheme, names: Mapping[int, str], vei
 
 
 def _by_sentence(rows: QuerySet[Any], sentences: Sequence[int], key: str = "sentence") -> dict[int, list[Any]]:
+    return _grouped(rows.filter(**{f"{key}__in": sentences}), key)
+
+
+def _grouped(rows: QuerySet[Any], key: str) -> dict[int, list[Any]]:
     grouped = defaultdict(list)
-    for row in rows.filter(**{f"{key}__in": sentences}).order_by("pk"):
+    for row in rows.order_by("pk"):
         grouped[getattr(row, f"{key}_id")].append(row)
     return grouped
 

@@ -1,5 +1,6 @@
 """The `chengwen` command: the management commands, with the data folder made and migrated first."""
 
+import gc
 import io
 import os
 import sys
@@ -45,6 +46,7 @@ NOT_MIGRATED_FOR = ("preview", "score", "restore")
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # at Python's 700, an import spends a third of its time looking for garbage
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
