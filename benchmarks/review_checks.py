@@ -30,7 +30,7 @@ PLACES = ("北京", "上海", "中国", "美国", "日本", "天津", "湖南", 
 
 def cases(path: Path) -> Iterator[Case]:
     transcript = formats.read(path.name, path.read_bytes())
-    scheme = shipped(transcript.scheme or "coas2w")
+    scheme = transcript.scheme or shipped("coas2w")
     lines = [
         Line(n, r.spoken_text, r.answer.written_text if r.answer else None) for n, r in enumerate(transcript.records)
     ]

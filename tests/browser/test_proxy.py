@@ -70,6 +70,7 @@ def test_f36_one_setting_serves_behind_https_and_a_wrong_one_is_named(site, prox
     expect(page.locator("main")).to_contain_text("CHENGWEN_URL")
     sign_in_with(address)
     expect(page.locator("[name=written_text]")).to_be_focused()
+    page.wait_for_load_state()
     page.keyboard.press("Control+Enter")
     assert wait_until(lambda: site.dump("p")[0]["final"])["author"] == "rui"
     assert {cookie["secure"] for cookie in page.context.cookies()} == {True}

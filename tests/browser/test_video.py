@@ -39,6 +39,7 @@ def test_a_video_goes_from_upload_to_playback(site, film, new_page, sign_in):
     page.goto(f"{site.url}/projects/p/review/")
     page.keyboard.press("Control+Enter")
     expect(page.locator("[name=written_text]")).to_have_value("我今年八十一岁，我今年八十三岁。")
+    expect(page.locator(".where .done")).to_contain_text("Saved")
     with page.expect_response("**/recording/") as answer:
         page.keyboard.press("Alt+P")
     assert answer.value.status == 206

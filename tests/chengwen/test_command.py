@@ -30,7 +30,7 @@ def test_the_whole_job_runs_from_the_command_line(site, tmp_path):
     )
     site.load("口述", "done.jsonl", jsonl(row for n in range(5) for row in interview(f"d{n}", 2)), "--as", "final")
     assert "Left out: 1 (drafted" in site.run("export", "口述", "--out", tmp_path / "out").stderr
-    sizes = {path.name: len(json.loads(path.read_bytes())) for path in (tmp_path / "out").iterdir()}
+    sizes = {path.name: len(json.loads(path.read_bytes())) for path in (tmp_path / "out").glob("*.json")}
     assert sizes == {"train.json": 8, "test.json": 2}
 
 

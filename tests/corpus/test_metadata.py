@@ -24,7 +24,7 @@ def test_details_load_from_a_table_as_people_fill_it_in(project, documents):
     ]
     count, notes = metadata.load(project, "a.xlsx", workbook(表=rows))
     assert documents() == [
-        About("BV1", 781, ("家庭", "晚年生活"), 82, "female", "北方", "given", "CC BY 4.0"),
+        About("BV1", "", 781, ("家庭", "晚年生活"), 82, "female", "北方", "given", "CC BY 4.0"),
         About(duration_s=60),
     ]
     assert count == 2 and "line 5" in notes[0] and "电话" in notes[1]

@@ -70,8 +70,8 @@ def test_systems_are_scored_beside_copying_and_a_failure_is_kept_as_wrong(releas
     assert (
         "Failures of llm, which count as empty and wrong: 1." in found["systems"].note and len(found["tests"].rows) == 6
     )
-    assert column(found["by-count"], "ROUGE-L")["Error types: 1 (2) · llm"] == "0.5000"
-    assert column(found["by-label"], "ROUGE-L")["Constituent omission (2) · llm"] == "1.0000"
+    assert column(found["by-count"], "ROUGE-L")["Error types: 1 (n = 2) · llm"] == "0.5000"
+    assert column(found["by-label"], "ROUGE-L")["Constituent omission (n = 2) · llm"] == "1.0000"
 
 
 def test_examples_come_from_the_train_split_and_the_guideline_shows_no_test_sentence(release, llm, lead):
