@@ -35,11 +35,11 @@ def page_bytes(address: str, http: requests.Session, ready: str) -> int:
     """As they are transferred to a browser with an empty cache, until it shows the sentence."""
     origin = "/".join(address.split("/")[:3])
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(locale="en-US")
         page.context.add_cookies([{"name": one.name, "value": one.value or "", "url": origin} for one in http.cookies])
         page.route(lambda url: not url.startswith(origin), lambda route: route.abort())
         page.goto(address)
-        page.wait_for_selector(ready, timeout=120_000)
+        page.wait_for_selector(ready, timeout=30_000)
         return int(page.evaluate("performance.getEntries().reduce((sum, one) => sum + (one.transferSize ?? 0), 0)"))
 
 
@@ -110,7 +110,7 @@ def of_label_studio(driver: dict[str, Any], binary: str, sentences: int) -> Figu
             "id"
         ]
         admin.call("POST", f"/api/projects/{project}/import", json=[driver["make_task"](1)])
-        page = page_bytes(f"{url}/projects/{project}/data?labeling=1", admin.http, "textarea[name=rewrite]")
+        page = page_bytes(f"{url}/projects/{project}/data?labeling=1", admin.http, "text=Submit")
     return {
         "round": found["one_reviewer"]["p50_ms"],
         "rate": found["eight_reviewers"]["rounds_per_s"],
