@@ -53,7 +53,7 @@ def read(sentences: Sequence[int], scheme: Scheme, names: Mapping[int, str], vei
             parent=places.get(row.parent_id),
             shown_draft=places.get(row.shown_draft_id),
             questions=tuple(row.questions),
-            alerts=tuple(dossier.Alert(a.kind, *(s and tuple(s) for s in (a.spoken, a.written))) for a in alerts),  # type: ignore[arg-type]
+            alerts=tuple(dossier.Alert(a.kind, *(s and tuple(s) for s in (a.spoken, a.written))) for a in alerts),
         )
 
     found = list(SentenceState.objects.filter(pk__in=sentences).select_related("sentence"))
