@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from tests.browser.test_editor import BOX, chosen, finals
 from tests.scenes import interview
+from tests.sites import wait_until
 
 pytestmark = pytest.mark.browser
 
@@ -14,7 +15,8 @@ def press(page, *keys):
 
 def drag(page, first, last):
     """From the left edge of one element to the right edge of another."""
-    start, end = first.bounding_box(), last.bounding_box()
+    # The diff may be drawn again just then, and a character that is replaced has no box.
+    start, end = wait_until(first.bounding_box), wait_until(last.bounding_box)
     page.mouse.move(start["x"] + 1, start["y"] + start["height"] / 2)
     page.mouse.down()
     page.mouse.move(end["x"] + end["width"] - 1, end["y"] + end["height"] / 2, steps=4)
