@@ -15,11 +15,11 @@ from annotation.models import SentenceState, Slot
 from corpus import metadata
 from corpus.about import GIVEN, WITHDRAWN
 from corpus.access import ProjectRequest, people_with, project_view
-from corpus.decoding import MAX_FILE_BYTES
 from corpus.language import _
 from corpus.models import Document, Role, Sentence
 from corpus.records import UNSTORABLE
 from corpus.refusal import Refusal
+from corpus.views.fields import file_of
 
 PAGE_SIZE = 300
 SHOWN = "details"
@@ -63,7 +63,8 @@ def load_details(request: ProjectRequest) -> HttpResponse:
     try:
         if not (files := request.FILES.getlist("table")):
             raise Refusal(_("Choose at least one file."))
-        count, notes = metadata.load(request.project, str(files[0].name), files[0].read(MAX_FILE_BYTES + 1))
+        table = file_of(files[0])
+        count, notes = metadata.load(request.project, table.name, table.read())
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
-from django.core.files import File as DjangoFile
+from django.core.files.uploadedfile import UploadedFile as SentFile
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpResponse, QueryDict
@@ -16,24 +16,23 @@ from annotation import importing
 from annotation.importing import Report
 from annotation.models import Upload, UploadedFile
 from corpus.access import ProjectRequest, project_view
-from corpus.decoding import MAX_FILE_BYTES
 from corpus.formats import columns
-from corpus.formats.containers import File, storable
+from corpus.formats.containers import File
 from corpus.formats.transcript import NO_SPLIT, Choices, Offer
 from corpus.language import _
 from corpus.models import Role
 from corpus.records import SIDES, UNSTORABLE
+from corpus.views.fields import file_of
 
 PAGE_SIZE = 50
 PREVIEWED = 8
 SPEAKERS_SHOWN = 30
 
 
-def stage(request: ProjectRequest, files: Iterable[DjangoFile]) -> HttpResponse:
+def stage(request: ProjectRequest, files: Iterable[SentFile]) -> HttpResponse:
     staged = Upload.objects.create(project=request.project, user=request.user)
-    for file in files:
-        # One byte past the limit is enough for the preview to refuse the file by name.
-        staged.files.create(name=storable(str(file.name)), data=file.read(MAX_FILE_BYTES + 1))
+    for file in map(file_of, files):
+        staged.files.create(name=file.name, data=file.read())
     return redirect("preview", request.project.name, staged.pk)
 
 

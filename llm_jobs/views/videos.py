@@ -75,6 +75,8 @@ def video(request: ProjectRequest, pk: int) -> HttpResponse:
         except Refusal as refusal:
             messages.error(request, str(refusal))
             return redirect("video", request.project.name, pk)
+    if request.GET.get("waiting") and found.job.running and not found.band:
+        return HttpResponse(status=204)
     area = found.area or (found.band and found.band["area"]) or asdict(Area(0.75))
     names = (_("Top"), _("Bottom"), _("Left"), _("Right"))
     context: dict[str, Any] = {
@@ -82,8 +84,6 @@ def video(request: ProjectRequest, pk: int) -> HttpResponse:
         "sides": [(side, name, f"{100 * area[side]:.1f}") for side, name in zip(SIDES, names, strict=True)],
         "has_frame": Video.objects.filter(pk=pk).exclude(frame=b"").exists(),
     }
-    if request.GET.get("waiting") and found.job.running and not found.band:
-        return HttpResponse(status=204)
     if found.job.state == Job.State.DONE and found.lines.exclude(text="").exists():
         context["sentences"] = segment(videos.transcript(found).records)
     return render(request, "videos/video.html", context | job_card(found.job))
