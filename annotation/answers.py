@@ -1,7 +1,10 @@
 """Between an Answer, which text logic uses, and the Annotation and Mark rows that store it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache, partial
+from typing import Any
 
 from annotation.models import Annotation, Mark, Outcome
 from corpus.language import _
@@ -13,16 +16,33 @@ MAX_TAGS = 200
 MAX_NOTE = 200
 NARROW_PUNCTUATION = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F) if not chr(wide).isalnum()}
 
+MARK_FIELDS = ("annotation", "label", "start", "end", "note")
+
 Entry = tuple[Annotation, Answer]
+MarkRow = tuple[Any, ...]
 
 
 def answer_of(annotation: Annotation, scheme: Scheme) -> Answer:
     """Prefetch `marks` where there are many."""
-    return Answer(annotation.written_text, tags_of(annotation.marks.all(), scheme), annotation.labelled)
+    marks = ((mark.label_id, mark.start, mark.end, mark.note) for mark in annotation.marks.all())
+    return Answer(annotation.written_text, _tags(marks, scheme), annotation.labelled)
 
 
-def tags_of(marks: Iterable[Mark], scheme: Scheme) -> tuple[Tag, ...]:
-    return scheme.tidy(Tag(scheme.by_id[mark.label_id].code, mark.start, mark.end, mark.note) for mark in marks)
+def tags_where(scheme: Scheme, **lookups: Any) -> dict[int, tuple[Tag, ...]]:
+    """By annotation, in one query. Read the annotations first, since each is stored together with its marks."""
+    return tags_by_annotation(Mark.objects.filter(**lookups).values_list(*MARK_FIELDS), scheme)
+
+
+def tags_by_annotation(marks: Iterable[MarkRow], scheme: Scheme) -> dict[int, tuple[Tag, ...]]:
+    grouped = defaultdict(list)
+    for mark in marks:
+        grouped[mark[0]].append(mark[1:])
+    tags = cache(partial(_tags, scheme=scheme))  # most annotations have one of a few sets of labels
+    return {annotation: tags(tuple(own)) for annotation, own in grouped.items()}
+
+
+def _tags(marks: Iterable[MarkRow], scheme: Scheme) -> tuple[Tag, ...]:
+    return scheme.tidy(Tag(scheme.by_id[label].code, start, end, note) for label, start, end, note in marks)
 
 
 def append(scheme: Scheme, entries: Sequence[Entry]) -> None:
@@ -31,7 +51,7 @@ def append(scheme: Scheme, entries: Sequence[Entry]) -> None:
         row.written_text, row.labelled = answer.written_text, answer.labelled
     Annotation.objects.bulk_create(row for row, _answer in entries)
     Mark.objects.bulk_create(
-        Mark(annotation=row, label_id=scheme.by_code[tag.code].id, start=tag.start, end=tag.end, note=tag.note)
+        Mark(annotation_id=row.pk, label_id=scheme.by_code[tag.code].id, start=tag.start, end=tag.end, note=tag.note)
         for row, answer in entries
         for tag in answer.tags
     )
@@ -70,3 +90,10 @@ def outcome(draft: Answer, answer: Answer) -> Outcome:
     if draft.written_text.replace("\r\n", "\n").strip() != answer.written_text:
         return Outcome.REWRITTEN
     return Outcome.ACCEPTED if draft.tags == answer.tags else Outcome.RELABELLED
+
+
+def origin(author: str | None, drafter: str, model: str, file_name: str) -> str:
+    """Who or what wrote an annotation, in words."""
+    if author:
+        return _("{name}, from {file}", name=author, file=file_name) if file_name else author
+    return f"{drafter} ({detail})" if (detail := model or file_name) else drafter

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
+from functools import cache
 from typing import Any, TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import BooleanField, Expression, ExpressionWrapper, Model, Q
 from django.utils import timezone
 
 from annotation import answers, states
@@ -18,89 +19,97 @@ from annotation.models import (
     Flag,
     Gold,
     Kind,
-    Mark,
     Reopening,
     SentenceState,
 )
-from annotation.visibility import sees_draft
+from annotation.visibility import DRAFT_HIDDEN, VEILED
 from corpus import dossier
 from corpus.dossier import Act, Dossier, Judgement, Label, Thread
 from corpus.models import User
 from corpus.records import Answer, Tag
 from corpus.schemes import Scheme
 
-PEOPLE = {"author", "asked_by", "raised_by", "closed_by", "lifted_by"}
+PEOPLE = {"author", "asked_by", "raised_by", "closed_by", "lifted_by", "chosen_by", "user"}
 STATE_FIELDS = ("draft_failure", "wanted", "blind", "second_round", "unveiled", "hidden_again_at")
 
 M = TypeVar("M", bound=Model)
-T = TypeVar("T")
+Row = dict[str, Any]
 
 
-def read(sentences: Sequence[int], scheme: Scheme, names: Mapping[int, str], veil: bool) -> dict[int, Dossier]:
-    """With `veil`, work that reviewers may not yet see is left out, as if it were still to come."""
+def read(documents: Sequence[int], scheme: Scheme, names: Mapping[int, str], veil: bool) -> dict[int, Dossier]:
+    """By sentence. With `veil`, work that reviewers may not yet see is left out, as if it were still to come."""
 
-    def carried(kind: type[T], row: Model, **own: Any) -> T:
-        wanted = [field.name for field in fields(kind) if field.name not in own]  # type: ignore[arg-type]
-        plain = {name: getattr(row, name) for name in wanted if name not in PEOPLE and hasattr(row, name)}
-        return kind(**plain, **{name: names.get(getattr(row, f"{name}_id")) for name in PEOPLE & {*wanted}}, **own)
+    def rows(model: type[Model], owner: str, sentence: str, kind: type | None, *more: str) -> dict[int, list[Row]]:
+        """By the id of their owner, with the fields that `kind` has too, and with people by name."""
+        own = {field.name for field in fields(kind)} if kind else set()
+        wanted = [field.name for field in model._meta.concrete_fields if field.name in own or field.name in more]
+        people = PEOPLE.intersection(wanted)
+        found = model._default_manager.filter(**{f"{sentence}__document__in": documents}).order_by("pk")
+        grouped = defaultdict(list)
+        for row in found.values(owner, *wanted):
+            for name in people:
+                row[name] = names.get(row[name])
+            grouped[row.pop(owner)].append(row)
+        return grouped
 
-    def judgement(row: Annotation, places: Mapping[int | None, int]) -> Judgement:
-        tags, alerts = answers.tags_of(marks[row.pk], scheme), raised[row.pk]
-        return carried(
-            Judgement,
-            row,
-            labels=tuple(Label(t.code, scheme.by_code[t.code].name_zh, t.start, t.end, t.note) for t in tags),
-            parent=places.get(row.parent_id),
-            shown_draft=places.get(row.shown_draft_id),
-            questions=tuple(row.questions),
-            alerts=tuple(dossier.Alert(a.kind, *(s and tuple(s) for s in (a.spoken, a.written))) for a in alerts),
-        )
+    @cache
+    def labels(tags: tuple[Tag, ...], notes: tuple[str, ...]) -> tuple[Label, ...]:
+        return tuple(Label(t.code, scheme.by_code[t.code].name_zh, t.start, t.end, t.note) for t in tags)
 
-    found = list(SentenceState.objects.filter(pk__in=sentences).select_related("sentence"))
-    annotations = _by_sentence(Annotation.objects.all(), sentences)
-    # Not prefetched, which would make a queryset for each annotation.
-    marks, raised = (
-        _grouped(model.objects.filter(annotation__sentence__in=sentences), "annotation") for model in (Mark, Alert)
-    )
-    flags = _by_sentence(Flag.objects.prefetch_related("comments"), sentences)
-    exclusions, reopenings = (_by_sentence(model.objects.all(), sentences) for model in (Exclusion, Reopening))
-    gold, fills = Gold.objects.in_bulk(sentences), _by_sentence(Fill.objects.all(), sentences, "state")
-    dossiers = {}
-    for state in found:
-        pk, hidden = state.pk, veil and state.veiled
-        rows = annotations[pk]
-        if hidden:
-            rows = [row for row in rows if row.kind == Kind.DRAFT and not row.asked_by_id and sees_draft(state)]
-        places: dict[int | None, int] = {row.pk: place for place, row in enumerate(rows)}
-        dossiers[pk] = Dossier(
-            given={key: value for key, value in sorted(state.sentence.given.items()) if key != "extra"},
-            side_given=state.sentence.side_given,
-            status=state.status,
-            judgements=tuple(judgement(row, places) for row in rows),
-            threads=tuple(
-                carried(Thread, flag, comments=tuple(carried(Act, comment) for comment in flag.comments.all()))
-                for flag in ([] if hidden else flags[pk])
+    def judgement(row: Row, places: Mapping[int | None, int]) -> Judgement:
+        own = tags.get(pk := row.pop("id"), ())
+        row.update(
+            labels=labels(own, tuple(tag.note for tag in own)),
+            parent=places.get(row["parent"]),
+            shown_draft=places.get(row["shown_draft"]),
+            questions=tuple(row["questions"]),
+            alerts=tuple(
+                dossier.Alert(a["kind"], *(a[side] and tuple(a[side]) for side in ("spoken", "written")))
+                for a in alerts.get(pk, ())
             ),
-            exclusions=tuple(carried(dossier.Exclusion, row) for row in exclusions[pk]),
-            reopenings=tuple(carried(Act, row) for row in reopenings[pk]),
-            gold=Act(names[gold[pk].chosen_by_id], text=gold[pk].explanation) if pk in gold else None,
-            draft=places.get(state.draft_id),
-            set_aside=sum(row.pk <= state.since for row in rows),
-            passed=() if hidden else tuple(names[fill.user_id] for fill in fills[pk]),
-            **{name: getattr(state, name) for name in STATE_FIELDS},
+        )
+        return Judgement(**row)
+
+    def thread(row: Row) -> Thread:
+        said = tuple(Act(**comment) for comment in comments[row.pop("id")])
+        return Thread(**row, comments=said)
+
+    found = SentenceState.objects.filter(sentence__document__in=documents)
+    of_state = ("pk", "status", "since", "draft", "sentence__given", "sentence__side_given")
+    found_states = list(found.values_list(*of_state, _is(VEILED), _is(DRAFT_HIDDEN), *STATE_FIELDS))
+    annotations = rows(Annotation, "sentence", "sentence", Judgement, "id")
+    tags = answers.tags_where(scheme, annotation__sentence__document__in=documents)
+    alerts = rows(Alert, "annotation", "annotation__sentence", dossier.Alert)
+    flags, comments = rows(Flag, "sentence", "sentence", Thread, "id"), rows(Comment, "flag", "flag__sentence", Act)
+    exclusions = rows(Exclusion, "sentence", "sentence", dossier.Exclusion)
+    reopenings = rows(Reopening, "sentence", "sentence", Act)
+    gold = rows(Gold, "sentence", "sentence", None, "chosen_by", "explanation")
+    fills = rows(Fill, "state", "state__sentence", None, "user")
+    dossiers = {}
+    for pk, status, since, draft, given, side_given, veiled, no_draft, *rest in found_states:
+        own, hidden = annotations[pk], veil and veiled
+        if hidden:
+            own = [row for row in own if row["kind"] == Kind.DRAFT and not row["asked_by"] and not no_draft]
+        places: dict[int | None, int] = {row["id"]: place for place, row in enumerate(own)}
+        dossiers[pk] = Dossier(
+            given={key: value for key, value in sorted(given.items()) if key != "extra"},
+            side_given=side_given,
+            status=status,
+            set_aside=sum(row["id"] <= since for row in own),
+            judgements=tuple(judgement(row, places) for row in own),
+            threads=() if hidden else tuple(map(thread, flags.get(pk, ()))),
+            exclusions=tuple(dossier.Exclusion(**row) for row in exclusions.get(pk, ())),
+            reopenings=tuple(Act(**row) for row in reopenings.get(pk, ())),
+            gold=Act(gold[pk][0]["chosen_by"], text=gold[pk][0]["explanation"]) if pk in gold else None,
+            draft=places.get(draft),
+            passed=() if hidden else tuple(fill["user"] for fill in fills.get(pk, ())),
+            **dict(zip(STATE_FIELDS, rest, strict=True)),
         )
     return dossiers
 
 
-def _by_sentence(rows: QuerySet[Any], sentences: Sequence[int], key: str = "sentence") -> dict[int, list[Any]]:
-    return _grouped(rows.filter(**{f"{key}__in": sentences}), key)
-
-
-def _grouped(rows: QuerySet[Any], key: str) -> dict[int, list[Any]]:
-    grouped = defaultdict(list)
-    for row in rows.order_by("pk"):
-        grouped[getattr(row, f"{key}_id")].append(row)
-    return grouped
+def _is(condition: Q) -> Expression:
+    return ExpressionWrapper(condition, BooleanField())
 
 
 def restore(pairs: Sequence[tuple[SentenceState, Dossier]], scheme: Scheme, account: Callable[[str], User]) -> None:

@@ -1,6 +1,6 @@
 """Which sentences want a draft, and storing drafts. A draft never touches a person's work."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,7 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, Subquery
 from django.utils import timezone
 
 from annotation import answers
-from annotation.models import Annotation, DraftingNotice, Kind, SentenceState, Slot, Status
+from annotation.models import Annotation, DrafterName, DraftingNotice, Kind, SentenceState, Slot, Status
 from annotation.models.work import States
 from corpus.models import Project
 from corpus.records import Answer
@@ -57,6 +57,7 @@ def store(project: Project, job: int, drafter: str, model: str, attempts: Sequen
             if a.answer
         ]
         answers.append(project.scheme, entries)
+        note_drafters(project, (row for row, _answer in entries))
         newest = (
             Annotation.objects.filter(sentence=OuterRef("pk"), kind=Kind.DRAFT, asked_by=None)
             .order_by("-pk")
@@ -66,6 +67,11 @@ def store(project: Project, job: int, drafter: str, model: str, attempts: Sequen
             alike = SentenceState.objects.filter(pk__in=[a.sentence_id for a in kept if a.failure == failure])
             alike.update(draft=Subquery(newest), draft_failure=failure, draft_job=job)
     return kept
+
+
+def note_drafters(project: Project, drafts: Iterable[Annotation | None]) -> None:
+    names = sorted({draft.drafter for draft in drafts if draft})
+    DrafterName.objects.bulk_create((DrafterName(project=project, name=name) for name in names), ignore_conflicts=True)
 
 
 def announce(project: Project, until: datetime) -> None:

@@ -1,9 +1,13 @@
 """Importing a batch of files: what would happen to each, and doing it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from tempfile import TemporaryFile
+
+from django.conf import settings
 
 from annotation import joining, merging, relabelling, storing
 from annotation.merging import NewDocument, Part
@@ -18,6 +22,7 @@ from corpus.models import Document, Project, Sentence, Source, User
 from corpus.projects import adopt_scheme
 from corpus.refusal import Refusal
 from corpus.schemes import Scheme
+from corpus.spool import Spool
 
 NEW, DUPLICATE, FAILED, PASSED_OVER = "new", "duplicate", "failed", "passed_over"
 
@@ -40,14 +45,23 @@ class Report:
     offer: Offer | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Read:
+    """A file that brings something new."""
+
+    report: Report
+    keys: set[str]
+    parts: Callable[[], list[Part]]
+    scheme: Scheme | None  # which the project is to take from it
+
+
 @dataclass
 class Group:
     """Files that share a file_id. They are stored together or not at all."""
 
     reports: list[Report]
-    parts: list[Part]
+    scheme: Scheme | None
     documents: list[NewDocument] = field(default_factory=list)
-    scheme: Scheme | None = None  # which the project is to take from them
 
     def end(self, status: str, message: str) -> None:
         for report in self.reports:
@@ -80,52 +94,64 @@ class Reading:
         return f"{path.parent.name} {path.stem}".strip() if len(self.folders[path.stem]) > 1 else path.stem
 
 
-def plan(project: Project, files: Iterable[File], choose: Chooser = by_default) -> tuple[list[Report], list[Group]]:
-    """A report on each file, and the documents that would be stored. Stores nothing."""
+@contextmanager
+def planned(
+    project: Project, files: Iterable[File], choose: Chooser = by_default
+) -> Iterator[tuple[list[Report], Iterator[Group]]]:
+    """A report on each file, and the documents that would be stored. Stores nothing.
+
+    Of several files, only one group is in memory at a time, and its reports are whole once it has been yielded.
+    """
     given = Sentence.objects.filter(document__project=project, side_given=True).values_list("side", flat=True)
     files = list(files)
     reading = Reading(files, choose, given.distinct() if any(sides.of_path(file.name) for file in files) else ())
     taken = set(Document.objects.of(project).values_list("name", flat=True))
-    reports, found = list[Report](), list[Group]()
-    known: dict[str, str] = {}
-    scheme = project.scheme
-    for file in reading.files:
-        reports.append(report := Report(file.name))
-        if not file.wanted:
-            report.status, report.message = (
-                PASSED_OVER,
-                _("Not a transcript, or another form of one, so it was passed over."),
-            )
-            continue
-        try:
+    reports = [Report(file.name) for file in reading.files]
+    with TemporaryFile(dir=settings.HOME) as disk:
+        spool = Spool[list[Part]](disk)
+        found: list[Read] = []
+        known: dict[str, str] = {}
+
+        def read(file: File, report: Report) -> None:
+            scheme = (found[-1].scheme if found else None) or project.scheme
             transcript = reading.transcript(file)
             report.offer = transcript.offer
             adopts = not (taken or found) and relabelling.brings_other_labels(transcript, scheme)
-            own = (transcript.scheme if adopts else None) or scheme
-            transcript = relabelling.relabel(transcript, own)
-            parts = _new_parts(
-                project, report, transcript, merging.parts_of(file.name, reading.title(file), transcript), known
-            )
-        except Refusal as refusal:
-            report.status, report.message = FAILED, str(refusal)
-            report.offer = refusal.offer if isinstance(refusal, NeedsChoice) else report.offer
-            continue
-        if adopts:
-            scheme = own
-            report.notes.append(_("The project is empty, so it takes the file's labels."))
-        if parts:
-            found.append(Group([report], parts, scheme=None if scheme is project.scheme else scheme))
-    groups = _grouped(found)
-    for group in groups:
+            scheme = (transcript.scheme if adopts else None) or scheme
+            transcript = relabelling.relabel(transcript, scheme)
+            parts = merging.parts_of(file.name, reading.title(file), transcript)
+            if parts := _new_parts(project, report, transcript, parts, known):
+                report.notes += [_("The project is empty, so it takes the file's labels.")] * adopts
+                keys = {part.key for part in parts if part.key}
+                again = spool.add(parts) if len(reports) > 1 else lambda: parts
+                found.append(Read(report, keys, again, None if scheme is project.scheme else scheme))
+
+        for file, report in zip(reading.files, reports, strict=True):
+            try:
+                if file.wanted:
+                    read(file, report)
+                else:
+                    report.status = PASSED_OVER
+                    report.message = _("Not a transcript, or another form of one, so it was passed over.")
+            except Refusal as refusal:
+                report.status, report.message = FAILED, str(refusal)
+                report.offer = refusal.offer if isinstance(refusal, NeedsChoice) else report.offer
+        yield reports, _groups(project, found, taken)
+
+
+def _groups(project: Project, found: Sequence[Read], taken: set[str]) -> Iterator[Group]:
+    for files in _connected(found):
+        group = Group([file.report for file in files], files[0].scheme)
         try:
-            documents = joining.among_their_kin(project, merging.documents_of(group.parts))
-            joined = [new.name for new in documents if joining.target_of(project, new)]
-            group.documents = documents
+            parts = (part for file in files for part in file.parts())
+            group.documents = joining.among_their_kin(project, merging.documents_of(parts))
+            joined = [new.name for new in group.documents if joining.target_of(project, new)]
         except Refusal as refusal:
             group.end(FAILED, str(refusal))
         else:
             _describe(group, taken, joined)
-    return reports, [group for group in groups if group.documents]
+            yield group
+        group.documents = []  # before the next are read
 
 
 def import_files(
@@ -136,21 +162,21 @@ def import_files(
     choose: Chooser = by_default,
 ) -> list[Report]:
     storing.sweep()
-    reports, groups = plan(project, files, choose)
     adopted = False
-    for group in groups:
-        try:
-            if group.scheme and not adopted:
-                adopt_scheme(project, group.scheme)
-                adopted = True
-            batch = storing.store(project, group.documents, as_final, user)
-        except storing.AlreadyThere:
-            group.end(DUPLICATE, _("Another import has just stored the same content, so nothing was added."))
-        except Refusal as refusal:
-            group.end(FAILED, str(refusal))
-        else:
-            for report in group.reports:
-                report.batch = batch.pk
+    with planned(project, files, choose) as (reports, groups):
+        for group in groups:
+            try:
+                if group.scheme and not adopted:
+                    adopt_scheme(project, group.scheme)
+                    adopted = True
+                batch = storing.store(project, group.documents, as_final, user)
+            except storing.AlreadyThere:
+                group.end(DUPLICATE, _("Another import has just stored the same content, so nothing was added."))
+            except Refusal as refusal:
+                group.end(FAILED, str(refusal))
+            else:
+                for report in group.reports:
+                    report.batch = batch.pk
     return reports
 
 
@@ -199,7 +225,7 @@ def _annotator_notes(names: set[str]) -> list[str]:
     return notes
 
 
-def _grouped(files: Sequence[Group]) -> list[Group]:
+def _connected(files: Sequence[Read]) -> Iterable[list[Read]]:
     """Joins the files that a chain of shared file ids connects."""
     leaders = list(range(len(files)))
 
@@ -211,14 +237,12 @@ def _grouped(files: Sequence[Group]) -> list[Group]:
 
     first_with: dict[str, int] = {}
     for index, file in enumerate(files):
-        for key in filter(None, (part.key for part in file.parts)):
+        for key in file.keys:
             leaders[leader(index)] = leader(first_with.setdefault(key, index))
-    groups: dict[int, Group] = {}
+    groups = defaultdict(list)
     for index, file in enumerate(files):
-        group = groups.setdefault(leader(index), Group([], [], scheme=file.scheme))
-        group.reports += file.reports
-        group.parts += file.parts
-    return list(groups.values())
+        groups[leader(index)].append(file)
+    return groups.values()
 
 
 def _describe(group: Group, taken: set[str], joined: list[str]) -> None:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet, Sum
 from django.utils.translation import gettext_lazy
 
 from annotation.models import Outcome, SentenceState, Status
 from annotation.models.work import States
-from corpus.models import Project
+from corpus.models import Document, Project
+from corpus.prepared import prepared
 
 OPEN = Q(status=Status.OPEN, passes=0)
 # Every sentence is at exactly one of these stages.
@@ -72,6 +73,11 @@ def stage_of(state: Any) -> str:
     return "drafted" if state.draft_id else "failed" if state.draft_failure else "undrafted"
 
 
+def size_of(project: Project) -> int:
+    """Its sentences, counted without reading them."""
+    return int(Document.objects.of(project).aggregate(size=Sum("size", default=0))["size"])
+
+
 def _tallies() -> dict[str, Count]:
     return {f"n_{key}": Count("pk", filter=condition) for key, (_name, condition) in STAGES.items()}
 
@@ -79,6 +85,16 @@ def _tallies() -> dict[str, Count]:
 def progress_of(states: States) -> Progress:
     row = states.aggregate(**_tallies())
     return Progress({key: row[f"n_{key}"] for key in STAGES})
+
+
+@prepared
+def _finals(document: int) -> QuerySet[SentenceState, int]:
+    finals = SentenceState.objects.filter(run__document=document, status=Status.FINAL)
+    return finals.values("status").annotate(n=Count("*")).values_list("n", flat=True)
+
+
+def finals_in(document: int) -> int:
+    return sum(_finals(document))
 
 
 def by_document(states: States) -> dict[int, Progress]:

@@ -14,6 +14,7 @@ from annotation.models.work import States
 from annotation.process import settle_run
 from corpus.about import WITHDRAWN
 from corpus.models import Project, User
+from corpus.prepared import prepared
 
 LEASE = timedelta(minutes=20)
 RENEWED_EVERY = timedelta(minutes=1)  # each renewal is a write to the disk
@@ -44,8 +45,8 @@ def next_task(project: Project, user: User, second_round: bool = False) -> Task 
             return Task(state, None, spot_check=True)
         if not (slot := slot or _leased(project, user, second_round)):
             return None
-        if state := _in_order(slot, user).first():
-            return Task(state, slot.pk)
+        if states := _next_in(slot, user):
+            return Task(states[0], slot.pk)
         with transaction.atomic():
             # Marked before the look, so that a sentence which reopens meanwhile unmarks it afterwards.
             own = Slot.objects.filter(pk=slot.pk, holder=user)
@@ -56,9 +57,8 @@ def next_task(project: Project, user: User, second_round: bool = False) -> Task 
 
 def peek(project: Project, user: User, after: int) -> Task | None:
     """What would be next in the reviewer's run once that sentence is saved. It leases nothing."""
-    slot = _unfinished(project, False).filter(holder=user).order_by("pk").first()
-    state = _in_order(slot, user).exclude(pk=after).first() if slot else None
-    return Task(state, slot.pk) if slot and state else None
+    slot = _held(project, user, False)
+    return Task(states[0], slot.pk) if slot and (states := _next_in(slot, user, after)) else None
 
 
 def slot_for(user: User, state: SentenceState) -> int | None:
@@ -99,15 +99,37 @@ def _left(run: Any, slot: Any, second_round: bool) -> States:
     return SentenceState.objects.filter(~Exists(covered), run=run, status=Status.OPEN)
 
 
-def _for(user: User | OuterRef, left: States) -> States:
+def _for(user: Any, left: States) -> States:
     """Nobody gives two of a sentence's answers."""
     passed, skipped = (model.objects.filter(state=OuterRef("pk"), user=user) for model in (Fill, Skip))
     return left.filter(~Exists(passed), ~Exists(skipped))
 
 
-def _in_order(slot: Slot, user: User) -> States:
-    rest = _for(user, _left(slot.run_id, slot.pk, slot.second_round))
-    return rest.select_related("sentence__document").order_by("sentence__position")
+def _first(rest: States, but: int) -> States:
+    return rest.exclude(pk=but).select_related("sentence__document").order_by("sentence__position")[:1]
+
+
+@prepared
+def _to_review(run: int, slot: int, user: int, but: int) -> States:
+    return _first(_for(user, _left(run, slot, False)), but)
+
+
+@prepared
+def _to_check(run: int, slot: int, user: int, but: int) -> States:
+    return _first(_for(user, _left(run, slot, True)), but)
+
+
+def _next_in(slot: Slot, user: User, but: int = 0) -> list[SentenceState]:
+    return (_to_check if slot.second_round else _to_review)(slot.run_id, slot.pk, user.pk, but)
+
+
+@prepared
+def _slots_of(project: int, user: int) -> QuerySet[Slot]:
+    return Slot.objects.filter(project=project, holder=user, done=False).order_by("pk")
+
+
+def _held(project: Project, user: User, second_round: bool) -> Slot | None:
+    return next((slot for slot in _slots_of(project.pk, user.pk) if slot.second_round == second_round), None)
 
 
 def _unfinished(project: Project, second_round: bool) -> QuerySet[Slot]:
@@ -116,12 +138,10 @@ def _unfinished(project: Project, second_round: bool) -> QuerySet[Slot]:
 
 def _renewed(project: Project, user: User, second_round: bool) -> Slot | None:
     """An expired lease is still the reviewer's until someone else takes it."""
-    own = _unfinished(project, second_round).filter(holder=user)
-    slot = own.order_by("pk").first()
-    until = timezone.now() + LEASE
-    if slot and slot.expires_at and until - slot.expires_at < RENEWED_EVERY:
+    slot, until = _held(project, user, second_round), timezone.now() + LEASE
+    if not slot or (slot.expires_at and until - slot.expires_at < RENEWED_EVERY):
         return slot
-    return slot if slot and own.filter(pk=slot.pk).update(expires_at=until) else None
+    return slot if Slot.objects.filter(pk=slot.pk, holder=user, done=False).update(expires_at=until) else None
 
 
 def _leased(project: Project, user: User, second_round: bool) -> Slot | None:

@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 from corpus import schemes
 from corpus.formats.transcript import Transcript
 from corpus.language import _, excerpt
-from corpus.records import Tag
+from corpus.records import Answer, Tag
 from corpus.refusal import Refusal
 from corpus.schemes import SHIPPED, Scheme, shipped
 
@@ -32,7 +32,7 @@ def brings_other_labels(transcript: Transcript, scheme: Scheme) -> bool:
 
 
 def relabel(transcript: Transcript, scheme: Scheme) -> Transcript:
-    """The transcript with its labels as codes of the scheme."""
+    """The transcript with its labels as codes of the scheme. Its records change in place, since they may be many."""
     if transcript.documents:
         _check_histories(transcript, scheme)
         return transcript
@@ -48,23 +48,25 @@ def relabel(transcript: Transcript, scheme: Scheme) -> Transcript:
             mapped[typed] = code
         return [code]
 
-    records = []
-    for record in transcript.records:
-        if record.answer:
+    @lru_cache(maxsize=1024)
+    def read(typed: tuple[Tag, ...]) -> tuple[Tag, ...]:
+        tags = [Tag(code, tag.start, tag.end) for tag in typed for code in codes(tag.code)]
+        # A column of labels says again what a column of spans says more exactly.
+        placed = set() if transcript.scheme else {tag.code for tag in tags if tag.start is not None}
+        return scheme.tidy(tag for tag in tags if tag.start is not None or tag.code not in placed)
+
+    for index, record in enumerate(transcript.records):
+        if answer := record.answer:
             try:
-                tags = [Tag(code, tag.start, tag.end) for tag in record.answer.tags for code in codes(tag.code)]
+                answer = Answer(answer.written_text, read(answer.tags), answer.labelled)
             except Refusal as refusal:
                 raise Refusal(str(refusal), record.line) from refusal
-            # A column of labels says again what a column of spans says more exactly.
-            placed = set() if transcript.scheme else {tag.code for tag in tags if tag.start is not None}
-            tidy = scheme.tidy(tag for tag in tags if tag.start is not None or tag.code not in placed)
-            record = replace(record, answer=replace(record.answer, tags=tidy))
-        records.append(record)
+            transcript.records[index] = replace(record, answer=answer)
     notes = list(transcript.notes)
     if mapped:
         pairs = ", ".join(f"{old} → {new}" for old, new in sorted(mapped.items()))
         notes.append(_("The file's labels became this project's, by their kind of edit: {pairs}.", pairs=pairs))
-    return replace(transcript, records=records, notes=tuple(notes))
+    return replace(transcript, notes=tuple(notes))
 
 
 def _check_histories(transcript: Transcript, scheme: Scheme) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import Max, Min
 
-from annotation import answers, layout
+from annotation import answers, drafts, layout
 from annotation.carrying import carried
 from annotation.discussion import close_flag
 from annotation.models import Annotation, Kind, Repair, SentenceState, Status
@@ -178,5 +178,6 @@ def _carry_over(
         for sentence, answer in zip(new, carried(given, [sentence.spoken_text for sentence in new]), strict=True)
     ]
     answers.append(scheme, entries)
+    drafts.note_drafters(project, (row for row, _answer in entries))
     for row, _answer in entries:
         SentenceState.objects.filter(pk=row.sentence_id).update(draft=row)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from math import ceil
 
-from annotation import answers, dossiers, process, speakers, states
+from annotation import answers, dossiers, drafts, process, speakers, states
 from annotation.merging import NewSentence
 from annotation.models import Annotation, Fill, Kind, Run, SentenceState, Slot, Status
 from corpus.accounts import annotator_account
@@ -42,10 +42,13 @@ class RunWriter:
             for position, new in enumerate(news, first)
         ]
         Sentence.objects.bulk_create(sentence for _run, sentence, _new in rows)
-        pairs = [(SentenceState(sentence=sentence, project=self.project, run=run), new) for run, sentence, new in rows]
+        pairs = [
+            (SentenceState(sentence=sentence, project_id=self.project.pk, run=run), new) for run, sentence, new in rows
+        ]
         self._write_answers([(state, new) for state, new in pairs if new.record.dossier is None])
         whole = [(state, new.record.dossier) for state, new in pairs if new.record.dossier]
         dossiers.restore(whole, self.project.scheme, self.account)
+        drafts.note_drafters(self.project, (state.draft for state, _new in pairs))
         by_run = defaultdict(list)
         for state, _new in pairs:
             by_run[state.run_id].append(state)
@@ -69,7 +72,7 @@ class RunWriter:
     def _history(self, sentence: Sentence, new: NewSentence) -> list[answers.Entry]:
         history = []
         for given in new.answers:
-            row = Annotation(sentence=sentence, file_name=given.file_name)
+            row = Annotation(sentence_id=sentence.pk, file_name=given.file_name)
             if given.annotator:
                 row.kind, row.author, row.independent = Kind.REVIEW, self.account(given.annotator), True
             else:
@@ -95,7 +98,7 @@ def _sentence(document: Document, position: int, new: NewSentence) -> Sentence:
     record = new.record
     given = {"id": record.id, "context": record.context, "extra": record.extra or None}
     return Sentence(
-        document=document,
+        document_id=document.pk,
         position=position,
         spoken_text=record.spoken_text,
         speaker=record.speaker,

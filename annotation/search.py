@@ -1,25 +1,23 @@
 """Filters on the list of sentences. Each is about a sentence's final, or its draft while it has no final."""
 
-from django.db.models import BigIntegerField, Case, Exists, OuterRef, Q, When
-from django.db.models.functions import Coalesce
+from django.db.models import Exists, OuterRef, Q
 from django.http import QueryDict
 
 from annotation import progress
 from annotation.models import Alert, Annotation, Exclusion, Kind, Mark
 from annotation.models.work import States
-from annotation.visibility import DRAFT_HIDDEN, VEILED
+from annotation.visibility import DRAFT_HIDDEN, SHOWN, VEILED
 from corpus.records import UNSTORABLE
 from corpus.schemes import Scheme
 from corpus.views.fields import whole_number
 
 LONGEST_QUERY = 200
+TEXTS = ("sentence__spoken_text", "final__written_text", "draft__written_text")
 
 
 def filtered(states: States, query: QueryDict, scheme: Scheme) -> States:
     given = {name: UNSTORABLE.sub("", query.get(name, "")).strip()[:LONGEST_QUERY] for name in query}
-    states = states.alias(
-        shown=Case(When(DRAFT_HIDDEN, then=None), default=Coalesce("final", "draft"), output_field=BigIntegerField())
-    )
+    states = states.alias(shown=SHOWN)
     marks = Mark.objects.filter(annotation=OuterRef("shown"))
     if given.get("stage") in progress.STAGES:
         states = states.filter(progress.STAGES[given["stage"]][1])
@@ -39,8 +37,9 @@ def filtered(states: States, query: QueryDict, scheme: Scheme) -> States:
         states = states.filter(sentence__gold__isnull=False)
     if text := given.get("q"):
         # A substring, not a full-text index: those miss the one- and two-character words that Chinese is made of.
-        found = Q(sentence__spoken_text__icontains=text) | Q(final__written_text__icontains=text)
-        found |= Q(final=None, draft__written_text__icontains=text) & ~DRAFT_HIDDEN
+        has = "contains" if text.lower() == text.upper() else "icontains"  # PostgreSQL folds case slowly
+        spoken, final, draft = (Q((f"{field}__{has}", text)) for field in TEXTS)
+        found = spoken | final | (Q(final=None) & draft & ~DRAFT_HIDDEN)
         if named := [
             pk
             for pk, x in scheme.by_id.items()

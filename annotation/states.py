@@ -5,16 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
-from django.db.models import Count, F
+from django.db.models import Count, F, QuerySet
 
 from annotation import answers, checks
-from annotation.answers import Entry
-from annotation.models import Alert, Annotation, Fill, Kind, SentenceState, Slot, Status
+from annotation.answers import Entry, MarkRow
+from annotation.models import Alert, Annotation, Fill, Kind, Mark, SentenceState, Slot, Status
 from annotation.models.work import States
 from annotation.visibility import context_for
 from corpus.batches import in_batches
 from corpus.language import _
 from corpus.models import Project, User
+from corpus.prepared import prepared
+from corpus.records import Answer
 from corpus.refusal import Conflict
 from corpus.schemes import Scheme
 
@@ -59,9 +61,24 @@ def _decide(state: SentenceState, history: Sequence[Entry]) -> tuple[Status, Ann
     return Status.FINAL, [row for row, _answer in history if row.kind == Kind.REVIEW][-1]
 
 
+@prepared
+def _state(sentence: int) -> States:
+    return SentenceState.objects.filter(pk=sentence).select_related("sentence__document")
+
+
+@prepared
+def _annotations(sentence: int) -> QuerySet[Annotation]:
+    return Annotation.objects.filter(sentence=sentence).select_related("author").order_by("pk")
+
+
+@prepared
+def _marks(sentence: int) -> QuerySet[Mark, MarkRow]:
+    return Mark.objects.filter(annotation__sentence=sentence).values_list(*answers.MARK_FIELDS)
+
+
 def history_of(sentence_id: int, scheme: Scheme) -> list[Entry]:
-    rows = Annotation.objects.filter(sentence=sentence_id).select_related("author").prefetch_related("marks")
-    return [(row, answers.answer_of(row, scheme)) for row in rows.order_by("pk")]
+    rows, tags = _annotations(sentence_id), answers.tags_by_annotation(_marks(sentence_id), scheme)
+    return [(row, Answer(row.written_text, tags.get(row.pk, ()), row.labelled)) for row in rows]
 
 
 def fill(state: SentenceState, user: User, slot_id: int | None) -> None:
@@ -80,10 +97,9 @@ def changing(
     and the findings are stored with it."""
     with transaction.atomic():
         rows = SentenceState.objects.filter(pk=sentence_id, project=project)
-        rows.update(status=F("status"))  # the write comes first, which makes rivals take turns
-        state = rows.select_related("sentence__document").first()
-        if state is None:
+        if not rows.update(status=F("status")):  # the write comes first, which makes rivals take turns
             raise Conflict(_("This sentence has been replaced, so your answer was not saved."))
+        (state,) = _state(sentence_id)
         history = standing(state, history_of(sentence_id, project.scheme))
         stored, before = len(history), state.status
         yield state, history
@@ -117,8 +133,10 @@ def settle_all(locked: Sequence[SentenceState], scheme: Scheme, *changed: str) -
         ids = [state.pk for state in chunk]
         passes = dict(Fill.objects.filter(state__in=ids).values_list("state").annotate(Count("pk")).order_by())
         histories = defaultdict(list)
-        for row in Annotation.objects.filter(sentence__in=ids).prefetch_related("marks").order_by("pk"):
-            histories[row.sentence_id].append((row, answers.answer_of(row, scheme)))
+        rows = list(Annotation.objects.filter(sentence__in=ids).order_by("pk"))
+        tags = answers.tags_where(scheme, annotation__sentence__in=ids)
+        for row in rows:
+            histories[row.sentence_id].append((row, Answer(row.written_text, tags.get(row.pk, ()), row.labelled)))
         for state in chunk:
             state.passes = passes.get(state.pk, 0)
             settle(state, standing(state, histories[state.pk]))

@@ -5,13 +5,13 @@ from dataclasses import asdict
 from datetime import timedelta
 from itertools import count
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation import joining
 from annotation.merging import NewDocument, people_of
-from annotation.models import Upload
+from annotation.models import Annotation, Fill, Mark, Run, SentenceState, Slot, Upload
 from annotation.runs import RunWriter, runs_of
 from corpus.accounts import annotator_account, set_role
 from corpus.batches import BATCH_SIZE, in_batches
@@ -22,6 +22,7 @@ from corpus.refusal import Refusal
 from corpus.segmentation import is_punctuated
 
 RUNS_PER_TRANSACTION = 12
+LARGE = 500  # sentences
 ABANDONED_AFTER = timedelta(minutes=10)
 UPLOADS_KEPT = timedelta(days=1)
 
@@ -39,7 +40,8 @@ def store(project: Project, documents: Sequence[NewDocument], as_final: bool, us
     documents = [new for target, new in zip(targets, documents, strict=True) if not target]
     batch = Batch.objects.create(project=project, imported_by=user)
     try:
-        rows = Document.objects.bulk_create(_document(batch, new) for new in documents)
+        chunks = in_batches(_document(batch, new) for new in documents)
+        rows = [row for chunk in chunks for row in Document.objects.bulk_create(chunk)]
         pairs = list(zip(rows, documents, strict=True))
         for lines in in_batches(line for row, new in pairs for line in _source_lines(row, new)):
             with transaction.atomic():
@@ -56,7 +58,18 @@ def store(project: Project, documents: Sequence[NewDocument], as_final: bool, us
     except Exception:
         _discard(batch)
         raise
+    if sum(row.size for row in rows) >= LARGE:
+        _analyse()
     return batch
+
+
+def _analyse() -> None:
+    """PostgreSQL plans by its statistics. Until it renews them by itself, a query on rows that they do not know of
+    can take hours."""
+    if connection.vendor == "postgresql":
+        tables = (Batch, Document, Sentence, Run, Slot, SentenceState, Annotation, Mark, Fill)
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(model._meta.db_table for model in tables)}")
 
 
 def sweep() -> None:

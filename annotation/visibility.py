@@ -6,19 +6,24 @@ from a reviewer who has not yet tried it.
 """
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import BigIntegerField, Case, Exists, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models.functions import Coalesce
 
 from annotation.answers import Entry
-from annotation.models import Annotation, Comment, Kind, SentenceState, Status
+from annotation.models import Annotation, Comment, Exclusion, Kind, SentenceState, Status
 from annotation.models.work import States
 from corpus.access import has_role
 from corpus.context import WINDOW, Context, Line, context_of
 from corpus.models import Role, User
+from corpus.prepared import prepared
 
 # As conditions on state rows, for lists.
 VEILED = Q(status=Status.OPEN) | Q(unveiled=False)
 DRAFT_HIDDEN = VEILED & Q(blind=True)
+SHOWN = Case(When(DRAFT_HIDDEN, then=None), default=Coalesce("final", "draft"), output_field=BigIntegerField())
+SENSITIVE = Exclusion.Reason.SENSITIVE
 
 
 def untried_gold(user: User) -> Q:
@@ -72,15 +77,29 @@ def lines_of(states: Iterable[SentenceState], rewrite: Callable[[SentenceState],
     ]
 
 
+@prepared
+def _near(user: int, document: int, first: int, last: int) -> QuerySet[SentenceState, Any]:
+    reviews = Annotation.objects.filter(sentence=OuterRef("pk"), kind=Kind.REVIEW, author=user).order_by("-pk")
+    near = SentenceState.objects.filter(
+        sentence__document=document, sentence__position__gte=first, sentence__position__lte=last
+    )
+    return near.in_order().values_list(
+        *(f"sentence__{name}" for name in ("position", "spoken_text", "speaker", "given")),
+        "exclusion__reason",
+        Subquery(reviews.values("written_text")[:1]),
+        Case(When(~DRAFT_HIDDEN, then="draft__written_text")),
+    )
+
+
 def context_for(user: User, state: SentenceState, reach: int = WINDOW) -> Context:
     """Earlier sentences appear as the person's own rewrite, else as the draft, and never as a peer's."""
-    sentence = state.sentence
-    near = list(SentenceState.objects.around(sentence, reach).select_related("sentence", "draft", "exclusion"))
-    reviews = Annotation.objects.filter(sentence__in=[n.pk for n in near], kind=Kind.REVIEW, author=user)
-    own = dict(reviews.order_by("pk").values_list("sentence", "written_text"))
-
-    def rewrite(other: SentenceState) -> str | None:
-        shown = other.draft if sees_draft(state) and sees_draft(other) else None
-        return own.get(other.pk) or (shown.written_text if shown else None)
-
-    return context_of(lines_of(near, rewrite), near.index(state), sentence.document.standalone, "document")
+    sentence, drafts = state.sentence, sees_draft(state)
+    near = _near(user.pk, sentence.document_id, sentence.position - reach, sentence.position + reach)
+    lines = [
+        Line(at, spoken, own or (draft if drafts else None), speaker, reason == SENSITIVE, given.get("context"))
+        for at, spoken, speaker, given, reason, own, draft in near
+    ]
+    index = sum(line.position < sentence.position for line in lines)
+    if [line.spoken_text for line in lines[index : index + 1]] != [sentence.spoken_text]:
+        return Context(sentence.spoken_text)  # a repair has just moved it
+    return context_of(lines, index, sentence.document.standalone, "document")

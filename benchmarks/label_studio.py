@@ -8,7 +8,6 @@ import runpy
 import shutil
 import time
 from argparse import ArgumentParser
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
@@ -17,18 +16,12 @@ from typing import Any
 import requests
 from playwright.sync_api import sync_playwright
 
-from benchmarks.installation import PROJECT, Person, served
+from benchmarks.installation import PART, PROJECT, Person, installed, timed
 
 DOCUMENT_SIZE = 35
 REVIEWERS, SECONDS, ROUNDS = 8, 20, 100
 
 Figures = dict[str, float]
-
-
-def timed(work: Callable[[], object]) -> float:
-    began = time.monotonic()
-    work()
-    return time.monotonic() - began
 
 
 def page_bytes(address: str, http: requests.Session, ready: str) -> int:
@@ -52,11 +45,9 @@ def of_chengwen(driver: dict[str, Any], sentences: int) -> Figures:
             "error_type": [driver["LABELS"].index(one) + 1 for one in labels["choices"]],
         }
         rows.append(json.dumps({"document": n // DOCUMENT_SIZE, "spoken_text": task["data"]["spoken"], **answer}))
-    began = time.monotonic()
-    with served() as site:
-        figures: Figures = {"start": time.monotonic() - began}
+    with installed() as site:
+        figures: Figures = {"start": timed(site.serve)}
         admin = Person(site, "admin", "--admin")
-        admin.http.headers["Authorization"] = f"Bearer {site.run('user', 'token', 'admin')}"
         admin.call("POST", "/api/projects/", json={"name": "p"})
         upload = {"files": ("tasks.jsonl", "\n".join(rows))}
         figures["import"] = timed(lambda: admin.call("POST", f"/api{PROJECT}/uploads/", files=upload))
@@ -68,12 +59,9 @@ def of_chengwen(driver: dict[str, Any], sentences: int) -> Figures:
         with ThreadPoolExecutor(REVIEWERS) as pool:
             outcomes = [one for own in pool.map(_review, people) for one in own]
         figures |= {"rate": sum(outcomes) / (time.monotonic() - began), "errors": outcomes.count(False)}
-        reviews = "select count(*) from annotation_annotation a where kind = 'review'"
-        assert site.count(reviews) >= 1 + ROUNDS + sum(outcomes)
-        figures["twice"] = site.count(
-            f"select count(*) from annotation_sentencestate s where wanted < ({reviews} and a.sentence_id = "
-            "s.sentence_id)"
-        )
+        reviews = site.query("select id from annotation_annotation where kind = 'review'")
+        assert len(reviews) >= 1 + ROUNDS + sum(outcomes)
+        figures["twice"] = site.reviewed_too_often()
 
         def export() -> None:
             release = admin.call("POST", f"/api{PROJECT}/releases/", json={"formats": ["full"]}).json()
@@ -81,9 +69,11 @@ def of_chengwen(driver: dict[str, Any], sentences: int) -> Figures:
             assert whole.content.count(b"\n") >= sentences
 
         search = f"{PROJECT}/sentences/?q={driver['NEEDLE']}"
-        figures["search"] = 1000 * median(timed(lambda: admin.call("GET", search)) for _search in range(10))
+        figures["search"] = 1000 * median(
+            timed(lambda: admin.call("GET", search, headers=PART)) for _search in range(10)
+        )
         figures["export"] = timed(export)
-        figures["memory"] = driver["memory"](site.pid)["peak"]
+        figures["memory"] = driver["memory"](site.processes[0].pid)["peak"]
         figures["page"] = page_bytes(f"{site.url}{PROJECT}/review/", admin.http, "[name=written_text]") / 1000
     return figures
 

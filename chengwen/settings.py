@@ -82,6 +82,8 @@ JOB_KINDS = {
     "video": "llm_jobs.videos",
     "experiment": "evaluation.experiments.running",
     "training": "evaluation.training.jobs",
+    "release": "evaluation.releases.jobs",
+    "summary": "evaluation.summaries",
 }
 DRAFTER_KINDS = {
     "llm": "llm_jobs.endpoint.Endpoint",

@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 
 from corpus.models import Member, Project, Role, User
+from corpus.prepared import prepared
 from corpus.projects import NAME
 
 View = Callable[..., HttpResponseBase]
@@ -23,13 +24,22 @@ class ProjectRequest(SignedInRequest):
     role: Role
 
 
+@prepared
+def _named(name: str) -> QuerySet[Project]:
+    return Project.objects.filter(name=name)
+
+
+@prepared
+def _roles(project: int, user: int) -> QuerySet[Member, int]:
+    return Member.objects.filter(project=project, user=user, removed=False).values_list("role", flat=True)
+
+
 def role_of(user: User, project: Project) -> Role | None:
     if not user.is_active:
         return None
     if user.is_superuser:
         return Role.ADMIN
-    role = Member.objects.filter(project=project, user=user, removed=False).values_list("role", flat=True).first()
-    return Role(role) if role else None
+    return next(map(Role, _roles(project.pk, user.pk)), None)
 
 
 def has_role(user: User, project: Project, least: Role) -> bool:
@@ -51,7 +61,7 @@ def people_with(project: Project, least: Role) -> QuerySet[User]:
 
 def admit(request: ProjectRequest, name: str, least: Role) -> None:
     """Checks the person's role in the project, and puts both on the request."""
-    project = Project.objects.filter(name=name).first() if NAME.fullmatch(name) else None
+    project = next(iter(_named(name)), None) if NAME.fullmatch(name) else None
     role = role_of(request.user, project) if project else None
     if project is None or role is None:
         raise Http404  # an outsider does not learn which projects exist

@@ -1,9 +1,11 @@
 """The project's guideline: Markdown, with every version kept."""
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from corpus.language import _
 from corpus.models import Guideline, Project, User
+from corpus.prepared import prepared
 from corpus.records import typed_text
 from corpus.refusal import Conflict
 
@@ -15,8 +17,13 @@ def current(project: Project) -> Guideline:
     return project.guidelines.order_by("version").last() or Guideline(project=project, version=0)
 
 
+@prepared
+def _newest(project: int) -> QuerySet[Guideline, int]:
+    return Guideline.objects.filter(project=project).order_by("-version").values_list("version", flat=True)[:1]
+
+
 def version(project: Project) -> int:
-    return project.guidelines.order_by("version").values_list("version", flat=True).last() or 0
+    return max(_newest(project.pk), default=0)
 
 
 def revise(project: Project, user: User, text: str, based_on: int) -> Guideline:

@@ -22,7 +22,9 @@ UNBROKEN = re.compile(rf"(?<!\d)(?:(1[3-9]\d[ -]?\d{{4}}[ -]?\d{{4}})|{IDENTITY}
 CUE = re.compile(r"电话|手机|座机|号码|卡号|账号|帐号|身份证|证件|微信|联系|拨|qq|phone|mobile|tel", re.IGNORECASE)
 CUE_REACH = 12
 FEWEST_DIGITS = 7
-SOME_DIGITS = re.compile(r"[\d零〇一幺二两兩三四五六七八九].*[\d零〇一幺二两兩三四五六七八九]|[@＠]|艾特", re.DOTALL)
+DIGIT = r"\d零〇一幺二两兩三四五六七八九"
+# A quick look that most sentences fail. A number's last digit may be an X, and its gaps have up to 12 characters.
+SOME_DIGITS = re.compile(rf"[{DIGIT}](?:[^{DIGIT}]{{0,12}}+[{DIGIT}]){{{FEWEST_DIGITS - 2}}}|[@＠]|艾特")
 
 NUMERAL = "[0-9零〇一幺二两三四五六七八九十百千]"
 PLACE = "(?:(?![我你您他她它住在到是去的了就从于和跟们这那个有把叫搬回家])[\u4e00-\u9fff])"

@@ -13,6 +13,7 @@ from corpus.mentions import NUMERAL, Mention
 from corpus.personal import ADDRESS, NAME
 from corpus.records import Answer, Record, Tag
 
+T = TypeVar("T")
 Spanned = TypeVar("Spanned", Tag, Label)
 
 
@@ -93,6 +94,8 @@ class Redactor:
         for kind, pattern in ((NAME, self._names), (ADDRESS, self._streets)):
             for match in pattern.finditer(personal.plain_form(text)) if pattern else ():
                 found.append(Mention(*match.span(), kind, mentions.value_of(kind, match[0])))
+        if not found:
+            return Redacted(text)
         parts, changes, at = [], [], 0
         for mention in mentions.apart(found):
             if mention.value not in self.placeholders:
@@ -110,7 +113,7 @@ class Redactor:
             answer = Answer(self.text(answer.written_text), tags, answer.labelled)
         others = cs2w.without_strings(record.extra)
         strings = {} if spoken.changes else {key: value for key, value in record.extra.items() if key not in others}
-        return replace(
+        return (replace if answer else _with)(  # answers that differ only in their notes are equal
             record,
             spoken_text=spoken.text,
             id=self._value(record.id, ""),
@@ -144,10 +147,10 @@ class Redactor:
 
     def _dossier(self, dossier: Dossier, spoken: Redacted) -> Dossier:
         def act(one: Act) -> Act:
-            return replace(one, text=self._remark(one.text))
+            return _with(one, text=self._remark(one.text))
 
         context = {"context": self.text(dossier.given["context"])} if "context" in dossier.given else {}
-        return replace(
+        return _with(
             dossier,
             given={key: self._value(value, "") for key, value in dossier.given.items()} | context,
             judgements=tuple(self._judgement(one, spoken) for one in dossier.judgements),
@@ -162,7 +165,7 @@ class Redactor:
         def moved(span: Sequence[int] | None, move: Callable[[int, int], tuple[int, int]]) -> tuple[int, int] | None:
             return move(span[0], span[1]) if span else None
 
-        return replace(
+        return _with(
             one,
             written_text=written.text,
             labels=tuple(self._tag(label, spoken) for label in one.labels),
@@ -181,6 +184,12 @@ class Unredacted(Redactor):
 
     def _replaces(self, mention: Mention) -> bool:
         return False
+
+
+def _with(original: T, **values: Any) -> T:
+    """As `replace`, which is slow, and most records hold nothing to redact."""
+    same = all(getattr(original, name) == value for name, value in values.items())
+    return original if same else replace(original, **values)  # type: ignore[type-var]
 
 
 def _of_kind(chosen: Mapping[str, str], kind: str) -> tuple[str, ...]:

@@ -2,23 +2,34 @@
 
 import hashlib
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import groupby
+from operator import attrgetter
 
 from django.db import transaction
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, F, Max, QuerySet
 
-from corpus.batches import in_batches
+from corpus.batches import in_batches, weighed
 from corpus.models import Document, Project, Sentence
 from corpus.splitting import Ratio, Unit, place
+
+# The sentences that a filter picks, and the side that they get.
+Change = tuple[QuerySet[Sentence], str]
+
+UNITS_AT_ONCE = 40
 
 
 def set_plan(project: Project, ratio: Ratio, seed: int, afresh: bool) -> None:
     """With `afresh`, every side that was not imported is forgotten."""
-    with transaction.atomic():
-        project.split_ratio, project.split_seed = str(ratio), seed
-        project.save(update_fields=["split_ratio", "split_seed"])
-        if afresh:
-            Sentence.objects.filter(document__project=project, side_given=False).exclude(side="").update(side="")
+    own = Project.objects.filter(pk=project.pk)
+    own.update(split_ratio=str(ratio), split_seed=seed, split_version=F("split_version") + 1)
+    project.split_ratio, project.split_seed = str(ratio), seed
+    for documents in weighed(
+        Document.objects.filter(project=project).only("size") if afresh else [], attrgetter("size")
+    ):
+        with transaction.atomic():
+            own.update(split_version=F("split_version") + 1)
+            Sentence.objects.filter(document__in=documents, side_given=False).exclude(side="").update(side="")
 
 
 def assign_sides(project: Project, finals: QuerySet[Sentence]) -> None:
@@ -27,23 +38,37 @@ def assign_sides(project: Project, finals: QuerySet[Sentence]) -> None:
     Sides are set up to a document's last final, and its later sentences follow that side when their turn
     comes. A lone interview that is released early can thus still be cut further on.
     """
+    while True:
+        project.refresh_from_db(fields=["split_ratio", "split_seed", "split_version"])
+        if all(_stored(project, changes) for changes in _changes(project, finals)):
+            return
+
+
+def _stored(project: Project, changes: Iterable[Change]) -> bool:
+    """False if a rival has changed sides since these were chosen."""
     with transaction.atomic():
-        project.lock()
-        project.refresh_from_db(fields=["split_ratio", "split_seed"])
-        settled = Counter(dict(finals.exclude(side="").values_list("side").annotate(Count("pk")).order_by()))
-        waiting = finals.filter(side="")
-        running, documents = _document_units(project, finals)
-        single, sentences = _sentence_units(project, waiting.filter(document__standalone=True))
-        placed = place([*running, *single], settled, Ratio.parse(project.split_ratio), project.split_seed)
-        for unit in running:
-            for document, last in documents[unit.key]:
-                _store(document, last, placed[unit.key])
+        unchanged = Project.objects.filter(pk=project.pk, split_version=project.split_version)
+        if not unchanged.update(split_version=F("split_version") + 1):
+            return False
+        for sentences, side in changes:
+            sentences.update(side=side)
+    project.split_version += 1
+    return True
+
+
+def _changes(project: Project, finals: QuerySet[Sentence]) -> Iterator[list[Change]]:
+    """In short batches, so that no reviewer waits. What splits together is in one batch."""
+    settled = Counter(dict(finals.exclude(side="").values_list("side").annotate(Count("pk")).order_by()))
+    running, documents = _document_units(project, finals)
+    single, sentences = _sentence_units(project, finals.filter(side="", document__standalone=True))
+    placed = place([*running, *single], settled, Ratio.parse(project.split_ratio), project.split_seed)
+    for units in in_batches(running, UNITS_AT_ONCE):
+        yield [one for unit in units for own in documents[unit.key] for one in _of_document(*own, placed[unit.key])]
+    for units in in_batches(single):
         by_side: dict[str, list[int]] = defaultdict(list)
-        for unit in single:
+        for unit in units:
             by_side[placed[unit.key][unit.positions[0]]] += sentences[unit.key]
-        for side, ids in by_side.items():
-            for chunk in in_batches(ids):
-                Sentence.objects.filter(pk__in=chunk).update(side=side)
+        yield [(Sentence.objects.filter(pk__in=own), side) for side, ids in by_side.items() for own in in_batches(ids)]
 
 
 def _document_units(
@@ -89,10 +114,10 @@ def _key(text: str) -> str:
     return hashlib.sha256(text.strip().encode()).hexdigest()[:24]
 
 
-def _store(document: int, last: int, sides: dict[int, str]) -> None:
+def _of_document(document: int, last: int, sides: dict[int, str]) -> Iterator[Change]:
     """A side runs from its first final up to the next side's."""
     waiting = Sentence.objects.filter(document=document, position__lte=last, side="")
     (_first, side), *cuts = (next(run) for _side, run in groupby(sides.items(), lambda pair: pair[1]))
     for position, later in reversed(cuts):
-        waiting.filter(position__gte=position).update(side=later)
-    waiting.update(side=side)
+        yield waiting.filter(position__gte=position), later
+    yield waiting, side

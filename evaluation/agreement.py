@@ -1,8 +1,8 @@
 """Agreement between independent reviews of the same sentences. Pure: evaluation.ratings loads the reviews."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property, partial
 from itertools import combinations, product
@@ -75,12 +75,13 @@ def confusions(item: Item) -> set[tuple[str, str]]:
     return found
 
 
-def between(items: Sequence[Item], raters: Sequence[str]) -> list[Item]:
-    """The items that all these raters reviewed, with their ratings alone."""
-    narrowed = (
-        Item(i.id, i.spoken_text, tuple(r for r in i.ratings if r.rater in raters), i.day, i.draft) for i in items
-    )
-    return [item for item in narrowed if len(item.ratings) == len(raters)]
+def by_pair(items: Sequence[Item]) -> dict[tuple[str, str], list[Item]]:
+    """For each two raters, the items that both reviewed, with their ratings alone."""
+    pairs = defaultdict(list)
+    for item in items:
+        for one, two in combinations(sorted(item.ratings, key=lambda rating: rating.rater), 2):
+            pairs[one.rater, two.rater].append(item if len(item.ratings) == 2 else replace(item, ratings=(one, two)))
+    return dict(sorted(pairs.items()))
 
 
 def periods(items: Sequence[Item]) -> dict[date, list[Item]]:
@@ -97,7 +98,6 @@ def report(items: Sequence[Item], scheme: Scheme) -> dict[str, Any]:
     """Each figure NAME comes with NAME_n, NAME_interval and, where it is undefined, NAME_reason."""
     raters = sorted({rating.rater for item in items for rating in item.ratings})
     confused = Counter(pair for item in items for pair in confusions(item))
-    pairs = ((pair, between(items, pair)) for pair in combinations(raters, 2))
     codes = [
         label.code
         for label in scheme.labels
@@ -112,13 +112,15 @@ def report(items: Sequence[Item], scheme: Scheme) -> dict[str, Any]:
             "per_label": {code: _one_label(items, code) for code in codes},
             "confusions": [{"labels": list(pair), "n": n} for pair, n in confused.most_common()],
         },
-        "pairs": [{"reviewers": list(pair), **_label_sets(own), **_rewrites(own)} for pair, own in pairs if own],
+        "pairs": [
+            {"reviewers": list(pair), **_label_sets(own), **_rewrites(own)} for pair, own in by_pair(items).items()
+        ],
         "trend": [{"from": str(day), **_label_sets(own), **_rewrites(own)} for day, own in periods(items).items()],
         "drafts": {condition: _condition(items, condition) for condition in ("shown", "blind")} | _pull(items),
     }
 
 
-def headline(items: Sequence[Item], scheme: Scheme) -> dict[str, Any]:
+def headline(items: Collection[Item], scheme: Scheme) -> dict[str, Any]:
     """The report's main figures alone."""
     spans = _spans(items) if scheme.on_spans else None
     return {"n": len(items), "labels": _label_sets(items), "spans": spans, "rewrites": _rewrites(items)}
@@ -139,12 +141,12 @@ def _named(name: str, found: Figure, reason: str = "", no_data: str = "") -> dic
 
 
 def _labels(
-    items: Sequence[Item], statistic: Callable[[Tally], float | None], value: Callable[[Rating], Hashable]
+    items: Iterable[Item], statistic: Callable[[Tally], float | None], value: Callable[[Rating], Hashable]
 ) -> Figure:
     return figure(statistic, Counter(tuple(map(value, item.labelled)) for item in items if len(item.labelled) > 1))
 
 
-def _label_sets(items: Sequence[Item]) -> dict[str, Any]:
+def _label_sets(items: Iterable[Item]) -> dict[str, Any]:
     return _named("alpha", _labels(items, set_alpha, lambda rating: rating.labels))
 
 
@@ -155,11 +157,11 @@ def _one_label(items: Sequence[Item], code: str) -> dict[str, Any]:
     return fields
 
 
-def _rewrites(items: Sequence[Item]) -> dict[str, Any]:
+def _rewrites(items: Iterable[Item]) -> dict[str, Any]:
     return _named("edit_f1", figure(ratio, Counter(item.edit_counts for item in items)), _("nobody edited anything"))
 
 
-def _spans(items: Sequence[Item]) -> dict[str, Any]:
+def _spans(items: Iterable[Item]) -> dict[str, Any]:
     def touches(a: Tag, b: Tag) -> bool:
         left, right = max(a.start or 0, b.start or 0), min(a.end or 0, b.end or 0)
         return a.code == b.code and (left < right or (left == right and (a.start == a.end or b.start == b.end)))

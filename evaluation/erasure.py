@@ -63,6 +63,7 @@ def erase(document: Document, user: User | None) -> Erasure:
     storing.delete_sentences(sentences)
     with transaction.atomic():
         family.delete()
+        project.summaries.all().delete()
         erasure.done = True
         erasure.save()
     _wipe_free_space()
@@ -107,6 +108,8 @@ def _unquote(project: Project, quotes: Quotes[int], own: QuerySet[Sentence]) -> 
 
 def _delete_releases(erasure: Erasure, quotes: Quotes[int]) -> None:
     """Also those that hold only a prompt or a label scheme which quoted it."""
+    for unfinished in erasure.project.releases.filter(published=False):
+        folders.discard(unfinished)
     holding = releases_with(erasure.project, erasure.documents)
     for release in erasure.project.releases.filter(published=True, erased=False):
         quoting = (f["name"] for f in release.files if f.get("format") in ("chat", "alpaca", "full"))

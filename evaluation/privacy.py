@@ -126,6 +126,14 @@ def survey(project: Project, only: Sequence[int] | None = None) -> Survey:
     return result
 
 
+def with_decisions(project: Project, mentioned: Sequence[Found]) -> list[Found]:
+    """What a survey found earlier, with the decisions as they are now."""
+    decided = Survey(project).found
+    for found in mentioned:
+        found.decision = decided.pop(found.value).decision if found.value in decided else ""
+    return [*mentioned, *decided.values()]
+
+
 def decide(project: Project, decisions: Mapping[tuple[str, str], str]) -> None:
     """Each key is a kind and a value, or a name or address as someone typed it. An empty decision undoes one."""
     with transaction.atomic():

@@ -1,33 +1,46 @@
 """Loads the reviews that agreement is measured on: each person's last save before a sentence was unveiled."""
 
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from django.db.models import Count
 
-from annotation.answers import answer_of
+from annotation.answers import tags_where
 from annotation.models import Annotation, Kind, SentenceState, Status
 from annotation.visibility import VEILED
-from corpus.batches import BATCH_SIZE
+from corpus.batches import in_batches
 from corpus.models import Project
+from corpus.records import Answer
 from evaluation.agreement import Item, Rating
 
+FIELDS = ("pk", "sentence_id", "author__username", "written_text", "labelled", "file_name", "created_at")
+TEXTS = ("sentence__spoken_text", "shown_draft__written_text", "sentence__state__draft__written_text")
 
-def items_of(project: Project) -> list[Item]:
+
+def items_of(project: Project, only: Sequence[int] | None = None) -> list[Item]:
+    return list(each_item(project, only))
+
+
+def each_item(project: Project, only: Sequence[int] | None = None) -> Iterator[Item]:
     counted = SentenceState.objects.of(project).exclude(VEILED).exclude(status=Status.EXCLUDED)
+    counted = counted if only is None else counted.filter(pk__in=only)
     independent = Annotation.objects.filter(kind=Kind.REVIEW, independent=True)
     shared = independent.filter(sentence__in=counted.values("pk")).values("sentence")
-    shared = shared.annotate(people=Count("author", distinct=True)).filter(people__gt=1).order_by()
-    rows = independent.filter(sentence__in=shared.values("sentence")).order_by("sentence", "pk")
-    rows = rows.select_related("author", "sentence__state__draft", "shown_draft").prefetch_related("marks")
-    items = []
-    for _pk, group in groupby(rows.iterator(BATCH_SIZE), lambda row: row.sentence_id):
-        last = sorted({str(row.author): row for row in group}.items())
-        sentence = last[0][1].sentence
-        ratings = tuple(
-            Rating(name, answer_of(row, project.scheme), None if row.file_name else row.shown_draft_id is not None)
-            for name, row in last
-        )
-        draft = next((row.shown_draft for _name, row in last if row.shown_draft), sentence.state.draft)
-        day = max(row.created_at for _name, row in last).date()
-        items.append(Item(sentence.pk, sentence.spoken_text, ratings, day, draft.written_text if draft else None))
-    return items
+    shared = shared.annotate(people=Count("author", distinct=True)).filter(people__gt=1).order_by("sentence")
+    for sentences in in_batches(shared.values_list("sentence", flat=True)):
+        own = independent.filter(sentence__in=sentences).order_by("sentence", "pk")
+        rows = list(own.values_list(*FIELDS, *TEXTS, named=True))
+        tags = tags_where(project.scheme, annotation__sentence__in=sentences)
+        for pk, group in groupby(rows, lambda row: row.sentence_id):
+            last = [row for _name, row in sorted({row.author__username: row for row in group}.items())]
+            ratings = tuple(
+                Rating(
+                    row.author__username,
+                    Answer(row.written_text, tags.get(row.pk, ()), row.labelled),
+                    None if row.file_name else row.shown_draft__written_text is not None,
+                )
+                for row in last
+            )
+            shown = filter(None, (row.shown_draft__written_text for row in last))
+            draft = next(shown, last[0].sentence__state__draft__written_text)
+            yield Item(pk, last[0].sentence__spoken_text, ratings, max(row.created_at for row in last).date(), draft)

@@ -1,18 +1,17 @@
 """Reads a project's documents with their finals. One query reads all the sentences, so they show one moment."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
-from annotation import progress
-from annotation.models import Exclusion, Mark, SentenceState
+from annotation import answers, progress
+from annotation.models import Exclusion, SentenceState
 from annotation.templatetags.judgements import label_name
 from corpus.batches import BATCH_SIZE, in_batches
 from corpus.dossier import Facts
 from corpus.models import Document, Project
-from corpus.records import Answer, Record, Tag
+from corpus.records import Answer, Record
 from corpus.schemes import Scheme
 from evaluation.statistics import Statistics
 
@@ -74,10 +73,7 @@ def statistics(project: Project) -> Statistics:
 
 
 def _entries(rows: Sequence[Any], scheme: Scheme) -> Iterator[tuple[int, Entry]]:
-    tags = defaultdict(list)
-    marks = Mark.objects.filter(annotation__in=[row.final_id for row in rows if row.final_id])
-    for final, label, start, end, note in marks.values_list("annotation", "label", "start", "end", "note"):
-        tags[final].append(Tag(scheme.by_id[label].code, start, end, note))
+    tags = answers.tags_where(scheme, annotation__in=[row.final_id for row in rows if row.final_id])
     for row in rows:
         given, excluded = row.sentence__given, row.exclusion__reason or ""
         record = Record(
@@ -87,8 +83,7 @@ def _entries(rows: Sequence[Any], scheme: Scheme) -> Iterator[tuple[int, Entry]]
             start_ms=row.sentence__start_ms,
             end_ms=row.sentence__end_ms,
             context=given.get("context"),
-            answer=row.final_id
-            and Answer(row.final__written_text, scheme.tidy(tags[row.final_id]), row.final__labelled),
+            answer=row.final_id and Answer(row.final__written_text, tags.get(row.final_id, ()), row.final__labelled),
             side=row.sentence__side,
             extra=given.get("extra", {}),
         )

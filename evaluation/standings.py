@@ -1,6 +1,7 @@
 """How each reviewer and each drafter has done."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, median
 from typing import Any
@@ -8,12 +9,12 @@ from typing import Any
 from django.db.models import Max, OuterRef, Subquery, Sum
 from rapidfuzz.distance import Levenshtein
 
-from annotation.answers import agree, answer_of
+from annotation.answers import agree, answer_of, tags_where
 from annotation.models import Annotation, Kind, Outcome, SentenceState, Status
-from corpus.batches import BATCH_SIZE
+from corpus.batches import BATCH_SIZE, in_batches
 from corpus.models import Project
-from evaluation import agreement, ratings
-from evaluation.agreement import shared_edits
+from evaluation import agreement
+from evaluation.agreement import Item, shared_edits
 
 
 @dataclass(slots=True)
@@ -83,21 +84,20 @@ def reviewers(project: Project) -> list[dict[str, Any]]:
 
 def drafters(project: Project) -> list[dict[str, Any]]:
     """Over the finals that began from a draft."""
-    scheme = project.scheme
-    finals = (
-        SentenceState.objects.of(project).filter(final__shown_draft__isnull=False).select_related("final__shown_draft")
-    )
+    finals = SentenceState.objects.of(project).filter(final__shown_draft__isnull=False)
+    of_draft = (f"final__shown_draft__{name}" for name in ("pk", "drafter", "model", "prompt_version", "labelled"))
+    texts = ("final__shown_draft__written_text", "final__written_text")
     found: dict[tuple[str, str, int], Tally] = defaultdict(Tally)
-    for state in finals.prefetch_related("final__marks", "final__shown_draft__marks").iterator(BATCH_SIZE):
-        draft = state.final.shown_draft if state.final else None
-        assert state.final and draft
-        tally = found[draft.drafter, draft.model, draft.prompt_version or 0]
-        drafted, right = ({tag.code for tag in answer_of(row, scheme).tags} for row in (draft, state.final))
-        tally.values.append(Levenshtein.distance(draft.written_text, state.final.written_text))
-        tally.shares["accepted"].add(state.final.outcome == Outcome.ACCEPTED)
-        if draft.labelled:
-            tally.shares["precision"].add(len(drafted & right), len(drafted))
-            tally.shares["recall"].add(len(drafted & right), len(right))
+    for rows in in_batches(finals.values_list("final", *of_draft, "final__outcome", *texts).iterator(BATCH_SIZE)):
+        tags = tags_where(project.scheme, annotation__in=[pk for row in rows for pk in row[:2]])
+        for final, draft, drafter, model, version, labelled, outcome, *both in rows:
+            tally = found[drafter, model, version or 0]
+            drafted, right = ({tag.code for tag in tags.get(pk, ())} for pk in (draft, final))
+            tally.values.append(Levenshtein.distance(*both))
+            tally.shares["accepted"].add(outcome == Outcome.ACCEPTED)
+            if labelled:
+                tally.shares["precision"].add(len(drafted & right), len(drafted))
+                tally.shares["recall"].add(len(drafted & right), len(right))
     return [
         {
             "drafter": drafter,
@@ -111,6 +111,8 @@ def drafters(project: Project) -> list[dict[str, Any]]:
     ]
 
 
-def with_agreement(project: Project) -> dict[str, Any]:
-    report = agreement.report(ratings.items_of(project), project.scheme)
-    return report | {"per_reviewer": reviewers(project), "per_drafter": drafters(project)}
+def with_agreement(project: Project, items: Sequence[Item]) -> dict[str, Any]:
+    return agreement.report(items, project.scheme) | {
+        "per_reviewer": reviewers(project),
+        "per_drafter": drafters(project),
+    }

@@ -1,18 +1,34 @@
-from django.urls import path
+from typing import Any
 
-from evaluation.views import agreement, experiments, privacy, project, releases, statistics, studies, training
+from django.http import HttpRequest
+from django.urls import path
+from django.utils.module_loading import import_string
+
+from corpus.access import View
+from evaluation.views import agreement, privacy, project, releases, statistics, studies, summaries, training
+
+
+def _of_experiments(name: str) -> View:
+    """Loaded at the first request, since the metrics take 20 MB that most servers never need."""
+
+    def view(request: HttpRequest, **parts: Any) -> Any:
+        return import_string(f"evaluation.views.experiments.{name}")(request, **parts)
+
+    return view
+
 
 project_patterns = [
     path("", project.overview, name="overview"),
+    path("summaries/renew/", summaries.renew, name="renew-summary"),
     path("agreement/", agreement.dashboard, name="agreement"),
     path("agreement/sentences/", agreement.behind, name="behind"),
     path("documents/statistics/", statistics.statistics, name="statistics"),
     path("documents/personal-data/", privacy.personal_data, name="personal-data"),
     path("documents/<int:pk>/erase/", privacy.erase, name="erase"),
     path("documents/erased/", privacy.erased, name="erased"),
-    path("experiments/", experiments.experiments, name="experiments"),
-    path("experiments/<int:pk>/", experiments.experiment, name="experiment"),
-    path("experiments/<int:pk>/sentences/", experiments.predictions, name="predictions"),
+    path("experiments/", _of_experiments("experiments"), name="experiments"),
+    path("experiments/<int:pk>/", _of_experiments("experiment"), name="experiment"),
+    path("experiments/<int:pk>/sentences/", _of_experiments("predictions"), name="predictions"),
     path("experiments/<int:pk>/rate/", studies.rate, name="rate"),
     path("experiments/training/", training.trainings, name="trainings"),
     path("experiments/training/<int:pk>/", training.training, name="training"),

@@ -21,7 +21,7 @@ from annotation.process import process_of
 from corpus import disk
 from corpus.context import MODES
 from corpus.language import _
-from corpus.models import Project
+from corpus.models import Project, Role, User
 from corpus.refusal import Refusal
 from llm_jobs import briefs, ledger, registry
 from llm_jobs.models import Job
@@ -66,6 +66,11 @@ def plan(project: Project, kind: Job.Kind = Job.Kind.DRAFT, drafter: str | None 
     return job
 
 
+def create(project: Project, kind: Job.Kind, user: User | None, **fields: Any) -> Job:
+    """A stored job of a kind that needs no plan."""
+    return project.jobs.create(kind=kind, started_by=user, language=str(translation.get_language()), **fields)
+
+
 def check_wants_drafts(project: Project) -> None:
     if not process_of(project).drafts:
         raise Refusal(_("This project runs without drafts. A lead can change that under Process."))
@@ -86,6 +91,11 @@ def start(job: Job) -> Job | None:
     except IntegrityError as error:
         raise AlreadyRunning from error
     return job
+
+
+def steerable(project: Project, role: Role) -> QuerySet[Job]:
+    """Releases are an admin's, and summaries look after themselves."""
+    return project.jobs.exclude(kind__in=[Job.Kind.SUMMARY, *[Job.Kind.RELEASE] * (role < Role.ADMIN)])
 
 
 def pause(job: Job) -> None:

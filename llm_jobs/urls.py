@@ -18,6 +18,7 @@ project_patterns = [
     path("drafting/start/", jobs.start, name="start-job"),
     path("drafting/test/", jobs.test_drafter, name="test-drafter"),
     path("drafting/<int:pk>/", jobs.progress, name="job-progress"),
+    path("drafting/<int:pk>/end/", jobs.end, name="job-end"),
     path("drafting/<int:pk>/steer/", jobs.steer, name="steer-job"),
     path("drafting/prompt/", prompt.prompt, name="prompt"),
     path("drafting/prompt/trial/<int:pk>/", prompt.trial, name="trial"),

@@ -9,7 +9,6 @@ from typing import Any
 
 from django.db import IntegrityError, transaction
 from django.db.models import F
-from django.utils import translation
 
 from annotation import importing
 from corpus import extras, media
@@ -49,13 +48,7 @@ def add(
     try:
         seconds = reading_of(media.path_of(stored)).video.duration_ms / 1000
         with transaction.atomic():
-            job = project.jobs.create(
-                kind=Job.Kind.VIDEO,
-                started_by=user,
-                language=str(translation.get_language()),
-                total=round(seconds),
-                in_command=in_command,
-            )
+            job = jobs.create(project, Job.Kind.VIDEO, user, total=round(seconds), in_command=in_command)
             own = {**(about or {}), "duration_s": seconds}
             return project.videos.create(job=job, name=name[-MAX_NAME:], sha256=digest, file=stored, about=own)
     except BaseException as error:

@@ -8,6 +8,7 @@ import pytest
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
+from benchmarks.servers import Redis, new_database
 from benchmarks.synthetic_video import burn
 from corpus import schemes
 from corpus.models import Role
@@ -15,7 +16,6 @@ from corpus.projects import create_project
 from tests import scenes
 from tests.films import CUES, LOOK
 from tests.scripted_llm import ScriptedLLM
-from tests.servers import Redis, new_database
 from tests.sites import Site
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)

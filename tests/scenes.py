@@ -10,6 +10,7 @@ from corpus import accounts
 from corpus.formats.containers import File
 from corpus.models import Role
 from corpus.records import Answer, Tag
+from evaluation.releases.making import Order, make_release
 from llm_jobs import jobs
 
 PASSWORD = "long-enough-9"
@@ -118,3 +119,7 @@ def field(response, name):
 def words(response):
     """A page as a reader sees it."""
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
+
+
+def release_of(project, **order):
+    return make_release(project, None, Order(**order))

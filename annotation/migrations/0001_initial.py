@@ -170,6 +170,22 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="DrafterName",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=70)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="drafter_names",
+                        to="corpus.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Exclusion",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -618,6 +634,10 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="draftername",
+            constraint=models.UniqueConstraint(fields=("project", "name"), name="drafter_name_once"),
+        ),
+        migrations.AddConstraint(
             model_name="flag",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("closed_at", None)), fields=("sentence",), name="one_open_flag"
@@ -637,6 +657,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="sentencestate",
             index=models.Index(fields=["project", "status"], name="state_by_status"),
+        ),
+        migrations.AddIndex(
+            model_name="sentencestate",
+            index=models.Index(
+                condition=models.Q(("draft_failure", ""), _negated=True),
+                fields=["project", "sentence"],
+                name="state_failed",
+            ),
         ),
         migrations.AddConstraint(
             model_name="sentencestate",
@@ -659,7 +687,19 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="slot",
-            index=models.Index(fields=["project", "done", "id"], name="slot_queue"),
+            index=models.Index(condition=models.Q(("done", False)), fields=["project", "id"], name="slot_queue"),
+        ),
+        migrations.AddIndex(
+            model_name="slot",
+            index=models.Index(
+                condition=models.Q(("done", False)), fields=["project", "holder", "id"], name="slot_held"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="slot",
+            index=models.Index(
+                condition=models.Q(("done", False)), fields=["project", "assignee", "id"], name="slot_assigned"
+            ),
         ),
         migrations.AddIndex(
             model_name="slot",

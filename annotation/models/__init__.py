@@ -1,12 +1,13 @@
 from annotation.models.judgements import Alert, Annotation, Comment, Exclusion, Flag, Kind, Mark, Outcome, Repair
 from annotation.models.teams import Gold, Notice, Process, Reopening
 from annotation.models.uploads import Upload, UploadedFile
-from annotation.models.work import DraftingNotice, Fill, Run, SentenceState, Skip, Slot, Status
+from annotation.models.work import DrafterName, DraftingNotice, Fill, Run, SentenceState, Skip, Slot, Status
 
 __all__ = [
     "Alert",
     "Annotation",
     "Comment",
+    "DrafterName",
     "DraftingNotice",
     "Exclusion",
     "Fill",

@@ -39,7 +39,10 @@ class Slot(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["project", "done", "id"], name="slot_queue"),
+            # Only what is unfinished, so that the queue stays as quick however much is done.
+            models.Index(fields=["project", "id"], condition=Q(done=False), name="slot_queue"),
+            models.Index(fields=["project", "holder", "id"], condition=Q(done=False), name="slot_held"),
+            models.Index(fields=["project", "assignee", "id"], condition=Q(done=False), name="slot_assigned"),
             models.Index(fields=["project", "id"], condition=Q(extra=True, done=False), name="slot_overlap"),
         ]
 
@@ -86,7 +89,10 @@ class SentenceState(models.Model):
     objects = States.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["project", "status"], name="state_by_status")]
+        indexes = [
+            models.Index(fields=["project", "status"], name="state_by_status"),
+            models.Index(fields=["project", "sentence"], condition=~Q(draft_failure=""), name="state_failed"),
+        ]
         constraints = [
             models.CheckConstraint(
                 condition=Q(status="final", final__isnull=False, flag=None, exclusion=None)
@@ -110,6 +116,16 @@ class DraftingNotice(models.Model):
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
     until = models.DateTimeField()
+
+
+class DrafterName(models.Model):
+    """A drafter that the project has had drafts from, so that a list can offer them without reading the drafts."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="drafter_names", db_index=False)
+    name = models.CharField(max_length=70)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="drafter_name_once")]
 
 
 class Skip(models.Model):

@@ -1,19 +1,19 @@
 """Showing labels, diffs and authors in templates."""
 
 import json
+from collections.abc import Container
 from dataclasses import dataclass
 
 from django import template
-from django.utils.html import escape
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
-from annotation import progress
+from annotation import answers, progress
 from annotation.answers import answer_of
 from annotation.discussion import unread
 from annotation.edits import edits
 from annotation.models import Annotation, SentenceState
-from annotation.visibility import sees_draft
 from corpus.access import ProjectRequest
 from corpus.language import _
 from corpus.records import Answer, Tag
@@ -59,9 +59,20 @@ def answer_in(annotation: Annotation, scheme: Scheme) -> Answer:
     return answer_of(annotation, scheme)
 
 
-@register.filter
-def quoted_from(tag: Tag, spoken_text: str) -> str:
-    return "" if tag.start is None else spoken_text[tag.start : tag.end] or "‸"
+@register.simple_tag(takes_context=True)
+def tags(context: template.Context, answer: Answer, spoken_text: str, agreed: Container[Tag] | None = None) -> str:
+    """The answer's labels. Those that are not among the `agreed` stand out."""
+    if not answer.tags:
+        return format_html(
+            '<span class="tag none">{}</span>', _("no errors") if answer.labelled else _("no labels given")
+        )
+    labels, parts = context["request"].project.scheme.by_code, []
+    for tag in answer.tags:
+        quote = "" if tag.start is None else f' <q lang="zh-Hans">{escape(spoken_text[tag.start : tag.end] or "‸")}</q>'
+        note = f" · {escape(tag.note)}" if tag.note else ""
+        differs = " differs" if agreed is not None and tag not in agreed else ""
+        parts.append(f'<span class="tag{differs}">{escape(label_name(labels.get(tag.code)))}{quote}{note}</span> ')
+    return SafeString("".join(parts))
 
 
 @register.filter
@@ -93,17 +104,8 @@ def exact(text: str) -> SafeString:
 
 @register.filter
 def origin(annotation: Annotation) -> str:
-    """Who or what wrote it."""
-    if annotation.author:
-        name = annotation.author.username
-        return _("{name}, from {file}", name=name, file=annotation.file_name) if annotation.file_name else name
-    detail = annotation.model or annotation.file_name
-    return f"{annotation.drafter} ({detail})" if detail else annotation.drafter
-
-
-@register.filter
-def shown_answer(state: SentenceState) -> Annotation | None:
-    return state.final or (state.draft if sees_draft(state) else None)
+    author = annotation.author and annotation.author.username
+    return answers.origin(author, annotation.drafter, annotation.model, annotation.file_name)
 
 
 @register.simple_tag

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import replace_url
 
 from annotation import discussion, exclusions, gold, openings, progress, queue, visibility
-from annotation.models import Annotation, Kind, SentenceState, Status
+from annotation.models import Annotation, Kind, SentenceState
 from annotation.openings import task_for
 from annotation.reviews import Screen
 from annotation.views import forms
@@ -53,10 +53,13 @@ def revisit(request: ProjectRequest, pk: int) -> HttpResponse:
 @require_safe
 @project_view(Role.REVIEWER)
 def ahead(request: ProjectRequest) -> HttpResponse:
-    """The page that will follow the ticket's sentence, if it is in the same run."""
-    screen = forms.screen_of(request, PURPOSE)
+    return _page_after(request, forms.screen_of(request, PURPOSE))
+
+
+def _page_after(request: ProjectRequest, screen: Screen) -> HttpResponse:
+    """The page that will follow that sentence. It is empty at the end of a run."""
     task = queue.peek(request.project, request.user, after=screen.sentence_id)
-    return editor_page(request, task, previous=_way_back(request, screen)) if task else HttpResponse(status=204)
+    return editor_page(request, task, previous=_way_back(request, screen)) if task else HttpResponse()
 
 
 @require_safe
@@ -75,22 +78,24 @@ def back(request: ProjectRequest, pk: int = 0) -> HttpResponse:
 @require_POST
 @project_view(Role.REVIEWER)
 def save(request: ProjectRequest) -> HttpResponse:
+    """`ahead` is the ticket of the sentence that the browser already shows. If that is indeed the next one, the
+    answer is 202, with the page that will follow it."""
     screen, answer = forms.screen_of(request, PURPOSE), forms.posted_answer(request)
+    shown = forms.screen_of(request, PURPOSE, request.POST["ahead"]) if request.POST.get("ahead") else None
     try:
         done, then = _act(request, screen, answer)
     except Refusal as refusal:
         return refused(request, screen, answer, refusal)
     if "HX-Request" not in request.headers:
         return redirect("review", request.project.name)
-    previous = None if then or screen.spot_check else _way_back(request, screen)
-    if then and (task := task_for(request.user, forms.state_or_404(request, then))):
-        response = editor_page(request, task, done=done)
-    elif (task := queue.next_task(request.project, request.user)) is None:
-        response = _waiting_page(request, done=done, previous=previous)
-    elif task.state.pk == whole_number(request.POST, "ahead"):
-        response = HttpResponse(done, content_type="text/plain", status=202)  # the browser is showing it already
+    task = task_for(request.user, forms.state_or_404(request, then)) if then else None
+    task = task or queue.next_task(request.project, request.user)
+    if task and shown and task.state.pk == shown.sentence_id:
+        response = _page_after(request, shown)
+        response.status_code = 202
     else:
-        response = editor_page(request, task, done=done, previous=previous)
+        extra = {"done": done, "previous": None if then or screen.spot_check else _way_back(request, screen)}
+        response = editor_page(request, task, **extra) if task else _waiting_page(request, **extra)
     return replace_url(response, reverse("review", args=[request.project.name]))
 
 
@@ -210,7 +215,7 @@ def editor_page(
         "own": own and own[0],
         "verdict": verdict and verdict[0],
         "unsaved": bool(typed or restored),
-        "finals": SentenceState.objects.filter(run__document=state.sentence.document_id, status=Status.FINAL).count(),
+        "finals": progress.finals_in(state.sentence.document_id),
     }
     return page(request, "review/editor.html", context | extra)
 

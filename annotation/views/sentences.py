@@ -1,11 +1,14 @@
 """Lists of sentences: all of them, one document's, and those that wait for a ruling."""
 
+from urllib.parse import urlencode
+
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.views.decorators.vary import vary_on_headers
 
-from annotation import progress, search, visibility
+from annotation import listing, progress, search, visibility
 from annotation.discussion import open_flags, unread
 from annotation.models import Alert, SentenceState
 from corpus.access import ProjectRequest, project_view
@@ -16,30 +19,33 @@ PAGE_SIZE = 50
 DOCUMENT_PAGE_SIZE = 200
 
 
+@vary_on_headers("HX-Request")
 @project_view(Role.REVIEWER)
 def sentences(request: ProjectRequest) -> HttpResponse:
-    project = request.project
-    states = SentenceState.objects.of(project)
-    document = None
-    if pk := whole_number(request.GET, "document"):
+    """A search from the page itself gets only what was found."""
+    project, query = request.project, request.GET
+    states, document = SentenceState.objects.of(project), None
+    if pk := whole_number(query, "document"):
         document = get_object_or_404(Document.objects.of(project), pk=pk)
         states = states.filter(run__document=document)
-    listed = search.filtered(
-        visibility.listable(states, request.user, request.role), request.GET, project.scheme
-    ).in_order()
-    listed = listed.select_related("sentence__document", "draft", "final__author", "exclusion")
-    listed = listed.prefetch_related("draft__marks", "final__marks", "final__alerts")
+    listed = search.filtered(visibility.listable(states, request.user, request.role), query, project.scheme)
+    page = listing.page_of(listed, DOCUMENT_PAGE_SIZE if document else PAGE_SIZE, query.get("page"))
     context = {
-        "page": Paginator(listed, DOCUMENT_PAGE_SIZE if document else PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": page,
+        "rows": listing.rows(list(page), project.scheme),
         "document": document,
+        "total": document.size if document else progress.size_of(project),
+        "filters": "".join(
+            f"{urlencode([pair])}&" for pair in query.dict().items() if pair[0] not in ("page", "document")
+        ),
+    }
+    if "HX-Request" in request.headers:
+        return render(request, "sentences/found.html", context)
+    people = User.objects.filter(Q(memberships__project=project) | Q(is_superuser=True)).distinct()
+    context |= {
         "progress": progress.progress_of(states),
-        "people": User.objects.filter(Q(memberships__project=project) | Q(is_superuser=True))
-        .distinct()
-        .order_by("username"),
-        "drafters": states.exclude(draft=None)
-        .values_list("draft__drafter", flat=True)
-        .distinct()
-        .order_by("draft__drafter"),
+        "people": people.order_by("username"),
+        "drafters": project.drafter_names.order_by("name").values_list("name", flat=True),
         "checks": Alert.Kind.choices,
     }
     return render(request, "sentences/list.html", context)

@@ -14,6 +14,7 @@ from django.utils.http import urlencode
 
 from annotation import importing
 from annotation.importing import Report
+from annotation.merging import NewDocument
 from annotation.models import Upload, UploadedFile
 from corpus.access import ProjectRequest, project_view
 from corpus.formats import columns
@@ -43,18 +44,15 @@ def preview(request: ProjectRequest, pk: int) -> HttpResponse:
         return _act(request, staged)
     if staged.report is not None:
         return render(request, "documents/report.html", {"upload": staged})
-    reports, groups = importing.plan(request.project, _files(staged), partial(_choices, staged))
-    documents = {id(group.reports[0]): group.documents[0] for group in groups}
+    with importing.planned(request.project, _files(staged), partial(_choices, staged)) as (reports, groups):
+        documents = {id(group.reports[0]): _beginning(group.documents[0]) for group in groups}
     ready = [report for report in reports if report.status == importing.NEW]
     # What needs attention comes first.
     reports.sort(key=lambda report: [importing.FAILED, importing.NEW, report.status].index(report.status))
     page = Paginator(reports, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
         "page": page,
-        "rows": [
-            (report, (new := documents.get(id(report))), new and new.sentences[:PREVIEWED], _shown(staged, report))
-            for report in page
-        ],
+        "rows": [(report, documents.get(id(report)), _shown(staged, report)) for report in page],
         "ready": len(ready),
         "several": len(reports) > 1,
         "has_rewrites": any(report.rewrites for report in ready),
@@ -67,6 +65,10 @@ def preview(request: ProjectRequest, pk: int) -> HttpResponse:
         ],
     }
     return render(request, "documents/preview.html", context)
+
+
+def _beginning(document: NewDocument) -> NewDocument:
+    return replace(document, parts=[], sentences=document.sentences[:PREVIEWED])
 
 
 def _act(request: ProjectRequest, staged: Upload) -> HttpResponse:
@@ -82,9 +84,8 @@ def _act(request: ProjectRequest, staged: Upload) -> HttpResponse:
             Upload.objects.filter(pk=staged.pk, report__isnull=True).update(report=kept, choices={})
             staged.files.all().delete()
         return redirect("preview", project.name, staged.pk)
-    offers = {
-        report.name: report.offer for report in importing.plan(project, _files(staged), partial(_choices, staged))[0]
-    }
+    with importing.planned(project, _files(staged), partial(_choices, staged)) as (reports, _groups):
+        offers = {report.name: report.offer for report in reports}
     if name in offers:
         chosen, own = _posted(request.POST, _choices(staged, name)), offers[name] or Offer()
         staged.choices[name] = asdict(chosen)

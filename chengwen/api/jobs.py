@@ -13,7 +13,6 @@ from corpus.context import DEFAULT_MODE, MODES
 from corpus.models import Role
 from corpus.records import DEV, TEST
 from corpus.views.fields import file_of
-from evaluation.experiments import planning
 from evaluation.experiments.designs import EXAMPLES, PRESETS, VARIED, Design
 from evaluation.models import Experiment
 from llm_jobs import jobs, runner
@@ -22,9 +21,23 @@ from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
 
 
 class JobState(fields.ModelSerializer):
+    release = fields.IntegerField(source="details.release", default=None, allow_null=True, help_text="That it made.")
+
     class Meta:
         model = Job
-        fields = ["id", "kind", "drafter", "model", "state", "reason", "total", "succeeded", "failed", "created_at"]
+        fields = [
+            "id",
+            "kind",
+            "drafter",
+            "model",
+            "state",
+            "reason",
+            "total",
+            "succeeded",
+            "failed",
+            "created_at",
+            "release",
+        ]
 
 
 class Calling(fields.Serializer):
@@ -103,7 +116,8 @@ class OneJob(View):
     @extend_schema(operation_id="steer_job", request=Steering, responses=JobState)
     def post(self, request: Any, project: str, id: int) -> Response:
         """For leads. Pauses, resumes or cancels it."""
-        runner.STEERING[self.given(Steering)["action"]](get_object_or_404(request.project.jobs, pk=id))
+        job = get_object_or_404(jobs.steerable(request.project, request.role), pk=id)
+        runner.STEERING[self.given(Steering)["action"]](job)
         return self.get(request, project, id)
 
 
@@ -121,6 +135,8 @@ class Experiments(View):
     @extend_schema(operation_id="start_experiment", request=NewExperiment, responses={201: ExperimentRow})
     def post(self, request: Any, project: str) -> Response:
         """For leads. Runs systems on a release's test split."""
+        from evaluation.experiments import planning  # noqa: PLC0415 (the metrics take 20 MB)
+
         given = self.given(NewExperiment)
         release = get_object_or_404(request.project.releases, pk=given.pop("release"), published=True)
         predictions, english, concurrency = map(given.pop, ("predictions", "english", "concurrency"))

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
+from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as fields
 from rest_framework.parsers import MultiPartParser
@@ -12,13 +13,14 @@ from rest_framework.response import Response
 from annotation import importing, progress
 from annotation.models import SentenceState
 from chengwen.api.base import View, lists
+from chengwen.api.jobs import JobState
 from corpus import schemes
 from corpus.access import projects_of
 from corpus.formats.transcript import Choices
 from corpus.models import Document, Role
 from corpus.projects import create_project
 from corpus.views.fields import file_of
-from evaluation import standings
+from evaluation.figures import AGREEMENT
 
 
 class ProjectName(fields.Serializer):
@@ -111,7 +113,13 @@ class Uploads(View):
 class Agreement(View):
     least = Role.LEAD
 
-    @extend_schema(operation_id="get_agreement", responses=dict)
+    @extend_schema(operation_id="get_agreement", responses={200: dict, 202: JobState})
     def get(self, request: Any, project: str) -> Response:
-        """For leads. The figures of `chengwen agreement --json`."""
-        return Response(standings.with_agreement(request.project))
+        """For leads. The figures of `chengwen agreement --json`, and `made_at`. In a large project a job makes
+        them, and the answer is 202 until it has."""
+        summary = AGREEMENT.of(request.project, request.user)
+        if summary.value is None:
+            return Response(JobState(summary.stored and summary.stored.job).data, 202)
+        return Response(
+            summary.value.report | {"made_at": summary.stored.made_at if summary.stored else timezone.now()}
+        )

@@ -11,11 +11,12 @@ from rest_framework.exceptions import PermissionDenied
 from rest_framework.response import Response
 
 from chengwen.api.base import View, lists
+from chengwen.api.jobs import JobState
 from corpus.models import Role
 from evaluation.models import Release
-from evaluation.releases import folders
+from evaluation.releases import folders, jobs
 from evaluation.releases.contents import Options
-from evaluation.releases.making import make_release
+from evaluation.releases.making import Order
 from evaluation.releases.writers import DEFAULT_FORMAT, FORMATS
 
 
@@ -57,13 +58,16 @@ class Releases(View):
         made = request.project.releases.filter(published=True)
         return self.paged(made, lambda rows: ReleaseRow(rows, many=True).data)
 
-    @extend_schema(operation_id="make_release", request=NewRelease, responses={201: ReleaseDetail})
+    @extend_schema(operation_id="make_release", request=NewRelease, responses={201: ReleaseDetail, 202: JobState})
     def post(self, request: Any, project: str) -> Response:
-        """For admins. Without a name, and with nothing changed since an earlier release, that one is returned."""
+        """For admins. Without a name, and with nothing changed since an earlier release, that one is returned.
+        In a project of over 20,000 sentences a job makes it, and names it under `release` when it is done."""
         given = self.given(NewRelease)
         chosen = {key: given.pop(key) for key in ("formats", "by_sentence", "keep_personal", "real_names")}
-        release = make_release(request.project, request.user, Options(veil=True, **chosen), **given)
-        return Response(ReleaseDetail(release).data, 201)
+        made = jobs.request(request.project, request.user, Order(Options(veil=True, **chosen), **given))
+        return (
+            Response(ReleaseDetail(made).data, 201) if isinstance(made, Release) else Response(JobState(made).data, 202)
+        )
 
 
 class OneRelease(View):

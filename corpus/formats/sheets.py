@@ -1,4 +1,4 @@
-"""Tables in CSV, TSV, Excel and Word files."""
+"""Tables in CSV, TSV, Excel and Word files. The Office libraries take 25 MB, so they are loaded when first needed."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import PurePath
 
 from corpus.decoding import check_size, decode
-from corpus.formats import delimited, grid, json_rows, table, turns, typed, word, xlsx
+from corpus.formats import delimited, grid, json_rows, table, turns, typed
 from corpus.formats.transcript import Choices, NeedsChoice, Transcript
 from corpus.language import _, excerpt
 
@@ -20,11 +20,19 @@ def read_delimited(text: str, choices: Choices) -> Transcript:
 
 
 def read_excel(data: bytes, choices: Choices) -> Transcript:
-    return _read_sheets("Excel", xlsx.sheets(data), choices)
+    return _read_sheets("Excel", _excel_sheets(data), choices)
+
+
+def _excel_sheets(data: bytes) -> Iterator[tuple[str, Iterator[grid.Cells]]]:
+    from corpus.formats import xlsx  # noqa: PLC0415
+
+    return xlsx.sheets(data)
 
 
 def read_word(data: bytes, choices: Choices) -> Transcript:
     """Its tables, if they have a header and are its main matter; else all its text, as a typed transcript."""
+    from corpus.formats import word  # noqa: PLC0415
+
     blocks = word.blocks(data)
     tables = [block for block in blocks if not isinstance(block, str)]
     top = (cells for lines in tables for _line, cells in lines[:2])
@@ -47,7 +55,7 @@ def named_rows(file_name: str, data: bytes, score: grid.Score) -> Iterator[grid.
     """The rows of a CSV, TSV or Excel file that is a table of something else than sentences."""
     check_size(len(data))
     if PurePath(file_name).suffix.lower() in (".xlsx", ".xlsm", ".xls"):
-        for _name, lines in xlsx.sheets(data):
+        for _name, lines in _excel_sheets(data):
             yield from grid.rows(lines, score, ragged=True)
     else:
         yield from grid.rows(delimited.cells(decode(data), score), score)

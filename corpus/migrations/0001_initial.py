@@ -125,6 +125,7 @@ class Migration(migrations.Migration):
                 ("private_names", models.JSONField(default=list)),
                 ("split_ratio", models.CharField(default="8:2", max_length=40)),
                 ("split_seed", models.PositiveIntegerField(default=0)),
+                ("split_version", models.PositiveBigIntegerField(default=0)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
             options={

@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models.functions import Lower
 from django.urls import reverse
 
+from corpus.prepared import prepared
 from corpus.records import MAX_NAME
 from corpus.schemes import LabelSpec, Scheme
 
@@ -16,6 +17,7 @@ class Project(models.Model):
     private_names = models.JSONField(default=list)
     split_ratio = models.CharField(max_length=40, default="8:2")
     split_seed = models.PositiveIntegerField(default=0)
+    split_version = models.PositiveBigIntegerField(default=0)  # counts the changes of sides, so that rivals notice
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -27,7 +29,7 @@ class Project(models.Model):
 
     @cached_property
     def scheme(self) -> Scheme:
-        labels = list(self.labels.all())
+        labels = _labels_of(self.pk)
         codes = {label.pk: label.code for label in labels}
         specs = (
             LabelSpec(
@@ -70,6 +72,11 @@ class Label(models.Model):
     class Meta:
         ordering = ["position"]
         constraints = [models.UniqueConstraint(fields=["project", "code"], name="label_code_unique")]
+
+
+@prepared
+def _labels_of(project: int) -> models.QuerySet[Label]:
+    return Label.objects.filter(project=project)
 
 
 class Decision(models.Model):

@@ -1,5 +1,4 @@
 import re
-from functools import cache, partial
 
 from django.core.files.uploadedfile import UploadedFile
 from django.http import QueryDict
@@ -20,4 +19,9 @@ def whole_numbers(fields: QueryDict, name: str) -> list[int]:
 
 def file_of(sent: UploadedFile) -> File:
     """One byte past the limit is enough for a reader to refuse it."""
-    return File(storable(str(sent.name)), cache(partial(sent.read, MAX_FILE_BYTES + 1)))
+
+    def read() -> bytes:
+        sent.seek(0)
+        return bytes(sent.read(MAX_FILE_BYTES + 1))
+
+    return File(storable(str(sent.name)), read)

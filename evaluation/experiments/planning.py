@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path, PurePath
 
 from django.db import transaction
-from django.utils import translation
 
 from corpus import extras, guidelines
 from corpus.context import WINDOW
@@ -108,10 +107,7 @@ def start(planned: Plan, user: User | None, concurrency: int) -> Experiment:
         Job.objects.filter(pk=earlier.pk).update(concurrency=concurrency)
         return earlier
     with transaction.atomic():
-        language = str(translation.get_language())
-        experiment.job = project.jobs.create(
-            kind=Job.Kind.EXPERIMENT, started_by=user, language=language, concurrency=concurrency
-        )
+        experiment.job = jobs.create(project, Job.Kind.EXPERIMENT, user, concurrency=concurrency)
         experiment.save()
         for row in (*planned.items, *planned.systems):
             row.experiment = experiment  # type: ignore[attr-defined]

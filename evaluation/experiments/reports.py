@@ -8,7 +8,7 @@ from typing import Any
 from annotation.templatetags.judgements import label_name
 from corpus.language import _
 from evaluation.charts import Chart, Series
-from evaluation.experiments import studies
+from evaluation.experiments import preferences
 from evaluation.metrics import presenting
 from evaluation.metrics.comparison import GAINS
 from evaluation.metrics.presenting import NAMES
@@ -33,7 +33,7 @@ def sections(experiment: Experiment, link: Linker = lambda **_query: "") -> Iter
     def label(code: str) -> str:
         return label_name(scheme.by_code.get(code)) or code
 
-    if rates := studies.rates(experiment, systems):
+    if rates := preferences.rates(experiment, systems):
         shares = [Series(rates.header[n], [float(str(row[n]).split("%")[0]) for row in rates.rows]) for n in (1, 2)]
         yield rates, Chart("preference", rates.title, "bars", names, shares, "%", 100)
     if "english" in results:

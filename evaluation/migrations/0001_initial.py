@@ -1,3 +1,5 @@
+import datetime
+
 import django.db.models.deletion
 import django.db.models.functions.text
 from django.conf import settings
@@ -153,6 +155,33 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Summary",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("figures", models.CharField(max_length=100)),
+                ("language", models.CharField(max_length=10)),
+                ("value", models.TextField(blank=True)),
+                ("basis", models.CharField(blank=True, max_length=64)),
+                ("made_at", models.DateTimeField(null=True)),
+                ("took", models.DurationField(default=datetime.timedelta(0))),
+                (
+                    "job",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="summary",
+                        to="llm_jobs.job",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="summaries", to="corpus.project"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="System",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -247,6 +276,10 @@ class Migration(migrations.Migration):
                 condition=models.Q(("name", ""), _negated=True),
                 name="release_name_unique",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="summary",
+            constraint=models.UniqueConstraint(fields=("project", "figures", "language"), name="summary_once"),
         ),
         migrations.AddConstraint(
             model_name="prediction",

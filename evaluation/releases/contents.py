@@ -1,11 +1,10 @@
 """What goes into a release. One pass reads the project and learns what it holds; a second one writes it."""
 
-import pickle
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import IO, Any
+from typing import Any
 
 from django.db.models import Q
 
@@ -13,7 +12,7 @@ from annotation import dossiers
 from annotation.models import Exclusion, SentenceState
 from corpus import guidelines, splitting
 from corpus.about import WITHDRAWN
-from corpus.batches import in_batches
+from corpus.batches import weighed
 from corpus.context import WINDOW, Line, context_of
 from corpus.dossier import Dossier
 from corpus.formats import cs2w
@@ -22,6 +21,7 @@ from corpus.quotes import Quotes
 from corpus.records import DEV, TEST, TRAIN, Record
 from corpus.redaction import Redactor, Unredacted
 from corpus.splitting import Ratio
+from corpus.spool import Spool
 from evaluation import privacy, snapshot
 from evaluation.snapshot import Entry, Stored
 from llm_jobs import briefs
@@ -51,7 +51,9 @@ class Finished:
 
 
 class Contents:
-    def __init__(self, project: Project, options: Options, spool: IO[bytes]) -> None:
+    def __init__(
+        self, project: Project, options: Options, spool: Spool[Stored], advance: Callable[[int], None]
+    ) -> None:
         self.project, self.options, self.spool = project, options, spool
         self.people = {} if options.real_names else privacy.pseudonyms(project)
         self.survey = privacy.Survey(project)
@@ -59,9 +61,9 @@ class Contents:
         self.numeric_ids = self.numeric_names = True
         self.sides: set[str] = set()
         self.hidden = 0  # sentences whose reviews are still hidden from other reviewers
-        self._count = 0
         self._drawn: dict[int, str] = {}
-        self._read()
+        self._held_out: list[Callable[[], Stored]] = []
+        self._read(advance)
         found = self.survey.found.values()
         chosen, kept = (
             {one.value: one.kind for one in found if one.replaced},
@@ -69,10 +71,10 @@ class Contents:
         )
         self.redactor = Unredacted(self.people) if options.keep_personal else Redactor(chosen, kept, self.people)
 
-    def _read(self) -> None:
+    def _read(self, advance: Callable[[int], None]) -> None:
         lots: dict[int, str] = {}
-        names = {pk: self.people.get(name, name) for pk, name in User.objects.values_list("pk", "username")}
-        for stored in snapshot.documents(self.project):
+        documents = snapshot.documents(self.project)
+        for stored in self._whole(documents) if "full" in self.options.formats else documents:
             self.survey.add(stored)
             self.numeric_names &= stored.facts.numbered
             for position, entry in enumerate(stored.entries):
@@ -83,25 +85,30 @@ class Contents:
                         lots[entry.pk] = f"{stored.facts.name}:{position}"
                     else:
                         self.sides.add(entry.record.side)
-            pickle.dump(self._with_dossiers(stored, names) if "full" in self.options.formats else stored, self.spool)
-            self._count += 1
+            again = self.spool.add(stored)
+            if self.options.by_sentence or any(entry.record.side in (DEV, TEST) for entry in stored.entries):
+                self._held_out.append(again)
+            advance(len(stored.entries))
         drawn = splitting.by_sentence(
             list(lots.values()), Ratio.parse(self.project.split_ratio), self.project.split_seed
         )
         self._drawn = dict(zip(lots, drawn, strict=True))
         self.sides |= set(drawn)
 
-    def _with_dossiers(self, stored: Stored, names: Mapping[int, str]) -> Stored:
-        found: dict[int, Dossier] = {}
-        for chunk in in_batches(entry.pk for entry in stored.entries):
-            found |= dossiers.read(chunk, self.project.scheme, names, self.options.veil)
+    def _whole(self, documents: Iterator[Stored]) -> Iterator[Stored]:
+        names = {pk: self.people.get(name, name) for pk, name in User.objects.values_list("pk", "username")}
+        for chunk in weighed(documents, lambda stored: len(stored.entries)):
+            found = dossiers.read([stored.pk for stored in chunk], self.project.scheme, names, self.options.veil)
+            yield from (self._with_dossiers(stored, found) for stored in chunk)
+
+    def _with_dossiers(self, stored: Stored, found: Mapping[int, Dossier]) -> Stored:
         self.hidden += sum(entry.stage == "partial" for entry in stored.entries)
         sensitive = [index for index, entry in enumerate(stored.entries) if entry.sensitive]
         # An imported context quotes the neighbours, so it has to go where one of them is sensitive.
         beside = {entry.pk for at in sensitive for entry in stored.entries[max(at - WINDOW, 0) : at + WINDOW + 1]}
 
         def with_dossier(entry: Entry) -> Record:
-            own = found.get(entry.pk, Dossier())
+            own = found.get(entry.pk) or Dossier()
             if entry.pk in beside:
                 own = replace(own, given={key: value for key, value in own.given.items() if key != "context"})
             if entry.sensitive:
@@ -112,11 +119,8 @@ class Contents:
 
         return stored.changed(with_dossier)
 
-    def _spooled(self) -> Iterator[Stored]:
-        self.spool.seek(0)
-        for _document in range(self._count):
-            stored: Stored = pickle.load(self.spool)
-            yield stored.changed(self._with_drawn_side) if self.options.by_sentence else stored
+    def _sided(self, stored: Stored) -> Stored:
+        return stored.changed(self._with_drawn_side) if self.options.by_sentence else stored
 
     def _with_drawn_side(self, entry: Entry) -> Record:
         if entry.side_given:
@@ -127,8 +131,8 @@ class Contents:
     def held_out(self) -> Quotes[tuple[str, int]]:
         """The dev and test finals, each as spoken and as written, under its side and id."""
         quotes: Quotes[tuple[str, int]] = Quotes()
-        for stored in self._spooled():
-            for entry in stored.entries:
+        for again in self._held_out:
+            for entry in self._sided(again()).entries:
                 if (record := entry.record).answer and record.side in (DEV, TEST):
                     for text in {record.spoken_text, record.answer.written_text}:
                         quotes.add(self.redactor.text(text), (record.side, entry.pk))
@@ -144,7 +148,7 @@ class Contents:
 
     def documents(self) -> Iterator[Finished]:
         running = count(1)
-        for stored in self._spooled():
+        for stored in map(self._sided, self.spool):
             facts, records = self.redactor.document(stored.facts, [entry.record for entry in stored.entries])
             # A column of mixed numbers and strings would not load as a table.
             name: Any = int(facts.name) if self.numeric_names and facts.name == stored.facts.name else facts.name

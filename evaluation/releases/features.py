@@ -18,7 +18,9 @@ def widened(shape: Shape, value: Any) -> Shape:
         return shape
     if isinstance(value, dict) and isinstance(shape := {} if shape is None else shape, dict):
         for key, inner in value.items():
-            shape[key] = widened(shape.get(key), inner)
+            known = shape.get(key, ...)
+            if known is ... or not (inner is None or known == SCALARS.get(type(inner), ...)):  # most are as before
+                shape[key] = widened(shape.get(key), inner)
         return shape
     if isinstance(value, list) and isinstance(shape := [None] if shape is None else shape, list):
         for inner in value:

@@ -39,6 +39,14 @@ def remove(release: Release) -> None:
         shutil.rmtree(release.folder)
 
 
+def discard(release: Release) -> None:
+    """Unless it is published."""
+    own = Release.objects.filter(pk=release.pk)
+    own.filter(published=False).delete()
+    if not own.exists():
+        remove(release)
+
+
 def withheld(release: Release, on_a_page: bool) -> str:
     """Why the release is no longer handed out, if it is not."""
     if release.erased:

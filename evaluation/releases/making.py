@@ -1,8 +1,9 @@
 """Makes a release: decides the sides, writes the formats, checks for leaks, and publishes it all at once."""
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
 from itertools import count
 from tempfile import TemporaryFile
@@ -20,6 +21,7 @@ from corpus.records import DEV, SIDES, TEST, TRAIN
 from corpus.refusal import Conflict, Refusal
 from corpus.splits import assign_sides, set_plan
 from corpus.splitting import Ratio
+from corpus.spool import Spool
 from evaluation.models import Release
 from evaluation.releases import card, folders, frozen
 from evaluation.releases.contents import Contents, Finished, Options, training_texts
@@ -31,28 +33,48 @@ MAX_SEED = 2**31 - 1
 LISTED = 20
 
 
-def make_release(
-    project: Project,
-    user: User | None = None,
-    options: Options | None = None,
-    name: str = "",
-    ratio: str = "",
-    seed: int | None = None,
-    afresh: bool = False,
-) -> Release:
-    """Without a name, and with nothing changed since an earlier release, that release is returned."""
-    options = _checked(options or Options())
-    _check_name(project, name := name.strip())
-    plan = Ratio.parse(ratio or project.split_ratio), project.split_seed if seed is None else seed
+@dataclass(frozen=True, slots=True)
+class Order:
+    """What someone asks of a release. By default, the project's last ratio and seed."""
+
+    options: Options = field(default_factory=Options)
+    name: str = ""
+    ratio: str = ""
+    seed: int | None = None
+    afresh: bool = False
+
+
+def check(project: Project, order: Order) -> tuple[Options, tuple[Ratio, int]]:
+    """The options and the plan of the split, if the order can be met."""
+    options = _checked(order.options)
+    _check_name(project, order.name.strip())
+    plan = Ratio.parse(order.ratio or project.split_ratio), project.split_seed if order.seed is None else order.seed
     if not 0 <= plan[1] <= MAX_SEED:
         raise Refusal(_("A seed is a whole number from 0 to {limit:,}.", limit=MAX_SEED))
     states = SentenceState.objects.of(project).usable()
-    before = progress.progress_of(states)
-    if not before.counts["final"] and not (before.total and "full" in options.formats):
-        where = ", ".join(f"{stage.count} {stage.name}" for stage in before.stages) or _("no sentences")
+    if not (states if "full" in options.formats else states.filter(status=Status.FINAL)).exists():
+        stages = progress.progress_of(states).stages
+        where = ", ".join(f"{stage.count} {stage.name}" for stage in stages) or _("no sentences")
         raise Refusal(_("Only finals are exported, and this project has none yet ({where}).", where=where))
+    return options, plan
+
+
+def make_release(
+    project: Project,
+    user: User | None,
+    order: Order,
+    advance: Callable[[int], None] = lambda _sentences: None,
+    note: Callable[[Release], None] = lambda _release: None,
+) -> Release:
+    """Without a name, and with nothing changed since an earlier release, that release is returned.
+
+    `advance` hears of sentences as they are read, and again as they are written. `note` hears of the result, in the
+    transaction that publishes it. Either may raise, and then nothing is left of it.
+    """
+    (options, plan), name, afresh = check(project, order), order.name.strip(), order.afresh
+    states = SentenceState.objects.of(project).usable()
     for abandoned in Release.objects.filter(published=False, created_at__lt=timezone.now() - ABANDONED_AFTER):
-        _discard(abandoned)
+        folders.discard(abandoned)
     release = Release.objects.create(project=project, made_by=user)
     try:
         if options.by_sentence:  # it leaves the documents' own sides, and their plan, as they are
@@ -65,13 +87,19 @@ def make_release(
             set_plan(project, *plan, afresh)
             assign_sides(project, Sentence.objects.filter(state__in=states.filter(status=Status.FINAL)))
         release.options = asdict(options) | {"ratio": project.split_ratio, "seed": project.split_seed}
-        body = _write(release, project, options)
+        body = _write(release, project, options, advance)
         if not name and (same := _same_as_before(release, body)):
-            _discard(release)
+            note(same)
+            folders.discard(release)
             return same
-        _publish(release, name, body)
-    except BaseException:
-        _discard(release)
+        with transaction.atomic():
+            _publish(release, name, body)
+            note(release)
+    except BaseException as error:
+        erased = isinstance(error, FileNotFoundError) and not Release.objects.filter(pk=release.pk).exists()
+        folders.discard(release)
+        if erased:
+            raise _overtaken() from error
         raise
     return release
 
@@ -82,6 +110,10 @@ def find_release(project: Project, name: str) -> Release:
         known = ", ".join(made.order_by("-pk").values_list("name", flat=True)[:LISTED]) or "–"
         raise Refusal(_("There is no release named “{name}”. There are: {known}.", name=excerpt(name), known=known))
     return release
+
+
+def _overtaken() -> Conflict:
+    return Conflict(_("A document was withdrawn or erased meanwhile. Make the release again."))
 
 
 def _checked(options: Options) -> Options:
@@ -102,12 +134,7 @@ def _check_name(project: Project, name: str) -> None:
         raise Refusal(_("A release named “{name}” already exists, and a release never changes.", name=name))
 
 
-def _discard(release: Release) -> None:
-    folders.remove(release)
-    Release.objects.filter(pk=release.pk).delete()
-
-
-def _write(release: Release, project: Project, options: Options) -> card.Card:
+def _write(release: Release, project: Project, options: Options, advance: Callable[[int], None]) -> card.Card:
     release.folder.mkdir(parents=True, exist_ok=True)
     statistics = Statistics(project.scheme, lambda label: label.name_en)
     tally: dict[str, Counter[Any]] = {
@@ -115,7 +142,7 @@ def _write(release: Release, project: Project, options: Options) -> card.Card:
     }
     leaked: set[tuple[str, int]] = set()
     with TemporaryFile(dir=release.folder) as spool, ExitStack() as open_files:
-        contents = Contents(project, options, spool)
+        contents = Contents(project, options, Spool(spool), advance)
         held_out = contents.held_out()
         sides = [side for side in SIDES if side != DEV or DEV in contents.sides or Ratio.parse(project.split_ratio).dev]
         setting = Setting(
@@ -139,6 +166,7 @@ def _write(release: Release, project: Project, options: Options) -> card.Card:
             leaked.update(key for text in training_texts(records) for key in held_out.take(text))
             held |= {e.pk: (e.record.document, e.record.id) for e in document.released if e.record.side != TRAIN}
             _count(tally, document)
+            advance(len(document.stored.entries))
         for writer in writers.values():
             writer.finish()
     leaks = {side: [held[pk] for own, pk in sorted(leaked) if own == side and pk in held] for side in (DEV, TEST)}
@@ -196,16 +224,16 @@ def _same_as_before(release: Release, body: card.Card) -> Release | None:
 
 
 def _publish(release: Release, name: str, body: card.Card) -> None:
+    """Call inside a transaction."""
     project = release.project
-    with transaction.atomic():
-        project.lock()
-        _check_name(project, name)
-        if not set(Document.objects.of(project).usable().values_list("pk", flat=True)).issuperset(release.documents):
-            raise Conflict(_("A document was withdrawn or erased meanwhile. Make the release again."))
-        taken = {own.lower() for own in project.releases.exclude(name="").values_list("name", flat=True)}
-        release.name = name or next(f"v{n}" for n in count(len(taken) + 1) if f"v{n}" not in taken)
-        (release.folder / card.FILE_NAME).write_bytes(body.text(release).encode())
-        release.files.append(folders.described(release, card.FILE_NAME))
-        folders.seal(release)
-        release.published = True
-        release.save()
+    project.lock()
+    _check_name(project, name)
+    if not set(Document.objects.of(project).usable().values_list("pk", flat=True)).issuperset(release.documents):
+        raise _overtaken()
+    taken = {own.lower() for own in project.releases.exclude(name="").values_list("name", flat=True)}
+    release.name = name or next(f"v{n}" for n in count(len(taken) + 1) if f"v{n}" not in taken)
+    (release.folder / card.FILE_NAME).write_bytes(body.text(release).encode())
+    release.files.append(folders.described(release, card.FILE_NAME))
+    folders.seal(release)
+    release.published = True
+    release.save()

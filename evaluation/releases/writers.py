@@ -1,4 +1,5 @@
-"""The formats of a release. Each writer takes one document's records at a time."""
+"""The formats of a release. Each writer takes one document's records at a time, and loads a large
+library only if it is chosen."""
 
 import json
 import re
@@ -13,11 +14,10 @@ from typing import Any, TextIO
 from django.utils.translation import gettext_lazy
 
 from corpus.dossier import Facts
-from corpus.formats import coas2w, cs2w, cues, delimited, full, word, xlsx
+from corpus.formats import coas2w, cs2w, cues, delimited, full
 from corpus.formats.json_values import json_line
 from corpus.records import Record
 from corpus.schemes import Scheme
-from evaluation import m2
 from evaluation.releases import features
 from llm_jobs.prompts import Brief
 
@@ -142,6 +142,8 @@ class M2(BySide):
     title, suffix = gettext_lazy("M2 edits"), ".m2"
 
     def text(self, record: Record) -> str:
+        from evaluation import m2  # noqa: PLC0415
+
         assert record.answer
         return m2.block(record.spoken_text, record.answer.written_text)
 
@@ -201,6 +203,8 @@ class Xlsx(Writer):
     title = gettext_lazy("Excel workbook")
 
     def __init__(self, setting: Setting) -> None:
+        from corpus.formats import xlsx  # noqa: PLC0415
+
         super().__init__(setting)
         self.book = xlsx.Book(header := _header(setting), [COLUMNS.get(name, 16) for name in header])
 
@@ -238,6 +242,8 @@ class Docx(ByDocument):
     title, suffix = gettext_lazy("Each document's written text, for Word"), ".docx"
 
     def add(self, facts: Facts, records: Sequence[Record]) -> None:
+        from corpus.formats import word  # noqa: PLC0415
+
         word.write(self.path_for(facts, len(records)), facts.name, records, facts.standalone)
 
 

@@ -17,7 +17,6 @@ from threading import Thread
 from typing import Any
 
 from django.db import transaction
-from django.utils import translation
 
 from annotation.edits import edits, suggested_tags
 from annotation.models import SentenceState, Status
@@ -78,8 +77,7 @@ def start(
     for cancelled in Training.objects.filter(job__state=Job.State.CANCELLED):
         discard(cancelled)
     with transaction.atomic():
-        job = project.jobs.create(kind=Job.Kind.TRAINING, started_by=user, language=str(translation.get_language()))
-        return Training.objects.create(job=job, **fields)
+        return Training.objects.create(job=jobs.create(project, Job.Kind.TRAINING, user), **fields)
 
 
 def discard(training: Training) -> None:

@@ -12,17 +12,22 @@ from annotation.templatetags.judgements import label_name
 from corpus.access import ProjectRequest, project_view
 from corpus.language import _
 from corpus.models import Role
-from evaluation import agreement, ratings, standings
+from evaluation import agreement, ratings
+from evaluation.behind import Behind, key_of
 from evaluation.charts import Chart, Series
+from evaluation.figures import AGREEMENT
 
 PAGE_SIZE = 50
 CONFUSIONS_SHOWN = 10
+FIGURES = ("from", "reviewer", "label", "confused", "condition")
 
 
 @project_view(Role.LEAD)
 def dashboard(request: ProjectRequest) -> HttpResponse:
-    project = request.project
-    report = agreement.report(ratings.items_of(project), project.scheme)
+    summary = AGREEMENT.of(request.project, request.user)
+    if summary.value is None:
+        return render(request, "agreement/dashboard.html", {"summary": summary})
+    report = summary.value.report
     pairs = {frozenset(pair["reviewers"]): pair for pair in report["pairs"]}
     context = {
         "report": report,
@@ -32,8 +37,9 @@ def dashboard(request: ProjectRequest) -> HttpResponse:
             for one in report["reviewers"]
         ],
         "confusions": report["labels"]["confusions"][:CONFUSIONS_SHOWN],
-        "reviewers": standings.reviewers(project),
-        "drafters": standings.drafters(project),
+        "reviewers": report["per_reviewer"],
+        "drafters": report["per_drafter"],
+        "summary": summary,
     }
     return render(request, "agreement/dashboard.html", context)
 
@@ -69,20 +75,14 @@ def _charts(request: ProjectRequest, report: dict[str, Any]) -> dict[str, Chart]
 
 @project_view(Role.LEAD)
 def behind(request: ProjectRequest) -> HttpResponse:
-    """Disagreements come first."""
-    query: Any = request.GET
-    items = ratings.items_of(request.project)
-    if "from" in query:
-        items = next((own for day, own in agreement.periods(items).items() if str(day) == query["from"]), [])
-    if raters := query.getlist("reviewer"):
-        items = agreement.between(items, raters)
-    if "label" in query:
-        items = [item for item in items if any(query["label"] in rating.labels for rating in item.ratings)]
-    if "confused" in query:
-        items = [item for item in items if tuple(query.getlist("confused")) in agreement.confusions(item)]
-    if "condition" in query:
-        items = [item for item in items if item.condition == query["condition"]]
-    items.sort(key=lambda item: (len({r.labels for r in item.ratings}) == 1, item.edit_counts[0] - item.edit_counts[1]))
-    return render(
-        request, "agreement/sentences.html", {"page": Paginator(items, PAGE_SIZE).get_page(query.get("page"))}
-    )
+    """The order is as old as the figures. What is shown of each sentence is read now."""
+    key = next((key_of(name, request.GET.getlist(name)) for name in FIGURES if name in request.GET), "")
+    summary = AGREEMENT.of(request.project, request.user)
+    found = summary.value.behind.get(key, Behind()) if summary.value else Behind()
+    page = Paginator(found.first, PAGE_SIZE).get_page(request.GET.get("page"))
+    items = ratings.items_of(request.project, page.object_list)
+    if raters := sorted(request.GET.getlist("reviewer")):
+        items = agreement.by_pair(items).get((raters[0], raters[-1]), [])
+    items.sort(key=lambda item: found.first.index(item.id))
+    context = {"summary": summary, "found": found, "page": page, "items": items}
+    return render(request, "agreement/sentences.html", context)

@@ -11,6 +11,7 @@ from corpus.language import _
 from corpus.models import Document, Role
 from corpus.refusal import Refusal
 from evaluation import erasure, holders, privacy
+from evaluation.figures import MENTIONS
 from evaluation.privacy import KEEP, REPLACE
 
 PAGE_SIZE = 100
@@ -31,9 +32,9 @@ def personal_data(request: ProjectRequest) -> HttpResponse:
         personal.ADDRESS: _("address"),
         personal.NAME: _("name"),
     }
-    found = sorted(
-        privacy.survey(request.project).found.values(), key=lambda one: (list(kinds).index(one.kind), -one.count)
-    )
+    summary = MENTIONS.of(request.project, request.user)
+    found = privacy.with_decisions(request.project, summary.value or [])
+    found.sort(key=lambda one: (list(kinds).index(one.kind), -one.count))
     groups = {
         "undecided": (_("To decide"), [one for one in found if one.undecided]),
         "replaced": (_("Replaced"), [one for one in found if one.replaced]),
@@ -44,6 +45,7 @@ def personal_data(request: ProjectRequest) -> HttpResponse:
     page = Paginator(groups[show][1], PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
         "groups": [(key, text, len(own)) for key, (text, own) in groups.items()],
+        "summary": summary,
         "show": show,
         "page": page,
         "rows": [(one, kinds[one.kind]) for one in page],

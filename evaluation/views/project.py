@@ -9,6 +9,7 @@ from annotation.models import SentenceState
 from corpus.access import ProjectRequest, project_view
 from corpus.models import Role
 from evaluation.experiments import studies
+from evaluation.figures import OUTCOMES
 from llm_jobs import ledger
 
 FLAGS_SHOWN = 5
@@ -25,6 +26,6 @@ def overview(request: ProjectRequest) -> HttpResponse:
     }
     if request.role >= Role.LEAD:
         spend, finals = ledger.spend_of(project.calls.all()), counts.counts["final"]
-        context |= {"drafters": progress.by_drafter(project), "authors": progress.by_author(project)}
+        context |= {"summary": OUTCOMES.of(project, request.user)}
         context |= {"spend": spend, "per_final": spend.per(finals) if finals else None}
     return render(request, "projects/overview.html", context)

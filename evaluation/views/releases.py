@@ -19,10 +19,12 @@ from corpus.models import Role
 from corpus.refusal import Refusal
 from corpus.views.fields import whole_number
 from evaluation.models import Release
-from evaluation.releases import folders, reports
+from evaluation.releases import folders, jobs, reports
 from evaluation.releases.contents import Options
-from evaluation.releases.making import make_release
+from evaluation.releases.making import Order
 from evaluation.releases.writers import DEFAULT_FORMAT, FORMATS
+from llm_jobs.models import Job
+from llm_jobs.views.jobs import job_card
 
 PAGE_SIZE = 10
 DOCUMENTS_SHOWN = 6
@@ -58,7 +60,7 @@ def export(request: ProjectRequest) -> HttpResponse:
         "releases": list(map(_shown, page)),
         "error": error,
     }
-    return render(request, "export/page.html", context, status=error.http_status if error else 200)
+    return render(request, "export/page.html", context | _last_job(request), status=error.http_status if error else 200)
 
 
 def _make(request: ProjectRequest) -> None:
@@ -67,17 +69,19 @@ def _make(request: ProjectRequest) -> None:
     switches = {key: key in fields for key in ("by_sentence", "keep_personal", "real_names")}
     options = Options(fields.getlist("format"), veil=True, **switches)
     seed = whole_number(fields, "seed", -1) if fields.get("seed", "").strip() else None
-    release = make_release(
-        request.project,
-        request.user,
-        options,
-        fields.get("name", ""),
-        fields.get("ratio", ""),
-        seed,
-        "afresh" in fields,
-    )
-    if release.created_at < began:
-        messages.info(request, _("Nothing has changed since release {name}.", name=release.name))
+    order = Order(options, fields.get("name", ""), fields.get("ratio", ""), seed, "afresh" in fields)
+    made = jobs.request(request.project, request.user, order)
+    if isinstance(made, Release) and made.created_at < began:
+        messages.info(request, _("Nothing has changed since release {name}.", name=made.name))
+
+
+def _last_job(request: ProjectRequest) -> dict[str, Any]:
+    """Until it has ended well; and then, if it found nothing to add."""
+    job = request.project.jobs.filter(kind=Job.Kind.RELEASE).order_by("pk").last()
+    if job and (job.running or job.resumable):
+        return job_card(job)
+    earlier = job and request.project.releases.filter(pk=job.details.get("release"), created_at__lt=job.created_at)
+    return {"unchanged": earlier.first() if earlier is not None else None}
 
 
 def _shown(release: Release) -> dict[str, Any]:

@@ -27,6 +27,8 @@ class Migration(migrations.Migration):
                             ("video", "Reading subtitles"),
                             ("experiment", "Experiment"),
                             ("training", "Training"),
+                            ("release", "Making a release"),
+                            ("summary", "Working out figures"),
                         ],
                         default="draft",
                         max_length=12,
@@ -47,6 +49,7 @@ class Migration(migrations.Migration):
                 ),
                 ("documents", models.JSONField(null=True)),
                 ("then_draft", models.BooleanField(default=False)),
+                ("details", models.JSONField(default=dict)),
                 ("in_command", models.BooleanField(default=False)),
                 (
                     "state",

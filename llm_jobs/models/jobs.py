@@ -23,6 +23,8 @@ class Job(models.Model):
         VIDEO = "video", gettext_lazy("Reading subtitles")
         EXPERIMENT = "experiment", gettext_lazy("Experiment")
         TRAINING = "training", gettext_lazy("Training")
+        RELEASE = "release", gettext_lazy("Making a release")
+        SUMMARY = "summary", gettext_lazy("Working out figures")
 
     class State(models.TextChoices):
         RUNNING = "running", gettext_lazy("running")
@@ -48,6 +50,7 @@ class Job(models.Model):
     scope = models.CharField(max_length=8, choices=Scope, default=Scope.MISSING)
     documents = models.JSONField(null=True)  # their ids; null is all
     then_draft = models.BooleanField(default=False)
+    details = models.JSONField(default=dict)  # of a release: what was asked for, and at the end its id
     # A command runs its job itself, with its own settings, so the server leaves such a job alone.
     in_command = models.BooleanField(default=False)
 

@@ -130,16 +130,25 @@ def progress(request: ProjectRequest, pk: int) -> HttpResponse:
     return render(request, "drafting/job.html", job_card(job)) if job.running else HttpResponseClientRefresh()
 
 
+@project_view(Role.LEAD)
+def end(request: ProjectRequest, pk: int) -> HttpResponse:
+    """Has the page that waits for the job load again, once it has ended."""
+    running = request.project.jobs.filter(pk=pk, state=Job.State.RUNNING).exists()
+    return HttpResponse(status=204) if running else HttpResponseClientRefresh()
+
+
 @require_POST
 @project_view(Role.LEAD)
 def steer(request: ProjectRequest, pk: int) -> HttpResponse:
-    job = get_object_or_404(request.project.jobs, pk=pk)
+    job = get_object_or_404(jobs.steerable(request.project, request.role), pk=pk)
     try:
         if (action := request.POST.get("action", "")) not in runner.STEERING:
             raise BadRequest
         runner.STEERING[action](job)
     except Refusal as refusal:
         messages.error(request, str(refusal))
+    if job.kind == Job.Kind.RELEASE:
+        return redirect("export", request.project.name)
     if job.kind not in jobs.EXCLUSIVE:  # each of the other kinds has a page of that name
         return redirect(job.kind, request.project.name, pk)
     return redirect("drafting", request.project.name)

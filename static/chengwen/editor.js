@@ -153,8 +153,9 @@ document.addEventListener("submit", (event) => {
   whenFree(form, () => send(form, submitter));
 });
 
-document.addEventListener("save-confirmed", ({ detail }) => {
-  document.querySelector(".where .done").textContent = `✓ ${detail}`;
+document.addEventListener("save-confirmed", () => {
+  const done = document.querySelector(".where .done");
+  done.textContent = `✓ ${done.dataset.saved}`;
   document.querySelector(".where progress").value += 1;
 });
 

@@ -1,5 +1,5 @@
-// Sends the editor's form. The next sentence is fetched ahead, so a save shows it at once; if the server
-// then does not confirm the save, the old sentence comes back, as it was.
+// Sends the editor's form. The next sentence is fetched ahead, so a save shows it at once, and the reply
+// brings the one after that. If the server does not confirm the save, the old sentence comes back, as it was.
 
 import { box } from "./answer.js";
 import { fetchPart, parse } from "./commands.js";
@@ -20,7 +20,7 @@ function show(nodes, fresh = true) {
 }
 
 export async function fetchAhead(form) {
-  if (form.dataset.ahead) form.following = await fetchPart(`${form.dataset.ahead}?ticket=${form.elements.ticket.value}`);
+  if (form.dataset.ahead) form.following ??= await fetchPart(`${form.dataset.ahead}?ticket=${form.elements.ticket.value}`);
 }
 
 /** The next sentence's page, with this rewrite in its context. */
@@ -47,7 +47,8 @@ async function exchange(form, submitter) {
   body.set("csrfmiddlewaretoken", csrfToken());
   const before = [...document.getElementById("work").childNodes];
   const ahead = action === "save" && box(form).value.trim() && !body.get("comment") && following(form);
-  if (ahead) body.set("ahead", ahead.querySelector("form.answer").dataset.sentence);
+  const next = ahead && ahead.querySelector("form.answer");
+  if (next) body.set("ahead", next.elements.ticket.value);
   const options = { method: "POST", body, headers: { "HX-Request": "true" }, signal: AbortSignal.timeout(PATIENCE_MS) };
   const request = fetch(submitter?.getAttribute("formaction") ?? form.getAttribute("action"), options);
   clearTimeout(form.inspection);
@@ -60,8 +61,10 @@ async function exchange(form, submitter) {
     if (STORING.test(action)) forget(form.dataset.keep);
     else if (action !== "skip") setAside(form);
     history.replaceState(null, "", response.headers.get("HX-Replace-Url") ?? location.href);
-    if (response.status === 202) document.dispatchEvent(new CustomEvent("save-confirmed", { detail: text }));
-    else show(parse(text).childNodes);
+    if (response.status === 202) {
+      next.following = parse(text);
+      document.dispatchEvent(new Event("save-confirmed"));
+    } else show(parse(text).childNodes);
     return true;
   }
   if (text && [400, 409].includes(response.status) && !parse(text).querySelector("main")) {

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.servers import wait_until
 from tests.browser.test_editor import BOX, chosen, finals
 from tests.scenes import interview
-from tests.sites import wait_until
 
 pytestmark = pytest.mark.browser
 

@@ -9,8 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.servers import wait_until
 from tests.scenes import interview, jsonl
-from tests.sites import PASSWORD, wait_until
+from tests.sites import PASSWORD
 
 pytestmark = pytest.mark.browser
 

@@ -9,8 +9,7 @@ from chengwen.urls import project_patterns
 from corpus import accounts, schemes
 from corpus.models import Project, Role, User
 from corpus.projects import create_project
-from evaluation.releases.making import make_release
-from tests.scenes import PASSWORD, add_rows, draft, interview, jsonl, load, person, review, screen, states
+from tests.scenes import PASSWORD, add_rows, draft, interview, jsonl, load, person, release_of, review, screen, states
 
 LEAST_ROLE = {
     Role.REVIEWER: "overview guideline review save stop back revisit inspect more-context "
@@ -69,7 +68,7 @@ def test_a_member_cannot_reach_another_projects_rows_through_their_own(project, 
         **dict.fromkeys(["revisit", "inspect", "more-context", "sentence"], state.pk),
         **dict.fromkeys(["job-progress", "steer-job", "trial"], draft(project).pk),
         **dict.fromkeys(["change-role", "remove-member", "reset-password"], member.pk),
-        **dict.fromkeys(["download", "download-zip"], make_release(project).pk),
+        **dict.fromkeys(["download", "download-zip"], release_of(project).pk),
         **dict.fromkeys(["document", "erase", "attach", "recording"], state.sentence.document_id),
         **dict.fromkeys(["preview", "offer"], Upload.objects.create(project=project, user=admin).pk),
     }

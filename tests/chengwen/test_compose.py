@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from benchmarks.servers import wait_until
 from tests.scenes import interview, jsonl
-from tests.sites import ROOT, wait_until
+from tests.sites import ROOT
 
 
 def compose_config(**variables):

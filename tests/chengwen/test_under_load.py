@@ -2,9 +2,10 @@ import html
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+from benchmarks.servers import wait_until
 from tests.scenes import interview, jsonl
 from tests.scripted_llm import ScriptedLLM
-from tests.sites import Visitor, wait_until
+from tests.sites import Visitor
 
 REVIEWERS, SAVES = 10, 12
 

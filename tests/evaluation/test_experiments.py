@@ -11,9 +11,8 @@ from evaluation import erasure
 from evaluation.experiments import planning, reports, studies
 from evaluation.experiments.designs import Design
 from evaluation.models import Experiment, Prediction, Vote
-from evaluation.releases.making import make_release
 from llm_jobs import jobs, ledger
-from tests.scenes import add_rows, field, finish, jsonl, review, words
+from tests.scenes import add_rows, field, finish, jsonl, release_of, review, words
 from tests.scripted_llm import completion, failure
 
 
@@ -34,7 +33,7 @@ def rows(name, side, size, **more):
 @pytest.fixture
 def release(project):
     add_rows(project, rows("甲", "train", 8) + rows("乙", "test", 4), as_final=True)
-    return make_release(project)
+    return release_of(project)
 
 
 def well(question):
@@ -94,7 +93,7 @@ def test_similar_examples_follow_the_sentence(release, llm):
 def test_the_context_ablation_gives_each_mode_its_own_context_even_where_one_was_imported(project, llm):
     add_rows(project, rows("乙", "test", 4, context="原文"), as_final=True)
     llm.script = well
-    run(make_release(project), preset="context", drafters=["llm"], concurrency=1)
+    run(release_of(project), preset="context", drafters=["llm"], concurrency=1)
     last = [
         {key: "".join(value) for key, value in q.items() if key != "sentence"}
         for q in llm.questions
@@ -172,7 +171,7 @@ def test_references_that_began_as_drafts_are_said_to_favour_their_drafter(projec
         review(project, reviewer, state, "好。")
     assert (
         "100.00% of the references began as drafts by import"
-        in tables(run(make_release(project), drafters=["rules"]))["systems"].note
+        in tables(run(release_of(project), drafters=["rules"]))["systems"].note
     )
 
 

@@ -16,10 +16,22 @@ from corpus.records import Tag
 from corpus.refusal import Refusal
 from evaluation.releases import folders, reports
 from evaluation.releases.contents import Options
-from evaluation.releases.making import make_release
 from evaluation.releases.writers import FORMATS
 from tests.files import read
-from tests.scenes import add_rows, add_texts, answer, draft, interview, load, person, review, screen, srt, states
+from tests.scenes import (
+    add_rows,
+    add_texts,
+    answer,
+    draft,
+    interview,
+    load,
+    person,
+    release_of,
+    review,
+    screen,
+    srt,
+    states,
+)
 
 CS2W = {"id": 7, "content": "嗯我我去", "disfluency_label": "120000", "grammatical_error_label": "0002"}
 CS2W |= {"colloquial_word_label": "0000", "asr_error_label": "0000", "disfluency_num": 5, "grammatical_error_num": 1}
@@ -27,7 +39,7 @@ CS2W |= {"colloquial_word_num": 0, "asr_error_num": 0, "ref": "我去学校"}
 
 
 def release_in(project, *formats, **plan):
-    return make_release(project, options=Options(formats), **plan)
+    return release_of(project, options=Options(formats), **plan)
 
 
 def lines(release, name):
@@ -250,7 +262,7 @@ def test_the_card_is_written_from_the_data(project, reviewer, colleague):
     for state, text, label in zip(sentences, ["a第1句。", "a第2句。", "改了。"], [4, 1, 4], strict=False):
         for user in (reviewer, colleague):
             review(project, user, state, text, label)
-    card = (make_release(project).folder / "README.md").read_text("utf-8")
+    card = (release_of(project).folder / "README.md").read_text("utf-8")
     for fact in (
         "3 sentences from 1 document",
         "untouched drafts: 1 of 3 (33.33%)",

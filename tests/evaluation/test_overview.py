@@ -3,8 +3,7 @@ import json
 import pytest
 
 from annotation import discussion
-from evaluation.releases.making import make_release
-from tests.scenes import add_rows, interview, review, screen, words
+from tests.scenes import add_rows, interview, release_of, review, screen, words
 
 
 def test_f33_every_page_and_the_export_count_the_same_finals(project, reviewer, admin, signed_in):
@@ -15,7 +14,7 @@ def test_f33_every_page_and_the_export_count_the_same_finals(project, reviewer, 
     for user, page in ((admin, ""), (reviewer, ""), (admin, "export/"), (reviewer, "sentences/?stage=final")):
         assert "2 of 10" in words(signed_in(user).get(f"/projects/talks/{page}")), page
     assert 'value="2" max="10"' in signed_in(reviewer).get("/projects/talks/review/").text
-    release = make_release(project)
+    release = release_of(project)
     assert sum(len(json.loads(path.read_bytes())) for path in release.folder.glob("*.json")) == 2
 
 

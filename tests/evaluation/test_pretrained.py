@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.servers import wait_until
 from tests.evaluation.test_training import habits
 from tests.scenes import jsonl
-from tests.sites import ROOT, wait_until
+from tests.sites import ROOT
 
 pytestmark = pytest.mark.model
 

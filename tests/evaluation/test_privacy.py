@@ -15,10 +15,9 @@ from corpus.redaction import Redactor
 from evaluation import erasure, privacy
 from evaluation.releases import folders
 from evaluation.releases.contents import Options
-from evaluation.releases.making import make_release
 from evaluation.releases.writers import FORMATS
 from llm_jobs.models import Call, TrialAnswer
-from tests.scenes import add_rows, add_texts, draft, interview, jsonl, load, review, screen, states, words
+from tests.scenes import add_rows, add_texts, draft, interview, jsonl, load, release_of, review, screen, states, words
 
 
 def redacted(*texts, chosen=None):
@@ -124,11 +123,11 @@ def test_no_format_holds_what_is_certain_or_confirmed(project, reviewer, lead, s
         sentences, ["我叫张建国，住在幸福路12号。", "电话是13812345678。", "李白的诗。"], strict=True
     ):
         review(project, reviewer, state, text)
-    assert make_release(project).report["undecided"] == 3
+    assert release_of(project).report["undecided"] == 3
     client, address = signed_in(lead), "/projects/talks/documents/personal-data/"
     assert "To decide 3 Replaced 1" in words(client.get(address))
     client.post(address, {"name:张建国": "replace", "address:幸福路#号": "replace", "name:李白": "keep"})
-    release = make_release(project, options=Options(list(FORMATS)))
+    release = release_of(project, options=Options(list(FORMATS)))
     assert not [secret for secret in ("建国", "建國", "幸福路", "5678", "五六七八") if secret in all_text(release)]
     first = json.loads((release.folder / "train.json").read_bytes())[1]
     assert (first["file_id"], first["spoken_text"], first["written_text"]) == (
@@ -142,14 +141,14 @@ def test_no_format_holds_what_is_certain_or_confirmed(project, reviewer, lead, s
     )
     project.refresh_from_db()
     assert project.private_names == ["张建国"]
-    assert "13812345678" in all_text(make_release(project, options=Options(keep_personal=True)))
+    assert "13812345678" in all_text(release_of(project, options=Options(keep_personal=True)))
 
 
 def test_a_number_can_be_kept_and_long_ids_in_other_columns_are_left_alone(project):
     row = {"text": "客服电话4008123456", "ref": "好", "time": 1700000000000, "url": "v/7234567890123456789"}
     add_rows(project, [row], as_final=True)
     privacy.decide(project, {("phone", "4008123456"): "keep"})
-    text = all_text(make_release(project, options=Options(["csv"])))
+    text = all_text(release_of(project, options=Options(["csv"])))
     assert all(kept in text for kept in ("4008123456", "1700000000000", "7234567890123456789"))
 
 
@@ -158,7 +157,7 @@ SECRET = "那年我在鹤岗煤矿下井受了伤"
 
 def test_erasing_takes_all_that_quotes_a_document_and_nothing_else(project, reviewer, admin, signed_in, llm):
     add_rows(project, interview("b", 2), as_final=True)
-    unrelated = make_release(project)
+    unrelated = release_of(project)
     one, two = add_texts(project, f"嗯{SECRET}。", "我叫张建国。", document="甲")[2:]
     add_texts(project, f"另一部分也说{SECRET}。", document="甲")
     draft(project)
@@ -174,7 +173,7 @@ def test_erasing_takes_all_that_quotes_a_document_and_nothing_else(project, revi
     TrialAnswer.objects.create(
         job=job, prompt=job.prompt, sentence=states(project)[0].sentence, messages=[{"content": SECRET}]
     )
-    holding = make_release(project)
+    holding = release_of(project)
     client, address = signed_in(admin), f"/projects/talks/documents/{one.sentence.document_id}/erase/"
     assert "甲 (2) : 1 sentence" in (page := words(client.get(address))) and "releases: v2" in page
     assert client.post(address, {"name": "乙"}).status_code == 400 and len(states(project)) == 5
@@ -204,9 +203,9 @@ def test_no_file_of_the_data_folder_holds_an_erased_document(site, tmp_path):
 
 def test_a_withdrawal_withholds_old_releases_and_leaves_the_document_out_of_new_ones(project):
     add_rows(project, interview("a", 2) + interview("b", 2), as_final=True)
-    old = make_release(project)
+    old = release_of(project)
     metadata.describe(Document.objects.get(name="a"), {"consent": "withdrawn"})
-    new = make_release(project, options=Options(list(FORMATS)))
+    new = release_of(project, options=Options(list(FORMATS)))
     assert "withdrawn" in folders.withheld(old, on_a_page=False)
     assert "a第" not in all_text(new) and new.report["left_out"] == {"withdrawn": 2}
     erasure.erase(Document.objects.get(name="a"), None)
@@ -229,7 +228,7 @@ def test_a_phone_number_goes_from_ids_names_keys_and_floats_too(project):
     add_rows(project, [row | {"text": "好", "ref": "好", "13611112222": "列"}], as_final=True)
     assert not re.findall(
         r"13522223333|13700003333|13987654321|13555556666|13611112222",
-        all_text(make_release(project, options=Options(list(FORMATS)))),
+        all_text(release_of(project, options=Options(list(FORMATS)))),
     )
 
 

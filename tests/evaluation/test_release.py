@@ -9,12 +9,11 @@ from corpus.refusal import Refusal
 from evaluation.models import Release
 from evaluation.releases import reports
 from evaluation.releases.contents import Options
-from evaluation.releases.making import make_release
-from tests.scenes import add_rows, answer, draft, interview, jsonl, load, review, screen, states, words
+from tests.scenes import add_rows, answer, draft, interview, jsonl, load, release_of, review, screen, states, words
 
 
 def export(project):
-    release = make_release(project)
+    release = release_of(project)
     train, test = (json.loads((release.folder / name).read_bytes()) for name in ("train.json", "test.json"))
     return train, test, release
 
@@ -60,7 +59,7 @@ def test_an_imported_coas2w_record_comes_out_as_it_went_in(project):
 def test_f29_only_finals_are_exported_and_the_rest_is_counted(project, reviewer, colleague, admin, signed_in):
     _drafted, flagged, agreed, clean = add_rows(project, interview("a", 4))
     with pytest.raises(Refusal, match=r"none yet \(4 drafted, not reviewed\)"):
-        make_release(project)
+        release_of(project)
     review(project, reviewer, flagged, "有争议。")
     discussion.raise_flag(project, colleague, screen(flagged), "再看看")
     for user in (reviewer, colleague):
@@ -150,7 +149,7 @@ def test_a_broken_release_is_never_offered(project, monkeypatch, settings):
     add_rows(project, interview("a", 3), as_final=True)
     monkeypatch.setattr("evaluation.releases.writers.Array.finish", lambda self: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        make_release(project)
+        release_of(project)
     assert not Release.objects.exists() and not list(settings.RELEASES_DIR.iterdir())
 
 
@@ -172,12 +171,12 @@ def test_every_real_subtitle_file_goes_from_import_to_export_with_its_characters
 
 def test_a_release_is_withheld_while_a_sentence_in_it_is_marked_sensitive(project, admin, signed_in):
     first, _second = add_rows(project, interview("a", 2), as_final=True)
-    address = f"/projects/talks/export/{make_release(project).pk}/train.json"
+    address = f"/projects/talks/export/{release_of(project).pk}/train.json"
     exclusions.exclude(project, admin, first.pk, "sensitive")
     client = signed_in(admin)
     assert client.get(address).status_code == 403 and "is withheld" in client.get("/projects/talks/export/").text
     assert "第1句" not in client.get("/projects/talks/sentences/").text
-    assert client.get(f"/projects/talks/export/{make_release(project).pk}/train.json").getvalue()
+    assert client.get(f"/projects/talks/export/{release_of(project).pk}/train.json").getvalue()
 
 
 def distinct(name, size):
@@ -214,19 +213,19 @@ def test_f30_shared_text_is_reported_and_stock_phrases_are_not(project):
 
 def test_any_ratio_gives_three_sides_that_the_seed_decides(project):
     add_rows(project, [row for n in range(40) for row in distinct(f"d{n}号", 5 + n % 9)], as_final=True)
-    first = make_release(project, ratio="70/15/15")
+    first = release_of(project, ratio="70/15/15")
     counts = first.report["records"]
     assert all(abs(counts[side] / sum(counts.values()) - 0.15) < 0.01 for side in ("dev", "test"))
     assert [clean for clean, _finding in reports.leaks(first)] == [True, True]
-    kept = make_release(project, seed=7)
+    kept = release_of(project, seed=7)
     assert sides_of(kept) == sides_of(first) and "keep it" in " ".join(reports.warnings(kept))
-    assert sides_of(make_release(project, afresh=True)) != sides_of(first)
-    assert sides_of(make_release(project, seed=0, afresh=True)) == sides_of(first)
+    assert sides_of(release_of(project, afresh=True)) != sides_of(first)
+    assert sides_of(release_of(project, seed=0, afresh=True)) == sides_of(first)
 
 
 def test_one_interview_is_cut_twice_for_three_sides(project):
     add_rows(project, distinct("甲", 200), as_final=True)
-    release = make_release(project, ratio="8:1:1")
+    release = release_of(project, ratio="8:1:1")
     assert all(16 <= release.report["records"][side] <= 21 for side in ("dev", "test"))
     assert release.report["left_out"]["at_cut"] == 8 and all(clean for clean, _finding in reports.leaks(release))
 
@@ -234,12 +233,12 @@ def test_one_interview_is_cut_twice_for_three_sides(project):
 @pytest.mark.parametrize("ratio", ["8", "0:0", "8:-2", "a:b", "1:2:3:4"])
 def test_a_bad_ratio_is_refused(project, ratio):
     with pytest.raises(Refusal, match="is no ratio"):
-        make_release(project, ratio=ratio)
+        release_of(project, ratio=ratio)
 
 
 def test_a_split_by_sentence_reports_its_leak_and_leaves_the_sides_alone(project):
     add_rows(project, [row for n in range(10) for row in distinct(f"d{n}号", 20)], as_final=True)
-    release = make_release(project, options=Options(by_sentence=True))
+    release = release_of(project, options=Options(by_sentence=True))
     assert release.report["records"] == {"train": 160, "test": 40} and release.report["leaks"]["test"]["count"] >= 39
     assert {state.sentence.side for state in states(project)} == {""}
 
@@ -259,7 +258,7 @@ def test_an_imported_split_by_sentence_is_kept_and_its_leak_reported(project):
     ]
     given = [row for row in rows if row["id"] not in (2, 7)], [rows[2], rows[7]]
     load(project, {"train.json": json.dumps(given[0]).encode(), "test.json": jsonl(given[1])}, as_final=True)
-    release = make_release(project, afresh=True, seed=3)
+    release = release_of(project, afresh=True, seed=3)
     assert tuple(json.loads((release.folder / name).read_bytes()) for name in ("train.json", "test.json")) == given
     assert release.report["leaks"]["test"]["count"] == 2
 
@@ -267,21 +266,21 @@ def test_an_imported_split_by_sentence_is_kept_and_its_leak_reported(project):
 def test_a_release_is_named_once_and_not_made_again_while_nothing_changes(project, reviewer):
     first, second = add_rows(project, interview("a", 2))
     review(project, reviewer, first, "一。")
-    assert [make_release(project).name, make_release(project).name, make_release(project, name="终稿 1.0").name] == [
+    assert [release_of(project).name, release_of(project).name, release_of(project, name="终稿 1.0").name] == [
         "v1",
         "v1",
         "终稿 1.0",
     ]
     review(project, reviewer, second, "二。")
-    assert make_release(project).name == "v3"
+    assert release_of(project).name == "v3"
     for name, message in (("V1", "already exists"), ("../x", "up to 60 letters")):
         with pytest.raises(Refusal, match=message):
-            make_release(project, name=name)
+            release_of(project, name=name)
 
 
 def test_the_zip_is_the_same_each_time_and_a_changed_file_is_never_handed_out(project, admin, signed_in):
     add_rows(project, interview("a", 3), as_final=True)
-    release, client = make_release(project), signed_in(admin)
+    release, client = release_of(project), signed_in(admin)
     address = f"/projects/talks/export/{release.pk}"
     first = client.get(f"{address}.zip").getvalue()
     (release.folder / ".release.zip").unlink()

@@ -19,8 +19,7 @@ from corpus.records import Answer, Tag
 from corpus.refusal import Refusal
 from evaluation.releases import folders
 from evaluation.releases.contents import Options
-from evaluation.releases.making import make_release
-from tests.scenes import add_rows, answer, fresh, interview, load, review, screen, states, work
+from tests.scenes import add_rows, answer, fresh, interview, load, release_of, review, screen, states, work
 
 NUMBERS = count()
 TEXT = st.text('嗯那个好𠮷😀=<&"\\\n\u2028\u3000 a1', min_size=1, max_size=8).filter(str.strip)
@@ -56,7 +55,7 @@ STEP = st.tuples(st.sampled_from(ACTIONS), st.integers(0, 3), st.integers(0, 1),
 
 
 def full(project, **options):
-    return (make_release(project, options=Options(["full"], **options)).folder / "full.jsonl").read_bytes()
+    return (release_of(project, options=Options(["full"], **options)).folder / "full.jsonl").read_bytes()
 
 
 def empty_project(scheme="coas2w"):
@@ -179,7 +178,7 @@ def test_hidden_reviews_never_reach_a_page_in_the_full_format(project, reviewer,
     process.add_overlap(project, [one.sentence.document_id])
     review(project, reviewer, one, "还不能给人看。")
     assert "不能给人看".encode() not in full(project, veil=True)
-    whole = make_release(project, options=Options(["full"]))
+    whole = release_of(project, options=Options(["full"]))
     assert not folders.withheld(whole, on_a_page=False) and fresh(one).veiled
     assert signed_in(admin).get(f"/projects/talks/export/{whole.pk}/full.jsonl").status_code == 403
 

@@ -15,12 +15,11 @@ from corpus.refusal import Refusal
 from evaluation import erasure, holders
 from evaluation.experiments import planning
 from evaluation.experiments.designs import Design
-from evaluation.releases.making import make_release
 from evaluation.training import jobs as training
 from evaluation.training.tagging import KEEP, Chances, Rules, Thresholds
 from evaluation.training.task import EXAMPLES_FILE, Example
 from llm_jobs import jobs, registry
-from tests.scenes import add_rows, add_texts, draft, finish, jsonl
+from tests.scenes import add_rows, add_texts, draft, finish, jsonl, release_of
 
 PEOPLE, PLACES = (
     ["我", "他", "她", "我们", "师傅", "邻居", "孩子", "老伴"],
@@ -72,20 +71,20 @@ def test_the_tagger_learns_each_kind_of_edit_and_its_label_and_drafts_in_another
 
 def test_a_drafter_is_refused_on_documents_that_it_learned_and_shared_texts_are_counted(trained, project):
     add_rows(project, [habits(1)[0] | {"document": "again", "split": "test"}], as_final=True)
-    (_copy, system) = planning.plan(make_release(project), Design(drafters=["mine"])).systems
+    (_copy, system) = planning.plan(release_of(project), Design(drafters=["mine"])).systems
     assert system.seen_texts == 1
     other = create_project("other", schemes.shipped("coas2w"))
     add_rows(other, habits(10, "renamed", split="test"), as_final=True)
     with pytest.raises(Refusal, match="mine was trained on “renamed0”"):
-        planning.plan(make_release(other), Design(drafters=["mine"]))
+        planning.plan(release_of(other), Design(drafters=["mine"]))
 
 
 def test_a_fresh_split_does_not_let_a_drafter_be_tested_on_what_it_learned(transactional_db, project):
     add_rows(project, habits(100), as_final=True)
     assert train(project).sentences == 80
-    planning.plan(make_release(project), Design(drafters=["mine"]))
+    planning.plan(release_of(project), Design(drafters=["mine"]))
     with pytest.raises(Refusal, match="mine was trained on"):
-        planning.plan(make_release(project, seed=5, afresh=True), Design(drafters=["mine"]))
+        planning.plan(release_of(project, seed=5, afresh=True), Design(drafters=["mine"]))
 
 
 def test_an_erasure_names_the_models_that_learned_from_the_document_until_they_are_removed(trained):

@@ -7,9 +7,10 @@ from collections import Counter
 
 import pytest
 
+from benchmarks.servers import wait_until
 from tests.scenes import interview, jsonl
 from tests.scripted_llm import ScriptedLLM, failure, rewrite
-from tests.sites import Visitor, wait_until
+from tests.sites import Visitor
 
 SENTENCES, IN_FLIGHT = 100, 4
 

@@ -8,13 +8,13 @@ from django.db import connection
 from django.utils import timezone
 
 from annotation import dump
+from benchmarks.servers import wait_until
 from corpus.refusal import Refusal
 from llm_jobs import calling, jobs, ledger, runner
 from llm_jobs.estimates import estimate
 from llm_jobs.models import Job
 from tests.scenes import add_rows, add_texts, draft, finish, interview, review, words
 from tests.scripted_llm import Raw, completion, failure, rewrite
-from tests.sites import wait_until
 
 PAGE = "/projects/talks/drafting/"
 CALL_COST = 600 * 2 + 40 * 8

@@ -6,12 +6,11 @@ import subprocess
 import pytest
 
 from annotation import dump
+from benchmarks.servers import free_port, listening, wait_until
 from corpus.context import Context
 from llm_jobs import registry
 from llm_jobs.prompts import Brief
 from tests.scenes import add_texts, draft
-from tests.servers import free_port, listening
-from tests.sites import wait_until
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

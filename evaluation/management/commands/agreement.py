@@ -5,7 +5,7 @@ from typing import Any
 
 from corpus import commands
 from corpus.projects import find_project
-from evaluation import standings
+from evaluation import ratings, standings
 
 DETAILS = ("_n", "_interval", "_reason")
 
@@ -18,7 +18,7 @@ class Command(commands.Command):
         parser.add_argument("--json", action="store_true", dest="as_json")
 
     def handle(self, project: str, as_json: bool, **options: Any) -> None:
-        report = standings.with_agreement(find_project(project))
+        report = standings.with_agreement(found := find_project(project), ratings.items_of(found))
         self.stdout.write(
             json.dumps(report, ensure_ascii=False, indent=2) if as_json else "\n".join(_lines(report, ""))
         )

@@ -18,7 +18,7 @@ from evaluation.experiments import planning, reports
 from evaluation.experiments.designs import EXAMPLES, PRESETS, VARIED, Design
 from evaluation.management import output
 from evaluation.models import Experiment
-from evaluation.releases.making import find_release, make_release
+from evaluation.releases.making import Order, find_release, make_release
 from llm_jobs import registry
 from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
 from llm_jobs.terminal import WaitingCommand
@@ -85,7 +85,11 @@ class Command(WaitingCommand):
         options["bleurt"] = registry.model_name(options["bleurt"])
         design = Design(**{field.name: options[field.name] for field in fields(Design)})
         latest = project.releases.filter(published=True, erased=False).order_by("pk").last()
-        release = find_release(project, options["release"]) if options["release"] else latest or make_release(project)
+        release = (
+            find_release(project, options["release"])
+            if options["release"]
+            else latest or make_release(project, None, Order())
+        )
         planned = planning.plan(release, design, options["predictions"], options["english"])
         guess = planning.estimate(planned)
         summary = f"Release {release.name}: {guess.count} sentences, about {guess.tokens:,} tokens, cost: {guess.price}"

@@ -10,7 +10,7 @@ from corpus.refusal import Refusal
 from evaluation.models import Release
 from evaluation.releases import folders, reports
 from evaluation.releases.contents import Options
-from evaluation.releases.making import find_release, make_release
+from evaluation.releases.making import Order, find_release, make_release
 from evaluation.releases.writers import FORMATS
 
 
@@ -50,12 +50,10 @@ class Command(commands.Command):
             given["keep_personal"],
             given["real_names"],
         )
-        plan = (given["name"], given["ratio"], given["seed"], given["afresh"])
-        if given["release"] and (options, plan) != (Options([]), ("", "", None, False)):
+        order = Order(options, given["name"], given["ratio"], given["seed"], given["afresh"])
+        if given["release"] and order != Order(Options([])):
             raise Refusal("A release never changes, so --release goes with --out alone.")
-        release = (
-            find_release(found, given["release"]) if given["release"] else make_release(found, None, options, *plan)
-        )
+        release = find_release(found, given["release"]) if given["release"] else make_release(found, None, order)
         folders.copy_to(release, out)
         self._report(release, out, unchanged=release.created_at < began and not given["release"])
 

@@ -1,28 +1,39 @@
-"""Real PostgreSQL databases and Redis servers for a test."""
+"""Real PostgreSQL databases and Redis servers, for a benchmark or a test."""
 
 import secrets
 import socket
 import subprocess
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Self, TypeVar
 from urllib.parse import urlsplit
 
 import psycopg
 
-from tests.sites import wait_until
+T = TypeVar("T")
 
 
-def free_port():
+def wait_until(condition: Callable[[], T], seconds: float = 60) -> T:
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as spare:
-        return spare.getsockname()[1]
+        return int(spare.getsockname()[1])
 
 
-def listening(port):
+def listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @contextmanager
-def new_database(server_url):
+def new_database(server_url: str) -> Iterator[str]:
     name = f"chengwen_{secrets.token_hex(6)}"
     with psycopg.connect(server_url, autocommit=True) as server:
         server.execute(f"CREATE DATABASE {name}")
@@ -35,11 +46,11 @@ def new_database(server_url):
 class Redis:
     """It saves nothing, so a restart loses its queue."""
 
-    def __init__(self):
+    def __init__(self) -> None:
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         command = [
             "redis-server",
             "--bind",
@@ -55,6 +66,6 @@ class Redis:
         wait_until(lambda: listening(self.port))
         return self
 
-    def __exit__(self, *error):
+    def __exit__(self, *error: object) -> None:
         self.process.kill()
         self.process.wait()

@@ -1,0 +1,91 @@
+"""A page of the list of sentences. It reads plain values, since building the models of 50 sentences takes longer
+than finding them among 10,000."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+
+from annotation import answers, progress
+from annotation.models import Alert, Annotation, Exclusion, SentenceState
+from annotation.models.work import States
+from annotation.visibility import SHOWN
+from corpus.language import _
+from corpus.records import Answer
+from corpus.schemes import Scheme
+
+FEW = 1_000
+OF_STATE = ("pk", "status", "passes", "draft_id", "draft_failure", "final_id", "shown", "exclusion__reason")
+OF_SENTENCE = ("document", "document__name", "position", "speaker", "spoken_text")
+OF_ANSWER = ("pk", "written_text", "labelled", "author__username", "drafter", "model", "file_name")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    pk: int
+    document: int
+    document_name: str
+    position: int
+    speaker: str
+    spoken: str | None  # None if it is sensitive
+    answer: Answer | None  # the final, else the draft if that may be seen
+    final: bool
+    alerts: Sequence[str]
+    failure: str
+    stage: str
+    stage_name: str
+    detail: str  # why it is excluded, or whose answer this is
+
+
+def page_of(states: States, size: int, number: str | None) -> Page:  # type: ignore[type-arg]
+    """Of their ids. Most filters leave few, and then one pass both finds and counts them."""
+    ids = states.in_order().values_list("pk", flat=True)
+    first = list(ids[: FEW + 1])
+    page = Paginator(first if len(first) <= FEW else ids, size).get_page(number)
+    if page.end_index() <= len(first):
+        page.object_list = first[max(page.start_index() - 1, 0) : page.end_index()]
+    return page
+
+
+def rows(ids: Sequence[int], scheme: Scheme) -> list[Row]:
+    found = SentenceState.objects.filter(pk__in=ids).in_order().annotate(shown=SHOWN)
+    states = list(found.values_list(*OF_STATE, *(f"sentence__{name}" for name in OF_SENTENCE), named=True))
+    shown = [state.shown for state in states if state.shown]
+    given = {row[0]: row[1:] for row in Annotation.objects.filter(pk__in=shown).values_list(*OF_ANSWER)}
+    tags, alerts = answers.tags_where(scheme, annotation__in=shown), defaultdict(list)
+    for pk, kind in Alert.objects.filter(annotation__in=[s.final_id for s in states if s.final_id]).values_list(
+        "annotation", "kind"
+    ):
+        alerts[pk].append(str(Alert.Kind(kind).label))
+
+    @cache
+    def words(stage: str, reason: str | None, final: bool, origin: tuple[str, ...]) -> tuple[str, str, str]:
+        by = answers.origin(*origin) if origin else ""
+        detail = (
+            Exclusion.Reason(reason).label
+            if reason
+            else _("Draft by {drafter}", drafter=by)
+            if by and not final
+            else by
+        )
+        return stage, str(progress.STAGES[stage][0]), str(detail)
+
+    def row(state: Any) -> Row:
+        *place, spoken = state[len(OF_STATE) :]
+        sensitive, final = state.exclusion__reason == Exclusion.Reason.SENSITIVE, bool(state.final_id)
+        own = None if sensitive else given.get(state.shown)
+        return Row(
+            state.pk,
+            *place,
+            None if sensitive else spoken,
+            Answer(own[0], tags.get(state.shown, ()), own[1]) if own else None,
+            final,
+            alerts.get(state.final_id, ()),
+            state.draft_failure,
+            *words(progress.stage_of(state), state.exclusion__reason, final, own[2:] if own else ()),
+        )
+
+    return list(map(row, states))

@@ -1,0 +1,22 @@
+from datetime import timedelta
+
+from django.db import models
+
+from corpus.models import Project
+from llm_jobs.models import Job
+
+
+class Summary(models.Model):
+    """What a job last made of a large project's figures. It can be deleted at any time."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="summaries")
+    figures = models.CharField(max_length=100)
+    language = models.CharField(max_length=10)
+    job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="summary")
+    value = models.TextField(blank=True)  # JSON
+    basis = models.CharField(max_length=64, blank=True)
+    made_at = models.DateTimeField(null=True)
+    took = models.DurationField(default=timedelta())
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "figures", "language"], name="summary_once")]
