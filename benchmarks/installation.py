@@ -103,7 +103,7 @@ class Person:
             self.http.headers["Authorization"] = f"Bearer {site.run('user', 'token', name)}"
 
     def call(self, method: str, path: str, **options: Any) -> requests.Response:
-        response = self.http.request(method, self.url + path, timeout=300, **options)
+        response = self.http.request(method, self.url + path, timeout=1800, **options)
         response.raise_for_status()
         return response
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from sys import intern
 from typing import Any
 
 from corpus import clock
@@ -23,6 +24,8 @@ SIDES = {
     TEST: "test testing 测试 测试集",
 }
 SIDE_NAMES = {name: side for side, names in SIDES.items() for name in names.split()}
+# What most rows have in common is kept once, since a file may have a million.
+NO_EXTRA: Mapping[str, Any] = {}
 EXCEL_ERROR = re.compile(r"#(?:NAME\?|VALUE!|REF!|DIV/0!|NUM!|NULL!)")
 
 
@@ -121,7 +124,9 @@ def _record(line: int, row: Mapping[str, Any], roles: Mapping[str, str], unit: i
     cells = {role: row[key] for role, key in roles.items()}
 
     def cell(role: str, limit: int = MAX_SENTENCE) -> str:
-        found = text(cells.get(role), role, line, limit).strip()
+        if role not in cells:
+            return ""
+        found = text(cells[role], role, line, limit).strip()
         if EXCEL_ERROR.fullmatch(found):
             raise Refusal(_("The cell holds the spreadsheet error {error}, not its text.", error=found), line)
         return found
@@ -155,14 +160,14 @@ def _record(line: int, row: Mapping[str, Any], roles: Mapping[str, str], unit: i
         line,
         id=identifier(cells.get("id"), "id", line),
         document=identifier(cells.get("document"), "document", line),
-        speaker=cell("speaker", MAX_NAME),
+        speaker=intern(cell("speaker", MAX_NAME)),
         start_ms=start,
         end_ms=end,
         context=cell("context", 100 * MAX_SENTENCE) or None,
         answer=answer,
-        annotator=cell("annotator", MAX_NAME),
+        annotator=intern(cell("annotator", MAX_NAME)),
         side=side,
-        extra={key: value for key, value in row.items() if key not in used},
+        extra={key: value for key, value in row.items() if key not in used} or NO_EXTRA,
     )
 
 
@@ -181,7 +186,13 @@ def _tags(cells: Mapping[str, Any], line: int) -> tuple[Tag, ...]:
         raise _bad_span(line)
     marked = [*(spans if isinstance(spans, list) else []), *(one for one in listed if isinstance(one, list | dict))]
     codes = (identifier(one, "error_type", line) for one in listed if not isinstance(one, list | dict))
-    return (*(_span(one, line) for one in marked), *(Tag(str(code)) for code in codes if code is not None))
+    plain = _plain_tags(tuple(code for code in codes if code is not None))
+    return (*(_span(one, line) for one in marked), *plain) if marked else plain
+
+
+@lru_cache(maxsize=1024)
+def _plain_tags(codes: tuple[Identifier, ...]) -> tuple[Tag, ...]:
+    return tuple(Tag(str(code)) for code in codes)
 
 
 def _span(given: Any, line: int) -> Tag:

@@ -14,7 +14,7 @@ def listed(project, reviewer, colleague, signed_in):
 
     def find(**query):
         page = signed_in(reviewer).get("/projects/talks/sentences/", query)
-        return [state.sentence.spoken_text for state in page.context["page"]]
+        return [row.spoken for row in page.context["rows"]]
 
     return find
 
@@ -82,3 +82,18 @@ def test_a_draft_that_a_reviewer_asks_for_uses_their_context_and_is_theirs_alone
         "/projects/talks/review/save/", {"ticket": field(page, "ticket"), "written_text": "再写的。", "label": 1}
     )
     assert fresh(second).final.outcome == "accepted"
+
+
+@pytest.mark.parametrize("few", [60, 1000])
+def test_pages_hold_each_match_once_and_a_search_from_the_page_gets_only_them(
+    project, reviewer, signed_in, monkeypatch, few
+):
+    monkeypatch.setattr("annotation.listing.FEW", few)
+    add_rows(project, interview("a", 120) + interview("b", 5))
+    client, address = signed_in(reviewer), "/projects/talks/sentences/"
+    pages = [client.get(address, {"q": "A第", "page": n}, HTTP_HX_REQUEST="true") for n in (1, 2, 3)]
+    assert [row.position for page in pages for row in page.context["rows"]] == list(range(1, 121))
+    assert all(
+        "120 of 125" in page.text and "<form" not in page.text and "HX-Request" in page["Vary"] for page in pages
+    )
+    assert client.get(address, {"q": "没有的"}).context["rows"] == []

@@ -133,3 +133,23 @@ def test_the_queries_of_a_save_do_not_grow_with_the_project(
     page = save(client, client.get(NEXT), "一。", 1)
     with django_assert_max_num_queries(26):
         assert "3 / 300" in words(save(client, page, "二。", 1, 2, 3))
+
+
+def test_a_save_brings_the_page_after_the_one_that_the_browser_already_shows(project, reviewer, signed_in):
+    first, second, third = add_rows(project, interview("a", 3))
+    client, address = signed_in(reviewer), "/projects/talks/review/"
+    client.defaults["HTTP_HX_REQUEST"] = "true"
+
+    def save(page, ahead):
+        fields = {"ticket": field(page, "ticket"), "written_text": "我写的。", "ahead": field(ahead, "ticket")}
+        return client.post(f"{address}save/", fields)
+
+    one = client.get(address)
+    two = client.get(f"{address}ahead/", {"ticket": field(one, "ticket")})
+    three = save(one, two)
+    assert (three.status_code, three.context["state"], two.context["state"]) == (202, third, second)
+    assert three.context["context"].before[0].text == "我写的。"
+    # Sent again, the first save must not have the browser pass over the second sentence.
+    assert ((again := save(one, three)).status_code, again.context["state"]) == (200, second)
+    assert ((last := save(two, three)).status_code, last.text) == (202, "")
+    assert [row.sentence_id for row in reviewer.annotations.order_by("pk")] == [first.pk, second.pk]

@@ -2,6 +2,7 @@ import html
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+from benchmarks import kills
 from benchmarks.servers import wait_until
 from tests.scenes import interview, jsonl
 from tests.scripted_llm import ScriptedLLM
@@ -44,3 +45,9 @@ def test_f35_ten_reviewers_save_during_an_import_and_a_drafting_job(site, tmp_pa
     )
     assert sorted(saved) == sorted((f"r{n}", f"r{n}-{save}") for n in range(REVIEWERS) for save in range(SAVES))
     assert len(rows) == 21_030 and all(row["draft"] for row in rows)
+
+
+def test_killed_web_processes_and_workers_lose_no_save_and_double_none(postgres, redis):
+    found = kills.measure(postgres, reviewers=6, seconds=10, sentences=6_000)
+    assert found.kills >= 4 and found.acknowledged > 6 and found.drafts
+    assert (found.lost, found.doubled, found.reviewed_too_often, found.drafted_twice) == (0, 0, 0, 0)

@@ -1,4 +1,5 @@
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation import dump
 from corpus import metadata
@@ -62,3 +63,9 @@ def test_a_withdrawn_document_goes_to_no_reviewer_model_or_dump(project, reviewe
     add_rows(project, interview("a", 2, drafted=False))
     metadata.describe(Document.objects.get(), {"consent": "撤回"})
     assert (draft(project), next_state(project, reviewer), list(dump.rows(project))) == (None, None, [])
+
+
+def test_the_documents_page_takes_the_table(documents, lead, signed_in):
+    table = SimpleUploadedFile("a.csv", b"document,age\nWang,82\n")
+    signed_in(lead).post("/projects/talks/documents/details/", {"table": table})
+    assert [about.age for about in documents()] == [82, None]
