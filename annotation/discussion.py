@@ -23,7 +23,11 @@ MARKDOWN = re.compile(r"([\\`*_\[\]<>#|&!~])")
 def open_flags(project: Project, user: User) -> States:
     """Also the person's own flags on sentences that still wait for another review."""
     shown = Q(status=Status.FLAGGED) | Q(status=Status.OPEN, flag__raised_by=user)
-    waiting = SentenceState.objects.of(project).filter(shown).select_related("sentence__document", "flag__raised_by")
+    waiting = (
+        SentenceState.objects.of(project)
+        .filter(shown, flag__isnull=False)
+        .select_related("sentence__document", "flag__raised_by")
+    )
     return waiting.prefetch_related("flag__comments").in_order()
 
 

@@ -40,14 +40,20 @@ class Row:
     detail: str  # why it is excluded, or whose answer this is
 
 
-def page_of(states: States, size: int, number: str | None) -> Page:  # type: ignore[type-arg]
-    """Of their ids. Most filters leave few, and then one pass both finds and counts them."""
-    ids = states.in_order().values_list("pk", flat=True)
-    first = list(ids[: FEW + 1])
-    page = Paginator(first if len(first) <= FEW else ids, size).get_page(number)
-    if page.end_index() <= len(first):
-        page.object_list = first[max(page.start_index() - 1, 0) : page.end_index()]
-    return page
+def page_of(states: States, size: int, number: int, counted: bool = True) -> tuple[Page, bool]:  # type: ignore[type-arg]
+    """Of their ids, and whether there are more than it counts. Most filters leave few, and then one pass both finds
+    and counts them."""
+    ids, most = states.in_order().values_list("pk", flat=True), FEW if counted else max(FEW, (number + 1) * size)
+    first = list(ids[: most + 1])
+    if len(first) <= most or not counted:
+        return Paginator(first[:most], size).get_page(number), len(first) > most
+    page = Paginator(ids, size).get_page(number)
+    start, end, count = page.start_index() - 1, page.end_index(), page.paginator.count
+    if end <= most:
+        page.object_list = first[start:end]
+    elif start > count // 2:
+        page.object_list = list(ids.reverse()[count - end : count - start])[::-1]
+    return page, False
 
 
 def rows(ids: Sequence[int], scheme: Scheme) -> list[Row]:

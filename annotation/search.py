@@ -7,12 +7,14 @@ from annotation import progress
 from annotation.models import Alert, Annotation, Exclusion, Kind, Mark
 from annotation.models.work import States
 from annotation.visibility import DRAFT_HIDDEN, SHOWN, VEILED
+from corpus.models import Sentence
 from corpus.records import UNSTORABLE
 from corpus.schemes import Scheme
 from corpus.views.fields import whole_number
 
 LONGEST_QUERY = 200
-TEXTS = ("sentence__spoken_text", "final__written_text", "draft__written_text")
+MOST_HITS = 30_000
+COUNTED_UP_TO = 200_000  # sentences
 
 
 def filtered(states: States, query: QueryDict, scheme: Scheme) -> States:
@@ -36,15 +38,31 @@ def filtered(states: States, query: QueryDict, scheme: Scheme) -> States:
     if given.get("gold"):
         states = states.filter(sentence__gold__isnull=False)
     if text := given.get("q"):
-        # A substring, not a full-text index: those miss the one- and two-character words that Chinese is made of.
-        has = "contains" if text.lower() == text.upper() else "icontains"  # PostgreSQL folds case slowly
-        spoken, final, draft = (Q((f"{field}__{has}", text)) for field in TEXTS)
-        found = spoken | final | (Q(final=None) & draft & ~DRAFT_HIDDEN)
-        if named := [
-            pk
-            for pk, x in scheme.by_id.items()
-            if text.casefold() in f"{x.name_zh}\n{x.name_en}".casefold() and len(text) > 1
-        ]:
-            found |= Q(Exists(marks.filter(label__in=named)))
-        states = states.filter(found).exclude(exclusion__reason=Exclusion.Reason.SENSITIVE)
+        states = _with_text(states, text, scheme).exclude(exclusion__reason=Exclusion.Reason.SENSITIVE)
     return states
+
+
+def is_slow_to_count(query: QueryDict, sentences: int) -> bool:
+    return sentences > COUNTED_UP_TO and bool(query.get("q") or query.get("drafter"))
+
+
+def _with_text(states: States, text: str, scheme: Scheme) -> States:
+    """A substring, not a full-text index: those miss the one- and two-character words that Chinese is made of."""
+    has = "contains" if text.lower() == text.upper() else "icontains"  # PostgreSQL folds case slowly
+
+    def holds(field: str) -> Q:
+        return Q((f"{field}__{has}", text))
+
+    found = holds("sentence__spoken_text") | holds("final__written_text")
+    found |= Q(final=None) & holds("draft__written_text") & ~DRAFT_HIDDEN
+    names = {pk: f"{label.name_zh}\n{label.name_en}".casefold() for pk, label in scheme.by_id.items()}
+    # Two plain scans are several times quicker than one over the joins, and for most words they leave little.
+    places = [
+        Sentence.objects.filter(holds("spoken_text")).values_list("pk", flat=True),
+        Annotation.objects.filter(holds("written_text")).values_list("sentence", flat=True),
+    ]
+    if named := [pk for pk, name in names.items() if len(text) > 1 and text.casefold() in name]:
+        found |= Q(Exists(Mark.objects.filter(annotation=OuterRef("shown"), label__in=named)))
+        places.append(Mark.objects.filter(label__in=named).values_list("annotation__sentence", flat=True))
+    hits = list(places[0].union(*places[1:], all=True)[: MOST_HITS + 1])
+    return (states.filter(pk__in=set(hits)) if len(hits) <= MOST_HITS else states).filter(found)

@@ -110,6 +110,7 @@ class Migration(migrations.Migration):
                 (
                     "author",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="annotations",
@@ -334,7 +335,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "label",
-                    models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name="+", to="corpus.label"),
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="corpus.label"
+                    ),
                 ),
             ],
         ),
@@ -612,6 +615,10 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.AddIndex(
+            model_name="annotation",
+            index=models.Index(fields=["author", "sentence"], name="annotation_by_author"),
+        ),
         migrations.AddConstraint(
             model_name="annotation",
             constraint=models.CheckConstraint(
@@ -642,6 +649,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 condition=models.Q(("closed_at", None)), fields=("sentence",), name="one_open_flag"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="mark",
+            index=models.Index(fields=["label", "annotation"], name="mark_by_label"),
         ),
         migrations.AddConstraint(
             model_name="mark",

@@ -30,7 +30,7 @@ class Outcome(models.TextChoices):
 class Annotation(models.Model):
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="annotations")
     kind = models.CharField(max_length=8, choices=Kind)
-    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="annotations")
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="annotations", db_index=False)
     # A draft that a reviewer asked for is theirs alone.
     asked_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     drafter = models.CharField(max_length=70, blank=True)
@@ -55,6 +55,8 @@ class Annotation(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
+        # Given one index for each column, SQLite may look for one sentence among all of an author's annotations.
+        indexes = [models.Index(fields=["author", "sentence"], name="annotation_by_author")]
         constraints = [
             models.CheckConstraint(condition=~Q(written_text=""), name="rewrite_not_empty"),
             models.CheckConstraint(
@@ -69,12 +71,13 @@ class Mark(models.Model):
     """A label on an annotation: on the whole sentence, or on a span in code points, half-open."""
 
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="marks")
-    label = models.ForeignKey(Label, models.PROTECT, related_name="+")
+    label = models.ForeignKey(Label, models.PROTECT, related_name="+", db_index=False)
     start = models.PositiveIntegerField(null=True)
     end = models.PositiveIntegerField(null=True)
     note = models.TextField(blank=True)
 
     class Meta:
+        indexes = [models.Index(fields=["label", "annotation"], name="mark_by_label")]
         constraints = [
             models.CheckConstraint(
                 condition=Q(start__isnull=True, end__isnull=True)

@@ -29,12 +29,15 @@ def sentences(request: ProjectRequest) -> HttpResponse:
         document = get_object_or_404(Document.objects.of(project), pk=pk)
         states = states.filter(run__document=document)
     listed = search.filtered(visibility.listable(states, request.user, request.role), query, project.scheme)
-    page = listing.page_of(listed, DOCUMENT_PAGE_SIZE if document else PAGE_SIZE, query.get("page"))
+    size, total = (DOCUMENT_PAGE_SIZE, document.size) if document else (PAGE_SIZE, progress.size_of(project))
+    number = max(whole_number(query, "page"), 1)
+    page, more = listing.page_of(listed, size, number, counted=not search.is_slow_to_count(query, total))
     context = {
         "page": page,
         "rows": listing.rows(list(page), project.scheme),
         "document": document,
-        "total": document.size if document else progress.size_of(project),
+        "total": total,
+        "more": more,
         "filters": "".join(
             f"{urlencode([pair])}&" for pair in query.dict().items() if pair[0] not in ("page", "document")
         ),

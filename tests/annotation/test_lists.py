@@ -84,11 +84,12 @@ def test_a_draft_that_a_reviewer_asks_for_uses_their_context_and_is_theirs_alone
     assert fresh(second).final.outcome == "accepted"
 
 
-@pytest.mark.parametrize("few", [60, 1000])
+@pytest.mark.parametrize("few", [40, 60, 1000])
 def test_pages_hold_each_match_once_and_a_search_from_the_page_gets_only_them(
     project, reviewer, signed_in, monkeypatch, few
 ):
     monkeypatch.setattr("annotation.listing.FEW", few)
+    monkeypatch.setattr("annotation.search.MOST_HITS", few)
     add_rows(project, interview("a", 120) + interview("b", 5))
     client, address = signed_in(reviewer), "/projects/talks/sentences/"
     pages = [client.get(address, {"q": "A第", "page": n}, HTTP_HX_REQUEST="true") for n in (1, 2, 3)]
@@ -97,3 +98,7 @@ def test_pages_hold_each_match_once_and_a_search_from_the_page_gets_only_them(
         "120 of 125" in page.text and "<form" not in page.text and "HX-Request" in page["Vary"] for page in pages
     )
     assert client.get(address, {"q": "没有的"}).context["rows"] == []
+    monkeypatch.setattr("annotation.search.COUNTED_UP_TO", 124)
+    pages = [client.get(address, {"q": "A第", "page": n}) for n in (1, 2, 3)]
+    assert [row.position for page in pages for row in page.context["rows"]] == list(range(1, 121))
+    assert ("Over 100 of 125" in pages[0].text, "page=2" in pages[0].text) == (few < 120, True)

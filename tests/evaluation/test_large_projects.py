@@ -9,6 +9,7 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
 from annotation import exclusions, labels
+from annotation.models import Annotation
 from benchmarks import corpora
 from corpus import splits, tokens
 from corpus.models import Document, Project, Sentence
@@ -213,6 +214,43 @@ def test_f34_pages_and_saves_take_as_many_queries_at_ten_times_the_size(project,
     before = counts()
     fill(project, range(1200, 11_000))
     assert counts() == before and max(before) < 30
+
+
+def test_f34_on_sqlite_no_list_grows_faster_than_the_project_and_a_save_does_not_grow(project, lead, signed_in):
+    """SQLite's own count of its steps stands in for time. On PostgreSQL, only the queries are counted."""
+    client = signed_in(lead)
+    filters = [
+        "",
+        "label=1",
+        "label=4",
+        f"reviewer={lead.pk}",
+        "drafter=import",
+        "check=any",
+        "gold=1",
+        "q=嗯",
+        "q=成分",
+    ]
+
+    def steps(request, *arguments):
+        ticks = []
+        with CaptureQueriesContext(connection) as queries:
+            if connection.vendor == "sqlite":
+                connection.connection.set_progress_handler(lambda: ticks.append(1), 50)
+            assert request(*arguments).status_code == 200
+        return len(ticks) + len(queries)
+
+    def costs():
+        ticket = field(client.get("/projects/talks/review/"), "ticket")
+        save = steps(client.post, "/projects/talks/review/save/", {"ticket": ticket, "written_text": "好。"})
+        return save, *(steps(client.get, f"/projects/talks/sentences/?{query}") for query in filters)
+
+    client.defaults["HTTP_HX_REQUEST"] = "true"
+    fill(project, range(400))
+    save, *lists = costs()
+    fill(project, range(400, 4000))
+    Annotation.objects.filter(author__username__startswith="sample-a").update(author=lead)
+    later_save, *later_lists = costs()
+    assert later_save < 1.5 * save and all(late < 25 * early for early, late in zip(lists, later_lists, strict=True))
 
 
 def peak_of(work):
