@@ -73,9 +73,14 @@ def stage_of(state: Any) -> str:
     return "drafted" if state.draft_id else "failed" if state.draft_failure else "undrafted"
 
 
+@prepared
+def _sizes(project: Any) -> QuerySet[Document, int]:
+    return Document.objects.of(project).values("project").annotate(n=Sum("size")).values_list("n", flat=True)
+
+
 def size_of(project: Project) -> int:
     """Its sentences, counted without reading them."""
-    return int(Document.objects.of(project).aggregate(size=Sum("size", default=0))["size"])
+    return sum(_sizes(project.pk))
 
 
 def _tallies() -> dict[str, Count]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, TypeVar
 
 from corpus import mentions, personal
@@ -53,6 +54,7 @@ class Redactor:
         streets = [" ?".join(f"{NUMERAL}+" if c == "#" else re.escape(c) for c in v) for v in _of_kind(chosen, ADDRESS)]
         self._streets = _any_of(streets, "{}")
         self._pieces: dict[str, Mention] = {}
+        self._file_name = cache(lambda name: self._unsigned(self.field(name)))
 
     def document(self, facts: Facts, records: Sequence[Record]) -> tuple[Facts, list[Record]]:
         texts = [record.spoken_text for record in records]
@@ -156,7 +158,7 @@ class Redactor:
             judgements=tuple(self._judgement(one, spoken) for one in dossier.judgements),
             threads=tuple(replace(thread, comments=tuple(map(act, thread.comments))) for thread in dossier.threads),
             gold=dossier.gold and act(dossier.gold),
-            draft_failure=self.text(dossier.draft_failure),
+            draft_failure=dossier.draft_failure and self.text(dossier.draft_failure),
         )
 
     def _judgement(self, one: Judgement, spoken: Redacted) -> Judgement:
@@ -169,7 +171,7 @@ class Redactor:
             one,
             written_text=written.text,
             labels=tuple(self._tag(label, spoken) for label in one.labels),
-            file_name=self._unsigned(self.field(one.file_name)),
+            file_name=self._file_name(one.file_name),
             alerts=tuple(
                 Alert(a.kind, moved(a.spoken, spoken.span), moved(a.written, written.span)) for a in one.alerts
             ),

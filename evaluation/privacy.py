@@ -76,7 +76,7 @@ class Survey:
                 self._note(record.answer.written_text, mentions.numbers(record.answer.written_text), entry.pk, seen)
             if record.context:
                 self._note(record.context, mentions.numbers(record.context), entry.pk, self.found)
-            for label, text in _fields([record.id, cs2w.without_strings(record.extra)], ""):
+            for label, text in _fields([record.id, record.extra and cs2w.without_strings(record.extra)], ""):
                 self._note(text, mentions.numbers(text, label), entry.pk, seen)
         speakers = sorted({entry.record.speaker for entry in entries})
         for text in (

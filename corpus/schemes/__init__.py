@@ -124,7 +124,7 @@ def _words(label: LabelSpec) -> set[str]:
 
 @cache
 def shipped(name: str) -> Scheme:
-    return read_scheme(SHIPPED[name].read_bytes(), name)
+    return from_json(json.loads(SHIPPED[name].read_bytes()), name)
 
 
 def load(name_or_path: str) -> Scheme:
