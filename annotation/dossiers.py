@@ -123,7 +123,7 @@ def restore(pairs: Sequence[tuple[SentenceState, Dossier]], scheme: Scheme, acco
     histories = [
         [
             (
-                row_of(Annotation, one, ("labels", "alerts", "parent", "shown_draft"), sentence=state.sentence),
+                row_of(Annotation, one, ("labels", "alerts", "parent", "shown_draft"), sentence_id=state.pk),
                 Answer(
                     one.written_text,
                     scheme.tidy(Tag(t.label, t.start, t.end, t.note) for t in one.labels),
@@ -144,16 +144,16 @@ def restore(pairs: Sequence[tuple[SentenceState, Dossier]], scheme: Scheme, acco
             linked += [row] if row.parent or row.shown_draft else []
             later[Alert] += (Alert(annotation=row, kind=a.kind, spoken=a.spoken, written=a.written) for a in one.alerts)
         for thread in own.threads:
-            (flag := row_of(Flag, thread, ["comments"], sentence=state.sentence)).save()
+            (flag := row_of(Flag, thread, ["comments"], sentence_id=state.pk)).save()
             state.flag = state.flag if flag.closed_at else flag
             later[Comment] += (row_of(Comment, comment, flag=flag) for comment in thread.comments)
         for given in own.exclusions:
-            (exclusion := row_of(Exclusion, given, sentence=state.sentence)).save()
+            (exclusion := row_of(Exclusion, given, sentence_id=state.pk)).save()
             state.exclusion = state.exclusion if exclusion.lifted_at else exclusion
-        later[Reopening] += (row_of(Reopening, act, ["text"], sentence=state.sentence) for act in own.reopenings)
+        later[Reopening] += (row_of(Reopening, act, ["text"], sentence_id=state.pk) for act in own.reopenings)
         if own.gold:
             later[Gold].append(
-                Gold(sentence=state.sentence, chosen_by=account(own.gold.author), explanation=own.gold.text)
+                Gold(sentence_id=state.pk, chosen_by=account(own.gold.author), explanation=own.gold.text)
             )
         passed = dict.fromkeys(map(account, own.passed))
         later[Fill] += (Fill(state=state, user=user) for user in passed)

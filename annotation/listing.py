@@ -40,7 +40,7 @@ class Row:
     detail: str  # why it is excluded, or whose answer this is
 
 
-def page_of(states: States, size: int, number: int, counted: bool = True) -> tuple[Page, bool]:  # type: ignore[type-arg]
+def page_of(states: States, size: int, number: int, counted: bool = True) -> tuple[Page, bool]:
     """Of their ids, and whether there are more than it counts. Most filters leave few, and then one pass both finds
     and counts them."""
     ids, most = states.in_order().values_list("pk", flat=True), FEW if counted else max(FEW, (number + 1) * size)
@@ -80,12 +80,15 @@ def rows(ids: Sequence[int], scheme: Scheme) -> list[Row]:
         return stage, str(progress.STAGES[stage][0]), str(detail)
 
     def row(state: Any) -> Row:
-        *place, spoken = state[len(OF_STATE) :]
+        document, name, position, speaker, spoken = state[len(OF_STATE) :]
         sensitive, final = state.exclusion__reason == Exclusion.Reason.SENSITIVE, bool(state.final_id)
         own = None if sensitive else given.get(state.shown)
         return Row(
             state.pk,
-            *place,
+            document,
+            name,
+            position,
+            speaker,
             None if sensitive else spoken,
             Answer(own[0], tags.get(state.shown, ()), own[1]) if own else None,
             final,

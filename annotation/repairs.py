@@ -59,7 +59,8 @@ def merge(project: Project, user: User, sentence_id: int, with_next: bool) -> Se
 def correct_line(document: Document, user: User, start_ms: int, end_ms: int, old: str, new: str) -> None:
     """Corrects a timed source line, and the sentences that were made of it. An empty text takes the line out."""
     with transaction.atomic():
-        sentences = [state.sentence for state in layout.lock(document)]
+        states = layout.lock(document)
+        sentences = [state.sentence for state in states]
         near = [one for one in sentences if (one.start_ms or 0) <= start_ms and end_ms <= (one.end_ms or 0)]
         earlier = document.lines.filter(start_ms__gte=near[0].start_ms if near else 0, start_ms__lt=start_ms)
         before = "".join(earlier.values_list("text", flat=True))
@@ -72,18 +73,17 @@ def correct_line(document: Document, user: User, start_ms: int, end_ms: int, old
             line.update(text=new)
         else:
             line.delete()
-        for sentence, text in zip(near, texts, strict=True):
-            if text != sentence.spoken_text:
-                _document, states, at = _lock(document.project, sentence.pk)
-                own = [check_text(text, MAX_SENTENCE)] if text else []
-                made = _replace(
-                    document.project, user, document, states, range(at, at + 1), own, sentence.speaker, True
-                )
-                left = document.lines.filter(start_ms__gte=sentence.start_ms, end_ms__lte=sentence.end_ms)
-                times = left.aggregate(first=Min("start_ms"), last=Max("end_ms"))
-                Sentence.objects.filter(pk__in=[one.pk for one in made]).update(
-                    start_ms=times["first"], end_ms=times["last"]
-                )
+        changed = [(one, text) for one, text in zip(near, texts, strict=True) if text != one.spoken_text]
+        for count, (sentence, text) in enumerate(changed):
+            states = layout.lock(document) if count else states  # the last change may have moved them
+            at = [state.pk for state in states].index(sentence.pk)
+            own = [check_text(text, MAX_SENTENCE)] if text else []
+            made = _replace(document.project, user, document, states, range(at, at + 1), own, sentence.speaker, True)
+            left = document.lines.filter(start_ms__gte=sentence.start_ms, end_ms__lte=sentence.end_ms)
+            times = left.aggregate(first=Min("start_ms"), last=Max("end_ms"))
+            Sentence.objects.filter(pk__in=[one.pk for one in made]).update(
+                start_ms=times["first"], end_ms=times["last"]
+            )
 
 
 def ancestors(sentence: Sentence) -> list[Repair]:

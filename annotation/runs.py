@@ -43,7 +43,8 @@ class RunWriter:
         ]
         Sentence.objects.bulk_create(sentence for _run, sentence, _new in rows)
         pairs = [
-            (SentenceState(sentence=sentence, project_id=self.project.pk, run=run), new) for run, sentence, new in rows
+            (SentenceState(sentence_id=sentence.pk, project_id=self.project.pk, run=run), new)
+            for run, sentence, new in rows
         ]
         self._write_answers([(state, new) for state, new in pairs if new.record.dossier is None])
         whole = [(state, new.record.dossier) for state, new in pairs if new.record.dossier]
@@ -55,7 +56,7 @@ class RunWriter:
         Slot.objects.bulk_create(slot for run in runs for slot in self._slots(run, by_run[run.pk]))
 
     def _write_answers(self, pairs: Sequence[Pair]) -> None:
-        histories = [self._history(state.sentence, new) for state, new in pairs]
+        histories = [self._history(state.pk, new) for state, new in pairs]
         answers.append(self.project.scheme, [entry for history in histories for entry in history])
         speakers.set_aside([state for state, new in pairs if new.record.speaker in state.run.document.context_speakers])
         fills = []
@@ -69,10 +70,10 @@ class RunWriter:
         SentenceState.objects.bulk_create(state for state, _new in pairs)
         Fill.objects.bulk_create(fills)
 
-    def _history(self, sentence: Sentence, new: NewSentence) -> list[answers.Entry]:
+    def _history(self, sentence: int, new: NewSentence) -> list[answers.Entry]:
         history = []
         for given in new.answers:
-            row = Annotation(sentence_id=sentence.pk, file_name=given.file_name)
+            row = Annotation(sentence_id=sentence, file_name=given.file_name)
             if given.annotator:
                 row.kind, row.author, row.independent = Kind.REVIEW, self.account(given.annotator), True
             else:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.views import documents, editor, media, rounds, sentences, team, thread, uploads
+from annotation.views import documents, editor, media, practice, rulings, second_round, sentences, team, thread, uploads
 
 project_patterns = [
     path("review/", editor.review, name="review"),
@@ -16,11 +16,11 @@ project_patterns = [
     path("sentences/", sentences.sentences, name="sentences"),
     path("sentences/<int:pk>/", thread.sentence, name="sentence"),
     path("discussion/", sentences.discussion, name="discussion"),
-    path("discussion/meeting/", rounds.meeting, name="meeting"),
-    path("discussion/adjudicate/", rounds.adjudicate, name="adjudicate"),
-    path("review/second-round/", rounds.second_round, name="check"),
-    path("guideline/practice/", rounds.practice, name="practice"),
-    path("guideline/practice/try/", rounds.try_gold, name="try-gold"),
+    path("discussion/meeting/", rulings.meeting, name="meeting"),
+    path("discussion/adjudicate/", rulings.adjudicate, name="adjudicate"),
+    path("review/second-round/", second_round.second_round, name="check"),
+    path("guideline/practice/", practice.practice, name="practice"),
+    path("guideline/practice/try/", practice.try_gold, name="try-gold"),
     path("guideline/labels/", team.edit_labels, name="labels"),
     path("members/process/", team.settings, name="process"),
     path("members/<int:pk>/remove/", team.remove_member, name="remove-member"),

@@ -21,12 +21,14 @@ def rows(numbers: range, reviewed: int = 0, drafted: bool = True) -> Iterator[di
         dice, document = random.Random(number), number // DOCUMENT_SIZE
         words = [*dice.choices(WORDS, k=14), NEEDLE * (number % 100 == 0), "。"]
         row = {"document": document, "id": number, "spoken_text": "嗯" + "".join(words)}
-        people = [""] if number >= reviewed else [document, document // 10 + 1 + document][: 1 + (document % 10 == 0)]
-        for place, person in enumerate(people):
-            differs = place and dice.random() < 0.3
-            answer = {"written_text": "".join(words[bool(differs) :]), "error_type": [1, 4] if differs else [4]}
-            signed = {} if person == "" else {"annotator": f"sample-{'ab'[place]}{int(person) % ANNOTATORS}"}
-            yield row | signed | (answer if drafted or signed else {})
+        answer = {"written_text": "".join(words), "error_type": [4]}
+        if number >= reviewed:
+            yield row | answer if drafted else row
+            continue
+        yield row | answer | {"annotator": f"sample-a{document % ANNOTATORS}"}
+        if document % 10 == 0:
+            other = {"written_text": "".join(words[1:]), "error_type": [1, 4]} if dice.random() < 0.3 else answer
+            yield row | other | {"annotator": f"sample-b{document // 10 % ANNOTATORS}"}
 
 
 def lines(found: Iterator[dict[str, Any]]) -> bytes:

@@ -21,9 +21,9 @@ from django.db.models import Model
 from chengwen import schema
 from chengwen.home import private_file
 from corpus.batches import in_batches
-from corpus.models import Project, User
+from corpus.models import Batch, Document, Project, User
 from corpus.refusal import Refusal
-from evaluation.models import Backup
+from evaluation.models import Backup, Erasure
 from llm_jobs.models import Job
 
 MANIFEST = "chengwen-backup.json"
@@ -106,7 +106,20 @@ def restore(path: Path) -> dict[str, int]:
         raise Refusal(f"{path.name} is damaged, or is no backup of Chengwen.") from error
     # Nothing spends money, or rivals the installation that it came from, until someone says so.
     Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.PAUSED)
+    _pass_erased_ids()
     return dict(manifest["rows"])
+
+
+def _pass_erased_ids() -> None:
+    """Trained models go on naming an erased document by its id, so no new document may get it."""
+    last = max((pk for erasure in Erasure.objects.all() for pk in erasure.documents), default=0)
+    if last and not Document.objects.filter(pk__gte=last).exists():
+        with transaction.atomic(), connection.cursor() as cursor:
+            batch = Batch.objects.create(project=Project.objects.all()[0])
+            Document.objects.create(pk=last, project=batch.project, batch=batch, size=0)
+            for statement in connection.ops.sequence_reset_sql(no_style(), [Document]):
+                cursor.execute(statement)
+            batch.delete()
 
 
 def _restore(archive: zipfile.ZipFile, migrations: list[Any]) -> None:

@@ -104,7 +104,7 @@ def exact(text: str) -> SafeString:
 
 @register.filter
 def origin(annotation: Annotation) -> str:
-    author = annotation.author and annotation.author.username
+    author = annotation.author.username if annotation.author else None
     return answers.origin(author, annotation.drafter, annotation.model, annotation.file_name)
 
 

@@ -94,7 +94,10 @@ def save(request: ProjectRequest) -> HttpResponse:
         response = _page_after(request, shown)
         response.status_code = 202
     else:
-        extra = {"done": done, "previous": None if then or screen.spot_check else _way_back(request, screen)}
+        extra: dict[str, Any] = {
+            "done": done,
+            "previous": None if then or screen.spot_check else _way_back(request, screen),
+        }
         response = editor_page(request, task, **extra) if task else _waiting_page(request, **extra)
     return replace_url(response, reverse("review", args=[request.project.name]))
 

@@ -1,5 +1,6 @@
 """Lists of sentences: all of them, one document's, and those that wait for a ruling."""
 
+from typing import Any
 from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
@@ -32,7 +33,7 @@ def sentences(request: ProjectRequest) -> HttpResponse:
     size, total = (DOCUMENT_PAGE_SIZE, document.size) if document else (PAGE_SIZE, progress.size_of(project))
     number = max(whole_number(query, "page"), 1)
     page, more = listing.page_of(listed, size, number, counted=not search.is_slow_to_count(query, total))
-    context = {
+    context: dict[str, Any] = {
         "page": page,
         "rows": listing.rows(list(page), project.scheme),
         "document": document,

@@ -52,7 +52,11 @@ class Finished:
 
 class Contents:
     def __init__(
-        self, project: Project, options: Options, spool: Spool[Stored], advance: Callable[[int], None]
+        self,
+        project: Project,
+        options: Options,
+        spool: Spool[Stored],
+        advance: Callable[[int], None] = lambda _sentences: None,
     ) -> None:
         self.project, self.options, self.spool = project, options, spool
         self.people = {} if options.real_names else privacy.pseudonyms(project)

@@ -28,6 +28,7 @@ from corpus.refusal import Refusal
 from corpus.script import content
 from corpus.splits import assign_sides
 from corpus.splitting import lot
+from corpus.spool import Spool
 from evaluation.models import Training
 from evaluation.releases.contents import Contents, Options
 from evaluation.snapshot import Entry
@@ -128,7 +129,7 @@ def _prepare(training: Training, project: Project) -> None:
     """The records are those that a release would put in its train file, without personal data."""
     settings = Settings(**training.settings)
     with TemporaryFile() as spool:
-        contents = Contents(project, Options(), spool)
+        contents = Contents(project, Options(), Spool(spool))
         brief = replace(contents.brief(contents.held_out()), private_names=briefs.private_names(project))
         found = [
             (one.stored.pk, entry)

@@ -80,7 +80,7 @@ def behind(request: ProjectRequest) -> HttpResponse:
     summary = AGREEMENT.of(request.project, request.user)
     found = summary.value.behind.get(key, Behind()) if summary.value else Behind()
     page = Paginator(found.first, PAGE_SIZE).get_page(request.GET.get("page"))
-    items = ratings.items_of(request.project, page.object_list)
+    items = ratings.items_of(request.project, list(page))
     if raters := sorted(request.GET.getlist("reviewer")):
         items = agreement.by_pair(items).get((raters[0], raters[-1]), [])
     items.sort(key=lambda item: found.first.index(item.id))

@@ -80,8 +80,8 @@ def _last_job(request: ProjectRequest) -> dict[str, Any]:
     job = request.project.jobs.filter(kind=Job.Kind.RELEASE).order_by("pk").last()
     if job and (job.running or job.resumable):
         return job_card(job)
-    earlier = job and request.project.releases.filter(pk=job.details.get("release"), created_at__lt=job.created_at)
-    return {"unchanged": earlier.first() if earlier is not None else None}
+    made = request.project.releases.filter(pk=job.details.get("release")).first() if job else None
+    return {"unchanged": made} if job and made and made.created_at < job.created_at else {}
 
 
 def _shown(release: Release) -> dict[str, Any]:

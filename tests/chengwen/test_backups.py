@@ -52,6 +52,19 @@ def test_f39_a_backup_restores_whole_also_into_postgresql(site, postgres, tmp_pa
     assert "first.zip" in site.run("erase", "p", "a", "--yes").stdout
 
 
+def test_after_a_restore_no_document_gets_the_id_of_an_erased_one(site, postgres, tmp_path):
+    site.run("project", "create", "p")
+    site.load("p", "talk.jsonl", jsonl([*interview("a", 1), *interview("b", 1)]))
+    site.run("erase", "p", "b", "--yes")
+    site.run("backup", tmp_path / "b.zip")
+    with Site(tmp_path / "second") as second:
+        if "DATABASE_URL" in site.env:
+            second.env["DATABASE_URL"] = postgres
+        second.run("restore", tmp_path / "b.zip")
+        second.load("p", "more.jsonl", jsonl(interview("c", 1)))
+        assert second.query("select id, name from corpus_document order by id") == [(1, "a"), (3, "c")]
+
+
 @pytest.mark.django_db(transaction=True)
 def test_a_backup_is_of_one_moment_and_keeps_no_writer_waiting(project, tmp_path, monkeypatch):
     add_texts(project, "先说的话。")

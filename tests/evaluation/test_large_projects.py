@@ -192,7 +192,8 @@ def test_f34_a_release_that_did_not_end_is_never_offered(
     assert not Release.objects.exists() and not list(settings.RELEASES_DIR.iterdir())
 
 
-def test_f34_pages_and_saves_take_as_many_queries_at_ten_times_the_size(project, lead, signed_in, grow):
+def test_f34_pages_and_saves_take_as_many_queries_at_ten_times_the_size(project, lead, signed_in, grow, monkeypatch):
+    monkeypatch.setattr("annotation.listing.FEW", 100)
     client = signed_in(lead)
     pages = ["sentences/", "sentences/?stage=final&label=4", "sentences/?q=嗯", "documents/", "discussion/", *PAGES]
     grow()
@@ -210,9 +211,9 @@ def test_f34_pages_and_saves_take_as_many_queries_at_ten_times_the_size(project,
             assert "ticket" in client.post("/projects/talks/review/save/", fields, HTTP_HX_REQUEST="true").text
         return [*found, len(queries)]
 
-    fill(project, range(1200))
+    fill(project, range(400))
     before = counts()
-    fill(project, range(1200, 11_000))
+    fill(project, range(400, 4000))
     assert counts() == before and max(before) < 30
 
 
@@ -240,6 +241,7 @@ def test_f34_on_sqlite_no_list_grows_faster_than_the_project_and_a_save_does_not
         return len(ticks) + len(queries)
 
     def costs():
+        Annotation.objects.filter(author__username__startswith="sample-a").update(author=lead)
         ticket = field(client.get("/projects/talks/review/"), "ticket")
         save = steps(client.post, "/projects/talks/review/save/", {"ticket": ticket, "written_text": "好。"})
         return save, *(steps(client.get, f"/projects/talks/sentences/?{query}") for query in filters)
@@ -248,9 +250,9 @@ def test_f34_on_sqlite_no_list_grows_faster_than_the_project_and_a_save_does_not
     fill(project, range(400))
     save, *lists = costs()
     fill(project, range(400, 4000))
-    Annotation.objects.filter(author__username__startswith="sample-a").update(author=lead)
     later_save, *later_lists = costs()
-    assert later_save < 1.5 * save and all(late < 25 * early for early, late in zip(lists, later_lists, strict=True))
+    assert later_save < 1.5 * save
+    assert [query for query, early, late in zip(filters, lists, later_lists, strict=True) if late > 25 * early] == []
 
 
 def peak_of(work):

@@ -1,0 +1,116 @@
+"""Adjudicating, and the meeting on flagged sentences."""
+
+from typing import Any
+
+from django.core.exceptions import BadRequest
+from django.http import HttpResponse
+
+from annotation import adjudication, answers, discussion, reviews, states, visibility
+from annotation.answers import Entry
+from annotation.models import Kind, SentenceState, Status
+from annotation.reviews import Screen
+from annotation.views import cards, forms
+from corpus.access import ProjectRequest
+from corpus.language import _
+from corpus.models import Role
+from corpus.records import Answer
+from corpus.refusal import Conflict, Refusal
+from corpus.views.fields import whole_number
+
+
+@cards.view("adjudicate", Role.SENIOR)
+def adjudicate(request: ProjectRequest) -> HttpResponse:
+    waiting = adjudication.disputes(request.project, request.user)
+    return _rulings(request, "adjudicate", list(waiting.values_list("pk", flat=True)))
+
+
+@cards.view("meeting", Role.REVIEWER)
+def meeting(request: ProjectRequest) -> HttpResponse:
+    flagged = discussion.open_flags(request.project, request.user).filter(status=Status.FLAGGED)
+    flagged = visibility.listable(flagged, request.user, request.role)
+    return _rulings(request, "meeting", list(flagged.values_list("pk", flat=True)))
+
+
+def _rulings(request: ProjectRequest, page: str, waiting: list[int]) -> HttpResponse:
+    """Steps through the waiting sentences. `at` in the address picks one; a ruling moves on to the one after."""
+    at, done = whole_number(request.GET, "at"), ""
+    if request.method == "POST":
+        screen = forms.screen_of(request, page)
+        state = forms.state_or_404(request, screen.sentence_id)
+        try:
+            done = _rule(request, state, screen)
+        except Refusal as refusal:
+            typed = forms.posted_answer(request)
+            return cards.refused(
+                _ruling_page(request, page, forms.state_or_404(request, state.pk), waiting, typed, error=refusal),
+                refusal,
+            )
+        index = waiting.index(state.pk) if state.pk in waiting else -1
+        at = waiting[(index + 1) % len(waiting)] if waiting else 0
+        waiting = [pk for pk in waiting if pk != state.pk or not done]
+    if not waiting:
+        return cards.none_left(request, page, done=done)
+    state = forms.state_or_404(request, at if at in waiting else waiting[0])
+    return _ruling_page(request, page, state, waiting, done=done)
+
+
+def _rule(request: ProjectRequest, state: SentenceState, screen: Screen) -> str:
+    action = request.POST.get("action", "save")
+    if action == "skip":
+        return ""
+    rivals = _rivals(request, state)
+    if action == "tie" and rivals:
+        answer = adjudication.tie_winner(state.sentence.spoken_text, rivals)[1]
+    elif action == "save":
+        answer = forms.posted_answer(request)
+    elif picked := [answer for row, answer in rivals if action == f"pick:{row.pk}"]:
+        answer = picked[0]
+    elif action.startswith("pick:"):
+        raise Conflict(_("That version has been changed meanwhile. Look again."))
+    else:
+        raise BadRequest
+    why, seconds = request.POST.get("why", ""), forms.posted_seconds(request)
+    adjudication.rule(request.project, request.user, screen, answer, why, seconds, all_right=action == "tie")
+    return _("Saved")
+
+
+def _rivals(request: ProjectRequest, state: SentenceState) -> list[Entry]:
+    history = cards.history(request, state)
+    rivals = states.versions(history)
+    if verdict := reviews.last_of(history, Kind.VERDICT):
+        rivals = [verdict, *(entry for entry in rivals if not answers.agree(entry[1], verdict[1]))]
+    proposals = {row.author_id: (row, answer) for row, answer in history if row.kind == Kind.PROPOSAL and state.flag_id}
+    drafts = [entry for entry in history if entry[0].pk == state.draft_id and state.flag_id]
+    for entry in (*proposals.values(), *drafts):
+        if not any(answers.agree(entry[1], other) for _row, other in rivals):
+            rivals.append(entry)
+    return rivals[: len(cards.KEYS)]
+
+
+def _ruling_page(
+    request: ProjectRequest,
+    page: str,
+    state: SentenceState,
+    waiting: list[int],
+    typed: Answer | None = None,
+    **extra: Any,
+) -> HttpResponse:
+    spoken, rivals = state.sentence.spoken_text, _rivals(request, state)
+    verdict = reviews.last_of(cards.history(request, state), Kind.VERDICT)
+    screen = Screen(
+        state.pk, None if state.blind else state.draft_id, verdict[0].pk if verdict else None, flag_id=state.flag_id
+    )
+    start = rivals[0][1] if rivals else Answer(spoken)
+    index = waiting.index(state.pk) if state.pk in waiting else 0
+    if state.flag:
+        discussion.mark_read(request.user, state)
+        extra["comments"] = state.flag.comments.select_related("author")
+    extra |= {
+        "versions": cards.side_by_side(spoken, rivals),
+        "tie": cards.KEYS[rivals.index(adjudication.tie_winner(spoken, rivals))] if len(rivals) > 1 else "",
+        "place": f"{index + 1} / {len(waiting)}",
+        "earlier": waiting[index - 1] if waiting else 0,
+        "later": waiting[(index + 1) % len(waiting)] if waiting else 0,
+        "verdict": verdict and verdict[0],
+    }
+    return cards.card(request, page, state, screen, typed or start, start, unsaved=bool(typed), **extra)
