@@ -1,6 +1,7 @@
 """What changes once a project is too large for a page to wait for its figures, or for its release."""
 
-import tracemalloc
+import gc
+import sys
 from datetime import timedelta
 
 import pytest
@@ -256,11 +257,15 @@ def test_f34_on_sqlite_no_list_grows_faster_than_the_project_and_a_save_does_not
 
 
 def peak_of(work):
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
+    """In objects, as counted whenever the garbage collector wakes."""
+    gc.collect()
+    counts = [sys.getallocatedblocks()]
+    gc.callbacks.append(lambda *_: counts.append(sys.getallocatedblocks()))
+    try:
+        work()
+    finally:
+        gc.callbacks.pop()
+    return max(counts) - counts[0]
 
 
 def test_f34_an_export_of_ten_times_the_rows_takes_under_twice_the_memory(project):
