@@ -51,6 +51,6 @@ def _mentions(project: Project) -> list[privacy.Found]:
 
 
 OUTCOMES = Figures(f"{__name__}.OUTCOMES", _outcomes, Outcomes, 50_000)
-AGREEMENT = Figures(f"{__name__}.AGREEMENT", _agreement, Agreement, 1_000)
-STATISTICS = Figures(f"{__name__}.STATISTICS", _statistics, Statistics, 3_000)
-MENTIONS = Figures(f"{__name__}.MENTIONS", _mentions, list[privacy.Found], 3_000, quotes=True)
+AGREEMENT = Figures(f"{__name__}.AGREEMENT", _agreement, Agreement, 2_000)
+STATISTICS = Figures(f"{__name__}.STATISTICS", _statistics, Statistics, 10_000)
+MENTIONS = Figures(f"{__name__}.MENTIONS", _mentions, list[privacy.Found], 5_000, quotes=True)

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from statistics import fmean, median
 from typing import Any
 
-from django.db.models import Max, OuterRef, Subquery, Sum
+from django.db.models import Q
 from rapidfuzz.distance import Levenshtein
 
 from annotation.answers import agree, answer_of, tags_where
@@ -41,24 +42,24 @@ class Tally:
 
 
 def reviewers(project: Project) -> list[dict[str, Any]]:
-    scheme = project.scheme
-    own = Annotation.objects.filter(sentence__state__project=project, kind__in=[Kind.REVIEW, Kind.PRACTICE])
-    last = own.filter(pk__in=own.values("sentence", "author", "kind").annotate(last=Max("pk")).values("last"))
+    scheme, own = project.scheme, Annotation.objects.filter(sentence__state__project=project)
     people: dict[tuple[str, int], Tally] = defaultdict(Tally)
-    saves = Annotation.objects.filter(sentence=OuterRef("sentence"), author=OuterRef("author"), kind=Kind.REVIEW)
-    spent = Subquery(saves.values("author").annotate(total=Sum("seconds")).values("total"))
-    fields = ("author__username", "author", spent, "outcome")
-    for name, pk, seconds, outcome in last.filter(kind=Kind.REVIEW).values_list(*fields).iterator():
+    saves = own.filter(kind=Kind.REVIEW).order_by("sentence", "author", "pk")
+    rows = saves.values_list("sentence", "author__username", "author", "seconds", "outcome").iterator(BATCH_SIZE)
+    for (_sentence, name, pk), group in groupby(rows, lambda row: row[:3]):
+        *_who, seconds, outcomes = zip(*group, strict=True)
+        spent = [one for one in seconds if one is not None]
         tally = people[str(name), pk]
         tally.count += 1
-        tally.values += [] if seconds is None else [seconds]
-        tally.shares["accepted"].add(outcome == Outcome.ACCEPTED, bool(outcome))
-    judged = last.filter(sentence__state__status=Status.FINAL)
-    judged = judged.filter(kind=Kind.PRACTICE) | judged.filter(sentence__state__final__kind=Kind.VERDICT)
-    judged = judged.select_related("author", "sentence__state__final").prefetch_related(
-        "marks", "sentence__state__final__marks"
+        tally.values += [sum(spent)] if spent else []
+        tally.shares["accepted"].add(outcomes[-1] == Outcome.ACCEPTED, bool(outcomes[-1]))
+    judged = own.filter(
+        Q(kind=Kind.PRACTICE) | Q(kind=Kind.REVIEW, sentence__state__final__kind=Kind.VERDICT),
+        sentence__state__status=Status.FINAL,
     )
-    for row in judged.iterator(BATCH_SIZE):
+    judged = judged.select_related("author", "sentence__state__final").order_by("sentence", "author", "kind", "pk")
+    tries = judged.prefetch_related("marks", "sentence__state__final__marks").iterator(BATCH_SIZE)
+    for _key, (*_earlier, row) in groupby(tries, lambda row: (row.sentence_id, row.author_id, row.kind)):
         assert row.author and row.sentence.state.final
         given, final = answer_of(row, scheme), answer_of(row.sentence.state.final, scheme)
         shares = people[row.author.username, row.author.pk].shares

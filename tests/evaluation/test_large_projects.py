@@ -218,7 +218,9 @@ def test_f34_pages_and_saves_take_as_many_queries_at_ten_times_the_size(project,
     assert counts() == before and max(before) < 30
 
 
-def test_f34_on_sqlite_no_list_grows_faster_than_the_project_and_a_save_does_not_grow(project, lead, signed_in):
+def test_f34_on_sqlite_no_page_grows_faster_than_the_project_and_a_save_does_not_grow(
+    project, lead, signed_in, monkeypatch
+):
     """SQLite's own count of its steps stands in for time. On PostgreSQL, only the queries are counted."""
     client = signed_in(lead)
     filters = [
@@ -233,6 +235,10 @@ def test_f34_on_sqlite_no_list_grows_faster_than_the_project_and_a_save_does_not
         "q=成分",
     ]
 
+    pages = [*(f"sentences/?{query}" for query in filters), *PAGES, "documents/", "discussion/adjudicate/"]
+    for name in ("AGREEMENT", "STATISTICS", "MENTIONS"):
+        monkeypatch.setitem(vars(getattr(figures, name)), "at_once_up_to", 4000)
+
     def steps(request, *arguments):
         ticks = []
         with CaptureQueriesContext(connection) as queries:
@@ -245,7 +251,7 @@ def test_f34_on_sqlite_no_list_grows_faster_than_the_project_and_a_save_does_not
         Annotation.objects.filter(author__username__startswith="sample-a").update(author=lead)
         ticket = field(client.get("/projects/talks/review/"), "ticket")
         save = steps(client.post, "/projects/talks/review/save/", {"ticket": ticket, "written_text": "好。"})
-        return save, *(steps(client.get, f"/projects/talks/sentences/?{query}") for query in filters)
+        return save, *(steps(client.get, f"/projects/talks/{page}") for page in pages)
 
     client.defaults["HTTP_HX_REQUEST"] = "true"
     fill(project, range(400))
@@ -253,7 +259,7 @@ def test_f34_on_sqlite_no_list_grows_faster_than_the_project_and_a_save_does_not
     fill(project, range(400, 4000))
     later_save, *later_lists = costs()
     assert later_save < 1.5 * save
-    assert [query for query, early, late in zip(filters, lists, later_lists, strict=True) if late > 25 * early] == []
+    assert [page for page, early, late in zip(pages, lists, later_lists, strict=True) if late > 25 * early] == []
 
 
 def peak_of(work):
