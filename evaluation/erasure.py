@@ -147,9 +147,11 @@ def _forget_logs(project: Project, quotes: Quotes[int], own: QuerySet[Sentence])
         rows.filter(pk__in=[pk for pk, text in rows.values_list("pk", name) if quotes.are_in(text)]).update(
             **{name: GONE}
         )
-    for answer in TrialAnswer.objects.filter(job__project=project).exclude(sentence__in=own).iterator():
-        if any(quotes.without(message["content"]) != message["content"] for message in answer.messages):
-            TrialAnswer.objects.filter(pk=answer.pk).update(messages=[])
+    prompts = TrialAnswer.objects.filter(job__project=project).exclude(sentence__in=own).values_list("pk", "messages")
+    for pk in [
+        pk for pk, sent in prompts.iterator() if any(quotes.without(m["content"]) != m["content"] for m in sent)
+    ]:
+        TrialAnswer.objects.filter(pk=pk).update(messages=[])
     Upload.objects.filter(project=project).delete()
 
 

@@ -1,6 +1,6 @@
 """Reads a project's documents with their finals. One query reads all the sentences, so they show one moment."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
@@ -50,7 +50,7 @@ class Stored:
         return replace(self, entries=[replace(entry, record=change(entry)) for entry in self.entries])
 
 
-def documents(project: Project, only: Sequence[int] | None = None) -> Iterator[Stored]:
+def documents(project: Project, only: Sequence[int] | None = None) -> Generator[Stored, None, None]:
     """In order, with no word of a sensitive sentence. One whose consent is withdrawn is read `only` by name."""
     stored, states = Document.objects.of(project).order_by("pk"), SentenceState.objects.of(project).in_order()
     rows = (stored.usable() if only is None else stored.filter(pk__in=only)).in_bulk()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
@@ -67,7 +68,9 @@ class Contents:
         self.hidden = 0  # sentences whose reviews are still hidden from other reviewers
         self._drawn: dict[int, str] = {}
         self._held_out: list[Callable[[], Stored]] = []
-        self._read(advance)
+        # An open read would keep SQLite from writing, and so from clearing up after a failure.
+        with closing(snapshot.documents(project)) as documents:
+            self._read(documents, advance)
         found = self.survey.found.values()
         chosen, kept = (
             {one.value: one.kind for one in found if one.replaced},
@@ -75,9 +78,8 @@ class Contents:
         )
         self.redactor = Unredacted(self.people) if options.keep_personal else Redactor(chosen, kept, self.people)
 
-    def _read(self, advance: Callable[[int], None]) -> None:
+    def _read(self, documents: Iterator[Stored], advance: Callable[[int], None]) -> None:
         lots: dict[int, str] = {}
-        documents = snapshot.documents(self.project)
         for stored in self._whole(documents) if "full" in self.options.formats else documents:
             self.survey.add(stored)
             self.numeric_names &= stored.facts.numbered

@@ -44,15 +44,20 @@ def remaining(job: Job) -> int:
 
 
 def run(job: Job, setup: Setup | None, carry_on: Callable[[], bool]) -> None:
-    own, steps = Job.objects.filter(pk=job.pk, worker=job.worker), 0
+    own, steps, going = Job.objects.filter(pk=job.pk, worker=job.worker, state=Job.State.RUNNING), 0, True
 
     def advance(sentences: int) -> None:
         nonlocal steps
-        if not carry_on():
-            raise Halted
-        if (steps + sentences) // 2_000 > steps // 2_000:
-            own.update(succeeded=steps + sentences)
         steps += sentences
+        if not going:
+            raise Halted
+
+    def report() -> bool:
+        """On the lease's thread, since SQLite lets no connection write in the middle of a long read."""
+        nonlocal going
+        own.update(succeeded=steps)
+        going = carry_on()
+        return going
 
     def note(release: Release) -> None:
         if not own.update(details=job.details | {"release": release.pk}):
@@ -60,5 +65,5 @@ def run(job: Job, setup: Setup | None, carry_on: Callable[[], bool]) -> None:
 
     if "release" not in job.details:  # else it was killed at the very end
         order = Order(**job.details | {"options": Options(**job.details["options"])})
-        with jobs.kept_alive(carry_on), suppress(Halted):
+        with jobs.kept_alive(report), suppress(Halted):
             making.make_release(job.project, job.started_by, order, advance, note)

@@ -2,10 +2,12 @@
 
 import gc
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import connection, connections
 from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
@@ -14,10 +16,12 @@ from annotation.models import Annotation
 from benchmarks import corpora
 from corpus import splits, tokens
 from corpus.models import Document, Project, Sentence
-from evaluation import erasure, figures, summaries
+from evaluation import erasure, figures, privacy, summaries
 from evaluation.models import Release, Summary
 from evaluation.releases import card
 from evaluation.releases.contents import Options
+from evaluation.releases.jobs import request
+from evaluation.releases.making import Order
 from llm_jobs import jobs
 from llm_jobs.models import Job
 from tests.scenes import add_rows, add_texts, field, finish, jsonl, load, release_of, states, words
@@ -184,13 +188,30 @@ def test_f34_a_release_that_did_not_end_is_never_offered(
 
     monkeypatch.setattr(card, "write", midway)
     if mishap == "cancelled":
-        monkeypatch.setattr(jobs, "RENEWAL_SECONDS", 0)
         monkeypatch.setattr("evaluation.releases.making.set_plan", lambda *_: jobs.cancel(job))
     assert (finish(job).state, "erased meanwhile" in job.reason) == (
         "cancelled" if mishap == "cancelled" else "stopped",
         mishap == "erased",
     )
     assert not Release.objects.exists() and not list(settings.RELEASES_DIR.iterdir())
+
+
+@pytest.mark.parametrize("ends", ["done", "cancelled"])
+def test_a_release_job_bears_others_writing_while_it_reads(transactional_db, project, admin, grow, monkeypatch, ends):
+    fill(project, range(2400))
+    grow()
+    job, add, others = request(project, admin, Order(Options(["full"]))), privacy.Survey.add, ThreadPoolExecutor(1)
+    monkeypatch.setattr(jobs, "LEASE", timedelta(seconds=0.06))
+    monkeypatch.setattr(jobs, "RENEWAL_SECONDS", 0)
+
+    def meanwhile(survey, document):
+        others.submit(jobs.cancel if ends == "cancelled" else lambda _job: project.lock(), job).result()
+        time.sleep(0.01)
+        add(survey, document)
+
+    monkeypatch.setattr(privacy.Survey, "add", meanwhile)
+    assert (finish(job).state, Release.objects.count()) == (ends, ends == "done")
+    others.submit(connections.close_all).result()
 
 
 def test_f34_pages_and_saves_take_as_many_queries_at_ten_times_the_size(project, lead, signed_in, grow, monkeypatch):
