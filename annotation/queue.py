@@ -157,9 +157,14 @@ def _leased(project: Project, user: User, second_round: bool) -> Slot | None:
         offered = offered.exclude(Exists(undrafted))
     kinds = [offered.filter(extra=True), offered.filter(assignee=user), offered.filter(assignee=None)]
     kinds.append(offered.filter(~Exists(_for(OuterRef(OuterRef("assignee")), left)), assignee__isnull=False))
-    while slot := next(filter(None, (kind.first() for kind in kinds)), None):
+
+    def first() -> Slot | None:
+        return next(filter(None, (kind.first() for kind in kinds)), None)
+
+    if slot := first():
         with transaction.atomic():
-            if free.filter(pk=slot.pk).update(holder=user, expires_at=now + LEASE):
+            while slot and not free.filter(pk=slot.pk).update(holder=user, expires_at=now + LEASE):
+                slot = first()
+            if slot:
                 settle_run(project, slot.run_id)
-                return slot
-    return None
+    return slot

@@ -21,7 +21,7 @@ from corpus.models import Batch, Document, Project, Role, Sentence, Source, Sour
 from corpus.refusal import Refusal
 from corpus.segmentation import is_punctuated
 
-RUNS_PER_TRANSACTION = 12
+RUNS_PER_TRANSACTION = 6
 LARGE = 500  # sentences
 ABANDONED_AFTER = timedelta(minutes=10)
 UPLOADS_KEPT = timedelta(days=1)

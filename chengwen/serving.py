@@ -2,6 +2,7 @@
 
 import ipaddress
 import socket
+import sys
 from collections.abc import Callable
 
 import ifaddr
@@ -30,6 +31,8 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
     settings.ALLOWED_HOSTS = ["*"] if host in EVERYWHERE else [*settings.ALLOWED_HOSTS, name]
     settings.NETWORK_ADDRESS = f"http://{name}:{listener.getsockname()[1]}"
     settings.ADDRESS_FILE.write_text(settings.NETWORK_ADDRESS, "utf-8")
+    # A save gives the interpreter up at each query, and by default would wait 5 ms each time for a job's thread.
+    sys.setswitchinterval(0.0005)
     server = waitress.create_server(
         get_internal_wsgi_application(),
         sockets=[listener],

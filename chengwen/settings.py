@@ -64,7 +64,7 @@ if _setting("DATABASE_URL"):
         raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name.")
 else:
     _database = {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "chengwen.sqlite",
         "NAME": private_file(HOME / "chengwen.sqlite3"),
         "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 20, "init_command": "PRAGMA journal_mode=WAL"},
     }
