@@ -14,6 +14,7 @@ from annotation.models.work import States
 from corpus.models import Document, Project
 from corpus.prepared import prepared
 
+COUNTED_ON_SAVE = 2_000  # sentences
 OPEN = Q(status=Status.OPEN, passes=0)
 # Every sentence is at exactly one of these stages.
 STAGES = {
@@ -98,8 +99,9 @@ def _finals(document: int) -> QuerySet[SentenceState, int]:
     return finals.values("status").annotate(n=Count("*")).values_list("n", flat=True)
 
 
-def finals_in(document: int) -> int:
-    return sum(_finals(document))
+def finals_in(document: Document) -> int | None:
+    """None where counting them would slow each save."""
+    return sum(_finals(document.pk)) if document.size <= COUNTED_ON_SAVE else None
 
 
 def by_document(states: States) -> dict[int, Progress]:

@@ -29,7 +29,8 @@ def filtered(states: States, query: QueryDict, scheme: Scheme) -> States:
         own = Annotation.objects.filter(sentence=OuterRef("pk"), author=reviewer, kind__in=[Kind.REVIEW, Kind.VERDICT])
         states = states.exclude(VEILED).filter(Exists(own))
     if drafter := given.get("drafter"):
-        states = states.filter(Q(final__shown_draft__drafter=drafter) | Q(final=None, draft__drafter=drafter))
+        drafted = Q(final=None, draft__drafter=drafter) & ~DRAFT_HIDDEN
+        states = states.filter(Q(final__shown_draft__drafter=drafter) | drafted)
     if check := given.get("check"):
         alerts = Alert.objects.filter(annotation=OuterRef("final"))
         states = states.filter(Exists(alerts if check == "any" else alerts.filter(kind=check)))

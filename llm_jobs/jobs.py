@@ -169,7 +169,7 @@ def kept_alive(carry_on: Callable[[], bool]) -> Iterator[None]:
     ended = threading.Event()
 
     def renew() -> None:
-        while not ended.wait(LEASE.total_seconds() / 3):
+        while not ended.wait(LEASE.total_seconds() / 12):
             with suppress(OperationalError):
                 carry_on()
         connection.close()

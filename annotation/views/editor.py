@@ -218,7 +218,7 @@ def editor_page(
         "own": own and own[0],
         "verdict": verdict and verdict[0],
         "unsaved": bool(typed or restored),
-        "finals": progress.finals_in(state.sentence.document_id),
+        "finals": progress.finals_in(state.sentence.document),
     }
     return page(request, "review/editor.html", context | extra)
 

@@ -55,7 +55,7 @@ def screen_of(request: ProjectRequest, purpose: str, ticket: str = "") -> Screen
             *_signer(request, purpose).unsign_object(ticket or (request.POST or request.GET).get("ticket", ""))
         )
     except signing.BadSignature as error:
-        raise PermissionDenied from error
+        raise PermissionDenied(_("The ticket is damaged, or was given to someone else.")) from error
 
 
 def shelf(request: ProjectRequest) -> str:

@@ -15,7 +15,7 @@ from annotation.views import forms
 from annotation.views.editor import PURPOSE
 from chengwen.api import shapes
 from chengwen.api.base import View, identifier, lists
-from corpus.language import _
+from corpus.language import _, excerpt
 from corpus.models import Role
 from corpus.records import MAX_NAME, MAX_SENTENCE
 from corpus.refusal import Refusal
@@ -37,6 +37,16 @@ class Filters(fields.Serializer):
 
     document = identifier(required=False)
     stage = fields.ChoiceField(list(progress.STAGES), required=False)
+    label = fields.CharField(required=False)
+    limit = fields.IntegerField(required=False, min_value=1)
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        known = [*(one.name for one in FILTERS), "cursor", "limit"]
+        if unknown := [name for name in self.initial_data if name not in known]:
+            raise Refusal(_("“{text}” is not one of: {known}.", text=excerpt(unknown[0]), known=", ".join(known)))
+        if "label" in given and given["label"] not in (codes := self.context["scheme"].by_code):
+            raise Refusal(_("“{text}” is not one of: {known}.", text=excerpt(given["label"]), known=", ".join(codes)))
+        return given
 
 
 class Review(shapes.Rewrite):
@@ -88,7 +98,7 @@ def _opened(request: Any, state: SentenceState, task: queue.Task | None) -> dict
         "history": list(map(shapes.judgement, opening.history)) if shown else [],
         "comments": shapes.Remark(comments, many=True).data if shown else [],
         "answer": shapes.rewrite(opening.start) if task and shown else None,
-        "ticket": forms.ticket_for(request, PURPOSE, opening.screen) if task else None,
+        "ticket": forms.ticket_for(request, PURPOSE, opening.screen) if task and shown else None,
     }
 
 
@@ -96,7 +106,7 @@ class Sentences(View):
     @lists(shapes.Sentence, "sentences", *FILTERS)
     def get(self, request: Any, project: str) -> Response:
         """In the order of their ids, which a repair takes out of the order of their positions."""
-        Filters(data=request.query_params).is_valid(raise_exception=True)
+        Filters(data=request.query_params, context={"scheme": request.project.scheme}).is_valid(raise_exception=True)
         states = visibility.listable(_usable(request), request.user, request.role)
         if document := whole_number(request.query_params, "document"):
             states = states.filter(run__document=document)

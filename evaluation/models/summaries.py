@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 from django.db import models
+from django.utils import timezone
 
 from corpus.models import Project
 from llm_jobs.models import Job
@@ -20,3 +21,7 @@ class Summary(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "figures", "language"], name="summary_once")]
+
+    @property
+    def recent(self) -> bool:
+        return self.made_at is not None and timezone.now() - self.made_at < timedelta(minutes=1)

@@ -11,7 +11,7 @@ from corpus.language import _
 from corpus.models import Project, User
 from corpus.refusal import Conflict
 from evaluation.models import Release
-from evaluation.releases import making
+from evaluation.releases import folders, making
 from evaluation.releases.contents import Options
 from evaluation.releases.making import Order
 from llm_jobs import jobs, runner
@@ -26,14 +26,18 @@ class Halted(Exception):
 
 
 def request(project: Project, user: User, order: Order) -> Release | Job:
+    """A new job takes the place of one that is paused."""
     if progress.size_of(project) <= AT_ONCE_UP_TO:
         return making.make_release(project, user, order)
     making.check(project, order)
     with transaction.atomic():
         project.lock()
-        if project.jobs.filter(kind=Job.Kind.RELEASE, state=Job.State.RUNNING).exists():
+        earlier = list(project.jobs.filter(kind=Job.Kind.RELEASE, state__in=jobs.UNFINISHED))
+        if any(job.running for job in earlier):
             raise Conflict(_("Another release is being made. Wait for it, or cancel it."))
-        job = jobs.create(project, Job.Kind.RELEASE, user, details=asdict(order))
+        for paused in earlier:
+            jobs.cancel(paused)
+        job = jobs.create(project, Job.Kind.RELEASE, user, details={"order": asdict(order)})
     runner.dispatch(job.pk)
     return job
 
@@ -44,26 +48,44 @@ def remaining(job: Job) -> int:
 
 
 def run(job: Job, setup: Setup | None, carry_on: Callable[[], bool]) -> None:
-    own, steps, going = Job.objects.filter(pk=job.pk, worker=job.worker, state=Job.State.RUNNING), 0, True
+    if "release" in job.details:  # it was killed at the very end
+        return
+    _clear_up(job)
+    asked, observer = job.details["order"], _Progress(job, carry_on)
+    with jobs.kept_alive(observer.report), suppress(Halted):
+        making.make_release(
+            job.project, job.started_by, Order(**asked | {"options": Options(**asked["options"])}), observer
+        )
 
-    def advance(sentences: int) -> None:
-        nonlocal steps
-        steps += sentences
-        if not going:
-            raise Halted
 
-    def report() -> bool:
+def _clear_up(job: Job) -> None:
+    """What a process that was killed had written."""
+    for hidden in job.project.releases.filter(pk=job.details.get("hidden")):
+        folders.discard(hidden)
+
+
+class _Progress(making.Observer):
+    def __init__(self, job: Job, carry_on: Callable[[], bool]) -> None:
+        self.job, self.carry_on, self.steps, self.going = job, carry_on, 0, True
+        self.own = Job.objects.filter(pk=job.pk, worker=job.worker, state=Job.State.RUNNING)
+
+    def report(self) -> bool:
         """On the lease's thread, since SQLite lets no connection write in the middle of a long read."""
-        nonlocal going
-        own.update(succeeded=steps)
-        going = carry_on()
-        return going
+        self.own.update(succeeded=self.steps)
+        self.going = self.carry_on()
+        return self.going
 
-    def note(release: Release) -> None:
-        if not own.update(details=job.details | {"release": release.pk}):
+    def begin(self, hidden: Release) -> None:
+        self._note(hidden=hidden.pk)
+
+    def advance(self, sentences: int) -> None:
+        self.steps += sentences
+        if not self.going:
             raise Halted
 
-    if "release" not in job.details:  # else it was killed at the very end
-        order = Order(**job.details | {"options": Options(**job.details["options"])})
-        with jobs.kept_alive(report), suppress(Halted):
-            making.make_release(job.project, job.started_by, order, advance, note)
+    def end(self, result: Release) -> None:
+        self._note(release=result.pk)
+
+    def _note(self, **details: int) -> None:
+        if not self.own.update(details=self.job.details | details):
+            raise Halted

@@ -54,29 +54,34 @@ def check(project: Project, order: Order) -> tuple[Options, tuple[Ratio, int]]:
     states = SentenceState.objects.of(project).usable()
     if not (states if "full" in options.formats else states.filter(status=Status.FINAL)).exists():
         stages = progress.progress_of(states).stages
-        where = ", ".join(f"{stage.count} {stage.name}" for stage in stages) or _("no sentences")
+        where = ", ".join(f"{stage.name}: {stage.count}" for stage in stages) or _("no sentences")
         raise Refusal(_("Only finals are exported, and this project has none yet ({where}).", where=where))
     return options, plan
 
 
-def make_release(
-    project: Project,
-    user: User | None,
-    order: Order,
-    advance: Callable[[int], None] = lambda _sentences: None,
-    note: Callable[[Release], None] = lambda _release: None,
-) -> Release:
-    """Without a name, and with nothing changed since an earlier release, that release is returned.
+class Observer:
+    """Hears how a release gets on. It may raise at any point, and then nothing is left of the release."""
 
-    `advance` hears of sentences as they are read, and again as they are written. `note` hears of the result, in the
-    transaction that publishes it. Either may raise, and then nothing is left of it.
-    """
+    def begin(self, hidden: Release) -> None:
+        pass
+
+    def advance(self, sentences: int) -> None:
+        """Once as they are read, and again as they are written."""
+
+    def end(self, result: Release) -> None:
+        """In the transaction that publishes it."""
+
+
+def make_release(project: Project, user: User | None, order: Order, observer: Observer | None = None) -> Release:
+    """Without a name, and with nothing changed since an earlier release, that release is returned."""
+    observer = observer or Observer()
     (options, plan), name, afresh = check(project, order), order.name.strip(), order.afresh
     states = SentenceState.objects.of(project).usable()
     for abandoned in Release.objects.filter(published=False, created_at__lt=timezone.now() - ABANDONED_AFTER):
         folders.discard(abandoned)
     release = Release.objects.create(project=project, made_by=user)
     try:
+        observer.begin(release)
         if options.by_sentence:  # it leaves the documents' own sides, and their plan, as they are
             project = Project.objects.get(pk=project.pk)
             project.split_ratio, project.split_seed = str(plan[0]), plan[1]
@@ -87,14 +92,14 @@ def make_release(
             set_plan(project, *plan, afresh)
             assign_sides(project, Sentence.objects.filter(state__in=states.filter(status=Status.FINAL)))
         release.options = asdict(options) | {"ratio": project.split_ratio, "seed": project.split_seed}
-        body = _write(release, project, options, advance)
+        body = _write(release, project, options, observer.advance)
         if not name and (same := _same_as_before(release, body)):
-            note(same)
+            observer.end(same)
             folders.discard(release)
             return same
         with transaction.atomic():
             _publish(release, name, body)
-            note(release)
+            observer.end(release)
     except BaseException as error:
         erased = isinstance(error, FileNotFoundError) and not Release.objects.filter(pk=release.pk).exists()
         folders.discard(release)

@@ -12,7 +12,7 @@ def figure(fields: dict[str, Any], name: str, percent: bool = False, brief: bool
     form = "{:.0%}" if percent else "{:.2f}"
     return {
         "value": None if value is None else form.format(value),
-        "interval": " – ".join(map(form.format, interval)) if interval else "",
+        "interval": f"[{', '.join(map(form.format, interval))}]" if interval else "",
         "n": fields[f"{name}_n"],
         "reason": fields.get(f"{name}_reason", ""),
         "brief": brief,

@@ -79,7 +79,7 @@ def _last_job(request: ProjectRequest) -> dict[str, Any]:
     """Until it has ended well; and then, if it found nothing to add."""
     job = request.project.jobs.filter(kind=Job.Kind.RELEASE).order_by("pk").last()
     if job and (job.running or job.resumable):
-        return job_card(job)
+        return job_card(job) | {"chosen": job.details["order"]["options"]["formats"]}
     made = request.project.releases.filter(pk=job.details.get("release")).first() if job else None
     return {"unchanged": made} if job and made and made.created_at < job.created_at else {}
 

@@ -50,7 +50,7 @@ class Job(models.Model):
     scope = models.CharField(max_length=8, choices=Scope, default=Scope.MISSING)
     documents = models.JSONField(null=True)  # their ids; null is all
     then_draft = models.BooleanField(default=False)
-    details = models.JSONField(default=dict)  # of a release: what was asked for, and at the end its id
+    details = models.JSONField(default=dict)  # of a release: the order, and the ids of its hidden row and its result
     # A command runs its job itself, with its own settings, so the server leaves such a job alone.
     in_command = models.BooleanField(default=False)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from annotation import queue
-from tests.scenes import add_rows, add_texts, draft, field, fresh, interview, next_state, review, words
+from tests.scenes import add_rows, add_texts, draft, field, fresh, interview, next_state, review, set_process, words
 
 
 @pytest.fixture
@@ -102,3 +102,10 @@ def test_pages_hold_each_match_once_and_a_search_from_the_page_gets_only_them(
     pages = [client.get(address, {"q": "A第", "page": n}) for n in (1, 2, 3)]
     assert [row.position for page in pages for row in page.context["rows"]] == list(range(1, 121))
     assert ("Over 100 of 125" in pages[0].text, "page=2" in pages[0].text) == (few < 120, True)
+
+
+def test_no_filter_tells_of_a_hidden_draft(project, reviewer, signed_in):
+    add_rows(project, interview("a", 1))
+    set_process(project, drafts=False)
+    for query in ({"drafter": "import"}, {"label": "4"}):
+        assert signed_in(reviewer).get("/projects/talks/sentences/", query).context["rows"] == []

@@ -129,7 +129,8 @@ def test_cursor_pages_give_each_sentence_once_with_a_fixed_number_of_queries(
             page = api.client.get(page["next"]).json()
         seen += (row["id"] for row in page["results"])
     assert seen == [state.pk for state in rows]
-    assert api.get("sentences/", stage="finall").status_code == 400
+    for misspelt in ({"stage": "finall"}, {"stag": "final"}, {"label": "99"}, {"page": 2}, {"limit": "x"}):
+        assert api.get("sentences/", **misspelt).status_code == 400
     assert api.get("sentences/", cursor=base64.b64encode(b"p=x").decode()).status_code == 404
     assert api.client.post("/api/projects/talks/flags/", "[" * 100_000, "application/json").status_code == 400
 

@@ -55,12 +55,12 @@ def test_a_job_gives_the_figures_that_a_request_would_and_they_show_their_age(pr
     add_texts(project, "我叫王建国，电话是13812345678。")
     client, address = signed_in(lead), f"/projects/talks/{page}"
     at_once = words(client.get(address))
-    assert "These figures are from" not in at_once and not Job.objects.exists()
+    assert "These figures are" not in at_once and not Job.objects.exists()
     grow()
     assert WAITING in words(client.get(address)) and WAITING in words(client.get(address))
     (job,) = run_jobs()
     assert client.get(f"/projects/talks/drafting/{job.pk}/end/")["HX-Refresh"] == "true"
-    age = "These figures are from 0 minutes ago. Update "
+    age = "These figures are under a minute old. Update "
     assert age in (stored := words(client.get(address))) and stored.replace(age, "") == at_once
 
 
@@ -194,6 +194,23 @@ def test_f34_a_release_that_did_not_end_is_never_offered(
         mishap == "erased",
     )
     assert not Release.objects.exists() and not list(settings.RELEASES_DIR.iterdir())
+
+
+def test_a_release_job_replaces_a_paused_one_and_clears_up_after_a_kill(project, admin, grow, monkeypatch, settings):
+    fill(project, range(80))
+    grow()
+    jobs.pause(paused := request(project, admin, Order(name="a")))
+    job = request(project, admin, Order(name="b"))
+    jobs.resume(paused)
+    assert Job.objects.get(pk=paused.pk).state == "cancelled"
+    with monkeypatch.context() as killed, pytest.raises(SystemExit):
+        killed.setattr("evaluation.releases.folders.discard", lambda release: None)
+        killed.setattr(card, "write", lambda *_: sys.exit())
+        jobs.take(job.pk)
+    assert len(list(settings.RELEASES_DIR.iterdir())) == 1
+    jobs.restart(job, in_command=False)
+    assert finish(job).state == "done"
+    assert list(settings.RELEASES_DIR.iterdir()) == [Release.objects.get().folder]
 
 
 @pytest.mark.parametrize("ends", ["done", "cancelled"])

@@ -58,7 +58,7 @@ def test_an_imported_coas2w_record_comes_out_as_it_went_in(project):
 
 def test_f29_only_finals_are_exported_and_the_rest_is_counted(project, reviewer, colleague, admin, signed_in):
     _drafted, flagged, agreed, clean = add_rows(project, interview("a", 4))
-    with pytest.raises(Refusal, match=r"none yet \(4 drafted, not reviewed\)"):
+    with pytest.raises(Refusal, match=r"none yet \(drafted, not reviewed: 4\)"):
         release_of(project)
     review(project, reviewer, flagged, "有争议。")
     discussion.raise_flag(project, colleague, screen(flagged), "再看看")
