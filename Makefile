@@ -29,8 +29,15 @@ wheel-check: .venv/.installed-dev
 	$(BIN)/pytest tests/chengwen/check_install.py
 
 # DRIVER is the script that drives Label Studio. It is not part of this repository.
+# POSTGRES is the address of a server where databases may be created. It adds half an hour, and needs redis-server.
 benchmark: .venv/.installed-dev build/label-studio/.installed
 	$(BIN)/python -m benchmarks.label_studio $(DRIVER) build/label-studio/bin/label-studio
+	$(BIN)/python -m benchmarks.scale 10000 100000
+	$(BIN)/python -m benchmarks.busy
+ifdef POSTGRES
+	$(BIN)/python -m benchmarks.scale 10000 100000 1000000 --postgres $(POSTGRES)
+	$(BIN)/python -m benchmarks.kills $(POSTGRES)
+endif
 
 build/label-studio/.installed:
 	$(PYTHON) -m venv $(@D)

@@ -37,15 +37,14 @@ class Filters(fields.Serializer):
 
     document = identifier(required=False)
     stage = fields.ChoiceField(list(progress.STAGES), required=False)
-    label = fields.CharField(required=False)
     limit = fields.IntegerField(required=False, min_value=1)
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:
         known = [*(one.name for one in FILTERS), "cursor", "limit"]
         if unknown := [name for name in self.initial_data if name not in known]:
             raise Refusal(_("“{text}” is not one of: {known}.", text=excerpt(unknown[0]), known=", ".join(known)))
-        if "label" in given and given["label"] not in (codes := self.context["scheme"].by_code):
-            raise Refusal(_("“{text}” is not one of: {known}.", text=excerpt(given["label"]), known=", ".join(codes)))
+        if (label := self.initial_data.get("label")) and label not in (codes := self.context["scheme"].by_code):
+            raise Refusal(_("“{text}” is not one of: {known}.", text=excerpt(label), known=", ".join(codes)))
         return given
 
 
