@@ -1,5 +1,6 @@
 """Who reviews what next. A reviewer leases a slot of a run, and one conditional UPDATE decides who gets it."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -39,20 +40,26 @@ class Wait:
 
 def next_task(project: Project, user: User, second_round: bool = False) -> Task | None:
     """The next sentence of the person's run. Between runs comes a spot check, if one is due, and then a new lease."""
+    slot = _renewed(project, user, second_round)
     while True:
-        slot = _renewed(project, user, second_round)
-        if slot is None and not second_round and (state := gold.spot_check(project, user)):
-            return Task(state, None, spot_check=True)
-        if not (slot := slot or _leased(project, user, second_round)):
-            return None
-        if states := _next_in(slot, user):
+        if slot and (states := _next_in(slot, user)):
             return Task(states[0], slot.pk)
-        with transaction.atomic():
-            # Marked before the look, so that a sentence which reopens meanwhile unmarks it afterwards.
-            own = Slot.objects.filter(pk=slot.pk, holder=user)
-            own.update(done=True, expires_at=None)
-            if _left(slot.run_id, slot.pk, second_round).exists():
-                own.update(done=False, holder=None)
+        with transaction.atomic() if slot else nullcontext():  # one wait for the database, not two
+            if slot:
+                _close(slot, user)
+                slot = _renewed(project, user, second_round)
+            if slot is None and not second_round and (state := gold.spot_check(project, user)):
+                return Task(state, None, spot_check=True)
+            if not (slot := slot or _leased(project, user, second_round)):
+                return None
+
+
+def _close(slot: Slot, user: User) -> None:
+    # Marked before the look, so that a sentence which reopens meanwhile unmarks it afterwards.
+    own = Slot.objects.filter(pk=slot.pk, holder=user)
+    own.update(done=True, expires_at=None)
+    if _left(slot.run_id, slot.pk, slot.second_round).exists():
+        own.update(done=False, holder=None)
 
 
 def peek(project: Project, user: User, after: int) -> Task | None:
@@ -85,6 +92,10 @@ def skip(user: User, sentence_id: int) -> None:
 
 def unskip(project: Project, user: User) -> None:
     Skip.objects.filter(state__project=project, user=user).delete()
+
+
+def anyone_at_work() -> bool:
+    return Slot.objects.filter(done=False, expires_at__gt=timezone.now()).exists()
 
 
 def hand_back(project: Project, user: User) -> None:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import timedelta
-from itertools import count
+from itertools import count, islice
 
 from django.db import IntegrityError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation import joining
+from annotation import joining, queue
 from annotation.merging import NewDocument, people_of
 from annotation.models import Annotation, Fill, Mark, Run, SentenceState, Slot, Upload
 from annotation.runs import RunWriter, runs_of
@@ -21,7 +21,7 @@ from corpus.models import Batch, Document, Project, Role, Sentence, Source, Sour
 from corpus.refusal import Refusal
 from corpus.segmentation import is_punctuated
 
-RUNS_PER_TRANSACTION = 6
+RUNS_PER_TRANSACTION, BESIDE_REVIEWERS = 12, 2
 LARGE = 500  # sentences
 ABANDONED_AFTER = timedelta(minutes=10)
 UPLOADS_KEPT = timedelta(days=1)
@@ -48,9 +48,8 @@ def store(project: Project, documents: Sequence[NewDocument], as_final: bool, us
                 _touch(batch)
                 SourceLine.objects.bulk_create(lines)
         writer = RunWriter(project, as_final)
-        for runs in in_batches(
-            (run for row, new in pairs for run in runs_of(row, new.sentences)), RUNS_PER_TRANSACTION
-        ):
+        waiting = (run for row, new in pairs for run in runs_of(row, new.sentences))
+        while runs := list(islice(waiting, BESIDE_REVIEWERS if queue.anyone_at_work() else RUNS_PER_TRANSACTION)):
             with transaction.atomic():
                 _touch(batch)
                 writer.write(runs)

@@ -56,6 +56,7 @@ def measure(sentences: int, postgres: str) -> Figures:
         site.run("project", "create", "p")
         figures = command(site, "Import", "import", "p", *corpora.write(site.home, sentences))
         figures |= command(site, "Export", "export", "p", "--out", site.home / "out", "--format", "coas2w,full")
+        os.sync()  # or saves would wait for the export to reach the disk
         site.serve()
         admin, reviewer = Person(site, "admin", "--admin"), Person(site, "reviewer", "--project", "p")
         figures["Save and get the next, median, ms"] = 1000 * median(
