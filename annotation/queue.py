@@ -1,8 +1,10 @@
 """Who reviews what next. A reviewer leases a slot of a run, and one conditional UPDATE decides who gets it."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache, partial
 from typing import Any
 
 from django.db import transaction
@@ -155,24 +157,39 @@ def _renewed(project: Project, user: User, second_round: bool) -> Slot | None:
     return slot if Slot.objects.filter(pk=slot.pk, holder=user, done=False).update(expires_at=until) else None
 
 
-def _leased(project: Project, user: User, second_round: bool) -> Slot | None:
+def _free(project: Any, now: datetime, second_round: bool) -> QuerySet[Slot]:
+    return _unfinished(project, second_round).filter(Q(expires_at=None) | Q(expires_at__lte=now))
+
+
+@cache
+def _offers(second_round: bool, drafts_coming: bool) -> list[Callable[..., list[Slot]]]:
     """Open overlap comes first, so that answers meet while both are fresh; then what is assigned to the person.
     Last comes what another assignee has skipped, or has answered in another slot."""
-    now = timezone.now()
-    free = _unfinished(project, second_round).filter(Q(expires_at=None) | Q(expires_at__lte=now))
     left = _left(OuterRef("run"), OuterRef(OuterRef("pk")), second_round)
-    offered = free.filter(Exists(_for(user, left)), run__document__batch__published=True).order_by("pk")
-    offered = offered.exclude(run__document__consent=WITHDRAWN)
-    if drafts.are_coming(project):
-        undrafted = SentenceState.objects.filter(run=OuterRef("run"), status=Status.OPEN, draft=None, draft_failure="")
-        offered = offered.exclude(Exists(undrafted))
-    kinds = [offered.filter(extra=True), offered.filter(assignee=user), offered.filter(assignee=None)]
-    kinds.append(offered.filter(~Exists(_for(OuterRef(OuterRef("assignee")), left)), assignee__isnull=False))
+    undrafted = SentenceState.objects.filter(run=OuterRef("run"), status=Status.OPEN, draft=None, draft_failure="")
+
+    def first(kind: Callable[[Any], Q], project: int, user: int, now: datetime) -> QuerySet[Slot]:
+        offered = _free(project, now, second_round).filter(kind(user), Exists(_for(user, left)))
+        offered = offered.filter(run__document__batch__published=True).exclude(run__document__consent=WITHDRAWN)
+        return (offered.exclude(Exists(undrafted)) if drafts_coming else offered).order_by("pk")[:1]
+
+    kinds = (
+        lambda _user: Q(extra=True),
+        lambda user: Q(assignee=user),
+        lambda _user: Q(assignee=None),
+        lambda _user: Q(~Exists(_for(OuterRef(OuterRef("assignee")), left)), assignee__isnull=False),
+    )
+    return [prepared(partial(first, kind)) for kind in kinds]
+
+
+def _leased(project: Project, user: User, second_round: bool) -> Slot | None:
+    now, offers = timezone.now(), _offers(second_round, drafts.are_coming(project))
 
     def first() -> Slot | None:
-        return next(filter(None, (kind.first() for kind in kinds)), None)
+        return next((slot for offer in offers for slot in offer(project.pk, user.pk, now)), None)
 
     if slot := first():
+        free = _free(project, now, second_round)
         with transaction.atomic():
             while slot and not free.filter(pk=slot.pk).update(holder=user, expires_at=now + LEASE):
                 slot = first()
