@@ -1,6 +1,5 @@
 """Finds where a text quotes any of many sentences, whatever the punctuation."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import Generic, TypeVar
 
@@ -14,16 +13,19 @@ Key = TypeVar("Key", bound=Hashable)
 
 class Quotes(Generic[Key]):
     def __init__(self) -> None:
-        self._keys: dict[str, list[Key]] = defaultdict(list)
-        self._lengths: dict[str, set[int]] = defaultdict(set)
+        self._keys: dict[str, list[Key]] = {}
+        # By how they begin. A release may look for 200,000 sentences, and a set for each would double its memory.
+        self._lengths: dict[str, tuple[int, ...]] = {}
         self._stock: set[str] = set()
 
     def add(self, text: str, key: Key) -> None:
         if len(set(words := content(text))) < LEAST_VARIETY:
             self._stock.update(filter(None, [words]))
-        else:
+        elif words in self._keys:
             self._keys[words].append(key)
-            self._lengths[words[:LEAST_VARIETY]].add(len(words))
+        else:
+            self._keys[words], start = [key], words[:LEAST_VARIETY]
+            self._lengths[start] = tuple({*self._lengths.get(start, ()), len(words)})
 
     def take(self, text: str) -> Iterator[Key]:
         """The keys of the sentences that the text quotes. Each is given once, and then forgotten."""

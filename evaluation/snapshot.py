@@ -60,7 +60,7 @@ def documents(project: Project, only: Sequence[int] | None = None) -> Generator[
     found = states.values_list(*names, named=True).iterator(BATCH_SIZE)
     entries = (pair for chunk in in_batches(found) for pair in _entries(chunk, project.scheme))
     for pk, own in groupby(entries, lambda pair: pair[0]):
-        if row := rows.get(pk):  # else it was imported just now
+        if row := rows.pop(pk, None):  # else it was imported just now
             facts = Facts(row.name, row.about, row.standalone, row.numbered, families[row.family])
             yield Stored(pk, facts, [entry for _pk, entry in own])
 

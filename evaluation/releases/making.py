@@ -92,7 +92,7 @@ def make_release(project: Project, user: User | None, order: Order, observer: Ob
             set_plan(project, *plan, afresh)
             assign_sides(project, Sentence.objects.filter(state__in=states.filter(status=Status.FINAL)))
         release.options = asdict(options) | {"ratio": project.split_ratio, "seed": project.split_seed}
-        body = _write(release, project, options, observer.advance)
+        body = card.write(release, *_write(release, project, options, observer.advance))
         if not name and (same := _same_as_before(release, body)):
             observer.end(same)
             folders.discard(release)
@@ -139,7 +139,10 @@ def _check_name(project: Project, name: str) -> None:
         raise Refusal(_("A release named “{name}” already exists, and a release never changes.", name=name))
 
 
-def _write(release: Release, project: Project, options: Options, advance: Callable[[int], None]) -> card.Card:
+def _write(
+    release: Release, project: Project, options: Options, advance: Callable[[int], None]
+) -> tuple[Statistics, dict[str, Writer]]:
+    """Writes the files and the report. What it holds for the leak check is let go before the card is made."""
     release.folder.mkdir(parents=True, exist_ok=True)
     statistics = Statistics(project.scheme, lambda label: label.name_en)
     tally: dict[str, Counter[Any]] = {
@@ -196,7 +199,7 @@ def _write(release: Release, project: Project, options: Options, advance: Callab
         for name, writer in writers.items()
         for file, records in writer.counts.items()
     ]
-    return card.write(release, statistics, writers)
+    return statistics, writers
 
 
 def _hand_over(document: Finished, writer: Writer) -> bool:
