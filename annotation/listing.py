@@ -62,22 +62,18 @@ def rows(ids: Sequence[int], scheme: Scheme) -> list[Row]:
     shown = [state.shown for state in states if state.shown]
     given = {row[0]: row[1:] for row in Annotation.objects.filter(pk__in=shown).values_list(*OF_ANSWER)}
     tags, alerts = answers.tags_where(scheme, annotation__in=shown), defaultdict(list)
-    for pk, kind in Alert.objects.filter(annotation__in=[s.final_id for s in states if s.final_id]).values_list(
-        "annotation", "kind"
-    ):
+    finals = [state.final_id for state in states if state.final_id]
+    for pk, kind in Alert.objects.filter(annotation__in=finals).values_list("annotation", "kind"):
         alerts[pk].append(str(Alert.Kind(kind).label))
 
     @cache
     def words(stage: str, reason: str | None, final: bool, origin: tuple[str, ...]) -> tuple[str, str, str]:
-        by = answers.origin(*origin) if origin else ""
-        detail = (
-            Exclusion.Reason(reason).label
-            if reason
-            else _("Draft by {drafter}", drafter=by)
-            if by and not final
-            else by
-        )
-        return stage, str(progress.STAGES[stage][0]), str(detail)
+        detail = answers.origin(*origin) if origin else ""
+        if reason:
+            detail = str(Exclusion.Reason(reason).label)
+        elif origin and not final:
+            detail = _("Draft by {drafter}", drafter=detail)
+        return stage, str(progress.STAGES[stage][0]), detail
 
     def row(state: Any) -> Row:
         document, name, position, speaker, spoken = state[len(OF_STATE) :]

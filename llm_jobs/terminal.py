@@ -4,6 +4,7 @@ import time
 from argparse import ArgumentParser
 
 from django.conf import settings
+from django.db import connection
 from django.db.models import Count
 from django.utils import timezone
 from rich.console import Console
@@ -37,6 +38,7 @@ class WaitingCommand(commands.Command):
         try:
             self._follow(job)
         except KeyboardInterrupt:
+            connection.close()  # the key may have come in the middle of a query
             jobs.pause(job)
             self.say("Pausing once the calls under way are stored. Ctrl+C again gives them up.")
             while job.in_command and Job.objects.filter(pk=job.pk, leased_until__gt=timezone.now()).exists():

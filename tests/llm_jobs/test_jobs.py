@@ -13,6 +13,7 @@ from corpus.refusal import Refusal
 from llm_jobs import calling, jobs, ledger, runner
 from llm_jobs.estimates import estimate
 from llm_jobs.models import Job
+from llm_jobs.terminal import WaitingCommand
 from tests.scenes import add_rows, add_texts, draft, finish, interview, review, words
 from tests.scripted_llm import Raw, completion, failure, rewrite
 
@@ -198,3 +199,17 @@ def test_a_reply_that_was_paid_for_but_not_stored_is_not_asked_for_again(project
     assert job.state == "stopped" and not connection.needs_rollback
     jobs.resume(job)
     assert (finish(job).succeeded, llm.asked) == (2, ["一。", "二。"])
+
+
+def test_ctrl_c_pauses_the_job_whatever_it_leaves_the_connection_doing(transactional_db, project, monkeypatch):
+    def interrupted(command, job):
+        connection.cursor().execute("BEGIN")
+        raise KeyboardInterrupt
+
+    add_texts(project, "嗯好。")
+    job = jobs.start(jobs.plan(project))
+    monkeypatch.setattr(WaitingCommand, "_follow", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        WaitingCommand().wait_for(job)
+    connection.close()
+    assert project.jobs.get().state == "paused"
