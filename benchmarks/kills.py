@@ -20,7 +20,7 @@ import requests
 
 from benchmarks import corpora
 from benchmarks.installation import PROJECT, Person, Site, installed
-from benchmarks.servers import Redis, free_port
+from benchmarks.servers import Redis, free_port, wait_until
 
 KILL_EVERY, READING_SECONDS, PATIENCE = 4, 1.0, 120
 CUT_OFF = (requests.ConnectionError, requests.exceptions.ChunkedEncodingError)
@@ -90,6 +90,7 @@ def measure(postgres: str, reviewers: int, seconds: float, sentences: int) -> Ou
         admin = Person(site, "admin", "--admin")
         running = [first, site.serve(ports[1]), site.start("worker"), site.start("worker")]
         admin.call("POST", f"/api{PROJECT}/jobs/", json={"drafter": "rules"})
+        wait_until(lambda: site.query("select id from llm_jobs_job where succeeded > 0"))
         addresses = [f"http://127.0.0.1:{port}" for port in ports]
         with ThreadPoolExecutor(reviewers) as pool:
             work = [pool.submit(review, person, addresses, ended) for person in people]
