@@ -54,6 +54,7 @@ def read(documents: Sequence[int], scheme: Scheme, names: Mapping[int, str], vei
 
     @cache
     def labels(tags: tuple[Tag, ...], notes: tuple[str, ...]) -> tuple[Label, ...]:
+        """The notes are for the cache, since tags that differ only in theirs are equal."""
         return tuple(Label(t.code, scheme.by_code[t.code].name_zh, t.start, t.end, t.note) for t in tags)
 
     def judgement(row: Row, places: Mapping[int | None, int]) -> Judgement:

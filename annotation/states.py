@@ -1,7 +1,7 @@
 """Keeps each sentence's state row true to its history."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
@@ -16,7 +16,7 @@ from corpus.batches import in_batches
 from corpus.language import _
 from corpus.models import Project, User
 from corpus.prepared import prepared
-from corpus.records import Answer
+from corpus.records import Answer, Tag
 from corpus.refusal import Conflict
 from corpus.schemes import Scheme
 
@@ -77,7 +77,10 @@ def _marks(sentence: int) -> QuerySet[Mark, MarkRow]:
 
 
 def history_of(sentence_id: int, scheme: Scheme) -> list[Entry]:
-    rows, tags = _annotations(sentence_id), answers.tags_by_annotation(_marks(sentence_id), scheme)
+    return _entries(_annotations(sentence_id), answers.tags_by_annotation(_marks(sentence_id), scheme))
+
+
+def _entries(rows: Iterable[Annotation], tags: Mapping[int, tuple[Tag, ...]]) -> list[Entry]:
     return [(row, Answer(row.written_text, tags.get(row.pk, ()), row.labelled)) for row in rows]
 
 
@@ -134,9 +137,8 @@ def settle_all(locked: Sequence[SentenceState], scheme: Scheme, *changed: str) -
         passes = dict(Fill.objects.filter(state__in=ids).values_list("state").annotate(Count("pk")).order_by())
         histories = defaultdict(list)
         rows = list(Annotation.objects.filter(sentence__in=ids).order_by("pk"))
-        tags = answers.tags_where(scheme, annotation__sentence__in=ids)
-        for row in rows:
-            histories[row.sentence_id].append((row, Answer(row.written_text, tags.get(row.pk, ()), row.labelled)))
+        for row, answer in _entries(rows, answers.tags_where(scheme, annotation__sentence__in=ids)):
+            histories[row.sentence_id].append((row, answer))
         for state in chunk:
             state.passes = passes.get(state.pk, 0)
             settle(state, standing(state, histories[state.pk]))

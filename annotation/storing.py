@@ -64,7 +64,7 @@ def store(project: Project, documents: Sequence[NewDocument], as_final: bool, us
 
 def _analyse() -> None:
     """PostgreSQL plans by its statistics. Until it renews them by itself, a query on rows that they do not know of
-    can take hours."""
+    can take minutes."""
     if connection.vendor == "postgresql":
         tables = (Batch, Document, Sentence, Run, Slot, SentenceState, Annotation, Mark, Fill)
         with connection.cursor() as cursor:

@@ -5,7 +5,7 @@ then everyone sees only their own work on it, and in a blind run no draft. A gol
 from a reviewer who has not yet tried it.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import BigIntegerField, Case, Exists, OuterRef, Q, QuerySet, Subquery, When
@@ -60,21 +60,6 @@ def visible(user: User, state: SentenceState, history: Iterable[Entry]) -> list[
         return [(row, answer) for row, answer in history if row.kind != Kind.PRACTICE or row.author_id == user.pk]
     own = (entry for entry in history if (entry[0].author_id or entry[0].asked_by_id) in (None, user.pk))
     return [(row, answer) for row, answer in own if row.author_id or (row.kind == Kind.DRAFT and sees_draft(state))]
-
-
-def lines_of(states: Iterable[SentenceState], rewrite: Callable[[SentenceState], str | None]) -> list[Line]:
-    """Select `sentence` and `exclusion` with the states."""
-    return [
-        Line(
-            state.sentence.position,
-            state.sentence.spoken_text,
-            rewrite(state),
-            state.sentence.speaker,
-            state.sensitive,
-            state.sentence.given.get("context"),
-        )
-        for state in states
-    ]
 
 
 @prepared

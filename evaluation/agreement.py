@@ -1,7 +1,7 @@
 """Agreement between independent reviews of the same sentences. Pure: evaluation.ratings loads the reviews."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property, partial
@@ -120,7 +120,7 @@ def report(items: Sequence[Item], scheme: Scheme) -> dict[str, Any]:
     }
 
 
-def headline(items: Collection[Item], scheme: Scheme) -> dict[str, Any]:
+def headline(items: Sequence[Item], scheme: Scheme) -> dict[str, Any]:
     """The report's main figures alone."""
     spans = _spans(items) if scheme.on_spans else None
     return {"n": len(items), "labels": _label_sets(items), "spans": spans, "rewrites": _rewrites(items)}
@@ -141,12 +141,12 @@ def _named(name: str, found: Figure, reason: str = "", no_data: str = "") -> dic
 
 
 def _labels(
-    items: Iterable[Item], statistic: Callable[[Tally], float | None], value: Callable[[Rating], Hashable]
+    items: Sequence[Item], statistic: Callable[[Tally], float | None], value: Callable[[Rating], Hashable]
 ) -> Figure:
     return figure(statistic, Counter(tuple(map(value, item.labelled)) for item in items if len(item.labelled) > 1))
 
 
-def _label_sets(items: Iterable[Item]) -> dict[str, Any]:
+def _label_sets(items: Sequence[Item]) -> dict[str, Any]:
     return _named("alpha", _labels(items, set_alpha, lambda rating: rating.labels))
 
 
@@ -157,11 +157,11 @@ def _one_label(items: Sequence[Item], code: str) -> dict[str, Any]:
     return fields
 
 
-def _rewrites(items: Iterable[Item]) -> dict[str, Any]:
+def _rewrites(items: Sequence[Item]) -> dict[str, Any]:
     return _named("edit_f1", figure(ratio, Counter(item.edit_counts for item in items)), _("nobody edited anything"))
 
 
-def _spans(items: Iterable[Item]) -> dict[str, Any]:
+def _spans(items: Sequence[Item]) -> dict[str, Any]:
     def touches(a: Tag, b: Tag) -> bool:
         left, right = max(a.start or 0, b.start or 0), min(a.end or 0, b.end or 0)
         return a.code == b.code and (left < right or (left == right and (a.start == a.end or b.start == b.end)))

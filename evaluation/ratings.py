@@ -1,6 +1,6 @@
 """Loads the reviews that agreement is measured on: each person's last save before a sentence was unveiled."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 from django.db.models import Count
@@ -18,15 +18,12 @@ TEXTS = ("sentence__spoken_text", "shown_draft__written_text", "sentence__state_
 
 
 def items_of(project: Project, only: Sequence[int] | None = None) -> list[Item]:
-    return list(each_item(project, only))
-
-
-def each_item(project: Project, only: Sequence[int] | None = None) -> Iterator[Item]:
     counted = SentenceState.objects.of(project).exclude(VEILED).exclude(status=Status.EXCLUDED)
     counted = counted if only is None else counted.filter(pk__in=only)
     independent = Annotation.objects.filter(kind=Kind.REVIEW, independent=True)
     shared = independent.filter(sentence__in=counted.values("pk")).values("sentence")
     shared = shared.annotate(people=Count("author", distinct=True)).filter(people__gt=1).order_by("sentence")
+    items = []
     for sentences in in_batches(shared.values_list("sentence", flat=True)):
         own = independent.filter(sentence__in=sentences).order_by("sentence", "pk")
         rows = list(own.values_list(*FIELDS, *TEXTS, named=True))
@@ -43,4 +40,6 @@ def each_item(project: Project, only: Sequence[int] | None = None) -> Iterator[I
             )
             shown = filter(None, (row.shown_draft__written_text for row in last))
             draft = next(shown, last[0].sentence__state__draft__written_text)
-            yield Item(pk, last[0].sentence__spoken_text, ratings, max(row.created_at for row in last).date(), draft)
+            day = max(row.created_at for row in last).date()
+            items.append(Item(pk, last[0].sentence__spoken_text, ratings, day, draft))
+    return items

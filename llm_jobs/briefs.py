@@ -10,9 +10,8 @@ from django.db.models.functions import Length
 
 from annotation.answers import answer_of
 from annotation.models import SentenceState, Status
-from annotation.visibility import lines_of
 from corpus import guidelines
-from corpus.context import WINDOW, Context, context_of
+from corpus.context import WINDOW, Context, Line, context_of
 from corpus.language import _
 from corpus.models import Project, Sentence, User
 from corpus.records import DEV, TEST, TRAIN, Answer
@@ -110,5 +109,10 @@ def _example(project: Project, pk: int) -> tuple[Context, Answer] | None:
     near = list(SentenceState.objects.around(sentence, reach).select_related("sentence", "final", "exclusion"))
     if any(neighbour.sentence.side in (DEV, TEST) for neighbour in near):
         return None
-    lines = lines_of(near, lambda neighbour: neighbour.final.written_text if neighbour.final else None)
+    lines = list(map(_line, near))
     return context_of(lines, near.index(state), sentence.document.standalone), answer_of(state.final, project.scheme)
+
+
+def _line(state: SentenceState) -> Line:
+    own, final = state.sentence, state.final.written_text if state.final else None
+    return Line(own.position, own.spoken_text, final, own.speaker, state.sensitive, own.given.get("context"))

@@ -30,7 +30,7 @@ def store(project: Project, user: User, drafter: str, model: str, given: Mapping
         except Refusal as refusal:
             raise Refusal(f"{pk}: {refusal}") from refusal
     with transaction.atomic():
-        job = project.jobs.create(drafter=drafter, model=model, started_by=user, state=Job.State.DONE)
+        job = jobs.create(project, Job.Kind.DRAFT, user, drafter=drafter, model=model, state=Job.State.DONE)
         kept = drafts.store(project, job.pk, drafter, model, attempts)
         Job.objects.filter(pk=job.pk).update(total=len(kept), succeeded=len(kept))
     return [attempt.sentence_id for attempt in kept]
