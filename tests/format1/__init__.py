@@ -21,5 +21,11 @@ def unpack_home(home):
     return home
 
 
+def unpack_secret_key(home):
+    """A backup does not hold the key, on which tickets and pseudonyms depend."""
+    with zipfile.ZipFile(FOLDER / "home.zip") as archive:
+        archive.extract("secret_key", home)
+
+
 def full_file(project):
     return FOLDER / f"{project}.full.jsonl"
