@@ -1,12 +1,11 @@
 """Between a sentence's rows in the database and its Dossier, which the full format carries."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
-from django.db.models import BooleanField, Expression, ExpressionWrapper, Model, Q
+from django.db.models import BooleanField, Expression, ExpressionWrapper, Model, Q, QuerySet
 from django.utils import timezone
 
 from annotation import answers, states
@@ -29,113 +28,153 @@ from corpus.models import User
 from corpus.records import Answer, Tag
 from corpus.schemes import Scheme
 
-PEOPLE = {"author", "asked_by", "raised_by", "closed_by", "lifted_by", "chosen_by", "user"}
-STATE_FIELDS = ("draft_failure", "wanted", "blind", "second_round", "unveiled", "hidden_again_at")
-
-M = TypeVar("M", bound=Model)
 Row = dict[str, Any]
+Account = Callable[[str], User]
 
 
 def read(documents: Sequence[int], scheme: Scheme, names: Mapping[int, str], veil: bool) -> dict[int, Dossier]:
     """By sentence. With `veil`, work that reviewers may not yet see is left out, as if it were still to come."""
-
-    def rows(model: type[Model], owner: str, sentence: str, kind: type | None, *more: str) -> dict[int, list[Row]]:
-        """By the id of their owner, with the fields that `kind` has too, and with people by name."""
-        own = {field.name for field in fields(kind)} if kind else set()
-        wanted = [field.name for field in model._meta.concrete_fields if field.name in own or field.name in more]
-        people = PEOPLE.intersection(wanted)
-        found = model._default_manager.filter(**{f"{sentence}__document__in": documents}).order_by("pk")
-        grouped = defaultdict(list)
-        for row in found.values(owner, *wanted):
-            for name in people:
-                row[name] = names.get(row[name])
-            grouped[row.pop(owner)].append(row)
-        return grouped
+    name_of: Callable[[int], Any] = names.get
 
     @cache
     def labels(tags: tuple[Tag, ...], notes: tuple[str, ...]) -> tuple[Label, ...]:
         """The notes are for the cache, since tags that differ only in theirs are equal."""
         return tuple(Label(t.code, scheme.by_code[t.code].name_zh, t.start, t.end, t.note) for t in tags)
 
-    def judgement(row: Row, places: Mapping[int | None, int]) -> Judgement:
-        own = tags.get(pk := row.pop("id"), ())
-        row.update(
-            labels=labels(own, tuple(tag.note for tag in own)),
-            parent=places.get(row["parent"]),
-            shown_draft=places.get(row["shown_draft"]),
+    def judgement(row: Row, places: Mapping[int, int]) -> Judgement:
+        own_tags = tags.get(row["id"], ())
+        return Judgement(
+            kind=row["kind"],
+            written_text=row["written_text"],
+            labels=labels(own_tags, tuple(tag.note for tag in own_tags)),
+            created_at=row["created_at"],
+            labelled=row["labelled"],
+            author=name_of(row["author_id"]),
+            asked_by=name_of(row["asked_by_id"]),
+            drafter=row["drafter"],
+            model=row["model"],
+            prompt_version=row["prompt_version"],
+            context_cut=row["context_cut"],
+            file_name=row["file_name"],
+            parent=places.get(row["parent_id"]),
+            shown_draft=places.get(row["shown_draft_id"]),
+            outcome=row["outcome"],
+            independent=row["independent"],
+            guideline_version=row["guideline_version"],
             questions=tuple(row["questions"]),
-            alerts=tuple(
-                dossier.Alert(a["kind"], *(a[side] and tuple(a[side]) for side in ("spoken", "written")))
-                for a in alerts.get(pk, ())
-            ),
+            all_right=row["all_right"],
+            spot_check=row["spot_check"],
+            seconds=row["seconds"],
+            alerts=tuple(map(alert, alerts.get(row["id"], ()))),
         )
-        return Judgement(**row)
+
+    def alert(row: Row) -> dossier.Alert:
+        spoken, written = row["spoken"], row["written"]
+        return dossier.Alert(row["kind"], spoken and tuple(spoken), written and tuple(written))
 
     def thread(row: Row) -> Thread:
-        said = tuple(Act(**comment) for comment in comments[row.pop("id")])
-        return Thread(**row, comments=said)
+        return Thread(
+            reason=row["reason"],
+            raised_by=name_of(row["raised_by_id"]),
+            created_at=row["created_at"],
+            closed_by=name_of(row["closed_by_id"]),
+            closed_at=row["closed_at"],
+            comments=tuple(map(comment, comments.get(row["id"], ()))),
+        )
 
-    found = SentenceState.objects.filter(sentence__document__in=documents)
-    of_state = ("pk", "status", "since", "draft", "sentence__given", "sentence__side_given")
-    found_states = list(found.values_list(*of_state, _is(VEILED), _is(DRAFT_HIDDEN), *STATE_FIELDS))
-    annotations = rows(Annotation, "sentence", "sentence", Judgement, "id")
+    def comment(row: Row) -> Act:
+        return Act(name_of(row["author_id"]), row["created_at"], row["text"])
+
+    def exclusion(row: Row) -> dossier.Exclusion:
+        return dossier.Exclusion(
+            reason=row["reason"],
+            created_at=row["created_at"],
+            author=name_of(row["author_id"]),
+            lifted_by=name_of(row["lifted_by_id"]),
+            lifted_at=row["lifted_at"],
+        )
+
+    def reopening(row: Row) -> Act:
+        return Act(name_of(row["author_id"]), row["created_at"])
+
+    def gold_choice(row: Row) -> Act:
+        return Act(name_of(row["chosen_by_id"]), text=row["explanation"])
+
+    state_rows: list[Any] = list(
+        SentenceState.objects.filter(sentence__document__in=documents).values(
+            "pk",
+            "status",
+            "since",
+            "draft_id",
+            "draft_failure",
+            "wanted",
+            "blind",
+            "second_round",
+            "unveiled",
+            "hidden_again_at",
+            "sentence__given",
+            "sentence__side_given",
+            is_veiled=_is(VEILED),
+            draft_hidden=_is(DRAFT_HIDDEN),
+        )
+    )
+    annotations = _rows_by("sentence_id", Annotation.objects.filter(sentence__document__in=documents))
     tags = answers.tags_where(scheme, annotation__sentence__document__in=documents)
-    alerts = rows(Alert, "annotation", "annotation__sentence", dossier.Alert)
-    flags, comments = rows(Flag, "sentence", "sentence", Thread, "id"), rows(Comment, "flag", "flag__sentence", Act)
-    exclusions = rows(Exclusion, "sentence", "sentence", dossier.Exclusion)
-    reopenings = rows(Reopening, "sentence", "sentence", Act)
-    gold = rows(Gold, "sentence", "sentence", None, "chosen_by", "explanation")
-    fills = rows(Fill, "state", "state__sentence", None, "user")
+    alerts = _rows_by("annotation_id", Alert.objects.filter(annotation__sentence__document__in=documents))
+    flags = _rows_by("sentence_id", Flag.objects.filter(sentence__document__in=documents))
+    comments = _rows_by("flag_id", Comment.objects.filter(flag__sentence__document__in=documents))
+    exclusions = _rows_by("sentence_id", Exclusion.objects.filter(sentence__document__in=documents))
+    reopenings = _rows_by("sentence_id", Reopening.objects.filter(sentence__document__in=documents))
+    gold = _rows_by("sentence_id", Gold.objects.filter(sentence__document__in=documents))
+    fills = _rows_by("state_id", Fill.objects.filter(state__sentence__document__in=documents))
     dossiers = {}
-    for pk, status, since, draft, given, side_given, veiled, no_draft, *rest in found_states:
-        own, hidden = annotations[pk], veil and veiled
+    for state in state_rows:
+        pk = state["pk"]
+        own = annotations[pk]
+        hidden = veil and state["is_veiled"]
         if hidden:
-            own = [row for row in own if row["kind"] == Kind.DRAFT and not row["asked_by"] and not no_draft]
-        places: dict[int | None, int] = {row["id"]: place for place, row in enumerate(own)}
+            drafts = [row for row in own if row["kind"] == Kind.DRAFT and not row["asked_by_id"]]
+            own = [] if state["draft_hidden"] else drafts
+        places = {row["id"]: place for place, row in enumerate(own)}
         dossiers[pk] = Dossier(
-            given={key: value for key, value in sorted(given.items()) if key != "extra"},
-            side_given=side_given,
-            status=status,
-            set_aside=sum(row["id"] <= since for row in own),
+            given={key: value for key, value in sorted(state["sentence__given"].items()) if key != "extra"},
+            side_given=state["sentence__side_given"],
+            status=state["status"],
             judgements=tuple(judgement(row, places) for row in own),
             threads=() if hidden else tuple(map(thread, flags.get(pk, ()))),
-            exclusions=tuple(dossier.Exclusion(**row) for row in exclusions.get(pk, ())),
-            reopenings=tuple(Act(**row) for row in reopenings.get(pk, ())),
-            gold=Act(gold[pk][0]["chosen_by"], text=gold[pk][0]["explanation"]) if pk in gold else None,
-            draft=places.get(draft),
-            passed=() if hidden else tuple(fill["user"] for fill in fills.get(pk, ())),
-            **dict(zip(STATE_FIELDS, rest, strict=True)),
+            exclusions=tuple(map(exclusion, exclusions.get(pk, ()))),
+            reopenings=tuple(map(reopening, reopenings.get(pk, ()))),
+            gold=gold_choice(gold[pk][0]) if pk in gold else None,
+            draft=places.get(state["draft_id"]),
+            draft_failure=state["draft_failure"],
+            set_aside=sum(row["id"] <= state["since"] for row in own),
+            passed=() if hidden else tuple(name_of(fill["user_id"]) for fill in fills.get(pk, ())),
+            wanted=state["wanted"],
+            blind=state["blind"],
+            second_round=state["second_round"],
+            unveiled=state["unveiled"],
+            hidden_again_at=state["hidden_again_at"],
         )
     return dossiers
+
+
+def _rows_by(column: str, found: QuerySet[Any]) -> dict[int, list[Row]]:
+    """As dicts, which are much quicker to load than model instances."""
+    grouped = defaultdict(list)
+    for row in found.order_by("pk").values():
+        grouped[row[column]].append(row)
+    return grouped
 
 
 def _is(condition: Q) -> Expression:
     return ExpressionWrapper(condition, BooleanField())
 
 
-def restore(pairs: Sequence[tuple[SentenceState, Dossier]], scheme: Scheme, account: Callable[[str], User]) -> None:
+def restore(pairs: Sequence[tuple[SentenceState, Dossier]], scheme: Scheme, account: Account) -> None:
     """Stores the dossiers of new sentences, with their states, which are unsaved."""
-
-    def row_of(model: type[M], source: Any, skipped: Iterable[str] = (), **own: Any) -> M:
-        values = {field.name: getattr(source, field.name) for field in fields(source) if field.name not in skipped}
-        people = {name: account(values[name]) for name in PEOPLE if values.get(name)}
-        return model(**values | people | {"created_at": source.created_at or timezone.now()} | own)
-
-    histories = [
-        [
-            (
-                row_of(Annotation, one, ("labels", "alerts", "parent", "shown_draft"), sentence_id=state.pk),
-                Answer(
-                    one.written_text,
-                    scheme.tidy(Tag(t.label, t.start, t.end, t.note) for t in one.labels),
-                    one.labelled,
-                ),
-            )
-            for one in own.judgements
-        ]
-        for state, own in pairs
-    ]
+    histories = [[_entry(state.pk, one, scheme, account) for one in own.judgements] for state, own in pairs]
     answers.append(scheme, [entry for history in histories for entry in history])
+    now = timezone.now()
     linked: list[Annotation] = []
     later: dict[type[Model], list[Any]] = defaultdict(list)
     for (state, own), history in zip(pairs, histories, strict=True):
@@ -145,25 +184,83 @@ def restore(pairs: Sequence[tuple[SentenceState, Dossier]], scheme: Scheme, acco
             linked += [row] if row.parent or row.shown_draft else []
             later[Alert] += (Alert(annotation=row, kind=a.kind, spoken=a.spoken, written=a.written) for a in one.alerts)
         for thread in own.threads:
-            (flag := row_of(Flag, thread, ["comments"], sentence_id=state.pk)).save()
+            flag = _store_flag(state.pk, thread, account)
             state.flag = state.flag if flag.closed_at else flag
-            later[Comment] += (row_of(Comment, comment, flag=flag) for comment in thread.comments)
+            later[Comment] += (
+                Comment(flag=flag, author=account(act.author), text=act.text, created_at=act.created_at or now)
+                for act in thread.comments
+            )
         for given in own.exclusions:
-            (exclusion := row_of(Exclusion, given, sentence_id=state.pk)).save()
+            exclusion = _store_exclusion(state.pk, given, account)
             state.exclusion = state.exclusion if exclusion.lifted_at else exclusion
-        later[Reopening] += (row_of(Reopening, act, ["text"], sentence_id=state.pk) for act in own.reopenings)
+        later[Reopening] += (
+            Reopening(sentence_id=state.pk, author=account(act.author), created_at=act.created_at or now)
+            for act in own.reopenings
+        )
         if own.gold:
             later[Gold].append(
                 Gold(sentence_id=state.pk, chosen_by=account(own.gold.author), explanation=own.gold.text)
             )
         passed = dict.fromkeys(map(account, own.passed))
         later[Fill] += (Fill(state=state, user=user) for user in passed)
-        for name in STATE_FIELDS:
-            setattr(state, name, getattr(own, name))
         state.draft = None if own.draft is None else rows[own.draft]
-        state.passes, state.since = len(passed), rows[own.set_aside - 1].pk if own.set_aside else 0
+        state.draft_failure = own.draft_failure
+        state.since = rows[own.set_aside - 1].pk if own.set_aside else 0
+        state.passes = len(passed)
+        state.wanted = own.wanted
+        state.blind = own.blind
+        state.second_round = own.second_round
+        state.unveiled = own.unveiled
+        state.hidden_again_at = own.hidden_again_at
         states.settle(state, states.standing(state, history))
     Annotation.objects.bulk_update(linked, ["parent", "shown_draft"])
     SentenceState.objects.bulk_create(state for state, _own in pairs)
     for model, new in later.items():
         model._default_manager.bulk_create(new)
+
+
+def _entry(sentence_id: int, judgement: Judgement, scheme: Scheme, account: Account) -> answers.Entry:
+    """Without its parent and its shown draft, which have no ids yet."""
+    row = Annotation(
+        sentence_id=sentence_id,
+        kind=judgement.kind,
+        created_at=judgement.created_at,
+        author=account(judgement.author) if judgement.author else None,
+        asked_by=account(judgement.asked_by) if judgement.asked_by else None,
+        drafter=judgement.drafter,
+        model=judgement.model,
+        prompt_version=judgement.prompt_version,
+        context_cut=judgement.context_cut,
+        file_name=judgement.file_name,
+        outcome=judgement.outcome,
+        independent=judgement.independent,
+        guideline_version=judgement.guideline_version,
+        questions=judgement.questions,
+        all_right=judgement.all_right,
+        spot_check=judgement.spot_check,
+        seconds=judgement.seconds,
+    )
+    tags = scheme.tidy(Tag(label.label, label.start, label.end, label.note) for label in judgement.labels)
+    return row, Answer(judgement.written_text, tags, judgement.labelled)
+
+
+def _store_flag(sentence_id: int, thread: Thread, account: Account) -> Flag:
+    return Flag.objects.create(
+        sentence_id=sentence_id,
+        reason=thread.reason,
+        raised_by=account(thread.raised_by),
+        created_at=thread.created_at,
+        closed_by=account(thread.closed_by) if thread.closed_by else None,
+        closed_at=thread.closed_at,
+    )
+
+
+def _store_exclusion(sentence_id: int, exclusion: dossier.Exclusion, account: Account) -> Exclusion:
+    return Exclusion.objects.create(
+        sentence_id=sentence_id,
+        reason=exclusion.reason,
+        created_at=exclusion.created_at,
+        author=account(exclusion.author) if exclusion.author else None,
+        lifted_by=account(exclusion.lifted_by) if exclusion.lifted_by else None,
+        lifted_at=exclusion.lifted_at,
+    )

@@ -1,13 +1,15 @@
 """All that a project knows of a document and its sentences beyond their text, as the full format carries it.
 
 People are usernames, and one judgement points to another by its place in the list.
+
+A field's alias is its key in exported files, and never changes. A new field needs a default, since older files lack it.
 """
 
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from annotated_types import Interval, Len, Predicate
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field
 
 from corpus.clock import LATEST_MS
 
@@ -16,126 +18,131 @@ OLDEST = 130
 Count = Annotated[int, Interval(ge=0, lt=2**31)]
 Person = Annotated[str, Len(1, 150), Predicate(str.isprintable)]
 Span = Annotated[tuple[Count, ...], Len(2, 2)]
+Age = Annotated[int, Interval(ge=0, le=OLDEST)]
+Seconds = Annotated[float, Interval(ge=0, le=LATEST_MS / 1000)]
+JudgementKind = Literal["draft", "review", "proposal", "check", "practice", "verdict"]
+ExclusionReason = Literal["filler", "incomplete", "needs_context", "too_short", "context_only", "sensitive"]
 
 
 @dataclass(frozen=True, slots=True)
 class About:
     """The fields of COAS2W Tables 2 and 8, and the consent or licence."""
 
-    source: str = ""
-    uploader: str = ""
-    duration_s: Annotated[float, Interval(ge=0, le=LATEST_MS / 1000)] | None = None
-    topics: tuple[str, ...] = ()
-    age: Annotated[int, Interval(ge=0, le=OLDEST)] | None = None
-    gender: Literal["", "female", "male", "other"] = ""
-    region: str = ""
-    consent: Literal["", "given", "withdrawn"] = ""
-    licence: str = ""
-    note: str = ""
+    source: Annotated[str, Field(alias="source")] = ""
+    uploader: Annotated[str, Field(alias="uploader")] = ""
+    duration_s: Annotated[Seconds | None, Field(alias="duration_s")] = None
+    topics: Annotated[tuple[str, ...], Field(alias="topics")] = ()
+    age: Annotated[Age | None, Field(alias="age")] = None
+    gender: Annotated[Literal["", "female", "male", "other"], Field(alias="gender")] = ""
+    region: Annotated[str, Field(alias="region")] = ""
+    consent: Annotated[Literal["", "given", "withdrawn"], Field(alias="consent")] = ""
+    licence: Annotated[str, Field(alias="licence")] = ""
+    note: Annotated[str, Field(alias="note")] = ""
     # Their sentences stand as context, and are not reviewed.
-    context_speakers: tuple[str, ...] = ()
+    context_speakers: Annotated[tuple[str, ...], Field(alias="context_speakers")] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Facts:
     """Of a document. Its `family` is named after the first of the documents that split together with it."""
 
-    name: Annotated[str, Len(1, 1_000)]
-    about: About = About()
-    standalone: bool = False
-    numbered: bool = False
-    family: str = ""
+    name: Annotated[str, Len(1, 1_000), Field(alias="name")]
+    about: Annotated[About, Field(alias="about")] = About()
+    standalone: Annotated[bool, Field(alias="standalone")] = False
+    numbered: Annotated[bool, Field(alias="numbered")] = False
+    family: Annotated[str, Field(alias="family")] = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Label:
-    label: str
-    name: str = ""
-    start: Count | None = None
-    end: Count | None = None
-    note: str = ""
+    label: Annotated[str, Field(alias="label")]
+    name: Annotated[str, Field(alias="name")] = ""
+    start: Annotated[Count | None, Field(alias="start")] = None
+    end: Annotated[Count | None, Field(alias="end")] = None
+    note: Annotated[str, Field(alias="note")] = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Alert:
-    kind: Literal["number", "negation", "name", "borrowed", "labels"]
-    spoken: Span | None = None
-    written: Span | None = None
+    kind: Annotated[Literal["number", "negation", "name", "borrowed", "labels"], Field(alias="kind")]
+    spoken: Annotated[Span | None, Field(alias="spoken")] = None
+    written: Annotated[Span | None, Field(alias="written")] = None
 
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
-    kind: Literal["draft", "review", "proposal", "check", "practice", "verdict"]
-    written_text: Annotated[str, Len(1, 5_000)]
-    labels: tuple[Label, ...]
-    created_at: AwareDatetime
-    labelled: bool = True
-    author: Person | None = None
-    asked_by: Person | None = None
-    drafter: Annotated[str, Len(0, 70)] = ""
-    model: str = ""
-    prompt_version: Count | None = None
-    context_cut: bool = False
-    file_name: str = ""
-    parent: Count | None = None
-    shown_draft: Count | None = None
-    outcome: Literal["", "accepted", "relabelled", "rewritten"] = ""
-    independent: bool = False
-    guideline_version: Count | None = None
-    questions: tuple[bool, ...] = ()
-    all_right: bool = False
-    spot_check: bool = False
-    seconds: float | None = None
-    alerts: tuple[Alert, ...] = ()
+    kind: Annotated[JudgementKind, Field(alias="kind")]
+    written_text: Annotated[str, Len(1, 5_000), Field(alias="written_text")]
+    labels: Annotated[tuple[Label, ...], Field(alias="labels")]
+    created_at: Annotated[AwareDatetime, Field(alias="created_at")]
+    labelled: Annotated[bool, Field(alias="labelled")] = True
+    author: Annotated[Person | None, Field(alias="author")] = None
+    asked_by: Annotated[Person | None, Field(alias="asked_by")] = None
+    drafter: Annotated[str, Len(0, 70), Field(alias="drafter")] = ""
+    model: Annotated[str, Field(alias="model")] = ""
+    prompt_version: Annotated[Count | None, Field(alias="prompt_version")] = None
+    context_cut: Annotated[bool, Field(alias="context_cut")] = False
+    file_name: Annotated[str, Field(alias="file_name")] = ""
+    parent: Annotated[Count | None, Field(alias="parent")] = None
+    shown_draft: Annotated[Count | None, Field(alias="shown_draft")] = None
+    outcome: Annotated[Literal["", "accepted", "relabelled", "rewritten"], Field(alias="outcome")] = ""
+    independent: Annotated[bool, Field(alias="independent")] = False
+    guideline_version: Annotated[Count | None, Field(alias="guideline_version")] = None
+    questions: Annotated[tuple[bool, ...], Field(alias="questions")] = ()
+    all_right: Annotated[bool, Field(alias="all_right")] = False
+    spot_check: Annotated[bool, Field(alias="spot_check")] = False
+    seconds: Annotated[float | None, Field(alias="seconds")] = None
+    alerts: Annotated[tuple[Alert, ...], Field(alias="alerts")] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Act:
     """A comment, a reopening, or the choice of a gold sentence."""
 
-    author: Person
-    created_at: AwareDatetime | None = None
-    text: str = ""
+    author: Annotated[Person, Field(alias="author")]
+    created_at: Annotated[AwareDatetime | None, Field(alias="created_at")] = None
+    text: Annotated[str, Field(alias="text")] = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Thread:
-    reason: Literal["labels", "rewrite", "transcript", "guideline", "other"]
-    raised_by: Person
-    created_at: AwareDatetime
-    closed_by: Person | None = None
-    closed_at: AwareDatetime | None = None
-    comments: tuple[Act, ...] = ()
+    reason: Annotated[Literal["labels", "rewrite", "transcript", "guideline", "other"], Field(alias="reason")]
+    raised_by: Annotated[Person, Field(alias="raised_by")]
+    created_at: Annotated[AwareDatetime, Field(alias="created_at")]
+    closed_by: Annotated[Person | None, Field(alias="closed_by")] = None
+    closed_at: Annotated[AwareDatetime | None, Field(alias="closed_at")] = None
+    comments: Annotated[tuple[Act, ...], Field(alias="comments")] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Exclusion:
-    reason: Literal["filler", "incomplete", "needs_context", "too_short", "context_only", "sensitive"]
-    created_at: AwareDatetime
-    author: Person | None = None
-    lifted_by: Person | None = None
-    lifted_at: AwareDatetime | None = None
+    reason: Annotated[ExclusionReason, Field(alias="reason")]
+    created_at: Annotated[AwareDatetime, Field(alias="created_at")]
+    author: Annotated[Person | None, Field(alias="author")] = None
+    lifted_by: Annotated[Person | None, Field(alias="lifted_by")] = None
+    lifted_at: Annotated[AwareDatetime | None, Field(alias="lifted_at")] = None
 
 
 @dataclass(frozen=True, slots=True)
 class Dossier:
-    given: dict[str, Any] = field(default_factory=dict)  # the id and the context that the imported row had
-    side_given: bool = False
-    status: str = ""  # for readers; an import derives it again from the rest
-    judgements: tuple[Judgement, ...] = ()
-    threads: tuple[Thread, ...] = ()
-    exclusions: tuple[Exclusion, ...] = ()
-    reopenings: tuple[Act, ...] = ()
-    gold: Act | None = None
-    draft: Count | None = None
-    draft_failure: str = ""
-    set_aside: Count = 0  # how many of the first judgements a reopening set aside
-    passed: tuple[Person, ...] = ()
-    wanted: Annotated[int, Interval(ge=1, le=100)] = 1
-    blind: bool = False
-    second_round: bool = False
-    unveiled: bool = False
-    hidden_again_at: AwareDatetime | None = None
+    # The id and the context that the imported row had.
+    given: Annotated[dict[str, Any], Field(alias="given")] = field(default_factory=dict)
+    side_given: Annotated[bool, Field(alias="side_given")] = False
+    status: Annotated[str, Field(alias="status")] = ""  # for readers; an import derives it again from the rest
+    judgements: Annotated[tuple[Judgement, ...], Field(alias="judgements")] = ()
+    threads: Annotated[tuple[Thread, ...], Field(alias="threads")] = ()
+    exclusions: Annotated[tuple[Exclusion, ...], Field(alias="exclusions")] = ()
+    reopenings: Annotated[tuple[Act, ...], Field(alias="reopenings")] = ()
+    gold: Annotated[Act | None, Field(alias="gold")] = None
+    draft: Annotated[Count | None, Field(alias="draft")] = None
+    draft_failure: Annotated[str, Field(alias="draft_failure")] = ""
+    set_aside: Annotated[Count, Field(alias="set_aside")] = 0  # how many of the first judgements a reopening set aside
+    passed: Annotated[tuple[Person, ...], Field(alias="passed")] = ()
+    wanted: Annotated[int, Interval(ge=1, le=100), Field(alias="wanted")] = 1
+    blind: Annotated[bool, Field(alias="blind")] = False
+    second_round: Annotated[bool, Field(alias="second_round")] = False
+    unveiled: Annotated[bool, Field(alias="unveiled")] = False
+    hidden_again_at: Annotated[AwareDatetime | None, Field(alias="hidden_again_at")] = None
 
     @property
     def people(self) -> set[str]:

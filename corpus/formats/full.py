@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from annotated_types import Interval, Len
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from corpus import schemes
 from corpus.clock import LATEST_MS
@@ -25,24 +25,27 @@ Time = Annotated[int, Interval(ge=0, le=LATEST_MS)]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Line:
-    """The fields from `context` to `spans` repeat the history for readers who want only the result."""
+    """The fields from `context` to `spans` repeat the history for readers who want only the result.
 
-    chengwen: Literal[1]
-    id: Identifier | None = None
-    document: Facts
-    position: Count
-    split: Literal["", "train", "dev", "test"] = ""
-    speaker: str = ""
-    start_ms: Time | None = None
-    end_ms: Time | None = None
-    spoken_text: Annotated[str, Len(1, MAX_SENTENCE)]
-    context: str | None = None
-    written_text: str | None = None
-    error_type: tuple[Identifier, ...] | None = None
-    spans: tuple[Label, ...] = ()
-    extra: dict[str, Any] = field(default_factory=dict)
-    history: Dossier
-    scheme: dict[str, Any] | None = None  # on a file's first line
+    A field's alias is its key in exported files, and never changes.
+    """
+
+    chengwen: Annotated[Literal[1], Field(alias="chengwen")]
+    id: Annotated[Identifier | None, Field(alias="id")] = None
+    document: Annotated[Facts, Field(alias="document")]
+    position: Annotated[Count, Field(alias="position")]
+    split: Annotated[Literal["", "train", "dev", "test"], Field(alias="split")] = ""
+    speaker: Annotated[str, Field(alias="speaker")] = ""
+    start_ms: Annotated[Time | None, Field(alias="start_ms")] = None
+    end_ms: Annotated[Time | None, Field(alias="end_ms")] = None
+    spoken_text: Annotated[str, Len(1, MAX_SENTENCE), Field(alias="spoken_text")]
+    context: Annotated[str | None, Field(alias="context")] = None
+    written_text: Annotated[str | None, Field(alias="written_text")] = None
+    error_type: Annotated[tuple[Identifier, ...] | None, Field(alias="error_type")] = None
+    spans: Annotated[tuple[Label, ...], Field(alias="spans")] = ()
+    extra: Annotated[dict[str, Any], Field(alias="extra")] = field(default_factory=dict)
+    history: Annotated[Dossier, Field(alias="history")]
+    scheme: Annotated[dict[str, Any] | None, Field(alias="scheme")] = None  # on a file's first line
 
 
 LINE = TypeAdapter(Line)
@@ -78,7 +81,7 @@ def rows(facts: Facts, records: Sequence[Record], scheme: Scheme, opens_file: bo
             history=record.dossier,
             scheme=schemes.to_json(scheme) if opens_file and position == 1 else None,
         )
-        yield LINE.dump_python(line, mode="json")
+        yield LINE.dump_python(line, mode="json", by_alias=True)
 
 
 def read(found: Iterable[Row]) -> Transcript:

@@ -10,7 +10,14 @@ from typing import Any
 from filelock import FileLock
 
 from corpus.refusal import Refusal
-from evaluation.training.task import Task
+from evaluation.training.task import LORA, SEQ2SEQ, TAGGER, Task
+
+# The module that trains by each method. Only the one in use is imported, since two of them need torch.
+TRAINERS = {
+    TAGGER: "evaluation.training.tagger",
+    LORA: "evaluation.training.lora",
+    SEQ2SEQ: "evaluation.training.seq2seq",
+}
 
 if __name__ == "__main__":
     channel, sys.stdout = sys.stdout, sys.stderr  # libraries print too
@@ -21,7 +28,7 @@ if __name__ == "__main__":
     task = Task.load(Path(sys.argv[1]))
     with FileLock(task.folder / "lock"):
         try:
-            import_module(f"evaluation.training.{task.method}").train(task, task.examples(), tell)
+            import_module(TRAINERS[task.method]).train(task, task.examples(), tell)
         except Refusal as refusal:
             tell(str(refusal))
             sys.exit(1)

@@ -1,7 +1,7 @@
 """The tagger: trains it, tunes its thresholds on a part of the train split, and drafts with it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from statistics import fmean
@@ -44,7 +44,19 @@ def train(task: Task, examples: Sequence[Example], report: Report) -> None:
     if not scheme.on_spans:
         drafts = [rules.rewritten(one.clues.text, light.chances(one.clues), thresholds).written_text for one in lessons]
         Labeller.trained(task.folder, examples, drafts, scheme)
-    write_json(task.folder / FILE, {"rules": rules.rows, "thresholds": asdict(thresholds)})
+    _save(task.folder, rules, thresholds)
+
+
+def _save(folder: Path, rules: Rules, thresholds: Thresholds) -> None:
+    """Trained models keep this file, so its keys never change."""
+    stored = {"delete": thresholds.delete, "rule": thresholds.rule, "encoder": thresholds.encoder}
+    write_json(folder / FILE, {"rules": rules.rows, "thresholds": stored})
+
+
+def _load(folder: Path) -> tuple[Rules, Thresholds]:
+    own = read_json(folder / FILE)
+    stored = own["thresholds"]
+    return Rules(own["rules"]), Thresholds(delete=stored["delete"], rule=stored["rule"], encoder=stored["encoder"])
 
 
 def _tuned(
@@ -70,8 +82,7 @@ def _tuned(
 class TaggerDrafter:
     def __init__(self, setup: Setup) -> None:
         self.task = task = Task.load(Path(setup.folder))
-        own = read_json(task.folder / FILE)
-        self.rules, self.thresholds = Rules(own["rules"]), Thresholds(**own["thresholds"])
+        self.rules, self.thresholds = _load(task.folder)
         self.light, self.labeller = Light(task.folder, self.rules), Labeller(task.folder)
         self.encoder = module_of("ml", ENCODER).Encoder(task, self.rules) if task.base else None
 

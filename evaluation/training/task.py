@@ -1,9 +1,12 @@
-"""What a training process is given, and how it tells of its progress. Both go through the model's folder."""
+"""What a training process is given, and how it tells of its progress. Both go through the model's folder.
+
+Trained models keep these files, so the keys and the methods' names in them never change.
+"""
 
 import json
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +34,35 @@ class Settings:
     seed: int = 0
     trust_remote_code: bool = False
 
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "epochs": self.epochs,
+            "batch_size": self.batch_size,
+            "accumulation": self.accumulation,
+            "learning_rate": self.learning_rate,
+            "steps": self.steps,
+            "rank": self.rank,
+            "alpha": self.alpha,
+            "dropout": self.dropout,
+            "seed": self.seed,
+            "trust_remote_code": self.trust_remote_code,
+        }
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Settings":
+        return cls(
+            epochs=stored["epochs"],
+            batch_size=stored["batch_size"],
+            accumulation=stored["accumulation"],
+            learning_rate=stored["learning_rate"],
+            steps=stored["steps"],
+            rank=stored["rank"],
+            alpha=stored["alpha"],
+            dropout=stored["dropout"],
+            seed=stored["seed"],
+            trust_remote_code=stored["trust_remote_code"],
+        )
+
 
 DEFAULTS = {
     TAGGER: Settings(epochs=3, batch_size=16, accumulation=1, learning_rate=6e-5),
@@ -45,6 +77,17 @@ class Example:
     answer: Answer
     messages: Sequence[dict[str, str]] = ()  # for a model that is prompted; the last one is the reply
 
+    def to_json(self) -> dict[str, Any]:
+        tags = [{"code": tag.code, "start": tag.start, "end": tag.end, "note": tag.note} for tag in self.answer.tags]
+        answer = {"written_text": self.answer.written_text, "tags": tags, "labelled": self.answer.labelled}
+        return {"spoken": self.spoken, "answer": answer, "messages": self.messages}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Example":
+        answer = stored["answer"]
+        tags = tuple(Tag(tag["code"], tag["start"], tag["end"], tag["note"]) for tag in answer["tags"])
+        return cls(stored["spoken"], Answer(answer["written_text"], tags, answer["labelled"]), stored["messages"])
+
 
 @dataclass(frozen=True)
 class Task:
@@ -57,23 +100,19 @@ class Task:
     def save(self, examples: Sequence[Example]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         own = {"method": self.method, "base": self.base, "scheme": schemes.to_json(self.scheme)}
-        write_json(self.folder / TASK_FILE, own | {"settings": asdict(self.settings)})
+        write_json(self.folder / TASK_FILE, own | {"settings": self.settings.to_json()})
         with (self.folder / EXAMPLES_FILE).open("w", encoding="utf-8") as file:
-            file.writelines(json.dumps(asdict(example), ensure_ascii=False) + "\n" for example in examples)
+            file.writelines(json.dumps(example.to_json(), ensure_ascii=False) + "\n" for example in examples)
 
     @classmethod
     def load(cls, folder: Path) -> "Task":
         own = read_json(folder / TASK_FILE)
         scheme = schemes.from_json(own["scheme"], own["scheme"]["name"])
-        return cls(folder, own["method"], own["base"], scheme, Settings(**own["settings"]))
+        return cls(folder, own["method"], own["base"], scheme, Settings.from_json(own["settings"]))
 
     def examples(self) -> list[Example]:
         with (self.folder / EXAMPLES_FILE).open(encoding="utf-8") as file:
-            rows = list(map(json.loads, file))
-        answers = (
-            replace(Answer(**row["answer"]), tags=tuple(Tag(**t) for t in row["answer"]["tags"])) for row in rows
-        )
-        return [Example(row["spoken"], answer, row["messages"]) for row, answer in zip(rows, answers, strict=True)]
+            return [Example.from_json(json.loads(line)) for line in file]
 
 
 def shuffled(examples: Sequence[Example], seed: int) -> list[Example]:
