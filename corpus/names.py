@@ -1,6 +1,8 @@
 """What a Chinese person's name looks like. Give these patterns simplified text."""
 
 import re
+from collections.abc import Iterator
+from itertools import accumulate
 
 import rjieba
 
@@ -33,8 +35,32 @@ NO_NAMES = {
     "宁可",
     "钱财",
     "余生",
+    "刘海",
+    "李子",
+    "王权",
+    "白开水",
+    "白花花",
 }
-FULL = re.compile(f"{SURNAME}[\u4e00-\u9fff]{{1,2}}")
+FULL = re.compile(f"(?P<surname>{SURNAME})(?P<given>[\u4e00-\u9fff]{{1,2}})")
+# Characters that are usual in given names.
+GIVEN = (
+    "[秀兰英华玉珍芳桂淑凤梅云霞萍琴红丽娟燕敏静艳娜莉玲芬香莲菊翠素惠慧美月花荣珠芝蓉娥娣妹爱巧彩雪婷婉倩颖琳璐瑶洁晶丹"
+    "薇莹怡欣悦雅佳思诗梦雨馨蕾媛娇妮姗珊琼瑛瑾璇琪茜菲萱蕊芸芹苹荷莺虹贞姣婕妍娴姝娅婵嫦黛芙茹蕙银招盼引冬春秋夏晓小"
+    "建国军民伟强勇刚平明文志永德福海林山江河金生成忠义仁礼智信孝善良才财富贵宝祥瑞庆喜寿康健安宁顺发达兴旺昌盛隆茂根"
+    "树松柏森栋梁柱铁钢锋峰岩磊石波涛洪浩泽润清源泉水渊滨鹏飞龙虎彪骏鸿鹤麟杰俊豪雄武斌彬兵卫东南北中正光辉亮耀炳焕灿"
+    "煜炜晖旭阳晨曦星天宇宙航凯超毅坚立新振学书宏弘广远长久恒庭家世继承传绍延守克启开先元宗祖培增进胜利功威权政治邦士"
+    "子少大万有来全会友和同定吉嘉锦鑫铭钧锡镇贤哲睿博彦轩涵然昊皓晋坤乾奎魁勋诚谦亚一三凡汉京维向景敬应兆占连满保存显"
+    "章凌冰雷震霖青红益乐欢宜如若心恩慈君卿相朝跃援抗农群力为雯菁璋琦玮珂瑜钰岚楠桐枫杏桃柳竹仙灵秉厚宽道本济湘淮川]"
+)
+USUAL_NAME = re.compile(f"{SURNAME}{GIVEN}{{1,2}}")
+# Few everyday words begin with these, so what the dictionary has after them is a given name.
+PLAIN_SURNAMES = tuple("王李张刘陈杨赵吴郭郑冯邓曹蒋袁潘蔡彭吕卢姚崔廖贾邹邱薛郝龚邵徐孙")
+ROLE = (
+    "(?:同学|护士|记者|警官|律师|会计|院长|[局处科部班组所站]长|教练|导演|家属|女儿|儿子|老[头太汉人]|[爸妈哥姐爷奶]{1,2}"
+    "|[老总工叔姨婶嫂某氏家]|某某)"
+)
+NOT_IN_FULL = re.compile(f"{SURNAME}(?:{TITLE}|{ROLE})|孙女[儿婿]?|孙媳妇?")
+ADDRESSED = re.compile(f"{SURNAME}(?:{GIVEN}{{0,2}}{TITLE}|[总哥姐叔姨婶]|某某?)|[老小阿]{SURNAME}")
 
 
 def is_name(text: str) -> bool:
@@ -43,3 +69,53 @@ def is_name(text: str) -> bool:
         return False
     words = rjieba.tag(text)
     return len(words) > 1 or words[0][1].startswith("nr") or bool(re.search(f"{TITLE}$", text))
+
+
+def is_full_name(text: str) -> bool:
+    """Whether these words look like a surname and a given name, and like nothing else: 王秀兰; not 胡同 or 高寿."""
+    if not may_be_full_name(text):
+        return False
+    usual = bool(USUAL_NAME.fullmatch(text))
+    if rjieba.has_word(text):
+        return usual and is_tagged_as_name(text) and (len(text) > 2 or text.startswith(PLAIN_SURNAMES))
+    return usual or (len(text) > 2 and is_tagged_as_name(text) and bool(re.fullmatch(GIVEN, text[-1])))
+
+
+def may_be_full_name(text: str) -> bool:
+    """Enough where a name is expected: 高峰 and 王铁蛋; not 顾客 or 王老师."""
+    if text in NO_NAMES or not FULL.fullmatch(text) or NOT_IN_FULL.fullmatch(text):
+        return False
+    if not rjieba.has_word(text) or USUAL_NAME.fullmatch(text):
+        return True
+    return is_tagged_as_name(text) and text.startswith(PLAIN_SURNAMES)
+
+
+def is_tagged_as_name(text: str) -> bool:
+    words = rjieba.tag(text)
+    return len(words) == 1 and words[0][1].startswith("nr")
+
+
+def given_name(name: str) -> str:
+    """That of a full name, if it has two characters. One alone says too little."""
+    full = FULL.fullmatch(name)
+    return full["given"] if full and len(full["given"]) == 2 else ""
+
+
+def begins_with_a_word(text: str) -> bool:
+    """As 高中老师 does, and 常德来 in 我是常德来的."""
+    return rjieba.has_word(text[:2]) and not text.startswith(PLAIN_SURNAMES) and not rjieba.has_word(text)
+
+
+def guessed(plain: str) -> Iterator[tuple[int, int]]:
+    """Where a text seems to name someone: 王秀兰, 王奶奶, 老李."""
+    if not (USUAL_NAME.search(plain) or ADDRESSED.search(plain)):
+        return
+    tagged = rjieba.tag(plain)
+    edges = list(accumulate((len(word) for word, _tag in tagged), initial=0))
+    ends = set(edges)
+    for (word, tag), start in zip(tagged, edges, strict=False):
+        addressed = ADDRESSED.match(plain, start)
+        if addressed and addressed.end() in ends and is_name(addressed[0]) and not begins_with_a_word(addressed[0]):
+            yield addressed.span()
+        elif tag.startswith("nr") and is_full_name(word):
+            yield start, start + len(word)

@@ -1,18 +1,21 @@
 """Replaces personal data in a document's records: one placeholder for one value, wherever it stands."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import accumulate
 from typing import Any, TypeVar
 
-from corpus import mentions, personal
+from corpus import mentions
+from corpus.context import WINDOW
 from corpus.dossier import Act, Alert, Dossier, Facts, Judgement, Label
 from corpus.formats import cs2w
-from corpus.mentions import NUMERAL, Mention
-from corpus.personal import ADDRESS, NAME
+from corpus.known import Known, street_of
+from corpus.personal import ADDRESS, NAME, NUMBER_KINDS, Mention
 from corpus.records import Answer, Record, Tag
+from corpus.traces import Traces
 
 T = TypeVar("T")
 Spanned = TypeVar("Spanned", Tag, Label)
@@ -41,75 +44,123 @@ class Redacted:
 
 
 class Redactor:
-    """`chosen` gives the kind of each value to replace; certain numbers are replaced too, unless they are `kept`.
+    """`chosen` gives the kind of each value to replace; what is certain is replaced too, unless it is `kept`.
     `people` are usernames, each with the pseudonym that takes its place in comments and file names."""
 
     def __init__(self, chosen: Mapping[str, str], kept: Collection[str], people: Mapping[str, str]) -> None:
-        self.chosen, self.kept = chosen, kept
+        self.known = Known(chosen, kept)
         self.placeholders: dict[str, str] = {}
         self.kinds: Counter[str] = Counter()
         self.people = {name.casefold(): pseudonym for name, pseudonym in people.items()}
-        self._usernames = _any_of([re.escape(name) for name in self.people], "(?<![A-Za-z0-9])(?:{})(?![A-Za-z0-9])")
-        self._names = personal.name_pattern(names) if (names := _of_kind(chosen, NAME)) else None
-        streets = [" ?".join(f"{NUMERAL}+" if c == "#" else re.escape(c) for c in v) for v in _of_kind(chosen, ADDRESS)]
-        self._streets = _any_of(streets, "{}")
-        self._pieces: dict[str, Mention] = {}
+        usernames = "|".join(map(re.escape, sorted(self.people, key=len, reverse=True)))
+        self._usernames = re.compile(f"(?<![A-Za-z0-9])(?:{usernames})(?![A-Za-z0-9])", re.IGNORECASE)
+        self._in_document = Known()  # the numbers of the document at hand, and its names and addresses beyond `chosen`
+        self._traces: Traces | None = None  # of the record at hand
         self._file_name = cache(lambda name: self._unsigned(self.field(name)))
 
     def document(self, facts: Facts, records: Sequence[Record]) -> tuple[Facts, list[Record]]:
         texts = [record.spoken_text for record in records]
-        along = list(map(mentions.numbers, texts)) if facts.standalone else mentions.numbers_along(texts)
-        # A rewrite or an imported context may hold just the piece of a number that one sentence had.
-        pieces = (
-            (mentions.digits_of(text[m.start : m.end]), m) for text, own in zip(texts, along, strict=True) for m in own
-        )
-        self._pieces = {digits: m for digits, m in pieces if self._replaces(m) and m.kind != personal.EMAIL}
-        about = facts.about
-        values: dict[str, Any] = {
-            name: self.field(getattr(about, name)) for name in ("source", "uploader", "region", "licence", "note")
-        }
-        values |= {name: tuple(map(self.field, getattr(about, name))) for name in ("topics", "context_speakers")}
-        facts = replace(
-            facts, name=self.field(facts.name), family=self.field(facts.family), about=replace(about, **values)
-        )
-        return facts, [self._record(record, own) for record, own in zip(records, along, strict=True)]
+        speakers = dict.fromkeys([*(record.speaker for record in records), *facts.about.context_speakers])
+        along = self._along(texts, speakers, facts.standalone)
+        facts = self._facts(facts)
+        shown_as = {speaker: self.field(speaker) for speaker in speakers}
+        reach = 0 if facts.standalone else WINDOW
+        replaced_near: dict[int, list[tuple[str, Mention]]] = defaultdict(list)
+        for index, own in enumerate(along):
+            for mention in own:
+                for near in range(index - reach, index + reach + 1):
+                    replaced_near[near].append((texts[index][mention.start : mention.end], mention))
+        redacted = []
+        for index, record in enumerate(records):
+            self._traces = Traces(replaced_near[index]) if index in replaced_near else None
+            redacted.append(self._record(record, self._replaced(texts[index], along[index]), shown_as[record.speaker]))
+        self._in_document, self._traces = Known(), None
+        return facts, redacted
 
     def text(self, text: str) -> str:
         return self._speech(text).text
 
     def field(self, text: str, label: str = "") -> str:
-        return self._replaced(text, mentions.numbers(text, label)).text
+        return text and self._replaced(text, self._find(text, label)).text
+
+    def _along(self, texts: Sequence[str], speakers: Collection[str], standalone: bool) -> list[list[Mention]]:
+        """What to replace in each spoken text. What one sentence gives evidence for goes from the others too."""
+        numbers = map(mentions.numbers, texts) if standalone else mentions.numbers_along(texts)
+        others = mentions.names_and_addresses_along(texts, standalone)
+        along = [self._to_replace(own + more) if own or more else [] for own, more in zip(numbers, others, strict=True)]
+        of_speakers = self._to_replace([name for speaker in speakers for name in mentions.of_speaker(speaker)])
+        values = {}
+        for mention in (*of_speakers, *(mention for own in along for mention in own)):
+            if mention.kind in NUMBER_KINDS:
+                if not standalone:  # among unrelated sentences, a few digits are no piece of another's number
+                    values[mention.value] = mention.kind
+            elif mention.value not in self.known.replaced:
+                values[mention.value] = mention.kind
+        self._in_document = Known(values, self.known.kept)
+        return [own + self._known_in(text) + self._pieces(text) for text, own in zip(texts, along, strict=True)]
+
+    def _facts(self, facts: Facts) -> Facts:
+        about = facts.about
+        values: dict[str, Any] = {
+            name: self.field(getattr(about, name)) for name in ("source", "uploader", "region", "licence", "note")
+        }
+        values |= {name: tuple(map(self.field, getattr(about, name))) for name in ("topics", "context_speakers")}
+        return replace(
+            facts, name=self.field(facts.name), family=self.field(facts.family), about=replace(about, **values)
+        )
 
     def _speech(self, text: str) -> Redacted:
-        found = mentions.numbers(text)
-        if self._pieces:
-            runs = personal.DIGITS.finditer(personal.plain_form(text).translate(personal.SPOKEN_DIGITS))
-            known = ((run, self._pieces.get(mentions.digits_of(run[0]))) for run in runs)
-            found = [*(replace(piece, start=run.start(), end=run.end()) for run, piece in known if piece), *found]
-        return self._replaced(text, found)
+        return self._replaced(text, [*self._find(text, None), *self._traces_in(text), *self._pieces(text)])
 
-    def _replaces(self, mention: Mention) -> bool:
-        return mention.value in self.chosen or (mention.certain and mention.value not in self.kept)
+    def _find(self, text: str, label: str | None) -> list[Mention]:
+        found = mentions.numbers(text, label) + mentions.names_and_addresses(text)
+        return self._known_in(text) + (self._to_replace(found) if found else [])
 
-    def _replaced(self, text: str, numbers: Sequence[Mention]) -> Redacted:
-        found = list(filter(self._replaces, numbers))
-        for kind, pattern in ((NAME, self._names), (ADDRESS, self._streets)):
-            for match in pattern.finditer(personal.plain_form(text)) if pattern else ():
-                found.append(Mention(*match.span(), kind, mentions.value_of(kind, match[0])))
+    def _to_replace(self, found: list[Mention]) -> list[Mention]:
+        return [
+            mention
+            for mention in found
+            if (mention.certain or mention.value in self.known.replaced) and not self.known.keeps(mention)
+        ]
+
+    def _known_in(self, text: str) -> list[Mention]:
+        found = self.known.find(text) if self.known.replaced else []
+        return found + self._in_document.find(text) if self._in_document.replaced else found
+
+    def _pieces(self, text: str) -> list[Mention]:
+        if not self._in_document.replaced:
+            return []
+        return self._outside_kept(text, list(self._in_document.pieces(text, quantities=False)))
+
+    def _traces_in(self, text: str) -> list[Mention]:
+        return self._outside_kept(text, list(self._traces.find(text))) if self._traces else []
+
+    def _outside_kept(self, text: str, parts: list[Mention]) -> list[Mention]:
+        """A kept value may share a part with a replaced one, as two numbers share an area code."""
+        if not (parts and self.known.kept):
+            return parts
+        kept = list(filter(self.known.keeps, mentions.numbers(text) + mentions.likely(text)))
+        return [part for part in parts if not any(map(part.overlaps, kept))]
+
+    def _replaced(self, text: str, found: Sequence[Mention]) -> Redacted:
         if not found:
             return Redacted(text)
         parts, changes, at = [], [], 0
         for mention in mentions.apart(found):
-            if mention.value not in self.placeholders:
-                self.kinds[mention.kind] += 1
-                self.placeholders[mention.value] = f"[{mention.kind.upper()}_{self.kinds[mention.kind]}]"
-            parts += [text[at : mention.start], self.placeholders[mention.value]]
+            parts += [text[at : mention.start], self._placeholder(mention)]
             changes.append((mention.start, mention.end, len(parts[-1])))
             at = mention.end
         return Redacted("".join(parts) + text[at:], changes)
 
-    def _record(self, record: Record, numbers: Sequence[Mention]) -> Record:
-        spoken, answer = self._replaced(record.spoken_text, numbers), record.answer
+    def _placeholder(self, mention: Mention) -> str:
+        value = street_of(mention.value) if mention.kind == ADDRESS else mention.value
+        if value not in self.placeholders:
+            self.kinds[mention.kind] += 1
+            self.placeholders[value] = f"[{mention.kind.upper()}_{self.kinds[mention.kind]}]"
+        return self.placeholders[value]
+
+    def _record(self, record: Record, spoken: Redacted, speaker: str) -> Record:
+        answer = record.answer
         if answer:
             tags = tuple(dict.fromkeys(self._tag(tag, spoken) for tag in answer.tags))
             answer = Answer(self.text(answer.written_text), tags, answer.labelled)
@@ -119,33 +170,46 @@ class Redactor:
             record,
             spoken_text=spoken.text,
             id=self._value(record.id, ""),
-            speaker=record.speaker and self.field(record.speaker),
+            speaker=speaker,
             context=record.context and self.text(record.context),
             answer=answer,
-            extra={**strings, **self._value(others, "")},
+            extra={**strings, **self._value(others, "", is_column=True)} if others else strings,
             dossier=record.dossier and self._dossier(record.dossier, spoken),
         )
 
     def _tag(self, tag: Spanned, spoken: Redacted) -> Spanned:
         return spoken.moved(replace(tag, note=self._remark(tag.note)) if tag.note else tag)
 
-    def _value(self, value: Any, label: str) -> Any:
+    def _value(self, value: Any, label: str, is_column: bool = False) -> Any:
+        """An imported column may repeat the sentence, so it loses the traces too. An id does not."""
         if isinstance(value, dict):
-            return {self.field(key): self._value(inner, key) for key, inner in sorted(value.items())}
+            return {self.field(key): self._value(inner, key, is_column) for key, inner in sorted(value.items())}
         if isinstance(value, list):
-            return [self._value(inner, label) for inner in value]
-        typed = mentions.as_text(value)
-        return text if (text := self.field(typed, label)) != typed else value
+            if is_column and self._traces and all(isinstance(inner, str) for inner in value):
+                value = self._words(value)
+            return [self._value(inner, label, is_column) for inner in value]
+        if not (typed := mentions.as_text(value)):
+            return value
+        found = self._find(typed, label) + (self._traces_in(typed) if is_column else [])
+        return self._replaced(typed, found).text if found else value
+
+    def _words(self, words: Sequence[str]) -> list[str]:
+        """A list may hold the sentence word by word. Each word of a name then becomes its placeholder."""
+        text = "".join(words)
+        found = [mention for mention in self._find(text, None) if mention.kind in (NAME, ADDRESS)]
+        replaced = []
+        for word, end in zip(words, accumulate(map(len, words)), strict=True):
+            over = next((mention for mention in found if mention.start < end and end - len(word) < mention.end), None)
+            replaced.append(self._placeholder(over) if over else word)
+        return replaced
 
     def _remark(self, text: str) -> str:
         return self._unsigned(self.text(text))
 
     def _unsigned(self, text: str) -> str:
-        return (
-            self._usernames.sub(lambda found: self.people.get(found[0].casefold(), ""), text)
-            if self._usernames
-            else text
-        )
+        if not self.people:
+            return text
+        return self._usernames.sub(lambda found: self.people.get(found[0].casefold(), ""), text)
 
     def _dossier(self, dossier: Dossier, spoken: Redacted) -> Dossier:
         def act(one: Act) -> Act:
@@ -184,20 +248,11 @@ class Unredacted(Redactor):
     def __init__(self, people: Mapping[str, str]) -> None:
         super().__init__({}, (), people)
 
-    def _replaces(self, mention: Mention) -> bool:
-        return False
+    def _to_replace(self, found: list[Mention]) -> list[Mention]:
+        return []
 
 
 def _with(original: T, **values: Any) -> T:
     """As `replace`, which is slow, and most records hold nothing to redact."""
     same = all(getattr(original, name) == value for name, value in values.items())
     return original if same else replace(original, **values)  # type: ignore[type-var]
-
-
-def _of_kind(chosen: Mapping[str, str], kind: str) -> tuple[str, ...]:
-    return tuple(value for value, own in chosen.items() if own == kind)
-
-
-def _any_of(patterns: Sequence[str], frame: str) -> re.Pattern[str] | None:
-    listed = "|".join(sorted(patterns, key=len, reverse=True))
-    return re.compile(frame.format(listed), re.IGNORECASE) if patterns else None

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Callable
 
-from corpus import personal
+from corpus import digits, long_numbers, mentions, personal
+from corpus.dictation import LINK
+from corpus.known import SHORTEST_PIECE, Known
 from corpus.language import _
+from corpus.personal import Mention
 from corpus.refusal import Refusal
 
 WORDS = {
@@ -14,37 +17,43 @@ WORDS = {
     personal.NUMBER: "号码",
     personal.EMAIL: "邮箱",
     personal.NAME: "人名",
+    personal.ADDRESS: "地址",
 }
 # Models change the brackets, space them out, or drop the number.
 PLACEHOLDER = re.compile(rf"[\[［【〔(（<] ?({'|'.join(WORDS.values())}) ?(\d{{1,4}}|(?=[\]］】])) ?[\]］】〕)）>]")
+WITHOUT_BRACKETS = re.compile(rf"(?:{'|'.join(WORDS.values())})\d+")
 
 Restore = Callable[[str], str]
 
 
 class Mask:
-    """One request's placeholders. With `names` None, it masks nothing."""
+    """One request's placeholders. With `known` None, it masks nothing.
 
-    def __init__(self, names: tuple[str, ...] | None, first_number: int = 1) -> None:
-        self.names = names
+    The reply is unmasked again, so a mask also hides digits that only may be personal.
+    """
+
+    def __init__(self, known: Known | None, first_number: int = 1) -> None:
+        self.known = known
         self.first_number = first_number
         self._placeholders: dict[str, str] = {}
+        self._lookalikes: set[str] = set()  # such as 地址1 in the text itself, which is no damaged placeholder
 
     def hide(self, text: str, rewritten: bool = False) -> str:
-        if self.names is None:
+        if self.known is None:
             return text
         # Text that already looks like a placeholder gets one too, so that it comes back as it was.
         text = PLACEHOLDER.sub(lambda found: self._placeholder(found[1], found[0]), text)
         parts, at = [], 0
-        for finding in personal.find(PLACEHOLDER.sub(lambda found: "\0" * len(found[0]), text), self.names, rewritten):
-            parts += [
-                text[at : finding.start],
-                self._placeholder(WORDS[finding.kind], text[finding.start : finding.end]),
-            ]
-            at = finding.end
-        return "".join(parts) + text[at:]
+        for mention in _to_hide(_without_placeholders(text), self.known, rewritten):
+            original = text[mention.start : mention.end]
+            parts += [text[at : mention.start], self._placeholder(WORDS[mention.kind], original)]
+            at = mention.end
+        hidden = "".join(parts) + text[at:]
+        self._lookalikes.update(WITHOUT_BRACKETS.findall(_without_placeholders(hidden)))
+        return hidden
 
     def restore(self, text: str) -> str:
-        if self.names is None:
+        if self.known is None:
             return text
         originals = {placeholder: original for original, placeholder in self._placeholders.items()}
 
@@ -54,9 +63,30 @@ class Mask:
             return originals[placeholder]
 
         restored = PLACEHOLDER.sub(original, text)
-        if any(placeholder[1:-1] in PLACEHOLDER.sub("", text) for placeholder in originals):
+        bare = set(WITHOUT_BRACKETS.findall(_without_placeholders(text))) - self._lookalikes
+        if any(word.startswith(placeholder[1:-1]) for word in bare for placeholder in originals):
             raise Refusal(_("The reply has damaged the placeholder for some personal data."))
         return restored
 
     def _placeholder(self, word: str, original: str) -> str:
         return self._placeholders.setdefault(original, f"[{word}{len(self._placeholders) + self.first_number}]")
+
+
+def _without_placeholders(text: str) -> str:
+    return PLACEHOLDER.sub(lambda found: "\0" * len(found[0]), text)
+
+
+def _to_hide(text: str, known: Known, rewritten: bool) -> list[Mention]:
+    numbers = mentions.numbers(text)
+    for number in filter(known.keeps, numbers):
+        text = text[: number.start] + "\0" * (number.end - number.start) + text[number.end :]
+    # A turn of nothing but digits is a piece of a number even if it has just two.
+    only_digits = LINK.fullmatch(digits.GROUP.sub("", personal.plain_form(text)))
+    found = [
+        *numbers,
+        *long_numbers.suspected(text, rewritten),
+        *known.find(text),
+        *mentions.names_and_addresses(text),
+        *known.pieces(text, 2 if only_digits else SHORTEST_PIECE),
+    ]
+    return personal.apart(mention for mention in found if not known.keeps(mention))
