@@ -25,6 +25,8 @@ LINK = re.compile(
 )
 CORRECTION = re.compile("不对|不是|(?<!没)错|应该是|重[新说来]|改成")
 YEAR = re.compile(r"19[2-9]\d")
+PROVINCE = re.compile("1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3]")
+RECURRING = re.compile(r"(\d{4}).*\1")
 LONGEST_GAP = 30
 MOST_GROUPS = 40
 MOST_READINGS = 6
@@ -131,14 +133,23 @@ def _is_number(reading: Reading, cued: bool, card_cued: bool) -> bool:
     digits, first = reading.digits, reading.groups[0]
     if len(digits) < 10:
         return False
-    years_or_prices = YEAR.fullmatch(first.digits) or all(group.digits.endswith("0") for group in reading.groups)
-    if years_or_prices and reading.has_words and not cued:
+    if reading.has_words and not cued and _may_be_chance(reading):
         return False
     if MOBILE.fullmatch(digits) or IDENTITY.fullmatch(digits):
         return True
     if CARD.fullmatch(digits):
         return card_cued or digits.startswith("62") or (len(first.digits) >= 4 and _passes_luhn(digits))
     return len(first.digits) > 2 and bool(LANDLINE.fullmatch(digits))
+
+
+def _may_be_chance(reading: Reading) -> bool:
+    """Years, prices and the lettering that recurs in subtitles read by OCR add up to a number's length too."""
+    digits, groups = reading.digits, reading.groups
+    if YEAR.fullmatch(groups[0].digits) or all(group.digits.endswith("0") for group in groups):
+        return True
+    if IDENTITY.fullmatch(digits):
+        return not PROVINCE.match(digits)
+    return bool(CARD.fullmatch(digits)) and (bool(RECURRING.search(digits)) or not _passes_luhn(digits))
 
 
 def _passes_luhn(digits: str) -> bool:

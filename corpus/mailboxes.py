@@ -9,16 +9,17 @@ AT = "@|[艾爱]特|圈[Aa]|小老鼠|(?<![A-Za-z])(?i:at)(?![A-Za-z])"
 DOT = "(?:[.。]|,? ?点儿? ?| (?i:dot) )"
 # A quick look that most text fails.
 ANY_AT = re.compile("[@＠]|[艾爱愛]特|圈[Aa]|小老鼠|[Aa][Tt](?![A-Za-z])(?<![A-Za-z]..)")
+HOST = rf"(?:(?:[A-Za-z\d] (?=[A-Za-z\d]))*+[A-Za-z\d{SPOKEN}-]++|新浪|网易|搜狐)"
 DOMAIN = re.compile(
-    rf"(?P<at>{AT})[ ,]{{0,2}}"
-    rf"(?P<domain>(?:(?:[A-Za-z\d] (?=[A-Za-z\d]))*+[A-Za-z\d{SPOKEN}-]++|新浪|网易|搜狐)"
+    rf"(?P<at>{AT})[ ,]{{0,2}}(?P<domain>{HOST}"
     rf"(?:{DOT}(?:(?i:c o m|c n|n e t)|[A-Za-z][A-Za-z\d-]*)|\.\d+)+)",
     re.ASCII,
 )
 LETTERS = rf"[\w.+{SPOKEN}-]"
 # It may be spelled out, letter by letter.
 USER = re.compile(
-    rf"(?:(?<![\w.+-])(?:\w (?=\w))*+{LETTERS}++(?:(?:下划线|点|杠| (?=\d)){LETTERS}++)*+|{HAN}{{1,3}})(?=[ ,]{{0,2}}\Z)",
+    rf"(?:(?<![\w.+-])(?:\w (?=\w))*+{LETTERS}++(?:(?:下划线|点|杠| (?=\d)){LETTERS}++)*+|{HAN}{{1,3}})"
+    r"(?=[ ,]{0,2}\Z)",
     re.ASCII,
 )
 LONGEST_USER = 64
