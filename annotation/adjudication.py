@@ -6,9 +6,9 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, QuerySet
 from rapidfuzz.distance import Levenshtein
 
-from annotation import answers, discussion, states
+from annotation import answers, discussion, gate, states
 from annotation.answers import Entry
-from annotation.models import Annotation, Kind, SentenceState, Status
+from annotation.models import Annotation, Kind, Status
 from annotation.models.work import States
 from annotation.reviews import Screen, last_of, new_entry
 from corpus.access import has_role, people_with
@@ -48,12 +48,12 @@ def check(
 
 def disputes(project: Project, user: User) -> States:
     """What this senior may rule on. Label disputes come first, since two free rewrites nearly always differ."""
-    answered = Annotation.objects.filter(sentence=OuterRef("pk"), kind__in=ANSWERS, pk__gt=OuterRef("since"))
-    theirs = Annotation.objects.filter(
+    answered = Annotation.unfiltered.filter(sentence=OuterRef("pk"), kind__in=ANSWERS, pk__gt=OuterRef("since"))
+    theirs = Annotation.unfiltered.filter(
         sentence=OuterRef(OuterRef("pk")), kind__in=ANSWERS, pk__gt=OuterRef(OuterRef("since")), author=OuterRef("pk")
     )
     someone_else = Exists(_seniors(project).filter(~Exists(theirs)))
-    waiting = SentenceState.objects.of(project).filter(status=Status.DISPUTED)
+    waiting = gate.sentences(project).filter(status=Status.DISPUTED)
     return waiting.exclude(Exists(answered.filter(author=user)) & someone_else).order_by("-label_dispute", "pk")
 
 

@@ -49,7 +49,7 @@ def append(scheme: Scheme, entries: Sequence[Entry]) -> None:
     """Stores each unsaved annotation with its answer."""
     for row, answer in entries:
         row.written_text, row.labelled = answer.written_text, answer.labelled
-    Annotation.objects.bulk_create(row for row, _answer in entries)
+    Annotation.unfiltered.bulk_create(row for row, _answer in entries)
     Mark.objects.bulk_create(
         Mark(annotation_id=row.pk, label_id=scheme.by_code[tag.code].id, start=tag.start, end=tag.end, note=tag.note)
         for row, answer in entries

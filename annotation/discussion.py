@@ -1,34 +1,46 @@
 """Flags, their threads, and who has something to read."""
 
 import re
+from collections.abc import Iterable
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from annotation import answers, states, visibility
+from annotation import answers, gate, states
 from annotation.models import Annotation, Comment, Flag, Kind, Notice, SentenceState, Status
 from annotation.models.work import States
 from annotation.reviews import Screen, new_entry
-from corpus import guidelines
 from corpus.access import has_role, people_with
 from corpus.language import _
 from corpus.models import Project, Role, User
 from corpus.records import Answer, typed_text
 from corpus.refusal import Conflict, Refusal
 
-MARKDOWN = re.compile(r"([\\`*_\[\]<>#|&!~])")
-
 
 def open_flags(project: Project, user: User) -> States:
     """Also the person's own flags on sentences that still wait for another review."""
     shown = Q(status=Status.FLAGGED) | Q(status=Status.OPEN, flag__raised_by=user)
     waiting = (
-        SentenceState.objects.of(project)
+        gate.sentences(project)
         .filter(shown, flag__isnull=False)
         .select_related("sentence__document", "flag__raised_by")
     )
     return waiting.prefetch_related("flag__comments").in_order()
+
+
+def as_shown(project: Project, state: SentenceState, comments: Iterable[Comment]) -> list[Comment]:
+    """A sentence's comments, without the lines that quote what is withheld. Never save these."""
+    shown = list(comments)
+    for comment in shown:
+        comment.text = gate.remark(project, comment.text, state.sentence.spoken_text)
+    return shown
+
+
+def comments_for(project: Project, user: User, state: SentenceState) -> list[Comment]:
+    """Of all the sentence's discussions, those that the person may see."""
+    comments = Comment.unfiltered.filter(flag__sentence=state.pk).select_related("author").order_by("pk")
+    return as_shown(project, state, comments if gate.sees_peers(user, state) else comments.filter(author=user))
 
 
 def raise_flag(
@@ -70,7 +82,7 @@ def _comment(project: Project, flag: Flag, user: User, text: str, also: QuerySet
     if not (text := typed_text(text)):
         raise Refusal(_("Write a comment first."))
     if flag.comments.values_list("author", "text").last() != (user.pk, text):  # else it was sent twice
-        Comment.objects.create(flag=flag, author=user, text=text)
+        Comment.unfiltered.create(flag=flag, author=user, text=text)
         _notify(project, flag, user, text, also)
 
 
@@ -86,7 +98,7 @@ def _notify(project: Project, flag: Flag, author: User, text: str, also: QuerySe
 
 
 def unread(project: Project, user: User) -> QuerySet[Notice]:
-    shown = SentenceState.objects.filter(project=project).exclude(visibility.VEILED)
+    shown = gate.sentences(project).exclude(gate.VEILED)
     return Notice.objects.filter(user=user, flag__sentence__in=shown.values("pk"))
 
 
@@ -111,21 +123,6 @@ def close_flag(state: SentenceState, user: User) -> None:
     """Whoever only flagged the sentence has not answered it, so their place is open again."""
     if state.flag_id:
         state.sentence.flags.filter(closed_at=None).update(closed_by=user, closed_at=timezone.now())
-        reviews = Annotation.objects.filter(sentence=state.pk, kind=Kind.REVIEW, pk__gt=state.since)
+        reviews = Annotation.unfiltered.filter(sentence=state.pk, kind=Kind.REVIEW, pk__gt=state.since)
         state.passes -= state.fills.exclude(user__in=reviews.values("author")).delete()[0]
         state.flag = None
-
-
-def add_to_guideline(project: Project, user: User, state: SentenceState) -> None:
-    """Appends the final as an example, with the last word of its discussion."""
-    if state.final is None:
-        raise Refusal(_("Only a final can be an example."))
-    answer = answers.answer_of(state.final, project.scheme)
-    labels = "、".join(dict.fromkeys(project.scheme.by_code[tag.code].name_zh for tag in answer.tags)) or "无错误"
-    why = Comment.objects.filter(flag__sentence=state.pk, author=state.final.author_id or 0).last()
-    parts = [f"{state.sentence.spoken_text} → {answer.written_text}（{labels}）", why.text if why else ""]
-    line = "- " + MARKDOWN.sub(r"\\\1", " ".join(" ".join(parts).split()))
-    last = guidelines.current(project)
-    if line not in last.text:
-        joint = "\n" if last.text.rsplit("\n", 1)[-1].startswith("- ") else "\n\n"
-        guidelines.revise(project, user, last.text + joint + line, last.version)

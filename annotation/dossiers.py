@@ -9,6 +9,7 @@ from django.db.models import BooleanField, Expression, ExpressionWrapper, Model,
 from django.utils import timezone
 
 from annotation import answers, states
+from annotation.gate import DRAFT_HIDDEN, VEILED
 from annotation.models import (
     Alert,
     Annotation,
@@ -21,7 +22,6 @@ from annotation.models import (
     Reopening,
     SentenceState,
 )
-from annotation.visibility import DRAFT_HIDDEN, VEILED
 from corpus import dossier
 from corpus.dossier import Act, Dossier, Judgement, Label, Thread
 from corpus.models import User
@@ -60,6 +60,7 @@ def read(documents: Sequence[int], scheme: Scheme, names: Mapping[int, str], vei
             shown_draft=places.get(row["shown_draft_id"]),
             outcome=row["outcome"],
             independent=row["independent"],
+            draft_seen=row["draft_seen"],
             guideline_version=row["guideline_version"],
             questions=tuple(row["questions"]),
             all_right=row["all_right"],
@@ -101,7 +102,7 @@ def read(documents: Sequence[int], scheme: Scheme, names: Mapping[int, str], vei
         return Act(name_of(row["chosen_by_id"]), text=row["explanation"])
 
     state_rows: list[Any] = list(
-        SentenceState.objects.filter(sentence__document__in=documents).values(
+        SentenceState.unfiltered.filter(sentence__document__in=documents).values(
             "pk",
             "status",
             "since",
@@ -118,11 +119,11 @@ def read(documents: Sequence[int], scheme: Scheme, names: Mapping[int, str], vei
             draft_hidden=_is(DRAFT_HIDDEN),
         )
     )
-    annotations = _rows_by("sentence_id", Annotation.objects.filter(sentence__document__in=documents))
+    annotations = _rows_by("sentence_id", Annotation.unfiltered.filter(sentence__document__in=documents))
     tags = answers.tags_where(scheme, annotation__sentence__document__in=documents)
     alerts = _rows_by("annotation_id", Alert.objects.filter(annotation__sentence__document__in=documents))
     flags = _rows_by("sentence_id", Flag.objects.filter(sentence__document__in=documents))
-    comments = _rows_by("flag_id", Comment.objects.filter(flag__sentence__document__in=documents))
+    comments = _rows_by("flag_id", Comment.unfiltered.filter(flag__sentence__document__in=documents))
     exclusions = _rows_by("sentence_id", Exclusion.objects.filter(sentence__document__in=documents))
     reopenings = _rows_by("sentence_id", Reopening.objects.filter(sentence__document__in=documents))
     gold = _rows_by("sentence_id", Gold.objects.filter(sentence__document__in=documents))
@@ -213,8 +214,8 @@ def restore(pairs: Sequence[tuple[SentenceState, Dossier]], scheme: Scheme, acco
         state.unveiled = own.unveiled
         state.hidden_again_at = own.hidden_again_at
         states.settle(state, states.standing(state, history))
-    Annotation.objects.bulk_update(linked, ["parent", "shown_draft"])
-    SentenceState.objects.bulk_create(state for state, _own in pairs)
+    Annotation.unfiltered.bulk_update(linked, ["parent", "shown_draft"])
+    SentenceState.unfiltered.bulk_create(state for state, _own in pairs)
     for model, new in later.items():
         model._default_manager.bulk_create(new)
 
@@ -234,6 +235,7 @@ def _entry(sentence_id: int, judgement: Judgement, scheme: Scheme, account: Acco
         file_name=judgement.file_name,
         outcome=judgement.outcome,
         independent=judgement.independent,
+        draft_seen=judgement.draft_seen,
         guideline_version=judgement.guideline_version,
         questions=judgement.questions,
         all_right=judgement.all_right,

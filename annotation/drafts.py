@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, Subquery
 from django.utils import timezone
 
-from annotation import answers
+from annotation import answers, gate
 from annotation.models import Annotation, DrafterName, DraftingNotice, Kind, SentenceState, Slot, Status
 from annotation.models.work import States
 from corpus.models import Project
@@ -31,14 +31,14 @@ def wanting(project: Project, again: bool = False) -> States:
     repair carried them over from a person."""
     held = Slot.objects.filter(run=OuterRef("run"), done=False, expires_at__gt=timezone.now())
     wanted = Q(draft=None) | (~Exists(held) & Q(draft__parent__author=None, passes=0)) if again else Q(draft=None)
-    return SentenceState.objects.of(project).usable().filter(wanted, status=Status.OPEN)
+    return gate.sentences(project).filter(wanted, status=Status.OPEN)
 
 
 def store(project: Project, job: int, drafter: str, model: str, attempts: Sequence[Attempt]) -> list[Attempt]:
     """Stores the attempts whose sentences still want them, once for each job, and returns those."""
     ids = [attempt.sentence_id for attempt in attempts]
     with transaction.atomic(savepoint=False):
-        SentenceState.objects.filter(pk__in=ids).update(status=F("status"))  # rivals take turns from here
+        SentenceState.unfiltered.filter(pk__in=ids).update(status=F("status"))  # rivals take turns from here
         waiting = set(wanting(project, again=True).filter(pk__in=ids, draft_job__lt=job).values_list("pk", flat=True))
         kept = [attempt for attempt in attempts if attempt.sentence_id in waiting]
         entries = [
@@ -59,12 +59,12 @@ def store(project: Project, job: int, drafter: str, model: str, attempts: Sequen
         answers.append(project.scheme, entries)
         note_drafters(project, (row for row, _answer in entries))
         newest = (
-            Annotation.objects.filter(sentence=OuterRef("pk"), kind=Kind.DRAFT, asked_by=None)
+            Annotation.unfiltered.filter(sentence=OuterRef("pk"), kind=Kind.DRAFT, asked_by=None)
             .order_by("-pk")
             .values("pk")[:1]
         )
         for failure in {attempt.failure for attempt in kept}:
-            alike = SentenceState.objects.filter(pk__in=[a.sentence_id for a in kept if a.failure == failure])
+            alike = SentenceState.unfiltered.filter(pk__in=[a.sentence_id for a in kept if a.failure == failure])
             alike.update(draft=Subquery(newest), draft_failure=failure, draft_job=job)
     return kept
 

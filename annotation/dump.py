@@ -3,28 +3,28 @@
 from collections.abc import Iterator
 from typing import Any
 
+from annotation import gate
 from annotation.answers import answer_of
-from annotation.models import Annotation, SentenceState
-from annotation.visibility import sees_draft
+from annotation.models import Annotation
 from corpus.batches import BATCH_SIZE
-from corpus.models import Project
+from corpus.models import Project, User
 from corpus.records import Answer
 from corpus.schemes import Scheme
 
 
-def rows(project: Project, on_a_page: bool = False) -> Iterator[dict[str, Any]]:
-    """A page may go to someone who will review, so there the drafts of blind runs stay hidden."""
+def rows(project: Project, reader: User | None = None) -> Iterator[dict[str, Any]]:
+    """A `reader` at a page may be asked to review, so the drafts of blind runs stay hidden from them."""
+    gate.stamp(project)
+    if reader:
+        gate.note_drafts_seen(reader, gate.sentences(project))
     states = (
-        SentenceState.objects.of(project)
-        .usable()
+        gate.sentences(project)
         .select_related("sentence__document", "exclusion", "draft", "final__author", "final__shown_draft")
         .prefetch_related("draft__marks", "final__marks", "final__alerts")
     )
     for state in states.in_order().iterator(BATCH_SIZE):
-        if state.sensitive:
-            continue
-        sentence = state.sentence
-        if on_a_page and not sees_draft(state):
+        sentence, spoken = state.sentence, state.sentence.spoken_text
+        if reader and not gate.sees_draft(state):
             state.draft = None
         yield {
             "document": sentence.document.name,
@@ -36,11 +36,11 @@ def rows(project: Project, on_a_page: bool = False) -> Iterator[dict[str, Any]]:
             "spoken_text": sentence.spoken_text,
             "status": state.status,
             "side": sentence.side or None,
-            "draft": state.draft and _answer(state.draft, project.scheme) | _origin(state.draft),
-            "draft_failure": state.draft_failure or None,
-            "final": state.final and _final(state.final, project.scheme),
+            "draft": state.draft and _answer(project, state.draft, spoken) | _origin(state.draft),
+            "draft_failure": gate.remark(project, state.draft_failure, spoken) or None,
+            "final": state.final and _final(project, state.final, spoken),
             "excluded": state.exclusion and state.exclusion.reason,
-            "extra": sentence.given.get("extra", {}),
+            "extra": gate.columns(project, sentence.given.get("extra", {}), sentence.document_id, spoken),
         }
 
 
@@ -56,8 +56,8 @@ def answer_fields(answer: Answer, scheme: Scheme) -> dict[str, Any]:
     }
 
 
-def _answer(annotation: Annotation, scheme: Scheme) -> dict[str, Any]:
-    return answer_fields(answer_of(annotation, scheme), scheme)
+def _answer(project: Project, annotation: Annotation, spoken: str) -> dict[str, Any]:
+    return answer_fields(gate.answer(project, answer_of(annotation, project.scheme), spoken), project.scheme)
 
 
 def _origin(row: Annotation) -> dict[str, Any]:
@@ -70,8 +70,8 @@ def _origin(row: Annotation) -> dict[str, Any]:
     }
 
 
-def _final(final: Annotation, scheme: Scheme) -> dict[str, Any]:
-    return _answer(final, scheme) | {
+def _final(project: Project, final: Annotation, spoken: str) -> dict[str, Any]:
+    return _answer(project, final, spoken) | {
         "kind": final.kind,
         "author": final.author and final.author.username,
         "file": final.file_name or None,

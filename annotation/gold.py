@@ -1,6 +1,6 @@
 """Gold sentences: finals that a senior holds up as right, for training reviewers and for spot checks."""
 
-from annotation import answers, states, visibility
+from annotation import answers, gate, states
 from annotation.models import Annotation, Gold, Kind, SentenceState, Status
 from annotation.models.work import States
 from annotation.process import process_of
@@ -21,8 +21,13 @@ def choose(project: Project, user: User, sentence_id: int, explanation: str) -> 
         )
 
 
+def explanation_of(project: Project, state: SentenceState) -> str:
+    explanation = Gold.objects.filter(pk=state.pk).values_list("explanation", flat=True).first()
+    return gate.remark(project, explanation or "", state.sentence.spoken_text)
+
+
 def untried(project: Project, user: User) -> States:
-    finals = SentenceState.objects.of(project).usable().filter(visibility.untried_gold(user), status=Status.FINAL)
+    finals = gate.sentences(project).filter(gate.untried_gold(user), status=Status.FINAL)
     return finals.exclude(skips__user=user).select_related("sentence__document").order_by("pk")
 
 
@@ -30,7 +35,7 @@ def spot_check(project: Project, user: User) -> SentenceState | None:
     """A gold sentence, if the reviewer has done enough since the last one."""
     if not Gold.objects.filter(sentence__state__project=project).exists() or has_role(user, project, Role.SENIOR):
         return None
-    own = Annotation.objects.filter(author=user, sentence__state__project=project, parent=None)
+    own = Annotation.unfiltered.filter(author=user, sentence__state__project=project, parent=None)
     done = own.filter(kind=Kind.PRACTICE, spot_check=True).count()
     due = own.filter(kind=Kind.REVIEW).count() * process_of(project).spot_checks >= 100 * (done + 1)
     return untried(project, user).first() if due else None

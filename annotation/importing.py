@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 
 from django.conf import settings
 
-from annotation import joining, merging, relabelling, storing
+from annotation import gate, joining, merging, relabelling, storing, transcripts
 from annotation.merging import NewDocument, Part
 from corpus import formats
 from corpus.accounts import find_user
@@ -17,7 +17,7 @@ from corpus.batches import in_batches
 from corpus.formats import containers, sides
 from corpus.formats.containers import File
 from corpus.formats.transcript import Choices, NeedsChoice, Offer, Transcript
-from corpus.language import _
+from corpus.language import _, some_of
 from corpus.models import Document, Project, Sentence, Source, User
 from corpus.projects import adopt_scheme
 from corpus.refusal import Refusal
@@ -102,7 +102,7 @@ def planned(
 
     Of several files, only one group is in memory at a time, and its reports are whole once it has been yielded.
     """
-    given = Sentence.objects.filter(document__project=project, side_given=True).values_list("side", flat=True)
+    given = Sentence.unfiltered.filter(document__project=project, side_given=True).values_list("side", flat=True)
     files = list(files)
     reading = Reading(files, choose, given.distinct() if any(sides.of_path(file.name) for file in files) else ())
     taken = set(Document.objects.of(project).values_list("name", flat=True))
@@ -144,12 +144,15 @@ def _groups(project: Project, found: Sequence[Read], taken: set[str]) -> Iterato
         group = Group([file.report for file in files], files[0].scheme)
         try:
             parts = (part for file in files for part in file.parts())
-            group.documents = joining.among_their_kin(project, merging.documents_of(parts))
+            group.documents = transcripts.among_their_kin(Document.objects.of(project), merging.documents_of(parts))
             joined = [new.name for new in group.documents if joining.target_of(project, new)]
         except Refusal as refusal:
             group.end(FAILED, str(refusal))
         else:
             _describe(group, taken, joined)
+            group.reports[0].notes += _kinship_notes(
+                project, [new for new in group.documents if new.name not in joined]
+            )
             yield group
         group.documents = []  # before the next are read
 
@@ -169,14 +172,17 @@ def import_files(
                 if group.scheme and not adopted:
                     adopt_scheme(project, group.scheme)
                     adopted = True
-                batch = storing.store(project, group.documents, as_final, user)
+                stored = storing.store(project, group.documents, as_final, user)
             except storing.AlreadyThere:
                 group.end(DUPLICATE, _("Another import has just stored the same content, so nothing was added."))
             except Refusal as refusal:
                 group.end(FAILED, str(refusal))
             else:
                 for report in group.reports:
-                    report.batch = batch.pk
+                    report.batch = stored.batch.pk
+                if stored.copies:
+                    note = _("Sentences that copy withheld text, and are withheld too: {n}.", n=stored.copies)
+                    group.reports[0].notes.append(note)
     return reports
 
 
@@ -206,7 +212,9 @@ def _new_parts(
 
 def _came_from(project: Project, part: Part) -> bool:
     """Whether a document of the full format is one that this project exported. Personal data may differ."""
-    stored = Sentence.objects.filter(document__in=Document.objects.of(project).filter(name=part.title), retired=False)
+    stored = Sentence.unfiltered.filter(
+        document__in=Document.objects.of(project).filter(name=part.title), retired=False
+    )
     same = Counter(stored.values_list("spoken_text", flat=True)) & Counter(r.spoken_text for r in part.records)
     return 2 * same.total() > len(part.records)
 
@@ -247,18 +255,44 @@ def _connected(files: Sequence[Read]) -> Iterable[list[Read]]:
 
 def _describe(group: Group, taken: set[str], joined: list[str]) -> None:
     first, *others = group.reports
-    if others:
-        names = _some([report.name for report in group.reports])
-        for report in group.reports:
-            report.notes.append(_("Rows with the same file_id are merged across {files}.", files=names))
-    else:
+    merged = dict.fromkeys(part.file_name for new in group.documents if len(new.parts) > 1 for part in new.parts)
+    for report in group.reports:
+        if report.name in merged:
+            report.notes.append(_("Rows with the same file_id are merged across {files}.", files=some_of(list(merged))))
+    if not others:
         first.sentences = sum(len(document.sentences) for document in group.documents)
     if joined:
         first.notes.append(_("Its reviews join documents that are already there: {n}.", n=len(joined)))
-    if clashes := [new.name for new in group.documents if new.name in taken and new.name not in joined]:
-        first.notes.append(_("A name is in use for other content, so it gets a number: {names}.", names=_some(clashes)))
-    taken.update(document.name for document in group.documents)
+    clashes = []
+    for new in group.documents:
+        if new.name in taken and new.name not in joined:
+            clashes.append(new.name)
+        taken.add(new.name)
+    if clashes:
+        first.notes.append(
+            _("A name is in use for other content, so it gets a number: {names}.", names=some_of(clashes))
+        )
 
 
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:5]) + (", …" if len(names) > 5 else "")
+def _kinship_notes(project: Project, documents: Sequence[NewDocument]) -> list[str]:
+    withdrawn = dict(gate.withdrawn_documents(project).values_list("name", "transcript"))
+    names = {transcript: name for name, transcript in reversed(withdrawn.items())}
+    notes = []
+    if kin := list(dict.fromkeys(new.kin for new in documents if new.kin and new.transcript not in names)):
+        notes.append(_("It is a part, version or copy of {names}, and shares its consent.", names=some_of(kin)))
+    if kin := list(dict.fromkeys(names[new.transcript] for new in documents if new.transcript in names)):
+        notes.append(
+            _(
+                "It is a part, version or copy of {names}, whose consent is withdrawn. So it is withheld too.",
+                names=some_of(kin),
+            )
+        )
+    if namesakes := [new.name for new in documents if new.transcript not in names and new.name in withdrawn]:
+        notes.append(
+            _(
+                "Consent is withdrawn for another document named {names}, which shares no text with this one. If the "
+                "speaker is the same, withdraw it for this one too.",
+                names=some_of(namesakes),
+            )
+        )
+    return notes

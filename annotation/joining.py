@@ -1,45 +1,35 @@
 """Annotators' rows about a document that the project already has become reviews of its sentences."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 
 from annotation import answers, layout, states
 from annotation.merging import NewDocument
 from annotation.models import Annotation, Fill, Kind, SentenceState
 from corpus.accounts import annotator_account
-from corpus.batches import in_batches
 from corpus.language import _
 from corpus.models import Document, Project
 from corpus.refusal import Refusal
-from corpus.script import content
-
-
-def among_their_kin(project: Project, documents: Sequence[NewDocument]) -> list[NewDocument]:
-    """One with the name and much of the text of a stored document is a part or a version of the same transcript."""
-    namesakes: dict[str, Document] = {}
-    for names in in_batches(new.name for new in documents):
-        namesakes |= {old.name: old for old in Document.objects.of(project).filter(name__in=names)}
-
-    def with_family(new: NewDocument) -> NewDocument:
-        if (old := namesakes.get(new.name)) is None or old.family == new.family:
-            return new
-        stored = set(map(content, old.sentences.values_list("spoken_text", flat=True)))
-        own = {content(sentence.record.spoken_text) for sentence in new.sentences}
-        return replace(new, family=old.family) if 2 * len(stored & own) > min(len(stored), len(own)) else new
-
-    return list(map(with_family, documents))
 
 
 def target_of(project: Project, new: NewDocument) -> Document | None:
     """The document that the rows review; None if they bring a new one."""
     if not any(given.annotator for sentence in new.sentences for given in sentence.answers):
         return None
-    target = Document.objects.of(project).filter(family=new.family).order_by("pk").first()
-    if target:
-        _matches(target, new)
-    return target
+    related = Document.objects.of(project).filter(family=new.family).order_by("pk")
+    refusal = None
+    for document in related.filter(transcript=new.transcript) if new.kin else related:
+        try:
+            _matches(document, new)
+        except Refusal as lacking:
+            refusal = refusal or lacking
+        else:
+            return document
+    # With ids of their own and none of its text, they are another speaker's, whose file happens to count alike.
+    is_another = not new.kin and all(sentence.record.id is not None for sentence in new.sentences)
+    if refusal and not is_another:
+        raise refusal
+    return None
 
 
 def add_reviews(document: Document, new: NewDocument) -> None:
@@ -66,7 +56,7 @@ def add_reviews(document: Document, new: NewDocument) -> None:
 def _matches(document: Document, new: NewDocument) -> list[int]:
     """For each row, the sentence with its text; of several, the one with its id, else the next in order."""
     by_text = defaultdict(list)
-    stored = SentenceState.objects.filter(run__document=document).in_order()
+    stored = SentenceState.unfiltered.filter(run__document=document).in_order()
     for pk, text, given in stored.values_list("pk", "sentence__spoken_text", "sentence__given"):
         by_text[text.strip()].append((pk, given.get("id")))
     matches = []

@@ -62,7 +62,7 @@ def merge(project: Project, pk: int, into: int) -> None:
         if pk == into or pk not in own or into not in {label.id for label in scheme.leaves}:
             raise Refusal(_("Choose another label that is in use to merge it into."))
         project.labels.filter(pk__in=scheme.ids_of(scheme.by_id[pk].code)).update(merged_into=into)
-        disputed = SentenceState.objects.filter(project=project, status=Status.DISPUTED)
+        disputed = SentenceState.unfiltered.filter(project=project, status=Status.DISPUTED)
         states.settle_all(states.lock_all(disputed), _fresh(project))
 
 

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 
 from django.db.models import F
 
+from annotation import evidence
 from annotation.models import Run, SentenceState, Slot
 from corpus.batches import in_batches
+from corpus.likeness import anchor_of
 from corpus.models import Document, Sentence
+from corpus.script import comparable
 
 # Positions are unique, so sentences that move are parked up here first.
 PARKED = 1_000_000_000
@@ -15,8 +18,8 @@ PARKED = 1_000_000_000
 
 def lock(document: Document) -> list[SentenceState]:
     """The document's states in order, held until the transaction ends."""
-    Document.objects.filter(pk=document.pk).update(size=F("size"))
-    states = SentenceState.objects.filter(run__document=document)
+    document.project.lock()
+    states = SentenceState.unfiltered.filter(run__document=document)
     states.update(status=F("status"))
     return list(states.select_related("sentence").in_order())
 
@@ -29,8 +32,8 @@ def rearrange(document: Document, states: Sequence[SentenceState], wanted: Seque
     by_position = {state.sentence.position: state for state in states}
     retired = {state.pk for state in states} - {sentence.pk for sentence in wanted}
     for ids in in_batches(retired):
-        SentenceState.objects.filter(pk__in=ids).delete()
-        Sentence.objects.filter(pk__in=ids).update(retired=True)
+        SentenceState.unfiltered.filter(pk__in=ids).delete()
+        Sentence.unfiltered.filter(pk__in=ids).update(retired=True)
     # Imported reviews fill no slot, so a sentence may have wanted more people than its run has places for.
     places = Counter(Slot.objects.filter(run__document=document, second_round=False).values_list("run", flat=True))
     moves = defaultdict(list)
@@ -39,6 +42,7 @@ def rearrange(document: Document, states: Sequence[SentenceState], wanted: Seque
         if sentence.pk is None:
             old = by_position[sentence.position]
             sentence.document, sentence.side, sentence.side_given = document, old.sentence.side, old.sentence.side_given
+            sentence.anchor = anchor_of(comparable(sentence.spoken_text))
             new.append(
                 SentenceState(
                     sentence=sentence,
@@ -46,6 +50,7 @@ def rearrange(document: Document, states: Sequence[SentenceState], wanted: Seque
                     run_id=old.run_id,
                     wanted=min(old.wanted, places[old.run_id]),
                     blind=old.blind,
+                    draft_exposed=old.draft_exposed or old.unveiled or old.hidden_again_at is not None,
                     second_round=old.second_round,
                 )
             )
@@ -54,10 +59,12 @@ def rearrange(document: Document, states: Sequence[SentenceState], wanted: Seque
         sentence.position = position
     for distance, moved in moves.items():
         for ids in in_batches(moved):
-            Sentence.objects.filter(pk__in=ids).update(position=F("position") + distance + PARKED)
+            Sentence.unfiltered.filter(pk__in=ids).update(position=F("position") + distance + PARKED)
     document.sentences.filter(position__gt=PARKED).update(position=F("position") - PARKED)
-    Sentence.objects.bulk_create(state.sentence for state in new)
-    SentenceState.objects.bulk_create(new)
+    Sentence.unfiltered.bulk_create(state.sentence for state in new)
+    SentenceState.unfiltered.bulk_create(new)
     Slot.objects.filter(run__in={state.run_id for state in new}).update(done=False)
     Run.objects.filter(document=document, states=None).delete()
     Document.objects.filter(pk=document.pk).update(size=len(wanted))
+    if new:
+        evidence.note_around(document, new[0].sentence.position, new[-1].sentence.position)

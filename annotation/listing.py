@@ -9,16 +9,27 @@ from typing import Any
 
 from django.core.paginator import Page, Paginator
 
-from annotation import answers, progress
+from annotation import answers, gate, progress
 from annotation.models import Alert, Annotation, Exclusion, SentenceState
 from annotation.models.work import States
-from annotation.visibility import SHOWN
 from corpus.language import _
+from corpus.models import Project, Role, User
 from corpus.records import Answer
-from corpus.schemes import Scheme
 
 FEW = 1_000
-OF_STATE = ("pk", "status", "passes", "draft_id", "draft_failure", "final_id", "shown", "exclusion__reason")
+OF_STATE = (
+    "pk",
+    "status",
+    "passes",
+    "draft_id",
+    "draft_failure",
+    "final_id",
+    "shown",
+    "exclusion__reason",
+    "exclusion__author",
+    "run_id",
+    "first_sighting",
+)
 OF_SENTENCE = ("document", "document__name", "position", "speaker", "spoken_text")
 OF_ANSWER = ("pk", "written_text", "labelled", "author__username", "drafter", "model", "file_name")
 
@@ -31,6 +42,7 @@ class Row:
     position: int
     speaker: str
     spoken: str | None  # None if it is sensitive
+    may_open: bool
     answer: Answer | None  # the final, else the draft if that may be seen
     final: bool
     alerts: Sequence[str]
@@ -56,12 +68,17 @@ def page_of(states: States, size: int, number: int, counted: bool = True) -> tup
     return page, False
 
 
-def rows(ids: Sequence[int], scheme: Scheme) -> list[Row]:
-    found = SentenceState.objects.filter(pk__in=ids).in_order().annotate(shown=SHOWN)
+def rows(project: Project, user: User, role: Role, ids: Sequence[int]) -> list[Row]:
+    found = (
+        SentenceState.unfiltered.filter(pk__in=ids)
+        .in_order()
+        .annotate(shown=gate.SHOWN, first_sighting=gate.first_sighting(user))
+    )
     states = list(found.values_list(*OF_STATE, *(f"sentence__{name}" for name in OF_SENTENCE), named=True))
+    gate.note_runs_seen(user, {s.run_id for s in states if s.first_sighting})
     shown = [state.shown for state in states if state.shown]
-    given = {row[0]: row[1:] for row in Annotation.objects.filter(pk__in=shown).values_list(*OF_ANSWER)}
-    tags, alerts = answers.tags_where(scheme, annotation__in=shown), defaultdict(list)
+    given = {row[0]: row[1:] for row in Annotation.unfiltered.filter(pk__in=shown).values_list(*OF_ANSWER)}
+    tags, alerts = answers.tags_where(project.scheme, annotation__in=shown), defaultdict(list)
     finals = [state.final_id for state in states if state.final_id]
     for pk, kind in Alert.objects.filter(annotation__in=finals).values_list("annotation", "kind"):
         alerts[pk].append(str(Alert.Kind(kind).label))
@@ -77,7 +94,7 @@ def rows(ids: Sequence[int], scheme: Scheme) -> list[Row]:
 
     def row(state: Any) -> Row:
         document, name, position, speaker, spoken = state[len(OF_STATE) :]
-        sensitive, final = state.exclusion__reason == Exclusion.Reason.SENSITIVE, bool(state.final_id)
+        sensitive, final = gate.is_sensitive(state.exclusion__reason), bool(state.final_id)
         own = None if sensitive else given.get(state.shown)
         return Row(
             state.pk,
@@ -86,10 +103,11 @@ def rows(ids: Sequence[int], scheme: Scheme) -> list[Row]:
             position,
             speaker,
             None if sensitive else spoken,
-            Answer(own[0], tags.get(state.shown, ()), own[1]) if own else None,
+            not sensitive or gate.may_read_sensitive(user, role, state.exclusion__author),
+            gate.answer(project, Answer(own[0], tags.get(state.shown, ()), own[1]), spoken) if own else None,
             final,
             alerts.get(state.final_id, ()),
-            state.draft_failure,
+            gate.remark(project, state.draft_failure, spoken),
             *words(progress.stage_of(state), state.exclusion__reason, final, own[2:] if own else ()),
         )
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import secrets
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,10 +14,14 @@ from corpus.dossier import About, Facts
 from corpus.formats.containers import natural
 from corpus.formats.transcript import Shape, Transcript
 from corpus.language import _, excerpt
+from corpus.likeness import anchor_of
 from corpus.records import Answer, Identifier, Record
 from corpus.refusal import Refusal
-from corpus.script import content
+from corpus.script import comparable, content
 from corpus.segmentation import segment
+
+# By a document's key and a row's id, the row's spoken text.
+Numbering = dict[tuple[str, str], str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +50,10 @@ class GivenAnswer:
 class NewSentence:
     record: Record
     answers: list[GivenAnswer] = field(default_factory=list)
+    anchor: int | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.anchor = anchor_of(comparable(self.record.spoken_text))
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +64,8 @@ class NewDocument:
     about: About
     parts: list[Part]
     sentences: list[NewSentence]
+    transcript: str
+    kin: str = ""  # the name of another document of the same transcript
 
 
 def file_key(file_id: Identifier | None) -> str | None:
@@ -74,10 +85,6 @@ def parts_of(file_name: str, title: str, transcript: Transcript) -> list[Part]:
         documents[key, record.track if key is None and transcript.shape is not Shape.LINES else ""].append(record)
     parts = []
     for (key, sheet), records in documents.items():
-        said = (
-            [r.spoken_text, r.annotator, r.answer and [r.answer.written_text, *map(repr, r.answer.tags)]]
-            for r in records
-        )
         facts = transcript.documents.get(key or "")
         own = (
             str(records[0].document)
@@ -94,7 +101,7 @@ def parts_of(file_name: str, title: str, transcript: Transcript) -> list[Part]:
                 own,
                 None if facts else key,
                 records,
-                _digest([key], said),
+                fingerprint(key, records),
                 facts.about if facts else transcript.about,
                 facts,
             )
@@ -102,14 +109,38 @@ def parts_of(file_name: str, title: str, transcript: Transcript) -> list[Part]:
     return parts
 
 
+def fingerprint(key: str | None, records: Iterable[Record]) -> str:
+    """Of a part's content. It is stored, so what goes into it must never change."""
+    return _digest([key], map(fingerprinted, records))
+
+
+def fingerprinted(record: Record) -> list[Any]:
+    answer = record.answer
+    tags = (
+        f"Tag(code={t.code!r}, start={t.start!r}, end={t.end!r}, note={t.note!r})"
+        for t in (answer.tags if answer else ())
+    )
+    return [record.spoken_text, record.annotator, answer and [answer.written_text, *tags]]
+
+
+def numbering_of(rows: Iterable[tuple[str, Identifier | None, str]]) -> Numbering:
+    """Of each row's document, id and spoken text."""
+    return {(document, str(own_id)): text for document, own_id, text in rows if own_id is not None}
+
+
+def collide(one: Numbering, other: Numbering) -> bool:
+    """Whether they give one id to different sentences anywhere, as files do that each count from 1."""
+    return any(other.get(place, text) != text for place, text in one.items())
+
+
+def new_transcript() -> str:
+    return secrets.token_hex(8)
+
+
 def documents_of(parts: Iterable[Part]) -> list[NewDocument]:
-    """Parts with one file_id become one document; any other part is a document of its own."""
-    groups: dict[str | int, list[Part]] = defaultdict(list)
-    for index, part in enumerate(parts):
-        groups[part.key or index].append(part)
     documents = []
-    for key, group in groups.items():
-        first = group[0]
+    for group in groups_of(list(parts)):
+        first, key = group[0], group[0].key
         numbered = isinstance(first.records[0].document, int)
         if first.facts:
             sentences = [NewSentence(record) for record in first.records]
@@ -119,11 +150,74 @@ def documents_of(parts: Iterable[Part]) -> list[NewDocument]:
             lines = first.shape is Shape.LINES
             sentences = [NewSentence(record) for record in segment(first.records)] if lines else _join_rows(group)
             words = content("".join(new.record.spoken_text for new in sentences))
-            family = _digest([key] if isinstance(key, str) else [None, words])
+            family = _digest([key] if key else [None, words])
         aside = dict.fromkeys(name for part in group for name in part.about.context_speakers)
         about = replace(first.about, context_speakers=tuple(aside))
-        documents.append(NewDocument(first.title, family, numbered, about, group, sentences))
+        transcript = (first.facts and first.facts.transcript) or new_transcript()
+        documents.append(NewDocument(first.title, family, numbered, about, group, sentences, transcript))
     return documents
+
+
+def groups_of(parts: Sequence[Part]) -> list[list[Part]]:
+    """The parts of each document. A shared file_id is not enough: their ids must go together, or they must be
+    annotators' rows about the same sentences."""
+    collections = _collections(parts)
+    groups: list[list[Part]] = []
+    by_key: dict[str, list[list[Part]]] = defaultdict(list)
+
+    def belongs(part: Part, other: Part) -> bool:
+        together = collections[part.file_name] == collections[other.file_name] and _has_ids(part) and _has_ids(other)
+        if together and not collide(_numbering([part]), _numbering([other])):
+            return True
+        annotated = any(record.annotator for record in (*part.records, *other.records))
+        return annotated and _share_most_sentences(part, other)
+
+    for part in parts:
+        group = next((group for group in by_key[part.key] if belongs(part, group[0])), None) if part.key else None
+        if group is None:
+            groups.append(group := [])
+            by_key[part.key or ""].append(group)
+        group.append(part)
+    return groups
+
+
+def _collections(parts: Sequence[Part]) -> dict[str, int]:
+    """By file name, a number that is shared by files whose ids go together, as those of train.json and test.json do.
+    A file that would go with two others that collide stays by itself."""
+    files: dict[str, list[Part]] = defaultdict(list)
+    for part in parts:
+        files[part.file_name].append(part)
+    if len(files) == 1:
+        return dict.fromkeys(files, 0)
+    numberings: list[Numbering] = []
+    keys: list[set[str | None]] = []
+    collections = {}
+    for name, own in files.items():
+        numbering = _numbering(own)
+        own_keys = {part.key for part in own}
+        fitting = [index for index, other in enumerate(numberings) if not collide(numbering, other)]
+        fitting = [index for index in fitting if own_keys & keys[index]] or fitting
+        if len(fitting) != 1:
+            fitting = [len(numberings)]
+            numberings.append({})
+            keys.append(set())
+        collections[name] = index = fitting[0]
+        numberings[index] |= numbering
+        keys[index] |= own_keys
+    return collections
+
+
+def _numbering(parts: Iterable[Part]) -> Numbering:
+    return numbering_of((part.key, r.id, r.spoken_text) for part in parts if part.key for r in part.records)
+
+
+def _has_ids(part: Part) -> bool:
+    return all(record.id is not None for record in part.records)
+
+
+def _share_most_sentences(part: Part, other: Part) -> bool:
+    own, others = ({record.spoken_text for record in one.records} for one in (part, other))
+    return 2 * len(own & others) >= min(len(own), len(others))
 
 
 def _join_rows(parts: Sequence[Part]) -> list[NewSentence]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from annotation import gold, queue, reviews, states, visibility
+from annotation import gate, gold, queue, reviews, states
 from annotation.answers import Entry
 from annotation.models import Kind, SentenceState
 from annotation.reviews import Screen
@@ -31,7 +31,7 @@ def task_for(user: User, state: SentenceState) -> queue.Task | None:
 def opened(project: Project, user: User, task: queue.Task, seen: Screen | None = None) -> Opening:
     """With `seen`, the sentence as it was shown before, such as after a save that was refused."""
     state = task.state
-    history = visibility.visible(user, state, states.history_of(state.pk, project.scheme))
+    history = gate.visible(project, user, state, states.history_of(state.pk, project.scheme))
     standing = states.standing(state, history)
     own, (draft, start) = reviews.last_of(standing, Kind.REVIEW, user), _beginning(history, state, user, seen)
     screen = Screen(

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import F, Max, QuerySet
 from django.utils import timezone
 
-from annotation import states
+from annotation import gate, states
 from annotation.models import Annotation, Fill, Kind, Process, Reopening, Run, SentenceState, Slot, Status
 from annotation.models.work import States
 from corpus.accounts import CAN_SIGN_IN
@@ -23,7 +23,9 @@ def process_of(project: Project) -> Process:
 def change(project: Project, **settings: int | None) -> None:
     with transaction.atomic():
         process, _created = Process.objects.update_or_create(project=project, defaults=settings)
-        waiting = SentenceState.objects.filter(project=project, status=Status.OPEN)
+        waiting = SentenceState.unfiltered.filter(project=project, status=Status.OPEN)
+        if not process.drafts:
+            waiting.filter(run__settled=True, blind=False, draft__isnull=False).update(draft_exposed=True)
         (waiting.filter(run__settled=False) if process.drafts else waiting).update(blind=always_blind(process))
 
 
@@ -45,9 +47,10 @@ def overlap_of(process: Process) -> tuple[int, int]:
     return (DEFAULT_OVERLAP if people > 1 else 0), people
 
 
-def settle_run(project: Project, run_id: int, by_hand: bool = False) -> None:
-    """Decides a run's lot when it is first leased, since labs import first and invite later. With `by_hand`, it
-    counts as overlapping, and the caller adds the people."""
+def settle_run(project: Project, run_id: int, taker: User | None) -> None:
+    """Decides a run's lot when it is first leased, since labs import first and invite later. With no `taker`, a lead
+    is adding overlap by hand: it counts as overlapping, and the caller adds the people."""
+    by_hand = taker is None
     if not Run.objects.filter(pk=run_id, settled=False).update(settled=True):
         return
     process_of(project)
@@ -56,21 +59,18 @@ def settle_run(project: Project, run_id: int, by_hand: bool = False) -> None:
     share, people = (0, 1) if by_hand else overlap_of(process)
     overlaps = by_hand or 100 * process.overlapped < share * process.settled
     checks = 100 * process.checked < process.second_round * process.settled
-    blind = overlaps and _next_overlap_is_blind(process)
+    process.overlapped += overlaps
+    # A run whose drafts have been read is passed over, and the next one makes up for it.
+    is_due = overlaps and 100 * (process.blinded + 1) <= process.blind * process.overlapped
+    blind = is_due and gate.may_be_blind(project, run_id, taker)
+    process.blinded += blind
     process.checked += checks
     process.save(update_fields=["overlapped", "blinded", "checked"])
     if overlaps or checks or not process.drafts:
-        fresh = SentenceState.objects.filter(run=run_id, status=Status.OPEN, unveiled=False)
+        fresh = SentenceState.unfiltered.filter(run=run_id, status=Status.OPEN, unveiled=False)
         fresh.update(wanted=people if overlaps else 1, blind=blind or not process.drafts, second_round=checks)
         extra = [Slot(project=project, run_id=run_id, extra=True) for _person in range(people - 1)] if overlaps else []
         Slot.objects.bulk_create([*extra, *[Slot(project=project, run_id=run_id, second_round=True)] * checks])
-
-
-def _next_overlap_is_blind(process: Process) -> bool:
-    process.overlapped += 1
-    blind = 100 * (process.blinded + 1) <= process.blind * process.overlapped
-    process.blinded += blind
-    return blind
 
 
 def add_overlap(project: Project, documents: Sequence[int]) -> int:
@@ -79,8 +79,8 @@ def add_overlap(project: Project, documents: Sequence[int]) -> int:
     for run in _runs(project, documents):
         with transaction.atomic():
             project.lock()
-            settle_run(project, run.pk, by_hand=True)
-            ruled = Annotation.objects.filter(
+            settle_run(project, run.pk, None)
+            ruled = Annotation.unfiltered.filter(
                 sentence__state__run=run, kind=Kind.VERDICT, pk__gt=F("sentence__state__since")
             )
             usable = run.states.exclude(status=Status.EXCLUDED).exclude(pk__in=ruled.values("sentence"))
@@ -124,7 +124,7 @@ def reopen(project: Project, user: User, documents: Sequence[int]) -> int:
     for run in _runs(project, documents):
         with transaction.atomic():
             locked = states.lock_all(_states(run).filter(status__in=[Status.FINAL, Status.DISPUTED, Status.CHECKING]))
-            since = Annotation.objects.aggregate(last=Max("pk", default=0))["last"]
+            since = Annotation.unfiltered.aggregate(last=Max("pk", default=0))["last"]
             people = Slot.objects.filter(run=run, second_round=False).count()
             for state in locked:
                 state.since, state.wanted = since, people
@@ -162,4 +162,4 @@ def _runs(project: Project, documents: Sequence[int]) -> list[Run]:
 
 
 def _states(run: Run) -> States:
-    return SentenceState.objects.filter(run=run)
+    return SentenceState.unfiltered.filter(run=run)

@@ -1,7 +1,7 @@
 """The counts that every page shows. All of them read the state rows."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet, Sum
 from django.utils.translation import gettext_lazy
 
+from annotation import gate
 from annotation.models import Outcome, SentenceState, Status
 from annotation.models.work import States
 from corpus.models import Document, Project
@@ -76,7 +77,7 @@ def stage_of(state: Any) -> str:
 
 @prepared
 def _sizes(project: Any) -> QuerySet[Document, int]:
-    return Document.objects.of(project).values("project").annotate(n=Sum("size")).values_list("n", flat=True)
+    return gate.documents(project).values("project").annotate(n=Sum("size")).values_list("n", flat=True)
 
 
 def size_of(project: Project) -> int:
@@ -93,9 +94,13 @@ def progress_of(states: States) -> Progress:
     return Progress({key: row[f"n_{key}"] for key in STAGES})
 
 
+def of_project(project: Project) -> Progress:
+    return progress_of(gate.counted(project))
+
+
 @prepared
 def _finals(document: int) -> QuerySet[SentenceState, int]:
-    finals = SentenceState.objects.filter(run__document=document, status=Status.FINAL)
+    finals = SentenceState.unfiltered.filter(run__document=document, status=Status.FINAL)
     return finals.values("status").annotate(n=Count("*")).values_list("n", flat=True)
 
 
@@ -104,13 +109,16 @@ def finals_in(document: Document) -> int | None:
     return sum(_finals(document.pk)) if document.size <= COUNTED_ON_SAVE else None
 
 
-def by_document(states: States) -> dict[int, Progress]:
+def by_document(documents: Sequence[int]) -> dict[int, Progress]:
+    """One that is being erased may have no sentences left."""
+    states = SentenceState.unfiltered.filter(run__document__in=documents)
     rows: Iterable[Mapping[str, Any]] = states.values("run__document").annotate(**_tallies()).order_by()
-    return {row["run__document"]: Progress({key: row[f"n_{key}"] for key in STAGES}) for row in rows}
+    counted = {row["run__document"]: Progress({key: row[f"n_{key}"] for key in STAGES}) for row in rows}
+    return {pk: counted.get(pk, Progress(dict.fromkeys(STAGES, 0))) for pk in documents}
 
 
 def by_drafter(project: Project) -> list[DrafterRecord]:
-    finals = SentenceState.objects.of(project).filter(final__shown_draft__isnull=False)
+    finals = gate.sentences(project).filter(final__shown_draft__isnull=False)
     rows = finals.values_list("final__shown_draft__drafter", "final__shown_draft__model", "final__outcome")
     counts = Counter({(drafter, model, outcome): n for drafter, model, outcome, n in rows.annotate(Count("pk"))})
     drafters = sorted({key[:2] for key in counts})
@@ -118,5 +126,5 @@ def by_drafter(project: Project) -> list[DrafterRecord]:
 
 
 def by_author(project: Project) -> list[tuple[str | None, int]]:
-    finals = SentenceState.objects.of(project).filter(status=Status.FINAL)
+    finals = gate.sentences(project).filter(status=Status.FINAL)
     return list(finals.values_list("final__author__username").annotate(n=Count("pk")).order_by("-n"))

@@ -11,11 +11,10 @@ from django.db import transaction
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation import drafts, gold
+from annotation import drafts, gate, gold
 from annotation.models import Fill, SentenceState, Skip, Slot, Status
 from annotation.models.work import States
 from annotation.process import settle_run
-from corpus.about import WITHDRAWN
 from corpus.models import Project, User
 from corpus.prepared import prepared
 
@@ -78,7 +77,7 @@ def slot_for(user: User, state: SentenceState) -> int | None:
 
 def wait(project: Project, user: User) -> Wait:
     held = _unfinished(project, False).filter(expires_at__gt=timezone.now())
-    unreviewed = SentenceState.objects.of(project).usable().filter(status=Status.OPEN).exclude(fills__user=user)
+    unreviewed = gate.sentences(project).filter(status=Status.OPEN).exclude(fills__user=user)
     return Wait(
         drafts_coming=unreviewed.filter(draft=None).count() if drafts.are_coming(project) else 0,
         held_by_others=unreviewed.filter(run__in=held.values("run")).count(),
@@ -88,7 +87,7 @@ def wait(project: Project, user: User) -> Wait:
 
 
 def skip(user: User, sentence_id: int) -> None:
-    if SentenceState.objects.filter(pk=sentence_id).exists():
+    if SentenceState.unfiltered.filter(pk=sentence_id).exists():
         Skip.objects.get_or_create(state_id=sentence_id, user=user)
 
 
@@ -107,9 +106,9 @@ def hand_back(project: Project, user: User) -> None:
 def _left(run: Any, slot: Any, second_round: bool) -> States:
     """What the slot still has to cover. Whoever held it before may have done a part."""
     if second_round:
-        return SentenceState.objects.filter(run=run, status=Status.CHECKING)
+        return SentenceState.unfiltered.filter(run=run, status=Status.CHECKING)
     covered = Fill.objects.filter(state=OuterRef("pk"), slot=slot)
-    return SentenceState.objects.filter(~Exists(covered), run=run, status=Status.OPEN)
+    return SentenceState.unfiltered.filter(~Exists(covered), run=run, status=Status.OPEN)
 
 
 def _for(user: Any, left: States) -> States:
@@ -119,7 +118,12 @@ def _for(user: Any, left: States) -> States:
 
 
 def _first(rest: States, but: int) -> States:
-    return rest.exclude(pk=but).select_related("sentence__document").order_by("sentence__position")[:1]
+    return (
+        rest.filter(gate.CONSENTED)
+        .exclude(pk=but)
+        .select_related("sentence__document")
+        .order_by("sentence__position")[:1]
+    )
 
 
 @prepared
@@ -166,11 +170,11 @@ def _offers(second_round: bool, drafts_coming: bool) -> list[Callable[..., list[
     """Open overlap comes first, so that answers meet while both are fresh; then what is assigned to the person.
     Last comes what another assignee has skipped, or has answered in another slot."""
     left = _left(OuterRef("run"), OuterRef(OuterRef("pk")), second_round)
-    undrafted = SentenceState.objects.filter(run=OuterRef("run"), status=Status.OPEN, draft=None, draft_failure="")
+    undrafted = SentenceState.unfiltered.filter(run=OuterRef("run"), status=Status.OPEN, draft=None, draft_failure="")
 
     def first(kind: Callable[[Any], Q], project: int, user: int, now: datetime) -> QuerySet[Slot]:
         offered = _free(project, now, second_round).filter(kind(user), Exists(_for(user, left)))
-        offered = offered.filter(run__document__batch__published=True).exclude(run__document__consent=WITHDRAWN)
+        offered = offered.filter(gate.CONSENTED, run__document__batch__published=True)
         return (offered.exclude(Exists(undrafted)) if drafts_coming else offered).order_by("pk")[:1]
 
     kinds = (
@@ -194,5 +198,5 @@ def _leased(project: Project, user: User, second_round: bool) -> Slot | None:
             while slot and not free.filter(pk=slot.pk).update(holder=user, expires_at=now + LEASE):
                 slot = first()
             if slot:
-                settle_run(project, slot.run_id)
+                settle_run(project, slot.run_id, user)
     return slot

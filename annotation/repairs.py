@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import Max, Min
 
-from annotation import answers, drafts, layout
+from annotation import answers, copies, drafts, evidence, examples, gate, layout, speakers
 from annotation.carrying import carried
 from annotation.discussion import close_flag
 from annotation.models import Annotation, Kind, Repair, SentenceState, Status
@@ -36,7 +36,9 @@ def correct(project: Project, user: User, sentence_id: int, text: str, speaker: 
         if speaker != sentence.speaker:
             # No judgement rests on the speaker, so the sentence and its reviews stay.
             Repair.objects.create(author=user, old_speaker=sentence.speaker).new.add(sentence)
-            Sentence.objects.filter(pk=sentence_id).update(speaker=speaker)
+            Sentence.unfiltered.filter(pk=sentence_id).update(speaker=speaker)
+            speakers.follow(document, [sentence_id], user)
+            evidence.note_around(document, sentence.position, sentence.position)
         return sentence
 
 
@@ -81,9 +83,13 @@ def correct_line(document: Document, user: User, start_ms: int, end_ms: int, old
             made = _replace(document.project, user, document, states, range(at, at + 1), own, sentence.speaker, True)
             left = document.lines.filter(start_ms__gte=sentence.start_ms, end_ms__lte=sentence.end_ms)
             times = left.aggregate(first=Min("start_ms"), last=Max("end_ms"))
-            Sentence.objects.filter(pk__in=[one.pk for one in made]).update(
+            Sentence.unfiltered.filter(pk__in=[one.pk for one in made]).update(
                 start_ms=times["first"], end_ms=times["last"]
             )
+
+
+def is_replaced(project: Project, sentence_id: int) -> bool:
+    return Sentence.unfiltered.filter(pk=sentence_id, document__project=project, retired=True).exists()
 
 
 def ancestors(sentence: Sentence) -> list[Repair]:
@@ -98,9 +104,21 @@ def ancestors(sentence: Sentence) -> list[Repair]:
     return list(found.values())
 
 
+def heirs(repair: Repair) -> set[int]:
+    """The sentences that were made of the repair's old ones, by it and by later repairs."""
+    found: set[int] = set()
+    newest = {sentence.pk for sentence in repair.new.all()}
+    while newest:
+        found |= newest
+        newest = set(Repair.objects.filter(old__in=newest, new__isnull=False).values_list("new", flat=True)) - found
+    return found
+
+
 def _lock(project: Project, sentence_id: int) -> tuple[Document, list[SentenceState], int]:
     document = Document.objects.get(project=project, sentences=sentence_id)
     states = layout.lock(document)
+    if gate.withdrawn_documents(project).filter(pk=document.pk).exists():
+        raise Conflict(_("Consent for this document has been withdrawn, so nothing was saved."))
     for index, state in enumerate(states):
         if state.pk == sentence_id:
             return document, states, index
@@ -154,6 +172,11 @@ def _replace(
     repair.old.set(state.sentence for state in old)
     repair.new.set(new)
     _carry_over(project, [state.sentence for state in old], starts, new)
+    if new:
+        ids = [sentence.pk for sentence in new]
+        examples.follow_repair([state.pk for state in old], ids[0])
+        speakers.follow(document, ids, user)
+        copies.exclude(project, copies.find_among(project, SentenceState.unfiltered.filter(pk__in=ids)))
     return new
 
 
@@ -180,4 +203,4 @@ def _carry_over(
     answers.append(scheme, entries)
     drafts.note_drafters(project, (row for row, _answer in entries))
     for row, _answer in entries:
-        SentenceState.objects.filter(pk=row.sentence_id).update(draft=row)
+        SentenceState.unfiltered.filter(pk=row.sentence_id).update(draft=row)

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from annotation import answers, states, visibility
+from django.db.models import Exists, OuterRef
+
+from annotation import answers, gate, states
 from annotation.models import Annotation, Kind
 from corpus.language import _
 from corpus.models import Project, User
@@ -27,6 +29,15 @@ class Screen:
 def last_of(history: Sequence[answers.Entry], kind: Kind, author: User | None = None) -> answers.Entry | None:
     entries = (e for e in reversed(history) if e[0].kind == kind and (author is None or e[0].author_id == author.pk))
     return next(entries, None)
+
+
+def reviewed_before(project: Project, user: User, sentence_id: int) -> int | None:
+    """The sentence that the person reviewed before this one, or last of all. Before their first is that one again."""
+    own = Annotation.unfiltered.filter(author=user, kind=Kind.REVIEW, parent=None)
+    firsts = own.filter(Exists(gate.sentences(project).filter(pk=OuterRef("sentence")))).order_by("pk")
+    this = firsts.filter(sentence=sentence_id).first()
+    earlier = (firsts.filter(pk__lt=this.pk) if this else firsts).last() or this
+    return earlier.sentence_id if earlier else None
 
 
 def new_entry(
@@ -66,7 +77,9 @@ def save_review(
             raise Conflict(
                 _("You saved “{text}” in another tab. Save again to replace it with this.", text=own[1].written_text)
             )
-        history.append(new_entry(Kind.REVIEW, user, screen, answer, history, seconds))
-        history[-1][0].independent = visibility.is_independent(user, state)
+        row, _answer = new_entry(Kind.REVIEW, user, screen, answer, history, seconds)
+        row.independent = gate.is_independent(user, state)
+        row.draft_seen = row.shown_draft_id is None and gate.could_have_seen_draft(user, state, history)
+        history.append((row, answer))
         states.fill(state, user, screen.slot_id)
-    return history[-1][0]
+    return row

@@ -41,7 +41,7 @@ class RunWriter:
             for run, (document, first, news) in zip(runs, new_runs, strict=True)
             for position, new in enumerate(news, first)
         ]
-        Sentence.objects.bulk_create(sentence for _run, sentence, _new in rows)
+        Sentence.unfiltered.bulk_create(sentence for _run, sentence, _new in rows)
         pairs = [
             (SentenceState(sentence_id=sentence.pk, project_id=self.project.pk, run=run), new)
             for run, sentence, new in rows
@@ -67,7 +67,7 @@ class RunWriter:
             states.settle(state, history)
             state.blind = self.blind and state.veiled
             fills += [Fill(state=state, user_id=pk) for pk in reviewers]
-        SentenceState.objects.bulk_create(state for state, _new in pairs)
+        SentenceState.unfiltered.bulk_create(state for state, _new in pairs)
         Fill.objects.bulk_create(fills)
 
     def _history(self, sentence: int, new: NewSentence) -> list[answers.Entry]:
@@ -105,6 +105,7 @@ def _sentence(document: Document, position: int, new: NewSentence) -> Sentence:
         speaker=record.speaker,
         start_ms=record.start_ms,
         end_ms=record.end_ms,
+        anchor=new.anchor,
         side=record.side,
         side_given=record.dossier.side_given if record.dossier else bool(record.side),
         given={key: value for key, value in given.items() if value is not None},

@@ -4,9 +4,9 @@ from django.db.models import Exists, OuterRef, Q
 from django.http import QueryDict
 
 from annotation import progress
-from annotation.models import Alert, Annotation, Exclusion, Kind, Mark
+from annotation.gate import DRAFT_HIDDEN, SENSITIVE, SHOWN, VEILED
+from annotation.models import Alert, Annotation, Kind, Mark
 from annotation.models.work import States
-from annotation.visibility import DRAFT_HIDDEN, SHOWN, VEILED
 from corpus.models import Sentence
 from corpus.records import UNSTORABLE
 from corpus.schemes import Scheme
@@ -26,7 +26,9 @@ def filtered(states: States, query: QueryDict, scheme: Scheme) -> States:
     if code := given.get("label"):
         states = states.filter(Exists(marks.filter(label__in=scheme.ids_of(code))))
     if reviewer := whole_number(query, "reviewer"):
-        own = Annotation.objects.filter(sentence=OuterRef("pk"), author=reviewer, kind__in=[Kind.REVIEW, Kind.VERDICT])
+        own = Annotation.unfiltered.filter(
+            sentence=OuterRef("pk"), author=reviewer, kind__in=[Kind.REVIEW, Kind.VERDICT]
+        )
         states = states.exclude(VEILED).filter(Exists(own))
     if drafter := given.get("drafter"):
         drafted = Q(final=None, draft__drafter=drafter) & ~DRAFT_HIDDEN
@@ -39,7 +41,7 @@ def filtered(states: States, query: QueryDict, scheme: Scheme) -> States:
     if given.get("gold"):
         states = states.filter(sentence__gold__isnull=False)
     if text := given.get("q"):
-        states = _with_text(states, text, scheme).exclude(exclusion__reason=Exclusion.Reason.SENSITIVE)
+        states = _with_text(states, text, scheme).exclude(SENSITIVE)
     return states
 
 
@@ -59,8 +61,8 @@ def _with_text(states: States, text: str, scheme: Scheme) -> States:
     names = {pk: f"{label.name_zh}\n{label.name_en}".casefold() for pk, label in scheme.by_id.items()}
     # Two plain scans are several times quicker than one over the joins, and for most words they leave little.
     places = [
-        Sentence.objects.filter(holds("spoken_text")).values_list("pk", flat=True),
-        Annotation.objects.filter(holds("written_text")).values_list("sentence", flat=True),
+        Sentence.unfiltered.filter(holds("spoken_text")).values_list("pk", flat=True),
+        Annotation.unfiltered.filter(holds("written_text")).values_list("sentence", flat=True),
     ]
     if named := [pk for pk, name in names.items() if len(text) > 1 and text.casefold() in name]:
         found |= Q(Exists(Mark.objects.filter(annotation=OuterRef("shown"), label__in=named)))

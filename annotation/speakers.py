@@ -1,14 +1,16 @@
-"""Speakers, such as the interviewer, whose sentences stand as context and are not reviewed."""
+"""Speakers, such as the interviewer, whose sentences stand as context, and are neither reviewed nor released."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone
 
 from annotation import states
-from annotation.models import Exclusion, SentenceState, Status
-from corpus.models import Document, User
+from annotation.models import Exclusion, SentenceState
+from annotation.models.work import States
+from corpus.batches import in_batches
+from corpus.models import Document, Project, User
 
 SET_ASIDE = Q(exclusion__reason=Exclusion.Reason.CONTEXT_ONLY, exclusion__author=None)
 
@@ -18,28 +20,53 @@ def sizes(document: Document) -> dict[str, int]:
     return dict(spoken.values_list("speaker").annotate(n=Count("pk")).order_by("-n", "speaker"))
 
 
-def choose(document: Document, speakers: Sequence[str], user: User) -> None:
+def choose(document: Document, added: Collection[str], removed: Collection[str], user: User) -> tuple[int, int]:
+    """Returns how many sentences were set aside, and how many came back. Their reviews stay either way."""
     with transaction.atomic():
-        document.context_speakers = list(speakers)
+        document.project.lock()
+        document.refresh_from_db(fields=["context_speakers"])
+        new = [name for name in added if name not in document.context_speakers]
+        document.context_speakers = [name for name in (*document.context_speakers, *new) if name not in removed]
         document.save(update_fields=["context_speakers"])
-        own = SentenceState.objects.filter(SET_ASIDE, run__document=document)
-        back = states.lock_all(own.exclude(sentence__speaker__in=speakers))
-        for state in back:
-            Exclusion.objects.filter(pk=state.exclusion_id or 0).update(lifted_by=user, lifted_at=timezone.now())
-            state.exclusion = None
-        states.settle_all(back, document.project.scheme, "exclusion")
-        apply(document)
+        own = SentenceState.unfiltered.filter(run__document=document)
+        back = _bring_back(document.project, own.filter(sentence__speaker__in=removed), user)
+        return apply(document, own.filter(sentence__speaker__in=new)), back
 
 
-def apply(document: Document) -> None:
-    """Sets aside their sentences that nobody has worked on. Call inside a transaction."""
-    theirs = SentenceState.objects.filter(run__document=document, sentence__speaker__in=document.context_speakers)
-    locked = states.lock_all(theirs.filter(status=Status.OPEN, passes=0, flag=None))
+def follow(document: Document, sentences: Sequence[int], user: User) -> None:
+    """For sentences that have just been made, or given to another speaker. Call inside a transaction."""
+    own = SentenceState.unfiltered.filter(pk__in=sentences)
+    _bring_back(document.project, own.exclude(sentence__speaker__in=document.context_speakers), user)
+    apply(document, own)
+
+
+def apply(document: Document, among: States) -> int:
+    """Sets aside those that the document's context speakers say. Call inside a transaction."""
+    locked = states.lock_all(among.filter(sentence__speaker__in=document.context_speakers, exclusion=None))
     set_aside(locked)
     states.settle_all(locked, document.project.scheme, "exclusion")
+    return len(locked)
+
+
+def apply_to(project: Project, sentences: Sequence[int]) -> None:
+    """For sentences whose other exclusion has ended. Their speaker may have become context meanwhile."""
+    for ids in in_batches(sentences):
+        for document in Document.objects.filter(project=project, sentences__in=ids).distinct():
+            apply(document, SentenceState.unfiltered.filter(pk__in=ids, run__document=document))
 
 
 def set_aside(unsettled: Sequence[SentenceState]) -> None:
     rows = (Exclusion(sentence_id=state.pk, reason=Exclusion.Reason.CONTEXT_ONLY) for state in unsettled)
     for state, exclusion in zip(unsettled, Exclusion.objects.bulk_create(rows), strict=True):
         state.exclusion = exclusion
+
+
+def _bring_back(project: Project, among: States, user: User) -> int:
+    """An exclusion as sensitive stays, and the one beneath it ends."""
+    locked = states.lock_all(among.filter(SET_ASIDE))
+    standing = Exclusion.objects.filter(reason=Exclusion.Reason.CONTEXT_ONLY, author=None, lifted_at=None)
+    standing.filter(sentence__in=among.values("pk")).update(lifted_by=user, lifted_at=timezone.now())
+    for state in locked:
+        state.exclusion = None
+    states.settle_all(locked, project.scheme, "exclusion")
+    return len(locked)

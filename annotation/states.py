@@ -7,17 +7,16 @@ from contextlib import contextmanager
 from django.db import transaction
 from django.db.models import Count, F, QuerySet
 
-from annotation import answers, checks
+from annotation import answers, checks, gate
 from annotation.answers import Entry, MarkRow
 from annotation.models import Alert, Annotation, Fill, Kind, Mark, SentenceState, Slot, Status
 from annotation.models.work import States
-from annotation.visibility import context_for
 from corpus.batches import in_batches
 from corpus.language import _
 from corpus.models import Project, User
 from corpus.prepared import prepared
 from corpus.records import Answer, Tag
-from corpus.refusal import Conflict
+from corpus.refusal import Conflict, Refusal
 from corpus.schemes import Scheme
 
 DERIVED = ["status", "final", "passes", "unveiled", "label_dispute"]
@@ -63,12 +62,12 @@ def _decide(state: SentenceState, history: Sequence[Entry]) -> tuple[Status, Ann
 
 @prepared
 def _state(sentence: int) -> States:
-    return SentenceState.objects.filter(pk=sentence).select_related("sentence__document")
+    return SentenceState.unfiltered.filter(pk=sentence).select_related("sentence__document")
 
 
 @prepared
 def _annotations(sentence: int) -> QuerySet[Annotation]:
-    return Annotation.objects.filter(sentence=sentence).select_related("author").order_by("pk")
+    return Annotation.unfiltered.filter(sentence=sentence).select_related("author").order_by("pk")
 
 
 @prepared
@@ -99,17 +98,25 @@ def changing(
     exclusion; the rest follows on leaving. With `check_as`, what is added is checked in that person's context,
     and the findings are stored with it."""
     with transaction.atomic():
-        rows = SentenceState.objects.filter(pk=sentence_id, project=project)
+        rows = SentenceState.unfiltered.filter(pk=sentence_id, project=project)
         if not rows.update(status=F("status")):  # the write comes first, which makes rivals take turns
             raise Conflict(_("This sentence has been replaced, so your answer was not saved."))
         (state,) = _state(sentence_id)
+        if gate.is_withdrawn(state.sentence.document):
+            raise Conflict(_("Consent for this document has been withdrawn, so nothing was saved."))
         history = standing(state, history_of(sentence_id, project.scheme))
         stored, before = len(history), state.status
         yield state, history
+        if any(gate.quotes_a_neighbour(project, state, answer.written_text) for _row, answer in history[stored:]):
+            raise Refusal(
+                _("The rewrite takes text from a sentence that is now withheld as sensitive. Leave that out.")
+            )
         answers.append(project.scheme, history[stored:])
         if check_as and history[stored:]:
             row, answer = history[-1]
-            case = checks.Case(context_for(check_as, state), answer, project.scheme, project.private_names)
+            case = checks.Case(
+                gate.context_for(project, check_as, state), answer, project.scheme, project.private_names
+            )
             Alert.objects.bulk_create(
                 Alert(annotation=row, kind=found.kind, spoken=found.spoken, written=found.written)
                 for found in checks.findings(case)
@@ -125,7 +132,7 @@ def lock_all(states: States) -> list[SentenceState]:
     ids = list(states.values_list("pk", flat=True))
     locked: list[SentenceState] = []
     for chunk in in_batches(sorted(ids)):
-        SentenceState.objects.filter(pk__in=chunk).update(status=F("status"))
+        SentenceState.unfiltered.filter(pk__in=chunk).update(status=F("status"))
         locked += states.filter(pk__in=chunk)
     return locked
 
@@ -136,13 +143,13 @@ def settle_all(locked: Sequence[SentenceState], scheme: Scheme, *changed: str) -
         ids = [state.pk for state in chunk]
         passes = dict(Fill.objects.filter(state__in=ids).values_list("state").annotate(Count("pk")).order_by())
         histories = defaultdict(list)
-        rows = list(Annotation.objects.filter(sentence__in=ids).order_by("pk"))
+        rows = list(Annotation.unfiltered.filter(sentence__in=ids).order_by("pk"))
         for row, answer in _entries(rows, answers.tags_where(scheme, annotation__sentence__in=ids)):
             histories[row.sentence_id].append((row, answer))
         for state in chunk:
             state.passes = passes.get(state.pk, 0)
             settle(state, standing(state, histories[state.pk]))
-        SentenceState.objects.bulk_update(chunk, [*DERIVED, *changed])
+        SentenceState.unfiltered.bulk_update(chunk, [*DERIVED, *changed])
         _wake_slots(chunk)
 
 

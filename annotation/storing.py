@@ -1,7 +1,7 @@
 """Writes imported documents in short transactions under a hidden batch, then publishes it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 from itertools import count, islice
 
@@ -9,15 +9,17 @@ from django.db import IntegrityError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation import joining, queue
+from annotation import consent, copies, evidence, gate, joining, queue
 from annotation.merging import NewDocument, people_of
 from annotation.models import Annotation, Fill, Mark, Run, SentenceState, Slot, Upload
+from annotation.models.work import States
 from annotation.runs import RunWriter, runs_of
+from corpus.about import WITHDRAWN
 from corpus.accounts import annotator_account, set_role
 from corpus.batches import BATCH_SIZE, in_batches
 from corpus.formats.transcript import Shape
 from corpus.language import _
-from corpus.models import Batch, Document, Project, Role, Sentence, Source, SourceLine, User
+from corpus.models import Batch, Document, Evidence, Project, Role, Sentence, Source, SourceLine, User
 from corpus.refusal import Refusal
 from corpus.segmentation import is_punctuated
 
@@ -33,8 +35,13 @@ class AlreadyThere(Exception):
     """A rival import published the same content first."""
 
 
-def store(project: Project, documents: Sequence[NewDocument], as_final: bool, user: User | None) -> Batch:
-    documents = joining.among_their_kin(project, documents)  # an earlier file of the batch may be one
+@dataclass(frozen=True, slots=True)
+class Stored:
+    batch: Batch
+    copies: int  # sentences that copy withheld ones
+
+
+def store(project: Project, documents: Sequence[NewDocument], as_final: bool, user: User | None) -> Stored:
     targets = [joining.target_of(project, new) for new in documents]
     joins = [(target, new) for target, new in zip(targets, documents, strict=True) if target]
     documents = [new for target, new in zip(targets, documents, strict=True) if not target]
@@ -46,20 +53,22 @@ def store(project: Project, documents: Sequence[NewDocument], as_final: bool, us
         for lines in in_batches(line for row, new in pairs for line in _source_lines(row, new)):
             with transaction.atomic():
                 _touch(batch)
-                SourceLine.objects.bulk_create(lines)
+                SourceLine.unfiltered.bulk_create(lines)
         writer = RunWriter(project, as_final)
         waiting = (run for row, new in pairs for run in runs_of(row, new.sentences))
         while runs := list(islice(waiting, BESIDE_REVIEWERS if queue.anyone_at_work() else RUNS_PER_TRANSACTION)):
             with transaction.atomic():
                 _touch(batch)
                 writer.write(runs)
-        _publish(batch, pairs, joins)
+        if user:
+            gate.note_drafts_seen(user, _states_of(batch))
+        withheld_copies = _publish(batch, pairs, joins)
     except Exception:
-        _discard(batch)
+        discard(batch)
         raise
     if sum(row.size for row in rows) >= LARGE:
         _analyse()
-    return batch
+    return Stored(batch, withheld_copies)
 
 
 def _analyse() -> None:
@@ -75,21 +84,21 @@ def sweep() -> None:
     """Removes what killed imports and unconfirmed previews left behind."""
     now = timezone.now()
     for batch in Batch.objects.filter(published=False, touched_at__lt=now - ABANDONED_AFTER):
-        _discard(batch)
+        discard(batch)
     Upload.objects.filter(created_at__lt=now - UPLOADS_KEPT).delete()
 
 
-def _discard(batch: Batch) -> None:
+def discard(batch: Batch) -> None:
     # From here on _touch fails, so an import that was only asleep cannot publish half of itself.
     if Batch.objects.filter(pk=batch.pk, published=False).update(touched_at=timezone.now() - 2 * ABANDONED_AFTER):
-        delete_sentences(Sentence.objects.filter(document__batch=batch))
+        delete_sentences(Sentence.unfiltered.filter(document__batch=batch))
         Batch.objects.filter(pk=batch.pk).delete()
 
 
 def delete_sentences(sentences: QuerySet[Sentence]) -> None:
     """In short batches. The newest go first, since what a repair made points back to what it replaced."""
     while ids := list(sentences.order_by("-pk").values_list("pk", flat=True)[:BATCH_SIZE]):
-        Sentence.objects.filter(pk__in=ids).delete()
+        Sentence.unfiltered.filter(pk__in=ids).delete()
 
 
 def _touch(batch: Batch, publish: bool = False) -> None:
@@ -106,6 +115,7 @@ def _document(batch: Batch, new: NewDocument) -> Document:
         name=new.name,
         numbered=new.numbered,
         standalone=new.parts[0].shape is Shape.STANDALONE,
+        transcript=new.transcript,
         family=new.family,
         size=len(new.sentences),
         wants_segmenting=new.parts[0].shape is Shape.LINES and not is_punctuated(new.parts[0].records),
@@ -127,10 +137,26 @@ def _source_lines(document: Document, new: NewDocument) -> Iterator[SourceLine]:
             )
 
 
-def _publish(batch: Batch, pairs: Pairs, joins: Pairs) -> None:
+def numbered_name(name: str, taken: Container[str]) -> str:
+    return next(numbered for n in count(2) if (numbered := f"{name} ({n})") not in taken)
+
+
+def _states_of(batch: Batch) -> States:
+    return SentenceState.unfiltered.filter(run__document__batch=batch)
+
+
+def _publish(batch: Batch, pairs: Pairs, joins: Pairs) -> int:
+    """What is withheld covers the new documents from the moment that anyone can see them."""
     project = batch.project
+    # These take time in a large import, so they are done before reviewers have to wait.
+    personal = [one for row, new in pairs for one in _evidence(row, new)]
+    looked_at, _personal = gate.stamp(project)
+    found = copies.find_among(project, _states_of(batch)) if looked_at else {}
     with transaction.atomic():
         project.lock()
+        if gate.stamp(project)[0] != looked_at:
+            found = copies.find_among(project, _states_of(batch))
+        evidence.store(project, personal)
         try:
             Source.objects.bulk_create(
                 Source(project=project, document=row, file_name=p.file_name, format=p.format, fingerprint=p.fingerprint)
@@ -142,7 +168,7 @@ def _publish(batch: Batch, pairs: Pairs, joins: Pairs) -> None:
         taken = set(Document.objects.of(project).values_list("name", flat=True))
         for row, new in pairs:
             if row.name in taken:
-                row.name = next(name for n in count(2) if (name := f"{new.name} ({n})") not in taken)
+                row.name = numbered_name(new.name, taken)
                 row.numbered = False
                 row.save(update_fields=["name", "numbered"])
             taken.add(row.name)
@@ -154,3 +180,30 @@ def _publish(batch: Batch, pairs: Pairs, joins: Pairs) -> None:
             if not (user.has_usable_password() or user.is_superuser or user.memberships.exists()):
                 set_role(project, user, Role.REVIEWER)
         _touch(batch, publish=True)
+        return _withhold(batch, pairs, found)
+
+
+def _evidence(document: Document, new: NewDocument) -> list[Evidence]:
+    records = [sentence.record for sentence in new.sentences]
+    return evidence.rows_of(document, [r.spoken_text for r in records], (r.speaker for r in records))
+
+
+def _withhold(batch: Batch, pairs: Pairs, found: copies.Copies) -> int:
+    project = batch.project
+    withdrawn: dict[str, Document] = {}
+    for transcripts in in_batches(
+        {row.transcript for row, _new in pairs if project.withheld_stamp or gate.is_withdrawn(row)}
+    ):
+        withdrawn |= {
+            one.transcript: one for one in gate.withdrawn_documents(project).filter(transcript__in=transcripts)
+        }
+    for document in withdrawn.values():
+        consent.record(project, document, WITHDRAWN)
+    if found and withdrawn:
+        open_sentences = set(_states_of(batch).filter(gate.CONSENTED).values_list("pk", flat=True))
+        found = {pk: original for pk, original in found.items() if pk in open_sentences}
+    count = copies.exclude(project, found)
+    has_history = any(new.parts[0].facts for _row, new in pairs)
+    if withdrawn or (has_history and _states_of(batch).filter(gate.SENSITIVE).exists()):
+        gate.note_withholding(project)
+    return count

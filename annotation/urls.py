@@ -1,6 +1,18 @@
 from django.urls import path
 
-from annotation.views import documents, editor, media, practice, rulings, second_round, sentences, team, thread, uploads
+from annotation.views import (
+    documents,
+    editor,
+    guideline,
+    media,
+    practice,
+    rulings,
+    second_round,
+    sentences,
+    team,
+    thread,
+    uploads,
+)
 
 project_patterns = [
     path("review/", editor.review, name="review"),
@@ -19,6 +31,8 @@ project_patterns = [
     path("discussion/meeting/", rulings.meeting, name="meeting"),
     path("discussion/adjudicate/", rulings.adjudicate, name="adjudicate"),
     path("review/second-round/", second_round.second_round, name="check"),
+    path("guideline/", guideline.guideline, name="guideline"),
+    path("guideline/edit/", guideline.edit, name="edit-guideline"),
     path("guideline/practice/", practice.practice, name="practice"),
     path("guideline/practice/try/", practice.try_gold, name="try-gold"),
     path("guideline/labels/", team.edit_labels, name="labels"),

@@ -18,7 +18,7 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
-from chengwen import schema
+from chengwen import schema, upgrades
 from chengwen.home import private_file
 from corpus.batches import in_batches
 from corpus.models import Batch, Document, Project, User
@@ -43,10 +43,12 @@ def write(path: Path) -> dict[str, int]:
     if path.exists():
         raise Refusal(f"{path} exists already. Give a new file's name.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = private_file(path.with_name(f"{path.name}.part"))
     entry = Backup.objects.create(path=str(path.absolute()))
+    scratch = entry.unfinished_path
     try:
-        with zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+        with zipfile.ZipFile(
+            private_file(scratch), "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+        ) as archive:
             with _one_moment():
                 migrations = sorted(MigrationExecutor(connection).loader.applied_migrations)
                 rows = {model._meta.label: _write_rows(archive, model) for model in _models(apps)}
@@ -56,10 +58,12 @@ def write(path: Path) -> dict[str, int]:
                     with suppress(FileNotFoundError):  # erased or replaced meanwhile
                         archive.write(file, f"{name}/{file.relative_to(folder).as_posix()}", zipfile.ZIP_STORED)
             archive.writestr(MANIFEST, json.dumps({"migrations": migrations, "rows": rows}))
+        if not scratch.exists():
+            raise Refusal("A document was erased meanwhile, and this backup held it. Make the backup again.")
         scratch.replace(path)
     except BaseException:
         scratch.unlink(missing_ok=True)
-        entry.delete()
+        Backup.objects.filter(pk=entry.pk).delete()
         raise
     return rows
 
@@ -102,6 +106,7 @@ def restore(path: Path) -> dict[str, int]:
                 raise zipfile.BadZipFile(damaged)
             _restore(archive, [tuple(one) for one in manifest["migrations"]])
             call_command("migrate", verbosity=0, interactive=False)
+            upgrades.run()
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError) as error:
         raise Refusal(f"{path.name} is damaged, or is no backup of Chengwen.") from error
     # Nothing spends money, or rivals the installation that it came from, until someone says so.
@@ -132,6 +137,7 @@ def _restore(archive: zipfile.ZipFile, migrations: list[Any]) -> None:
     for target in latest:
         MigrationExecutor(connection).migrate([target])
     models = _models(executor.loader.project_state(latest).apps)
+    schema.close_folders()
     archive.extractall(settings.HOME, [name for name in archive.namelist() if name.partition("/")[0] in _folders()])
     with transaction.atomic(), connection.cursor() as cursor:
         for model in models:

@@ -38,6 +38,7 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
         sockets=[listener],
         threads=THREADS,
         ident="",
+        clear_untrusted_proxy_headers=not settings.CHENGWEN_URL,  # corpus.throttle reads one of them
         max_request_body_size=MAX_BYTES + 2**20,
     )
     on_ready(settings.CHENGWEN_URL or settings.NETWORK_ADDRESS)

@@ -83,7 +83,7 @@ JOB_KINDS = {
     "experiment": "evaluation.experiments.running",
     "training": "evaluation.training.jobs",
     "release": "evaluation.releases.jobs",
-    "summary": "evaluation.summaries",
+    "summary": "evaluation.figures",
 }
 DRAFTER_KINDS = {
     "llm": "llm_jobs.endpoint.Endpoint",

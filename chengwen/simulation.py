@@ -40,10 +40,10 @@ def simulate(project: Project) -> None:
     process.assign(project, others, None)
     Process.objects.filter(project=project).update(overlap=0, overlap_people=2)
 
-    Annotation.objects.filter(sentence__document__in=shared, kind=Kind.DRAFT).update(
+    Annotation.unfiltered.filter(sentence__document__in=shared, kind=Kind.DRAFT).update(
         created_at=F("created_at") - timedelta(days=4)
     )
-    decided = SentenceState.objects.filter(run__document__in=shared).select_related("draft").order_by("pk")
+    decided = SentenceState.unfiltered.filter(run__document__in=shared).select_related("draft").order_by("pk")
     for state in decided.filter(status=Status.DISPUTED)[:6]:
         assert state.draft
         right = answers.answer_of(state.draft, project.scheme)
@@ -69,6 +69,6 @@ def _review(project: Project, user: User, task: queue.Task, dice: random.Random)
         project, user, screen, answer, dice.uniform(15, 50) if state.blind else dice.uniform(4, 20)
     )
     # Spread over some days, so that the trend has a line to draw.
-    Annotation.objects.filter(pk=saved.pk).update(
+    Annotation.unfiltered.filter(pk=saved.pk).update(
         created_at=saved.created_at - timedelta(days=3 - state.sentence.position // 5)
     )

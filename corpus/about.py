@@ -6,6 +6,7 @@ from typing import Any
 
 from corpus import clock
 from corpus.dossier import OLDEST, About
+from corpus.formats import columns
 from corpus.language import _, excerpt
 from corpus.records import MAX_NAME, MAX_SENTENCE, check_text
 from corpus.refusal import Refusal
@@ -23,16 +24,24 @@ NAMES = {
     "age": "age speaker_age 年龄 说话人年龄 受访者年龄",
     "gender": "gender sex speaker_gender 性别",
     "region": "region area 地区 地域 籍贯",
-    "consent": "consent 知情同意 同意 是否同意 是否授权",
+    "consent": "consent consented consent_given informed_consent 知情同意 是否知情同意 知情同意书 知情同意情况 "
+    "是否签署知情同意书 同意 是否同意 是否授权 是否已授权 授权情况",
     "licence": "licence license terms 许可 许可证 许可协议 授权 授权方式 版权",
     "note": "note notes remarks 备注 说明",
 }
 UNKNOWN = {"-", "—", "?", "/", "na", "n/a", "unknown", "missing", "未知", "不详", "缺失"}
 GENDERS = {"female": "f woman 女 女性", "male": "m man 男 男性", "other": "其他"}
 CONSENTS = {
-    GIVEN: "yes y true 1 granted 是 同意 已同意 已授权 书面同意 口头同意 已获得 已签署",
-    WITHDRAWN: "no n false 0 refused revoked 否 不同意 拒绝 撤回 已撤回 撤销 已撤销",
+    GIVEN: "yes y true 1 granted 是 有 同意 已同意 已授权 书面同意 口头同意 已获得 已签署 √ ✓",
+    WITHDRAWN: "no n false 0 refused revoked 否 不同意 未同意 未授权 不授权 未签署 拒绝 撤回 已撤回 撤销 已撤销 × ✗",
 }
+# Under any heading, these can only be about consent.
+REFUSALS = "withdrawn revoked 不同意 未同意 未授权 不授权 撤回 已撤回 撤回同意 已撤销"
+PERMISSION = re.compile("授权|许可")
+MAY_BE_CONSENT = re.compile(
+    "同意|授权|许可|版权|知情|撤回|撤销|拒绝|退出|公开|使用|可用|发布|允许|共享|签署|签字|伦理"
+    "|consent|permi|agree|allow|authori|licen|terms|withdr|revok|refus|opt.?(?:in|out)|public|publish|share|signed"
+)
 SPELLED_DURATION = re.compile(
     r"(?:(\d{1,4}) ?(?:h|小?时) ?)?(?:(\d{1,6}(?:\.\d+)?) ?(?:m|min|分钟?) ?)?(?:(\d{1,8}(?:\.\d+)?) ?(?:s|sec|秒钟?))?"
 )
@@ -46,6 +55,40 @@ def parse(typed: Mapping[str, str]) -> dict[str, Any]:
         known = text and text.translate(NARROW).casefold() not in UNKNOWN
         values[name] = PARSERS.get(name, str)(text) if known else getattr(About(), name)
     return values
+
+
+def consent_in(text: str) -> str:
+    """What a yes or a no would mean as consent; empty for any other text."""
+    plain = _plain(text.strip())
+    return next((value for value, words in CONSENTS.items() if plain in (value, *words.split())), "")
+
+
+def consent_of_row(row: Mapping[str, str], roles: Mapping[str, str]) -> dict[str, str]:
+    """The cells that give a row's consent, by their column. A yes or no under a heading that only might be about
+    consent is refused, since taking it either way could let out a speaker who has said no."""
+    cells = {}
+    for column, text in row.items():
+        heading, meaning = _plain(column), consent_in(text)
+        is_licence = column == roles.get("licence")
+        if columns.find([column], {"consent": NAMES["consent"]}) or (
+            is_licence and meaning and PERMISSION.search(heading)
+        ):
+            cells[column] = text
+        elif (meaning and MAY_BE_CONSENT.search(heading)) or _plain(text.strip()) in REFUSALS.split():
+            message = _(
+                "“{text}” under “{column}” may be about consent. If it is, name the column “consent” and put yes for "
+                "given and no for withdrawn. If not, remove it.",
+                text=excerpt(text),
+                column=excerpt(column),
+            )
+            raise Refusal(message)
+    return cells
+
+
+def _licence(text: str) -> str:
+    if consent_in(text):
+        raise Refusal(_("“{text}” is no licence. Record it as the consent.", text=excerpt(text)))
+    return text
 
 
 def _plain(text: str) -> str:
@@ -87,4 +130,5 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "topics": _topics,
     "gender": _one_of(GENDERS),
     "consent": _one_of(CONSENTS),
+    "licence": _licence,
 }

@@ -7,10 +7,12 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import render
 
 from corpus.models import Member, Project, Role, User
 from corpus.prepared import prepared
 from corpus.projects import NAME
+from corpus.refusal import Withheld
 
 View = Callable[..., HttpResponseBase]
 
@@ -77,7 +79,10 @@ def project_view(least: Role) -> Callable[[View], View]:
         @wraps(view)
         def checked(request: ProjectRequest, name: str, **kwargs: Any) -> HttpResponseBase:
             admit(request, name, least)
-            return view(request, **kwargs)
+            try:
+                return view(request, **kwargs)
+            except Withheld as reason:
+                return render(request, "withheld.html", {"reason": reason}, status=reason.http_status)
 
         return checked
 

@@ -51,6 +51,8 @@ class Facts:
     standalone: Annotated[bool, Field(alias="standalone")] = False
     numbered: Annotated[bool, Field(alias="numbered")] = False
     family: Annotated[str, Field(alias="family")] = ""
+    # A random mark that the parts and versions of one transcript share.
+    transcript: Annotated[str, Len(0, 64), Predicate(str.isascii), Field(alias="transcript")] = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +89,7 @@ class Judgement:
     shown_draft: Annotated[Count | None, Field(alias="shown_draft")] = None
     outcome: Annotated[Literal["", "accepted", "relabelled", "rewritten"], Field(alias="outcome")] = ""
     independent: Annotated[bool, Field(alias="independent")] = False
+    draft_seen: Annotated[bool, Field(alias="draft_seen")] = False
     guideline_version: Annotated[Count | None, Field(alias="guideline_version")] = None
     questions: Annotated[tuple[bool, ...], Field(alias="questions")] = ()
     all_right: Annotated[bool, Field(alias="all_right")] = False

@@ -1,6 +1,6 @@
 """Words for users. Text logic may not import Django, so the app hands its translator in at start."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 translator: Callable[[str], str] = str
 
@@ -14,3 +14,7 @@ def excerpt(value: object, length: int = 40) -> str:
     """A user's value, made short and printable enough to quote in a one-line message."""
     text = "".join(char if char.isprintable() else " " for char in str(value)[: length + 1])
     return text if len(text) <= length else text[:length] + "…"
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (", …" if len(names) > most else "")

@@ -14,3 +14,9 @@ class Conflict(Refusal):
     """Something changed after the page was opened. Nothing was stored, and the page keeps what was typed."""
 
     http_status = 409
+
+
+class Withheld(Refusal):
+    """What was asked for is there, and may not be shown. The message says why, and quotes nothing of it."""
+
+    http_status = 403

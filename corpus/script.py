@@ -1,11 +1,13 @@
 """Characters as people type them: traditional, full-width, invisible."""
 
+import re
 from functools import cache
 
 from opencc import OpenCC
 
 INVISIBLE = dict.fromkeys([0x200B, 0x200C, 0x200E, 0x200F, 0x2060, 0x1A])
 NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
 class _Simplified(dict[int, str]):
@@ -38,6 +40,11 @@ def clean(text: str) -> str:
 def content(text: str) -> str:
     """The letters and digits alone."""
     return "".join(filter(str.isalnum, text))
+
+
+def comparable(text: str) -> str:
+    """The letters and digits, in one script, width and case."""
+    return NOT_ALPHANUMERIC.sub("", simplified(text).translate(NARROW)).casefold()
 
 
 def is_han(char: str) -> bool:

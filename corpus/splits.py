@@ -2,9 +2,10 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, F, Max, QuerySet
@@ -29,15 +30,28 @@ def set_plan(project: Project, ratio: Ratio, seed: int, afresh: bool) -> None:
     ):
         with transaction.atomic():
             own.update(split_version=F("split_version") + 1)
-            Sentence.objects.filter(document__in=documents, side_given=False).exclude(side="").update(side="")
+            Sentence.unfiltered.filter(document__in=documents, side_given=False).exclude(side="").update(side="")
 
 
-def assign_sides(project: Project, finals: QuerySet[Sentence]) -> None:
+def has_chosen_sides(project: Project) -> bool:
+    return Sentence.unfiltered.filter(document__project=project, side_given=False).exclude(side="").exists()
+
+
+def sides_of(documents: Sequence[int]) -> dict[int, list[str]]:
+    sides: dict[int, list[str]] = {pk: [] for pk in documents}
+    sided = Sentence.unfiltered.filter(document__in=documents).exclude(side="")
+    for pk, side in sided.values_list("document", "side").distinct().order_by("-side"):
+        sides[pk].append(side)
+    return sides
+
+
+def assign_sides(project: Project, final_states: QuerySet[Any]) -> None:
     """Gives a side to each of the finals that has none.
 
     Sides are set up to a document's last final, and its later sentences follow that side when their turn
     comes. A lone interview that is released early can thus still be cut further on.
     """
+    finals = Sentence.unfiltered.filter(state__in=final_states)
     while True:
         project.refresh_from_db(fields=["split_ratio", "split_seed", "split_version"])
         if all(_stored(project, changes) for changes in _changes(project, finals)):
@@ -68,7 +82,9 @@ def _changes(project: Project, finals: QuerySet[Sentence]) -> Iterator[list[Chan
         by_side: dict[str, list[int]] = defaultdict(list)
         for unit in units:
             by_side[placed[unit.key][unit.positions[0]]] += sentences[unit.key]
-        yield [(Sentence.objects.filter(pk__in=own), side) for side, ids in by_side.items() for own in in_batches(ids)]
+        yield [
+            (Sentence.unfiltered.filter(pk__in=own), side) for side, ids in by_side.items() for own in in_batches(ids)
+        ]
 
 
 def _document_units(
@@ -78,7 +94,7 @@ def _document_units(
     families = dict(Document.objects.of(project).filter(standalone=False).values_list("pk", "family"))
     family_sizes = Counter(families.values())
     earlier = dict(finals.exclude(side="").values_list("document").annotate(Count("pk")).order_by())
-    sided = Sentence.objects.filter(document__project=project, document__standalone=False, retired=False).exclude(
+    sided = Sentence.unfiltered.filter(document__project=project, document__standalone=False, retired=False).exclude(
         side=""
     )
     ends = sided.values_list("document__family", "side").annotate(last=Max("position")).order_by("last")
@@ -105,7 +121,7 @@ def _sentence_units(project: Project, waiting: QuerySet[Sentence]) -> tuple[list
         sentences[_key(text)].append(pk)
     sides = {}
     if sentences:
-        sided = Sentence.objects.filter(document__project=project, document__standalone=True).exclude(side="")
+        sided = Sentence.unfiltered.filter(document__project=project, document__standalone=True).exclude(side="")
         sides = {_key(text): side for text, side in sided.values_list("spoken_text", "side").iterator()}
     return [Unit(key, tuple(ids), sides.get(key, "")) for key, ids in sentences.items()], sentences
 
@@ -116,7 +132,7 @@ def _key(text: str) -> str:
 
 def _of_document(document: int, last: int, sides: dict[int, str]) -> Iterator[Change]:
     """A side runs from its first final up to the next side's."""
-    waiting = Sentence.objects.filter(document=document, position__lte=last, side="")
+    waiting = Sentence.unfiltered.filter(document=document, position__lte=last, side="")
     (_first, side), *cuts = (next(run) for _side, run in groupby(sides.items(), lambda pair: pair[1]))
     for position, later in reversed(cuts):
         yield waiting.filter(position__gte=position), later

@@ -3,7 +3,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path
 from django.views.i18n import set_language
 
-from corpus.views import accounts, guideline, members, projects
+from corpus.views import accounts, members, projects
 
 site_patterns = [
     path("language/", login_not_required(set_language), name="set-language"),
@@ -17,8 +17,6 @@ site_patterns = [
 ]
 
 project_patterns = [
-    path("guideline/", guideline.guideline, name="guideline"),
-    path("guideline/edit/", guideline.edit, name="edit-guideline"),
     path("members/", members.members, name="members"),
     path("members/invite/", members.invite, name="invite"),
     path("members/invitations/<int:pk>/withdraw/", members.withdraw_invitation, name="withdraw-invitation"),

@@ -1,119 +1,165 @@
-"""Erasing a document, with all that quotes it. It is the only deletion, and can be run again if it is cut short."""
+"""Erasing a transcript, with all that copies or quotes it. It is the only deletion.
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+First it is withheld, then what quotes it goes, and only then its own rows. So an erasure that is cut short leaks
+nothing, and still has the text that it needs to go on.
+"""
 
-from django.db import connection, transaction
-from django.db.models import Min, Q, QuerySet, Sum
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
 
-from annotation import storing
-from annotation.models import Annotation, Comment, Gold, Repair, SentenceState, Upload
+from django.db import OperationalError, connection, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from annotation import consent, copies, gate, layout, storing
+from annotation.models import Annotation, Repair, SentenceState
 from corpus import media
 from corpus.about import WITHDRAWN
-from corpus.models import Document, Guideline, Label, Project, Sentence, SourceLine, User
-from corpus.quotes import Quotes
-from evaluation import privacy
+from corpus.batches import in_batches
+from corpus.models import Document, Project, Sentence, User
+from corpus.passages import Passages
+from evaluation import holders, scrubbing
 from evaluation.models import Erasure, Release, Training
-from evaluation.releases import folders
+from evaluation.releases import folders, withholding
 from evaluation.training import jobs as training
-from llm_jobs import jobs, videos
-from llm_jobs.models import Call, Job, Prompt, TrialAnswer
+from llm_jobs import jobs
+from llm_jobs.models import Job, VideoLine
 
-GONE = "[已删除]"
-
-
-def family_of(document: Document) -> QuerySet[Document]:
-    """The parts and versions of one transcript go together."""
-    return Document.objects.filter(project=document.project_id, family=document.family).order_by("pk")
+READER_PATIENCE_SECONDS = 10
 
 
-def releases_with(project: Project, documents: Sequence[int]) -> list[Release]:
+@dataclass(frozen=True, slots=True)
+class Reach:
+    """What an erasure deletes."""
+
+    documents: list[Document]
+    copies: dict[Document, list[int]]  # the sentences of other documents that copy them
+    releases: list[Release]
+
+    @property
+    def ids(self) -> list[int]:
+        return [document.pk for document in self.documents]
+
+    @property
+    def holding(self) -> list[int]:
+        """The ids of all documents that hold some of the text."""
+        return [*self.ids, *(document.pk for document in self.copies)]
+
+    @property
+    def key(self) -> str:
+        return ",".join(map(str, sorted(self.holding)))
+
+    @property
+    def imported_at(self) -> datetime:
+        return min(document.batch.created_at for document in (*self.documents, *self.copies))
+
+
+def reach_of(document: Document) -> Reach:
+    project = document.project
+    documents = list(consent.transcript_of(document).select_related("batch"))
+    copied: dict[Document, list[int]] = {}
+    for ids in in_batches(copies.outside_of(project, [one.pk for one in documents])):
+        for sentence in Sentence.unfiltered.filter(pk__in=ids).select_related("document__batch"):
+            copied.setdefault(sentence.document, []).append(sentence.pk)
+    documents += (other for other, sentences in copied.items() if len(sentences) == other.size)
+    copied = {other: sentences for other, sentences in copied.items() if other not in documents}
     kept = project.releases.filter(published=True, erased=False).order_by("pk")
-    return [release for release in kept if not set(documents).isdisjoint(release.documents)]
+    return Reach(documents, copied, [release for release in kept if _holds(release, documents, copied)])
+
+
+def _holds(release: Release, documents: Sequence[Document], copied: dict[Document, list[int]]) -> bool:
+    """Of a copy that was withheld before the release was made, it has only the place."""
+    if not set(release.documents).isdisjoint(document.pk for document in documents):
+        return True
+    sentences = [pk for document, own in copied.items() if document.pk in release.documents for pk in own]
+    hidden = SentenceState.unfiltered.filter(gate.SENSITIVE, exclusion__created_at__lte=release.created_at)
+    return any(hidden.filter(pk__in=ids).count() < len(ids) for ids in in_batches(sentences))
+
+
+def has_erased(project: Project, document_id: int) -> bool:
+    return any(document_id in erasure.documents for erasure in project.erasures.exclude(deleted_at=None))
 
 
 def erase(document: Document, user: User | None) -> Erasure:
-    project, family = document.project, family_of(document)
-    ids = list(family.values_list("pk", flat=True))
-    totals = family.aggregate(sentences=Sum("size"), imported_at=Min("batch__created_at"))
-    erasure = Erasure.objects.filter(project=project, done=False, documents=ids).first()
-    erasure = erasure or Erasure.objects.create(project=project, erased_by=user, documents=ids, **totals)
-    mentioned = {value for value, found in privacy.survey(project, ids).found.items() if found.count}
-    family.update(consent=WITHDRAWN)  # from here on, nothing hands it out
-    sentences = Sentence.objects.filter(document__in=ids)
-    quotes: Quotes[int] = Quotes()
-    for text in _texts(ids):
-        quotes.add(text, 0)
-    erasure.lines += _unquote(project, quotes, sentences)
-    _delete_releases(erasure, quotes)
-    _forget_logs(project, quotes, sentences)
-    for unfinished in Training.objects.filter(job__project=project).exclude(job__state=Job.State.DONE):
-        training.discard(unfinished)  # its folder holds its examples
-    gone = {
-        (f.kind, f.value): "" for f in privacy.survey(project).found.values() if f.value in mentioned and not f.count
-    }
-    privacy.decide(project, gone)
-    for video in project.videos.filter(document=None):
-        if quotes.are_in("".join(video.lines.order_by("start_ms").values_list("text", flat=True))):
-            videos.discard(video)
-    media.remove(*family.values_list("media", flat=True))
-    Repair.objects.filter(Q(new__in=sentences) | Q(old__in=sentences)).delete()
-    SentenceState.objects.filter(run__document__in=ids).delete()
-    Annotation.objects.filter(sentence__in=sentences).exclude(parent=None).update(parent=None)
-    storing.delete_sentences(sentences)
+    """It is not `done` if a reader of the database kept the old pages alive. `finish` tries again."""
+    project = document.project
     with transaction.atomic():
-        family.delete()
-        project.summaries.all().delete()
-        erasure.done = True
-        erasure.save()
-    _wipe_free_space()
+        consent.record(project, document, WITHDRAWN)
+        documents = consent.transcript_of(document)
+        documents.update(erasing=True)
+        begun = (one for one in project.erasures.filter(done=False) if document.pk in one.documents)
+        erasure = next(begun, None) or Erasure.objects.create(
+            project=project, erased_by=user, documents=[document.pk], sentences=0, imported_at=document.batch.created_at
+        )
+    return finish(erasure)
+
+
+def finish(erasure: Erasure) -> Erasure:
+    if document := Document.objects.filter(project=erasure.project, pk__in=erasure.documents, erasing=True).first():
+        _delete(erasure, document)
+    holders.delete_own_copies()
+    erasure.done = _wipe_free_space()
+    erasure.save(update_fields=["done"])
     return erasure
 
 
-def _texts(documents: Sequence[int]) -> Iterator[str]:
-    yield from Sentence.objects.filter(document__in=documents).values_list("spoken_text", flat=True).iterator()
-    yield from SourceLine.objects.filter(document__in=documents).values_list("text", flat=True).iterator()
-    yield from (
-        Annotation.objects.filter(sentence__document__in=documents).values_list("written_text", flat=True).iterator()
-    )
+def _delete(erasure: Erasure, document: Document) -> None:
+    project, reach = document.project, reach_of(document)
+    Document.objects.filter(pk__in=reach.ids).update(erasing=True, consent=WITHDRAWN)
+    sentences = sum(one.size for one in reach.documents) + sum(map(len, reach.copies.values()))
+    erasure.documents = sorted({*erasure.documents, *reach.ids})
+    erasure.sentences, erasure.imported_at = max(erasure.sentences, sentences), reach.imported_at
+    erasure.save()
+    copied = {pk for own in reach.copies.values() for pk in own}
+    passages = scrubbing.passages_of(project, reach.ids, copied)
+    erasure.lines += scrubbing.scrub(project, reach.ids, copied, passages)
+    erasure.save(update_fields=["lines"])
+    _delete_releases(erasure, reach, passages)
+    for unfinished in Training.objects.filter(job__project=project).exclude(job__state=Job.State.DONE):
+        training.discard(unfinished)  # its folder holds its examples
+    media.remove(*(one.media for one in (*reach.documents, *reach.copies)))
+    for other, own in reach.copies.items():
+        _delete_copies(other, own, passages)
+    SentenceState.unfiltered.filter(run__document__in=reach.ids).delete()
+    _delete_sentences(Sentence.unfiltered.filter(document__in=reach.ids))
+    with transaction.atomic():
+        gate.note_withholding(project)
+        gate.note_personal_data(project)
+        Document.objects.filter(pk__in=reach.ids).delete()
+        project.summaries.all().delete()
+        erasure.deleted_at = timezone.now()
+        erasure.save(update_fields=["deleted_at"])
 
 
-def _unquote(project: Project, quotes: Quotes[int], own: QuerySet[Sentence]) -> int:
-    """Takes the lines that quote it out of every version of the guideline and the prompt, and out of comments."""
-    lines = 0
-    places: list[tuple[QuerySet[Any], str, str]] = [
-        (Guideline.objects.filter(project=project), "text", ""),
-        (Prompt.objects.filter(project=project), "template", ""),
-        (Label.objects.filter(project=project), "definition_zh", ""),
-        (Label.objects.filter(project=project), "definition_en", ""),
-        (
-            Comment.objects.filter(flag__sentence__document__project=project).exclude(flag__sentence__in=own),
-            "text",
-            GONE,
-        ),
-        (Gold.objects.filter(sentence__document__project=project).exclude(sentence__in=own), "explanation", ""),
-    ]
-    for rows, name, instead in places:
-        for pk, text in list(rows.values_list("pk", name)):
-            if (rest := quotes.without(text)) != text:
-                lines += text.count("\n") - rest.count("\n") + (not rest)
-                rest += "\n\n{format}" if "{format}" in text and "{format}" not in rest else ""
-                rows.filter(pk=pk).update(**{name: rest or instead})
-    for label in project.labels.all():
-        kept = [pair for pair in label.examples if quotes.without(" → ".join(pair))]
-        lines += len(label.examples) - len(kept)
-        project.labels.filter(pk=label.pk).update(examples=kept)
-    return lines
+def _delete_sentences(sentences: QuerySet[Sentence]) -> None:
+    Repair.objects.filter(Q(new__in=sentences) | Q(old__in=sentences)).delete()
+    Annotation.unfiltered.filter(parent__sentence__in=sentences).update(parent=None)
+    storing.delete_sentences(sentences)
 
 
-def _delete_releases(erasure: Erasure, quotes: Quotes[int]) -> None:
-    """Also those that hold only a prompt or a label scheme which quoted it."""
+def _delete_copies(document: Document, copied: Sequence[int], passages: Passages) -> None:
+    """With the lines and the earlier sentences that they were made of, and with the recording."""
+    with transaction.atomic():
+        states, going = layout.lock(document), set(copied)
+        layout.rearrange(document, states, [state.sentence for state in states if state.pk not in going])
+        retired = document.sentences.filter(retired=True).values_list("pk", "spoken_text")
+        going.update(pk for pk, text in retired if passages.are_in(text))
+        for ids in in_batches(sorted(going, reverse=True)):
+            _delete_sentences(Sentence.unfiltered.filter(pk__in=ids))
+        for lines in (document.lines.all(), VideoLine.objects.filter(video__document=document)):
+            for ids in in_batches([pk for pk, text in lines.values_list("pk", "text") if passages.are_in(text)]):
+                lines.filter(pk__in=ids).delete()
+        Document.objects.filter(pk=document.pk).update(media="", media_name="", wants_segmenting=False)
+
+
+def _delete_releases(erasure: Erasure, reach: Reach, passages: Passages) -> None:
+    """Also those that only quote it, as in a prompt."""
     for unfinished in erasure.project.releases.filter(published=False):
         folders.discard(unfinished)
-    holding = releases_with(erasure.project, erasure.documents)
-    for release in erasure.project.releases.filter(published=True, erased=False):
-        quoting = (f["name"] for f in release.files if f.get("format") in ("chat", "alpaca", "full"))
-        if release in holding or any(quotes.are_in(_opening(release, name)) for name in quoting):
+    for release in erasure.project.releases.filter(published=True, erased=False).order_by("pk"):
+        if release in reach.releases or withholding.quotes(release, passages):
             for experiment in release.experiments.all():
                 jobs.cancel(experiment.job)
                 experiment.job.calls.update(reply="", failure="", digest="")
@@ -122,43 +168,33 @@ def _delete_releases(erasure: Erasure, quotes: Quotes[int]) -> None:
             erasure.releases.append(release.name)
             with transaction.atomic():
                 Release.objects.filter(pk=release.pk).update(erased=True, files=[], report={})
-                erasure.save()
+                erasure.save(update_fields=["releases"])
 
 
-def _opening(release: Release, name: str) -> str:
-    """The first record's prompt or scheme, without the sentence that it is about."""
-    if not (path := release.folder / name).exists():
-        return ""
-    with path.open(encoding="utf-8") as file:
-        first = next((line for line in file if line.startswith("{")), "")
-    return (
-        first.rpartition('"scheme": ')[2]
-        if name.startswith("full")
-        else first.partition('"user"')[0].partition('"input"')[0]
-    )
-
-
-def _forget_logs(project: Project, quotes: Quotes[int], own: QuerySet[Sentence]) -> None:
-    """Replies that wait to be stored, the prompts of trials, reasons that quote a reply, and staged uploads."""
-    calls = Call.objects.filter(project=project)
-    calls.filter(sentence__in=own).update(reply="", failure="", digest="")
-    calls.filter(sentence=None).exclude(reply="").update(reply="", digest="")
-    for rows, name in ((calls.exclude(failure=""), "failure"), (Job.objects.filter(project=project), "reason")):
-        rows.filter(pk__in=[pk for pk, text in rows.values_list("pk", name) if quotes.are_in(text)]).update(
-            **{name: GONE}
-        )
-    prompts = TrialAnswer.objects.filter(job__project=project).exclude(sentence__in=own).values_list("pk", "messages")
-    for pk in [
-        pk for pk, sent in prompts.iterator() if any(quotes.without(m["content"]) != m["content"] for m in sent)
-    ]:
-        TrialAnswer.objects.filter(pk=pk).update(messages=[])
-    Upload.objects.filter(project=project).delete()
-
-
-def _wipe_free_space() -> None:
-    """Deleted rows stay readable in a database's files until those are written again."""
-    if not connection.in_atomic_block:
-        with connection.cursor() as cursor:
+def _wipe_free_space() -> bool:
+    """Deleted rows stay readable in a database's files until those are written again. SQLite cannot do that while
+    someone is still reading the database as it was."""
+    if connection.in_atomic_block:
+        return True
+    with connection.cursor() as cursor:
+        try:
             cursor.execute("VACUUM")
-            if connection.vendor == "sqlite":
-                cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        except OperationalError:
+            return False
+        return connection.vendor != "sqlite" or _checkpoint()
+
+
+def _checkpoint() -> bool:
+    """In short tries, since no reviewer can save during one."""
+    deadline = time.monotonic() + READER_PATIENCE_SECONDS
+    with connection.cursor() as cursor:
+        (patience,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+        cursor.execute("PRAGMA busy_timeout = 500")
+        try:
+            while (
+                busy := cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            ) and time.monotonic() < deadline:
+                time.sleep(0.2)
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {int(patience)}")
+    return not busy

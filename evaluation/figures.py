@@ -1,15 +1,21 @@
 """The figures that read a whole project, each with the size up to which a page can wait for it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+
+from django.utils import timezone
 
 from annotation import progress
 from corpus.models import Project
 from evaluation import behind, privacy, ratings, snapshot, standings
 from evaluation.behind import Behind
 from evaluation.charts import Chart
+from evaluation.models import Summary
 from evaluation.summaries import Figures
 from evaluation.tables import Table
+from llm_jobs import jobs
+from llm_jobs.models import Job
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +56,22 @@ def _mentions(project: Project) -> list[privacy.Found]:
     return [found for found in privacy.survey(project).found.values() if found.count]
 
 
-OUTCOMES = Figures(f"{__name__}.OUTCOMES", _outcomes, Outcomes, 50_000)
-AGREEMENT = Figures(f"{__name__}.AGREEMENT", _agreement, Agreement, 2_000)
-STATISTICS = Figures(f"{__name__}.STATISTICS", _statistics, Statistics, 10_000)
-MENTIONS = Figures(f"{__name__}.MENTIONS", _mentions, list[privacy.Found], 5_000, quotes=True)
+OUTCOMES = Figures("evaluation.figures.OUTCOMES", _outcomes, Outcomes, 50_000)
+AGREEMENT = Figures("evaluation.figures.AGREEMENT", _agreement, Agreement, 2_000)
+STATISTICS = Figures("evaluation.figures.STATISTICS", _statistics, Statistics, 10_000)
+MENTIONS = Figures("evaluation.figures.MENTIONS", _mentions, list[privacy.Found], 5_000, quotes=True)
+BY_NAME: dict[str, Figures[Any]] = {figures.name: figures for figures in (OUTCOMES, AGREEMENT, STATISTICS, MENTIONS)}
+
+
+def remaining(job: Job) -> int:
+    return 1
+
+
+def run(job: Job, setup: None, carry_on: Callable[[], bool]) -> None:
+    """The job that stores a large project's figures."""
+    own = Summary.objects.filter(job=job)  # an erasure deletes the row, and then nothing is stored
+    for name in own.values_list("figures", flat=True):
+        figures, began = BY_NAME[name], timezone.now()
+        with jobs.kept_alive(carry_on):
+            basis, value = figures.basis(job.project), figures.adapter.dump_json(figures.compute(job.project))
+        own.update(value=value.decode(), basis=basis, made_at=began, took=timezone.now() - began)

@@ -6,24 +6,23 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
-from django.utils.crypto import salted_hmac
 
+from annotation import gate
 from corpus import mentions, personal
 from corpus.formats import cs2w
 from corpus.language import _
 from corpus.mentions import Mention
-from corpus.models import Decision, Project, User
+from corpus.models import Decision, Project
 from corpus.personal import ADDRESS, NAME
 from corpus.records import MAX_NAME, typed_text
 from corpus.refusal import Refusal
-from evaluation import snapshot
+from evaluation import free_text, snapshot
 from evaluation.snapshot import Stored
 
 REPLACE, KEEP = "replace", "keep"
 MAX_NAMES = 5_000
 SAMPLES = 3
 SAMPLE_REACH = 18
-PSEUDONYM = re.compile("anon-[0-9a-f]{8}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,13 +56,10 @@ class Survey:
     """Gathers what documents mention, beside what has been decided."""
 
     def __init__(self, project: Project) -> None:
-        self.found = {
-            row.value: Found(row.kind, row.value, row.value, decision=REPLACE if row.replace else KEEP)
-            for row in project.decisions.order_by("pk")
-        }
-        names = tuple(Project.objects.values_list("private_names", flat=True).get(pk=project.pk))
-        self.found |= {(v := mentions.value_of(NAME, name)): Found(NAME, v, name, decision=REPLACE) for name in names}
-        self._names = personal.name_pattern(names) if names else None
+        gate.stamp(project)
+        self.project, self.known = project, gate.personal_data_of(project)
+        self.found = {value: Found(kind, value, value, certain=True) for value, kind in self.known.replaced.items()}
+        self.found |= decided(project)
 
     def add(self, document: Stored) -> None:
         entries, about = document.entries, document.facts.about
@@ -78,24 +74,32 @@ class Survey:
                 self._note(record.context, mentions.numbers(record.context), entry.pk, self.found)
             for label, text in _fields([record.id, record.extra and cs2w.without_strings(record.extra)], ""):
                 self._note(text, mentions.numbers(text, label), entry.pk, seen)
-        speakers = sorted({entry.record.speaker for entry in entries})
-        for text in (
-            document.facts.name,
-            about.source,
-            about.uploader,
-            about.region,
-            about.licence,
-            about.note,
-            *speakers,
-        ):
+        for speaker in sorted({entry.record.speaker for entry in entries}):
+            self._note(speaker, [*mentions.numbers(speaker, ""), *mentions.of_speaker(speaker)], None, set())
+        for text in (document.facts.name, about.source, about.uploader, about.region, about.licence, *about.topics):
             self._note(text, mentions.numbers(text, ""), None, set())
 
-    def _note(self, text: str, numbers: list[Mention], sentence: int | None, seen: Container[str]) -> set[str]:
+    def add_remarks(self) -> None:
+        """The guideline, the prompt, comments and notes. Their samples show nothing around the find, since a comment
+        may still be hidden from the reader."""
+        lines: dict[str, None] = {}
+        withdrawn = gate.withdrawn_documents(self.project).values("pk")
+        for place in free_text.places_in(self.project):
+            for text in place.outside(withdrawn).order_by("pk").values_list(place.field, flat=True):
+                lines |= dict.fromkeys(gate.without_quotes(self.project, text).split("\n"))
+        for line in lines:
+            self._note(line, mentions.numbers(line), None, set(), reach=0)
+
+    def _note(
+        self, text: str, numbers: list[Mention], sentence: int | None, seen: Container[str], reach: int = SAMPLE_REACH
+    ) -> set[str]:
         """Counts each value once, unless it was `seen`, and returns the values."""
-        listed = self._names.finditer(personal.plain_form(text)) if self._names else ()
-        own = [Mention(*name.span(), NAME, mentions.value_of(NAME, name[0])) for name in listed]
+        listed = self.known.find(text)
+        others = (m for m in mentions.likely(text) if not any(o.start <= m.start and m.end <= o.end for o in listed))
         values = set()
-        for mention in (*numbers, *own, *mentions.likely(text)):
+        for mention in (*numbers, *listed, *others):
+            if mention.value not in self.known.kept and self.known.keeps(mention):
+                continue  # another spelling of what is kept
             known = mention.value in seen or mention.value in values
             said = text[mention.start : mention.end]
             found = self.found.setdefault(mention.value, Found(mention.kind, mention.value, said))
@@ -105,9 +109,20 @@ class Survey:
                 found.text = found.text if found.count else said
                 found.count += 1
                 if len(found.samples) < SAMPLES:
-                    before, after = text[max(mention.start - SAMPLE_REACH, 0) : mention.start], text[mention.end :]
-                    found.samples.append(Sample(sentence, before, said, after[:SAMPLE_REACH]))
+                    before, after = text[max(mention.start - reach, 0) : mention.start], text[mention.end :]
+                    found.samples.append(Sample(sentence, before, said, after[:reach]))
         return values
+
+
+def decided(project: Project) -> dict[str, Found]:
+    found = {
+        row.value: Found(row.kind, row.value, row.text or row.value, decision=REPLACE if row.replace else KEEP)
+        for row in project.decisions.order_by("pk")
+    }
+    for name in Project.objects.values_list("private_names", flat=True).get(pk=project.pk):
+        value = mentions.value_of(NAME, name)
+        found[value] = Found(NAME, value, name, decision=REPLACE)
+    return found
 
 
 def _fields(value: Any, label: str) -> Iterator[tuple[str, str]]:
@@ -119,19 +134,20 @@ def _fields(value: Any, label: str) -> Iterator[tuple[str, str]]:
         yield label, text
 
 
-def survey(project: Project, only: Sequence[int] | None = None) -> Survey:
+def survey(project: Project) -> Survey:
     result = Survey(project)
-    for document in snapshot.documents(project, only):
+    for document in snapshot.documents(project):
         result.add(document)
+    result.add_remarks()
     return result
 
 
 def with_decisions(project: Project, mentioned: Sequence[Found]) -> list[Found]:
     """What a survey found earlier, with the decisions as they are now."""
-    decided = Survey(project).found
+    now = decided(project)
     for found in mentioned:
-        found.decision = decided.pop(found.value).decision if found.value in decided else ""
-    return [*mentioned, *decided.values()]
+        found.decision = now.pop(found.value).decision if found.value in now else ""
+    return [*mentioned, *now.values()]
 
 
 def decide(project: Project, decisions: Mapping[tuple[str, str], str]) -> None:
@@ -152,18 +168,27 @@ def decide(project: Project, decisions: Mapping[tuple[str, str], str]) -> None:
             if (kind, decision) == (NAME, REPLACE):
                 names[value] = name
             elif decision:
-                Decision.objects.create(project=project, kind=kind, value=value, replace=decision == REPLACE)
+                Decision.objects.create(project=project, kind=kind, value=value, text=text, replace=decision == REPLACE)
         if len(names) > MAX_NAMES or project.decisions.filter(kind=ADDRESS, replace=True).count() > MAX_NAMES:
             raise Refusal(_("The list can hold {limit:,} names.", limit=MAX_NAMES))
         project.private_names = list(names.values())
         project.save(update_fields=["private_names"])
+        gate.note_personal_data(project)
 
 
-def pseudonyms(project: Project) -> dict[str, str]:
-    """By username. The same in every release of the project, and no other project's, so releases can be joined."""
-    return {
-        name: name
-        if PSEUDONYM.fullmatch(name)
-        else "anon-" + salted_hmac("pseudonym", f"{project.pk}:{pk}").hexdigest()[:8]
-        for pk, name in User.objects.values_list("pk", "username")
-    }
+def set_masking(project: Project, masking: bool) -> None:
+    with transaction.atomic():
+        project.masking = masking
+        project.save(update_fields=["masking"])
+        gate.note_personal_data(project)
+
+
+def listed_in(typed: str, kind: str) -> list[str]:
+    """One to a line. Names may also be parted by commas, and Chinese ones by spaces; a Latin name keeps its own."""
+    parting = r"[\n\t,，、;；]|(?<=[\u3400-\u9fff]{2})\s+(?=[\u3400-\u9fff]{2})" if kind == NAME else r"\n"
+    entries = [entry.strip() for entry in re.split(parting, typed_text(typed, 50 * MAX_NAMES)) if entry.strip()]
+    if not entries:
+        raise Refusal(_("Type a name or an address first."))
+    if len(entries) > MAX_NAMES:
+        raise Refusal(_("The list can hold {limit:,} names.", limit=MAX_NAMES))
+    return entries

@@ -5,22 +5,22 @@ from itertools import groupby
 
 from django.db.models import Count
 
+from annotation import gate
 from annotation.answers import tags_where
-from annotation.models import Annotation, Kind, SentenceState, Status
-from annotation.visibility import VEILED
+from annotation.models import Annotation, Kind, Status
 from corpus.batches import in_batches
 from corpus.models import Project
 from corpus.records import Answer
 from evaluation.agreement import Item, Rating
 
-FIELDS = ("pk", "sentence_id", "author__username", "written_text", "labelled", "file_name", "created_at")
+FIELDS = ("pk", "sentence_id", "author__username", "written_text", "labelled", "file_name", "draft_seen", "created_at")
 TEXTS = ("sentence__spoken_text", "shown_draft__written_text", "sentence__state__draft__written_text")
 
 
 def items_of(project: Project, only: Sequence[int] | None = None) -> list[Item]:
-    counted = SentenceState.objects.of(project).exclude(VEILED).exclude(status=Status.EXCLUDED)
+    counted = gate.sentences(project).exclude(gate.VEILED).exclude(status=Status.EXCLUDED)
     counted = counted if only is None else counted.filter(pk__in=only)
-    independent = Annotation.objects.filter(kind=Kind.REVIEW, independent=True)
+    independent = Annotation.unfiltered.filter(kind=Kind.REVIEW, independent=True)
     shared = independent.filter(sentence__in=counted.values("pk")).values("sentence")
     shared = shared.annotate(people=Count("author", distinct=True)).filter(people__gt=1).order_by("sentence")
     items = []
@@ -34,7 +34,7 @@ def items_of(project: Project, only: Sequence[int] | None = None) -> list[Item]:
                 Rating(
                     row.author__username,
                     Answer(row.written_text, tags.get(row.pk, ()), row.labelled),
-                    None if row.file_name else row.shown_draft__written_text is not None,
+                    None if row.file_name or row.draft_seen else row.shown_draft__written_text is not None,
                 )
                 for row in last
             )

@@ -5,18 +5,14 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
-from annotation import answers, progress
-from annotation.models import Exclusion, SentenceState
+from annotation import answers, gate, progress
 from annotation.templatetags.judgements import label_name
 from corpus.batches import BATCH_SIZE, in_batches
 from corpus.dossier import Facts
-from corpus.models import Document, Project
+from corpus.models import Project
 from corpus.records import Answer, Record
-from corpus.schemes import Scheme
 from evaluation.statistics import Statistics
 
-# What stands in the place of a sensitive sentence, so that its neighbours keep their positions.
-WITHHELD = "[已隐去]"
 OF_SENTENCE = ("document", "spoken_text", "speaker", "start_ms", "end_ms", "given", "side", "side_given")
 OF_FINAL = ("written_text", "labelled", "outcome", "drafter", "shown_draft__drafter", "shown_draft__model")
 OF_STATE = ("pk", "status", "passes", "draft_id", "draft_failure", "final_id", "exclusion__reason")
@@ -37,7 +33,7 @@ class Entry:
 
     @property
     def sensitive(self) -> bool:
-        return self.excluded == Exclusion.Reason.SENSITIVE
+        return gate.is_sensitive(self.excluded)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,18 +46,18 @@ class Stored:
         return replace(self, entries=[replace(entry, record=change(entry)) for entry in self.entries])
 
 
-def documents(project: Project, only: Sequence[int] | None = None) -> Generator[Stored, None, None]:
-    """In order, with no word of a sensitive sentence. One whose consent is withdrawn is read `only` by name."""
-    stored, states = Document.objects.of(project).order_by("pk"), SentenceState.objects.of(project).in_order()
-    rows = (stored.usable() if only is None else stored.filter(pk__in=only)).in_bulk()
+def documents(project: Project) -> Generator[Stored, None, None]:
+    """In order, with no word of what is withheld."""
+    gate.stamp(project)
+    rows, states = gate.documents(project).order_by("pk").in_bulk(), gate.counted(project).in_order()
     families = {row.family: row.name for row in reversed(rows.values())}
-    states = states.usable() if only is None else states.filter(run__document__in=only)
     names = [*OF_STATE, *(f"sentence__{name}" for name in OF_SENTENCE), *(f"final__{name}" for name in OF_FINAL)]
     found = states.values_list(*names, named=True).iterator(BATCH_SIZE)
-    entries = (pair for chunk in in_batches(found) for pair in _entries(chunk, project.scheme))
+    entries = (pair for chunk in in_batches(found) for pair in _entries(project, chunk))
     for pk, own in groupby(entries, lambda pair: pair[0]):
         if row := rows.pop(pk, None):  # else it was imported just now
-            facts = Facts(row.name, row.about, row.standalone, row.numbered, families[row.family])
+            about = replace(row.about, note=gate.remark(project, row.note))
+            facts = Facts(row.name, about, row.standalone, row.numbered, families[row.family], row.transcript)
             yield Stored(pk, facts, [entry for _pk, entry in own])
 
 
@@ -72,23 +68,24 @@ def statistics(project: Project) -> Statistics:
     return found
 
 
-def _entries(rows: Sequence[Any], scheme: Scheme) -> Iterator[tuple[int, Entry]]:
-    tags = answers.tags_where(scheme, annotation__in=[row.final_id for row in rows if row.final_id])
+def _entries(project: Project, rows: Sequence[Any]) -> Iterator[tuple[int, Entry]]:
+    tags = answers.tags_where(project.scheme, annotation__in=[row.final_id for row in rows if row.final_id])
     for row in rows:
-        given, excluded = row.sentence__given, row.exclusion__reason or ""
+        spoken, given, excluded = row.sentence__spoken_text, row.sentence__given, row.exclusion__reason or ""
+        final = row.final_id and Answer(row.final__written_text, tags.get(row.final_id, ()), row.final__labelled)
         record = Record(
-            row.sentence__spoken_text,
+            spoken,
             id=given.get("id"),
             speaker=row.sentence__speaker,
             start_ms=row.sentence__start_ms,
             end_ms=row.sentence__end_ms,
-            context=given.get("context"),
-            answer=row.final_id and Answer(row.final__written_text, tags.get(row.final_id, ()), row.final__labelled),
+            context=gate.imported_context(project, given, spoken),
+            answer=final and gate.answer(project, final, spoken),
             side=row.sentence__side,
-            extra=given.get("extra", {}),
+            extra=gate.columns(project, given.get("extra", {}), row.sentence__document, spoken),
         )
-        if excluded == Exclusion.Reason.SENSITIVE:
-            record = Record(WITHHELD, id=record.id, side=record.side)
+        if gate.is_sensitive(excluded):  # it keeps its place, so that its neighbours keep theirs
+            record = Record(gate.HIDDEN, id=record.id, side=record.side)
         drafter, model = row.final__shown_draft__drafter or "", row.final__shown_draft__model
         yield (
             row.sentence__document,

@@ -10,8 +10,9 @@ from typing import Any
 from django.db.models import Q
 from rapidfuzz.distance import Levenshtein
 
+from annotation import gate
 from annotation.answers import agree, answer_of, tags_where
-from annotation.models import Annotation, Kind, Outcome, SentenceState, Status
+from annotation.models import Annotation, Kind, Outcome, Status
 from corpus.batches import BATCH_SIZE, in_batches
 from corpus.models import Project
 from evaluation import agreement
@@ -42,7 +43,8 @@ class Tally:
 
 
 def reviewers(project: Project) -> list[dict[str, Any]]:
-    scheme, own = project.scheme, Annotation.objects.filter(sentence__state__project=project)
+    scheme, own = project.scheme, Annotation.unfiltered.filter(sentence__state__project=project)
+    own = own.exclude(sentence__document__in=gate.withdrawn_documents(project))
     people: dict[tuple[str, int], Tally] = defaultdict(Tally)
     saves = own.filter(kind=Kind.REVIEW).order_by("sentence", "author", "pk")
     rows = saves.values_list("sentence", "author__username", "author", "seconds", "outcome").iterator(BATCH_SIZE)
@@ -85,7 +87,7 @@ def reviewers(project: Project) -> list[dict[str, Any]]:
 
 def drafters(project: Project) -> list[dict[str, Any]]:
     """Over the finals that began from a draft."""
-    finals = SentenceState.objects.of(project).filter(final__shown_draft__isnull=False)
+    finals = gate.sentences(project).filter(final__shown_draft__isnull=False)
     of_draft = (f"final__shown_draft__{name}" for name in ("pk", "drafter", "model", "prompt_version", "labelled"))
     texts = ("final__shown_draft__written_text", "final__written_text")
     found: dict[tuple[str, str, int], Tally] = defaultdict(Tally)

@@ -2,25 +2,23 @@
 and they are then shown with their age."""
 
 import hashlib
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from importlib.metadata import version
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from django.db import transaction
 from django.utils import timezone, translation
-from django.utils.module_loading import import_string
 from pydantic import TypeAdapter
 
-from annotation import progress
-from annotation.models import Exclusion
-from corpus.about import WITHDRAWN
-from corpus.models import Document, Project, User
+from annotation import gate, progress
+from corpus import schemes
+from corpus.models import Project, User
 from evaluation.models import Summary
 from llm_jobs import jobs, runner
-from llm_jobs.drafters import Setup
 from llm_jobs.models import Job
 
 # A stored one is renewed once it is older than this, and than so many times what it took to make.
@@ -39,7 +37,7 @@ class Shown(Generic[T]):
 
 @dataclass(frozen=True)
 class Figures(Generic[T]):
-    name: str  # the dotted path of this object, by which a job finds it
+    name: str  # stored in Summary.figures, so it never changes
     compute: Callable[[Project], T]
     shape: type[T]
     at_once_up_to: int  # sentences
@@ -64,12 +62,14 @@ class Figures(Generic[T]):
 
     def basis(self, project: Project) -> str:
         """Once this changes, stored figures are not merely old: they name other labels, or show what must be hidden."""
-        withdrawn = Document.objects.filter(project=project, consent=WITHDRAWN).order_by("pk")
-        parts: list[Any] = [VERSION, project.scheme, list(withdrawn.values_list("pk", flat=True))]
-        if self.quotes:
-            marked = Exclusion.objects.filter(sentence__document__project=project, reason=Exclusion.Reason.SENSITIVE)
-            parts.append(marked.order_by("pk").values_list("pk", flat=True).last())
-        return hashlib.sha256(repr(parts).encode()).hexdigest()
+        withdrawn = gate.withdrawn_documents(project).order_by("pk").values_list("pk", flat=True)
+        parts = [
+            VERSION,
+            schemes.to_json(project.scheme),
+            list(withdrawn),
+            project.withheld_stamp if self.quotes else "",
+        ]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
 def renew(project: Project, user: User, pk: int) -> None:
@@ -87,16 +87,3 @@ def _start(row: Summary, user: User) -> None:
     row.job = Job.objects.filter(summary=row.pk).first()
     if first:
         runner.dispatch(job.pk)
-
-
-def remaining(job: Job) -> int:
-    return 1
-
-
-def run(job: Job, setup: Setup | None, carry_on: Callable[[], bool]) -> None:
-    own = Summary.objects.filter(job=job)  # an erasure deletes the row, and then nothing is stored
-    for name in own.values_list("figures", flat=True):
-        figures, began = import_string(name), timezone.now()
-        with jobs.kept_alive(carry_on):
-            basis, value = figures.basis(job.project), figures.adapter.dump_json(figures.compute(job.project))
-        own.update(value=value.decode(), basis=basis, made_at=began, took=timezone.now() - began)

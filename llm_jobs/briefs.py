@@ -2,22 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Set
+from dataclasses import replace
 from functools import partial
 
 from django.db import transaction
 from django.db.models import F
 from django.db.models.functions import Length
 
+from annotation import examples, gate
 from annotation.answers import answer_of
 from annotation.models import SentenceState, Status
 from corpus import guidelines
 from corpus.context import WINDOW, Context, Line, context_of
 from corpus.language import _
-from corpus.models import Project, Sentence, User
+from corpus.models import Project, User
 from corpus.records import DEV, TEST, TRAIN, Answer
 from corpus.refusal import Conflict, Refusal
 from corpus.splits import assign_sides
-from llm_jobs import ledger
 from llm_jobs.calling import Question
 from llm_jobs.models import Prompt
 from llm_jobs.prompts import DEFAULT_TEMPLATE, MAX_SHOTS, Brief, checked_template, reply_room
@@ -52,16 +53,19 @@ def adopt(prompt: Prompt, based_on: int) -> Prompt:
     return prompt
 
 
-def private_names(project: Project) -> tuple[str, ...] | None:
-    """As they stand now; None if the project has turned masking off."""
-    names = Project.objects.values_list("private_names", flat=True).get(pk=project.pk)
-    return tuple(names) if ledger.policy_of(project).masking else None
+def bare_brief(project: Project, template: str, guideline: str) -> Brief:
+    """With the guideline's examples rendered, and with nothing in it that is withheld."""
+    gate.stamp(project)
+    template = gate.without_quotes(project, template)
+    template += "" if "{format}" in template else "\n\n{format}"
+    return Brief(
+        gate.scheme(project), template, examples.for_model(project, guideline), (), gate.masked_for_models(project)
+    )
 
 
-def brief_for(project: Project, prompt: Prompt, examples: list[int]) -> Brief:
-    shown = [example for pk in examples if (example := _example(project, pk))]
-    guideline = guidelines.current(project).text
-    return Brief(project.scheme, prompt.template, guideline, shown, private_names(project), prompt.version)
+def brief_for(project: Project, prompt: Prompt, shots: list[int]) -> Brief:
+    brief = bare_brief(project, prompt.template, guidelines.current(project).text)
+    return replace(brief, examples=[shot for pk in shots if (shot := _example(project, pk))], version=prompt.version)
 
 
 def question_for(brief: Brief, sentence_id: int | None, context: Context, about: object = None) -> Question:
@@ -75,9 +79,9 @@ def choose_examples(project: Project, shots: int, settle_sides: bool = True) -> 
     the same choice, so the prompt's fixed part stays cached from job to job."""
     if not shots:
         return []
-    finals = SentenceState.objects.of(project).usable().filter(status=Status.FINAL)
+    finals = gate.sentences(project).filter(status=Status.FINAL)
     if settle_sides:
-        assign_sides(project, Sentence.objects.filter(state__in=finals))
+        assign_sides(project, finals)
     usable = finals.alias(length=Length("sentence__spoken_text")).filter(
         sentence__side=TRAIN, final__labelled=True, length__lte=LONGEST_EXAMPLE
     )
@@ -101,18 +105,19 @@ def most_varied(labels: Mapping[int, Set[Hashable]], count: int, usable: Callabl
 
 def _example(project: Project, pk: int) -> tuple[Context, Answer] | None:
     """None if it is no longer final, or if its context would quote another split."""
-    state = SentenceState.objects.usable().filter(pk=pk).select_related("sentence__document", "final").first()
+    state = gate.sentences(project).filter(pk=pk).select_related("sentence__document", "final").first()
     if state is None or state.final is None:
         return None
     sentence = state.sentence
     reach = 0 if sentence.document.standalone else WINDOW
-    near = list(SentenceState.objects.around(sentence, reach).select_related("sentence", "final", "exclusion"))
+    near = list(gate.counted(project).around(sentence, reach).select_related("sentence", "final", "exclusion"))
     if any(neighbour.sentence.side in (DEV, TEST) for neighbour in near):
         return None
-    lines = list(map(_line, near))
+    lines = [_line(project, neighbour) for neighbour in near]
     return context_of(lines, near.index(state), sentence.document.standalone), answer_of(state.final, project.scheme)
 
 
-def _line(state: SentenceState) -> Line:
+def _line(project: Project, state: SentenceState) -> Line:
     own, final = state.sentence, state.final.written_text if state.final else None
-    return Line(own.position, own.spoken_text, final, own.speaker, state.sensitive, own.given.get("context"))
+    reason = state.exclusion.reason if state.exclusion else None
+    return gate.context_line(project, own.position, own.spoken_text, final, own.speaker, reason, own.given)

@@ -18,6 +18,7 @@ from typing import Any, Protocol
 from django.db import transaction
 from django.utils import translation
 
+from annotation import gate
 from corpus.batches import in_batches
 from corpus.language import _
 from corpus.models import Project
@@ -86,36 +87,56 @@ class Caller:
         self.hold_until = self.stored_at = 0.0
         self.failures_in_a_row = 0
         self.stop: Refusal | None = None
-        kept = (
-            job.calls.filter(drafter=setup.name).exclude(digest="").values_list("digest", "pk", "reply") if job else []
-        )
-        self.paid = {digest: (pk, reply) for digest, pk, reply in kept}
+        self.paid: dict[str, tuple[int, str]] = {}
+        self.stamp = ("", "")  # the gate's, when the work was made
+        self.outdated = False
 
-    def run(self, work: Work, carry_on: Callable[[], bool] = lambda: True) -> None:
-        """After a no from `carry_on`, or a reason to stop, calls in flight still land and are stored."""
+    def run(self, make_work: Callable[[], Work], carry_on: Callable[[], bool] = lambda: True) -> None:
+        """After a no from `carry_on`, or a reason to stop, calls in flight still land and are stored.
+
+        Whenever the gate changes, no further call leaves, and the work is made again from what may leave now. Replies
+        to the old questions are used only where the very same is asked again."""
         ledger.policy_of(self.project)
         pool = ThreadPoolExecutor(
             self.width, initializer=translation.activate, initargs=(str(translation.get_language()),)
         )
         try:
             while True:
-                going = carry_on() and not self.stop
-                if going:
-                    self._launch(pool)
-                if not self.ready or not self.flying or time.monotonic() - self.stored_at > STORE_EVERY:
-                    self._store(work)
-                    if going:
-                        self._prepare(work)
-                        self._launch(pool)
-                if not (self.flying or self.answered or (going and (self.ready or self.waiting))):
+                self.stamp, self.paid = gate.stamp(self.project), self._paid_replies()
+                self._work_through(make_work(), pool, carry_on)
+                ledger.give_back(self.project, sum(question.set_aside for question in self.ready))
+                self.ready, self.waiting = deque(), []
+                if self.stop or not (self.outdated and carry_on()):
                     break
-                self._land()
-            ledger.give_back(self.project, sum(question.set_aside for question in self.ready))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             self.endpoint.close()
         if self.stop:
             raise self.stop
+
+    def _paid_replies(self) -> dict[str, tuple[int, str]]:
+        if self.job is None:
+            return {}
+        kept = self.job.calls.filter(drafter=self.setup.name).exclude(digest="").values_list("digest", "pk", "reply")
+        return {digest: (pk, reply) for digest, pk, reply in kept}
+
+    def _gate_has_changed(self) -> bool:
+        return gate.stamp(self.project) != self.stamp
+
+    def _work_through(self, work: Work, pool: ThreadPoolExecutor, carry_on: Callable[[], bool]) -> None:
+        self.outdated = False
+        while True:
+            going = carry_on() and not self.stop and not self.outdated
+            if going:
+                self._launch(pool)
+            if not self.ready or not self.flying or time.monotonic() - self.stored_at > STORE_EVERY:
+                self._store(work)
+                if going and not self.outdated:
+                    self._prepare(work)
+                    self._launch(pool)
+            if not (self.flying or self.answered or (going and (self.ready or self.waiting))):
+                return
+            self._land()
 
     def _prepare(self, work: Work) -> None:
         """Keeps a few questions ready beyond those in flight, so that a free slot never waits for the database."""
@@ -152,7 +173,10 @@ class Caller:
             self.stop = Refusal(_("The next call could pass the budget of {budget}. Raise it to go on.", budget=budget))
 
     def _launch(self, pool: ThreadPoolExecutor) -> None:
-        while self.ready and self.flying < self.width and time.monotonic() >= self.hold_until:
+        if not (self.ready and self.flying < self.width and time.monotonic() >= self.hold_until):
+            return
+        self.outdated = self._gate_has_changed()
+        while self.ready and self.flying < self.width and not self.outdated:
             pool.submit(self._ask, self.ready.popleft())
             self.flying += 1
 
@@ -249,6 +273,8 @@ class Caller:
         if self.answered or self.unspent:
             with transaction.atomic():
                 ledger.give_back(self.project, self.unspent)
-                for ids in in_batches(question.call_id for question in work.store(self.answered) if question.call_id):
+                self.outdated = self._gate_has_changed()
+                stored = [] if self.outdated else work.store(self.answered)
+                for ids in in_batches(question.call_id for question in stored if question.call_id):
                     Call.objects.filter(pk__in=ids).update(digest="", reply="")
         self.answered, self.unspent, self.stored_at = [], 0, time.monotonic()

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
-from annotation.models import Exclusion, SentenceState
+from annotation import gate
 from corpus.context import MODES, Context, Line, context_of
+from corpus.models import Project
 
 # No model takes more, and reading a longer document for each of its sentences would take quadratic time.
 WIDEST_REACH = 2_000
@@ -27,8 +28,9 @@ class Place(NamedTuple):
 PLACE_FIELDS = ("pk", "sentence__position", "sentence__document", "sentence__document__standalone")
 
 
-def contexts_for(places: Sequence[Place], mode: str) -> dict[int, Context]:
-    """By sentence id, in one query. A sentence that has been replaced or is sensitive has none."""
+def contexts_for(project: Project, places: Sequence[Place], mode: str, drafts: bool = True) -> dict[int, Context]:
+    """By sentence id. A sentence that has been replaced or is withheld has none."""
+    gate.stamp(project)
     reach = MODES[mode].reach
     reach = WIDEST_REACH if reach is None else reach
     spans: dict[int, list[list[int]]] = defaultdict(list)
@@ -40,14 +42,14 @@ def contexts_for(places: Sequence[Place], mode: str) -> dict[int, Context]:
         else:
             own.append([place.position - margin, place.position + margin])
     near = (Q(sentence__document=pk, sentence__position__range=span) for pk, own in spans.items() for span in own)
-    rows = SentenceState.objects.filter(Q(*near, Q(pk__in=[]), _connector=Q.OR)).in_order().values_list(*FIELDS)
+    rows = gate.counted(project).filter(Q(*near, Q(pk__in=[]), _connector=Q.OR)).in_order().values_list(*FIELDS)
     lines: dict[int, list[Line]] = defaultdict(list)
     index = {}
     for document, pk, position, spoken, given, final, draft, excluded in rows:
-        sensitive = excluded == Exclusion.Reason.SENSITIVE
-        if not sensitive:
+        line = gate.context_line(project, position, spoken, final or (draft if drafts else None), "", excluded, given)
+        if not line.sensitive:
             index[pk] = len(lines[document])
-        lines[document].append(Line(position, spoken, final or draft, "", sensitive, given.get("context")))
+        lines[document].append(line)
     return {
         place.sentence: context_of(lines[place.document], index[place.sentence], place.standalone, mode)
         for place in places

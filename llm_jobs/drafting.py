@@ -1,10 +1,10 @@
 """The drafting job. A stretch of sentences is drafted in order, since each draft is the next one's context,
 and stretches run side by side."""
 
-import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from django.db import transaction
 from django.db.models import F
@@ -26,7 +26,6 @@ from llm_jobs.prompts import Brief, fitted, reply_room
 
 LONG_DOCUMENT = 100
 LOCAL_STEP = 100
-BRIEF_SECONDS = 2
 
 Stretch = deque[Place]
 
@@ -46,14 +45,14 @@ def remaining(job: Job) -> int:
 
 def run(job: Job, setup: Setup, carry_on: Callable[[], bool]) -> None:
     if setup.prompted:
-        Caller(job.project, setup, job).run(Drafting(job, setup), carry_on)
+        Caller(job.project, setup, job).run(partial(Drafting, job, setup), carry_on)
         return
     with kept_alive(carry_on):
         drafter: LocalDrafter = registry.build(setup)
         for places in in_batches((place for stretch in _stretches(job) for place in stretch), LOCAL_STEP):
             if not carry_on():
                 return
-            contexts = contexts_for(places, DEFAULT_MODE)  # the modes are for language models
+            contexts = contexts_for(job.project, places, DEFAULT_MODE)  # the modes are for language models
             found = zip(contexts, drafter.draft(list(contexts.values()), job.project.scheme), strict=True)
             _store(
                 job,
@@ -89,21 +88,16 @@ class Drafting:
         self.idle = deque(_stretches(job))
         self.left = sum(map(len, self.idle))
         self.brief = briefs.brief_for(job.project, self.prompt, self.examples)
-        self.briefed_at = time.monotonic()
 
     def questions(self, most: int) -> list[Question]:
-        # Read again as the job goes, so that a name or sentence just marked as private stops leaving.
-        if time.monotonic() - self.briefed_at > BRIEF_SECONDS:
-            self.brief, self.briefed_at = (
-                briefs.brief_for(self.job.project, self.prompt, self.examples),
-                time.monotonic(),
-            )
         questions: list[Question] = []
         while self.idle and len(questions) < most:
             turns = [(stretch, stretch.popleft()) for stretch in self._take(most - len(questions))]
             self.left -= len(turns)
             wanted = set(waiting(self.job).filter(pk__in=[p.sentence for _s, p in turns]).values_list("pk", flat=True))
-            contexts = contexts_for([place for _s, place in turns if place.sentence in wanted], self.job.context_mode)
+            contexts = contexts_for(
+                self.job.project, [place for _s, place in turns if place.sentence in wanted], self.job.context_mode
+            )
             for stretch, place in turns:
                 if place.sentence in contexts:
                     context, cut = fit(self.brief, contexts[place.sentence], self.context_tokens)

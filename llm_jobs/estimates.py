@@ -7,7 +7,6 @@ from django.db.models import Count, Sum
 from django.db.models.functions import Length
 
 from corpus.context import MODES
-from corpus.models import SourceLine
 from llm_jobs import briefs, drafting, ledger, punctuation, registry, segmenting
 from llm_jobs.exchange import likely_tokens
 from llm_jobs.models import Job
@@ -58,8 +57,10 @@ def _drafting(job: Job, context_tokens: int) -> tuple[int, int, int]:
 
 
 def _segmenting(job: Job) -> tuple[int, int, int]:
-    lines = SourceLine.objects.filter(document__in=segmenting.waiting(job)).order_by()
-    lengths = [length for _pk, length in lines.values_list("document").annotate(characters=Sum(Length("text")))]
+    documents = segmenting.waiting(job).order_by()
+    lengths = [
+        length for _pk, length in documents.values_list("pk").annotate(characters=Sum(Length("lines__text"), default=0))
+    ]
     windows = sum(ceil(length / (0.8 * punctuation.WINDOW_WORDS)) for length in lengths)
     text = int(sum(lengths) * 1.2)
     return len(lengths), windows * likely_tokens(punctuation.INSTRUCTIONS) + text, text

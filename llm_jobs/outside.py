@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 from django.db import transaction
 
-from annotation import answers, drafts
-from annotation.models import SentenceState
+from annotation import answers, drafts, gate
 from corpus.language import _
 from corpus.models import Project, User
 from corpus.records import Answer
@@ -20,7 +19,7 @@ def store(project: Project, user: User, drafter: str, model: str, given: Mapping
     jobs.check_wants_drafts(project)
     if NamedDrafter.objects.filter(name=drafter).exists():
         raise Refusal(_("A drafter named {name} exists. Choose another name.", name=drafter))
-    spoken = dict(SentenceState.objects.of(project).filter(pk__in=given).values_list("pk", "sentence__spoken_text"))
+    spoken = dict(gate.counted(project).filter(pk__in=given).values_list("pk", "sentence__spoken_text"))
     attempts = []
     for pk, answer in given.items():
         try:

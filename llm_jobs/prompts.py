@@ -7,11 +7,12 @@ Transcript text travels as JSON values, where it cannot pass for an instruction 
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from corpus.context import Context
+from corpus.known import Known
 from corpus.language import _
 from corpus.records import Answer, Tag, typed_text
 from corpus.refusal import Refusal
@@ -61,12 +62,12 @@ class Brief:
     template: str = DEFAULT_TEMPLATE
     guideline: str = ""
     examples: Sequence[tuple[Context, Answer]] = ()
-    private_names: tuple[str, ...] | None = ()  # None turns masking off
+    personal: Known | None = field(default_factory=Known)  # None turns masking off
     version: int | None = None
 
     @cached_property
     def fixed(self) -> list[Message]:
-        mask = Mask(self.private_names, FIXED_PLACEHOLDERS)
+        mask = Mask(self.personal, FIXED_PLACEHOLDERS)
         slots = {
             "labels": "\n\n".join(_step(number, label) for number, label in enumerate(self.scheme.leaves, 1)),
             "guideline": self.guideline and f"本项目的标注规范如下，与上文不一致时以它为准：\n{self.guideline}",
@@ -85,12 +86,12 @@ class Brief:
 
     def ask(self, context: Context) -> tuple[list[Message], Restore]:
         """The messages for a sentence, and what puts its personal data back into the reply."""
-        mask = Mask(self.private_names)
+        mask = Mask(self.personal)
         return [*self.fixed, {"role": "user", "content": _question(context, mask)}], mask.restore
 
     def lesson(self, context: Context, answer: Answer) -> list[Message]:
         """What drafting would send, and the reply that it would want: an example to fine-tune on."""
-        mask = Mask(self.private_names)
+        mask = Mask(self.personal)
         question = {"role": "user", "content": _question(context, mask)}
         return [*self.fixed, question, {"role": "assistant", "content": self._reply(context.spoken_text, answer, mask)}]
 

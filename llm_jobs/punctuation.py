@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
+from corpus.known import Known
 from corpus.language import _
 from corpus.records import Record
 from corpus.refusal import Refusal
@@ -98,8 +99,8 @@ class Stream:
         return -1 if before is after else (after.start_ms or 0) - (before.end_ms or 0)
 
 
-def ask(window: Window, private_names: tuple[str, ...] | None) -> tuple[list[Message], Restore]:
-    mask = Mask(private_names)
+def ask(window: Window, personal: Known | None) -> tuple[list[Message], Restore]:
+    mask = Mask(personal)
     question = to_json({"lines": mask.hide(window.text).split("\n")})
     return [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": question}], mask.restore
 

@@ -3,22 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from annotation import states
+from annotation import gate, states
 from annotation.models import Annotation, Kind, SentenceState
-from annotation.visibility import context_for
+from corpus.context import Context
 from corpus.language import _
 from corpus.models import Project, User
 from corpus.refusal import Refusal
 from llm_jobs import briefs, registry
 from llm_jobs.calling import Caller, Question
+from llm_jobs.drafters import Setup
 from llm_jobs.drafting import fit
 
 PATIENCE_SECONDS = 45
 
 
 class _One:
-    def __init__(self, question: Question) -> None:
-        self.unasked = [question]
+    """The one question, made from what may leave at this moment."""
+
+    def __init__(self, project: Project, user: User, sentence_id: int, setup: Setup) -> None:
+        prompt = briefs.current_prompt(project)
+        brief = briefs.brief_for(project, prompt, briefs.choose_examples(project, prompt.shots))
+        context, self.cut = fit(brief, _context(project, user, sentence_id), setup.context_tokens)
+        self.question = briefs.question_for(brief, sentence_id, context)
+        self.unasked = [self.question]
 
     def questions(self, most: int) -> list[Question]:
         return [self.unasked.pop()] if self.unasked else []
@@ -35,21 +42,29 @@ def redraft(project: Project, user: User, state: SentenceState) -> None:
         raise Refusal(_("This sentence is reviewed independently, so it cannot be drafted again."))
     last = project.jobs.filter(kind="draft").order_by("pk").last()
     setup = registry.find(last.drafter) if last else registry.RULES
-    context = context_for(user, state)
     row = Annotation(sentence=state.sentence, kind=Kind.DRAFT, drafter=setup.name, model=setup.model, asked_by=user)
     registry.check(setup)
     if setup.prompted:
-        prompt = briefs.current_prompt(project)
-        brief = briefs.brief_for(project, prompt, briefs.choose_examples(project, prompt.shots))
-        context, row.context_cut = fit(brief, context, setup.context_tokens)
-        question = briefs.question_for(brief, state.pk, context)
-        Caller(project, replace(setup, timeout=min(setup.timeout, PATIENCE_SECONDS)), tries=1).run(_One(question))
+        made: list[_One] = []
+
+        def make_work() -> _One:
+            made.append(_One(project, user, state.pk, setup))
+            return made[-1]
+
+        Caller(project, replace(setup, timeout=min(setup.timeout, PATIENCE_SECONDS)), tries=1).run(make_work)
+        question, row.context_cut = made[-1].question, made[-1].cut
         if question.trouble:
             raise Refusal(str(question.trouble))
-        answer, row.prompt_version = question.result, prompt.version
+        answer, row.prompt_version = question.result, question.prompt_version
     else:
-        (answer,) = registry.build(setup).draft([context], project.scheme)
+        (answer,) = registry.build(setup).draft([_context(project, user, state.pk)], project.scheme)
         if isinstance(answer, Refusal):
             raise answer
     with states.changing(project, state.pk) as (_state, history):
         history.append((row, answer))
+
+
+def _context(project: Project, user: User, sentence_id: int) -> Context:
+    if not (state := gate.sentences(project).filter(pk=sentence_id).select_related("sentence__document").first()):
+        raise Refusal(_("This sentence is withheld or has been replaced, so it is not drafted."))
+    return gate.context_for(project, user, state)

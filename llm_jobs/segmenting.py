@@ -8,11 +8,11 @@ from functools import partial
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation import layout, speakers
+from annotation import copies, gate, layout, speakers
 from annotation.models import Annotation, Flag, Repair, SentenceState, Slot, Status
 from corpus.models import Document, Sentence
 from corpus.records import Record
-from llm_jobs import briefs, punctuation
+from llm_jobs import punctuation
 from llm_jobs.calling import Caller, Question
 from llm_jobs.drafters import Setup
 from llm_jobs.exchange import Remedy
@@ -21,15 +21,17 @@ from llm_jobs.punctuation import Stream, Window
 
 
 def waiting(job: Job) -> QuerySet[Document]:
-    documents = Document.objects.of(job.project).usable().filter(wants_segmenting=True)
+    documents = gate.documents(job.project).filter(wants_segmenting=True)
     if job.documents is not None:
         documents = documents.filter(pk__in=job.documents)
     proofread = Repair.old.through.objects.filter(repair__proofreading=True).values("sentence")
     touched = (
-        Annotation.objects.filter(sentence__document=OuterRef("pk"), author__isnull=False),
+        Annotation.unfiltered.filter(sentence__document=OuterRef("pk"), author__isnull=False),
         Flag.objects.filter(sentence__document=OuterRef("pk")),
-        SentenceState.objects.filter(run__document=OuterRef("pk")).exclude(Q(status=Status.OPEN) | speakers.SET_ASIDE),
-        Sentence.objects.filter(document=OuterRef("pk"), retired=True).exclude(pk__in=proofread),
+        SentenceState.unfiltered.filter(run__document=OuterRef("pk")).exclude(
+            Q(status=Status.OPEN) | speakers.SET_ASIDE
+        ),
+        Sentence.unfiltered.filter(document=OuterRef("pk"), retired=True).exclude(pk__in=proofread),
         Slot.objects.filter(run__document=OuterRef("pk"), done=False, expires_at__gt=timezone.now()),
     )
     return documents.filter(*(~Exists(rows) for rows in touched), segment_job__lt=job.pk or 2**62).order_by("pk")
@@ -40,7 +42,7 @@ def remaining(job: Job) -> int:
 
 
 def run(job: Job, setup: Setup, carry_on: Callable[[], bool]) -> None:
-    Caller(job.project, setup, job).run(Segmenting(job), carry_on)
+    Caller(job.project, setup, job).run(partial(Segmenting, job), carry_on)
 
 
 @dataclass
@@ -65,10 +67,10 @@ class Segmenting:
             if document := waiting(self.job).filter(pk=self.documents.popleft()).first():
                 self._open(document)
         turns = [self.unasked.popleft() for _n in range(min(most, len(self.unasked)))]
-        names = briefs.private_names(self.job.project) if turns else None
+        personal = gate.masked_for_models(self.job.project)
         questions = []
         for work, window in turns:
-            messages, restore = punctuation.ask(window, names)
+            messages, restore = punctuation.ask(window, personal)
             read = partial(punctuation.read_sentences, window=window, restore=restore)
             questions.append(Question((work, window), messages, read, 256 + 3 * len(window.text)))
         return questions
@@ -117,7 +119,9 @@ class Segmenting:
                     places[index] = []
                 places[window.sentences[0]] = [same.pop((new.position, new.spoken_text), new) for new in made]
         layout.rearrange(work.document, states, [sentence for place in places for sentence in place])
-        speakers.apply(work.document)
+        own = gate.counted(self.job.project).filter(run__document=work.document)
+        speakers.apply(work.document, own)
+        copies.exclude(self.job.project, copies.find_among(self.job.project, own))
         self._count(work.document, succeeded=True)
 
     def _count(self, document: Document, succeeded: bool) -> None:

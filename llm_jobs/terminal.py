@@ -10,7 +10,7 @@ from django.utils import timezone
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from annotation.models import SentenceState
+from annotation import gate
 from corpus import commands
 from corpus.refusal import Refusal
 from llm_jobs import jobs, ledger, runner
@@ -114,7 +114,7 @@ class JobCommand(WaitingCommand):
         return job
 
     def report(self, job: Job, verb: str) -> None:
-        failures = SentenceState.objects.filter(project=job.project, draft_job=job.pk).exclude(draft_failure="")
+        failures = gate.sentences(job.project).filter(draft_job=job.pk).exclude(draft_failure="")
         listed = (
             failures.values_list("draft_failure")
             if job.kind == Job.Kind.DRAFT

@@ -3,12 +3,13 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from django.db import transaction
 from django.db.models import F
 
-from annotation.models import SentenceState, Status
-from annotation.visibility import DRAFT_HIDDEN
+from annotation import gate
+from annotation.models import Status
 from corpus.context import Context
 from corpus.language import _
 from corpus.models import Project, User
@@ -69,10 +70,9 @@ def start(candidate: Prompt, drafter: str | None, user: User) -> Job:
 def _sample(project: Project, examples: set[int]) -> list[int]:
     """Evenly spread, finals first. Never the test split, which a prompt must not be tuned on."""
     usable = (
-        SentenceState.objects.of(project)
-        .usable()
+        gate.sentences(project)
         .exclude(pk__in=examples)
-        .exclude(DRAFT_HIDDEN)
+        .exclude(gate.DRAFT_HIDDEN)
         .exclude(sentence__side=TEST)
         .order_by("pk")
     )
@@ -90,7 +90,7 @@ def remaining(job: Job) -> int:
 
 
 def run(job: Job, setup: Setup, carry_on: Callable[[], bool]) -> None:
-    Caller(job.project, setup, job).run(Trying(job, setup), carry_on)
+    Caller(job.project, setup, job).run(partial(Trying, job, setup), carry_on)
 
 
 def answer_of(row: TrialAnswer, scheme: Scheme) -> Answer:
@@ -101,8 +101,8 @@ class Trying:
     def __init__(self, job: Job, setup: Setup) -> None:
         self.job = job
         rows = list(job.trial_answers.filter(answered=False).select_related("prompt").order_by("pk"))
-        places = SentenceState.objects.filter(pk__in=[row.sentence_id for row in rows]).values_list(*PLACE_FIELDS)
-        contexts = contexts_for([Place(*fields) for fields in places], job.context_mode)
+        places = gate.sentences(job.project).filter(pk__in=[row.sentence_id for row in rows]).values_list(*PLACE_FIELDS)
+        contexts = contexts_for(job.project, [Place(*fields) for fields in places], job.context_mode)
         brief = {
             prompt: briefs.brief_for(job.project, prompt, briefs.choose_examples(job.project, prompt.shots))
             for prompt in {row.prompt for row in rows}

@@ -61,11 +61,11 @@ def add_texts(project, *texts, document="talk"):
 
 
 def states(project):
-    return list(SentenceState.objects.of(project).select_related("sentence").in_order())
+    return list(SentenceState.unfiltered.of(project).select_related("sentence").in_order())
 
 
 def fresh(state):
-    return SentenceState.objects.get(pk=state.pk)
+    return SentenceState.unfiltered.get(pk=state.pk)
 
 
 def answer(text, *codes):

@@ -1,7 +1,7 @@
 from annotation.models.judgements import Alert, Annotation, Comment, Exclusion, Flag, Kind, Mark, Outcome, Repair
-from annotation.models.teams import Gold, Notice, Process, Reopening
+from annotation.models.teams import Example, Gold, Notice, Process, Reopening
 from annotation.models.uploads import Upload, UploadedFile
-from annotation.models.work import DrafterName, DraftingNotice, Fill, Run, SentenceState, Skip, Slot, Status
+from annotation.models.work import DrafterName, DraftingNotice, Fill, Run, SentenceState, Sighting, Skip, Slot, Status
 
 __all__ = [
     "Alert",
@@ -9,6 +9,7 @@ __all__ = [
     "Comment",
     "DrafterName",
     "DraftingNotice",
+    "Example",
     "Exclusion",
     "Fill",
     "Flag",
@@ -22,6 +23,7 @@ __all__ = [
     "Repair",
     "Run",
     "SentenceState",
+    "Sighting",
     "Skip",
     "Slot",
     "Status",

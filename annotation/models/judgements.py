@@ -47,12 +47,16 @@ class Annotation(models.Model):
     labelled = models.BooleanField(default=True)
     # Saved while no colleague's work on the sentence could be seen. Only such reviews count for agreement.
     independent = models.BooleanField(default=False)
+    # A review with no draft on screen is not blind if its author could have read the draft somewhere else.
+    draft_seen = models.BooleanField(default=False)
     guideline_version = models.PositiveIntegerField(null=True)
     questions = models.JSONField(default=list)  # a second round's three answers
     all_right = models.BooleanField(default=False)  # a ruling by the tie rule, which overturns nobody
     spot_check = models.BooleanField(default=False)  # a gold sentence that came unannounced
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    unfiltered = models.Manager()
 
     class Meta:
         # Given one index for each column, SQLite may look for one sentence among all of an author's annotations.
@@ -140,6 +144,8 @@ class Comment(models.Model):
     text = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
 
+    unfiltered = models.Manager()
+
     class Meta:
         ordering = ["pk"]
 
@@ -155,8 +161,10 @@ class Exclusion(models.Model):
 
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="exclusions")
     reason = models.CharField(max_length=15, choices=Reason)
-    # Nobody, where it follows from the document's context speakers.
+    # Nobody, where it follows from the document's context speakers or from another document's consent.
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    # The withheld sentence that this one copies. The exclusion ends when that one is no longer withheld.
+    original = models.ForeignKey(Sentence, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     lifted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     lifted_at = models.DateTimeField(null=True)

@@ -3,7 +3,7 @@
 from django.db import models
 from django.utils import timezone
 
-from annotation.models.judgements import Flag
+from annotation.models.judgements import Annotation, Flag
 from corpus.models import Project, Sentence, User
 
 
@@ -31,6 +31,15 @@ class Gold(models.Model):
     sentence = models.OneToOneField(Sentence, models.CASCADE, primary_key=True, related_name="gold")
     chosen_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     explanation = models.TextField(blank=True)
+
+
+class Example(models.Model):
+    """A sentence that the guideline shows, where its text has this row's marker. annotation.examples renders it."""
+
+    sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="examples")
+    # The final that the reason was given for.
+    ruling = models.ForeignKey(Annotation, models.SET_NULL, null=True, related_name="+")
+    reason = models.TextField(blank=True)
 
 
 class Reopening(models.Model):

@@ -5,7 +5,6 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy
 
 from annotation.models.judgements import Annotation, Exclusion, Flag
-from corpus.about import WITHDRAWN
 from corpus.models import Document, Project, Sentence, User
 
 
@@ -51,9 +50,6 @@ class States(models.QuerySet["SentenceState"]):
     def of(self, project: Project) -> "States":
         return self.filter(project=project, run__document__batch__published=True)
 
-    def usable(self) -> "States":
-        return self.exclude(run__document__consent=WITHDRAWN)
-
     def around(self, sentence: Sentence, reach: int) -> "States":
         near = (sentence.position - reach, sentence.position + reach)
         return self.filter(sentence__document=sentence.document_id, sentence__position__range=near).in_order()
@@ -73,6 +69,7 @@ class SentenceState(models.Model):
     wanted = models.PositiveSmallIntegerField(default=1)
     passes = models.PositiveSmallIntegerField(default=0)
     blind = models.BooleanField(default=False)
+    draft_exposed = models.BooleanField(default=False)  # anyone may have read its draft before it became blind
     second_round = models.BooleanField(default=False)
     unveiled = models.BooleanField(default=False)  # people have been able to see each other's work on it
     hidden_again_at = models.DateTimeField(null=True)  # when a lead last asked for more reviews after that
@@ -86,7 +83,7 @@ class SentenceState(models.Model):
     flag = models.ForeignKey(Flag, models.RESTRICT, null=True, related_name="+")
     exclusion = models.ForeignKey(Exclusion, models.RESTRICT, null=True, related_name="+")
 
-    objects = States.as_manager()
+    unfiltered = States.as_manager()
 
     class Meta:
         indexes = [
@@ -106,9 +103,15 @@ class SentenceState(models.Model):
         """Reviews are still to come, or would be if its exclusion were lifted."""
         return self.status == Status.OPEN or not self.unveiled
 
-    @property
-    def sensitive(self) -> bool:
-        return self.exclusion is not None and self.exclusion.reason == Exclusion.Reason.SENSITIVE
+
+class Sighting(models.Model):
+    """The person was shown drafts of a run before anyone had taken it, so they cannot review it blind."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="sightings", db_index=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "user"], name="sighting_once")]
 
 
 class DraftingNotice(models.Model):

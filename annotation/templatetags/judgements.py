@@ -9,7 +9,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
-from annotation import answers, progress
+from annotation import answers, gate, progress
 from annotation.answers import answer_of
 from annotation.discussion import unread
 from annotation.edits import edits
@@ -106,6 +106,11 @@ def exact(text: str) -> SafeString:
 def origin(annotation: Annotation) -> str:
     author = annotation.author.username if annotation.author else None
     return answers.origin(author, annotation.drafter, annotation.model, annotation.file_name)
+
+
+@register.simple_tag(takes_context=True)
+def remark(context: template.Context, text: str, beside: str) -> str:
+    return gate.remark(context["request"].project, text, beside)
 
 
 @register.simple_tag

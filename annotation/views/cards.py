@@ -8,7 +8,7 @@ from typing import Any
 from django.http import HttpResponse, HttpResponseBase
 from django.views.decorators.cache import never_cache
 
-from annotation import states, visibility
+from annotation import gate, states
 from annotation.answers import Entry
 from annotation.edits import edits
 from annotation.models import SentenceState, Status
@@ -24,13 +24,15 @@ KEYS = "ABCDEFGHIJK"
 
 
 def view(page: str, least: Role) -> Callable[[View], View]:
-    """What is posted for a sentence that a repair has replaced is handed back."""
+    """A post for a sentence that is replaced, withheld or erased is told so."""
 
     def decorate(handle: View) -> View:
         @wraps(handle)
         def checked(request: ProjectRequest) -> HttpResponseBase:
-            if request.method == "POST" and forms.is_replaced(request, forms.screen_of(request, page).sentence_id):
-                error = Conflict(forms.replaced_notice(request))
+            if request.method == "POST" and (
+                why := forms.why_gone(request, forms.screen_of(request, page).sentence_id)
+            ):
+                error = Conflict(why)
                 return refused(editor.page(request, "review/replaced.html", {"purpose": page, "error": error}), error)
             return handle(request)
 
@@ -54,7 +56,7 @@ def side_by_side(spoken: str, rivals: Sequence[Entry]) -> list[dict[str, Any]]:
 
 def history(request: ProjectRequest, state: SentenceState) -> list[Entry]:
     history = states.standing(state, states.history_of(state.pk, request.project.scheme))
-    return visibility.visible(request.user, state, history)
+    return gate.visible(request.project, request.user, state, history)
 
 
 def card(
@@ -67,17 +69,17 @@ def card(
     **extra: Any,
 ) -> HttpResponse:
     screen = replace(screen, guideline=guidelines.version(request.project))
-    context = forms.answer_form(request, state, visibility.context_for(request.user, state), answer, base)
+    context = forms.answer_form(request, state, answer, base)
     context |= {"ticket": forms.ticket_for(request, page, screen), "purpose": page}
     return editor.page(request, f"review/{'adjudicate' if page == 'meeting' else page}.html", context | extra)
 
 
 def none_left(request: ProjectRequest, page: str, **extra: Any) -> HttpResponse:
-    skipped = SentenceState.objects.filter(project=request.project, skips__user=request.user)
+    skipped = gate.sentences(request.project).filter(skips__user=request.user)
     if page == "check":
         extra["skipped"] = skipped.filter(status=Status.CHECKING).exclude(fills__user=request.user).count()
     elif page == "practice":
-        extra["skipped"] = skipped.filter(visibility.untried_gold(request.user), status=Status.FINAL).count()
+        extra["skipped"] = skipped.filter(gate.untried_gold(request.user), status=Status.FINAL).count()
     return editor.page(request, "review/none_left.html", {"purpose": page, "shelf": forms.shelf(request)} | extra)
 
 

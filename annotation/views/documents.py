@@ -1,6 +1,6 @@
 """The document list, and each document's details."""
 
-from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from django.contrib import messages
 from django.core import signing
@@ -10,13 +10,13 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation import progress, speakers
-from annotation.models import SentenceState, Slot
-from corpus import metadata
+from annotation import consent, gate, metadata, progress, speakers
+from annotation.models import Slot
+from corpus import splits
 from corpus.about import GIVEN, WITHDRAWN
 from corpus.access import ProjectRequest, people_with, project_view
 from corpus.language import _
-from corpus.models import Document, Role, Sentence
+from corpus.models import Document, Role
 from corpus.records import UNSTORABLE
 from corpus.refusal import Refusal
 from corpus.views.fields import file_of
@@ -32,21 +32,13 @@ def documents(request: ProjectRequest) -> HttpResponse:
         found = found.filter(name__icontains=name)
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
     ids = [document.pk for document in page]
-    counts = progress.by_document(SentenceState.objects.filter(run__document__in=ids))
+    counts = progress.by_document(ids)
     assignees = dict(
         Slot.objects.filter(run__document__in=ids)
         .exclude(assignee=None)
         .values_list("run__document", "assignee__username")
     )
-    sides = defaultdict(list)
-    for pk, side in (
-        Sentence.objects.filter(document__in=ids)
-        .exclude(side="")
-        .values_list("document", "side")
-        .distinct()
-        .order_by("-side")
-    ):
-        sides[pk].append(side)
+    sides = splits.sides_of(ids)
     context = {
         "page": page,
         "rows": [
@@ -76,27 +68,30 @@ def load_details(request: ProjectRequest) -> HttpResponse:
 def document(request: ProjectRequest, pk: int) -> HttpResponse:
     found, error = get_object_or_404(Document.objects.of(request.project), pk=pk), None
     values, voices = _as_typed(found), speakers.sizes(found)
-    shown = signing.dumps(values, salt=SHOWN)
+    shown = signing.dumps(values | {"context_only": found.context_speakers}, salt=SHOWN)
     if request.method == "POST":
         shown = request.POST.get("shown", shown)
         values = {name: request.POST.get(name, value).replace("\r\n", "\n") for name, value in values.items()}
         try:
             # Only what was edited is stored, so that an old tab cannot undo a withdrawal of consent.
             before = signing.loads(shown, salt=SHOWN)
-            metadata.describe(found, {name: value for name, value in values.items() if value != before[name]})
+            change = metadata.describe(found, {name: value for name, value in values.items() if value != before[name]})
         except signing.BadSignature as bad:
             raise BadRequest from bad
         except Refusal as refusal:
             error = refusal
         else:
-            aside = [name for name in voices if name in request.POST.getlist("context_only")]
-            if set(aside) != set(found.context_speakers):
-                speakers.choose(found, aside, request.user)
-            messages.success(request, _("Saved"))
+            notes = [
+                *consent.in_words([change]),
+                *_choose_context(request, found, voices, before.get("context_only", [])),
+            ]
+            messages.success(request, " ".join([_("Saved."), *notes]) if notes else _("Saved"))
             return redirect("document", request.project.name, pk)
     used = Document.objects.of(request.project).values_list("topics", flat=True)
     context = {
         "document": found,
+        "withdrawn": gate.is_withdrawn(found),
+        "kin": consent.transcript_of(found).exclude(pk=pk),
         "values": values,
         "shown": shown,
         "speakers": voices,
@@ -106,6 +101,21 @@ def document(request: ProjectRequest, pk: int) -> HttpResponse:
         "error": error,
     }
     return render(request, "documents/document.html", context, status=400 if error else 200)
+
+
+def _choose_context(
+    request: ProjectRequest, found: Document, voices: Iterable[str], before: list[str]
+) -> Iterator[str]:
+    """Only the ticks that changed count, so that an old tab cannot undo another's."""
+    ticked = request.POST.getlist("context_only")
+    added = [name for name in voices if name in ticked and name not in before]
+    removed = [name for name in before if name not in ticked]
+    if added or removed:
+        set_aside, back = speakers.choose(found, added, removed, request.user)
+        if set_aside:
+            yield _("Sentences that are now context only, and in no release as records: {n}.", n=set_aside)
+        if back:
+            yield _("Sentences that are back in the corpus: {n}.", n=back)
 
 
 def _as_typed(found: Document) -> dict[str, str]:

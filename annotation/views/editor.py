@@ -11,8 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import replace_url
 
-from annotation import discussion, exclusions, gold, openings, progress, queue, visibility
-from annotation.models import Annotation, Kind, SentenceState
+from annotation import discussion, exclusions, gate, gold, openings, progress, queue, repairs, reviews
 from annotation.openings import task_for
 from annotation.reviews import Screen
 from annotation.views import forms
@@ -24,7 +23,6 @@ from corpus.refusal import Conflict, Refusal
 from corpus.views.fields import whole_number
 
 PURPOSE = "review"
-WIDE_REACH = 15
 
 
 @never_cache
@@ -40,8 +38,8 @@ def review(request: ProjectRequest) -> HttpResponse:
 def revisit(request: ProjectRequest, pk: int) -> HttpResponse:
     """A ticket lets a person back to a sentence that they once had open, such as to save what they typed there."""
     has_ticket = "ticket" in request.GET and forms.screen_of(request, PURPOSE).sentence_id == pk
-    if has_ticket and not SentenceState.objects.filter(pk=pk).exists():
-        return next_page(request, error=_("This sentence has been replaced meanwhile."))
+    if has_ticket and repairs.is_replaced(request.project, pk):
+        return next_page(request, gone=_("This sentence has been replaced meanwhile."))
     state = forms.state_or_404(request, pk)
     if has_ticket:
         return editor_page(request, queue.Task(state, None), seen=forms.screen_of(request, PURPOSE))
@@ -66,13 +64,8 @@ def _page_after(request: ProjectRequest, screen: Screen) -> HttpResponse:
 @project_view(Role.REVIEWER)
 def back(request: ProjectRequest, pk: int = 0) -> HttpResponse:
     """Opens the sentence that the person reviewed before this one."""
-    own = Annotation.objects.filter(author=request.user, kind=Kind.REVIEW, sentence__state__project=request.project)
-    firsts = own.filter(parent=None).order_by("pk")
-    this = firsts.filter(sentence=pk).first()
-    earlier = (firsts.filter(pk__lt=this.pk) if this else firsts).last() or this
-    if earlier is None:
-        return redirect("review", request.project.name)
-    return redirect("revisit", request.project.name, earlier.sentence_id)
+    earlier = reviews.reviewed_before(request.project, request.user, pk)
+    return redirect("revisit", request.project.name, earlier) if earlier else redirect("review", request.project.name)
 
 
 @require_POST
@@ -88,7 +81,8 @@ def save(request: ProjectRequest) -> HttpResponse:
         return refused(request, screen, answer, refusal)
     if "HX-Request" not in request.headers:
         return redirect("review", request.project.name)
-    task = task_for(request.user, forms.state_or_404(request, then)) if then else None
+    repaired = gate.sentences(request.project).filter(pk=then).first() if then else None
+    task = task_for(request.user, repaired) if repaired else None
     task = task or queue.next_task(request.project, request.user)
     if task and shown and task.state.pk == shown.sentence_id:
         response = _page_after(request, shown)
@@ -124,7 +118,7 @@ def inspect(request: ProjectRequest, pk: int) -> HttpResponse:
     state, answer = forms.state_or_404(request, pk), forms.posted_answer(request)
     if max(len(answer.written_text), len(request.POST.get("base", ""))) > MAX_SENTENCE:
         raise BadRequest
-    context = forms.inspection(request, visibility.context_for(request.user, state), answer)
+    context = forms.inspection(request, gate.context_for(request.project, request.user, state), answer)
     base = request.POST.get("base", state.sentence.spoken_text).replace("\r\n", "\n")
     return render(request, "review/inspection.html", context | {"base": base, "answer": answer})
 
@@ -132,7 +126,7 @@ def inspect(request: ProjectRequest, pk: int) -> HttpResponse:
 @require_safe
 @project_view(Role.REVIEWER)
 def more_context(request: ProjectRequest, pk: int) -> HttpResponse:
-    context = visibility.context_for(request.user, forms.state_or_404(request, pk), WIDE_REACH)
+    context = gate.context_for(request.project, request.user, forms.state_or_404(request, pk), gate.WIDEST_CONTEXT)
     return render(request, "review/more_context.html", {"context": context})
 
 
@@ -151,8 +145,7 @@ def _act(request: ProjectRequest, screen: Screen, answer: Answer) -> tuple[str, 
             discussion.raise_flag(project, user, screen, comment, answer, fields.get("flag_reason", ""))
             return _("Flagged for discussion"), None
         case "exclude":
-            exclusions.exclude(project, user, pk, fields.get("reason", ""))
-            return _("Excluded"), None
+            return exclusions.in_words(exclusions.exclude(project, user, pk, fields.get("reason", ""))), None
         case "skip":
             queue.skip(user, pk)
             return _("Skipped"), None
@@ -163,23 +156,23 @@ def _act(request: ProjectRequest, screen: Screen, answer: Answer) -> tuple[str, 
 
 def refused(request: ProjectRequest, screen: Screen, typed: Answer, refusal: Refusal) -> HttpResponse:
     """The same page again, with the reason and with what was typed."""
-    if SentenceState.objects.filter(pk=screen.sentence_id).exists():
-        response = editor_page(
-            request, queue.Task(forms.state_or_404(request, screen.sentence_id), None), typed, screen, error=refusal
-        )
+    if why := forms.why_gone(request, screen.sentence_id):
+        response = next_page(request, gone=why)
     else:
-        response = next_page(request, error=forms.replaced_notice(request))
+        task = queue.Task(forms.state_or_404(request, screen.sentence_id), None)
+        response = editor_page(request, task, typed, screen, error=refusal)
     response.status_code = refusal.http_status
     return response
 
 
 def next_page(request: ProjectRequest, **extra: Any) -> HttpResponse:
+    """`gone` tells of another sentence. An `error` would bring what was posted for that one into this one's panels."""
     task = queue.next_task(request.project, request.user)
     return editor_page(request, task, **extra) if task else _waiting_page(request, **extra)
 
 
 def _waiting_page(request: ProjectRequest, **extra: Any) -> HttpResponse:
-    counts = progress.progress_of(SentenceState.objects.of(request.project))
+    counts = progress.of_project(request.project)
     context = {
         "wait": queue.wait(request.project, request.user),
         "progress": counts,
@@ -209,9 +202,7 @@ def editor_page(
     if seen and typed and not isinstance(extra.get("error"), Conflict):
         screen = replace(screen, parent_id=seen.parent_id)
     answer = typed or start
-    context = forms.answer_form(
-        request, state, visibility.context_for(user, state), answer, draft[1] if draft else None
-    ) | {
+    context = forms.answer_form(request, state, answer, draft[1] if draft else None) | {
         "ticket": forms.ticket_for(request, PURPOSE, screen),
         "spot_check": screen.spot_check,
         "draft": draft and draft[0],

@@ -3,22 +3,21 @@
 import json
 import math
 import re
-from dataclasses import astuple
 from typing import Any
 
 from django.core import signing
 from django.core.exceptions import PermissionDenied
-from django.shortcuts import get_object_or_404
+from django.http import Http404
 from django.utils.crypto import salted_hmac
 
-from annotation import checks, edits, repairs
+from annotation import checks, edits, gate, repairs
 from annotation.models import Exclusion, Flag, SentenceState
 from annotation.reviews import Screen
 from corpus.access import ProjectRequest
 from corpus.context import Context
 from corpus.language import _
-from corpus.models import Sentence
 from corpus.records import MAX_SENTENCE, Answer, Tag
+from corpus.refusal import Withheld
 
 TAG = re.compile(r"(.*?)(?::(\d{1,9}):(\d{1,9}))?", re.DOTALL)
 LONGEST_SITTING = 3600
@@ -26,18 +25,24 @@ REPAIRS = ("repair", "merge-previous", "merge-next")
 
 
 def state_or_404(request: ProjectRequest, pk: int) -> SentenceState:
-    return get_object_or_404(SentenceState.objects.of(request.project).select_related("sentence__document"), pk=pk)
+    """Raises Withheld for one that this person may not read."""
+    return gate.opened(request.project, request.user, request.role, pk)
 
 
-def is_replaced(request: ProjectRequest, pk: int) -> bool:
-    return Sentence.objects.filter(pk=pk, document__project=request.project, retired=True).exists()
-
-
-def replaced_notice(request: ProjectRequest) -> str:
-    """Hands back what was typed for a sentence that a repair has replaced."""
-    typed = filter(None, (request.POST.get(name, "").strip() for name in ("written_text", "why", "comment")))
-    reason = _("This sentence has been replaced, so your answer was not saved.")
-    return _("{reason} You wrote: {text}", reason=reason, text=" · ".join(typed)[:MAX_SENTENCE])
+def why_gone(request: ProjectRequest, pk: int) -> str:
+    """What to tell someone who posts for a sentence that they can no longer open; empty if they can. What they typed
+    for one that a repair has replaced is handed back."""
+    try:
+        state_or_404(request, pk)
+    except Withheld as reason:
+        return _("{reason} Your answer was not saved.", reason=reason)
+    except Http404:
+        if not repairs.is_replaced(request.project, pk):
+            return _("This sentence has been erased, so your answer was not saved.")
+        typed = filter(None, (request.POST.get(name, "").strip() for name in ("written_text", "why", "comment")))
+        replaced = _("This sentence has been replaced, so your answer was not saved.")
+        return _("{reason} You wrote: {text}", reason=replaced, text=" · ".join(typed)[:MAX_SENTENCE])
+    return ""
 
 
 def _signer(request: ProjectRequest, purpose: str) -> signing.Signer:
@@ -46,16 +51,26 @@ def _signer(request: ProjectRequest, purpose: str) -> signing.Signer:
 
 def ticket_for(request: ProjectRequest, purpose: str, screen: Screen) -> str:
     """Proof of what was shown, and to whom: a save can land on no other sentence, under no other name."""
-    return _signer(request, purpose).sign_object(astuple(screen))
+    # Open pages and browsers' storage hold tickets, so this order must never change.
+    fields = [screen.sentence_id, screen.draft_id, screen.parent_id, screen.slot_id, screen.guideline]
+    return _signer(request, purpose).sign_object([*fields, screen.spot_check, screen.flag_id])
 
 
 def screen_of(request: ProjectRequest, purpose: str, ticket: str = "") -> Screen:
     try:
-        return Screen(
-            *_signer(request, purpose).unsign_object(ticket or (request.POST or request.GET).get("ticket", ""))
-        )
+        fields = _signer(request, purpose).unsign_object(ticket or (request.POST or request.GET).get("ticket", ""))
     except signing.BadSignature as error:
         raise PermissionDenied(_("The ticket is damaged, or was given to someone else.")) from error
+    sentence, draft, parent, slot, guideline, spot_check, flag = fields
+    return Screen(
+        sentence_id=sentence,
+        draft_id=draft,
+        parent_id=parent,
+        slot_id=slot,
+        guideline=guideline,
+        spot_check=spot_check,
+        flag_id=flag,
+    )
 
 
 def shelf(request: ProjectRequest) -> str:
@@ -101,16 +116,17 @@ def inspection(request: ProjectRequest, context: Context, answer: Answer) -> dic
     return {"findings": checks.findings(case), "suggested": json.dumps(list(map(tag_value, suggested)))}
 
 
-def answer_form(
-    request: ProjectRequest, state: SentenceState, context: Context, answer: Answer, draft: Answer | None = None
-) -> dict[str, Any]:
+def answer_form(request: ProjectRequest, state: SentenceState, answer: Answer, draft: Answer | None) -> dict[str, Any]:
     """What templates/review/answer.html needs."""
-    spoken = state.sentence.spoken_text
+    project, spoken, document = request.project, state.sentence.spoken_text, state.sentence.document
+    context = gate.context_for(project, request.user, state)
     return inspection(request, context, answer) | {
         "state": state,
         "sentence": state.sentence,
         "context": context,
-        "scheme": request.project.scheme,
+        "scheme": gate.scheme(project),
+        "may_hear": bool(document.media) and gate.may_hear(project, request.role, document),
+        "draft_failure": gate.remark(project, state.draft_failure, spoken),
         "answer": answer,
         "reasons": Exclusion.Reason.choices,
         "flag_reasons": Flag.Reason.choices,

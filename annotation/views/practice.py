@@ -1,5 +1,7 @@
 """Practice on gold sentences."""
 
+from typing import Any
+
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect
@@ -31,7 +33,7 @@ def practice(request: ProjectRequest) -> HttpResponse:
 def try_gold(request: ProjectRequest) -> HttpResponse:
     """Shows the person's answer beside the gold one."""
     screen, typed = forms.screen_of(request, "practice"), forms.posted_answer(request)
-    state, scheme = forms.state_or_404(request, screen.sentence_id), request.project.scheme
+    state = forms.state_or_404(request, screen.sentence_id)
     if request.POST.get("action") == "skip":
         queue.skip(request.user, state.pk)
         return redirect("practice", request.project.name)
@@ -44,7 +46,11 @@ def try_gold(request: ProjectRequest) -> HttpResponse:
     own = reviews.last_of(cards.history(request, state), Kind.PRACTICE, request.user)
     if own is None or state.final is None:
         raise PermissionDenied
-    right = (state.final, answers.answer_of(state.final, scheme))
-    context = {"sentence": state.sentence, "versions": cards.side_by_side(state.sentence.spoken_text, [own, right])}
+    right = next(entry for entry in cards.history(request, state) if entry[0].pk == state.final_id)
+    context: dict[str, Any] = {
+        "sentence": state.sentence,
+        "versions": cards.side_by_side(state.sentence.spoken_text, [own, right]),
+    }
+    context["explanation"] = gold.explanation_of(request.project, state)
     context |= {"same_labels": own[1].tags == right[1].tags, "same": answers.agree(own[1], right[1])}
     return editor.page(request, "review/feedback.html", context)

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.exceptions import BadRequest
 from django.http import HttpResponse
 
-from annotation import adjudication, answers, discussion, reviews, states, visibility
+from annotation import adjudication, answers, discussion, gate, reviews, states
 from annotation.answers import Entry
 from annotation.models import Kind, SentenceState, Status
 from annotation.reviews import Screen
@@ -27,7 +27,7 @@ def adjudicate(request: ProjectRequest) -> HttpResponse:
 @cards.view("meeting", Role.REVIEWER)
 def meeting(request: ProjectRequest) -> HttpResponse:
     flagged = discussion.open_flags(request.project, request.user).filter(status=Status.FLAGGED)
-    flagged = visibility.listable(flagged, request.user, request.role)
+    flagged = gate.listable(flagged, request.user, request.role)
     return _rulings(request, "meeting", list(flagged.values_list("pk", flat=True)))
 
 
@@ -104,7 +104,7 @@ def _ruling_page(
     index = waiting.index(state.pk) if state.pk in waiting else 0
     if state.flag:
         discussion.mark_read(request.user, state)
-        extra["comments"] = state.flag.comments.select_related("author")
+        extra["comments"] = discussion.as_shown(request.project, state, state.flag.comments.select_related("author"))
     extra |= {
         "versions": cards.side_by_side(spoken, rivals),
         "tie": cards.KEYS[rivals.index(adjudication.tie_winner(spoken, rivals))] if len(rivals) > 1 else "",

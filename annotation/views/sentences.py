@@ -9,9 +9,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.vary import vary_on_headers
 
-from annotation import listing, progress, search, visibility
+from annotation import gate, listing, progress, search
 from annotation.discussion import open_flags, unread
-from annotation.models import Alert, SentenceState
+from annotation.models import Alert
 from corpus.access import ProjectRequest, project_view
 from corpus.models import Document, Role, User
 from corpus.views.fields import whole_number
@@ -25,18 +25,19 @@ DOCUMENT_PAGE_SIZE = 200
 def sentences(request: ProjectRequest) -> HttpResponse:
     """A search from the page itself gets only what was found."""
     project, query = request.project, request.GET
-    states, document = SentenceState.objects.of(project), None
+    document = None
     if pk := whole_number(query, "document"):
         document = get_object_or_404(Document.objects.of(project), pk=pk)
-        states = states.filter(run__document=document)
-    listed = search.filtered(visibility.listable(states, request.user, request.role), query, project.scheme)
+    states = gate.listed(project, request.role, document)
+    listed = search.filtered(gate.listable(states, request.user, request.role), query, project.scheme)
     size, total = (DOCUMENT_PAGE_SIZE, document.size) if document else (PAGE_SIZE, progress.size_of(project))
     number = max(whole_number(query, "page"), 1)
     page, more = listing.page_of(listed, size, number, counted=not search.is_slow_to_count(query, total))
     context: dict[str, Any] = {
         "page": page,
-        "rows": listing.rows(list(page), project.scheme),
+        "rows": listing.rows(project, request.user, request.role, list(page)),
         "document": document,
+        "withdrawn": document and gate.is_withdrawn(document),
         "total": total,
         "more": more,
         "filters": "".join(
@@ -58,13 +59,13 @@ def sentences(request: ProjectRequest) -> HttpResponse:
 @project_view(Role.REVIEWER)
 def discussion(request: ProjectRequest) -> HttpResponse:
     project = request.project
-    flags = visibility.listable(open_flags(project, request.user), request.user, request.role)
+    flags = gate.listable(open_flags(project, request.user), request.user, request.role)
     inbox = unread(project, request.user).values("flag__sentence", "flag__sentence__spoken_text")
     context = {
         "page": Paginator(flags, PAGE_SIZE).get_page(request.GET.get("page")),
         "inbox": inbox.annotate(n=Count("pk"), mentions=Count("pk", filter=Q(mention=True))).order_by(
             "-mentions", "flag__sentence"
         )[:PAGE_SIZE],
-        "progress": progress.progress_of(SentenceState.objects.of(project)),
+        "progress": progress.of_project(project),
     }
     return render(request, "sentences/discussion.html", context)

@@ -8,8 +8,20 @@ from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation import adjudication, answers, discussion, exclusions, gold, queue, repairs, reviews, states, visibility
-from annotation.models import Flag, Gold, Kind, SentenceState, Status
+from annotation import (
+    adjudication,
+    answers,
+    discussion,
+    examples,
+    exclusions,
+    gate,
+    gold,
+    queue,
+    repairs,
+    reviews,
+    states,
+)
+from annotation.models import Exclusion, Flag, Gold, Kind, Repair, SentenceState, Status
 from annotation.openings import task_for
 from annotation.views import forms
 from annotation.views.forms import state_or_404
@@ -29,8 +41,8 @@ Event = tuple[datetime, str, Any, Any]
 
 @project_view(Role.REVIEWER)
 def sentence(request: ProjectRequest, pk: int) -> HttpResponse:
-    if request.method == "POST" and forms.is_replaced(request, pk):
-        messages.error(request, forms.replaced_notice(request))
+    if request.method == "POST" and repairs.is_replaced(request.project, pk):
+        messages.error(request, forms.why_gone(request, pk))
         return redirect("sentences", request.project.name)
     state = state_or_404(request, pk)
     if request.method != "POST":
@@ -72,7 +84,7 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
         case "exclude" | "example" | "gold" | "ungold" if request.role < Role.SENIOR:
             raise PermissionDenied
         case "example":
-            discussion.add_to_guideline(project, user, state)
+            examples.add(project, user, state, request.POST.get("example_reason", ""))
             return _("The guideline now has this example.")
         case "gold":
             gold.choose(project, user, state.pk, request.POST.get("explanation", ""))
@@ -81,10 +93,13 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
             Gold.objects.filter(pk=state.pk).delete()
             return _("Saved")
         case "exclude":
-            exclusions.exclude(project, user, state.pk, request.POST.get("reason", ""))
-            return _("Excluded")
+            return exclusions.in_words(exclusions.exclude(project, user, state.pk, request.POST.get("reason", "")))
         case "bring-back":
             exclusions.bring_back(project, user, state.pk)
+            if still := gate.counted(project).filter(pk=state.pk).values_list("exclusion__reason", flat=True).first():
+                return _(
+                    "That exclusion is lifted. It stays excluded as: {reason}.", reason=Exclusion.Reason(still).label
+                )
             return _("The sentence is back in the corpus.")
     raise BadRequest
 
@@ -102,7 +117,7 @@ def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None =
     )
     discussion.mark_read(user, state)
     events = _events(request, state, history)
-    shown = visibility.visible(user, state, history)
+    shown = gate.visible(project, user, state, history)
     restored = [entry for entry in shown if entry[0].pk == whole_number(request.GET, "restore")]
     start = (restored or shown)[-1][1] if shown else Answer(state.sentence.spoken_text)
     draft = next((answer for row, answer in shown if row.pk == state.draft_id), None)
@@ -112,44 +127,65 @@ def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None =
             screen = forms.screen_of(request, PURPOSE)
     flag = state.flag if state.flag and (not state.veiled or state.flag.raised_by_id == user.pk) else None
     undoable = state.exclusion.author_id if state.exclusion else flag.raised_by_id if flag else None
-    senior = request.role >= Role.SENIOR
-    context = forms.answer_form(request, state, visibility.context_for(user, state), start, draft) | {
+    senior, withdrawn = request.role >= Role.SENIOR, gate.is_withdrawn(state.sentence.document)
+    context = forms.answer_form(request, state, start, draft) | {
         "unsaved": bool(restored or error),
         "events": events,
         "flag": flag,
         "gold": Gold.objects.filter(pk=state.pk).first(),
         "error": error,
-        "may_review": not verdict and not state.exclusion and task_for(user, state),
+        "withheld": gate.why_withheld(state),
+        "withdrawn": withdrawn,
+        "may_review": not (verdict or state.exclusion or withdrawn) and task_for(user, state),
         "may_undo": (state.exclusion or flag) and discussion.may_undo(project, user, undoable),
-        "may_rule": senior and state.status not in (Status.OPEN, Status.EXCLUDED),
+        "may_rule": senior and not withdrawn and state.status not in (Status.OPEN, Status.EXCLUDED),
         "must_defer": senior and adjudication.must_defer(project, user, states.standing(state, history)),
         "ticket": forms.ticket_for(request, PURPOSE, screen) if senior else "",
     }
+    if senior and state.final:
+        example = examples.example_of(project, state)
+        context |= {"example": example, "example_reason": example.reason if example else examples.likely_reason(state)}
     return render(request, "sentences/thread.html", context)
 
 
 def _events(request: ProjectRequest, state: SentenceState, history: list[answers.Entry]) -> list[Event]:
     """What happened to the sentence, and to those that repairs made it from."""
-    user, scheme = request.user, request.project.scheme
+    project, user = request.project, request.user
     made_by = repairs.ancestors(state.sentence)
-    texts = {old.pk: old.spoken_text for repair in made_by for old in repair.old.all()}
-    entries = [*(entry for pk in texts for entry in states.history_of(pk, scheme)), *history]
+    # A sentence that was split holds the text of each of its parts, so it goes once one of them is withheld.
+    before = {repair.pk: list(repair.old.all()) if _may_read_old(request, state, repair) else [] for repair in made_by}
+    texts = {old.pk: old.spoken_text for olds in before.values() for old in olds}
+    entries = [*(entry for pk in texts for entry in states.history_of(pk, project.scheme)), *history]
     texts[state.pk] = state.sentence.spoken_text
     events: list[Event] = []
     flags = Flag.objects.filter(sentence__in=texts).select_related("raised_by", "closed_by")
     for flag in flags.prefetch_related("comments__author"):
         events.append((flag.created_at, "flag", flag, flag.raised_by))
-        events += [(comment.created_at, "comment", comment, comment.author) for comment in flag.comments.all()]
+        comments = flag.comments.all()
+        shown = comments if request.role >= Role.SENIOR else discussion.as_shown(project, state, comments)
+        events += [(comment.created_at, "comment", comment, comment.author) for comment in shown]
         if flag.closed_at:
             events.append((flag.closed_at, "closed", flag, flag.closed_by))
     for exclusion in state.sentence.exclusions.select_related("author", "lifted_by"):
         events.append((exclusion.created_at, "excluded", exclusion, exclusion.author))
         if exclusion.lifted_at:
             events.append((exclusion.lifted_at, "lifted", exclusion, exclusion.lifted_by))
-    if not visibility.sees_peers(user, state):
+    if not gate.sees_peers(user, state):
         events = [event for event in events if event[3] == user or event[2] == state.exclusion]
     events += [(again.created_at, "reopened", again, again.author) for again in state.sentence.reopenings.all()]
-    events += [(repair.created_at, "repair", repair, repair.author) for repair in made_by]
-    for row, answer in visibility.visible(user, state, entries):
+    events += [(repair.created_at, "repair", (repair, before[repair.pk]), repair.author) for repair in made_by]
+    for row, answer in gate.visible(project, user, state, entries):
         events.append((row.created_at, "annotation", (row, answer, texts[row.sentence_id]), row.author))
     return sorted(events, key=lambda event: event[0])
+
+
+def _may_read_old(request: ProjectRequest, state: SentenceState, repair: Repair) -> bool:
+    project = request.project
+    if request.role >= Role.SENIOR or not project.withheld_stamp:
+        return True
+    withheld = gate.counted(project).filter(gate.SENSITIVE, pk__in=repairs.heirs(repair))
+    excluders = withheld.values_list("exclusion__author", flat=True)
+    if excluders:
+        return all(gate.may_read_sensitive(request.user, request.role, author) for author in excluders)
+    passages = gate.withheld_passages(project)
+    return not any(passages.are_in(old.spoken_text, state.sentence.spoken_text) for old in repair.old.all())

@@ -10,8 +10,7 @@ from rest_framework import serializers as fields
 from rest_framework.parsers import MultiPartParser
 from rest_framework.response import Response
 
-from annotation import importing, progress
-from annotation.models import SentenceState
+from annotation import gate, importing, progress
 from chengwen.api.base import View, lists
 from chengwen.api.jobs import JobState
 from corpus import schemes
@@ -77,8 +76,8 @@ class OneProject(View):
     def get(self, request: Any, project: str) -> Response:
         """Its labels and its progress."""
         own = request.project
-        counts = progress.progress_of(SentenceState.objects.of(own)).counts
-        scheme = schemes.to_json(own.scheme)
+        counts = progress.of_project(own).counts
+        scheme = schemes.to_json(gate.scheme(own))
         return Response({"name": own.name, "role": request.role.name.lower(), "scheme": scheme, "progress": counts})
 
 

@@ -14,7 +14,7 @@ from chengwen.api.base import View, lists
 from chengwen.api.jobs import JobState
 from corpus.models import Role
 from evaluation.models import Release
-from evaluation.releases import folders, jobs
+from evaluation.releases import folders, jobs, withholding
 from evaluation.releases.contents import Options
 from evaluation.releases.making import Order
 from evaluation.releases.writers import DEFAULT_FORMAT, FORMATS
@@ -44,7 +44,7 @@ class ReleaseDetail(ReleaseRow):
 
 def _release(request: Any, pk: int) -> Release:
     release: Release = get_object_or_404(request.project.releases, pk=pk, published=True)
-    if reason := folders.withheld(release, on_a_page=True):
+    if reason := withholding.reason(release, on_a_page=True):
         raise PermissionDenied(reason)
     return release
 
@@ -88,6 +88,7 @@ class ReleaseFile(View):
         release = _release(request, id)
         if not (file := next((file for file in release.files if file["name"] == name), None)):
             raise Http404
+        withholding.note_download(release, request.user)
         return FileResponse(folders.checked_path(release, file).open("rb"), as_attachment=True)
 
     def perform_content_negotiation(self, request: Any, force: bool = False) -> Any:

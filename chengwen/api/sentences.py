@@ -7,8 +7,8 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers as fields
 from rest_framework.response import Response
 
-from annotation import discussion, openings, progress, queue, search, visibility
-from annotation.models import Comment, Flag, SentenceState
+from annotation import discussion, gate, openings, progress, queue, search
+from annotation.models import Flag, SentenceState
 from annotation.models.work import States
 from annotation.reviews import Screen
 from annotation.views import forms
@@ -82,22 +82,25 @@ class OpenFlag(fields.Serializer):
 
 
 def _usable(request: Any) -> States:
-    """What is here may go on to a model, so documents whose consent is withdrawn are not."""
-    return SentenceState.objects.of(request.project).usable().select_related("sentence__document", "exclusion")
+    """What is here may go on to a model, so nobody gets the text of what is withheld, whatever their role."""
+    return gate.counted(request.project).select_related("sentence__document", "exclusion")
 
 
 def _opened(request: Any, state: SentenceState, task: queue.Task | None) -> dict[str, Any]:
-    user, opening = request.user, openings.opened(request.project, request.user, task or queue.Task(state, None))
+    project, user = request.project, request.user
+    opening = openings.opened(project, user, task or queue.Task(state, None))
     final = next((entry for entry in opening.history if entry[0].pk == state.final_id), None)
-    comments = Comment.objects.filter(flag__sentence=state.pk).select_related("author").order_by("pk")
-    comments = comments if visibility.sees_peers(user, state) else comments.filter(author=user)
-    shown = not state.sensitive
-    return shapes.sentence(state, opening.draft, final) | {
-        "context": shapes.surroundings(visibility.context_for(user, state)) | ({} if shown else {"given": None}),
-        "history": list(map(shapes.judgement, opening.history)) if shown else [],
-        "comments": shapes.Remark(comments, many=True).data if shown else [],
-        "answer": shapes.rewrite(opening.start) if task and shown else None,
-        "ticket": forms.ticket_for(request, PURPOSE, opening.screen) if task and shown else None,
+    shown = shapes.sentence(state, opening.draft, final)
+    shown["context"] = shapes.surroundings(gate.context_for(project, user, state))
+    if gate.why_withheld(state):
+        return shown | {"history": [], "comments": [], "answer": None, "ticket": None}
+    if state.final_id and gate.is_untried_gold(user, state):  # it must look like any other sentence to review
+        shown["stage"] = "drafted" if state.draft_id else "undrafted"
+    return shown | {
+        "history": list(map(shapes.judgement, opening.history)),
+        "comments": shapes.Remark(discussion.comments_for(project, user, state), many=True).data,
+        "answer": shapes.rewrite(opening.start) if task else None,
+        "ticket": forms.ticket_for(request, PURPOSE, opening.screen) if task else None,
     }
 
 
@@ -106,12 +109,17 @@ class Sentences(View):
     def get(self, request: Any, project: str) -> Response:
         """In the order of their ids, which a repair takes out of the order of their positions."""
         Filters(data=request.query_params, context={"scheme": request.project.scheme}).is_valid(raise_exception=True)
-        states = visibility.listable(_usable(request), request.user, request.role)
+        states = gate.listable(_usable(request), request.user, request.role)
         if document := whole_number(request.query_params, "document"):
             states = states.filter(run__document=document)
         states = search.filtered(states, request.query_params, request.project.scheme)
         states = states.select_related("draft", "final__author").prefetch_related("draft__marks", "final__marks")
-        return self.paged(states, lambda rows: shapes.listed(rows, request.project.scheme))
+
+        def show(rows: list[Any]) -> list[dict[str, Any]]:
+            gate.note_runs_seen(request.user, {state.run_id for state in rows if state.first_sighting})
+            return shapes.listed(request.project, rows)
+
+        return self.paged(states.annotate(first_sighting=gate.first_sighting(request.user)), show)
 
 
 class OneSentence(View):
@@ -158,8 +166,8 @@ class Flags(View):
     @lists(OpenFlag, "flags")
     def get(self, request: Any, project: str) -> Response:
         """The sentences in discussion. Each one's own address has its comments."""
-        flagged = visibility.listable(discussion.open_flags(request.project, request.user), request.user, request.role)
-        return self.paged(flagged.usable(), lambda rows: OpenFlag(rows, many=True).data)
+        flagged = gate.listable(discussion.open_flags(request.project, request.user), request.user, request.role)
+        return self.paged(flagged, lambda rows: OpenFlag(rows, many=True).data)
 
     @extend_schema(operation_id="flag", request=NewFlag, responses={204: None})
     def post(self, request: Any, project: str) -> Response:

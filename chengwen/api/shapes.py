@@ -5,12 +5,12 @@ from typing import Any
 
 from rest_framework import serializers as fields
 
-from annotation import answers, progress, visibility
+from annotation import answers, gate, progress
 from annotation.answers import MAX_NOTE, MAX_TAGS, Entry
 from annotation.models import Annotation, SentenceState
 from corpus.context import Context, Neighbour
+from corpus.models import Project
 from corpus.records import MAX_SENTENCE, Answer, Tag
-from corpus.schemes import Scheme
 
 
 class Label(fields.Serializer):
@@ -98,7 +98,7 @@ def judgement(entry: Entry) -> dict[str, Any]:
 
 
 def sentence(state: SentenceState, draft: Entry | None, final: Entry | None) -> dict[str, Any]:
-    own, shown = state.sentence, not state.sensitive
+    own, shown = state.sentence, not gate.why_withheld(state)
     return {
         "id": own.pk,
         "document": own.document_id,
@@ -111,11 +111,13 @@ def sentence(state: SentenceState, draft: Entry | None, final: Entry | None) -> 
     }
 
 
-def listed(states: Iterable[SentenceState], scheme: Scheme) -> list[dict[str, Any]]:
-    def entry(row: Annotation | None) -> Entry | None:
-        return (row, answers.answer_of(row, scheme)) if row else None
+def listed(project: Project, states: Iterable[SentenceState]) -> list[dict[str, Any]]:
+    def entry(state: SentenceState, row: Annotation | None) -> Entry | None:
+        if row is None:
+            return None
+        return row, gate.answer(project, answers.answer_of(row, project.scheme), state.sentence.spoken_text)
 
-    return [sentence(s, entry(s.draft if visibility.sees_draft(s) else None), entry(s.final)) for s in states]
+    return [sentence(s, entry(s, s.draft if gate.sees_draft(s) else None), entry(s, s.final)) for s in states]
 
 
 def surroundings(context: Context) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -114,3 +114,19 @@ def json_line(row: Mapping[str, Any]) -> str:
     """The row on one line, even for readers that also break lines at Unicode's separators."""
     line = json.dumps(row, ensure_ascii=False)
     return line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(inner)
+
+
+def with_strings(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: with_strings(inner, change) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [with_strings(inner, change) for inner in value]
+    return change(value) if isinstance(value, str) else value

@@ -1,4 +1,4 @@
-from corpus.models.documents import Batch, Document, Sentence, Source, SourceLine
+from corpus.models.documents import Batch, Document, Evidence, Sentence, Source, SourceLine
 from corpus.models.people import Attempt, Link, Member, Role, Token, User
 from corpus.models.projects import Decision, Guideline, Label, Project
 
@@ -7,6 +7,7 @@ __all__ = [
     "Batch",
     "Decision",
     "Document",
+    "Evidence",
     "Guideline",
     "Label",
     "Link",

@@ -4,7 +4,6 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
-from corpus.about import WITHDRAWN
 from corpus.dossier import About
 from corpus.models.people import User
 from corpus.models.projects import Project
@@ -24,10 +23,6 @@ class Documents(models.QuerySet["Document"]):
     def of(self, project: Project) -> "Documents":
         return self.filter(project=project, batch__published=True)
 
-    def usable(self) -> "Documents":
-        """One whose consent is withdrawn goes to no reviewer, model or export while it waits to be erased."""
-        return self.exclude(consent=WITHDRAWN)
-
 
 class Document(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="+")
@@ -37,8 +32,11 @@ class Document(models.Model):
     numbered = models.BooleanField(default=False)
     # Its sentences are unrelated: they have no context, and split one by one.
     standalone = models.BooleanField(default=False)
-    # Shared by documents that are one transcript imported in parts or versions; they split together.
+    # Shared by the parts, versions and copies of one transcript. They have one consent, and are erased together.
+    transcript = models.CharField(max_length=64, blank=True)
+    # Shared by the documents that split together: those of one transcript, and those with one file_id.
     family = models.CharField(max_length=64)
+    erasing = models.BooleanField(default=False)  # an erasure has begun, so some of its rows may be gone
     size = models.PositiveIntegerField()
     # Its lines came without punctuation, and no model has made sentences of them yet.
     wants_segmenting = models.BooleanField(default=False)
@@ -62,6 +60,12 @@ class Document(models.Model):
 
     objects = Documents.as_manager()
 
+    class Meta:
+        indexes = [
+            models.Index(fields=["transcript"], name="document_by_transcript"),
+            models.Index(fields=["family"], name="document_by_family"),
+        ]
+
     @property
     def about(self) -> About:
         values: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(About)}
@@ -82,6 +86,17 @@ class Source(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "fingerprint"], name="source_once")]
 
 
+class Evidence(models.Model):
+    """Personal data that a document plainly holds, such as a name that is introduced. It is replaced everywhere."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="evidence", db_index=False)
+    kind = models.CharField(max_length=10)
+    value = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "value"], name="evidence_once")]
+
+
 class SourceLine(models.Model):
     """A line as the file had it, before segmentation."""
 
@@ -92,6 +107,8 @@ class SourceLine(models.Model):
     track = models.TextField(blank=True)
     start_ms = models.PositiveBigIntegerField(null=True)
     end_ms = models.PositiveBigIntegerField(null=True)
+
+    unfiltered = models.Manager()
 
     class Meta:
         ordering = ["position"]
@@ -110,9 +127,15 @@ class Sentence(models.Model):
     side_given = models.BooleanField(default=False)  # it came with the imported data, and is never changed
     # Replaced by other sentences. It keeps its annotations, and has no state.
     retired = models.BooleanField(default=False)
+    anchor = models.IntegerField(null=True)  # corpus.likeness.anchor_of its text, by which its copies are found
+
+    unfiltered = models.Manager()
 
     class Meta:
-        indexes = [models.Index(fields=["document", "position"], name="sentence_place")]
+        indexes = [
+            models.Index(fields=["document", "position"], name="sentence_place"),
+            models.Index(fields=["anchor", "document"], name="sentence_by_anchor"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["document", "position"], condition=models.Q(retired=False), name="sentence_position_unique"

@@ -73,5 +73,5 @@ class Attempt(models.Model):
     """A try at signing in that has not succeeded. People type passwords into the name's box, so that is hashed."""
 
     name_digest = models.CharField(max_length=64, db_index=True)
-    address = models.TextField()
+    address = models.TextField()  # or the browser, if it has signed in before
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)

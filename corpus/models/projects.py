@@ -8,6 +8,8 @@ from corpus.prepared import prepared
 from corpus.records import MAX_NAME
 from corpus.schemes import LabelSpec, Scheme
 
+STORED_FORMAT = 2
+
 
 class Project(models.Model):
     name = models.CharField(max_length=60)
@@ -15,6 +17,11 @@ class Project(models.Model):
     on_spans = models.BooleanField(default=False)
     # Names that are personal data: masked before text leaves for a model, and replaced in releases.
     private_names = models.JSONField(default=list)
+    masking = models.BooleanField(default=True)  # whether personal data is masked for models
+    # Each gets a new value whenever what it names changes, so that caches and running jobs notice.
+    withheld_stamp = models.CharField(max_length=16, blank=True)
+    personal_stamp = models.CharField(max_length=16, blank=True)
+    stored_format = models.PositiveSmallIntegerField(default=STORED_FORMAT)  # chengwen.upgrades raises a lower one
     split_ratio = models.CharField(max_length=40, default="8:2")
     split_seed = models.PositiveIntegerField(default=0)
     split_version = models.PositiveBigIntegerField(default=0)  # counts the changes of sides, so that rivals notice
@@ -88,6 +95,7 @@ class Decision(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="decisions")
     kind = models.CharField(max_length=10)
     value = models.CharField(max_length=MAX_NAME)
+    text = models.TextField(blank=True)  # as it was said or typed; an address's value has no numbers
     replace = models.BooleanField()
 
     class Meta:

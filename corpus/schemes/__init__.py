@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -147,9 +147,19 @@ def read_scheme(data: bytes, name: str) -> Scheme:
 
 
 def to_json(scheme: Scheme) -> dict[str, Any]:
+    """The full format and trained models store this, so its keys never change."""
     labels = [
-        {name: value for name, value in asdict(label).items() if name != "id"}
-        | {"examples": [{"spoken": spoken, "written": written} for spoken, written in label.examples]}
+        {
+            "code": label.code,
+            "name_zh": label.name_zh,
+            "name_en": label.name_en,
+            "definition_zh": label.definition_zh,
+            "definition_en": label.definition_en,
+            "examples": [{"spoken": spoken, "written": written} for spoken, written in label.examples],
+            "parent": label.parent,
+            "edit": label.edit,
+            "retired": label.retired,
+        }
         for label in scheme.labels
     ]
     return {"name": scheme.name, "level": "span" if scheme.on_spans else "sentence", "labels": labels}

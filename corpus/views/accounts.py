@@ -22,13 +22,13 @@ _login_view = LoginView.as_view(template_name="accounts/login.html", extra_conte
 @login_not_required
 def sign_in(request: HttpRequest) -> HttpResponseBase:
     name = request.POST.get("username", "")
-    if request.method == "POST" and not throttle.admits(name, request.META.get("REMOTE_ADDR", "")):
+    if request.method == "POST" and not throttle.admits(request, name):
         error = _("Too many wrong passwords. Wait ten minutes, or ask the lead of your project for a link.")
         context = {"error": error, "next": request.POST.get("next", ""), "has_admin": True}
         return render(request, "accounts/login.html", context, status=429)
     response = _login_view(request)
     if response.status_code == 302:
-        throttle.forget(name)
+        throttle.remember(request, response, name)
     return response
 
 
@@ -51,7 +51,9 @@ def open_link(request: HttpRequest, token: str) -> HttpResponse:
             error = refusal
         else:
             login(request, user)
-            return redirect(link.project or "home")
+            response = redirect(link.project or "home")
+            throttle.remember(request, response, user.username)
+            return response
     return render(request, "accounts/link.html", {"link": link, "error": error}, status=400 if error else 200)
 
 

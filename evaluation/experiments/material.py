@@ -12,8 +12,7 @@ from corpus.records import DEV, TEST, TRAIN, Answer
 from corpus.splitting import lot
 from evaluation.experiments.designs import RANDOM, SIMILAR
 from evaluation.models import Item, Release, System
-from evaluation.releases import frozen
-from evaluation.releases.contents import without_private
+from evaluation.releases import frozen, withholding
 from evaluation.training.jobs import with_labels
 from llm_jobs import briefs
 from llm_jobs.contexts import WIDEST_REACH
@@ -32,8 +31,15 @@ class Material:
             held_out.add(sentence.spoken, 0)
             held_out.add(sentence.written or "", 0)
         self._held_out = held_out
-        template, guideline = (held_out.without(text) for text in without_private(self.project, [template, guideline]))
-        self._brief = Brief(self.project.scheme, template, guideline, (), briefs.private_names(self.project))
+        self._release, self._template, self._guideline = release, template, guideline
+        self.renew()
+
+    def renew(self) -> None:
+        """Asks the gate again. Raises Withheld if the release is."""
+        withholding.check(self._release)
+        bare = briefs.bare_brief(self.project, self._template, self._guideline)
+        template, guideline = map(self._held_out.without, (bare.template, bare.guideline))
+        self._brief = replace(bare, template=template, guideline=guideline)
         self._briefs: dict[tuple[int, str], Brief] = {}
 
     def context(self, place: Place, mode: str, own: Mapping[Place, str] | None = None) -> Context:

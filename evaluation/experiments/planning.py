@@ -25,7 +25,7 @@ from evaluation.experiments.material import Material
 from evaluation.metrics import files
 from evaluation.metrics.scores import Gold, Output
 from evaluation.models import Experiment, Item, Prediction, Release, System, Training
-from evaluation.releases import folders, frozen
+from evaluation.releases import frozen, withholding
 from evaluation.training import jobs as training
 from evaluation.training.task import read_json
 from llm_jobs import briefs, jobs, ledger, registry
@@ -52,8 +52,7 @@ class Plan:
 def plan(release: Release, design: Design, predictions: Sequence[File] = (), english: File | None = None) -> Plan:
     """Stores nothing."""
     project = release.project
-    if reason := folders.withheld(release, on_a_page=False):
-        raise Refusal(reason)
+    withholding.check(release)
     design.check()
     if design.bleurt:
         extras.require("ml")

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -16,7 +17,7 @@ from evaluation.metrics.comparison import Comparison, load_bleurt
 from evaluation.metrics.overlap import rouge_l
 from evaluation.metrics.scores import Gold, Output
 from evaluation.models import Experiment, Item, Prediction, System
-from evaluation.releases import folders
+from evaluation.releases import withholding
 from llm_jobs import briefs, jobs, ledger, registry
 from llm_jobs.calling import Caller, Question
 from llm_jobs.drafters import Setup
@@ -48,8 +49,7 @@ def remaining(job: Job) -> int:
 def run(job: Job, _setup: None, carry_on: Callable[[], bool]) -> None:
     experiment = Experiment.objects.select_related("release").get(job=job)
     design, project = experiment.design, job.project
-    if reason := folders.withheld(experiment.release, on_a_page=False):
-        raise Refusal(reason)
+    withholding.check(experiment.release)
     with jobs.kept_alive(carry_on):
         bleurt = load_bleurt(design["bleurt"])  # before anything is paid for
         guideline = project.guidelines.filter(version=design["guideline"]).values_list("text", flat=True).first() or ""
@@ -76,13 +76,14 @@ def _predict(job: Job, system: System, material: Material, carry_on: Callable[[]
         raise Refusal(_("{name} is another model now than when the experiment began.", name=setup.name))
     if setup.prompted:
         try:
-            Caller(job.project, setup, job).run(Predicting(job, system, setup, material), carry_on)
+            Caller(job.project, setup, job).run(partial(Predicting, job, system, setup, material), carry_on)
         finally:
             _count_spend(job, system)
         return
     drafter = registry.build(setup)
     for items in in_batches(list(_missing(system)), LOCAL_STEP):
         if carry_on():
+            withholding.check(system.experiment.release)
             contexts = [material.context((item.document, item.position), DEFAULT_MODE) for item in items]
             found = zip(items, drafter.draft(contexts, job.project.scheme), strict=True)
             _store(
@@ -114,6 +115,7 @@ class Predicting:
     """With the release's context all sentences go side by side; with a system's own, a document's go in order."""
 
     def __init__(self, job: Job, system: System, setup: Setup, material: Material) -> None:
+        material.renew()
         self.job, self.system, self.material, self.context_tokens = job, system, material, setup.context_tokens
         made = system.predictions.values_list("item__document", "item__position", "written_text")
         self.own = (

@@ -8,8 +8,9 @@ from django.utils.crypto import salted_hmac
 
 from corpus.language import _
 from corpus.models import Project, User
-from corpus.refusal import Conflict, Refusal
+from corpus.refusal import Conflict, Refusal, Withheld
 from evaluation.models import Experiment, Item, System, Vote
+from evaluation.releases import withholding
 
 RESPECTS = ("complete", "fluent")
 
@@ -17,7 +18,17 @@ Option = tuple[str, list[int]]  # a text, and the systems that gave it
 
 
 def open_in(project: Project) -> QuerySet[Experiment]:
-    return Experiment.objects.filter(release__project=project, study_open=True, results__isnull=False).order_by("pk")
+    finished = Experiment.objects.filter(release__project=project, study_open=True, results__isnull=False)
+    return finished.select_related("release__project").defer("results").order_by("pk")
+
+
+def waits_for(experiment: Experiment, rater: User) -> bool:
+    return unrated(experiment, rater).exists() and not withholding.reason(experiment.release)
+
+
+def check_not_withheld(experiment: Experiment) -> None:
+    if withholding.reason(experiment.release):
+        raise Withheld(_("This study has stopped, because some of its text has been withheld since it began."))
 
 
 def unrated(experiment: Experiment, rater: User) -> QuerySet[Item]:

@@ -7,12 +7,14 @@ from functools import partial
 from django.db import transaction
 from django.db.models import F
 
+from annotation import gate
 from corpus.batches import in_batches
 from corpus.language import _
 from corpus.records import MAX_SENTENCE, check_text
 from corpus.refusal import Refusal
 from evaluation.models import Experiment, Prediction
-from llm_jobs import briefs, registry
+from evaluation.releases import withholding
+from llm_jobs import registry
 from llm_jobs.calling import Caller, Question
 from llm_jobs.drafters import Setup
 from llm_jobs.drafting import LOCAL_STEP
@@ -30,14 +32,13 @@ INSTRUCTIONS = (
 
 def translate(job: Job, experiment: Experiment, setup: Setup, carry_on: Callable[[], bool]) -> None:
     registry.check(setup)
-    work = Translating(job, experiment)
-    work.keep([("", "")] if "" in work.waiting else [])  # a failed prediction has nothing to translate
     if setup.prompted:
-        Caller(job.project, setup, job).run(work, carry_on)
-    elif work.unasked:
+        Caller(job.project, setup, job).run(partial(Translating, job, experiment), carry_on)
+    elif (work := Translating(job, experiment)).unasked:
         model = registry.build(setup)
         for texts in in_batches(work.unasked, LOCAL_STEP):
             if carry_on():
+                withholding.check(experiment.release)
                 work.keep(
                     zip(texts, (one if isinstance(one, str) else "" for one in model.generate(texts)), strict=True)
                 )
@@ -45,17 +46,19 @@ def translate(job: Job, experiment: Experiment, setup: Setup, carry_on: Callable
 
 class Translating:
     def __init__(self, job: Job, experiment: Experiment) -> None:
-        self.job, self.names = job, briefs.private_names(job.project)
+        withholding.check(experiment.release)
+        self.job, self.personal = job, gate.masked_for_models(job.project)
         self.waiting: dict[str, list[int]] = defaultdict(list)
         rows = Prediction.objects.filter(system__experiment=experiment, translation=None).order_by("-pk")
         for pk, text in rows.values_list("pk", "written_text"):
             self.waiting[text].append(pk)
         self.unasked = [text for text in self.waiting if text]
+        self.keep([("", "")] if "" in self.waiting else [])  # a failed prediction has nothing to translate
 
     def questions(self, most: int) -> list[Question]:
         questions = []
         for text in [self.unasked.pop() for _n in range(min(most, len(self.unasked)))]:
-            mask = Mask(self.names)
+            mask = Mask(self.personal)
             messages = [
                 {"role": "system", "content": INSTRUCTIONS},
                 {"role": "user", "content": to_json({"sentence": mask.hide(text)})},

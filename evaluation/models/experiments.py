@@ -17,6 +17,7 @@ class Training(models.Model):
     settings = models.JSONField()
     documents = models.JSONField(default=list)  # the ids of those that it learns from
     sentences = models.PositiveIntegerField(default=0)
+    prepared_at = models.DateTimeField(null=True)  # when they were read
     stage = models.CharField(max_length=10, blank=True)
     curve = models.JSONField(default=dict)  # by stage: [step, mean loss, steps in that mean]
 

@@ -6,6 +6,8 @@ from django.db.models.functions import Lower
 
 from corpus.models import Project, User
 
+CARD_FILE, FROZEN_FILE = "README.md", ".documents.jsonl"
+
 
 class Release(models.Model):
     """A copy of the finals, which later edits never change. It is hidden, and nameless, until its files are whole."""
@@ -21,6 +23,7 @@ class Release(models.Model):
     files = models.JSONField(default=list)  # each with its name, sha256 and bytes; data with its format and records
     documents = models.JSONField(default=list)  # the ids of those that it quotes
     report = models.JSONField(default=dict)
+    withheld_stamp = models.CharField(max_length=16, blank=True)  # the project's, when it was begun
 
     class Meta:
         constraints = [
@@ -30,6 +33,17 @@ class Release(models.Model):
     @property
     def folder(self) -> Path:
         return Path(settings.RELEASES_DIR, str(self.pk))
+
+
+class Pseudonym(models.Model):
+    """A person's name in one project's releases."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="pseudonyms", db_index=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=13)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="pseudonym_once")]
 
 
 class Erasure(models.Model):
@@ -43,7 +57,8 @@ class Erasure(models.Model):
     sentences = models.PositiveIntegerField()
     releases = models.JSONField(default=list)  # the names of those whose files were deleted
     lines = models.PositiveIntegerField(default=0)  # of guidelines, prompts and comments that quoted it
-    done = models.BooleanField(default=False)
+    deleted_at = models.DateTimeField(null=True)  # its rows
+    done = models.BooleanField(default=False)  # the database's files are rid of them too
 
 
 class Backup(models.Model):
@@ -51,3 +66,7 @@ class Backup(models.Model):
 
     path = models.TextField()
     created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def unfinished_path(self) -> Path:
+        return Path(f"{self.path}.part")

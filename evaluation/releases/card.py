@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 from django.utils import translation
 
-from annotation.models import Annotation, Kind, SentenceState, Status
+from annotation import gate
+from annotation.models import Annotation, Kind, Status
 from corpus import guidelines
 from corpus.records import DEV
 from evaluation import agreement, ratings
@@ -19,7 +20,6 @@ from evaluation.releases.writers import BySide, Loadable, Writer
 from evaluation.statistics import Statistics
 from evaluation.tables import Cell, Table, as_markdown, decimal, percent
 
-FILE_NAME = "README.md"
 OUTCOMES = {"accepted": "Untouched", "relabelled": "Labels corrected", "rewritten": "Rewrite corrected"}
 
 
@@ -120,16 +120,18 @@ def _labels(statistics: Statistics) -> Iterator[str]:
 
 
 def _process(release: Release) -> Iterator[str]:
-    finals = SentenceState.objects.of(release.project).usable().filter(status=Status.FINAL)
+    finals = gate.sentences(release.project).filter(status=Status.FINAL)
+    reviews = Annotation.unfiltered.filter(sentence=OuterRef("pk"), kind=Kind.REVIEW, pk__gt=OuterRef("since"))
+    with_draft = reviews.filter(Q(draft_seen=True) | Q(shown_draft__isnull=False))
     counts = finals.aggregate(
         all=Count("pk"),
         twice=Count("pk", filter=Q(passes__gt=1)),
-        unseen=Count("pk", filter=Q(blind=True)),
+        unseen=Count("pk", filter=Q(~Exists(with_draft), blind=True)),
         checked=Count("pk", filter=Q(second_round=True)),
         ruled=Count("pk", filter=Q(final__kind=Kind.VERDICT, final__author__isnull=False)),
         imported=Count("pk", filter=Q(final__author__isnull=True)),
     )
-    judged = Annotation.objects.filter(
+    judged = Annotation.unfiltered.filter(
         sentence__in=finals.values("pk"), kind__in=[Kind.REVIEW, Kind.CHECK, Kind.VERDICT]
     )
     people = judged.exclude(author=None).values("author").distinct().count()

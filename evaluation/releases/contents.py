@@ -4,29 +4,27 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count
 from typing import Any
 
-from django.db.models import Q
-
-from annotation import dossiers
-from annotation.models import Exclusion, SentenceState
+from annotation import dossiers, gate
 from corpus import guidelines, splitting
-from corpus.about import WITHDRAWN
 from corpus.batches import weighed
 from corpus.context import WINDOW, Line, context_of
-from corpus.dossier import Dossier
+from corpus.dossier import Act, Dossier, Judgement
 from corpus.formats import cs2w
 from corpus.models import Project, User
 from corpus.quotes import Quotes
 from corpus.records import DEV, TEST, TRAIN, Record
 from corpus.redaction import Redactor, Unredacted
+from corpus.schemes import Scheme
 from corpus.splitting import Ratio
 from corpus.spool import Spool
-from evaluation import privacy, snapshot
+from evaluation import privacy, pseudonyms, snapshot
 from evaluation.snapshot import Entry, Stored
 from llm_jobs import briefs
-from llm_jobs.prompts import DEFAULT_TEMPLATE, Brief
+from llm_jobs.prompts import Brief
 
 AT_CUT, LATE = "at_cut", "late"
 LEAST_PHONE_NUMBER = 10**10  # a longer id may be replaced, and is then text
@@ -60,7 +58,7 @@ class Contents:
         advance: Callable[[int], None] = lambda _sentences: None,
     ) -> None:
         self.project, self.options, self.spool = project, options, spool
-        self.people = {} if options.real_names else privacy.pseudonyms(project)
+        self.people = {} if options.real_names else pseudonyms.of(project)
         self.survey = privacy.Survey(project)
         self.extras: dict[str, None] = {}
         self.numeric_ids = self.numeric_names = True
@@ -71,11 +69,10 @@ class Contents:
         # An open read would keep SQLite from writing, and so from clearing up after a failure.
         with closing(snapshot.documents(project)) as documents:
             self._read(documents, advance)
+        self.survey.add_remarks()
         found = self.survey.found.values()
-        chosen, kept = (
-            {one.value: one.kind for one in found if one.replaced},
-            {one.value for one in found if not one.replaced},
-        )
+        chosen = {one.value: one.kind for one in found if one.replaced}
+        kept = {one.value for one in found if one.decision == privacy.KEEP}
         self.redactor = Unredacted(self.people) if options.keep_personal else Redactor(chosen, kept, self.people)
 
     def _read(self, documents: Iterator[Stored], advance: Callable[[int], None]) -> None:
@@ -114,8 +111,8 @@ class Contents:
         beside = {entry.pk for at in sensitive for entry in stored.entries[max(at - WINDOW, 0) : at + WINDOW + 1]}
 
         def with_dossier(entry: Entry) -> Record:
-            own = found.get(entry.pk) or Dossier()
-            if entry.pk in beside:
+            own = _screened(self.project, found.get(entry.pk) or Dossier(), entry.record.spoken_text)
+            if entry.pk in beside or entry.record.context is None:
                 own = replace(own, given={key: value for key, value in own.given.items() if key != "context"})
             if entry.sensitive:
                 own = Dossier(given=own.given, status=own.status, exclusions=own.exclusions)
@@ -145,12 +142,26 @@ class Contents:
         return quotes
 
     def brief(self, held_out: Quotes[tuple[str, int]]) -> Brief:
-        """Drafting's own prompt, without those lines of the guideline that quote a held-out or sensitive sentence."""
-        texts = [briefs.current_prompt(self.project).template, guidelines.current(self.project).text]
-        template, guideline = (
-            held_out.without(self.redactor.text(text)) for text in without_private(self.project, texts)
+        """Drafting's own prompt, without those lines of the guideline that quote a held-out sentence."""
+        prompt, guideline = briefs.current_prompt(self.project), guidelines.current(self.project)
+        bare = briefs.bare_brief(self.project, prompt.template, guideline.text)
+        template, text = (held_out.without(self.redactor.text(text)) for text in (bare.template, bare.guideline))
+        return Brief(self.scheme, template, text, personal=None)
+
+    @cached_property
+    def scheme(self) -> Scheme:
+        """A label's definition and examples may quote the corpus."""
+        scheme, text = gate.scheme(self.project), self.redactor.text
+        labels = (
+            replace(
+                label,
+                definition_zh=text(label.definition_zh),
+                definition_en=text(label.definition_en),
+                examples=tuple((text(spoken), text(written)) for spoken, written in label.examples),
+            )
+            for label in scheme.labels
         )
-        return Brief(self.project.scheme, template, guideline, private_names=None)
+        return replace(scheme, labels=tuple(labels))
 
     def documents(self) -> Iterator[Finished]:
         running = count(1)
@@ -199,14 +210,27 @@ class Contents:
         return AT_CUT if any(other.record.side not in ("", entry.record.side) for other in near) else ""
 
 
-def without_private(project: Project, texts: Sequence[str]) -> list[str]:
-    """The texts without their lines that quote a sensitive sentence, or a document whose consent is withdrawn."""
-    private: Quotes[int] = Quotes()
-    barred = Q(exclusion__reason=Exclusion.Reason.SENSITIVE) | Q(run__document__consent=WITHDRAWN)
-    if any(text.strip() and text != DEFAULT_TEMPLATE for text in texts):
-        for spoken in SentenceState.objects.of(project).filter(barred).values_list("sentence__spoken_text", flat=True):
-            private.add(spoken, 0)
-    return list(map(private.without, texts))
+def _screened(project: Project, history: Dossier, spoken: str) -> Dossier:
+    """Without the lines of its comments and notes that quote what is withheld."""
+    if not gate.withheld_passages(project):
+        return history
+
+    def remark(text: str) -> str:
+        return gate.remark(project, text, spoken)
+
+    def act(one: Act) -> Act:
+        return replace(one, text=remark(one.text))
+
+    def judgement(one: Judgement) -> Judgement:
+        return replace(one, labels=tuple(replace(label, note=remark(label.note)) for label in one.labels))
+
+    return replace(
+        history,
+        judgements=tuple(map(judgement, history.judgements)),
+        threads=tuple(replace(thread, comments=tuple(map(act, thread.comments))) for thread in history.threads),
+        gold=history.gold and act(history.gold),
+        draft_failure=remark(history.draft_failure),
+    )
 
 
 def training_texts(records: Sequence[Record]) -> set[str]:

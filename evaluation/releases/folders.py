@@ -1,4 +1,4 @@
-"""A release's files: their hashes, who may still have them, and handing them out."""
+"""A release's files: their hashes, and handing them out."""
 
 import hashlib
 import shutil
@@ -6,14 +6,12 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from annotation.models import Exclusion, SentenceState
-from corpus.about import WITHDRAWN
 from corpus.formats import archives
 from corpus.formats.containers import CHECKSUMS
 from corpus.language import _
-from corpus.models import Document
 from corpus.refusal import Refusal
 from evaluation.models import Release
+from evaluation.releases import withholding
 
 ZIP = ".release.zip"
 
@@ -47,30 +45,6 @@ def discard(release: Release) -> None:
         remove(release)
 
 
-def withheld(release: Release, on_a_page: bool) -> str:
-    """Why the release is no longer handed out, if it is not."""
-    if release.erased:
-        return _("Its files were deleted, because they quoted a document that has been erased.")
-    marked = SentenceState.objects.filter(
-        project=release.project,
-        exclusion__reason=Exclusion.Reason.SENSITIVE,
-        exclusion__created_at__gt=release.created_at,
-    )
-    withdrawn = Document.objects.filter(project=release.project, consent=WITHDRAWN)
-    if not set(release.documents).isdisjoint(marked.values_list("sentence__document", flat=True)):
-        return _(
-            "This release is withheld, because it may quote a sentence that has since been marked sensitive. "
-            "Make a new one."
-        )
-    if not set(release.documents).isdisjoint(withdrawn.values_list("pk", flat=True)):
-        return _(
-            "This release is withheld, because it holds a document whose consent has been withdrawn. Make a new one."
-        )
-    if on_a_page and release.report["hidden"] and not release.options["veil"]:
-        return _("It holds reviews that were still hidden from other reviewers, so only the command hands it out.")
-    return ""
-
-
 def is_intact(release: Release) -> bool:
     return all(_is_whole(release.folder / file["name"], file["sha256"]) for file in release.files)
 
@@ -96,8 +70,7 @@ def zipped(release: Release) -> Path:
 
 def copy_to(release: Release, out: Path) -> None:
     """Takes the place of a release that is in the folder already, and of no other file."""
-    if reason := withheld(release, on_a_page=False):
-        raise Refusal(reason)
+    withholding.check(release)
     earlier = _release_in(out)
     copies = {out / file["name"]: file for file in release.files}
     for target, file in copies.items():

@@ -8,9 +8,8 @@ from typing import Any
 
 from corpus.records import Answer, Identifier, Tag
 from evaluation.models import Release
+from evaluation.models.releases import FROZEN_FILE
 from evaluation.releases.contents import Finished
-
-FILE_NAME = ".documents.jsonl"
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +39,7 @@ class Document:
 
 
 def read(release: Release) -> list[Document]:
-    with (release.folder / FILE_NAME).open(encoding="utf-8", newline="\n") as file:
+    with (release.folder / FROZEN_FILE).open(encoding="utf-8", newline="\n") as file:
         return [
             Document(**row | {"sentences": [Sentence(**one) for one in row["sentences"]]})
             for row in map(json.loads, file)
@@ -72,5 +71,5 @@ def writing(release: Release) -> Iterator[Callable[[Finished], None]]:
         own = {"pk": document.stored.pk, "name": facts.name, "standalone": facts.standalone, "sentences": rows}
         file.write(json.dumps(own, ensure_ascii=False) + "\n")
 
-    with (release.folder / FILE_NAME).open("w", encoding="utf-8", newline="") as file:
+    with (release.folder / FROZEN_FILE).open("w", encoding="utf-8", newline="") as file:
         yield keep

@@ -12,18 +12,19 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from annotation import progress
-from annotation.models import SentenceState, Status
+from annotation import gate, progress
+from annotation.models import Status
 from corpus.language import _, excerpt
-from corpus.models import Document, Project, Sentence, User
+from corpus.models import Project, User
 from corpus.projects import NAME
 from corpus.records import DEV, SIDES, TEST, TRAIN
 from corpus.refusal import Conflict, Refusal
-from corpus.splits import assign_sides, set_plan
+from corpus.splits import assign_sides, has_chosen_sides, set_plan
 from corpus.splitting import Ratio
 from corpus.spool import Spool
 from evaluation.models import Release
-from evaluation.releases import card, folders, frozen
+from evaluation.models.releases import CARD_FILE
+from evaluation.releases import card, folders, frozen, withholding
 from evaluation.releases.contents import Contents, Finished, Options, training_texts
 from evaluation.releases.writers import DEFAULT_FORMAT, FORMATS, ByDocument, Loadable, Setting, Writer
 from evaluation.statistics import Statistics
@@ -51,7 +52,7 @@ def check(project: Project, order: Order) -> tuple[Options, tuple[Ratio, int]]:
     plan = Ratio.parse(order.ratio or project.split_ratio), project.split_seed if order.seed is None else order.seed
     if not 0 <= plan[1] <= MAX_SEED:
         raise Refusal(_("A seed is a whole number from 0 to {limit:,}.", limit=MAX_SEED))
-    states = SentenceState.objects.of(project).usable()
+    states = gate.counted(project)
     if not (states if "full" in options.formats else states.filter(status=Status.FINAL)).exists():
         stages = progress.progress_of(states).stages
         where = ", ".join(f"{stage.name}: {stage.count}" for stage in stages) or _("no sentences")
@@ -76,10 +77,12 @@ def make_release(project: Project, user: User | None, order: Order, observer: Ob
     """Without a name, and with nothing changed since an earlier release, that release is returned."""
     observer = observer or Observer()
     (options, plan), name, afresh = check(project, order), order.name.strip(), order.afresh
-    states = SentenceState.objects.of(project).usable()
+    states = gate.counted(project)
     for abandoned in Release.objects.filter(published=False, created_at__lt=timezone.now() - ABANDONED_AFTER):
         folders.discard(abandoned)
-    release = Release.objects.create(project=project, made_by=user)
+    with transaction.atomic():
+        project.lock()  # so that whatever is withheld is so either before this moment, or since
+        release = Release.objects.create(project=project, made_by=user, withheld_stamp=gate.stamp(project)[0])
     try:
         observer.begin(release)
         if options.by_sentence:  # it leaves the documents' own sides, and their plan, as they are
@@ -87,10 +90,9 @@ def make_release(project: Project, user: User | None, order: Order, observer: Ob
             project.split_ratio, project.split_seed = str(plan[0]), plan[1]
         else:
             changed = (str(plan[0]), plan[1]) != (project.split_ratio, project.split_seed)
-            sided = Sentence.objects.filter(document__project=project, side_given=False).exclude(side="")
-            release.report["plan_came_late"] = changed and not afresh and sided.exists()
+            release.report["plan_came_late"] = changed and not afresh and has_chosen_sides(project)
             set_plan(project, *plan, afresh)
-            assign_sides(project, Sentence.objects.filter(state__in=states.filter(status=Status.FINAL)))
+            assign_sides(project, states.filter(status=Status.FINAL))
         release.options = asdict(options) | {"ratio": project.split_ratio, "seed": project.split_seed}
         body = card.write(release, *_write(release, project, options, observer.advance))
         if not name and (same := _same_as_before(release, body)):
@@ -118,7 +120,7 @@ def find_release(project: Project, name: str) -> Release:
 
 
 def _overtaken() -> Conflict:
-    return Conflict(_("A document was withdrawn or erased meanwhile. Make the release again."))
+    return Conflict(_("Some of its text was withheld or erased meanwhile. Make the release again."))
 
 
 def _checked(options: Options) -> Options:
@@ -144,18 +146,18 @@ def _write(
 ) -> tuple[Statistics, dict[str, Writer]]:
     """Writes the files and the report. What it holds for the leak check is let go before the card is made."""
     release.folder.mkdir(parents=True, exist_ok=True)
-    statistics = Statistics(project.scheme, lambda label: label.name_en)
     tally: dict[str, Counter[Any]] = {
         key: Counter() for key in ("records", "left_out", "origins", "given", "unlabelled")
     }
     leaked: set[tuple[str, int]] = set()
     with TemporaryFile(dir=release.folder) as spool, ExitStack() as open_files:
         contents = Contents(project, options, Spool(spool), advance)
+        statistics = Statistics(contents.scheme, lambda label: label.name_en)
         held_out = contents.held_out()
         sides = [side for side in SIDES if side != DEV or DEV in contents.sides or Ratio.parse(project.split_ratio).dev]
         setting = Setting(
             release.folder,
-            project.scheme,
+            contents.scheme,
             sides,
             [*map(contents.redactor.field, contents.extras)],
             contents.brief(held_out),
@@ -178,7 +180,7 @@ def _write(
         for writer in writers.values():
             writer.finish()
     leaks = {side: [held[pk] for own, pk in sorted(leaked) if own == side and pk in held] for side in (DEV, TEST)}
-    withdrawn = Document.objects.of(project).exclude(pk__in=Document.objects.usable().filter(project=project))
+    withdrawn = gate.withdrawn_documents(project)
     release.report |= {
         "records": {side: tally["records"][side] for side in sides},
         "left_out": dict(tally["left_out"]) | {"withdrawn": sum(withdrawn.values_list("size", flat=True))},
@@ -206,7 +208,9 @@ def _hand_over(document: Finished, writer: Writer) -> bool:
     entries = document.stored.entries if writer.whole else document.released
     if isinstance(writer, ByDocument):  # the text that one would read: an interviewer's part, and no mere fillers
         entries = (
-            [entry for entry in entries if entry.excluded not in ("filler", "sensitive")] if document.released else []
+            [entry for entry in entries if entry.excluded != "filler" and not entry.sensitive]
+            if document.released
+            else []
         )
     if entries:
         writer.add(document.stored.facts, [entry.record for entry in entries])
@@ -225,8 +229,8 @@ def _count(tally: dict[str, Counter[Any]], document: Finished) -> None:
 def _same_as_before(release: Release, body: card.Card) -> Release | None:
     for last in release.project.releases.filter(published=True).order_by("-pk")[:LISTED]:
         alike = last.files[: len(release.files)] == release.files and last.options["veil"] == release.options["veil"]
-        usable = alike and not folders.withheld(last, on_a_page=False) and folders.is_intact(last)
-        if usable and (last.folder / card.FILE_NAME).read_bytes() == body.text(last).encode():
+        usable = alike and not withholding.reason(last) and folders.is_intact(last)
+        if usable and (last.folder / CARD_FILE).read_bytes() == body.text(last).encode():
             return last
     return None
 
@@ -236,12 +240,13 @@ def _publish(release: Release, name: str, body: card.Card) -> None:
     project = release.project
     project.lock()
     _check_name(project, name)
-    if not set(Document.objects.of(project).usable().values_list("pk", flat=True)).issuperset(release.documents):
+    erased = set(release.documents).difference(gate.documents(project).values_list("pk", flat=True))
+    if erased or gate.marked_since(project, release.created_at).intersection(release.documents):
         raise _overtaken()
     taken = {own.lower() for own in project.releases.exclude(name="").values_list("name", flat=True)}
     release.name = name or next(f"v{n}" for n in count(len(taken) + 1) if f"v{n}" not in taken)
-    (release.folder / card.FILE_NAME).write_bytes(body.text(release).encode())
-    release.files.append(folders.described(release, card.FILE_NAME))
+    (release.folder / CARD_FILE).write_bytes(body.text(release).encode())
+    release.files.append(folders.described(release, CARD_FILE))
     folders.seal(release)
     release.published = True
     release.save()

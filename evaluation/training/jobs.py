@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from tempfile import TemporaryFile
@@ -17,12 +17,14 @@ from threading import Thread
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
+from annotation import gate
 from annotation.edits import edits, suggested_tags
-from annotation.models import SentenceState, Status
+from annotation.models import Status
 from corpus import extras
 from corpus.language import _, excerpt
-from corpus.models import Project, Sentence, User
+from corpus.models import Project, User
 from corpus.records import TRAIN, Answer
 from corpus.refusal import Refusal
 from corpus.script import content
@@ -34,7 +36,7 @@ from evaluation.releases.contents import Contents, Options
 from evaluation.snapshot import Entry
 from evaluation.training import task as tasks
 from evaluation.training.task import LORA, TAGGER, Example, Settings, Task
-from llm_jobs import briefs, jobs, registry
+from llm_jobs import jobs, registry
 from llm_jobs.drafters import CAUSAL
 from llm_jobs.models import Job, NamedDrafter
 
@@ -59,12 +61,12 @@ def start(
         "method": method,
         "base": registry.model_name(base),
         "limit": limit,
-        "settings": asdict(settings),
+        "settings": settings.to_json(),
     }
     if NamedDrafter.objects.filter(name=name).exists():
         raise Refusal(_("A drafter named {name} exists. Choose another name.", name=name))
-    finals = SentenceState.objects.of(project).usable().filter(status=Status.FINAL)
-    assign_sides(project, Sentence.objects.filter(state__in=finals))
+    finals = gate.sentences(project).filter(status=Status.FINAL)
+    assign_sides(project, finals)
     if not finals.filter(sentence__side=TRAIN).exists():
         raise Refusal(_("The train split has no finals. Review some sentences, or import a corpus as final."))
     for earlier in Training.objects.filter(name=name, job__state__in=jobs.UNFINISHED).select_related("job"):
@@ -115,22 +117,45 @@ def run(job: Job, _setup: None, carry_on: Callable[[], bool]) -> None:
     if not (training.folder / SEEN_FILE).exists():
         with jobs.kept_alive(carry_on):
             _prepare(training, job.project)
-    for message in _watched(training.folder, carry_on):
+    watch = _Watch(training, job.project)
+    for message in _watched(training.folder, lambda: carry_on() and watch.is_clear()) if watch.is_clear() else ():
         if len(message) == 1:
             raise Refusal(message[0])
         _record(training, *message)
+    if not watch.is_clear():
+        shutil.rmtree(training.folder, ignore_errors=True)
+        Training.objects.filter(pk=training.pk).update(stage="", curve={})
+        raise Refusal(
+            _("Some of the text that it was learning from has been withheld. Resume starts again without that.")
+        )
     if carry_on():
         _register(training)
     elif Job.objects.filter(pk=job.pk, state=Job.State.CANCELLED).exists():
         discard(training)
 
 
+class _Watch:
+    """Notices when the gate withholds text of the documents that a run's examples came from."""
+
+    def __init__(self, training: Training, project: Project) -> None:
+        self.training, self.project = training, project
+        self.stamp: str | None = None
+        self.clear = True
+
+    def is_clear(self) -> bool:
+        if (stamp := gate.stamp(self.project)[0]) != self.stamp:
+            marked = gate.marked_since(self.project, self.training.prepared_at or self.training.job.created_at)
+            usable = set(gate.documents(self.project).values_list("pk", flat=True)) - marked
+            self.stamp, self.clear = stamp, self.clear and usable.issuperset(self.training.documents)
+        return self.clear
+
+
 def _prepare(training: Training, project: Project) -> None:
     """The records are those that a release would put in its train file, without personal data."""
-    settings = Settings(**training.settings)
+    settings, training.prepared_at = Settings.from_json(training.settings), timezone.now()
     with TemporaryFile() as spool:
         contents = Contents(project, Options(), Spool(spool))
-        brief = replace(contents.brief(contents.held_out()), private_names=briefs.private_names(project))
+        brief = replace(contents.brief(contents.held_out()), personal=gate.masked_for_models(project))
         found = [
             (one.stored.pk, entry)
             for one in contents.documents()
@@ -150,8 +175,8 @@ def _prepare(training: Training, project: Project) -> None:
         return Example(spoken, answer, brief.lesson(window, with_labels(spoken, answer, project)))
 
     training.documents, training.sentences = sorted({pk for pk, _entry in found}), len(found)
-    training.save(update_fields=["documents", "sentences"])
-    Task(training.folder, training.method, training.base, project.scheme, settings).save(
+    training.save(update_fields=["documents", "sentences", "prepared_at"])
+    Task(training.folder, training.method, training.base, contents.scheme, settings).save(
         [example(e) for _pk, e in found]
     )
     seen = {

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -21,7 +20,7 @@ from evaluation.experiments import planning, reports
 from evaluation.experiments.designs import EXAMPLES, PRESETS, VARIED, Design
 from evaluation.metrics.presenting import NAMES
 from evaluation.models import Experiment
-from evaluation.releases import folders
+from evaluation.releases import withholding
 from llm_jobs import registry, runner
 from llm_jobs.drafters import SEQ2SEQ
 from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
@@ -39,10 +38,11 @@ def experiments(request: ProjectRequest) -> HttpResponse:
     made = Experiment.objects.filter(release__project=project).select_related("job", "release").defer("results")
     page = Paginator(made.prefetch_related("systems").order_by("-pk"), LISTED).get_page(request.GET.get("page"))
     drafters = registry.setups()
+    releases = project.releases.filter(published=True, erased=False).order_by("-pk")[:PAGE_SIZE]
     context = {
         "page": page,
         "rows": [(one, PRESETS[one.preset][0]) for one in page],
-        "releases": project.releases.filter(published=True, erased=False).order_by("-pk")[:PAGE_SIZE],
+        "releases": [release for release in releases if not withholding.reason(release)],
         "presets": [(key, *texts) for key, texts in PRESETS.items()],
         "drafters": drafters,
         "translators": [setup for setup in drafters if setup.prompted or setup.kind == SEQ2SEQ],
@@ -96,7 +96,11 @@ def experiment(request: ProjectRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         Experiment.objects.filter(pk=pk).update(study_open=request.POST.get("study") == "open")
         return redirect("experiment", request.project.name, pk)
-    context: dict[str, Any] = {"experiment": found, "title": PRESETS[found.preset][0]}
+    context: dict[str, Any] = {
+        "experiment": found,
+        "title": PRESETS[found.preset][0],
+        "withheld": withholding.reason(found.release),
+    }
     if found.results is None:
         return render(request, "experiments/results.html", context | job_card(found.job))
     address = partial(reverse, "predictions", args=[request.project.name, pk])
@@ -109,8 +113,7 @@ def experiment(request: ProjectRequest, pk: int) -> HttpResponse:
 def predictions(request: ProjectRequest, pk: int) -> HttpResponse:
     """Worst first."""
     found, query = experiment_or_404(request, pk), request.GET
-    if folders.withheld(found.release, on_a_page=False):
-        raise PermissionDenied
+    withholding.check(found.release)
     system = get_object_or_404(found.systems, pk=whole_number(query, "system"))
     ranked = system.predictions.order_by("rouge_l", "pk").values_list("pk", "item__labels")
     ids = [

@@ -10,6 +10,7 @@ from corpus.access import ProjectRequest, project_view
 from corpus.language import _
 from corpus.models import Document, Role
 from corpus.refusal import Refusal
+from corpus.views.fields import whole_number
 from evaluation import erasure, holders, privacy
 from evaluation.figures import MENTIONS
 from evaluation.privacy import KEEP, REPLACE
@@ -54,38 +55,47 @@ def personal_data(request: ProjectRequest) -> HttpResponse:
 
 
 def _decide(request: ProjectRequest) -> None:
-    fields = request.POST
-    if fields.get("action") == "add":
-        decisions = {(fields.get("kind", ""), fields.get("text", "")): REPLACE}
-    else:
-        picked = (
-            (*key.partition(":"), decision) for key, decision in fields.dict().items() if decision in (REPLACE, KEEP)
-        )
-        decisions = {(kind, value): decision for kind, _colon, value, decision in picked}
+    project, fields = request.project, request.POST
+    if (action := fields.get("action")) in ("mask", "unmask"):
+        privacy.set_masking(project, action == "mask")
+        messages.success(request, _("Saved"))
+        return
     try:
-        privacy.decide(request.project, decisions)
+        if action == "add":
+            kind = fields.get("kind", "")
+            decisions = {(kind, text): REPLACE for text in privacy.listed_in(fields.get("text", ""), kind)}
+        else:
+            # Only what was changed is stored, so that an old tab cannot undo a later decision.
+            changed = (key for key in fields if fields[key] in (REPLACE, KEEP) and not key.startswith("was:"))
+            picked = {key: str(fields[key]) for key in changed if fields[key] != fields.get(f"was:{key}")}
+            decisions = {(key.partition(":")[0], key.partition(":")[2]): decision for key, decision in picked.items()}
+        privacy.decide(project, decisions)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:
-        messages.success(request, _("Saved. It holds for the releases that you make from now on."))
+        messages.success(request, _("Saved. It holds for every call to a model and every release from now on."))
 
 
 @project_view(Role.ADMIN)
 def erase(request: ProjectRequest, pk: int) -> HttpResponse:
     project, error = request.project, None
+    if request.method == "POST" and erasure.has_erased(project, pk):  # it was sent twice
+        return redirect("erased", project.name)
     document = get_object_or_404(Document.objects.of(project), pk=pk)
+    reach = erasure.reach_of(document)
     if request.method == "POST":
-        if request.POST.get("name", "").split() == document.name.split():
+        if request.POST.get("name", "").split() != document.name.split():
+            error = _("That is not the document's name, so nothing was erased.")
+        elif request.POST.get("reach", reach.key) != reach.key:
+            error = _("What would be erased has changed since you opened this page, so nothing was. Read it again.")
+        else:
             erasure.erase(document, request.user)
             return redirect("erased", project.name)
-        error = _("That is not the document's name, so nothing was erased.")
-    family = list(erasure.family_of(document).select_related("batch"))
-    ids = [one.pk for one in family]
     context = {
         "document": document,
-        "family": family,
-        "releases": [release.name for release in erasure.releases_with(project, ids)],
-        "holders": holders.of(project, ids, min(one.batch.created_at for one in family)),
+        "reach": reach,
+        "holders": holders.of(project, reach.holding, reach.imported_at),
+        "upgrade_copies": holders.upgrade_copies(),
         "error": error,
     }
     return render(request, "documents/erase.html", context, status=400 if error else 200)
@@ -93,5 +103,10 @@ def erase(request: ProjectRequest, pk: int) -> HttpResponse:
 
 @project_view(Role.ADMIN)
 def erased(request: ProjectRequest) -> HttpResponse:
-    done = request.project.erasures.select_related("erased_by").order_by("-pk")[:ERASURES_SHOWN]
-    return render(request, "documents/erased.html", {"erasures": [(one, holders.after(one)) for one in done]})
+    erasures = request.project.erasures.select_related("erased_by").order_by("-pk")
+    if request.method == "POST":
+        for unfinished in erasures.filter(done=False, pk=whole_number(request.POST, "finish")):
+            erasure.finish(unfinished)
+        return redirect("erased", request.project.name)
+    context = {"erasures": [(one, holders.after(one)) for one in erasures[:ERASURES_SHOWN]]}
+    return render(request, "documents/erased.html", context)

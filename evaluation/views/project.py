@@ -5,7 +5,6 @@ from django.shortcuts import render
 
 from annotation import progress
 from annotation.discussion import open_flags
-from annotation.models import SentenceState
 from corpus.access import ProjectRequest, project_view
 from corpus.models import Role
 from evaluation.experiments import studies
@@ -18,10 +17,10 @@ FLAGS_SHOWN = 5
 @project_view(Role.REVIEWER)
 def overview(request: ProjectRequest) -> HttpResponse:
     project = request.project
-    counts = progress.progress_of(SentenceState.objects.of(project))
+    counts = progress.of_project(project)
     context = {
         "progress": counts,
-        "studies": [one for one in studies.open_in(project).only("pk") if studies.unrated(one, request.user).exists()],
+        "studies": [one for one in studies.open_in(project) if studies.waits_for(one, request.user)],
         "open_flags": open_flags(project, request.user)[:FLAGS_SHOWN],
     }
     if request.role >= Role.LEAD:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,7 +10,6 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header
 
 from annotation import dump, progress
-from annotation.models import SentenceState
 from corpus.access import ProjectRequest, project_view
 from corpus.formats.json_values import json_line
 from corpus.language import _
@@ -19,7 +17,7 @@ from corpus.models import Role
 from corpus.refusal import Refusal
 from corpus.views.fields import whole_number
 from evaluation.models import Release
-from evaluation.releases import folders, jobs, reports
+from evaluation.releases import folders, jobs, reports, withholding
 from evaluation.releases.contents import Options
 from evaluation.releases.making import Order
 from evaluation.releases.writers import DEFAULT_FORMAT, FORMATS
@@ -43,7 +41,7 @@ def export(request: ProjectRequest) -> HttpResponse:
     made = project.releases.filter(published=True).select_related("made_by").order_by("-pk")
     page = Paginator(made, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
-        "progress": progress.progress_of(SentenceState.objects.of(project)),
+        "progress": progress.of_project(project),
         "formats": [(key, writer.title) for key, writer in FORMATS.items()],
         "chosen": request.POST.getlist("format") or (page[0].options["formats"] if page else [DEFAULT_FORMAT]),
         "switches": [
@@ -53,7 +51,7 @@ def export(request: ProjectRequest) -> HttpResponse:
                 _("Split by sentence, as the papers do"),
                 _("Contexts then quote the test sentences. The release reports how many."),
             ),
-            ("keep_personal", _("Keep personal data"), _("Phone numbers and confirmed names stay in the text.")),
+            ("keep_personal", _("Keep personal data"), _("Numbers, names and addresses stay in the text.")),
             ("real_names", _("Keep reviewers' usernames"), _("Otherwise the full format gives them pseudonyms.")),
         ],
         "page": page,
@@ -85,7 +83,7 @@ def _last_job(request: ProjectRequest) -> dict[str, Any]:
 
 
 def _shown(release: Release) -> dict[str, Any]:
-    if withheld := folders.withheld(release, on_a_page=True):
+    if withheld := withholding.reason(release, on_a_page=True):
         return {"release": release, "withheld": withheld}
     nested = [file for file in release.files if "/" in file["name"]]
     files = [file for file in release.files if "/" not in file["name"] or len(nested) <= DOCUMENTS_SHOWN]
@@ -104,8 +102,8 @@ def _shown(release: Release) -> dict[str, Any]:
 def download(request: ProjectRequest, pk: int, file_name: str = "") -> HttpResponseBase:
     """One file, or with no name the zip of them all."""
     release = get_object_or_404(request.project.releases, pk=pk, published=True)
-    if folders.withheld(release, on_a_page=True):
-        raise PermissionDenied
+    withholding.check(release, on_a_page=True)
+    withholding.note_download(release, request.user)
     file = next((file for file in release.files if file["name"] == file_name), None)
     if file_name and file is None:
         raise Http404
@@ -121,7 +119,7 @@ def download(request: ProjectRequest, pk: int, file_name: str = "") -> HttpRespo
 @project_view(Role.ADMIN)
 def download_dump(request: ProjectRequest) -> StreamingHttpResponse:
     response = StreamingHttpResponse(
-        map(json_line, dump.rows(request.project, on_a_page=True)), content_type="application/jsonl"
+        map(json_line, dump.rows(request.project, request.user)), content_type="application/jsonl"
     )
     response["Content-Disposition"] = content_disposition_header(True, f"{request.project.name}-dump.jsonl") or ""
     return response

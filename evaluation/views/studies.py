@@ -7,14 +7,14 @@ from corpus.models import Role
 from corpus.refusal import Refusal
 from corpus.views.fields import whole_number, whole_numbers
 from evaluation.experiments import studies
-from evaluation.releases import folders
 
 
 @project_view(Role.REVIEWER)
 def rate(request: ProjectRequest, pk: int) -> HttpResponse:
-    experiment = get_object_or_404(studies.open_in(request.project).defer("results"), pk=pk)
+    experiment = get_object_or_404(studies.open_in(request.project), pk=pk)
+    studies.check_not_withheld(experiment)
     left, total = studies.unrated(experiment, request.user), experiment.items.count()
-    item = None if folders.withheld(experiment.release, on_a_page=False) else left.first()
+    item = left.first()
     ticked = {name: whole_numbers(request.POST, name) for name in studies.RESPECTS}
     if request.method == "POST":
         rated = get_object_or_404(experiment.items, pk=whole_number(request.POST, "item"))

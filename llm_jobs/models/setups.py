@@ -26,10 +26,9 @@ class Prompt(models.Model):
 
 
 class Policy(models.Model):
-    """What a project's calls may cost and carry. Money is in millionths of the currency."""
+    """What a project's calls may cost. Money is in millionths of the currency."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
     budget = models.PositiveBigIntegerField(null=True)
     # What calls have cost, plus the most that those under way, or never answered, can cost.
     committed = models.BigIntegerField(default=0)
-    masking = models.BooleanField(default=True)

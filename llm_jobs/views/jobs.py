@@ -10,7 +10,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from annotation.models import SentenceState, Status, Upload
+from annotation import gate
+from annotation.models import Status, Upload
 from corpus.access import ProjectRequest, project_view
 from corpus.context import DEFAULT_MODE
 from corpus.language import _
@@ -36,7 +37,7 @@ def drafting(request: ProjectRequest) -> HttpResponse:
         "has_model": any(setup.prompted for setup in drafters),
         "concurrency": DEFAULT_CONCURRENCY,
         "documents": whole_numbers(request.GET, "document"),
-        "has_sentences": SentenceState.objects.of(project).exists(),
+        "has_sentences": gate.counted(project).exists(),
     }
     return render(request, "drafting/page.html", context | (job_card(current) if current else {}))
 
@@ -45,7 +46,7 @@ def job_card(job: Job) -> dict[str, Any]:
     """What templates/drafting/job.html needs."""
     card = {"job": job, "spend": ledger.spend_of(job.calls.all()), "on_celery": bool(settings.CELERY_BROKER_URL)}
     if job.kind == Job.Kind.DRAFT:
-        failures = SentenceState.objects.of(job.project).filter(status=Status.OPEN).exclude(draft_failure="")
+        failures = gate.sentences(job.project).filter(status=Status.OPEN).exclude(draft_failure="")
         card["failures"] = failures.values_list("pk", "sentence__spoken_text", "draft_failure").order_by("pk")[
             :FAILURES_SHOWN
         ]
@@ -69,7 +70,7 @@ def estimate_job(request: ProjectRequest) -> HttpResponse:
     if policy.budget is not None and context["setup"].remote:
         left = max(policy.budget - policy.committed, 0)
         context |= {"left": ledger.money(left), "too_dear": (context["estimate"].cost or 0) > left}
-    return render(request, "drafting/estimate.html", context | {"masking": policy.masking})
+    return render(request, "drafting/estimate.html", context | {"masking": request.project.masking})
 
 
 @project_view(Role.LEAD)

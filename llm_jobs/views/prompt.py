@@ -7,7 +7,8 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation.models import SentenceState, Status
+from annotation import gate
+from annotation.models import Status
 from corpus.access import ProjectRequest, project_view
 from corpus.context import DEFAULT_MODE, Context
 from corpus.language import _
@@ -66,13 +67,10 @@ def _act(request: ProjectRequest, edited: Prompt) -> HttpResponse | None:
 def _sample_messages(shown: Prompt, settle_sides: bool) -> list[Message]:
     """The messages for the next sentence that waits for a review. Merely opening the page settles no sides."""
     project = shown.project
-    waiting = (
-        SentenceState.objects.of(project)
-        .filter(status=Status.OPEN, blind=False)
-        .order_by("pk")
-        .values_list(*PLACE_FIELDS)
-    )
-    contexts = contexts_for([Place(*fields) for fields in waiting[:1]], DEFAULT_MODE)
+    waiting = gate.sentences(project).filter(status=Status.OPEN, blind=False).order_by("pk")
+    places = [Place(*fields) for fields in waiting.values_list(*PLACE_FIELDS)[:1]]
+    # Its context has the drafts of the sentences before it, which someone may have yet to review blind.
+    contexts = contexts_for(project, places, DEFAULT_MODE, drafts=False)
     brief = briefs.brief_for(project, shown, briefs.choose_examples(project, shown.shots, settle_sides))
     return brief.ask(next(iter(contexts.values()), Context(trials.TEST_SENTENCE)))[0]
 
@@ -80,7 +78,11 @@ def _sample_messages(shown: Prompt, settle_sides: bool) -> list[Message]:
 @project_view(Role.LEAD)
 def trial(request: ProjectRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(request.project.jobs.select_related("prompt"), pk=pk, kind=Job.Kind.TRIAL)
-    answers = job.trial_answers.select_related("prompt", "sentence__state__final").filter(sentence__retired=False)
+    tried = (
+        gate.sentences(request.project).filter(pk__in=job.trial_answers.values("sentence")).exclude(gate.DRAFT_HIDDEN)
+    )
+    gate.note_drafts_seen(request.user, tried)
+    answers = job.trial_answers.select_related("prompt", "sentence__state__final").filter(sentence__state__in=tried)
     rows: list[dict[str, Any]] = []
     for sentence, pair in groupby(answers.order_by("pk"), lambda row: row.sentence):
         cells = [(row, trials.answer_of(row, request.project.scheme)) for row in pair]

@@ -6,7 +6,7 @@ from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST, require_safe
 
-from corpus.about import WITHDRAWN
+from annotation import gate
 from corpus.access import ProjectRequest, project_view
 from corpus.models import Role
 from corpus.refusal import Refusal
@@ -17,7 +17,9 @@ PAGE_SIZE = 100
 
 
 def _lines(request: ProjectRequest) -> QuerySet[VideoLine]:
-    return VideoLine.objects.filter(video__project=request.project).exclude(video__document__consent=WITHDRAWN)
+    return VideoLine.objects.filter(video__project=request.project).exclude(
+        video__document__in=gate.withdrawn_documents(request.project)
+    )
 
 
 @require_safe

@@ -80,6 +80,9 @@ export function showStrays(form) {
     row.querySelector("[data-discard]").onclick = discard;
     Object.assign(row.querySelector("[data-use]"), { hidden: !form || Boolean(address), onclick: () => (changeText(form, content.text), discard()) });
     shelf.append(row);
+    // The server refuses a sentence that has been withheld, and then what was typed for it goes too.
+    const sentence = parseInt(key.slice(shelf.dataset.shelf.length));
+    fetch(`${shelf.dataset.review}${sentence}/context/`, { method: "HEAD" }).then(({ status }) => status === 403 && discard(), () => {});
   }
 }
 

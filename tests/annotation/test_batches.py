@@ -78,7 +78,7 @@ def test_a_zip_that_cannot_be_used_says_why(project, data, message):
 def test_f11_f12_one_broken_row_is_named_and_nothing_is_stored(project, row, message):
     lines = ["id,text,ref,labels", *(row if n == 57 else f'{n},"第{n}句",好,4' for n in range(1, 101))]
     (report,) = load(project, {"a.csv": "\n".join(lines).encode()})
-    assert report.message.startswith(message) and not Sentence.objects.exists()
+    assert report.message.startswith(message) and not Sentence.unfiltered.exists()
 
 
 def test_f13_the_same_rows_in_another_kind_of_file_add_nothing(project, reviewer):
@@ -128,13 +128,14 @@ def test_a_context_speaker_is_seen_and_never_offered(project, reviewer, signed_i
     assert [state.sentence.speaker for state in done] == ["答"] * 3
 
 
-def test_context_speakers_can_change_later_and_no_review_is_set_aside(project, reviewer, lead):
+def test_context_speakers_can_change_later_and_their_finals_come_back(project, reviewer, lead):
     load(project, {"a.txt": TALK})
     review(project, reviewer, states(project)[0], "您哪一年进厂？")
     document = Document.objects.get()
-    speakers.choose(document, ["问"], lead)
-    assert [state.status for state in states(project)] == ["final", "open", "open", "excluded", "open"]
-    speakers.choose(document, [], lead)
+    assert speakers.choose(document, ["问"], [], lead) == (2, 0)
+    assert [state.status for state in states(project)] == ["excluded", "open", "open", "excluded", "open"]
+    assert speakers.choose(document, [], ["问"], lead) == (0, 2)
+    assert states(project)[0].final.written_text == "您哪一年进厂？"
     assert len(work(project, reviewer, lambda state: answer("好。"))) == 4
 
 

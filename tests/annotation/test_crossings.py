@@ -93,7 +93,7 @@ def test_a_comment_on_a_spot_check_is_kept(project, reviewer, senior, signed_in)
     page = client.get(f"{HOME}/review/")
     assert page.context["spot_check"]
     post(client, f"{HOME}/review/save/", page, written_text="试一试。", comment="这句难")
-    assert Comment.objects.get().text == "这句难" and Annotation.objects.filter(kind="practice").count() == 1
+    assert Comment.unfiltered.get().text == "这句难" and Annotation.unfiltered.filter(kind="practice").count() == 1
 
 
 def test_a_bystanders_flag_takes_nobodys_place(project, reviewer, colleague, lead, signed_in):

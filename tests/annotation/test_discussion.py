@@ -20,7 +20,7 @@ def test_a_flag_is_answered_and_resolved(project, state, reviewer, colleague, se
     flag = {"ticket": ticket, "action": "flag", "comment": "指谁？", "written_text": "写到一半", "label": 3}
     for _twice in range(2):
         client.post("/projects/talks/review/save/", flag)
-    assert (fresh(state).status, Comment.objects.count()) == ("flagged", 1)
+    assert (fresh(state).status, Comment.unfiltered.count()) == ("flagged", 1)
     assert "rui : 指谁？" in words(signed_in(colleague).get("/projects/talks/discussion/"))
     signed_in(colleague).post(address, {"action": "reply", "comment": "指师傅"})
 
@@ -30,7 +30,7 @@ def test_a_flag_is_answered_and_resolved(project, state, reviewer, colleague, se
     signed_in(senior).post(address, ruling)
     final = fresh(state).final
     assert (final.written_text, final.kind, final.author, fresh(state).flag) == ("定稿。", "verdict", senior, None)
-    assert list(Comment.objects.values_list("text", flat=True)) == ["指谁？", "指师傅", "同意"]
+    assert list(Comment.unfiltered.values_list("text", flat=True)) == ["指谁？", "指师傅", "同意"]
 
 
 def test_a_comment_typed_before_a_save_is_not_dropped(project, state, reviewer, signed_in):

@@ -21,7 +21,7 @@ def test_f12_a_broken_row_stores_nothing_and_is_named(project):
     broken = [*lines[:56], lines[56].rstrip(b"}"), *lines[57:]]
     (report,) = load(project, {"a.jsonl": b"\n".join(broken)})
     assert (report.status, report.message[:9]) == ("failed", "Line 57: ")
-    assert not Sentence.objects.exists()
+    assert not Sentence.unfiltered.exists()
     load(project, {"a.jsonl": b"\n".join(lines)})
     assert (rows(project)[0]["id"], rows(project)[0]["spoken_text"], len(rows(project))) == ("007", "NA", 100)
 
@@ -48,7 +48,7 @@ def test_one_bad_file_does_not_stop_a_batch(project):
 
 def test_source_lines_are_kept_with_their_times(project):
     load(project, {"a.srt": srt("那年我十七", "进了厂").encode()})
-    assert list(SourceLine.objects.values_list("text", "start_ms")) == [("那年我十七", 50), ("进了厂", 1100)]
+    assert list(SourceLine.unfiltered.values_list("text", "start_ms")) == [("那年我十七", 50), ("进了厂", 1100)]
 
 
 def test_other_content_under_a_used_name_gets_a_number(project):
@@ -104,7 +104,7 @@ def test_a_failure_while_storing_leaves_nothing(project, monkeypatch):
     monkeypatch.setattr(storing, "_publish", lambda *args: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         add_rows(project, interview("a", 600))
-    assert not (Batch.objects.exists() or Sentence.objects.exists() or Annotation.objects.exists())
+    assert not (Batch.objects.exists() or Sentence.unfiltered.exists() or Annotation.unfiltered.exists())
 
 
 def test_a_killed_import_is_unseen_does_not_block_the_next_and_is_swept(project, reviewer, monkeypatch):
@@ -114,12 +114,12 @@ def test_a_killed_import_is_unseen_does_not_block_the_next_and_is_swept(project,
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(storing, "_publish", die)
         add_rows(project, interview("a", 3))
-    assert Sentence.objects.count() == 3
+    assert Sentence.unfiltered.count() == 3
     assert (rows(project), next_state(project, reviewer)) == ([], None)
     assert [row["document"] for row in add_rows(project, interview("a", 3)) and rows(project)] == ["a"] * 3
     Batch.objects.update(touched_at=timezone.now() - timedelta(hours=1))
     storing.sweep()
-    assert (Sentence.objects.count(), Document.objects.count()) == (3, 1)
+    assert (Sentence.unfiltered.count(), Document.objects.count()) == (3, 1)
 
 
 def test_import_queries_grow_by_the_batch_not_the_row(project, django_assert_max_num_queries):
@@ -133,10 +133,10 @@ def test_an_upload_is_previewed_and_stored_only_when_confirmed(project, lead, si
     address = client.post("/projects/talks/documents/upload/", {"files": files}).url
     preview = words(client.get(address))
     assert "那年我十七，进了厂。" in preview and "空.srt The file is empty." in preview
-    assert not Sentence.objects.exists()
+    assert not Sentence.unfiltered.exists()
     reports = [words(client.post(address, follow=True)) for _twice in range(2)]
     assert reports[0] == reports[1] and "访谈.srt SRT · 1 sentence" in reports[0]
-    assert (Sentence.objects.count(), UploadedFile.objects.count()) == (1, 0)
+    assert (Sentence.unfiltered.count(), UploadedFile.objects.count()) == (1, 0)
 
 
 def test_cs2w_train_imports_whole(span_project, shared):

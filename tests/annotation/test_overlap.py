@@ -41,7 +41,7 @@ def add_documents(project, count, size=2):
 
 
 def reviewers_per_sentence():
-    return Counter(Annotation.objects.filter(kind="review").values_list("sentence", flat=True))
+    return Counter(Annotation.unfiltered.filter(kind="review").values_list("sentence", flat=True))
 
 
 def test_one_person_works_alone_and_two_get_a_tenth_in_common_half_of_it_blind(project, reviewer, lead):

@@ -36,7 +36,7 @@ def test_a_late_save_is_kept_beside_the_other_review(project, reviewer, colleagu
     (state,) = add_rows(project, interview("a", 1))
     review(project, colleague, state, "好,好。")
     review(project, reviewer, state, late)
-    assert (fresh(state).status, Annotation.objects.filter(kind="review").count()) == (status, 2)
+    assert (fresh(state).status, Annotation.unfiltered.filter(kind="review").count()) == (status, 2)
 
 
 def test_stopping_hands_the_run_back(project, reviewer, colleague, signed_in):
@@ -69,5 +69,5 @@ def test_racing_reviewers_review_each_sentence_exactly_once(project):
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(work, people))
-    reviewed = list(Annotation.objects.filter(kind="review").values_list("sentence", flat=True))
+    reviewed = list(Annotation.unfiltered.filter(kind="review").values_list("sentence", flat=True))
     assert len(reviewed) == len(set(reviewed)) == 72

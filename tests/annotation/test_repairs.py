@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation import adjudication, dump, exclusions, queue, repairs, visibility
+from annotation import adjudication, dump, exclusions, gate, queue, repairs
 from annotation.carrying import carried
 from corpus.records import Tag
 from corpus.refusal import Refusal
@@ -41,7 +41,9 @@ def test_f14_a_repaired_sentence_returns_with_its_old_answer_and_history(span_pr
     repairs.correct(project, admin, after.pk, "后来呢\n我就走了", "")
     new, _second, third = states(project)
     assert [row[:2] for row in rows(project)] == [(1, "他们那个来"), (2, "后来呢"), (3, "我就走了")]
-    assert visibility.context_for(admin, new).text == "他们那个来后来呢我就走了" and third.sentence.document.size == 3
+    assert (
+        gate.context_for(project, admin, new).text == "他们那个来后来呢我就走了" and third.sentence.document.size == 3
+    )
     history = words(signed_in(admin).get(f"/projects/spans/sentences/{new.pk}/"))
     assert "ada · review" in history and "ada repaired the transcript" in history and "Before: 他那个来" in history
     queue.hand_back(project, admin)
@@ -73,7 +75,7 @@ def test_a_change_of_speaker_keeps_the_review(project, reviewer):
 def test_an_imported_context_stops_quoting_the_old_text(project, reviewer):
     first, second = add_rows(project, [{"text": text, "context": "错字。好。"} for text in ("错字。", "好。")])
     repairs.correct(project, reviewer, first.pk, "对字。", "")
-    assert visibility.context_for(reviewer, fresh(second)).text == "对字。好。"
+    assert gate.context_for(project, reviewer, fresh(second)).text == "对字。好。"
 
 
 def test_what_cannot_be_repaired_is_refused(project, reviewer, senior):

@@ -1,6 +1,6 @@
 import pytest
 
-from annotation import dump, exclusions, visibility
+from annotation import dump, exclusions, gate
 from annotation.models import Annotation, Slot
 from corpus.records import Tag
 from corpus.refusal import Refusal
@@ -51,7 +51,7 @@ def test_a_page_cannot_be_saved_under_another_name(project, reviewer, colleague,
     add_rows(project, interview("a", 1))
     page = signed_in(reviewer).get(NEXT)
     assert save(signed_in(colleague), page, "一。").status_code == 403
-    assert not Annotation.objects.filter(kind="review").exists()
+    assert not Annotation.unfiltered.filter(kind="review").exists()
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_context_never_shows_a_peers_rewrite_or_a_sensitive_sentence(project, re
     first, second, third = add_rows(project, interview("a", 3))
     review(project, colleague, first, "同事的改写。")
     exclusions.exclude(project, colleague, second.pk, "sensitive")
-    assert visibility.context_for(reviewer, third).text == "a第1句。嗯a第3句。"
+    assert gate.context_for(project, reviewer, third).text == "a第1句。嗯a第3句。"
 
 
 def test_f21_history_and_dump_tell_untouched_accepted_and_relabelled_apart(project, reviewer, admin, signed_in, llm):
@@ -108,11 +108,11 @@ def test_f21_history_and_dump_tell_untouched_accepted_and_relabelled_apart(proje
     draft(project)
     client = signed_in(reviewer)
     save(client, save(client, client.get(NEXT), "改：甲。", 4), "改：乙。", 1)
-    before = (list(dump.rows(project)), list(Slot.objects.values()), Annotation.objects.count())
+    before = (list(dump.rows(project)), list(Slot.objects.values()), Annotation.unfiltered.count())
     pages = [
         words(signed_in(admin).get(f"/projects/talks/sentences/{s.pk}/")) for s in (accepted, relabelled, untouched)
     ]
-    assert (list(dump.rows(project)), list(Slot.objects.values()), Annotation.objects.count()) == before
+    assert (list(dump.rows(project)), list(Slot.objects.values()), Annotation.unfiltered.count()) == before
     assert all("llm (scripted) · draft" in page for page in pages)
     assert "rui · review · accepted the draft" in pages[0]
     assert "rui · review · changed only the labels" in pages[1]

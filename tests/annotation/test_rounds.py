@@ -1,6 +1,6 @@
 import pytest
 
-from annotation import discussion, dump, gold, labels, queue, reviews
+from annotation import discussion, dump, examples, gold, labels, queue, reviews
 from corpus import guidelines, schemes
 from corpus.projects import create_project
 from corpus.refusal import Refusal
@@ -76,8 +76,11 @@ def test_a_meeting_rules_on_flags_the_inbox_counts_and_a_ruling_joins_the_guidel
     assert "1 / 1" in words(post(client, meeting, page, written_text="*定稿*", label=1, why="主语要补"))
     assert discussion.unread(project, reviewer).count() == 1
     for _twice in range(2):
-        client.post(f"/projects/talks/sentences/{first.pk}/", {"action": "example"})
-    assert guidelines.current(project).text == r"- 嗯a第1句。 → \*定稿\*（成分缺失） 主语要补"
+        page = client.get(thread := f"/projects/talks/sentences/{first.pk}/")
+        client.post(thread, {"action": "example", "example_reason": field(page, "example_reason")})
+    assert (
+        examples.for_model(project, guidelines.current(project).text) == r"- 嗯a第1句。 → \*定稿\*（成分缺失） 主语要补"
+    )
 
 
 def test_gold_trains_with_feedback_and_spot_checks_without_changing_the_final(project, reviewer, senior, signed_in):

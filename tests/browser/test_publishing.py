@@ -13,7 +13,7 @@ def test_an_admin_goes_from_an_unknown_table_to_a_release_without_personal_data(
     site.add_user("ada", "--admin")
     site.serve()
     page = sign_in(new_page(permissions=["clipboard-read"]), "ada", "/projects/p/documents/")
-    table = "甲,乙,标签\n嗯我叫张建国。,我叫张建国。,4\n电话13812345678,电话是13812345678。,1\n".encode("gbk")
+    table = "甲,乙,标签\n嗯张建国来了。,张建国来了。,4\n电话13812345678,电话是13812345678。,1\n".encode("gbk")
     page.set_input_files("[name=files]", {"name": "访谈.csv", "mimeType": "text/csv", "buffer": table})
     page.get_by_role("button", name="Preview").click()
     page.select_option("[name='column:spoken_text']", "甲")
@@ -40,7 +40,7 @@ def test_an_admin_goes_from_an_unknown_table_to_a_release_without_personal_data(
         page.get_by_role("link", name="All files").click()
     with zipfile.ZipFile(saved.value.path()) as archive:
         records = json.loads(archive.read("train.json"))
-    assert [record["written_text"] for record in records] == ["我叫[NAME_1]。", "电话是[PHONE_1]。"]
+    assert [record["written_text"] for record in records] == ["[NAME_1]来了。", "电话是[PHONE_1]。"]
 
 
 def test_f10_a_span_after_a_line_break_marks_its_own_words(editor):

@@ -77,7 +77,7 @@ def test_a_review_is_tied_to_its_ticket_and_checked_as_on_the_page(project, revi
     assert "not in this project" in api.accept(sentence, labels=[{"code": "zz"}]).json()["detail"]
     assert api.accept(sentence, written_text="a\0").status_code == 400
     assert [api.accept(sentence, seconds=3).status_code for _twice in range(2)] == [204, 204]
-    saved = Annotation.objects.get(kind="review")
+    saved = Annotation.unfiltered.get(kind="review")
     assert (saved.author, saved.shown_draft_id, saved.outcome, saved.seconds) == (
         reviewer,
         first.draft_id,
@@ -144,7 +144,7 @@ def test_outside_drafts_are_stored_whole_under_their_name_and_never_over_a_revie
     ]
     for name, more in (("rules", []), ("mine", drafts[:1]), ("mine", [drafts[0] | {"sentence": 999_999}])):
         assert api.post("drafts/", drafter=name, drafts=drafts + more).status_code == 400
-    assert not Annotation.objects.filter(kind="draft").exists()
+    assert not Annotation.unfiltered.filter(kind="draft").exists()
     stored = api.post("drafts/", drafter="mine", model="m-1", drafts=drafts).json()
     assert stored == {"stored": [second.pk], "passed_over": [first.pk]}
     draft = states(project)[1].draft

@@ -79,7 +79,7 @@ def test_a_backup_is_of_one_moment_and_keeps_no_writer_waiting(project, tmp_path
 
     monkeypatch.setattr(backups, "_write_rows", with_a_writer)
     rows = backups.write(tmp_path / "b.zip")
-    assert (rows["corpus.Sentence"], rows["annotation.SentenceState"], Sentence.objects.count()) == (1, 1, 2)
+    assert (rows["corpus.Sentence"], rows["annotation.SentenceState"], Sentence.unfiltered.count()) == (1, 1, 2)
     assert connection.get_autocommit()
 
 

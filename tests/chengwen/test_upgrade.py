@@ -164,7 +164,9 @@ def test_old_pages_releases_tokens_and_tickets_still_work(upgraded):
 def test_a_new_release_has_the_same_histories_splits_placeholders_and_pseudonyms(upgraded):
     for project in PROJECTS:
         lines = new_full_export(upgraded, project)
-        assert losses(read_jsonl(format1.full_file(project).read_bytes()), lines) == []
+        # Around the sentence that names 王示例, her given name now goes from the imported columns too.
+        replaced = [f"/{line}/extra/备注 was '示例', and is '[NAME_1]'" for line in range(5) if project == "talks"]
+        assert losses(read_jsonl(format1.full_file(project).read_bytes()), lines) == replaced
         authors = {judgement["author"] for line in lines for judgement in line["history"]["judgements"]}
         assert {EXPECTED[project]["pseudonyms"][name] for name in ("sample-rui", "sample-kai")} <= authors
 

@@ -49,7 +49,7 @@ def lines(release, name):
 def test_cs2w_train_goes_in_and_out_unchanged(span_project, shared):
     files = {name: (shared / "cs2w" / name).read_bytes() for name in ("train.jsonl", "val.jsonl")}
     load(span_project, files, as_final=True)
-    release = release_in(span_project, "cs2w")
+    release = release_of(span_project, options=Options(["cs2w"], keep_personal=True))
     assert (release.folder / "train.jsonl").read_bytes() == files["train.jsonl"]
     assert (release.folder / "dev.jsonl").read_bytes() == files["val.jsonl"]
     assert release.report["lost"] == {}

@@ -11,7 +11,7 @@ from django.db import connection, connections
 from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
-from annotation import exclusions, labels
+from annotation import exclusions, gate, labels
 from annotation.models import Annotation
 from benchmarks import corpora
 from corpus import splits, tokens
@@ -117,7 +117,7 @@ def test_a_job_that_an_erasure_overtakes_stores_nothing(project, lead, grow, mon
     grow()
     job, found = figures.MENTIONS.of(project, lead).stored.job, figures.MENTIONS.compute(project)
     overtaken = summaries.Figures("", lambda _: erasure.erase(state.sentence.document, lead) and found, list, 0)
-    monkeypatch.setattr(figures, "MENTIONS", overtaken)
+    monkeypatch.setitem(figures.BY_NAME, figures.MENTIONS.name, overtaken)
     assert finish(job).state == "done" and not Summary.objects.exists()
 
 
@@ -286,7 +286,7 @@ def test_f34_on_sqlite_no_page_grows_faster_than_the_project_and_a_save_does_not
         return len(ticks) + len(queries)
 
     def costs():
-        Annotation.objects.filter(author__username__startswith="sample-a").update(author=lead)
+        Annotation.unfiltered.filter(author__username__startswith="sample-a").update(author=lead)
         ticket = field(client.get("/projects/talks/review/"), "ticket")
         save = steps(client.post, "/projects/talks/review/save/", {"ticket": ticket, "written_text": "好。"})
         return save, *(steps(client.get, f"/projects/talks/{page}") for page in pages)
@@ -332,17 +332,17 @@ def test_an_import_of_ten_files_takes_under_twice_the_memory_of_one(project):
 
 def test_a_rival_that_gives_sides_midway_never_leaves_a_document_on_two(project, monkeypatch):
     add_rows(project, corpora.rows(range(1200)), as_final=True)
-    finals, stored, calls = Sentence.objects.all(), splits._stored, []
+    finals, stored, calls = Sentence.unfiltered.all(), splits._stored, []
     monkeypatch.setattr(splits, "UNITS_AT_ONCE", 5)
 
     def overtaken(own, changes):
         calls.append(own)
         if len(calls) == 2:
             Project.objects.update(split_seed=1)
-            splits.assign_sides(Project.objects.get(), finals.filter(position__lte=20))
+            splits.assign_sides(Project.objects.get(), gate.sentences(project).filter(sentence__position__lte=20))
         return stored(own, changes)
 
     monkeypatch.setattr(splits, "_stored", overtaken)
-    splits.assign_sides(project, finals)
+    splits.assign_sides(project, gate.sentences(project))
     sides = list(finals.values_list("document", "side").distinct())
     assert len(sides) == 30 and {side for _document, side in sides} == {"train", "test"}

@@ -9,15 +9,15 @@ from django.core.exceptions import PermissionDenied
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from annotation import adjudication, discussion, exclusions, gold, labels, process
+from annotation import adjudication, discussion, exclusions, gold, labels, metadata, process
 from annotation import states as state_rows
 from annotation.models import Annotation
-from corpus import metadata, schemes
+from corpus import schemes
 from corpus.models import Document
 from corpus.projects import create_project
 from corpus.records import Answer, Tag
 from corpus.refusal import Refusal
-from evaluation.releases import folders
+from evaluation.releases import withholding
 from evaluation.releases.contents import Options
 from tests.scenes import add_rows, answer, fresh, interview, load, release_of, review, screen, states, work
 
@@ -116,7 +116,7 @@ def act(project, people, senior, step):
     sentences = states(project)
     state, user = sentences[index % len(sentences)], people[who]
     given, documents = Answer(text, (Tag("filler", 0, end, text),)), [state.sentence.document_id]
-    last = Annotation.objects.filter(sentence=state.pk, author=user, kind="review").last()
+    last = Annotation.unfiltered.filter(sentence=state.pk, author=user, kind="review").last()
     {
         "review": lambda: review(project, user, state, text, *given.tags, parent=last),
         "flag": lambda: discussion.raise_flag(project, user, screen(state), text, given),
@@ -179,7 +179,7 @@ def test_hidden_reviews_never_reach_a_page_in_the_full_format(project, reviewer,
     review(project, reviewer, one, "还不能给人看。")
     assert "不能给人看".encode() not in full(project, veil=True)
     whole = release_of(project, options=Options(["full"]))
-    assert not folders.withheld(whole, on_a_page=False) and fresh(one).veiled
+    assert not withholding.reason(whole) and fresh(one).veiled
     assert signed_in(admin).get(f"/projects/talks/export/{whole.pk}/full.jsonl").status_code == 403
 
 

@@ -3,7 +3,7 @@ import io
 import re
 from pathlib import Path
 
-from corpus import metadata
+from annotation import metadata
 from evaluation import snapshot
 from evaluation.tables import Table
 from tests.scenes import add_rows, interview, load, words

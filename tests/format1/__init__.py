@@ -22,7 +22,7 @@ def unpack_home(home):
 
 
 def unpack_secret_key(home):
-    """A backup does not hold the key, on which tickets and pseudonyms depend."""
+    """A backup does not hold the key, on which tickets depend."""
     with zipfile.ZipFile(FOLDER / "home.zip") as archive:
         archive.extract("secret_key", home)
 

@@ -57,8 +57,8 @@ def test_examples_are_train_finals_and_come_before_the_sentence_unchanged(projec
     assert first[:-1] == second[:-1]
     assert [message["role"] for message in first] == ["system", *["user", "assistant"] * 5, "user"]
     shown = [json.loads(message["content"])["sentence"] for message in first[1:-1:2]]
-    assert set(Sentence.objects.filter(spoken_text__in=shown).values_list("side", flat=True)) == {"train"}
-    assert Sentence.objects.filter(side="test").count() == 2
+    assert set(Sentence.unfiltered.filter(spoken_text__in=shown).values_list("side", flat=True)) == {"train"}
+    assert Sentence.unfiltered.filter(side="test").count() == 2
 
 
 def test_examples_cover_the_labels_and_leave_out_what_is_sensitive(project, lead):
@@ -92,7 +92,7 @@ def test_each_context_mode_reaches_the_model(project, llm, mode, before, after):
     draft(project, context_mode=mode)
     question = llm.questions[3]
     assert ("".join(question.get("before", [])), "".join(question.get("after", [])), len(MODES)) == (before, after, 5)
-    assert not Annotation.objects.filter(context_cut=True).exists()
+    assert not Annotation.unfiltered.filter(context_cut=True).exists()
 
 
 @pytest.mark.parametrize("known", [True, False])

@@ -87,7 +87,7 @@ def test_sentences_are_replaced_with_their_times_and_the_old_ones_retire(project
         (3, "后来就好了。", 7200, 8200),
     ]
     assert states(project)[2].draft_id == kept.draft_id
-    assert Sentence.objects.get(pk=old.pk).retired and Annotation.objects.filter(sentence=old.pk).exists()
+    assert Sentence.unfiltered.get(pk=old.pk).retired and Annotation.unfiltered.filter(sentence=old.pk).exists()
     assert next_state(project, reviewer).sentence.document.size == 3
     with pytest.raises(Conflict, match="replaced"):
         reviews.save_review(project, reviewer, reviews.Screen(old.pk), answer("迟到的。"))

@@ -192,7 +192,9 @@ def test_proofreading_lists_the_least_certain_first_and_refuses_a_stale_page(
     stale = client.post(address, {"shown": line.text, "text": line.text})
     assert (stale.status_code, stale.json()["shown"]) == (409, "种了五亩地")
     client.post("/projects/talks/documents/videos/")
-    assert "种了五亩地" in Sentence.objects.first().spoken_text and VideoLine.objects.get(pk=line.pk).checked_by == lead
+    assert (
+        "种了五亩地" in Sentence.unfiltered.first().spoken_text and VideoLine.objects.get(pk=line.pk).checked_by == lead
+    )
 
 
 def test_a_correction_after_the_import_repairs_the_sentence_and_keeps_its_review(project, tracked, lead, reviewer):
@@ -209,10 +211,10 @@ def test_a_correction_after_the_import_repairs_the_sentence_and_keeps_its_review
     review(project, reviewer, states(project)[0], "我在乡下种了三亩地。")
     assert correct("种了三亩地", "种了五亩地") == ["我住在乡下，种了五亩地。"]
     assert states(project)[0].status == "open"
-    assert Annotation.objects.get(author=reviewer).sentence.spoken_text == "我住在乡下，种了三亩地。"
+    assert Annotation.unfiltered.get(author=reviewer).sentence.spoken_text == "我住在乡下，种了三亩地。"
     assert correct("种了五亩地", "") == ["我住在乡下。"] and states(project)[0].sentence.end_ms < 2200
     erase(Document.objects.get(), None)
-    assert not VideoLine.objects.exists() and not Sentence.objects.exists() and stored_files() == []
+    assert not VideoLine.objects.exists() and not Sentence.unfiltered.exists() and stored_files() == []
 
 
 def test_a_recording_is_served_by_range_to_members_only(

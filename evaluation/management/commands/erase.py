@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Iterator
 from typing import Any
 
 from corpus import commands
@@ -19,18 +20,33 @@ class Command(commands.Command):
         parser.add_argument("--yes", action="store_true", help="do it; without this, it only says what would go")
 
     def handle(self, project: str, document: str, yes: bool, **options: Any) -> None:
-        found = Document.objects.of(find_project(project)).filter(name=check_text(document, MAX_SENTENCE)).first()
-        if found is None:
+        own = find_project(project)
+        found = Document.objects.of(own).filter(name=check_text(document, MAX_SENTENCE)).first()
+        # Its name went with its rows, so an erasure that only has the files left is known by that alone.
+        unfinished = own.erasures.filter(done=False).exclude(deleted_at=None).order_by("pk")
+        if found and not yes:
+            raise Refusal(f"This would delete {', '.join(_going(erasure.reach_of(found)))}. Add --yes to do it.")
+        if found:
+            done = erasure.erase(found, None)
+        elif yes and unfinished:
+            *_earlier, done = map(erasure.finish, unfinished)
+        else:
             raise Refusal(f"There is no document named “{excerpt(document)}”.")
-        if not yes:
-            family = erasure.family_of(found)
-            going = [f"{one.name} ({one.size} sentences)" for one in family]
-            going += (f"release {r.name}" for r in erasure.releases_with(found.project, [one.pk for one in family]))
-            raise Refusal(f"This would delete {', '.join(going)}. Add --yes to do it.")
-        done = erasure.erase(found, None)
         self.stdout.write(f"Sentences erased: {done.sentences}. Lines that quoted them elsewhere: {done.lines}.")
         left = holders.after(done)
         self.stdout.write(f"Releases whose files were deleted: {', '.join(done.releases) or 'none'}")
         self.stdout.write(f"Trained models that still hold it: {', '.join(left.models) or 'none'}")
         self.stdout.write(f"Backups that still hold it: {', '.join(left.backups) or 'none'}")
         self.say("Delete the original files, and any copies of those releases, yourself.")
+        if not done.done:
+            raise Refusal(
+                "The text is still in the database's files, because another program is reading the database. "
+                "Run this again when that has ended."
+            )
+
+
+def _going(reach: erasure.Reach) -> Iterator[str]:
+    yield from (f"{one.name} ({one.size} sentences)" for one in reach.documents)
+    yield from (f"{len(copied)} copied sentences of {one.name}" for one, copied in reach.copies.items())
+    yield from (f"release {release.name}" for release in reach.releases)
+    yield from (path.name for path in holders.upgrade_copies())

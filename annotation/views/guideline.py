@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from annotation import examples, gate
 from corpus import guidelines
 from corpus.access import ProjectRequest, project_view
 from corpus.language import _
@@ -17,11 +18,13 @@ def guideline(request: ProjectRequest) -> HttpResponse:
     versions = request.project.guidelines.select_related("author").order_by("-version")
     asked = whole_number(request.GET, "version")
     shown = get_object_or_404(versions, version=asked) if asked else guidelines.current(request.project)
-    return render(
-        request,
-        "guideline/text.html" if "HX-Request" in request.headers else "guideline/page.html",
-        {"guideline": shown, "versions": versions.defer("text")[:50]},
-    )
+    context = {
+        "version": shown.version,
+        "text": examples.for_reader(request.project, shown.text, request.user, request.role),
+        "scheme": gate.scheme(request.project),
+        "versions": versions.defer("text")[:50],
+    }
+    return render(request, "guideline/text.html" if "HX-Request" in request.headers else "guideline/page.html", context)
 
 
 @project_view(Role.LEAD)
@@ -37,5 +40,8 @@ def edit(request: ProjectRequest) -> HttpResponse:
             messages.success(request, _("The guideline is at version {n}.", n=saved.version))
             return redirect("guideline", request.project.name)
     last = guidelines.current(request.project)
-    context = {"guideline": last, "text": request.POST.get("text", last.text), "error": error}
+    text = request.POST.get("text", last.text)
+    shown = examples.rendered(request.project, text)
+    listed = [(marker[0], shown.get(int(marker[1]))) for marker in examples.MARKER.finditer(text)]
+    context = {"guideline": last, "text": text, "examples": listed, "error": error}
     return render(request, "guideline/edit.html", context, status=400 if error else 200)

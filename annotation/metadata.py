@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
+from typing import Any
 
 from django.db import transaction
 
+from annotation import consent
 from corpus import about
 from corpus.formats import columns, sheets, table
 from corpus.formats.grid import is_blank
@@ -16,15 +18,13 @@ from corpus.refusal import Refusal
 FIELDS = [name for name in about.NAMES if name != "document"]
 
 
-def describe(document: Document, typed: Mapping[str, str]) -> None:
-    """Consent belongs to the speaker, so it holds for every part and version of the transcript."""
+def describe(document: Document, typed: Mapping[str, str]) -> consent.Change:
     values = about.parse(typed)
     with transaction.atomic():
+        given = values.pop("consent", None)
+        change = consent.Change() if given is None else consent.record(document.project, document, given)
         Document.objects.filter(pk=document.pk).update(**values)
-        if "consent" in values:
-            Document.objects.filter(project=document.project_id, family=document.family).update(
-                consent=values["consent"]
-            )
+    return change
 
 
 def load(project: Project, file_name: str, data: bytes) -> tuple[int, list[str]]:
@@ -32,21 +32,21 @@ def load(project: Project, file_name: str, data: bytes) -> tuple[int, list[str]]
     and notes."""
     documents = _by_name(project)
     changes: dict[Document, tuple[int, dict[str, str]]] = {}
-    strangers, unused = [], dict[str, None]()
+    strangers: list[int] = []
+    columns_seen: dict[str, None] = {}
+    used_columns: set[str] = set()
     for line, row in sheets.named_rows(file_name, data, _header_score):
         if not _header_score(list(row)):
             known = ", ".join(FIELDS)
             raise Refusal(_("The table needs a “document” column, and one or more of: {known}.", known=known), line)
         roles = columns.find(row, about.NAMES)
-        unused |= dict.fromkeys(key for key in row if key not in roles.values())
-        name = str(row[roles.pop("document")] or "").strip()
-        typed = {role: str(row[key]) for role, key in roles.items() if not is_blank(row[key])}
-        if "duration_s" in typed and any(word in roles["duration_s"].lower() for word in ("分", "min")):
-            typed["duration_s"] += "min" * typed["duration_s"].strip().replace(".", "").isdecimal()
+        name = str(row[roles["document"]] or "").strip()
         try:
-            about.parse(typed)
+            typed, used = _typed(row, roles)
         except Refusal as refusal:
             raise Refusal(str(refusal), line) from refusal
+        columns_seen |= dict.fromkeys(row)
+        used_columns |= used
         found = documents.get(name) or documents.get(name.casefold(), [])
         if len(found) > 1:
             raise Refusal(
@@ -59,19 +59,37 @@ def load(project: Project, file_name: str, data: bytes) -> tuple[int, list[str]]
     if not changes:
         raise Refusal(_("No row of the table names a document of this project."))
     with transaction.atomic():
-        # Withdrawals come last, so that another part of the same transcript cannot undo one.
-        for document, (_line, typed) in sorted(changes.items(), key=lambda change: _withdraws(change[1][1])):
-            describe(document, typed)
+        # Where two parts of one transcript differ, the withdrawal holds.
+        project.lock()
+        withdrawing = {document.transcript for document, (_line, typed) in changes.items() if _withdraws(typed)}
+        consents = []
+        for document, (_line, typed) in changes.items():
+            document.project = project
+            overruled = {"consent": about.WITHDRAWN} if document.transcript in withdrawing else {}
+            consents.append(describe(document, typed | overruled))
     notes = [_("Rows that name no document were passed over: {lines}.", lines=table.list_lines(strangers))] * bool(
         strangers
     )
-    if unused:
+    if unused := [column for column in columns_seen if column not in used_columns]:
         notes.append(_("These columns were not used: {names}.", names=excerpt(", ".join(unused), 200)))
-    return len(changes), notes
+    return len(changes), [*consent.in_words(consents), *notes]
+
+
+def _typed(row: Mapping[str, Any], roles: Mapping[str, str]) -> tuple[dict[str, str], set[str]]:
+    """A row's checked values by field, and the columns that they came from."""
+    cells = {column: str(cell) for column, cell in row.items() if not is_blank(cell) and column != roles["document"]}
+    consents = about.consent_of_row(cells, roles)
+    typed = {role: cells[column] for role, column in roles.items() if column in cells and column not in consents}
+    if meanings := {about.parse({"consent": text})["consent"] for text in consents.values()} - {""}:
+        typed["consent"] = about.WITHDRAWN if about.WITHDRAWN in meanings else about.GIVEN
+    if "duration_s" in typed and any(word in roles["duration_s"].lower() for word in ("分", "min")):
+        typed["duration_s"] += "min" * typed["duration_s"].strip().replace(".", "").isdecimal()
+    about.parse(typed)
+    return typed, {*roles.values(), *consents}
 
 
 def _withdraws(typed: Mapping[str, str]) -> bool:
-    return about.parse(typed).get("consent") == about.WITHDRAWN
+    return typed.get("consent") == about.WITHDRAWN
 
 
 def _header_score(names: Sequence[str]) -> int:

@@ -2,7 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from corpus import commands, metadata
+from annotation import metadata
+from corpus import commands
 from corpus.decoding import read_bytes
 from corpus.projects import find_project
 

@@ -1,8 +1,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotation import dump
-from corpus import metadata
+from annotation import dump, metadata
 from corpus.dossier import About
 from corpus.models import Document
 from corpus.refusal import Refusal

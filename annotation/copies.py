@@ -1,0 +1,228 @@
+"""What is withheld covers its copies: in a corrected version, in a file under another name, in a neighbour's rewrite.
+
+Each copy gets an exclusion as sensitive that names its original, so the gate has one rule for both. Call these inside a
+transaction that has locked the project.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from django.db.models import Count, Q
+from django.utils import timezone
+
+from annotation import gate, states
+from annotation.models import Annotation, Exclusion, SentenceState
+from annotation.models.work import States
+from corpus import likeness
+from corpus.batches import in_batches
+from corpus.models import Document, Project, Sentence
+from corpus.passages import RUN, SENSITIVE_SENTENCE, runs
+from corpus.script import comparable
+
+# What so many transcripts say is an interviewer's script or a programme's opening, and not one speaker's own.
+STOCK_TRANSCRIPTS = 4
+QUESTION_ENDS = ("？", "?")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Text:
+    """A sentence, as it is compared."""
+
+    pk: int
+    document: int
+    transcript: str
+    position: int
+    anchor: int | None
+    words: str
+    is_question: bool
+    sensitive: bool
+    excluded_by: int | None
+
+
+Copies = dict[int, Text]  # by the id of each copy, its original
+
+
+def withhold_copies_of(project: Project, originals: States) -> int:
+    """For sentences that have just been withheld. Returns how many others that covers."""
+    texts = list(_texts(originals))
+    found = _search(project, texts, gate.sentences(project))
+    for original in texts:
+        if original.sensitive:
+            found |= dict.fromkeys(_borrowers(project, original), original)
+    return exclude(project, found)
+
+
+def outside_of(project: Project, documents: Sequence[int]) -> set[int]:
+    """The sentences elsewhere that copy these documents, withheld or not, other than those that a person has brought
+    back. It stores nothing."""
+    others = SentenceState.unfiltered.of(project).exclude(run__document__in=documents)
+    originals = list(_texts(SentenceState.unfiltered.filter(run__document__in=documents)))
+    linked = Exclusion.objects.filter(original__document__in=documents, sentence__in=others.values("pk"))
+    standing = linked.filter(lifted_at=None).values_list("sentence", flat=True)
+    brought_back = linked.exclude(lifted_by=None).values_list("sentence", flat=True)
+    return {*_search(project, originals, others)}.difference(brought_back).union(standing)
+
+
+def find_among(project: Project, candidates: States) -> Copies:
+    """Those of the candidates that copy anything withheld. It stores nothing, so it needs no lock."""
+    withheld = (gate.SENSITIVE & Q(exclusion__original=None)) | ~gate.CONSENTED
+    originals = list(_texts(SentenceState.unfiltered.of(project).filter(withheld)))
+    if not originals:
+        return {}
+    return _copies(project, originals, _texts(candidates.filter(gate.CONSENTED).exclude(gate.SENSITIVE)))
+
+
+def exclude(project: Project, found: Copies) -> int:
+    count = 0
+    for ids in in_batches(found):
+        locked = states.lock_all(SentenceState.unfiltered.filter(pk__in=ids).exclude(gate.SENSITIVE))
+        exclusions = Exclusion.objects.bulk_create(
+            Exclusion(
+                sentence_id=state.pk,
+                reason=Exclusion.Reason.SENSITIVE,
+                original_id=found[state.pk].pk,
+                author_id=found[state.pk].excluded_by,
+            )
+            for state in locked
+        )
+        for state, exclusion in zip(locked, exclusions, strict=True):
+            state.exclusion = exclusion
+        states.settle_all(locked, project.scheme, "exclusion")
+        count += len(locked)
+    if count:
+        gate.note_withholding(project)
+    return count
+
+
+def release_copies_of(project: Project, originals: States) -> list[int]:
+    """For sentences that are no longer withheld. A copy of another original too stays withheld. Returns the ids of
+    those that it looked at."""
+    locked = states.lock_all(SentenceState.unfiltered.filter(exclusion__original__in=originals.values("pk")))
+    for state in locked:
+        Exclusion.objects.filter(pk=state.exclusion_id or 0).update(lifted_at=timezone.now())
+        state.exclusion = Exclusion.objects.filter(sentence=state.pk, lifted_at=None).order_by("pk").last()
+    states.settle_all(locked, project.scheme, "exclusion")
+    released = [state.pk for state in locked]
+    for ids in in_batches(released):
+        exclude(project, find_among(project, SentenceState.unfiltered.filter(pk__in=ids)))
+    return released
+
+
+def _texts(found: States) -> Iterator[Text]:
+    of_sentence = ("document", "document__transcript", "position", "anchor", "spoken_text")
+    rows = found.in_order().values_list(
+        "pk", *(f"sentence__{name}" for name in of_sentence), "exclusion__reason", "exclusion__author"
+    )
+    for pk, document, transcript, position, anchor, spoken, reason, author in rows:
+        sensitive, is_question = gate.is_sensitive(reason), spoken.rstrip().endswith(QUESTION_ENDS)
+        excluded_by = author if sensitive else None
+        yield Text(pk, document, transcript, position, anchor, comparable(spoken), is_question, sensitive, excluded_by)
+
+
+def _search(project: Project, originals: Sequence[Text], among: States) -> Copies:
+    """It reads the originals' own transcripts, and elsewhere only the documents that have one of their anchors."""
+    transcripts = {text.transcript for text in originals}
+    documents = set(Document.objects.filter(project=project, transcript__in=transcripts).values_list("pk", flat=True))
+    for anchors in in_batches({text.anchor for text in originals} - {None}):
+        documents.update(among.filter(sentence__anchor__in=anchors).values_list("run__document", flat=True))
+    candidates = (text for ids in in_batches(documents) for text in _texts(among.filter(run__document__in=ids)))
+    return _copies(project, originals, candidates)
+
+
+def _copies(project: Project, originals: Sequence[Text], candidates: Iterable[Text]) -> Copies:
+    """The candidates come document by document."""
+    matcher = _Matcher(originals)
+    documents = [
+        (found, sentences)
+        for _document, own in groupby(candidates, lambda text: text.document)
+        if (found := matcher.copies_in(sentences := list(own)))
+    ]
+    of_withdrawn = [copy for found, _sentences in documents for copy, one in found.items() if not one.sensitive]
+    stock = _stock(project, of_withdrawn)
+    copies: Copies = {}
+    for found, sentences in documents:
+        telling = {copy: original for copy, original in found.items() if copy not in stock}
+        copies |= {copy.pk: original for copy, original in matcher.extended(telling, sentences).items()}
+    return copies
+
+
+class _Matcher:
+    def __init__(self, originals: Sequence[Text]) -> None:
+        self.by_run: dict[str, list[Text]] = defaultdict(list)
+        self.marked: dict[str, list[Text]] = defaultdict(list)
+        said: dict[int, list[str]] = defaultdict(list)
+        for original in originals:
+            for run in set(runs(original.words, RUN)):
+                self.by_run[run].append(original)
+            if original.sensitive:
+                self.marked[original.transcript].append(original)
+            said[original.document].append(original.words)
+        self.said = {document: "".join(words) for document, words in said.items()}
+
+    def copies_in(self, document: Sequence[Text]) -> dict[Text, Text]:
+        found: dict[Text, Text] = {}
+        same_words: dict[Text, list[Text]] = defaultdict(list)
+        for candidate in document:
+            alike = dict.fromkeys(one for run in runs(candidate.words, RUN) for one in self.by_run.get(run, ()))
+            for original in (*self.marked.get(candidate.transcript, ()), *alike):
+                if _is_copy(candidate, original):
+                    found[candidate] = original
+                    break
+                if candidate.words == original.words and _in_another_version(candidate, original):
+                    same_words[original].append(candidate)
+        # A sentence such as 有的 is said many times, so only the nearest one is its copy.
+        for original, equals in same_words.items():
+            found[min(equals, key=lambda text: abs(text.position - original.position))] = original
+        return found
+
+    def extended(self, found: dict[Text, Text], document: Sequence[Text]) -> dict[Text, Text]:
+        """With the sentences that are too short to tell by themselves, but go on where a copy ends."""
+        by_position, extended = {text.position: text for text in document}, dict(found)
+        for copy, original in found.items():
+            for step in (-1, 1):
+                position = copy.position + step
+                while (beside := by_position.get(position)) and beside not in extended:
+                    if beside.document == original.document or beside.words not in self.said[original.document]:
+                        break
+                    extended[beside] = original
+                    position += step
+        return extended
+
+
+def _in_another_version(candidate: Text, original: Text) -> bool:
+    return candidate.transcript == original.transcript and candidate.document != original.document
+
+
+def _is_copy(candidate: Text, original: Text) -> bool:
+    if _in_another_version(candidate, original):
+        return likeness.is_version_of(candidate.words, original.words)
+    if candidate.document == original.document and len(original.words) >= SENSITIVE_SENTENCE:
+        return original.words in candidate.words or likeness.is_copy_of(candidate.words, original.words, RUN)
+    return likeness.is_copy_of(candidate.words, original.words, RUN if original.sensitive else likeness.TELLING_LENGTH)
+
+
+def _stock(project: Project, found: Sequence[Text]) -> set[Text]:
+    """The copies of a withdrawn document that are an interviewer's words: a question by itself, or what many say."""
+    common: set[int | None] = set()
+    for anchors in in_batches({copy.anchor for copy in found}):
+        saying = Sentence.unfiltered.filter(document__project=project, anchor__in=anchors).values("anchor")
+        counts = saying.annotate(transcripts=Count("document__transcript", distinct=True))
+        common.update(counts.filter(transcripts__gte=STOCK_TRANSCRIPTS).values_list("anchor", flat=True))
+    places = {(copy.document, copy.position) for copy in found}
+
+    def stands_alone(copy: Text) -> bool:
+        return places.isdisjoint([(copy.document, copy.position - 1), (copy.document, copy.position + 1)])
+
+    return {copy for copy in found if copy.anchor in common or (copy.is_question and stands_alone(copy))}
+
+
+def _borrowers(project: Project, original: Text) -> set[int]:
+    """The sentences nearby with a draft or an answer that takes text from the original."""
+    passages = gate.passages_of(SentenceState.unfiltered.filter(pk=original.pk), sensitive=False)
+    reach = (original.position - gate.WIDEST_CONTEXT, original.position + gate.WIDEST_CONTEXT)
+    near = gate.sentences(project).filter(sentence__document=original.document, sentence__position__range=reach)
+    answers = Annotation.unfiltered.filter(sentence__in=near.values("pk"))
+    rows = answers.values_list("sentence", "written_text", "sentence__spoken_text")
+    return {pk for pk, written, spoken in rows if passages.are_in(written, spoken)}

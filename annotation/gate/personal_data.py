@@ -1,0 +1,38 @@
+"""The personal data that a project knows of: what its documents give evidence for, and what a lead has decided."""
+
+import secrets
+from functools import lru_cache
+
+from corpus import mentions
+from corpus.known import Known
+from corpus.models import Decision, Evidence, Project
+from corpus.personal import NAME
+
+
+@lru_cache(maxsize=16)
+def _known(project: int, _stamp: str) -> tuple[Known, bool]:
+    names, masking = Project.objects.values_list("private_names", "masking").get(pk=project)
+    decisions = list(Decision.objects.filter(project=project).order_by("pk"))
+    kept = {decision.value for decision in decisions if not decision.replace}
+    # Withheld documents count too: a name that one of them introduces may be said in another.
+    evidence = Evidence.objects.filter(document__project=project).order_by("pk").values_list("value", "kind")
+    replaced = {value: kind for value, kind in evidence if value not in kept}
+    replaced |= {decision.value: decision.kind for decision in decisions if decision.replace}
+    replaced |= {mentions.value_of(NAME, name): NAME for name in names}
+    return Known(replaced, kept), masking
+
+
+def personal_data_of(project: Project) -> Known:
+    return _known(project.pk, project.personal_stamp)[0]
+
+
+def masked_for_models(project: Project) -> Known | None:
+    """None if a lead has turned masking off."""
+    known, masking = _known(project.pk, project.personal_stamp)
+    return known if masking else None
+
+
+def note_personal_data(project: Project) -> None:
+    """Call in the transaction that changes the evidence, the decisions or the masking."""
+    project.personal_stamp = secrets.token_hex(8)
+    project.save(update_fields=["personal_stamp"])

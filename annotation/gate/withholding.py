@@ -1,0 +1,127 @@
+"""A document whose consent is withdrawn, and a sentence excluded as sensitive, go to no model and into no release.
+Seniors may read them on a page, and so may the person who excluded the sentence."""
+
+import secrets
+from datetime import datetime
+
+from django.db.models import Q, QuerySet
+from django.shortcuts import get_object_or_404
+
+from annotation.models import Exclusion, SentenceState
+from annotation.models.work import States
+from corpus.about import WITHDRAWN
+from corpus.language import _
+from corpus.models import Document, Project, Role, User
+from corpus.models.documents import Documents
+from corpus.prepared import prepared
+from corpus.refusal import Withheld
+
+# As conditions on rows that have a run: states and slots.
+CONSENTED = ~Q(run__document__consent=WITHDRAWN)
+# As a condition on states.
+SENSITIVE = Q(exclusion__reason=Exclusion.Reason.SENSITIVE)
+
+
+def is_withdrawn(document: Document) -> bool:
+    return document.consent == WITHDRAWN
+
+
+def is_sensitive(reason: str | None) -> bool:
+    """Of the reason for a sentence's exclusion, if it has one."""
+    return reason == Exclusion.Reason.SENSITIVE
+
+
+def documents(project: Project) -> Documents:
+    return Document.objects.of(project).exclude(consent=WITHDRAWN)
+
+
+def withdrawn_documents(project: Project) -> Documents:
+    return Document.objects.of(project).filter(consent=WITHDRAWN)
+
+
+def sentences(project: Project) -> States:
+    """Those whose text may go to any member, to a model and into a release."""
+    return counted(project).exclude(SENSITIVE)
+
+
+def counted(project: Project) -> States:
+    """For counts. A sensitive sentence is among them, since it keeps its place."""
+    return SentenceState.unfiltered.of(project).filter(CONSENTED)
+
+
+def listed(project: Project, role: Role, document: Document | None) -> States:
+    """The rows of a list, where a sensitive one has no text. A withdrawn document is listed only by itself."""
+    if document is None:
+        return counted(project)
+    if is_withdrawn(document) and role < Role.SENIOR:
+        raise Withheld(_("This document is withheld, because its speaker has withdrawn consent."))
+    return SentenceState.unfiltered.of(project).filter(run__document=document)
+
+
+def why_withheld(state: SentenceState) -> str:
+    """Empty if it is not."""
+    if is_withdrawn(state.sentence.document):
+        return _("This document is withheld, because its speaker has withdrawn consent.")
+    if state.exclusion and is_sensitive(state.exclusion.reason):
+        return _("This sentence is withheld, because it was excluded as sensitive.")
+    return ""
+
+
+def may_read(user: User, role: Role, state: SentenceState) -> bool:
+    if is_withdrawn(state.sentence.document):
+        return role >= Role.SENIOR
+    if state.exclusion and is_sensitive(state.exclusion.reason):
+        return may_read_sensitive(user, role, state.exclusion.author_id)
+    return True
+
+
+def may_read_sensitive(user: User, role: Role, excluded_by: int | None) -> bool:
+    return role >= Role.SENIOR or excluded_by == user.pk
+
+
+def opened(project: Project, user: User, role: Role, pk: int) -> SentenceState:
+    """One sentence for a person's page. Raises Http404 or Withheld."""
+    found = SentenceState.unfiltered.of(project).select_related("sentence__document", "exclusion")
+    state = get_object_or_404(found, pk=pk)
+    if not may_read(user, role, state):
+        raise Withheld(why_withheld(state))
+    return state
+
+
+def may_hear(project: Project, role: Role, document: Document) -> bool:
+    """A recording is served whole, so one sensitive sentence in any version of its transcript withholds all of it."""
+    if is_withdrawn(document):
+        return False
+    return role >= Role.SENIOR or not (project.withheld_stamp and _sensitive_in(project.pk, document.transcript))
+
+
+@prepared
+def _sensitive_in(project: int, transcript: str) -> QuerySet[Exclusion, int]:
+    marked = Exclusion.objects.filter(reason=Exclusion.Reason.SENSITIVE, lifted_at=None)
+    own = marked.filter(sentence__document__project=project, sentence__document__transcript=transcript)
+    return own.values_list("pk", flat=True)[:1]
+
+
+def marked_since(project: Project, moment: datetime) -> set[int]:
+    """The documents with a sentence that is sensitive now, and was not then."""
+    marked = SentenceState.unfiltered.filter(SENSITIVE, project=project, exclusion__created_at__gt=moment)
+    return set(marked.values_list("sentence__document", flat=True))
+
+
+def note_withholding(project: Project) -> None:
+    """Call in the transaction that withholds text, or lets it out again."""
+    project.withheld_stamp = secrets.token_hex(8)
+    project.save(update_fields=["withheld_stamp"])
+
+
+@prepared
+def _stamps(project: int) -> QuerySet[Project, tuple[str, str]]:
+    return Project.objects.filter(pk=project).values_list("withheld_stamp", "personal_stamp")
+
+
+def stamp(project: Project) -> tuple[str, str]:
+    """Changes whenever the gate would answer a job differently. The gate goes by the project as it was loaded, and this
+    brings it up to date, so whatever outlives a request calls it before it reads."""
+    (stamps,) = _stamps(project.pk)
+    project.withheld_stamp, project.personal_stamp = stamps
+    return stamps

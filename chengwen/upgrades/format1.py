@@ -1,0 +1,69 @@
+"""From storage format 1, which grouped documents by their names and kept examples as text."""
+
+from django.db import connection
+
+from annotation import consent, copies, evidence, gate, speakers, transcripts
+from annotation.merging import NewDocument, NewSentence, new_transcript
+from annotation.models import SentenceState, Status
+from chengwen.upgrades import examples, interleaved, pseudonyms
+from corpus import about
+from corpus.batches import in_batches
+from corpus.likeness import anchor_of
+from corpus.models import Batch, Document, Project, Sentence
+from corpus.records import Record
+from corpus.script import comparable
+
+
+def upgrade(project: Project) -> None:
+    pseudonyms.keep(project)
+    examples.refer(project)
+    for batch in project.batches.filter(published=True).order_by("pk"):
+        interleaved.part(batch)
+        _read_documents(batch)
+    _withhold(project)
+    gate.note_personal_data(project)
+    own = SentenceState.unfiltered.filter(project=project)
+    own.filter(status=Status.OPEN, run__settled=False, blind=False, draft__isnull=False).update(draft_exposed=True)
+    for document in Document.objects.of(project).exclude(context_speakers=[]):
+        speakers.apply(document, own.filter(run__document=document, sentence__exclusions=None))
+
+
+def _read_documents(batch: Batch) -> None:
+    """Gives its documents what an import now does: anchors, evidence of personal data, and their transcripts."""
+    project, rows, documents = batch.project, list(batch.documents.order_by("pk")), []
+    for row in rows:
+        current = row.sentences.filter(retired=False).order_by("position")
+        said = list(current.values_list("pk", "spoken_text", "speaker", "given"))
+        _store_anchors([(anchor_of(comparable(text)), pk) for pk, text, _speaker, _given in said])
+        sentences = [
+            NewSentence(Record(text, id=given.get("id"), speaker=speaker)) for _pk, text, speaker, given in said
+        ]
+        records = [sentence.record for sentence in sentences]
+        evidence.store(project, evidence.rows_of(row, [r.spoken_text for r in records], (r.speaker for r in records)))
+        documents.append(NewDocument(row.name, row.family, row.numbered, row.about, [], sentences, new_transcript()))
+    earlier = Document.objects.of(project).filter(batch__lt=batch.pk)
+    for row, placed in zip(rows, transcripts.among_their_kin(earlier, documents), strict=True):
+        row.transcript, row.family = placed.transcript, placed.family
+    Document.objects.bulk_update(rows, ["transcript", "family"], batch_size=500)
+
+
+def _store_anchors(pairs: list[tuple[int | None, int]]) -> None:
+    """bulk_update would take many minutes for a million."""
+    with connection.cursor() as cursor:
+        for chunk in in_batches(pairs):
+            cursor.executemany(f"UPDATE {Sentence._meta.db_table} SET anchor = %s WHERE id = %s", chunk)
+
+
+def _withhold(project: Project) -> None:
+    documents = Document.objects.of(project)
+    # A table's 授权 column was taken for the licence, also where it said no.
+    refused = [one for one in documents.filter(consent="") if about.consent_in(one.licence) == about.WITHDRAWN]
+    for document in (*gate.withdrawn_documents(project), *refused):
+        consent.record(project, document, about.WITHDRAWN)
+    for erasure in project.erasures.filter(done=False):
+        documents.filter(pk__in=erasure.documents).update(erasing=True)
+    own = SentenceState.unfiltered.of(project)
+    if own.filter(gate.SENSITIVE | ~gate.CONSENTED).exists():
+        copies.withhold_copies_of(project, own.filter(gate.SENSITIVE, exclusion__original=None))
+        copies.exclude(project, copies.find_among(project, own))
+        gate.note_withholding(project)
