@@ -1,0 +1,42 @@
+import os
+
+import pytest
+
+from annotation.gate import withholding as gate_withholding
+from evaluation import scrubbing
+from evaluation.releases import withholding
+from llm_jobs.calling import Caller
+from tests.privacy.walk import OPENING, STEPS, Leak, Walk
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def walk(reviewer, colleague, senior, admin, llm, settings, tmp_path, tmp_path_factory):
+    settings.HOME = tmp_path
+    return lambda seed: Walk(seed, llm, tmp_path_factory.mktemp("backups"))
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_WALKS", "3"))))
+def test_whatever_people_do_withheld_text_is_on_no_page_in_no_request_and_in_no_file(walk, llm, settings, seed):
+    walked = walk(seed)
+    walked.run()
+    assert walked.marks_seen and walked.erased and len(llm.requests) > 10
+    # By chance a step may find nothing to work on, but a walk in which many do shows little.
+    assert len({*STEPS, *(f"{kind} job" for kind in settings.JOB_KINDS)} - walked.succeeded) <= 5
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "bypass", "steps", "where"),
+    [
+        (gate_withholding, "may_read", lambda *_given: True, ["exclude"], "/projects/talks/"),
+        (withholding, "reason", lambda *_given, **_named: "", ["withdraw"], "release v1"),
+        (Caller, "_gate_has_changed", lambda _caller: False, ["run_jobs"] * 2, "a request to the model"),
+        (scrubbing, "_unquote_columns", lambda *_given: None, ["import_columns", "erase"], " has .* erase$"),
+    ],
+    ids=["page", "release", "job", "erasure"],
+)
+def test_the_walk_finds_a_place_where_the_gate_is_bypassed(walk, monkeypatch, owner, name, bypass, steps, where):
+    monkeypatch.setattr(owner, name, bypass)
+    with pytest.raises(Leak, match=where):
+        walk(0).take(*OPENING, *steps)

@@ -1,0 +1,465 @@
+"""A random walk through every feature, with marked text, that looks for the withheld marks after each step.
+
+It keeps its own account of what is withheld, and asks the gate nothing. Pages come from the URL table and jobs from
+JOB_KINDS, so a new one is walked without being named here. A new action needs a method that `@step` marks.
+"""
+
+import io
+import json
+import random
+import re
+import shutil
+import subprocess
+import zipfile
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
+from django.db import connection, connections
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+
+from annotation import (
+    adjudication,
+    discussion,
+    examples,
+    exclusions,
+    gold,
+    labels,
+    metadata,
+    process,
+    repairs,
+    speakers,
+)
+from annotation.models import Kind, SentenceState
+from chengwen import backups
+from corpus import guidelines, tokens
+from corpus.models import Document, Project, Sentence, User
+from corpus.records import Answer, Tag
+from corpus.refusal import Refusal
+from evaluation import erasure
+from evaluation.experiments import planning
+from evaluation.experiments.designs import Design
+from evaluation.models import Release
+from evaluation.releases.contents import Options
+from evaluation.releases.making import Order
+from evaluation.releases.writers import FORMATS
+from evaluation.training import jobs as training
+from llm_jobs import briefs, jobs, redrafting, trials
+from llm_jobs.models import Job
+from tests.films import wav
+from tests.scenes import finish, jsonl, load, release_of, review, screen, srt, states, work
+
+CHARACTERS = "梧桐槐榆枫桦杉柚橙柿椒蔗藕荠葵薇莺鹭鸥鹊雁鲤鲫鳝蟹螺蚕蝉蜂蝶砚笺笛箫鼓磬锄镰犁耙篓筐坛瓮炉灶檐廊"
+MARK_LENGTH = 10
+STEPS = []
+OPENING = ["import_new"] * 4 + ["review", "review", "add_example", "quote", "quote", "release"]
+
+
+class Leak(AssertionError):
+    pass
+
+
+class NothingToChoose(Exception):
+    pass
+
+
+def step(method):
+    STEPS.append(method.__name__)
+    return method
+
+
+class Walk:
+    """`rui` is the reviewer who must see nothing. Others do the withholding."""
+
+    def __init__(self, seed, llm, outside):
+        self.dice, self.llm, self.outside = random.Random(seed), llm, outside
+        self.marks = {}  # of each interview, two for each sentence
+        self.sensitive, self.withdrawn, self.erased = {}, set(), set()
+        self.requests_checked, self.during_a_call, self.done = 0, None, []
+        self.marks_seen, self.succeeded = set(), set()
+        llm.script = self.answer_as_a_model
+        self.sign_in()
+
+    def sign_in(self):
+        self.project = Project.objects.get(name="talks")
+        self.rui, self.kai, self.sen, self.ada = (User.objects.get(username=n) for n in ("rui", "kai", "sen", "ada"))
+        self.reviewer, self.admin = (self.client_of(user) for user in (self.rui, self.ada))
+
+    def client_of(self, user):
+        user.tokens.all().delete()
+        client = Client(HTTP_HOST="127.0.0.1", HTTP_AUTHORIZATION=f"Bearer {tokens.issue(user, 'walk')}")
+        client.force_login(user)
+        return client
+
+    def run(self):
+        """Each step comes at least once. Withholding comes early, so that most steps have something to leak."""
+        rest = [*STEPS, *self.dice.choices(STEPS, k=4)]
+        self.dice.shuffle(rest)
+        self.take(*OPENING, self.dice.choice(["exclude", "withdraw"]), *rest, "erase")
+
+    def take(self, *names):
+        for name in names:
+            self.done.append(name)
+            self.project = Project.objects.get(pk=self.project.pk)
+            for _try in range(3):
+                with suppress(Refusal, NothingToChoose):
+                    getattr(self, name)()
+                    self.succeeded.add(name)
+                    break
+            self.look()
+
+    def choose(self, among):
+        if not (among := list(among)):
+            raise NothingToChoose
+        return self.dice.choice(among)
+
+    # What is withheld, by this walk's own account.
+
+    @property
+    def withheld(self):
+        of_interviews = (mark for name in self.withdrawn | self.erased for mark in self.marks[name])
+        return {*of_interviews, *(mark for marks in self.sensitive.values() for mark in marks)}
+
+    def new_marks(self):
+        return ["".join(self.dice.sample(CHARACTERS, MARK_LENGTH)) for _mark in range(6)]
+
+    def all_marks(self):
+        return [mark for marks in self.marks.values() for mark in marks]
+
+    def marks_in(self, text, marks=None):
+        """Either end is enough, as it stands or as JSON escapes it."""
+        ends = ((mark, end) for mark in (self.all_marks() if marks is None else marks) for end in (mark[:6], mark[-6:]))
+        return {mark for mark, end in ends if end in text or json.dumps(end)[1:-1] in text}
+
+    def interview_of(self, document):
+        said = "".join(document.sentences.values_list("spoken_text", flat=True))
+        return next(name for name, marks in self.marks.items() if self.marks_in(said, marks))
+
+    def any_state(self, **lookups):
+        found = SentenceState.unfiltered.of(self.project).filter(**lookups).select_related("sentence__document")
+        return self.choose(found.order_by("pk"))
+
+    def any_document(self, **lookups):
+        return self.choose(Document.objects.of(self.project).filter(**lookups).order_by("pk"))
+
+    def any_mark(self):
+        return self.choose([mark for name, marks in self.marks.items() if name not in self.erased for mark in marks])
+
+    def sentences_of(self, name):
+        marks = self.marks[name]
+        return [f"嗯{first}，{second}。" for first, second in zip(marks[::2], marks[1::2], strict=True)]
+
+    # Looking.
+
+    def look(self):
+        self.check_requests()
+        if not (self.withheld or self.done[-1] == "release"):
+            return
+        for where, text in self.pages():
+            self.check(where, text, self.withheld)
+            self.marks_seen |= self.marks_in(text)
+        for where, text in self.downloads():
+            self.check(where, text, self.withheld)
+        if self.erased:
+            for where, text in self.files():
+                self.check(where, text, [mark for name in self.erased for mark in self.marks[name]])
+
+    def check(self, where, text, marks):
+        if found := self.marks_in(text, marks):
+            raise Leak(f"{where} has {min(found)} after {', '.join(self.done)}")
+
+    def check_requests(self):
+        for request in self.llm.requests[self.requests_checked :]:
+            self.check("a request to the model", json.dumps(request["body"], ensure_ascii=False), request["withheld"])
+        self.requests_checked = len(self.llm.requests)
+
+    def pages(self):
+        ids = sorted(
+            {pk for model in (Sentence, Document, Job) for pk in model._base_manager.values_list("pk", flat=True)}
+        )
+        queries = [f"?document={pk}" for pk in Document.objects.values_list("pk", flat=True)]
+        queries += ["?q=，", "?version=1", "?version=2", "?label=4"]
+        for route in routes(get_resolver().url_patterns):
+            if not route.startswith(("projects/", "api/projects/")):
+                continue
+            address = "/" + re.sub("<(?:str|path):.*?>", "talks", route)
+            with_id = re.sub("<int:.*?>", "{}", address)
+            if self.visit(with_id.format(10**9, 10**9)).status_code == 403:  # not for a reviewer
+                continue
+            for one in (
+                [with_id.format(pk, pk) for pk in ids] if with_id != address else [address + q for q in ["", *queries]]
+            ):
+                yield one, text_of(self.visit(one))
+
+    def visit(self, address):
+        response = self.reviewer.get(address)
+        return self.reviewer.post(address) if response.status_code == 405 else response
+
+    def downloads(self):
+        yield "the dump", text_of(self.admin.get("/projects/talks/export/dump.jsonl"))
+        for release in Release.objects.filter(published=True):
+            yield f"release {release.name}", text_of(self.admin.get(f"/projects/talks/export/{release.pk}.zip"))
+            address = f"/api/projects/talks/releases/{release.pk}/files/full.jsonl"
+            yield address, text_of(self.admin.get(address))
+
+    def files(self):
+        """PostgreSQL's own files are out of reach, so a backup stands for its rows."""
+        database = Path(str(connection.settings_dict["NAME"]))
+        own = database.parent.glob(f"{database.name}*") if connection.vendor == "sqlite" else ()
+        for path in (*Path(settings.HOME).rglob("*"), *own):
+            if path.is_file():
+                yield path.name, unpacked(bytes_of(path))
+        if connection.vendor != "sqlite":
+            yield "a backup", unpacked(self.backup().read_bytes())
+
+    def backup(self):
+        path = self.outside / f"{len(list(self.outside.iterdir()))}.zip"
+        backups.write(path)
+        return path
+
+    def answer_as_a_model(self, question):
+        """On the endpoint's thread. Jobs here make one call at a time, so the next leaves after this has answered."""
+        self.llm.requests[-1]["withheld"] = self.withheld
+        if action := self.during_a_call:
+            self.during_a_call = None
+            with suppress(Refusal, NothingToChoose):
+                action()
+            connections.close_all()
+        if "lines" in question:
+            return json.dumps({"sentences": [line + "。" for line in question["lines"]]})
+        said = question["sentence"].removeprefix("嗯")
+        return json.dumps({"written_text": said, "error_type": [4], "translation": "text"})
+
+    # The steps.
+
+    @step
+    def import_new(self):
+        name = f"访谈{len(self.marks)}"
+        self.marks[name] = self.new_marks()
+        self.load_table(name, name, self.sentences_of(name))
+        document = Document.objects.latest("pk")
+        self.admin.post(f"/projects/talks/documents/{document.pk}/attach/", {"recording": recording(self.marks[name])})
+
+    def load_table(self, file_name, name, texts, mended=""):
+        rows = [
+            {"document": name, "id": n, "speaker": "问答"[n % 2], "text": text, "ref": text[1:] + mended}
+            | {"labels": [4], "上一句": texts[n - 1] if n else ""}
+            | ({"context": "".join(texts)} if self.dice.random() < 0.3 else {})
+            for n, text in enumerate(texts)
+        ]
+        load(self.project, {f"{file_name}.jsonl": jsonl(rows)})
+
+    @step
+    def import_again(self):
+        name = self.choose(sorted(set(self.marks) - self.erased))
+        texts, copy = self.sentences_of(name), f"副本{len(self.done)}"
+        match self.dice.choice(["corrected", "renamed", "subtitles", "excerpt"]):
+            case "corrected":
+                self.load_table(name, name, [text.replace("嗯", "啊") for text in texts], mended=str(len(self.done)))
+            case "renamed":
+                self.load_table(copy, copy, texts)
+            case "subtitles":
+                load(self.project, {f"{copy}.srt": srt(*((2000, mark) for mark in self.marks[name])).encode()})
+            case "excerpt":
+                self.load_table(copy, copy, texts[1:])
+
+    @step
+    def import_columns(self):
+        """Another interview, with a column that quotes all the others."""
+        quoted = "，".join(mark for name, marks in self.marks.items() if name not in self.erased for mark in marks)
+        self.marks[name := f"对照{len(self.marks)}"] = self.new_marks()
+        rows = [{"text": text, "ref": text, "参照": quoted} for text in self.sentences_of(name)]
+        load(self.project, {f"{name}.jsonl": jsonl(rows)}, as_final=True)
+
+    @step
+    def review(self):
+        def keep_the_words(state):
+            note = self.any_mark() if self.dice.random() < 0.3 else ""
+            return Answer(state.sentence.spoken_text.lstrip("嗯啊"), (Tag("4", note=note),))
+
+        for user in (self.rui, self.kai):
+            work(self.project, user, keep_the_words, most=4)
+
+    @step
+    def borrow(self):
+        """A rewrite that takes a clause from the sentence before it."""
+        state = self.any_state(status="open", sentence__position__gt=1)
+        before = Sentence.unfiltered.get(
+            document=state.sentence.document_id, position=state.sentence.position - 1, retired=False
+        )
+        review(self.project, self.kai, state, before.spoken_text[-11:] + state.sentence.spoken_text, 1)
+
+    @step
+    def repair(self):
+        state = self.any_state(exclusion=None)
+        repairs.correct(self.project, self.sen, state.pk, "那个" + state.sentence.spoken_text, state.sentence.speaker)
+
+    @step
+    def split(self):
+        state = self.any_state(exclusion=None, sentence__spoken_text__contains="，")
+        repairs.correct(self.project, self.sen, state.pk, state.sentence.spoken_text.replace("，", "。\n"), "")
+
+    @step
+    def flag(self):
+        user = self.dice.choice([self.rui, self.kai])
+        discussion.raise_flag(self.project, user, screen(self.any_state()), f"@rui 和“{self.any_mark()}”是一回事吗")
+
+    @step
+    def rule(self):
+        state = self.any_state(exclusion=None)
+        last = state.sentence.annotations.filter(kind=Kind.VERDICT, pk__gt=state.since).last()
+        given = Answer(state.sentence.spoken_text.lstrip("嗯啊"), (Tag("3"),))
+        adjudication.rule(self.project, self.sen, screen(state, last), given, f"同“{self.any_mark()}”")
+
+    @step
+    def add_example(self):
+        for _example in range(3):
+            examples.add(self.project, self.sen, self.any_state(status="final"), f"比较“{self.any_mark()}”")
+
+    @step
+    def make_gold(self):
+        gold.choose(self.project, self.sen, self.any_state(status="final").pk, f"留意“{self.any_mark()}”")
+
+    @step
+    def quote(self):
+        """In the guideline, the prompt and a label's definition."""
+        last, prompt = guidelines.current(self.project), briefs.current_prompt(self.project)
+        quoted = "".join(f"\n\n像“{self.any_mark()}”这样的，照抄。" for _line in range(4))
+        guidelines.revise(self.project, self.ada, last.text + quoted, last.version)
+        template = f"{prompt.template}\n例：{self.any_mark()}"
+        briefs.adopt(briefs.unsaved_prompt(self.project, self.ada, template, 2), prompt.version)
+        label = self.project.scheme.by_code["4"]
+        fields = {name: getattr(label, name) for name in labels.FIELDS} | {"definition_zh": f"如{self.any_mark()}"}
+        labels.save(self.project, label.id, fields)
+
+    @step
+    def exclude(self):
+        state = self.choose([one for one in states(self.project) if not one.exclusion_id])
+        exclusions.exclude(self.project, self.dice.choice([self.kai, self.sen]), state.pk, "sensitive")
+        self.sensitive[state.pk] = self.marks_in(state.sentence.spoken_text)
+
+    @step
+    def bring_back(self):
+        pk = self.any_state(pk__in=self.sensitive).pk
+        exclusions.bring_back(self.project, self.sen, pk)
+        del self.sensitive[pk]
+
+    @step
+    def withdraw(self):
+        metadata.describe(document := self.any_document(), {"consent": "withdrawn"})
+        self.withdrawn.add(self.interview_of(document))
+
+    @step
+    def give_consent(self):
+        metadata.describe(document := self.any_document(consent="withdrawn"), {"consent": "given"})
+        self.withdrawn.discard(self.interview_of(document))
+
+    @step
+    def choose_context(self):
+        added, removed = self.dice.sample([["问"], []], 2)
+        speakers.choose(self.any_document(), added, removed, self.ada)
+
+    @step
+    def reopen(self):
+        process.reopen(self.project, self.ada, [self.any_document().pk])
+
+    @step
+    def draft_one_again(self):
+        redrafting.redraft(self.project, self.rui, self.any_state(status="open"))
+
+    @step
+    def release(self):
+        release_of(self.project, options=Options(list(FORMATS), veil=True))
+
+    @step
+    def run_jobs(self):
+        """One of each kind. Something is withheld during the first call of each, and most often let out afterwards."""
+        self.import_new()
+        self.review()
+        for kind in self.dice.sample(list(settings.JOB_KINDS), len(settings.JOB_KINDS)):
+            withhold, let_out = self.dice.choice([(self.exclude, self.bring_back), (self.withdraw, self.give_consent)])
+            with suppress(Refusal, NothingToChoose):
+                job = getattr(self, f"start_{kind}", self.start_any)(kind)
+                Job.objects.filter(pk=job.pk).update(concurrency=1)
+                self.during_a_call = withhold
+                assert "broke down" not in finish(job).reason, kind
+                self.succeeded.add(f"{kind} job")
+                self.check_requests()
+                if self.during_a_call is None and self.dice.random() < 0.8:
+                    let_out()
+        self.during_a_call = None
+
+    def start_any(self, kind):
+        return jobs.create(self.project, kind, self.ada, drafter="llm", scope="again")
+
+    def start_segment(self, kind):
+        self.marks[name := f"字幕{len(self.marks)}"] = self.new_marks()
+        load(self.project, {f"{name}.srt": srt(*self.marks[name]).encode()})
+        return self.start_any(kind)
+
+    def start_trial(self, _kind):
+        template = briefs.current_prompt(self.project).template + "\n试一试。"
+        return trials.start(briefs.unsaved_prompt(self.project, self.ada, template, 1), "llm", self.ada)
+
+    def start_release(self, kind):
+        order = Order(Options(["coas2w", "full", "chat"], veil=True))
+        return jobs.create(self.project, kind, self.ada, details={"order": asdict(order)})
+
+    def start_experiment(self, _kind):
+        release = release_of(self.project, options=Options(by_sentence=True), ratio="1:1")
+        experiment = planning.start(planning.plan(release, Design("preference", ["llm", "rules"])), self.ada, 1)
+        return experiment.job
+
+    def start_training(self, _kind):
+        return training.start(self.project, self.ada, f"model-{len(self.done)}", "tagger", "").job
+
+    @step
+    def back_up_and_restore(self):
+        path = self.backup()
+        call_command("flush", interactive=False, verbosity=0)
+        for folder in (settings.RELEASES_DIR, settings.MODELS_DIR, settings.MEDIA_DIR):
+            shutil.rmtree(folder, ignore_errors=True)
+        backups.restore(path)
+        self.sign_in()
+
+    @step
+    def erase(self):
+        name = self.interview_of(document := self.any_document())
+        assert erasure.erase(document, self.ada).done
+        self.erased.add(name)
+
+
+def routes(patterns, prefix=""):
+    for pattern in patterns:
+        route = prefix + str(pattern.pattern)
+        yield from routes(pattern.url_patterns, route) if isinstance(pattern, URLResolver) else [route]
+
+
+def recording(marks):
+    """Sound, followed by what is said in it, so that a download of it can be searched like a page."""
+    return SimpleUploadedFile("talk.wav", wav() + "".join(marks).encode())
+
+
+def text_of(response):
+    assert response.status_code < 500
+    return unpacked(response.getvalue())
+
+
+def bytes_of(path):
+    """Closing a file that SQLite has open in this process would drop its locks, so another process reads those."""
+    return (
+        subprocess.run(["cat", path], capture_output=True, check=False).stdout
+        if "sqlite3" in path.name
+        else path.read_bytes()
+    )
+
+
+def unpacked(data):
+    if not data.startswith(b"PK\x03\x04"):
+        return data.decode(errors="ignore")
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return "".join(unpacked(archive.read(name)) for name in archive.namelist())
