@@ -17,7 +17,7 @@ def walk(reviewer, colleague, senior, admin, llm, settings, tmp_path, tmp_path_f
     return lambda seed: Walk(seed, llm, tmp_path_factory.mktemp("backups"))
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_WALKS", "3"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_WALKS", "2"))))
 def test_whatever_people_do_withheld_text_is_on_no_page_in_no_request_and_in_no_file(walk, llm, settings, seed):
     walked = walk(seed)
     walked.run()

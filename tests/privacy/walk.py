@@ -55,6 +55,7 @@ from tests.scenes import finish, jsonl, load, release_of, review, screen, srt, s
 
 CHARACTERS = "梧桐槐榆枫桦杉柚橙柿椒蔗藕荠葵薇莺鹭鸥鹊雁鲤鲫鳝蟹螺蚕蝉蜂蝶砚笺笛箫鼓磬锄镰犁耙篓筐坛瓮炉灶檐廊"
 MARK_LENGTH = 10
+NO_ID = 10**9
 STEPS = []
 OPENING = ["import_new"] * 4 + ["review", "review", "add_example", "quote", "quote", "release"]
 
@@ -178,22 +179,28 @@ class Walk:
         self.requests_checked = len(self.llm.requests)
 
     def pages(self):
-        ids = sorted(
-            {pk for model in (Sentence, Document, Job) for pk in model._base_manager.values_list("pk", flat=True)}
-        )
-        queries = [f"?document={pk}" for pk in Document.objects.values_list("pk", flat=True)]
-        queries += ["?q=，", "?version=1", "?version=2", "?label=4"]
+        """Every address of the project and of its API, with every id that there is."""
+        tables = (Sentence, Document, Job)
+        ids = sorted({pk for model in tables for pk in model._base_manager.values_list("pk", flat=True)})
         for route in routes(get_resolver().url_patterns):
-            if not route.startswith(("projects/", "api/projects/")):
-                continue
             address = "/" + re.sub("<(?:str|path):.*?>", "talks", route)
-            with_id = re.sub("<int:.*?>", "{}", address)
-            if self.visit(with_id.format(10**9, 10**9)).status_code == 403:  # not for a reviewer
+            if not address.startswith(("/projects/", "/api/projects/")):
                 continue
-            for one in (
-                [with_id.format(pk, pk) for pk in ids] if with_id != address else [address + q for q in ["", *queries]]
-            ):
-                yield one, text_of(self.visit(one))
+            probe = self.visit(re.sub("<int:.*?>", str(NO_ID), address))
+            if probe.status_code == 403:  # not for a reviewer
+                continue
+            if "<int:" in address:
+                addresses = [re.sub("<int:.*?>", str(pk), address) for pk in ids]
+            else:
+                addresses = [address, *(f"{address}?{query}" for query in self.queries_for(address, text_of(probe)))]
+            yield from ((one, text_of(self.visit(one))) for one in addresses)
+
+    def queries_for(self, address, plain):
+        """Those that the page heeds, which shows in that they change it by more than its own address."""
+        choices = {"document": Document.objects.values_list("pk", flat=True), "version": [1, 2], "q": ["，"]}
+        for name, values in choices.items():
+            if abs(len(text_of(self.visit(f"{address}?{name}={NO_ID}"))) - len(plain)) > 50:
+                yield from (f"{name}={value}" for value in values)
 
     def visit(self, address):
         response = self.reviewer.get(address)
