@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from annotation import copies, gate, speakers
+from annotation.merging import new_transcript
 from annotation.models import SentenceState
 from corpus.about import WITHDRAWN
 from corpus.language import _, some_of
@@ -20,6 +21,7 @@ class Change:
 
     withdrawn: tuple[str, ...] = ()
     given_back: tuple[str, ...] = ()
+    held_by: tuple[str, ...] = ()  # their own withdrawal stands, so nothing was given back
     copies: int = 0  # sentences of other transcripts
 
 
@@ -28,13 +30,20 @@ def transcript_of(document: Document) -> Documents:
 
 
 def record(project: Project, document: Document, consent: str) -> Change:
+    """A withdrawal ends only on the document that it was recorded for."""
     with transaction.atomic():
         project.lock()
+        document.refresh_from_db(fields=["transcript"])
         documents = transcript_of(document)
         if documents.filter(erasing=True).exists() and consent != WITHDRAWN:
             raise Conflict(_("“{name}” is being erased, so its consent stays withdrawn.", name=document.name))
-        turned = [one for one in documents if gate.is_withdrawn(one) != (consent == WITHDRAWN)]
-        documents.update(consent=consent)
+        own, others = documents.filter(pk=document.pk), documents.exclude(pk=document.pk)
+        if consent != WITHDRAWN and (held_by := tuple(_withdrawing(others).values_list("name", flat=True))):
+            own.update(consent_inherited=True)
+            return Change(held_by=held_by)
+        turned = [one for one in documents.all() if gate.is_withdrawn(one) != (consent == WITHDRAWN)]
+        others.exclude(consent=consent).update(consent=consent, consent_inherited=consent == WITHDRAWN)
+        own.update(consent=consent, consent_inherited=False)
         if not turned:
             return Change()
         gate.note_withholding(project)
@@ -48,6 +57,28 @@ def record(project: Project, document: Document, consent: str) -> Change:
         return Change(given_back=names)
 
 
+def part(document: Document) -> list[Change]:
+    """For a document that only looks like the others of its transcript. A withdrawal stays where it was recorded, and
+    still covers the sentences that copy that document."""
+    project = document.project
+    with transaction.atomic():
+        project.lock()
+        document.refresh_from_db()
+        if document.erasing:
+            raise Conflict(_("“{name}” is being erased, so its consent stays withdrawn.", name=document.name))
+        other = transcript_of(document).exclude(pk=document.pk).first()
+        if other is None:
+            return []
+        document.transcript = new_transcript()
+        document.save(update_fields=["transcript"])
+        freed = [one for one in (document, other) if gate.is_withdrawn(one) and not _withdrawing(transcript_of(one))]
+        return [record(project, one, "") for one in freed]
+
+
+def _withdrawing(documents: Documents) -> Documents:
+    return documents.filter(consent=WITHDRAWN, consent_inherited=False)
+
+
 def in_words(changes: Iterable[Change]) -> list[str]:
     changes, notes = list(changes), []
     if withdrawn := [name for change in changes for name in change.withdrawn]:
@@ -56,4 +87,11 @@ def in_words(changes: Iterable[Change]) -> list[str]:
         notes.append(_("Sentences of other documents that copy their text, and are now withheld too: {n}.", n=count))
     if given_back := [name for change in changes for name in change.given_back]:
         notes.append(_("Consent is no longer withdrawn for: {names}.", names=some_of(given_back)))
+    if held_by := list(dict.fromkeys(name for change in changes for name in change.held_by if name not in given_back)):
+        notes.append(
+            _(
+                "Consent stays withdrawn, because it was withdrawn for the same transcript under: {names}.",
+                names=some_of(held_by),
+            )
+        )
     return notes

@@ -17,13 +17,15 @@ from annotation.models import Annotation, Exclusion, SentenceState
 from annotation.models.work import States
 from corpus import likeness
 from corpus.batches import in_batches
-from corpus.models import Document, Project, Sentence
+from corpus.models import Document, Project, Sentence, User
 from corpus.passages import RUN, SENSITIVE_SENTENCE, runs
 from corpus.script import comparable
 
 # What so many transcripts say is an interviewer's script or a programme's opening, and not one speaker's own.
 STOCK_TRANSCRIPTS = 4
-QUESTION_ENDS = ("？", "?")
+# So is a greeting or a farewell that two longer recordings share, this near to their start or end.
+EDGE, LONGER_RECORDING = 3, 20
+PART, MOST_PARTS = 6, 8  # a sentence is looked for in so many parts of this length
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -37,6 +39,7 @@ class Text:
     anchor: int | None
     words: str
     is_question: bool
+    at_edge: bool
     sensitive: bool
     excluded_by: int | None
 
@@ -46,12 +49,9 @@ Copies = dict[int, Text]  # by the id of each copy, its original
 
 def withhold_copies_of(project: Project, originals: States) -> int:
     """For sentences that have just been withheld. Returns how many others that covers."""
-    texts = list(_texts(originals))
-    found = _search(project, texts, gate.sentences(project))
-    for original in texts:
-        if original.sensitive:
-            found |= dict.fromkeys(_borrowers(project, original), original)
-    return exclude(project, found)
+    texts, among = list(_texts(originals)), gate.sentences(project)
+    reworded = _saying_a_part(texts[0], among) if len(texts) == 1 else ()
+    return exclude(project, _search(project, texts, among, reworded))
 
 
 def outside_of(project: Project, documents: Sequence[int]) -> set[int]:
@@ -63,6 +63,22 @@ def outside_of(project: Project, documents: Sequence[int]) -> set[int]:
     standing = linked.filter(lifted_at=None).values_list("sentence", flat=True)
     brought_back = linked.exclude(lifted_by=None).values_list("sentence", flat=True)
     return {*_search(project, originals, others)}.difference(brought_back).union(standing)
+
+
+def spare(project: Project, sentences: Iterable[int], original: Sentence, user: User) -> None:
+    """Stores that a person has found these to be no copies of the original's transcript."""
+    transcript = Document.objects.filter(project=project, transcript=original.document.transcript)
+    lifted = {"lifted_by": user, "lifted_at": timezone.now()}
+    for ids in in_batches(sentences):
+        locked = states.lock_all(SentenceState.unfiltered.filter(pk__in=ids))
+        linked = Exclusion.objects.filter(sentence__in=ids, original__document__in=transcript)
+        linked.filter(lifted_at=None).update(**lifted)
+        # One that was withheld already, for a reason of its own, has no such exclusion.
+        Exclusion.objects.bulk_create(
+            Exclusion(sentence_id=pk, reason=Exclusion.Reason.SENSITIVE, original=original, **lifted)
+            for pk in set(ids).difference(linked.exclude(lifted_by=None).values_list("sentence", flat=True))
+        )
+        _fall_back(project, locked)
 
 
 def find_among(project: Project, candidates: States) -> Copies:
@@ -100,32 +116,58 @@ def release_copies_of(project: Project, originals: States) -> list[int]:
     """For sentences that are no longer withheld. A copy of another original too stays withheld. Returns the ids of
     those that it looked at."""
     locked = states.lock_all(SentenceState.unfiltered.filter(exclusion__original__in=originals.values("pk")))
-    for state in locked:
-        Exclusion.objects.filter(pk=state.exclusion_id or 0).update(lifted_at=timezone.now())
-        state.exclusion = Exclusion.objects.filter(sentence=state.pk, lifted_at=None).order_by("pk").last()
-    states.settle_all(locked, project.scheme, "exclusion")
+    for ids in in_batches([state.exclusion_id for state in locked]):
+        Exclusion.objects.filter(pk__in=ids).update(lifted_at=timezone.now())
+    _fall_back(project, locked)
     released = [state.pk for state in locked]
     for ids in in_batches(released):
         exclude(project, find_among(project, SentenceState.unfiltered.filter(pk__in=ids)))
     return released
 
 
+def _fall_back(project: Project, locked: Sequence[SentenceState]) -> None:
+    """To the latest exclusion that still stands."""
+    for state in locked:
+        state.exclusion = Exclusion.objects.filter(sentence=state.pk, lifted_at=None).order_by("pk").last()
+    states.settle_all(locked, project.scheme, "exclusion")
+
+
 def _texts(found: States) -> Iterator[Text]:
-    of_sentence = ("document", "document__transcript", "position", "anchor", "spoken_text")
+    of_sentence = ("document", "document__transcript", "document__size", "position", "anchor", "spoken_text")
     rows = found.in_order().values_list(
         "pk", *(f"sentence__{name}" for name in of_sentence), "exclusion__reason", "exclusion__author"
     )
-    for pk, document, transcript, position, anchor, spoken, reason, author in rows:
-        sensitive, is_question = gate.is_sensitive(reason), spoken.rstrip().endswith(QUESTION_ENDS)
-        excluded_by = author if sensitive else None
-        yield Text(pk, document, transcript, position, anchor, comparable(spoken), is_question, sensitive, excluded_by)
+    for pk, document, transcript, size, position, anchor, spoken, reason, author in rows:
+        sensitive = gate.is_sensitive(reason)
+        yield Text(
+            pk,
+            document,
+            transcript,
+            position,
+            anchor,
+            comparable(spoken),
+            is_question=likeness.is_question(spoken),
+            at_edge=size >= LONGER_RECORDING and not EDGE < position <= size - EDGE,
+            sensitive=sensitive,
+            excluded_by=author if sensitive else None,
+        )
 
 
-def _search(project: Project, originals: Sequence[Text], among: States) -> Copies:
-    """It reads the originals' own transcripts, and elsewhere only the documents that have one of their anchors."""
+def _saying_a_part(original: Text, among: States) -> set[int]:
+    """The documents that do. It reads every sentence, and finds those whose anchor a filler has changed."""
+    parts = list(runs(original.words, PART))[::PART][:MOST_PARTS]
+    saying = Q(*(Q(sentence__spoken_text__contains=part) for part in parts), _connector=Q.OR)
+    return set(among.filter(saying).values_list("run__document", flat=True)) if parts else set()
+
+
+def _search(project: Project, originals: Sequence[Text], among: States, also: Iterable[int] = ()) -> Copies:
+    """It reads the originals' own transcripts, the documents that have one of their anchors, and those in `also`."""
     transcripts = {text.transcript for text in originals}
     documents = set(Document.objects.filter(project=project, transcript__in=transcripts).values_list("pk", flat=True))
-    for anchors in in_batches({text.anchor for text in originals} - {None}):
+    wanted = {text.anchor for text in originals if text.anchor is not None}
+    wanted.update(*(likeness.anchors_within(text.words) for text in originals if text.sensitive))
+    documents.update(also)
+    for anchors in in_batches(wanted):
         documents.update(among.filter(sentence__anchor__in=anchors).values_list("run__document", flat=True))
     candidates = (text for ids in in_batches(documents) for text in _texts(among.filter(run__document__in=ids)))
     return _copies(project, originals, candidates)
@@ -137,13 +179,16 @@ def _copies(project: Project, originals: Sequence[Text], candidates: Iterable[Te
     documents = [
         (found, sentences)
         for _document, own in groupby(candidates, lambda text: text.document)
-        if (found := matcher.copies_in(sentences := list(own)))
+        if (found := matcher.copies_in(sentences := list(own))) or sentences[0].transcript in matcher.marked
     ]
-    of_withdrawn = [copy for found, _sentences in documents for copy, one in found.items() if not one.sensitive]
+    of_withdrawn = {copy: one for found, _sentences in documents for copy, one in found.items() if not one.sensitive}
     stock = _stock(project, of_withdrawn)
     copies: Copies = {}
     for found, sentences in documents:
         telling = {copy: original for copy, original in found.items() if copy not in stock}
+        places = [(one.position, one) for one in matcher.marked.get(sentences[0].transcript, ())]
+        places += ((copy.position, one) for copy, one in telling.items() if one.sensitive)
+        copies |= _borrowers(places, sentences)
         copies |= {copy.pk: original for copy, original in matcher.extended(telling, sentences).items()}
     return copies
 
@@ -198,13 +243,16 @@ def _in_another_version(candidate: Text, original: Text) -> bool:
 def _is_copy(candidate: Text, original: Text) -> bool:
     if _in_another_version(candidate, original):
         return likeness.is_version_of(candidate.words, original.words)
-    if candidate.document == original.document and len(original.words) >= SENSITIVE_SENTENCE:
-        return original.words in candidate.words or likeness.is_copy_of(candidate.words, original.words, RUN)
-    return likeness.is_copy_of(candidate.words, original.words, RUN if original.sensitive else likeness.TELLING_LENGTH)
+    if not original.sensitive:
+        return likeness.is_copy_of(candidate.words, original.words)
+    said_again = candidate.document == original.document and original.words in candidate.words
+    if said_again and len(original.words) >= SENSITIVE_SENTENCE:
+        return True
+    return likeness.is_copy_of_sensitive(candidate.words, original.words)
 
 
-def _stock(project: Project, found: Sequence[Text]) -> set[Text]:
-    """The copies of a withdrawn document that are an interviewer's words: a question by itself, or what many say."""
+def _stock(project: Project, found: dict[Text, Text]) -> set[Text]:
+    """The copies of a withdrawn document that are a host's words: what many say, or a lone question or greeting."""
     common: set[int | None] = set()
     for anchors in in_batches({copy.anchor for copy in found}):
         saying = Sentence.unfiltered.filter(document__project=project, anchor__in=anchors).values("anchor")
@@ -215,14 +263,20 @@ def _stock(project: Project, found: Sequence[Text]) -> set[Text]:
     def stands_alone(copy: Text) -> bool:
         return places.isdisjoint([(copy.document, copy.position - 1), (copy.document, copy.position + 1)])
 
-    return {copy for copy in found if copy.anchor in common or (copy.is_question and stands_alone(copy))}
+    return {
+        copy
+        for copy, original in found.items()
+        if copy.anchor in common or (stands_alone(copy) and (copy.is_question or (copy.at_edge and original.at_edge)))
+    }
 
 
-def _borrowers(project: Project, original: Text) -> set[int]:
-    """The sentences nearby with a draft or an answer that takes text from the original."""
-    passages = gate.passages_of(SentenceState.unfiltered.filter(pk=original.pk), sensitive=False)
-    reach = (original.position - gate.WIDEST_CONTEXT, original.position + gate.WIDEST_CONTEXT)
-    near = gate.sentences(project).filter(sentence__document=original.document, sentence__position__range=reach)
-    answers = Annotation.unfiltered.filter(sentence__in=near.values("pk"))
-    rows = answers.values_list("sentence", "written_text", "sentence__spoken_text")
-    return {pk for pk, written, spoken in rows if passages.are_in(written, spoken)}
+def _borrowers(places: Iterable[tuple[int, Text]], document: Sequence[Text]) -> Copies:
+    """The sentences near each position with a draft or an answer that takes text from the original that is there."""
+    found: Copies = {}
+    for position, original in dict.fromkeys(places):
+        near = [text.pk for text in document if abs(text.position - position) <= gate.WIDEST_CONTEXT]
+        answers = Annotation.unfiltered.filter(sentence__in=near)
+        if rows := answers.values_list("sentence", "written_text", "sentence__spoken_text"):
+            passages = gate.passages_of(SentenceState.unfiltered.filter(pk=original.pk), sensitive=False)
+            found |= {pk: original for pk, written, spoken in rows if passages.are_in(written, spoken)}
+    return found

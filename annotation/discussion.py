@@ -112,8 +112,11 @@ def may_undo(project: Project, user: User, author_id: int | None) -> bool:
     return author_id == user.pk or has_role(user, project, Role.SENIOR)
 
 
-def withdraw_flag(project: Project, user: User, sentence_id: int) -> None:
+def withdraw_flag(project: Project, user: User, sentence_id: int, shown: int = 0) -> None:
+    """`shown` is the id of the flag that the person saw."""
     with states.changing(project, sentence_id) as (state, _history):
+        if shown and state.flag_id not in (None, shown):
+            raise Conflict(_("It was flagged again since you opened this page, so nothing was withdrawn."))
         if state.flag and not may_undo(project, user, state.flag.raised_by_id):
             raise PermissionDenied
         close_flag(state, user)

@@ -47,12 +47,15 @@ def in_words(copies_withheld: int) -> str:
     return _("Excluded. Sentences that copy or quote it, and are now withheld too: {n}.", n=copies_withheld)
 
 
-def bring_back(project: Project, user: User, sentence_id: int) -> None:
+def bring_back(project: Project, user: User, sentence_id: int, shown: int = 0) -> None:
+    """`shown` is the id of the exclusion that the person saw."""
     with transaction.atomic():
         project.lock()
         with states.changing(project, sentence_id) as (state, _history):
             if (lifted := state.exclusion) is None:
                 return
+            if shown and shown != lifted.pk:
+                raise Conflict(_("Its exclusion has changed since you opened this page, so nothing was lifted."))
             if not may_undo(project, user, lifted.author_id):
                 raise PermissionDenied
             standing = state.sentence.exclusions.filter(lifted_at=None).order_by("pk")

@@ -59,14 +59,12 @@ def load(project: Project, file_name: str, data: bytes) -> tuple[int, list[str]]
     if not changes:
         raise Refusal(_("No row of the table names a document of this project."))
     with transaction.atomic():
-        # Where two parts of one transcript differ, the withdrawal holds.
         project.lock()
-        withdrawing = {document.transcript for document, (_line, typed) in changes.items() if _withdraws(typed)}
         consents = []
-        for document, (_line, typed) in changes.items():
+        # Withdrawals come first, so that they hold where two parts of one transcript differ.
+        for document, (_line, typed) in sorted(changes.items(), key=lambda item: not _withdraws(item[1][1])):
             document.project = project
-            overruled = {"consent": about.WITHDRAWN} if document.transcript in withdrawing else {}
-            consents.append(describe(document, typed | overruled))
+            consents.append(describe(document, typed))
     notes = [_("Rows that name no document were passed over: {lines}.", lines=table.list_lines(strangers))] * bool(
         strangers
     )

@@ -194,9 +194,8 @@ def _withhold(batch: Batch, pairs: Pairs, found: copies.Copies) -> int:
     for transcripts in in_batches(
         {row.transcript for row, _new in pairs if project.withheld_stamp or gate.is_withdrawn(row)}
     ):
-        withdrawn |= {
-            one.transcript: one for one in gate.withdrawn_documents(project).filter(transcript__in=transcripts)
-        }
+        own = gate.withdrawn_documents(project).filter(transcript__in=transcripts, consent_inherited=False)
+        withdrawn |= {one.transcript: one for one in own}
     for document in withdrawn.values():
         consent.record(project, document, WITHDRAWN)
     if found and withdrawn:

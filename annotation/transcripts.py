@@ -11,7 +11,6 @@ from corpus import likeness
 from corpus.batches import in_batches
 from corpus.models import Document, Sentence
 from corpus.models.documents import Documents
-from corpus.script import comparable
 
 PROBES = 32  # of a document's anchors are looked up
 COMPARED = 5  # of the documents that have most of those
@@ -33,7 +32,7 @@ class Candidate:
             texts = list(own.values_list("spoken_text", flat=True))
         else:
             texts = [sentence.record.spoken_text for sentence in self.source.sentences]
-        return likeness.Wording(list(map(comparable, texts)))
+        return likeness.Wording(texts)
 
 
 def among_their_kin(stored: Documents, documents: Sequence[NewDocument]) -> list[NewDocument]:

@@ -37,6 +37,15 @@ CONSENTS = {
 }
 # Under any heading, these can only be about consent.
 REFUSALS = "withdrawn revoked 不同意 未同意 未授权 不授权 撤回 已撤回 撤回同意 已撤销"
+WITHDRAWAL = re.compile(
+    "(?:撤回|撤销)了?(?:知情)?(?:同意|授权)|不同意(?:公开|使用|发布)|consent withdrawn|withdrew consent"
+)
+# Under a heading that may be about consent, these are a no in other words. 未经许可不得转载 is a licence.
+NO_IN_OTHER_WORDS = re.compile(
+    r"^(?:(?:否|不|不行|不可以?|no)\b|[❌✘✕×✗])|(?<!不可)撤[回销]|拒绝|反对|withdr|revoked|refus|declined|denied"
+    r"|(?:不|未|没有?|无)(?:获得?|取得|予)?(?:同意|授权|允许|愿意|签[署字]?|公开)(?:公开|使用|发布)?\b"
+)
+NONE = ("无", "没有")
 PERMISSION = re.compile("授权|许可")
 MAY_BE_CONSENT = re.compile(
     "同意|授权|许可|版权|知情|撤回|撤销|拒绝|退出|公开|使用|可用|发布|允许|共享|签署|签字|伦理"
@@ -63,6 +72,10 @@ def consent_in(text: str) -> str:
     return next((value for value, words in CONSENTS.items() if plain in (value, *words.split())), "")
 
 
+def says_no(text: str) -> bool:
+    return consent_in(text) == WITHDRAWN or bool(NO_IN_OTHER_WORDS.search(_plain(text.strip())))
+
+
 def consent_of_row(row: Mapping[str, str], roles: Mapping[str, str]) -> dict[str, str]:
     """The cells that give a row's consent, by their column. A yes or no under a heading that only might be about
     consent is refused, since taking it either way could let out a speaker who has said no."""
@@ -74,7 +87,7 @@ def consent_of_row(row: Mapping[str, str], roles: Mapping[str, str]) -> dict[str
             is_licence and meaning and PERMISSION.search(heading)
         ):
             cells[column] = text
-        elif (meaning and MAY_BE_CONSENT.search(heading)) or _plain(text.strip()) in REFUSALS.split():
+        elif _may_be_consent(heading, _plain(text.strip())):
             message = _(
                 "“{text}” under “{column}” may be about consent. If it is, name the column “consent” and put yes for "
                 "given and no for withdrawn. If not, remove it.",
@@ -85,8 +98,14 @@ def consent_of_row(row: Mapping[str, str], roles: Mapping[str, str]) -> dict[str
     return cells
 
 
+def _may_be_consent(heading: str, text: str) -> bool:
+    if text in REFUSALS.split() or WITHDRAWAL.search(text) or (text in NONE and PERMISSION.search(heading)):
+        return True
+    return bool(MAY_BE_CONSENT.search(heading) and (consent_in(text) or says_no(text)))
+
+
 def _licence(text: str) -> str:
-    if consent_in(text):
+    if consent_in(text) or says_no(text):
         raise Refusal(_("“{text}” is no licence. Record it as the consent.", text=excerpt(text)))
     return text
 

@@ -34,7 +34,7 @@ PRESENTED = re.compile(
 )
 SURNAME_FIRST = re.compile(
     rf"(?<![百同])姓(?P<surname>{SURNAME}|{HAN})(?:[^叫名\n]{{0,10}}?[,。]|{PAUSE}*+)\n?{PAUSE}{{0,4}}我?"
-    rf"(?:单?名字?[叫是]?|叫做?)(?:一个)?{PAUSE}{{0,6}}"
+    rf"(?:单?名字?[叫是]?|叫做?|(?=(?P=surname){HAN}{{2}}(?!{HAN})))(?:一个)?{PAUSE}{{0,6}}"
 )
 # Quick looks that most text fails. They take text that is not plain.
 ANY_OPEN_LEAD = re.compile("[叫姓名呼]")
@@ -155,6 +155,8 @@ def _fits_presented(name: str, ends_clause: bool) -> bool:
     """After 我是 or 我老伴, anything may follow."""
     if not names.is_full_name(name) or names.begins_with_a_word(name):
         return False
+    if ends_clause and len(name) > 2 and names.USUAL_NAME.fullmatch(name):
+        return True
     return (ends_clause or len(name) > 2) and (name.startswith(names.PLAIN_SURNAMES) or names.is_tagged_as_name(name))
 
 

@@ -83,7 +83,7 @@ class Known:
         for start, end, spelling in self._names.find(plain, NAME_BREAK):
             name, said = self._names[spelling], plain[start:end]
             if spelling == names.given_name(compact_form(name)):
-                fits = plain.endswith(CALLED, 0, start)
+                fits = plain.endswith(CALLED, 0, start) or names.stands_as_name(plain, start, end)
             elif spelling.isascii():
                 fits = not (LATIN.match(plain, end) or (start and LATIN.match(plain, start - 1)))
             else:  # two characters with a comma between them are more likely two words

@@ -1,11 +1,12 @@
-"""Whether two documents are one transcript, and whether one sentence copies another. All texts are `comparable`."""
+"""Whether two documents are one transcript, and whether one sentence copies another. Words are `comparable`."""
 
 from collections.abc import Sequence
 from zlib import crc32
 
 from rapidfuzz import fuzz
 
-from corpus.passages import RUN, SENSITIVE_SENTENCE, runs
+from corpus.passages import LATIN, RUN, SENSITIVE_SENTENCE, runs
+from corpus.script import comparable
 
 # Documents are compared in runs short enough for most to outlast proofreading.
 SHORT_RUN = 5
@@ -20,13 +21,34 @@ def anchor_of(words: str) -> int | None:
     if len(words) < RUN:
         return None
     start = words.index(max(words[: len(words) - RUN + 1]))
-    return crc32(words[start : start + RUN].encode()) >> 1
+    return _hash(words[start : start + RUN])
+
+
+def anchors_within(words: str) -> set[int]:
+    """Those that any part of the sentence may have."""
+    return set(map(_hash, runs(words, RUN)))
+
+
+def _hash(run: str) -> int:
+    return crc32(run.encode()) >> 1
+
+
+def weight(words: str) -> int:
+    """Its length, where four Latin letters say as much as one character."""
+    others = len(LATIN.sub("", words))
+    return others + (len(words) - others) // 4
+
+
+def is_question(text: str) -> bool:
+    return text.rstrip().endswith(("？", "?"))
 
 
 class Wording:
-    """A document's text, made ready to compare."""
+    """A document's spoken texts, made ready to compare. Questions are left out, since a questionnaire's are the same
+    whoever answers."""
 
-    def __init__(self, sentences: Sequence[str]) -> None:
+    def __init__(self, texts: Sequence[str]) -> None:
+        sentences = [comparable(text) for text in [text for text in texts if not is_question(text)] or texts]
         self.sentences, self.words = set(sentences), "".join(sentences)
         self.runs = set(runs(self.words, SHORT_RUN))
 
@@ -65,10 +87,18 @@ def is_version_of(words: str, original: str) -> bool:
     return fuzz.ratio(shorter, longer) >= 70 or (len(shorter) > SHORT_RUN and fuzz.partial_ratio(shorter, longer) >= 75)
 
 
-def is_copy_of(words: str, original: str, least_length: int) -> bool:
-    """For a sentence anywhere else. An original of under `least_length` characters has no copies."""
-    if len(original) < least_length:
+def is_copy_of(words: str, original: str) -> bool:
+    """For a sentence anywhere else."""
+    shorter, longer = sorted((words, original), key=len)
+    if weight(shorter) < TELLING_LENGTH:
         return False
-    if original in words or (len(words) >= TELLING_LENGTH and words in original):
-        return True
-    return min(len(words), len(original)) >= LONG_SENTENCE and fuzz.partial_ratio(words, original) >= 90
+    return shorter in longer or (weight(shorter) >= LONG_SENTENCE and fuzz.partial_ratio(shorter, longer) >= 90)
+
+
+def is_copy_of_sensitive(words: str, original: str) -> bool:
+    """A person picked it out, so half of it counts too, as does the whole with a filler in it."""
+    if min(len(words), len(original)) < RUN:
+        return False
+    return is_copy_of(words, original) or (
+        2 * len(words) >= len(original) and fuzz.partial_ratio(words, original) >= 85
+    )

@@ -34,6 +34,7 @@ SPEAKER_NAME = re.compile(
     rf"(?<!{HAN})(?:[受被采]访[者人]|[口讲]述[者人]|主持人?|记者|嘉宾|老人|{introductions.RELATION})? ?"
     rf"(?P<name>{HAN}(?: {{0,2}}{HAN}){{1,3}}?) ?(?:{names.TITLE}|老人)?(?!{HAN})"
 )
+KIND_OF_PERSON = re.compile("[师员人者]$")
 SPEAKER_ROLE = re.compile("speaker|interview|participant|respondent|host|guest|unknown|voice|track", re.IGNORECASE)
 
 
@@ -108,7 +109,7 @@ def of_speaker(name: str) -> list[Mention]:
     spans = [
         found.span("name")
         for found in SPEAKER_NAME.finditer(plain)
-        if names.may_be_full_name(compact_form(found["name"]))
+        if names.may_be_full_name(compact_form(found["name"])) and not KIND_OF_PERSON.search(found["name"])
     ]
     if not SPEAKER_ROLE.search(plain):
         spans += (found.span() for found in introductions.FOREIGN.finditer(plain))

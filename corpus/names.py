@@ -22,6 +22,8 @@ NO_NAMES = {
     "谢谢",
     "文明",
     "安静",
+    "安保",
+    "白发",
     "孙子",
     "顾客",
     "高潮",
@@ -59,7 +61,7 @@ ROLE = (
     "(?:同学|护士|记者|警官|律师|会计|院长|[局处科部班组所站]长|教练|导演|家属|女儿|儿子|老[头太汉人]|[爸妈哥姐爷奶]{1,2}"
     "|[老总工叔姨婶嫂某氏家]|某某)"
 )
-NOT_IN_FULL = re.compile(f"{SURNAME}(?:{TITLE}|{ROLE})|孙女[儿婿]?|孙媳妇?")
+NOT_IN_FULL = re.compile(f"{SURNAME}(?:{TITLE}|{ROLE})|孙女[儿婿]?|孙媳妇?|孙[子女](?!{GIVEN}).")
 ADDRESSED = re.compile(f"{SURNAME}(?:{GIVEN}{{0,2}}{TITLE}|[总哥姐叔姨婶]|某某?)|[老小阿]{SURNAME}")
 
 
@@ -99,6 +101,14 @@ def given_name(name: str) -> str:
     """That of a full name, if it has two characters. One alone says too little."""
     full = FULL.fullmatch(name)
     return full["given"] if full and len(full["given"]) == 2 else ""
+
+
+def stands_as_name(plain: str, start: int, end: int) -> bool:
+    """Whether a known given name is said here, as in 桂芳来了; 国强 in 中国强大 is not."""
+    text = plain[start:end]
+    if text in NO_NAMES or (rjieba.has_word(text) and not is_tagged_as_name(text)):
+        return False
+    return {start, end} <= set(accumulate(map(len, rjieba.cut(plain)), initial=0))
 
 
 def begins_with_a_word(text: str) -> bool:

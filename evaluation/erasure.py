@@ -28,6 +28,7 @@ from llm_jobs import jobs
 from llm_jobs.models import Job, VideoLine
 
 READER_PATIENCE_SECONDS = 10
+SAMPLES = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,13 +83,23 @@ def has_erased(project: Project, document_id: int) -> bool:
     return any(document_id in erasure.documents for erasure in project.erasures.exclude(deleted_at=None))
 
 
-def erase(document: Document, user: User | None) -> Erasure:
-    """It is not `done` if a reader of the database kept the old pages alive. `finish` tries again."""
+def samples(copied: Sequence[int]) -> list[str]:
+    sentences = Sentence.unfiltered.filter(pk__in=sorted(copied)[:SAMPLES]).order_by("position")
+    return list(sentences.values_list("spoken_text", flat=True))
+
+
+def erase(document: Document, user: User | None, spared: Sequence[int] = ()) -> Erasure:
+    """`spared` are sentences of other documents that the user has found to be no copies.
+
+    It is not `done` if a reader of the database kept the old pages alive. `finish` tries again.
+    """
     project = document.project
     with transaction.atomic():
         consent.record(project, document, WITHDRAWN)
         documents = consent.transcript_of(document)
         documents.update(erasing=True)
+        if user and spared:
+            copies.spare(project, spared, Sentence.unfiltered.filter(document__in=documents).earliest("pk"), user)
         begun = (one for one in project.erasures.filter(done=False) if document.pk in one.documents)
         erasure = next(begun, None) or Erasure.objects.create(
             project=project, erased_by=user, documents=[document.pk], sentences=0, imported_at=document.batch.created_at

@@ -110,7 +110,10 @@ class Survey:
                 found.count += 1
                 if len(found.samples) < SAMPLES:
                     before, after = text[max(mention.start - reach, 0) : mention.start], text[mention.end :]
-                    found.samples.append(Sample(sentence, before, said, after[:reach]))
+                    before = "…" * (mention.start > reach > 0) + before
+                    after = after[:reach] + "…" * (len(after) > reach > 0)
+                    if (before, after) not in ((one.before, one.after) for one in found.samples):
+                        found.samples.append(Sample(sentence, before, said, after))
         return values
 
 

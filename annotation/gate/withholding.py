@@ -62,6 +62,8 @@ def why_withheld(state: SentenceState) -> str:
     """Empty if it is not."""
     if is_withdrawn(state.sentence.document):
         return _("This document is withheld, because its speaker has withdrawn consent.")
+    if state.exclusion and state.exclusion.original_id:
+        return _("This sentence is withheld, because it copies or quotes one that is.")
     if state.exclusion and is_sensitive(state.exclusion.reason):
         return _("This sentence is withheld, because it was excluded as sensitive.")
     return ""

@@ -67,6 +67,8 @@ def load_details(request: ProjectRequest) -> HttpResponse:
 @project_view(Role.LEAD)
 def document(request: ProjectRequest, pk: int) -> HttpResponse:
     found, error = get_object_or_404(Document.objects.of(request.project), pk=pk), None
+    if "part" in request.POST:
+        return _part(request, found)
     values, voices = _as_typed(found), speakers.sizes(found)
     shown = signing.dumps(values | {"context_only": found.context_speakers}, salt=SHOWN)
     if request.method == "POST":
@@ -101,6 +103,16 @@ def document(request: ProjectRequest, pk: int) -> HttpResponse:
         "error": error,
     }
     return render(request, "documents/document.html", context, status=400 if error else 200)
+
+
+def _part(request: ProjectRequest, found: Document) -> HttpResponse:
+    try:
+        notes = consent.in_words(consent.part(found))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, " ".join([_("It now has a consent of its own."), *notes]))
+    return redirect("document", request.project.name, found.pk)
 
 
 def _choose_context(

@@ -72,7 +72,7 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
             discussion.reply(project, user, flag, comment)
             return _("Your reply is posted.")
         case "withdraw":
-            discussion.withdraw_flag(project, user, state.pk)
+            discussion.withdraw_flag(project, user, state.pk, whole_number(request.POST, "shown"))
             return _("The flag is withdrawn.")
         case "rule":
             screen = forms.screen_of(request, PURPOSE)
@@ -81,6 +81,8 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
             answer, reason = forms.posted_answer(request), request.POST.get("why", "")
             adjudication.rule(project, user, screen, answer, reason, forms.posted_seconds(request))
             return _("Your ruling is the final.")
+        case "sensitive" as reason:  # which every member may give
+            return exclusions.in_words(exclusions.exclude(project, user, state.pk, reason))
         case "exclude" | "example" | "gold" | "ungold" if request.role < Role.SENIOR:
             raise PermissionDenied
         case "example":
@@ -95,7 +97,7 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
         case "exclude":
             return exclusions.in_words(exclusions.exclude(project, user, state.pk, request.POST.get("reason", "")))
         case "bring-back":
-            exclusions.bring_back(project, user, state.pk)
+            exclusions.bring_back(project, user, state.pk, whole_number(request.POST, "shown"))
             if still := gate.counted(project).filter(pk=state.pk).values_list("exclusion__reason", flat=True).first():
                 return _(
                     "That exclusion is lifted. It stays excluded as: {reason}.", reason=Exclusion.Reason(still).label

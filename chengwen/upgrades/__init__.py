@@ -4,6 +4,8 @@ These steps apply today's rules to old rows, so they call today's code, which a 
 tests/format1 keeps them working.
 """
 
+import sys
+
 from django.db import transaction
 
 from corpus.models import Project
@@ -17,4 +19,4 @@ def run() -> None:
 
         with transaction.atomic():
             if Project.objects.filter(pk=project.pk, stored_format=1).update(stored_format=STORED_FORMAT):
-                format1.upgrade(project)
+                sys.stderr.writelines(f"{note}\n" for note in format1.upgrade(project))

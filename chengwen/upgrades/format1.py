@@ -8,13 +8,20 @@ from annotation.models import SentenceState, Status
 from chengwen.upgrades import examples, interleaved, pseudonyms
 from corpus import about
 from corpus.batches import in_batches
+from corpus.language import some_of
 from corpus.likeness import anchor_of
 from corpus.models import Batch, Document, Project, Sentence
 from corpus.records import Record
 from corpus.script import comparable
 
 
-def upgrade(project: Project) -> None:
+def upgrade(project: Project) -> list[str]:
+    """Returns what a lead should check."""
+    documents = Document.objects.of(project)
+    before = dict(documents.values_list("pk", "consent"))
+    # A table's 授权 column was taken for the licence, also where it said no.
+    for ids in in_batches([one.pk for one in documents.filter(consent="") if about.says_no(one.licence)]):
+        documents.filter(pk__in=ids).update(consent=about.WITHDRAWN)
     pseudonyms.keep(project)
     examples.refer(project)
     for batch in project.batches.filter(published=True).order_by("pk"):
@@ -26,6 +33,13 @@ def upgrade(project: Project) -> None:
     own.filter(status=Status.OPEN, run__settled=False, blind=False, draft__isnull=False).update(draft_exposed=True)
     for document in Document.objects.of(project).exclude(context_speakers=[]):
         speakers.apply(document, own.filter(run__document=document, sentence__exclusions=None))
+    changed = {
+        "parted from another speaker's document": [one.name for one in documents.all() if one.pk not in before],
+        "now withdrawn": [
+            one.name for one in gate.withdrawn_documents(project) if before.get(one.pk) != about.WITHDRAWN
+        ],
+    }
+    return [f"In {project.name}, these are {what}: {some_of(names)}." for what, names in changed.items() if names]
 
 
 def _read_documents(batch: Batch) -> None:
@@ -56,9 +70,7 @@ def _store_anchors(pairs: list[tuple[int | None, int]]) -> None:
 
 def _withhold(project: Project) -> None:
     documents = Document.objects.of(project)
-    # A table's 授权 column was taken for the licence, also where it said no.
-    refused = [one for one in documents.filter(consent="") if about.consent_in(one.licence) == about.WITHDRAWN]
-    for document in (*gate.withdrawn_documents(project), *refused):
+    for document in list(gate.withdrawn_documents(project)):
         consent.record(project, document, about.WITHDRAWN)
     for erasure in project.erasures.filter(done=False):
         documents.filter(pk__in=erasure.documents).update(erasing=True)

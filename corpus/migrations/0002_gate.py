@@ -36,6 +36,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="document",
+            name="consent_inherited",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="document",
             name="erasing",
             field=models.BooleanField(default=False),
         ),

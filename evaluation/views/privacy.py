@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from corpus import personal
 from corpus.access import ProjectRequest, project_view
-from corpus.language import _
+from corpus.language import _, some_of
 from corpus.models import Document, Role
 from corpus.refusal import Refusal
 from corpus.views.fields import whole_number
@@ -65,15 +65,33 @@ def _decide(request: ProjectRequest) -> None:
             kind = fields.get("kind", "")
             decisions = {(kind, text): REPLACE for text in privacy.listed_in(fields.get("text", ""), kind)}
         else:
-            # Only what was changed is stored, so that an old tab cannot undo a later decision.
-            changed = (key for key in fields if fields[key] in (REPLACE, KEEP) and not key.startswith("was:"))
-            picked = {key: str(fields[key]) for key in changed if fields[key] != fields.get(f"was:{key}")}
-            decisions = {(key.partition(":")[0], key.partition(":")[2]): decision for key, decision in picked.items()}
+            decisions = _picked(request)
         privacy.decide(project, decisions)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:
         messages.success(request, _("Saved. It holds for every call to a model and every release from now on."))
+
+
+def _picked(request: ProjectRequest) -> dict[tuple[str, str], str]:
+    """Only what was changed, so that an old tab cannot undo a later decision."""
+    fields, decided = request.POST, privacy.decided(request.project)
+    picked, overtaken = {}, []
+    for key in fields:
+        kind, _colon, value = key.partition(":")
+        decision, was = str(fields[key]), fields.get(f"was:{key}")
+        if kind == "was" or decision not in (REPLACE, KEEP) or decision == was:
+            continue
+        if was == "" and value in decided and decided[value].decision != decision:
+            overtaken.append(decided[value].text)
+        else:
+            picked[kind, value] = decision
+    if overtaken:
+        message = _(
+            "These were decided otherwise since you opened the page, and stay so: {names}.", names=some_of(overtaken)
+        )
+        messages.error(request, message)
+    return picked
 
 
 @project_view(Role.ADMIN)
@@ -82,18 +100,20 @@ def erase(request: ProjectRequest, pk: int) -> HttpResponse:
     if request.method == "POST" and erasure.has_erased(project, pk):  # it was sent twice
         return redirect("erased", project.name)
     document = get_object_or_404(Document.objects.of(project), pk=pk)
-    reach = erasure.reach_of(document)
+    reach, ticked = erasure.reach_of(document), request.POST.getlist("spare")
     if request.method == "POST":
         if request.POST.get("name", "").split() != document.name.split():
             error = _("That is not the document's name, so nothing was erased.")
         elif request.POST.get("reach", reach.key) != reach.key:
             error = _("What would be erased has changed since you opened this page, so nothing was. Read it again.")
         else:
-            erasure.erase(document, request.user)
+            spared = [pk for other, own in reach.copies.items() if str(other.pk) in ticked for pk in own]
+            erasure.erase(document, request.user, spared)
             return redirect("erased", project.name)
     context = {
         "document": document,
         "reach": reach,
+        "copies": [(one, len(own), erasure.samples(own), str(one.pk) in ticked) for one, own in reach.copies.items()],
         "holders": holders.of(project, reach.holding, reach.imported_at),
         "upgrade_copies": holders.upgrade_copies(),
         "error": error,

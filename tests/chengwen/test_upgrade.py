@@ -171,7 +171,9 @@ def test_a_new_release_has_the_same_histories_splits_placeholders_and_pseudonyms
         assert {EXPECTED[project]["pseudonyms"][name] for name in ("sample-rui", "sample-kai")} <= authors
 
 
-def test_the_original_files_are_already_there(upgraded_folder):
+def test_the_upgrade_names_the_documents_to_check_and_the_original_files_are_already_there(upgraded_folder):
+    said = upgraded_folder.run("project", "list").stderr
+    assert "now withdrawn: 甲 (2), 丙." in said and "another speaker's document: 1 (2), 2 (2)" in said
     for project in PROJECTS:
         files = [path for path in (format1.INPUTS / project).iterdir() if path.name != "details.csv"]
         result = upgraded_folder.run("import", project, *files)

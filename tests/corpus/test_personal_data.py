@@ -148,6 +148,9 @@ def test_no_digit_of_a_dictated_number_survives(dictation):
         ("我叫王芳今年八十", "我叫@今年八十"),
         ("我叫李卫国家住上海", "我叫@家住上海"),
         ("我是王秀兰。", "我是@。"),
+        ("我是何淑英，今年七十九。", "我是@，今年七十九。"),
+        ("免贵姓周，周德海。", "免贵姓@，@。"),
+        ("我叫陈桂芳，桂芳是外公起的。", "我叫@，@是外公起的。"),
         ("俺叫王铁蛋。", "俺叫@。"),
         ("我叫迟桂花。", "我叫@。"),
         ("我叫张在田。", "我叫@。"),
@@ -181,6 +184,8 @@ def test_an_introduced_name_and_an_address_with_a_house_number_are_replaced(text
     "text",
     [
         "我叫他过来",
+        "我叫孙子帮我弄的",
+        "我姓高，高兴的高",
         "这叫高血压",
         "我叫张师傅来修",
         "他叫马上来",
@@ -252,7 +257,23 @@ def test_a_speakers_full_name_is_certain(speaker):
 
 
 @pytest.mark.parametrize(
-    "speaker", ["王奶奶", "老李", "采访者", "主持人", "说话人1", "孙女", "顾客", "李护士", "Speaker One", ""]
+    "speaker",
+    [
+        "王奶奶",
+        "老李",
+        "采访者",
+        "主持人",
+        "说话人1",
+        "孙女",
+        "顾客",
+        "李护士",
+        "Speaker One",
+        "",
+        "白发老人",
+        "安保",
+        "康复师",
+        "周围人",
+    ],
 )
 def test_other_speakers_are_not(speaker):
     assert not [mention for mention in mentions.of_speaker(speaker) if mention.certain]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from annotation import exclusions, repairs
+from annotation import exclusions, metadata, repairs
 from corpus.models import Document
 from evaluation import erasure
 from evaluation.releases.contents import Options
@@ -60,7 +60,87 @@ def test_a_withdrawal_covers_an_earlier_copy_and_the_page_says_which(project, le
     assert "share its consent: 丙" in words(page)
     saved = client.post(address, {"shown": field(page, "shown"), "consent": "withdrawn"}, follow=True)
     assert "Consent is withdrawn for: 甲, 丙." in words(saved)
-    assert set_consent("丙", "given").given_back == ("甲", "丙") and "煤窑" in released(project)
+    assert set_consent("丙", "given").held_by == ("甲",) and names_withdrawn() == ["丙", "甲"]
+    assert set_consent("甲", "given").given_back == ("甲", "丙") and "煤窑" in released(project)
+
+
+def test_two_withdrawals_of_one_transcript_each_hold_until_it_is_given_back(project):
+    add(project, "甲", MINE), add(project, "丙", MINE[1:])
+    set_consent("甲"), set_consent("丙")
+    assert set_consent("甲", "given").held_by == ("丙",)
+    _count, notes = metadata.load(project, "c.csv", "文档,知情同意\n甲,是\n丙,是".encode())
+    assert notes == ["Consent is no longer withdrawn for: 甲, 丙."]
+    metadata.load(project, "c.csv", "文档,知情同意\n甲,是\n丙,否".encode())
+    assert names_withdrawn() == ["丙", "甲"]
+
+
+@pytest.mark.parametrize("parted", ["59", "59 (2)"])
+def test_a_document_that_is_parted_from_a_withdrawn_one_loses_only_its_copies(project, lead, signed_in, parted):
+    add(project, "59", MINE), add(project, "59", [*FERRY, MINE[1]], first_id=5)
+    set_consent("59")
+    client, address = signed_in(lead), f"{HOME}/documents/{document(parted).pk}/"
+    assert "Consent is no longer withdrawn for: 59 (2)." in words(client.post(address, {"part": ""}, follow=True))
+    client.post(address, {"part": ""})
+    assert names_withdrawn() == ["59"] and hidden(project) == [MINE[1]]
+
+
+def test_answers_to_one_questionnaire_are_no_one_transcript(project):
+    questions = ["您平时早上一般几点钟起床？", "您每个星期会出门买几次菜？", "家里现在还有几口人跟您一起住？"]
+    for name, answers in (("甲", ["五点。", "两三次。", "就我。"]), ("乙", ["七点半。", "天天去。", "四口。"])):
+        add(project, name, [text for turn in zip(questions, answers, strict=True) for text in turn])
+    assert set_consent("甲").withdrawn == ("甲",) and not hidden(project)
+
+
+def test_a_programmes_farewell_and_its_markup_are_no_copies(project):
+    for name, own in (("甲", MINE), ("乙", FERRY)):
+        body = [f"{name}{n}。" for n in range(8)]
+        add(project, name, [*body, "<english> ok </english>", *own, *body, "今天的节目就到这里咱们下回接着聊。"])
+    assert set_consent("甲").copies == 0
+
+
+def test_an_admin_can_keep_what_only_looks_like_a_copy(project, admin, signed_in):
+    song = "月亮爬上了东边的那道山梁梁。"
+    add(project, "甲", [*MINE, song]), add(project, "乙", [*FERRY, song]), add(project, "丙", [*SCHOOL, MINE[1]])
+    client, address = signed_in(admin), f"{HOME}/documents/{document('甲').pk}/erase/"
+    page = client.get(address)
+    assert f"乙 : 1 sentence {song}" in words(page)
+    client.post(address, {"name": "甲", "reach": field(page, "reach"), "spare": document("乙").pk})
+    assert [state.sentence.spoken_text for state in states(project)] == [*FERRY, song, *SCHOOL]
+    assert not hidden(project)
+
+
+@pytest.mark.parametrize("marked_first", [True, False])
+@pytest.mark.parametrize(
+    "copy", [["我弟弟呃在劳改农场待过七年。"], ["那时候家里出了事。", f"{SECRET}。"]], ids=["a filler", "split"]
+)
+def test_a_sensitive_sentence_is_found_in_an_excerpt_under_another_name(project, senior, marked_first, copy):
+    add(project, "甲", MINE)
+    steps = [lambda: add(project, "摘", [*SCHOOL, *copy, *FERRY]), lambda: mark_sensitive(project, senior)]
+    for step in reversed(steps) if marked_first else steps:
+        step()
+    assert hidden(project) == [MINE[1], *copy]
+
+
+@pytest.mark.parametrize("marked_first", [True, False])
+def test_so_is_a_neighbours_rewrite_that_quotes_it_in_another_version(project, senior, marked_first):
+    add(project, "甲", MINE)
+    rewrites = [*MINE[:2], f"{SECRET}以后，矿上分了平房。", MINE[3]]
+    steps = [lambda: add(project, "甲", MINE, rewrites=rewrites), lambda: mark_sensitive(project, senior)]
+    for step in reversed(steps) if marked_first else steps:
+        step()
+    assert hidden(project) == [MINE[1], *MINE[1:3]] and "劳改" not in released(project)
+
+
+def test_an_old_tab_does_not_lift_a_later_exclusion_and_any_member_can_make_one(project, senior, reviewer, signed_in):
+    add(project, "甲", MINE)
+    state = state_with(project, SECRET)
+    exclusions.exclude(project, senior, state.pk, "context_only")
+    client, address = signed_in(senior), f"{HOME}/sentences/{state.pk}/"
+    old_tab = client.get(address)
+    assert "Exclude as sensitive" in words(signed_in(reviewer).get(address))
+    signed_in(reviewer).post(address, {"action": "sensitive"})
+    answer = client.post(address, {"action": "bring-back", "shown": field(old_tab, "shown")})
+    assert answer.status_code == 409 and hidden(project) == [MINE[1]]
 
 
 @pytest.mark.parametrize("marked_first", [True, False])
@@ -97,7 +177,7 @@ def test_a_collection_loses_only_the_withdrawn_speakers_sentences_and_so_does_it
     assert set_consent("甲").copies == 4 and names_withdrawn() == ["甲"]
     assert hidden(project) == MINE and "石灰块" in released(project)
     page = signed_in(admin).get(f"{HOME}/documents/{document('甲').pk}/erase/")
-    assert "合集 : 4 sentences that are copies" in words(page)
+    assert f"合集 : 4 sentences {MINE[0]}" in words(page)
     erasure.erase(document("甲"), admin)
     assert [state.sentence.spoken_text for state in states(project)] == [*FERRY, *FERRY, *SCHOOL]
 

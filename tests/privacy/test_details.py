@@ -32,7 +32,25 @@ def test_a_yes_or_no_about_consent_is_read_as_consent(described, header):
 
 @pytest.mark.parametrize(
     ("header", "cell"),
-    [("是否撤回", "是"), ("可否公开", "否"), ("版权", "no"), ("opt out", "Y"), ("状态", "已撤回"), ("备注", "不同意")],
+    [("是否撤回", "是"), ("可否公开", "否"), ("版权", "no"), ("opt out", "Y"), ("状态", "已撤回"), ("备注", "不同意")]
+    + [("备注", "已撤回同意"), ("情况", "家属不同意公开")]
+    + [
+        ("授权", cell)
+        for cell in [
+            "否。",
+            "否（家属反对）",
+            "不",
+            "无",
+            "没有",
+            "未获授权",
+            "不允许",
+            "撤回授权",
+            "❌",
+            "已拒绝",
+            "不愿意",
+            "未签",
+        ]
+    ],
 )
 def test_one_that_only_might_be_is_refused_by_name(described, header, cell):
     with pytest.raises(Refusal, match=f"Line 2: “{cell}” under “{header}” may be about consent"):
@@ -42,6 +60,8 @@ def test_one_that_only_might_be_is_refused_by_name(described, header, cell):
 
 def test_a_licence_stays_a_licence_and_of_two_consents_the_no_holds(described):
     assert described("授权,是否退休", "CC BY 4.0,否") == ("", "CC BY 4.0", "These columns were not used: 是否退休.")
+    for licence in ("非商业使用", "未经许可不得转载", "不允许商用", "Non-commercial", "不可撤销的许可"):
+        assert described("授权", licence)[:2] == ("", licence)
     assert described("知情同意,授权", "是,否")[0] == "withdrawn"
     assert described("知情同意", "是")[2] == "Consent is no longer withdrawn for: 甲."
 
@@ -78,6 +98,8 @@ def test_an_old_tab_changes_neither_the_names_nor_the_masking_nor_a_later_decisi
     old_tab = {f"{was}name:{name}": "keep" for was in ("", "was:") for name in ["王秀兰"]}
     client.post(PERSONAL_DATA, {"name:王秀兰": "replace"})
     client.post(PERSONAL_DATA, old_tab | {"name:张建国": "keep", "was:name:张建国": "replace"})
+    overtaken = client.post(PERSONAL_DATA, {"name:王秀兰": "keep", "was:name:王秀兰": ""}, follow=True)
+    assert "decided otherwise since you opened the page, and stay so: 王秀兰." in words(overtaken)
     project.refresh_from_db()
     assert (project.private_names, project.masking) == (["阿娣", "小毛", "王秀兰"], True)
     assert "王秀兰" not in (text := released(project)) and "张建国" in text

@@ -47,6 +47,8 @@ class Command(commands.Command):
 
 def _going(reach: erasure.Reach) -> Iterator[str]:
     yield from (f"{one.name} ({one.size} sentences)" for one in reach.documents)
-    yield from (f"{len(copied)} copied sentences of {one.name}" for one, copied in reach.copies.items())
+    for one, copied in reach.copies.items():
+        recording = " and its whole recording" * bool(one.media)
+        yield f"{len(copied)} copied sentences of {one.name} (“{excerpt(erasure.samples(copied)[0])}”){recording}"
     yield from (f"release {release.name}" for release in reach.releases)
     yield from (path.name for path in holders.upgrade_copies())
