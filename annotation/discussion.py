@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation import answers, gate, states
@@ -40,7 +40,9 @@ def as_shown(project: Project, state: SentenceState, comments: Iterable[Comment]
 def comments_for(project: Project, user: User, state: SentenceState) -> list[Comment]:
     """Of all the sentence's discussions, those that the person may see."""
     comments = Comment.unfiltered.filter(flag__sentence=state.pk).select_related("author").order_by("pk")
-    return as_shown(project, state, comments if gate.sees_peers(user, state) else comments.filter(author=user))
+    if not gate.sees_peers(user, state):
+        comments = comments.filter(Q(author=user) | Q(flag__in=gate.own_threads(user, state)))
+    return as_shown(project, state, comments)
 
 
 def raise_flag(
@@ -98,12 +100,14 @@ def _notify(project: Project, flag: Flag, author: User, text: str, also: QuerySe
 
 
 def unread(project: Project, user: User) -> QuerySet[Notice]:
-    shown = gate.sentences(project).exclude(gate.VEILED)
-    return Notice.objects.filter(user=user, flag__sentence__in=shown.values("pk"))
+    unveiled = gate.sentences(project).filter(unveiled=True)
+    took_part = Comment.unfiltered.filter(flag=OuterRef("flag"), author=user)
+    readable = Q(Exists(took_part)) | ~Q(flag__sentence__state__status=Status.OPEN)
+    return Notice.objects.filter(readable, user=user, flag__sentence__in=unveiled.values("pk"))
 
 
 def mark_read(user: User, state: SentenceState) -> None:
-    if not state.veiled:
+    if state.unveiled:
         Notice.objects.filter(user=user, flag__sentence=state.pk).delete()
 
 

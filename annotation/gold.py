@@ -31,6 +31,12 @@ def untried(project: Project, user: User) -> States:
     return finals.exclude(skips__user=user).select_related("sentence__document").order_by("pk")
 
 
+def has_untried(project: Project, user: User) -> bool:
+    """It starts from the few gold sentences, not from the project's many."""
+    chosen = Gold.objects.filter(sentence__state__project=project)
+    return gate.sentences(project).filter(gate.untried_gold(user), pk__in=chosen.values("pk")).exists()
+
+
 def spot_check(project: Project, user: User) -> SentenceState | None:
     """A gold sentence, if the reviewer has done enough since the last one."""
     if not Gold.objects.filter(sentence__state__project=project).exists() or has_role(user, project, Role.SENIOR):

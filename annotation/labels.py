@@ -62,6 +62,8 @@ def merge(project: Project, pk: int, into: int) -> None:
         if pk == into or pk not in own or into not in {label.id for label in scheme.leaves}:
             raise Refusal(_("Choose another label that is in use to merge it into."))
         project.labels.filter(pk__in=scheme.ids_of(scheme.by_id[pk].code)).update(merged_into=into)
+        # A group that has lost its last label would otherwise be offered as one.
+        project.labels.filter(children=pk).exclude(pk__in=_groups(project)).update(retired=True)
         disputed = SentenceState.unfiltered.filter(project=project, status=Status.DISPUTED)
         states.settle_all(states.lock_all(disputed), _fresh(project))
 
@@ -72,4 +74,4 @@ def _fresh(project: Project) -> schemes.Scheme:
 
 
 def _groups(project: Project) -> set[int]:
-    return set(project.labels.filter(children__isnull=False).values_list("pk", flat=True))
+    return set(project.labels.filter(parent__isnull=False, merged_into=None).values_list("parent", flat=True))

@@ -43,8 +43,9 @@ class Row:
     speaker: str
     spoken: str | None  # None if it is sensitive
     may_open: bool
-    answer: Answer | None  # the final, else the draft if that may be seen
-    final: bool
+    answer: Answer | None  # as gate.shown_to picks it
+    is_draft: bool
+    by_label: bool  # a search found it by the name of a label alone
     alerts: Sequence[str]
     failure: str
     stage: str
@@ -68,11 +69,11 @@ def page_of(states: States, size: int, number: int, counted: bool = True) -> tup
     return page, False
 
 
-def rows(project: Project, user: User, role: Role, ids: Sequence[int]) -> list[Row]:
+def rows(project: Project, user: User, role: Role, ids: Sequence[int], sought: str = "") -> list[Row]:
     found = (
         SentenceState.unfiltered.filter(pk__in=ids)
         .in_order()
-        .annotate(shown=gate.SHOWN, first_sighting=gate.first_sighting(user))
+        .annotate(shown=gate.shown_to(user), first_sighting=gate.first_sighting(user))
     )
     states = list(found.values_list(*OF_STATE, *(f"sentence__{name}" for name in OF_SENTENCE), named=True))
     gate.note_runs_seen(user, {s.run_id for s in states if s.first_sighting})
@@ -84,17 +85,17 @@ def rows(project: Project, user: User, role: Role, ids: Sequence[int]) -> list[R
         alerts[pk].append(str(Alert.Kind(kind).label))
 
     @cache
-    def words(stage: str, reason: str | None, final: bool, origin: tuple[str, ...]) -> tuple[str, str, str]:
+    def words(stage: str, reason: str | None, is_draft: bool, origin: tuple[str, ...]) -> tuple[str, str, str]:
         detail = answers.origin(*origin) if origin else ""
         if reason:
             detail = str(Exclusion.Reason(reason).label)
-        elif origin and not final:
+        elif origin and is_draft:
             detail = _("Draft by {drafter}", drafter=detail)
         return stage, str(progress.STAGES[stage][0]), detail
 
     def row(state: Any) -> Row:
         document, name, position, speaker, spoken = state[len(OF_STATE) :]
-        sensitive, final = gate.is_sensitive(state.exclusion__reason), bool(state.final_id)
+        sensitive, is_draft = gate.is_sensitive(state.exclusion__reason), state.shown == state.draft_id
         own = None if sensitive else given.get(state.shown)
         return Row(
             state.pk,
@@ -105,10 +106,11 @@ def rows(project: Project, user: User, role: Role, ids: Sequence[int]) -> list[R
             None if sensitive else spoken,
             not sensitive or gate.may_read_sensitive(user, role, state.exclusion__author),
             gate.answer(project, Answer(own[0], tags.get(state.shown, ()), own[1]), spoken) if own else None,
-            final,
+            is_draft,
+            sought.casefold() not in f"{spoken}\n{own[0] if own else ''}".casefold(),
             alerts.get(state.final_id, ()),
             gate.remark(project, state.draft_failure, spoken),
-            *words(progress.stage_of(state), state.exclusion__reason, final, own[2:] if own else ()),
+            *words(progress.stage_of(state), state.exclusion__reason, is_draft, own[2:] if own else ()),
         )
 
     return list(map(row, states))

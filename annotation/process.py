@@ -22,10 +22,13 @@ def process_of(project: Project) -> Process:
 
 def change(project: Project, **settings: int | None) -> None:
     with transaction.atomic():
+        had_drafts = process_of(project).drafts
         process, _created = Process.objects.update_or_create(project=project, defaults=settings)
         waiting = SentenceState.unfiltered.filter(project=project, status=Status.OPEN)
         if not process.drafts:
             waiting.filter(run__settled=True, blind=False, draft__isnull=False).update(draft_exposed=True)
+        elif not had_drafts:
+            waiting.filter(run__settled=True, run__blind=False).update(blind=False)
         (waiting.filter(run__settled=False) if process.drafts else waiting).update(blind=always_blind(process))
 
 
@@ -64,6 +67,8 @@ def settle_run(project: Project, run_id: int, taker: User | None) -> None:
     is_due = overlaps and 100 * (process.blinded + 1) <= process.blind * process.overlapped
     blind = is_due and gate.may_be_blind(project, run_id, taker)
     process.blinded += blind
+    if blind:
+        Run.objects.filter(pk=run_id).update(blind=True)
     process.checked += checks
     process.save(update_fields=["overlapped", "blinded", "checked"])
     if overlaps or checks or not process.drafts:
@@ -74,7 +79,7 @@ def settle_run(project: Project, run_id: int, taker: User | None) -> None:
 
 
 def add_overlap(project: Project, documents: Sequence[int]) -> int:
-    """Asks one more person for each sentence that has no ruling. Its final waits for their answer."""
+    """Asks one more person for each sentence that has no ruling and is not gold. Its final waits for them."""
     count = 0
     for run in _runs(project, documents):
         with transaction.atomic():
@@ -83,7 +88,11 @@ def add_overlap(project: Project, documents: Sequence[int]) -> int:
             ruled = Annotation.unfiltered.filter(
                 sentence__state__run=run, kind=Kind.VERDICT, pk__gt=F("sentence__state__since")
             )
-            usable = run.states.exclude(status=Status.EXCLUDED).exclude(pk__in=ruled.values("sentence"))
+            usable = (
+                run.states.filter(sentence__gold=None)
+                .exclude(status=Status.EXCLUDED)
+                .exclude(pk__in=ruled.values("sentence"))
+            )
             locked = states.lock_all(_states(run).filter(pk__in=usable.values("pk"), wanted__lt=MOST_PEOPLE))
             for state in locked:
                 state.wanted = max(state.wanted, state.passes) + 1
@@ -119,11 +128,12 @@ def waive(project: Project, documents: Sequence[int]) -> int:
 
 
 def reopen(project: Project, user: User, documents: Sequence[int]) -> int:
-    """Sends decided sentences back for review. The old answers stay in the history."""
+    """Sends decided sentences back for review, other than gold ones. The old answers stay in the history."""
     count = 0
     for run in _runs(project, documents):
         with transaction.atomic():
-            locked = states.lock_all(_states(run).filter(status__in=[Status.FINAL, Status.DISPUTED, Status.CHECKING]))
+            decided = _states(run).filter(status__in=[Status.FINAL, Status.DISPUTED, Status.CHECKING])
+            locked = states.lock_all(decided.filter(sentence__gold=None))
             since = Annotation.unfiltered.aggregate(last=Max("pk", default=0))["last"]
             people = Slot.objects.filter(run=run, second_round=False).count()
             for state in locked:

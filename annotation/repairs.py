@@ -1,14 +1,15 @@
-"""Mending the transcript itself: a slip, a split, a merge, a speaker. What it touches returns for review."""
+"""Mending the transcript itself: a slip, a split, a merge, a speaker. What it touches returns for review,
+unless it was only a slip."""
 
 from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import Max, Min
 
-from annotation import answers, copies, drafts, evidence, examples, gate, layout, speakers
+from annotation import answers, copies, drafts, evidence, examples, gate, layout, slips, speakers
 from annotation.carrying import carried
 from annotation.discussion import close_flag
-from annotation.models import Annotation, Kind, Repair, SentenceState, Status
+from annotation.models import Annotation, Gold, Kind, Repair, SentenceState, Status
 from annotation.patching import patched
 from corpus.access import has_role
 from corpus.context import WINDOW
@@ -51,6 +52,9 @@ def merge(project: Project, user: User, sentence_id: int, with_next: bool) -> Se
         one, two = (state.sentence for state in states[first : first + 2])
         if one.speaker != two.speaker:
             raise Refusal(_("The two sentences have different speakers. Change the speaker first."))
+        neighbour = states[index + 1 if with_next else first]
+        if neighbour.fills.exclude(user=user).exists() and not has_role(user, project, Role.SENIOR):
+            raise Refusal(_("Someone else has reviewed that sentence, so only a senior can merge it. Use Discuss."))
         head = one.spoken_text[:-1] + "，" if one.spoken_text.endswith("。") else one.spoken_text
         text = check_text(
             head + " " * (head[-1].isascii() and two.spoken_text[0].isascii()) + two.spoken_text, MAX_SENTENCE
@@ -90,6 +94,29 @@ def correct_line(document: Document, user: User, start_ms: int, end_ms: int, old
 
 def is_replaced(project: Project, sentence_id: int) -> bool:
     return Sentence.unfiltered.filter(pk=sentence_id, document__project=project, retired=True).exists()
+
+
+def successor(project: Project, sentence_id: int) -> int | None:
+    """The first of the sentences that repairs have made of this one."""
+    later = {heir for repair in Repair.objects.filter(old=sentence_id) for heir in heirs(repair)}
+    return (
+        SentenceState.unfiltered.filter(project=project, pk__in=later).in_order().values_list("pk", flat=True).first()
+    )
+
+
+def outcome(sentence_id: int) -> str:
+    """What the repair that has just made this sentence did to the work on the old ones, in words."""
+    repair = Repair.objects.filter(new=sentence_id).order_by("pk").last()
+    if repair is None:
+        return _("Nothing was changed.")
+    if repair.kept_answers:
+        return _("Repaired. The answers are corrected too, and still count.")
+    old = repair.old.all()
+    if Gold.objects.filter(sentence__in=old).exists():
+        return _("Repaired. It returns for review, and is no longer gold.")
+    if Annotation.unfiltered.filter(sentence__in=old, kind__in=[Kind.REVIEW, Kind.VERDICT]).exists():
+        return _("Repaired. It returns for review, and the earlier answers stay in its history.")
+    return _("Repaired")
 
 
 def ancestors(sentence: Sentence) -> list[Repair]:
@@ -146,7 +173,7 @@ def _replace(
     )
     if ruled and not has_role(user, project, Role.SENIOR):
         raise Refusal(_("Only a senior can repair a sentence that is in discussion or has a ruling."))
-    starts = [_starting_point(state) for state in old]
+    starts, work = [_starting_point(state) for state in old], slips.work_to_keep(project, old, texts)
     first, last = old[0].sentence, old[-1].sentence
     new = [
         Sentence(
@@ -158,7 +185,7 @@ def _replace(
         heir.given = {key: value for key, value in first.given.items() if key != "context"}
         if "extra" in first.given:
             heir.given["extra"] = cs2w.without_strings(first.given["extra"])
-    for state in old:
+    for state in () if work else old:
         close_flag(state, user)
     # An imported context would go on quoting the old text.
     for near in (
@@ -168,10 +195,13 @@ def _replace(
             near.save(update_fields=["given"])
     kept = [state.sentence for state in states]
     layout.rearrange(document, states, [*kept[: span.start], *new, *kept[span.stop :]])
-    repair = Repair.objects.create(author=user, proofreading=proofreading)
+    repair = Repair.objects.create(author=user, proofreading=proofreading, kept_answers=bool(work))
     repair.old.set(state.sentence for state in old)
     repair.new.set(new)
-    _carry_over(project, [state.sentence for state in old], starts, new)
+    if work:
+        slips.keep(project, work, new[0])
+    else:
+        _carry_over(project, [state.sentence for state in old], starts, new)
     if new:
         ids = [sentence.pk for sentence in new]
         examples.follow_repair([state.pk for state in old], ids[0])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Exists, OuterRef
 
 from annotation import answers, gate, states
-from annotation.models import Annotation, Kind
+from annotation.models import Annotation, Gold, Kind
 from corpus.language import _
 from corpus.models import Project, User
 from corpus.records import Answer
@@ -73,6 +73,10 @@ def save_review(
             raise Conflict(_("This sentence is excluded, so your answer was not saved."))
         if last_of(history, Kind.VERDICT):
             raise Conflict(_("This sentence has a ruling, so your answer was not saved. Use Discuss to reopen it."))
+        if state.final_id and Gold.objects.filter(pk=state.pk).exists():
+            raise Conflict(
+                _("A senior has made this sentence gold, so your answer was not saved. Use Discuss to change it.")
+            )
         if own and own[0].pk != screen.parent_id:
             raise Conflict(
                 _("You saved “{text}” in another tab. Save again to replace it with this.", text=own[1].written_text)

@@ -34,7 +34,8 @@ class RunWriter:
 
     def write(self, new_runs: Sequence[NewRun]) -> None:
         runs = Run.objects.bulk_create(
-            Run(document=document, settled=any(map(_has_its_lot, news))) for document, _first, news in new_runs
+            Run(document=document, settled=any(map(_has_its_lot, news)), blind=any(map(_is_blind_overlap, news)))
+            for document, _first, news in new_runs
         )
         rows = [
             (run, _sentence(document, position, new), new)
@@ -93,6 +94,11 @@ def _has_its_lot(new: NewSentence) -> bool:
     """Its overlap and blindness were decided in the project that it comes from."""
     own = new.record.dossier
     return bool(own and (own.passed or own.wanted > 1 or own.blind or own.second_round))
+
+
+def _is_blind_overlap(new: NewSentence) -> bool:
+    own = new.record.dossier
+    return bool(own and own.blind and own.wanted > 1)
 
 
 def _sentence(document: Document, position: int, new: NewSentence) -> Sentence:

@@ -1,13 +1,13 @@
-"""Filters on the list of sentences. Each is about a sentence's final, or its draft while it has no final."""
+"""Filters on the list of sentences. Each is about the answer that the list shows: see gate.shown_to."""
 
 from django.db.models import Exists, OuterRef, Q
 from django.http import QueryDict
 
 from annotation import progress
-from annotation.gate import DRAFT_HIDDEN, SENSITIVE, SHOWN, VEILED
+from annotation.gate import DRAFT_HIDDEN, SENSITIVE, VEILED, shown_to
 from annotation.models import Alert, Annotation, Kind, Mark
 from annotation.models.work import States
-from corpus.models import Sentence
+from corpus.models import Sentence, User
 from corpus.records import UNSTORABLE
 from corpus.schemes import Scheme
 from corpus.views.fields import whole_number
@@ -17,9 +17,9 @@ MOST_HITS = 30_000
 COUNTED_UP_TO = 200_000  # sentences
 
 
-def filtered(states: States, query: QueryDict, scheme: Scheme) -> States:
-    given = {name: UNSTORABLE.sub("", query.get(name, "")).strip()[:LONGEST_QUERY] for name in query}
-    states = states.alias(shown=SHOWN)
+def filtered(states: States, query: QueryDict, scheme: Scheme, user: User) -> States:
+    given = {name: typed(query, name) for name in query}
+    states = states.alias(shown=shown_to(user))
     marks = Mark.objects.filter(annotation=OuterRef("shown"))
     if given.get("stage") in progress.STAGES:
         states = states.filter(progress.STAGES[given["stage"]][1])
@@ -29,7 +29,7 @@ def filtered(states: States, query: QueryDict, scheme: Scheme) -> States:
         own = Annotation.unfiltered.filter(
             sentence=OuterRef("pk"), author=reviewer, kind__in=[Kind.REVIEW, Kind.VERDICT]
         )
-        states = states.exclude(VEILED).filter(Exists(own))
+        states = (states if reviewer == user.pk else states.exclude(VEILED)).filter(Exists(own))
     if drafter := given.get("drafter"):
         drafted = Q(final=None, draft__drafter=drafter) & ~DRAFT_HIDDEN
         states = states.filter(Q(final__shown_draft__drafter=drafter) | drafted)
@@ -45,6 +45,10 @@ def filtered(states: States, query: QueryDict, scheme: Scheme) -> States:
     return states
 
 
+def typed(query: QueryDict, name: str) -> str:
+    return UNSTORABLE.sub("", query.get(name, "")).strip()[:LONGEST_QUERY]
+
+
 def is_slow_to_count(query: QueryDict, sentences: int) -> bool:
     return sentences > COUNTED_UP_TO and bool(query.get("q") or query.get("drafter"))
 
@@ -57,14 +61,14 @@ def _with_text(states: States, text: str, scheme: Scheme) -> States:
         return Q((f"{field}__{has}", text))
 
     found = holds("sentence__spoken_text") | holds("final__written_text")
-    found |= Q(final=None) & holds("draft__written_text") & ~DRAFT_HIDDEN
-    names = {pk: f"{label.name_zh}\n{label.name_en}".casefold() for pk, label in scheme.by_id.items()}
+    found |= Q(Exists(Annotation.unfiltered.filter(holds("written_text"), pk=OuterRef("shown"))), final=None)
+    names = {pk: (label.name_zh.casefold(), label.name_en.casefold()) for pk, label in scheme.by_id.items()}
     # Two plain scans are several times quicker than one over the joins, and for most words they leave little.
     places = [
         Sentence.unfiltered.filter(holds("spoken_text")).values_list("pk", flat=True),
         Annotation.unfiltered.filter(holds("written_text")).values_list("sentence", flat=True),
     ]
-    if named := [pk for pk, name in names.items() if len(text) > 1 and text.casefold() in name]:
+    if named := [pk for pk, own in names.items() if text.casefold() in own]:
         found |= Q(Exists(Mark.objects.filter(annotation=OuterRef("shown"), label__in=named)))
         places.append(Mark.objects.filter(label__in=named).values_list("annotation__sentence", flat=True))
     hits = list(places[0].union(*places[1:], all=True)[: MOST_HITS + 1])

@@ -11,7 +11,6 @@ lists the modules that may use it.
 
 from annotation.gate.blindness import (
     DRAFT_HIDDEN,
-    SHOWN,
     VEILED,
     context_for,
     could_have_seen_draft,
@@ -22,8 +21,10 @@ from annotation.gate.blindness import (
     may_be_blind,
     note_drafts_seen,
     note_runs_seen,
+    own_threads,
     sees_draft,
     sees_peers,
+    shown_to,
     untried_gold,
     visible,
 )
@@ -67,7 +68,6 @@ __all__ = [
     "DRAFT_HIDDEN",
     "HIDDEN",
     "SENSITIVE",
-    "SHOWN",
     "VEILED",
     "WIDEST_CONTEXT",
     "answer",
@@ -96,6 +96,7 @@ __all__ = [
     "note_runs_seen",
     "note_withholding",
     "opened",
+    "own_threads",
     "passages_of",
     "personal_data_of",
     "quotes_a_neighbour",
@@ -104,6 +105,7 @@ __all__ = [
     "sees_draft",
     "sees_peers",
     "sentences",
+    "shown_to",
     "stamp",
     "untried_gold",
     "visible",

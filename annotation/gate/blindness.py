@@ -37,7 +37,15 @@ from corpus.prepared import prepared
 # As conditions on state rows, for lists.
 VEILED = Q(status=Status.OPEN) | Q(unveiled=False)
 DRAFT_HIDDEN = VEILED & Q(blind=True)
-SHOWN = Case(When(DRAFT_HIDDEN, then=None), default=Coalesce("final", "draft"), output_field=BigIntegerField())
+
+
+def shown_to(user: User) -> Expression:
+    """For each state of a list, the answer to show: the final, else the person's own review, else the draft."""
+    reviews = Annotation.unfiltered.filter(
+        sentence=OuterRef("pk"), author=user, kind=Kind.REVIEW, pk__gt=OuterRef("since")
+    )
+    own = Case(When(passes__gt=0, then=Subquery(reviews.order_by("-pk").values("pk")[:1])))
+    return Coalesce("final", own, Case(When(~DRAFT_HIDDEN, then="draft")), output_field=BigIntegerField())
 
 
 def untried_gold(user: User) -> Q:
@@ -56,6 +64,14 @@ def is_untried_gold(user: User, state: SentenceState) -> bool:
 
 def sees_peers(user: User, state: SentenceState) -> bool:
     return not (state.veiled or is_untried_gold(user, state))
+
+
+def own_threads(user: User, state: SentenceState) -> set[int]:
+    """The discussions that a person may follow although they see no colleague's answer: those that they took part in
+    while it was open to all, such as one whose flag has been withdrawn, or one on a spot check."""
+    if not state.unveiled:
+        return set()
+    return set(Comment.unfiltered.filter(flag__sentence=state.pk, author=user).values_list("flag", flat=True))
 
 
 def sees_draft(state: SentenceState) -> bool:
@@ -127,23 +143,27 @@ def _near(user: int, document: int, first: int, last: int) -> QuerySet[SentenceS
         first_sighting(user),
         Subquery(reviews.values("written_text")[:1]),
         Case(When(~DRAFT_HIDDEN, then="draft__written_text")),
+        "final__written_text",
     )
 
 
 def context_for(project: Project, user: User, state: SentenceState, reach: int = WINDOW) -> Context:
     """For a page that shows the sentence. Earlier ones appear as the person's own rewrite, else as the draft, and
-    never as a peer's. If the sentence's run may yet become blind, it is noted that the person has seen its drafts."""
+    never as a peer's; but a senior sees the finals before one whose reviews are all in. If the sentence's run may yet
+    become blind, it is noted that the person has seen its drafts."""
     sentence, drafts = state.sentence, sees_draft(state)
     near = _near(user.pk, sentence.document_id, sentence.position - reach, sentence.position + reach)
+    judging = not state.veiled and has_role(user, project, Role.SENIOR)
     lines: list[Line] = []
     index, sighted = None, False
-    for position, spoken, speaker, given, reason, run, settled, first_sight, own, draft in near:
+    for position, spoken, speaker, given, reason, run, settled, first_sight, own, draft, final in near:
         if (position, spoken) == (sentence.position, sentence.spoken_text):
             index = len(lines)
         if not drafts or not (settled or run == state.run_id):
             draft = None
         sighted |= bool(draft) and first_sight
-        lines.append(quoting.context_line(project, position, spoken, own or draft, speaker, reason, given))
+        rewrite = (final if judging else None) or own or draft
+        lines.append(quoting.context_line(project, position, spoken, rewrite, speaker, reason, given))
     if sighted:
         note_runs_seen(user, {state.run_id})
     if index is None:

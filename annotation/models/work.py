@@ -22,6 +22,7 @@ class Run(models.Model):
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="runs")
     settled = models.BooleanField(default=False)  # whether its overlap and blindness are decided
+    blind = models.BooleanField(default=False)  # as it was decided; its sentences also are while drafts are off
 
 
 class Slot(models.Model):

@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.vary import vary_on_headers
 
-from annotation import gate, listing, progress, search
+from annotation import gate, gold, listing, progress, search
 from annotation.discussion import open_flags, unread
 from annotation.models import Alert
 from corpus.access import ProjectRequest, project_view
@@ -29,17 +29,18 @@ def sentences(request: ProjectRequest) -> HttpResponse:
     if pk := whole_number(query, "document"):
         document = get_object_or_404(Document.objects.of(project), pk=pk)
     states = gate.listed(project, request.role, document)
-    listed = search.filtered(gate.listable(states, request.user, request.role), query, project.scheme)
+    listed = search.filtered(gate.listable(states, request.user, request.role), query, project.scheme, request.user)
     size, total = (DOCUMENT_PAGE_SIZE, document.size) if document else (PAGE_SIZE, progress.size_of(project))
     number = max(whole_number(query, "page"), 1)
     page, more = listing.page_of(listed, size, number, counted=not search.is_slow_to_count(query, total))
     context: dict[str, Any] = {
         "page": page,
-        "rows": listing.rows(project, request.user, request.role, list(page)),
+        "rows": listing.rows(project, request.user, request.role, list(page), search.typed(query, "q")),
         "document": document,
         "withdrawn": document and gate.is_withdrawn(document),
         "total": total,
         "more": more,
+        "gold_left_out": request.role < Role.SENIOR and gold.has_untried(project, request.user),
         "filters": "".join(
             f"{urlencode([pair])}&" for pair in query.dict().items() if pair[0] not in ("page", "document")
         ),

@@ -41,16 +41,15 @@ Event = tuple[datetime, str, Any, Any]
 
 @project_view(Role.REVIEWER)
 def sentence(request: ProjectRequest, pk: int) -> HttpResponse:
-    if request.method == "POST" and repairs.is_replaced(request.project, pk):
-        messages.error(request, forms.why_gone(request, pk))
-        return redirect("sentences", request.project.name)
+    if repairs.is_replaced(request.project, pk):
+        return _after_replacement(request, pk)
     state = state_or_404(request, pk)
     if request.method != "POST":
         return _page(request, state)
     try:
         if request.POST.get("action") in forms.REPAIRS and request.role >= Role.SENIOR:
             pk = forms.repair(request, pk)
-            messages.success(request, _("Repaired"))
+            messages.success(request, repairs.outcome(pk))
         else:
             messages.success(request, _act(request, state))
     except Refusal as refusal:
@@ -58,6 +57,16 @@ def sentence(request: ProjectRequest, pk: int) -> HttpResponse:
         response.status_code = refusal.http_status
         return response
     return redirect("sentence", request.project.name, pk)
+
+
+def _after_replacement(request: ProjectRequest, pk: int) -> HttpResponse:
+    if request.method == "POST":
+        messages.error(request, forms.why_gone(request, pk))
+    else:
+        messages.info(request, _("That sentence has been replaced since."))
+    if successor := repairs.successor(request.project, pk):
+        return redirect("sentence", request.project.name, successor)
+    return redirect("sentences", request.project.name)
 
 
 def _act(request: ProjectRequest, state: SentenceState) -> str:
@@ -80,6 +89,8 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
                 raise PermissionDenied
             answer, reason = forms.posted_answer(request), request.POST.get("why", "")
             adjudication.rule(project, user, screen, answer, reason, forms.posted_seconds(request))
+            if Gold.objects.filter(pk=state.pk).exists():
+                return _("Your ruling is the final, and the gold answer from now on.")
             return _("Your ruling is the final.")
         case "exclude" | "example" | "gold" | "ungold" if request.role < Role.SENIOR:
             raise PermissionDenied
@@ -155,7 +166,9 @@ def _events(request: ProjectRequest, state: SentenceState, history: list[answers
     # A sentence that was split holds the text of each of its parts, so it goes once one of them is withheld.
     before = {repair.pk: list(repair.old.all()) if _may_read_old(request, state, repair) else [] for repair in made_by}
     texts = {old.pk: old.spoken_text for olds in before.values() for old in olds}
-    entries = [*(entry for pk in texts for entry in states.history_of(pk, project.scheme)), *history]
+    # After a slip, the new sentence has copies of the old one's answers.
+    ended = [old.pk for repair in made_by if not repair.kept_answers for old in before[repair.pk]]
+    entries = [*(entry for pk in ended for entry in states.history_of(pk, project.scheme)), *history]
     texts[state.pk] = state.sentence.spoken_text
     events: list[Event] = []
     flags = Flag.objects.filter(sentence__in=texts).select_related("raised_by", "closed_by")
@@ -171,12 +184,20 @@ def _events(request: ProjectRequest, state: SentenceState, history: list[answers
         if exclusion.lifted_at:
             events.append((exclusion.lifted_at, "lifted", exclusion, exclusion.lifted_by))
     if not gate.sees_peers(user, state):
-        events = [event for event in events if event[3] == user or event[2] == state.exclusion]
+        threads = gate.own_threads(user, state)
+        events = [
+            event for event in events if event[3] == user or event[2] == state.exclusion or _flag_of(event) in threads
+        ]
     events += [(again.created_at, "reopened", again, again.author) for again in state.sentence.reopenings.all()]
     events += [(repair.created_at, "repair", (repair, before[repair.pk]), repair.author) for repair in made_by]
     for row, answer in gate.visible(project, user, state, entries):
         events.append((row.created_at, "annotation", (row, answer, texts[row.sentence_id]), row.author))
     return sorted(events, key=lambda event: event[0])
+
+
+def _flag_of(event: Event) -> int | None:
+    _time, kind, thing, _person = event
+    return {"comment": getattr(thing, "flag_id", None), "flag": thing.pk, "closed": thing.pk}.get(kind)
 
 
 def _may_read_old(request: ProjectRequest, state: SentenceState, repair: Repair) -> bool:

@@ -112,7 +112,7 @@ class Sentences(View):
         states = gate.listable(_usable(request), request.user, request.role)
         if document := whole_number(request.query_params, "document"):
             states = states.filter(run__document=document)
-        states = search.filtered(states, request.query_params, request.project.scheme)
+        states = search.filtered(states, request.query_params, request.project.scheme, request.user)
         states = states.select_related("draft", "final__author").prefetch_related("draft__marks", "final__marks")
 
         def show(rows: list[Any]) -> list[dict[str, Any]]:

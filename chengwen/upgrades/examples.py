@@ -3,8 +3,8 @@
 import re
 
 from annotation import examples, repairs
-from annotation.models import Annotation, Example, Kind, Repair, SentenceState
-from corpus.models import Project
+from annotation.models import Annotation, Example, Kind
+from corpus.models import Project, Sentence
 
 LINE = re.compile(r"- (?P<spoken>.+?) → (?P<rest>.+)")
 ESCAPE = re.compile(r"\\(.)")
@@ -32,13 +32,11 @@ def _example_in(project: Project, line: str) -> Example | None:
         if spoken != parts["spoken"] or not parts["rest"].startswith(written):
             continue
         if (tail := LABELS_AND_REASON.fullmatch(parts["rest"][len(written) :])) and (
-            pk := _current(ruling.sentence_id)
+            pk := _current(project, ruling.sentence)
         ):
             return Example.objects.create(sentence_id=pk, ruling=ruling, reason=tail["reason"] or "")
     return None
 
 
-def _current(sentence_id: int) -> int | None:
-    """The sentence, or the first one that a repair has made of it."""
-    later = {heir for repair in Repair.objects.filter(old=sentence_id) for heir in repairs.heirs(repair)}
-    return SentenceState.unfiltered.filter(pk__in={sentence_id, *later}).in_order().values_list("pk", flat=True).first()
+def _current(project: Project, sentence: Sentence) -> int | None:
+    return repairs.successor(project, sentence.pk) if sentence.retired else sentence.pk

@@ -4,7 +4,7 @@ from django.db import connection
 
 from annotation import consent, copies, evidence, gate, speakers, transcripts
 from annotation.merging import NewDocument, NewSentence, new_transcript
-from annotation.models import SentenceState, Status
+from annotation.models import Run, SentenceState, Status
 from chengwen.upgrades import examples, interleaved, pseudonyms
 from corpus import about
 from corpus.batches import in_batches
@@ -24,6 +24,7 @@ def upgrade(project: Project) -> None:
     gate.note_personal_data(project)
     own = SentenceState.unfiltered.filter(project=project)
     own.filter(status=Status.OPEN, run__settled=False, blind=False, draft__isnull=False).update(draft_exposed=True)
+    Run.objects.filter(pk__in=own.filter(blind=True, wanted__gt=1).values("run")).update(blind=True)
     for document in Document.objects.of(project).exclude(context_speakers=[]):
         speakers.apply(document, own.filter(run__document=document, sentence__exclusions=None))
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -94,8 +94,15 @@ class Scheme:
     def tidy(self, tags: Iterable[Tag]) -> tuple[Tag, ...]:
         """The tags once each, in one order, and without offsets where the scheme labels sentences."""
         order = {code: index for index, code in enumerate(self.by_code)}
-        kept = {tag if self.on_spans else Tag(tag.code, note=tag.note) for tag in tags}
-        return tuple(sorted(kept, key=lambda t: (-1 if t.start is None else t.start, t.end or 0, order[t.code])))
+        kept: dict[Tag, Tag] = {}
+        for given in tags:
+            tag = given if self.on_spans else Tag(given.code, note=given.note)
+            earlier = kept.setdefault(tag, tag)
+            if tag.note not in earlier.note:  # two labels that have been merged each had a note
+                kept[tag] = replace(tag, note="；".join(filter(None, (earlier.note, tag.note))))
+        return tuple(
+            sorted(kept.values(), key=lambda t: (-1 if t.start is None else t.start, t.end or 0, order[t.code]))
+        )
 
     def error_type(self, tags: Iterable[Tag]) -> list[Identifier]:
         """The tags' codes as the COAS2W files write them: numbers where the scheme numbers its labels."""

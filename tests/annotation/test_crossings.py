@@ -153,7 +153,7 @@ def test_what_an_assignee_has_answered_or_skipped_opens_to_others(project, revie
 def test_a_repair_never_wants_more_reviews_than_its_run_has_places(project, reviewer, colleague, lead):
     (state,) = add_rows(project, IMPORTED)
     process.add_overlap(project, documents(state))
-    repairs.correct(project, lead, state.pk, "嗯她走了。", "")
+    repairs.correct(project, lead, state.pk, "嗯她早走了。", "")
     for user in (reviewer, colleague):
         work(project, user, says("她走了。"))
     assert states(project)[0].status == "final"

@@ -35,7 +35,7 @@ def test_f14_a_repaired_sentence_returns_with_its_old_answer_and_history(span_pr
     review(project, admin, state, "他来", Tag("filler", 1, 3))
     repairs.correct(project, admin, state.pk, "他们那个来", "")
     first = next(dump.rows(project))
-    assert (first["status"], first["final"], first["draft"]["written_text"]) == ("open", None, "他来")
+    assert (first["status"], first["final"], first["draft"]["written_text"]) == ("open", None, "他们来")
     assert first["draft"]["spans"] == [{"label": "filler", "start": 2, "end": 4}]
     assert next_state(project, admin).sentence.spoken_text == "他们那个来"
     repairs.correct(project, admin, after.pk, "后来呢\n我就走了", "")
@@ -57,12 +57,12 @@ def test_a_split_and_a_merge_carry_the_rewrite_along(project, reviewer):
     )
     repairs.correct(project, reviewer, first.pk, "嗯我来了。\r\n他他走了。", "")
     assert rows(project) == [
-        (1, "嗯我来了。", "open", "我来了，"),
+        (1, "嗯我来了。", "open", "我来了。"),
         (2, "他他走了。", "open", "他走了。"),
         (3, "完了。", "open", None),
     ]
     repairs.merge(project, reviewer, states(project)[2].pk, with_next=False)
-    assert rows(project)[1:] == [(2, "他他走了，完了。", "open", "他走了。完了。")]
+    assert rows(project)[1:] == [(2, "他他走了，完了。", "open", "他走了，完了。")]
 
 
 def test_a_change_of_speaker_keeps_the_review(project, reviewer):

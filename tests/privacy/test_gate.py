@@ -17,7 +17,7 @@ UNFILTERED = {
         annotation/consent annotation/copies annotation/exclusions annotation/transcripts""",
     "stores and deletes rows, and hands no text on": """
         annotation/answers annotation/drafts annotation/joining annotation/labels annotation/layout
-        annotation/process annotation/repairs annotation/runs annotation/speakers annotation/storing
+        annotation/process annotation/repairs annotation/runs annotation/slips annotation/speakers annotation/storing
         chengwen/simulation chengwen/upgrades/examples chengwen/upgrades/format1 chengwen/upgrades/interleaved
         chengwen/upgrades/pseudonyms evaluation/erasure evaluation/scrubbing""",
     "reads only ids and counts": """
