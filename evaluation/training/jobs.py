@@ -70,11 +70,11 @@ def start(
     if not finals.filter(sentence__side=TRAIN).exists():
         raise Refusal(_("The train split has no finals. Review some sentences, or import a corpus as final."))
     for earlier in Training.objects.filter(name=name, job__state__in=jobs.UNFINISHED).select_related("job"):
-        if earlier.job.project_id == project.pk and all(
-            getattr(earlier, key) == value for key, value in fields.items()
-        ):
+        own = earlier.job.project_id == project.pk
+        if own and all(getattr(earlier, key) == value for key, value in fields.items()):
             return earlier
-        if earlier.job.running and not earlier.job.orphaned:
+        # All projects share the drafters' names, so another project's run keeps its name even while it is paused.
+        if not own or (earlier.job.running and not earlier.job.orphaned):
             raise Refusal(_("A drafter named {name} is being trained. Choose another name.", name=name))
         discard(earlier)
     for cancelled in Training.objects.filter(job__state=Job.State.CANCELLED):

@@ -148,3 +148,14 @@ def test_the_loop_closes_from_the_command_line(site):
         r"mine & 1.0000 {[}1.000, 1.000{]}"
         in site.run("evaluate", "p", "--show", found["experiment"], "--format", "latex").stdout
     )
+
+
+def test_a_paused_run_keeps_its_name_against_another_project(project):
+    other = create_project("other", schemes.shipped("coas2w"))
+    for one in (project, other):
+        add_rows(one, habits(6, split="train"), as_final=True)
+    paused = training.start(project, None, "mine", "tagger", "")
+    jobs.pause(paused.job)
+    with pytest.raises(Refusal, match="is being trained"):
+        training.start(other, None, "mine", "tagger", "")
+    assert project.jobs.get().state == "paused"
