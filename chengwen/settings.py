@@ -104,7 +104,7 @@ if _setting("CHENGWEN_LLM_API_KEY") or _setting("CHENGWEN_LLM_BASE_URL"):
         "key_variable": "CHENGWEN_LLM_API_KEY",
         "model": _setting("CHENGWEN_LLM_MODEL", "deepseek-flash"),
         **_llm_options(("timeout", "price_in", "price_cached", "price_out"), (int, float), "a number"),
-        **_llm_options(("context_tokens", "max_tokens"), int, "a whole number"),
+        **_llm_options(("context_tokens", "max_tokens", "max_concurrency"), int, "a whole number"),
         **_llm_options(("extra_body",), dict, "a JSON object"),
     }
 

@@ -12,27 +12,29 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from queue import Empty, SimpleQueue
 from typing import Any, Protocol
 
 from django.db import transaction
-from django.utils import translation
+from django.utils import timezone, translation
 
 from annotation import gate
 from corpus.batches import in_batches
 from corpus.language import _
 from corpus.models import Project
 from corpus.refusal import Refusal
-from llm_jobs import ledger, registry
+from llm_jobs import ledger, pacing, providers, registry
 from llm_jobs.drafters import Setup
 from llm_jobs.exchange import Message, Remedy, Trouble, Usage, most_tokens
 from llm_jobs.models import Call, Job
 
 TRIES = 5
-FIRST_DELAY = 1.0
 LONGEST_WAIT = 600
 FAILURES_IN_A_ROW = 10
 STORE_EVERY = 0.2
+# Seconds without any reply, after which the job says so.
+SILENCE = 5.0
 REMINDER = "\n\n上一次的回答不完整或无法读取。请严格按上面的格式，只回答一个完整的 JSON 对象。"
 
 
@@ -52,6 +54,7 @@ class Question:
     waits: int = 0
     asked_again: bool = False
     not_before: float = 0
+    sent_at: float = 0
     max_tokens: int | None = None
     set_aside: int = 0
 
@@ -73,10 +76,28 @@ class Landing:
     crash: BaseException | None = None
 
 
+class KeepsFailing(Refusal):
+    """So many questions in a row have failed that asking the rest would be a waste."""
+
+    def __init__(self, last: Trouble) -> None:
+        self.bad_replies = last.remedy is Remedy.ASK_AGAIN
+        if self.bad_replies:
+            message = _(
+                "The model keeps giving replies that cannot be used. {reason} "
+                "Check the prompt, and the drafter's model and longest reply.",
+                reason=last,
+            )
+        else:
+            message = _("The endpoint keeps failing. {reason}", reason=last)
+        super().__init__(message)
+
+
 class Caller:
-    def __init__(self, project: Project, setup: Setup, job: Job | None = None, tries: int | None = None) -> None:
-        self.project, self.setup, self.job, self.tries = project, setup, job, tries or TRIES
-        self.width = job.concurrency if job else 1
+    def __init__(self, project: Project, setup: Setup, job: Job | None = None, bad_replies_stop: bool = True) -> None:
+        """With no job, a person is waiting for the answer, so an outage is not waited out."""
+        self.project, self.setup, self.job, self.bad_replies_stop = project, setup, job, bad_replies_stop
+        self.width = providers.calls_at_once(setup, job.concurrency if job else 1)
+        self.pace = pacing.Pace(self.width)
         self.endpoint = registry.build(setup)
         self.waiting: list[Question] = []  # not yet paid for, or backing off
         self.ready: deque[Question] = deque()
@@ -84,7 +105,11 @@ class Caller:
         self.landings: SimpleQueue[Landing] = SimpleQueue()
         self.answered: list[Question] = []
         self.unspent = 0
-        self.hold_until = self.stored_at = 0.0
+        self.stored_at = 0.0
+        self.quiet_since = 0.0  # when the last call landed, or the first of those in flight left
+        self.last_outage = ""
+        self.in_outage = False
+        self.reported: tuple[str, float | None, float | None] = ("", None, None)
         self.failures_in_a_row = 0
         self.stop: Refusal | None = None
         self.paid: dict[str, tuple[int, str]] = {}
@@ -108,6 +133,7 @@ class Caller:
                 self.ready, self.waiting = deque(), []
                 if self.stop or not (self.outdated and carry_on()):
                     break
+            self._report("", None, None)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             self.endpoint.close()
@@ -136,12 +162,18 @@ class Caller:
                     self._launch(pool)
             if not (self.flying or self.answered or (going and (self.ready or self.waiting))):
                 return
+            self._report(self.last_outage if self.in_outage else "", self._next_try(), self._silent_since())
             self._land()
 
     def _prepare(self, work: Work) -> None:
         """Keeps a few questions ready beyond those in flight, so that a free slot never waits for the database."""
         wanted = self.width + self.width // 2 - self.flying - len(self.ready) - len(self.waiting)
-        for question in work.questions(wanted) if wanted > 0 else []:
+        try:
+            questions = work.questions(wanted) if wanted > 0 else []
+        except Refusal as refusal:
+            self.stop = refusal
+            return
+        for question in questions:
             question.digest = hashlib.sha256(json.dumps(question.messages).encode()).hexdigest()[:32]
             if question.digest in self.paid:
                 question.call_id, reply = self.paid.pop(question.digest)
@@ -159,8 +191,9 @@ class Caller:
         except Refusal as refusal:
             self.stop = refusal
             return
+        reasoning_room = providers.reasoning_room(self.setup)
         for question in questions:
-            room = self.setup.max_tokens or question.room * (4 if question.asked_again else 1)
+            room = self.setup.max_tokens or question.room * (4 if question.asked_again else 1) + reasoning_room
             # Some models think at length, so a reply is capped only where a budget or the operator needs it.
             question.max_tokens = room if policy.budget is not None or self.setup.max_tokens else None
             question.set_aside = self.setup.cost(most_tokens(question.messages), room) or 0
@@ -169,15 +202,18 @@ class Caller:
         self.ready += questions
         self.waiting = [question for question in self.waiting if question not in questions]
         if not (self.ready or self.flying or self.answered):
-            budget = ledger.money(policy.budget)
-            self.stop = Refusal(_("The next call could pass the budget of {budget}. Raise it to go on.", budget=budget))
+            self.stop = ledger.out_of_budget(self.project)
 
     def _launch(self, pool: ThreadPoolExecutor) -> None:
-        if not (self.ready and self.flying < self.width and time.monotonic() >= self.hold_until):
+        if not (self.ready and self.pace.allows(self.flying)):
             return
         self.outdated = self._gate_has_changed()
-        while self.ready and self.flying < self.width and not self.outdated:
-            pool.submit(self._ask, self.ready.popleft())
+        while self.ready and self.pace.allows(self.flying) and not self.outdated:
+            question = self.ready.popleft()
+            question.sent_at = time.monotonic()
+            if not self.flying:
+                self.quiet_since = question.sent_at
+            pool.submit(self._ask, question)
             self.flying += 1
 
     def _ask(self, question: Question) -> None:
@@ -210,10 +246,17 @@ class Caller:
                 raise landing.crash
         calls = Call.objects.bulk_create(map(self._call, landed))
         self.flying -= len(landed)
+        self.quiet_since = time.monotonic()
         for landing, call in zip(landed, calls, strict=True):
             question = landing.question
             question.call_id = call.pk
             self.unspent += 0 if call.cost is None else question.set_aside - call.cost
+            if question.trouble and question.trouble.outage:
+                self._wait_out(question, question.trouble)
+                continue
+            self.pace.speed_up()
+            if self.in_outage:
+                self.in_outage = any(other.trouble and other.trouble.outage for other in (*self.waiting, *self.ready))
             if question.trouble is None:
                 self.failures_in_a_row = 0
                 self.answered.append(question)
@@ -244,19 +287,31 @@ class Caller:
             call.digest, call.reply = question.digest, landing.reply
         return call
 
-    def _remedy(self, question: Question, trouble: Trouble) -> None:
-        passing = trouble.remedy in (Remedy.WAIT, Remedy.WAIT_OR_STOP)
-        if passing and (trouble.wait or 0) > LONGEST_WAIT:
-            minutes = round((trouble.wait or 0) / 60)
+    def _wait_out(self, question: Question, trouble: Trouble) -> None:
+        self.last_outage, self.in_outage = str(trouble), True
+        retry_after = trouble.wait or 0
+        self.pace.hold(retry_after)
+        if self.job is None:
+            self._fail(question, trouble)
+        elif retry_after > LONGEST_WAIT:
+            minutes = round(retry_after / 60)
             self.stop = Refusal(_("The endpoint asks for a pause of {n} minutes. {reason}", n=minutes, reason=trouble))
-        elif passing and question.waits + 1 < self.tries:
-            delay = FIRST_DELAY * 2**question.waits * random.uniform(0.75, 1.25)
-            question.waits += 1
-            question.not_before = time.monotonic() + max(delay, trouble.wait or 0)
-            # Retry-After speaks for the whole account, so every call heeds it.
-            self.hold_until = max(self.hold_until, time.monotonic() + (trouble.wait or 0))
+        elif trouble.remedy is Remedy.SLOW_DOWN:
+            self.pace.slow_down(question.sent_at)
             self.waiting.append(question)
-        elif trouble.remedy in (Remedy.STOP, Remedy.WAIT_OR_STOP):
+            if self.pace.exhausted:
+                self.stop = Refusal(_("The rate limit has not lifted. Resume later. {reason}", reason=trouble))
+        elif question.waits + 1 < TRIES:
+            question.not_before = time.monotonic() + pacing.delay(question.waits) * random.uniform(0.75, 1.25)
+            question.waits += 1
+            self.waiting.append(question)
+        elif trouble.remedy is Remedy.WAIT_OR_STOP:
+            self.stop = Refusal(str(trouble))
+        else:
+            self._fail(question, trouble)
+
+    def _remedy(self, question: Question, trouble: Trouble) -> None:
+        if trouble.remedy is Remedy.STOP:
             self.stop = Refusal(str(trouble))
         elif trouble.remedy is Remedy.ASK_AGAIN and not question.asked_again:
             # At temperature 0, the very same request would get the very same reply.
@@ -264,10 +319,34 @@ class Caller:
             question.messages, question.asked_again = [first | {"content": first["content"] + REMINDER}, *rest], True
             self.waiting.append(question)
         else:
-            self.answered.append(question)
-            self.failures_in_a_row = self.failures_in_a_row + 1 if passing or trouble.remedy is Remedy.NONE else 0
-            if self.failures_in_a_row >= FAILURES_IN_A_ROW:
-                self.stop = Refusal(_("The endpoint keeps failing. {reason}", reason=trouble))
+            self._fail(question, trouble)
+
+    def _fail(self, question: Question, trouble: Trouble) -> None:
+        self.answered.append(question)
+        expected = trouble.remedy is Remedy.SHORTEN or (
+            trouble.remedy is Remedy.ASK_AGAIN and not self.bad_replies_stop
+        )
+        self.failures_in_a_row = 0 if expected else self.failures_in_a_row + 1
+        if self.failures_in_a_row >= FAILURES_IN_A_ROW:
+            self.stop = KeepsFailing(trouble)
+
+    def _next_try(self) -> float | None:
+        """When the first of the calls that an outage holds back may leave."""
+        backing_off = [question.not_before for question in self.waiting if question.waits]
+        due = max(self.pace.hold_until, min(backing_off, default=0))
+        return due if due > time.monotonic() else None
+
+    def _silent_since(self) -> float | None:
+        silent = self.setup.remote and self.flying and time.monotonic() - self.quiet_since > SILENCE
+        return self.quiet_since if silent else None
+
+    def _report(self, last_error: str, next_try: float | None, silent_since: float | None) -> None:
+        """Tells those who watch the job what holds it up. While nothing does, nothing is written."""
+        if self.job and self.reported != (last_error, next_try, silent_since):
+            self.reported = (last_error, next_try, silent_since)
+            Job.objects.filter(pk=self.job.pk, worker=self.job.worker).update(
+                last_error=last_error, next_try_at=_on_the_clock(next_try), silent_since=_on_the_clock(silent_since)
+            )
 
     def _store(self, work: Work) -> None:
         if self.answered or self.unspent:
@@ -278,3 +357,7 @@ class Caller:
                 for ids in in_batches(question.call_id for question in stored if question.call_id):
                     Call.objects.filter(pk__in=ids).update(digest="", reply="")
         self.answered, self.unspent, self.stored_at = [], 0, time.monotonic()
+
+
+def _on_the_clock(monotonic: float | None) -> datetime | None:
+    return None if monotonic is None else timezone.now() + timedelta(seconds=monotonic - time.monotonic())

@@ -8,19 +8,23 @@ from functools import partial
 
 from django.db import transaction
 from django.db.models import F
+from django.db.models.functions import Greatest
 
-from annotation import drafts
+from annotation import drafts, gate
 from annotation.drafts import Attempt
+from annotation.models import Status
 from annotation.models.work import States
 from corpus.batches import in_batches
 from corpus.context import DEFAULT_MODE, Context
+from corpus.language import _
+from corpus.models import User
 from corpus.records import Answer
-from llm_jobs import briefs, registry
+from corpus.refusal import Refusal
+from llm_jobs import briefs, jobs, registry
 from llm_jobs.calling import Caller, Question
 from llm_jobs.contexts import PLACE_FIELDS, Place, contexts_for
 from llm_jobs.drafters import LocalDrafter, Setup
 from llm_jobs.exchange import Remedy, likely_tokens
-from llm_jobs.jobs import kept_alive
 from llm_jobs.models import Job
 from llm_jobs.prompts import Brief, fitted, reply_room
 
@@ -47,7 +51,7 @@ def run(job: Job, setup: Setup, carry_on: Callable[[], bool]) -> None:
     if setup.prompted:
         Caller(job.project, setup, job).run(partial(Drafting, job, setup), carry_on)
         return
-    with kept_alive(carry_on):
+    with jobs.kept_alive(carry_on):
         drafter: LocalDrafter = registry.build(setup)
         for places in in_batches((place for stretch in _stretches(job) for place in stretch), LOCAL_STEP):
             if not carry_on():
@@ -61,8 +65,39 @@ def run(job: Job, setup: Setup, carry_on: Callable[[], bool]) -> None:
             )
 
 
+def retry_failed(job: Job, user: User) -> Job | None:
+    """An unfinished job asks for the failed drafts again and goes on with the rest. One that has ended is followed by
+    a job with its settings. Returns the job to dispatch, or None if there is nothing to do."""
+    if job.state not in jobs.UNFINISHED:
+        fields = {"context_mode": job.context_mode, "concurrency": job.concurrency, "started_by": user}
+        return jobs.start(jobs.plan(job.project, Job.Kind.DRAFT, job.drafter, scope=Job.Scope.FAILED, **fields))
+    if job.running:
+        raise jobs.AlreadyRunning
+    with transaction.atomic():
+        jobs.resume(job)
+        failed = gate.sentences(job.project).filter(status=Status.OPEN).exclude(draft_failure="")
+        own = failed.filter(draft_job=job.pk).update(draft_job=0)
+        failed.filter(draft_job__gt=job.pk).update(draft_job=0)
+        Job.objects.filter(pk=job.pk).update(failed=Greatest(F("failed") - own, 0))
+    return job
+
+
+def check_fits(brief: Brief, context_tokens: int) -> None:
+    """Some servers cut a prompt that is too long and say nothing, and the model then answers without instructions."""
+    if (needed := brief.fixed_tokens + reply_room("")) > context_tokens:
+        raise Refusal(
+            _(
+                "The prompt and a reply need about {needed:,} tokens, and the model's window is {window:,}. "
+                "Shorten the prompt or the guideline, use fewer examples, or give the drafter a larger window.",
+                needed=needed,
+                window=context_tokens,
+            )
+        )
+
+
 def fit(brief: Brief, context: Context, context_tokens: int) -> tuple[Context, bool]:
     """Leaves a fifth of the model's window spare, since tokens are only estimated."""
+    check_fits(brief, context_tokens)
     return fitted(context, int(context_tokens * 0.8) - brief.fixed_tokens - reply_room(context.spoken_text))
 
 

@@ -16,16 +16,15 @@ import openai
 
 from corpus.language import _, excerpt
 from corpus.records import UNSTORABLE
+from llm_jobs import providers
 from llm_jobs.drafters import Setup
 from llm_jobs.exchange import Message, Remedy, Reply, Trouble, Usage
 
 LARGEST_RESPONSE = 4 * 1024 * 1024
 # The SDK sends these to any endpoint, though they were set for OpenAI's.
 AMBIENT_VARIABLES = ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADERS", "OPENAI_ADMIN_KEY")
-# DeepSeek thinks by default, which is slower, costs more and ignores the temperature.
-DEEPSEEK_BODY = {"thinking": {"type": "disabled"}, "response_format": {"type": "json_object"}, "temperature": 0}
 TOO_LONG = ("context length", "context_length", "context size", "range of input length")
-UNKNOWN = ("not exist", "not found", "invalid model", "model_not_found")
+UNKNOWN = ("not exist", "not found", "invalid model", "model_not_found", "supported api model names")
 BAD_KEY = re.compile(r"api[ _-]?key")
 LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|::1")
 
@@ -62,8 +61,7 @@ class Endpoint:
         for name in AMBIENT_VARIABLES:
             os.environ.pop(name, None)
         self.setup = setup
-        default = DEEPSEEK_BODY if setup.host == "api.deepseek.com" else {}
-        self._body = {"model": setup.model, **(default if setup.extra_body is None else setup.extra_body)}
+        self._body = providers.request_body(setup)
         self._limit_key = "max_completion_tokens" if setup.host == "api.openai.com" else "max_tokens"
         self._tls = httpx2.create_ssl_context()
         self._own = threading.local()
@@ -84,6 +82,10 @@ class Endpoint:
         except openai.APIStatusError as error:
             raise self._refusal(error) from error
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
+            if isinstance(error.__cause__, httpx2.ProxyError):
+                raise Trouble(
+                    _("The proxy did not connect to {host}.", host=host), Remedy.WAIT_OR_STOP, Usage()
+                ) from error
             if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
                 raise Trouble(_("{host} cannot be reached.", host=host), Remedy.WAIT_OR_STOP, Usage()) from error
             if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException):
@@ -95,25 +97,34 @@ class Endpoint:
     def _client(self) -> openai.OpenAI:
         """One for each thread: a shared pool spends more time on every request the more connections it has."""
         if not hasattr(self._own, "client"):
-            # A redirect would carry the text, and perhaps the key, to an address that the operator never set.
-            # So would a proxy, for a model on this machine. Uncompressed, a reply's size is known as it arrives.
-            http = httpx2.Client(
+            self._own.client = openai.OpenAI(
+                base_url=self.setup.base_url,
+                api_key=self.setup.api_key or "none",
+                max_retries=0,
+                timeout=self.setup.timeout,
+                http_client=self._http_client(),
+            )
+            self._clients.append(self._own.client)
+        client: openai.OpenAI = self._own.client
+        return client
+
+    def _http_client(self) -> httpx2.Client:
+        # A redirect would carry the text, and perhaps the key, to an address that the operator never set.
+        # So would a proxy, for a model on this machine. Uncompressed, a reply's size is known as it arrives.
+        try:
+            return httpx2.Client(
                 verify=self._tls,
                 follow_redirects=False,
                 trust_env=not LOOPBACK.fullmatch(self.setup.host),
                 headers={"Accept-Encoding": "identity"},
                 event_hooks={"response": [self._bound]},
             )
-            self._own.client = openai.OpenAI(
-                base_url=self.setup.base_url,
-                api_key=self.setup.api_key or "none",
-                max_retries=0,
-                timeout=self.setup.timeout,
-                http_client=http,
+        except (ValueError, httpx2.InvalidURL) as error:
+            # The error quotes the proxy's address, which may hold a password.
+            reason = _(
+                "Check ALL_PROXY, HTTPS_PROXY and HTTP_PROXY: each must look like http://host:port or socks5://host:port."
             )
-            self._clients.append(self._own.client)
-        client: openai.OpenAI = self._own.client
-        return client
+            raise Trouble(reason, Remedy.STOP, Usage()) from error
 
     def _bound(self, response: httpx2.Response) -> None:
         response.stream = _Bounded(response.stream, self._own.deadline)
@@ -141,16 +152,23 @@ class Endpoint:
         about = {"host": self.setup.host, "status": status, "text": said, "model": self.setup.model}
         hint = str(body).lower()
         reason, remedy = _("{host} answered HTTP {status}: {text}", **about), Remedy.STOP
-        if status == 402 or "arrearage" in hint or "insufficient_quota" in hint:
+        # DashScope's limit of tokens a minute has the code that means no balance at OpenAI.
+        if status == 402 or "arrearage" in hint or ("insufficient_quota" in hint and "token-limit" not in hint):
             reason = _("The account at {host} has no balance left.", **about)
-        elif status in (401, 403) or (status == 400 and BAD_KEY.search(hint)):
+        elif status == 429:
+            reason, remedy = _("{host} is limiting the rate of calls (HTTP 429): {text}", **about), Remedy.SLOW_DOWN
+        elif "unsupported_country_region_territory" in hint:
+            reason = _("{host} does not serve the country or region that the calls come from.", **about)
+        elif status == 401 or (status in (400, 403) and BAD_KEY.search(hint)):
             variable = self.setup.key_variable
             reason = _("{host} refused the API key (HTTP {status}). Check {variable}.", variable=variable, **about)
+        elif status == 403:
+            reason = _("{host} denied access (HTTP 403): {text}", **about)
         elif status < 400:
             reason = _("{host} redirects elsewhere. Set the address that it redirects to.", **about)
         elif status in (404, 405) or (status < 500 and "model" in hint and any(words in hint for words in UNKNOWN)):
             reason = _("{host} does not know the model “{model}”, or the address is wrong: {text}", **about)
-        elif status in (408, 409, 429) or status >= 500:
+        elif status in (408, 409) or status >= 500:
             remedy = Remedy.WAIT
         else:
             remedy = Remedy.SHORTEN if status == 413 or any(words in hint for words in TOO_LONG) else Remedy.NONE

@@ -42,7 +42,9 @@ def estimate(job: Job) -> Estimate:
 def _drafting(job: Job, context_tokens: int) -> tuple[int, int, int]:
     prompt = briefs.current_prompt(job.project)
     examples = briefs.choose_examples(job.project, prompt.shots, settle_sides=False)
-    fixed = briefs.brief_for(job.project, prompt, examples).fixed_tokens + QUESTION_FRAME
+    brief = briefs.brief_for(job.project, prompt, examples)
+    drafting.check_fits(brief, context_tokens)
+    fixed = brief.fixed_tokens + QUESTION_FRAME
     reach = MODES[job.context_mode].reach
     documents = drafting.waiting(job).values_list("run__document", "run__document__size", "run__document__standalone")
     count = read = written = 0

@@ -24,6 +24,7 @@ class Reply:
 
 class Remedy(Enum):
     WAIT = auto()  # it may pass
+    SLOW_DOWN = auto()  # a rate limit, which holds for every call
     WAIT_OR_STOP = auto()  # it may pass, and if not, no other call will work either
     ASK_AGAIN = auto()  # the reply was no answer
     SHORTEN = auto()  # the request does not fit the model
@@ -36,6 +37,11 @@ class Trouble(Exception):
         """`usage` is what the call used: nothing if it was refused, and None if that is unknown."""
         super().__init__(reason)
         self.remedy, self.usage, self.wait = remedy, usage, wait
+
+    @property
+    def outage(self) -> bool:
+        """The endpoint failed, which says nothing of the model or of this request."""
+        return self.remedy in (Remedy.WAIT, Remedy.SLOW_DOWN, Remedy.WAIT_OR_STOP)
 
 
 def likely_tokens(text: str) -> int:

@@ -85,12 +85,20 @@ def start(job: Job) -> Job | None:
         with transaction.atomic():
             job.save()
             # What they left undone is read from the sentences again, so the new job takes their place.
-            replaced = job.project.jobs.filter(kind=job.kind, state__in=UNFINISHED).exclude(pk=job.pk)
-            replaced.update(state=Job.State.CANCELLED)
+            unfinished = job.project.jobs.filter(kind=job.kind, state__in=UNFINISHED).exclude(pk=job.pk)
+            replaced = [earlier.pk for earlier in unfinished if _covers(job, earlier)]
+            unfinished.filter(pk__in=replaced).update(state=Job.State.CANCELLED)
             _announce(job, LEASE)
     except IntegrityError as error:
         raise AlreadyRunning from error
     return job
+
+
+def _covers(job: Job, earlier: Job) -> bool:
+    """Whether the job does all that the earlier one has left."""
+    if job.documents is not None and (earlier.documents is None or not set(earlier.documents) <= set(job.documents)):
+        return False
+    return job.scope in (earlier.scope, Job.Scope.AGAIN) or earlier.scope == Job.Scope.FAILED
 
 
 def steerable(project: Project, role: Role) -> QuerySet[Job]:
@@ -136,6 +144,7 @@ def take(job_id: int) -> None:
     safe to ask for twice."""
     worker, now = secrets.token_hex(16), timezone.now()
     claim = {"worker": worker, "leased_until": now + LEASE, "claimed_at": now}
+    claim |= {"last_error": "", "next_try_at": None, "silent_since": None}
     if leaving.is_set() or not unattended().filter(pk=job_id).update(
         tried_when_claimed=F("succeeded") + F("failed"), **claim
     ):

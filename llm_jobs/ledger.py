@@ -83,6 +83,23 @@ def set_aside(project: Project, amount: int) -> bool:
     return not amount or bool(Policy.objects.filter(within, project=project).update(committed=F("committed") + amount))
 
 
+def out_of_budget(project: Project) -> Refusal:
+    """Why no further call can be paid for. A call that got no answer stays counted at its most."""
+    policy, last = policy_of(project), project.calls.order_by("pk").last()
+    budget = money(policy.budget)
+    if last is None or last.cost is not None or not last.failure:
+        return Refusal(_("The next call could pass the budget of {budget}. Raise it to go on.", budget=budget))
+    return Refusal(
+        _(
+            "{reason} Calls without an answer may still be billed, so they hold {held} of the budget of {budget}. "
+            "Test the connection before you raise it.",
+            reason=last.failure,
+            held=money(max(policy.committed - spend_of(project.calls.all()).known, 0)),
+            budget=budget,
+        )
+    )
+
+
 def give_back(project: Project, amount: int) -> None:
     if amount:
         Policy.objects.filter(project=project).update(committed=F("committed") - amount)

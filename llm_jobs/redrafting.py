@@ -1,6 +1,7 @@
 """One more draft of one sentence, for the reviewer who asks, from the context that they see."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from annotation import gate, states
@@ -13,6 +14,8 @@ from llm_jobs import briefs, registry
 from llm_jobs.calling import Caller, Question
 from llm_jobs.drafters import Setup
 from llm_jobs.drafting import fit
+from llm_jobs.models import Job
+from llm_jobs.models.jobs import POSTED
 
 PATIENCE_SECONDS = 45
 
@@ -35,13 +38,11 @@ class _One:
 
 
 def redraft(project: Project, user: User, state: SentenceState) -> None:
-    """By the drafter of the project's last job, since a lead chose to send text there; before any job, by rules."""
     if state.exclusion_id:
         raise Refusal(_("An excluded sentence is not drafted."))
     if state.wanted > 1 or state.blind:
         raise Refusal(_("This sentence is reviewed independently, so it cannot be drafted again."))
-    last = project.jobs.filter(kind="draft").order_by("pk").last()
-    setup = registry.find(last.drafter) if last else registry.RULES
+    setup = _drafter_of(project)
     row = Annotation(sentence=state.sentence, kind=Kind.DRAFT, drafter=setup.name, model=setup.model, asked_by=user)
     registry.check(setup)
     if setup.prompted:
@@ -51,7 +52,7 @@ def redraft(project: Project, user: User, state: SentenceState) -> None:
             made.append(_One(project, user, state.pk, setup))
             return made[-1]
 
-        Caller(project, replace(setup, timeout=min(setup.timeout, PATIENCE_SECONDS)), tries=1).run(make_work)
+        Caller(project, replace(setup, timeout=min(setup.timeout, PATIENCE_SECONDS))).run(make_work)
         question, row.context_cut = made[-1].question, made[-1].cut
         if question.trouble:
             raise Refusal(str(question.trouble))
@@ -62,6 +63,14 @@ def redraft(project: Project, user: User, state: SentenceState) -> None:
             raise answer
     with states.changing(project, state.pk) as (_state, history):
         history.append((row, answer))
+
+
+def _drafter_of(project: Project) -> Setup:
+    """That of the last job that ran here, since a lead chose to send text there. Failing that, rules."""
+    if last := project.jobs.filter(kind=Job.Kind.DRAFT).exclude(POSTED).order_by("pk").last():
+        with suppress(Refusal):
+            return registry.find(last.drafter)
+    return registry.RULES
 
 
 def _context(project: Project, user: User, sentence_id: int) -> Context:

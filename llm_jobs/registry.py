@@ -15,6 +15,7 @@ from django.utils.module_loading import import_string
 from corpus.extras import module_of, require
 from corpus.language import _, excerpt
 from corpus.refusal import Refusal
+from llm_jobs import providers
 from llm_jobs.drafters import CAUSAL, LLM, SEQ2SEQ, Setup
 from llm_jobs.models import NamedDrafter
 
@@ -22,30 +23,6 @@ RULES = Setup("rules", "rules")
 RESERVED = ("llm", "rules", "import", "repair", "copy")
 PRETRAINED = (CAUSAL, SEQ2SEQ)
 BASE = "@base"  # after a fine-tuned drafter's name, it names the model that it began from
-LOCAL_THINKING_OFF = {"chat_template_kwargs": {"enable_thinking": False}, "temperature": 0}
-FREE = {"price_in": 0, "price_out": 0}
-PRESETS: dict[str, dict[str, Any]] = {
-    "deepseek": {"base_url": "https://api.deepseek.com", "model": "deepseek-flash"},
-    "openai": {"base_url": "https://api.openai.com/v1", "extra_body": {"response_format": {"type": "json_object"}}},
-    "qwen": {
-        "base_url": "https://dashscope.aliyuncs.com/compatible-mode/v1",
-        "extra_body": {"enable_thinking": False, "temperature": 0},
-    },
-    "vllm": {"base_url": "http://127.0.0.1:8001/v1", "extra_body": LOCAL_THINKING_OFF, **FREE},
-    # Ollama silently drops what is past its window, which is 4k on most machines.
-    "ollama": {
-        "base_url": "http://127.0.0.1:11434/v1",
-        "extra_body": {"reasoning_effort": "none", "temperature": 0},
-        "context_tokens": 4096,
-        **FREE,
-    },
-    "llamacpp": {
-        "base_url": "http://127.0.0.1:8080/v1",
-        "extra_body": LOCAL_THINKING_OFF,
-        "context_tokens": 4096,
-        **FREE,
-    },
-}
 
 
 def setups() -> list[Setup]:
@@ -117,7 +94,7 @@ def _store(name: str, kind: str, options: dict[str, Any], overwrite: bool) -> Se
 
 
 def add_endpoint(name: str, preset: str | None, options: dict[str, Any], overwrite: bool = False) -> Setup:
-    options = PRESETS.get(preset or "", {}) | {key: value for key, value in options.items() if value is not None}
+    options = providers.with_preset(preset, options)
     check_name(name)
     if not options.get("base_url") or not options.get("model"):
         raise Refusal("A drafter needs --model, and --url or --preset.")
@@ -151,3 +128,5 @@ def check(setup: Setup) -> None:
         raise Refusal(_("Give prices for both input and output, for a million tokens, and none below zero."))
     if not (0 < setup.timeout < math.inf and setup.context_tokens >= 1024 and (setup.max_tokens or 1) > 0):
         raise Refusal(_("The time-out and the reply's length must be above 0, and the context at least 1024 tokens."))
+    if setup.max_concurrency is not None and setup.max_concurrency < 1:
+        raise Refusal(_("An endpoint must take at least one call at a time."))

@@ -50,6 +50,10 @@ class WaitingCommand(commands.Command):
             self.say(f"{spend.calls} calls, {spend.tokens:,} tokens, cost: {spend}")
 
     def news(self, job: Job) -> str:
+        if job.silent_since:
+            return f"no answer for {job.seconds_silent} s"
+        if job.seconds_to_next_try:
+            return f"next try in {job.seconds_to_next_try} s"
         return f"{job.per_minute or 0:.0f}/min, {job.failed} failed, cost: {ledger.spend_of(job.calls.all())}"
 
     def _follow(self, job: Job) -> None:
@@ -58,7 +62,7 @@ class WaitingCommand(commands.Command):
         notes = TextColumn("{task.description}", markup=False)
         with Progress(*columns, notes, console=console, transient=True, disable=not console.is_terminal) as bar:
             task = bar.add_task("", total=job.total)
-            looked_at, told = 0.0, False
+            looked_at, told, delay_told = 0.0, False, ""
             while job.running:
                 if time.monotonic() - looked_at > 1:
                     looked_at = time.monotonic()
@@ -67,9 +71,18 @@ class WaitingCommand(commands.Command):
                     if console.is_terminal:
                         bar.update(task, description=self.news(job))
                     told = self._mind_the_worker(job, told)
+                    delay_told = self._tell_of_delay(job, delay_told, console)
                 time.sleep(0.25)
                 job.refresh_from_db()
                 bar.update(task, completed=job.tried, total=job.total)
+
+    def _tell_of_delay(self, job: Job, told: str, console: Console) -> str:
+        """Once for each cause, and above the progress bar."""
+        cause = job.last_error or "The endpoint has not answered yet."
+        if not job.held_up or cause == told:
+            return told
+        console.out(f"{cause} The job keeps trying. Ctrl+C pauses it.", highlight=False)
+        return cause
 
     def _mind_the_worker(self, job: Job, told: bool) -> bool:
         if not job.orphaned:

@@ -109,7 +109,7 @@ def signed_in():
 @pytest.fixture
 def llm(settings, monkeypatch):
     """A scripted endpoint on loopback, set up as the `llm` drafter."""
-    monkeypatch.setattr("llm_jobs.calling.FIRST_DELAY", 0.01)
+    monkeypatch.setattr("llm_jobs.pacing.FIRST_DELAY", 0.01)
     with ScriptedLLM() as server:
         settings.LLM = {"base_url": server.url, "api_key": "sk-test", "model": "scripted", "timeout": 5}
         yield server

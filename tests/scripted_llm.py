@@ -22,9 +22,9 @@ def completion(content, finish_reason="stop"):
     return Raw(body=json.dumps({"choices": [choice], "usage": {"prompt_tokens": 600, "completion_tokens": 40}}))
 
 
-def failure(status, message, **headers):
+def failure(status, message, code=None, **headers):
     headers = {name.replace("_", "-"): value for name, value in headers.items()}
-    return Raw(status, json.dumps({"error": {"message": message}}), headers)
+    return Raw(status, json.dumps({"error": {"message": message, "code": code}}), headers)
 
 
 def rewrite(question):

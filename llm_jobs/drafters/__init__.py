@@ -28,6 +28,7 @@ class Setup:
     extra_body: Mapping[str, Any] | None = None
     context_tokens: int = 32_000
     max_tokens: int | None = None
+    max_concurrency: int | None = None
     # For a million tokens.
     price_in: float | None = None
     price_cached: float | None = None

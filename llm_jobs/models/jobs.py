@@ -1,3 +1,4 @@
+import math
 from datetime import timedelta
 
 from django.db import models
@@ -11,6 +12,8 @@ from llm_jobs.models.setups import Prompt
 
 DEFAULT_CONCURRENCY = 8
 PATIENCE = timedelta(seconds=7)
+# Drafts that were made elsewhere are stored under a job that no process ever took.
+POSTED = Q(state="done", claimed_at=None)
 
 
 class Job(models.Model):
@@ -56,6 +59,10 @@ class Job(models.Model):
 
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
     reason = models.TextField(blank=True)
+    # What holds up a running job: an outage that it is waiting out, or calls that nothing answers.
+    last_error = models.TextField(blank=True, default="")
+    next_try_at = models.DateTimeField(null=True)
+    silent_since = models.DateTimeField(null=True)
     total = models.PositiveIntegerField(default=0)
     succeeded = models.PositiveIntegerField(default=0)
     failed = models.PositiveIntegerField(default=0)
@@ -87,6 +94,22 @@ class Job(models.Model):
     def orphaned(self) -> bool:
         """It should be running, and no process has taken it."""
         return self.running and self.leased_until < timezone.now() - PATIENCE
+
+    @property
+    def posted(self) -> bool:
+        return self.state == Job.State.DONE and self.claimed_at is None
+
+    @property
+    def held_up(self) -> bool:
+        return self.running and not self.orphaned and bool(self.last_error or self.silent_since)
+
+    @property
+    def seconds_to_next_try(self) -> int:
+        return max(math.ceil((self.next_try_at - timezone.now()).total_seconds()), 0) if self.next_try_at else 0
+
+    @property
+    def seconds_silent(self) -> int:
+        return round((timezone.now() - self.silent_since).total_seconds()) if self.silent_since else 0
 
     @property
     def tried(self) -> int:

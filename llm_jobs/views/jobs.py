@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import BadRequest
+from django.db.models import Q
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -18,19 +19,23 @@ from corpus.language import _
 from corpus.models import Role
 from corpus.refusal import Refusal
 from corpus.views.fields import whole_number, whole_numbers
-from llm_jobs import jobs, ledger, registry, runner, trials
+from llm_jobs import jobs, ledger, providers, registry, runner, trials
+from llm_jobs.drafting import retry_failed
 from llm_jobs.estimates import estimate
 from llm_jobs.models import Job
-from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
+from llm_jobs.models.jobs import DEFAULT_CONCURRENCY, POSTED
 
 FAILURES_SHOWN = 20
+JOBS_SHOWN = 10
 
 
 @project_view(Role.LEAD)
 def drafting(request: ProjectRequest) -> HttpResponse:
     project = request.project
-    recent = list(project.jobs.filter(kind__in=jobs.EXCLUSIVE).order_by("-pk")[:10])
-    current = next((job for job in recent if job.running), recent[0] if recent else None)
+    newest_first = project.jobs.filter(kind__in=jobs.EXCLUSIVE).order_by("-pk")
+    recent = list(newest_first.filter(Q(pk__in=newest_first[:JOBS_SHOWN]) | Q(state__in=jobs.UNFINISHED)))
+    # An earlier job may have been resumed, so the one to show is the last that was at work.
+    current = max(recent, key=lambda job: (job.running, job.leased_until), default=None)
     context = {
         "earlier": [job for job in recent if job != current],
         "drafters": (drafters := registry.setups()),
@@ -45,7 +50,7 @@ def drafting(request: ProjectRequest) -> HttpResponse:
 def job_card(job: Job) -> dict[str, Any]:
     """What templates/drafting/job.html needs."""
     card = {"job": job, "spend": ledger.spend_of(job.calls.all()), "on_celery": bool(settings.CELERY_BROKER_URL)}
-    if job.kind == Job.Kind.DRAFT:
+    if job.kind == Job.Kind.DRAFT and not job.posted:
         failures = gate.sentences(job.project).filter(status=Status.OPEN).exclude(draft_failure="")
         card["failures"] = failures.values_list("pk", "sentence__spoken_text", "draft_failure").order_by("pk")[
             :FAILURES_SHOWN
@@ -70,6 +75,8 @@ def estimate_job(request: ProjectRequest) -> HttpResponse:
     if policy.budget is not None and context["setup"].remote:
         left = max(policy.budget - policy.committed, 0)
         context |= {"left": ledger.money(left), "too_dear": (context["estimate"].cost or 0) > left}
+    if (at_once := providers.calls_at_once(context["setup"], planned.concurrency)) < planned.concurrency:
+        context["at_once"] = at_once
     return render(request, "drafting/estimate.html", context | {"masking": request.project.masking})
 
 
@@ -93,7 +100,12 @@ def offer(request: ProjectRequest, pk: int) -> HttpResponse:
 @project_view(Role.LEAD)
 def start(request: ProjectRequest) -> HttpResponse:
     try:
-        if job := jobs.start(_planned(request, request.POST)):
+        if retried := whole_number(request.POST, "job"):
+            run_here = request.project.jobs.filter(kind=Job.Kind.DRAFT).exclude(POSTED)
+            job = retry_failed(get_object_or_404(run_here, pk=retried), request.user)
+        else:
+            job = jobs.start(_planned(request, request.POST))
+        if job:
             runner.dispatch(job.pk)
         else:
             messages.info(request, _("There is nothing to do."))

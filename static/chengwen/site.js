@@ -9,6 +9,14 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (detail.verb === "post") detail.parameters.csrfmiddlewaretoken = csrfToken();
 });
 
+// A job's card that cannot be refreshed says so, until the next answer replaces it.
+for (const failure of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {
+  document.addEventListener(failure, ({ target }) => {
+    if (target.id !== "job") return;
+    for (const part of target.querySelectorAll("[data-live], [data-unreachable]")) part.hidden = part.hasAttribute("data-live");
+  });
+}
+
 for (const time of document.querySelectorAll("time[datetime]")) {
   const style = { dateStyle: "medium", timeStyle: "short" };
   time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.lang, style);

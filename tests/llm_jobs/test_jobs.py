@@ -14,7 +14,7 @@ from llm_jobs import calling, jobs, ledger, runner
 from llm_jobs.estimates import estimate
 from llm_jobs.models import Job
 from llm_jobs.terminal import WaitingCommand
-from tests.scenes import add_rows, add_texts, draft, finish, interview, review, words
+from tests.scenes import add_rows, add_texts, draft, field, finish, interview, review, words
 from tests.scripted_llm import Raw, completion, failure, rewrite
 
 PAGE = "/projects/talks/drafting/"
@@ -152,6 +152,44 @@ def test_only_the_failed_are_retried_from_the_page(project, lead, signed_in, llm
     llm.script = rewrite
     assert "1 of 1 drafted, 0 failed" in words(client.post(PAGE + "start/", {"task": "failed"}, follow=True))
     assert llm.asked == ["一。", "二。", "一。"]
+
+
+def retry_the_failed(client):
+    return words(client.post(PAGE + "start/", {"task": "failed", "job": field(client.get(PAGE), "job")}, follow=True))
+
+
+def test_retrying_the_failed_of_a_stopped_job_also_does_the_rest(project, lead, signed_in, llm, settings):
+    settings.JOB_DISPATCHER = "llm_jobs.jobs.take"
+    add_documents(project, 20, 1)
+    llm.script = lambda question: failure(400, "unsupported parameter")
+    assert draft(project, concurrency=2).state == "stopped"
+    llm.script = rewrite
+    assert "20 of 20 drafted, 0 failed" in retry_the_failed(signed_in(lead))
+    assert list(project.jobs.values_list("state", "concurrency")) == [("done", 2)]
+
+
+def test_retrying_the_failed_of_an_ended_job_keeps_its_settings(project, lead, signed_in, llm, settings):
+    settings.JOB_DISPATCHER = "llm_jobs.jobs.take"
+    add_texts(project, "一。")
+    llm.script = lambda question: failure(400, "no")
+    draft(project, concurrency=2, context_mode="none")
+    llm.script = rewrite
+    assert "1 of 1 drafted, 0 failed" in retry_the_failed(signed_in(lead))
+    assert list(project.jobs.values_list("concurrency", "context_mode")) == [(2, "none")] * 2
+
+
+def test_a_new_job_replaces_an_unfinished_one_only_if_it_does_all_the_rest(project, lead, signed_in, llm):
+    *_others, last = add_documents(project, 20, 1)
+    llm.script = lambda question: failure(400, "unsupported parameter")
+    stopped = draft(project, concurrency=2)
+    llm.script = rewrite
+    assert draft(project, scope="failed").state == draft(project, documents=[last.sentence.document_id]).state == "done"
+    assert finish(stopped).state == "stopped" and "Resume" in words(signed_in(lead).get(PAGE))
+    llm.script = lambda question: failure(402, "no")
+    jobs.resume(stopped)
+    assert finish(stopped).reason in words(signed_in(lead).get(PAGE)) and "no balance" in stopped.reason
+    draft(project)
+    assert finish(stopped).state == "cancelled"
 
 
 def test_a_project_has_one_job_at_a_time_and_one_that_nobody_takes_says_so(project, lead, signed_in, llm, settings):

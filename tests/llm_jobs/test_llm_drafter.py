@@ -4,8 +4,13 @@ import socket
 import pytest
 
 from annotation import dump, exclusions
+from annotation.models import Annotation
+from corpus import guidelines
+from corpus.records import Answer
 from corpus.refusal import Refusal
+from llm_jobs import outside, registry
 from llm_jobs.calling import TRIES
+from llm_jobs.redrafting import redraft
 from tests.scenes import add_rows, add_texts, draft, field, fresh, interview, review, words
 from tests.scripted_llm import Raw, ScriptedLLM, completion, failure, rewrite
 
@@ -80,9 +85,7 @@ def test_drafting_once_more_asks_only_for_the_failed(project, llm):
     assert [row["draft_failure"] for row in dump.rows(project)] == [None, None]
 
 
-@pytest.mark.parametrize(
-    "trouble", [failure(429, "slow down"), failure(503, "busy"), Raw(body="<html>"), Raw(body="\n\n")]
-)
+@pytest.mark.parametrize("trouble", [failure(503, "busy"), Raw(body="<html>"), Raw(body="\n\n")])
 def test_a_passing_trouble_is_tried_again_a_bounded_number_of_times(project, llm, trouble):
     add_texts(project, "passes", "stays")
     llm.script = lambda question: GOOD if len(llm.requests) == 2 else trouble
@@ -104,6 +107,11 @@ def test_blank_lines_cannot_keep_a_call_alive_past_its_deadline(project, llm, se
     [
         (failure(401, "bad key sk-test"), "refused the API key"),
         (failure(400, "API key not valid"), "refused the API key"),
+        (failure(403, "Invalid API key"), "refused the API key"),
+        (failure(403, "Access to this model is denied"), "denied access (HTTP 403): Access to this model"),
+        (failure(403, "No", "unsupported_country_region_territory"), "does not serve the country or region"),
+        (failure(429, "You exceeded your current quota", "insufficient_quota"), "no balance"),
+        (failure(400, "The supported API model names are a or b"), "does not know the model “scripted”"),
         (failure(402, "Insufficient Balance"), "no balance"),
         (failure(400, "Arrearage"), "no balance"),
         (failure(400, "Model Not Exist for sk-test"), "does not know the model “scripted”"),
@@ -149,6 +157,41 @@ def test_f22_drafting_again_leaves_reviewed_and_open_work_alone(project, reviewe
     assert (fresh(on_screen).draft.drafter, fresh(on_screen).final.shown_draft_id) == ("llm", on_screen.draft_id)
     assert fresh(reviewed).final.written_text == "人写的。"
     assert fresh(free).draft.marks.count() == 1
+
+
+def test_drafts_from_outside_or_a_removed_drafter_do_not_break_drafting_one_again(project, lead, reviewer, llm):
+    (state,) = add_texts(project, "嗯我来了。")
+
+    def drafter_for_one_more():
+        redraft(project, reviewer, fresh(state))
+        return Annotation.unfiltered.filter(asked_by=reviewer).latest("pk").drafter
+
+    outside.store(project, lead, "elsewhere", "m", {state.pk: Answer("我来了。")})
+    assert (drafter_for_one_more(), llm.asked) == ("rules", [])
+    registry.add_endpoint("elsewhere", None, {"base_url": llm.url, "model": "m"})
+    assert (drafter_for_one_more(), llm.asked) == ("rules", [])
+    draft(project, "elsewhere", again=True)
+    outside.store(project, lead, "other", "m", {state.pk: Answer("我来了。")})
+    assert drafter_for_one_more() == "elsewhere"
+    registry.remove("elsewhere")
+    assert drafter_for_one_more() == "rules"
+
+
+@pytest.mark.parametrize("reply", [completion(""), completion(GOOD, "length"), completion("不会")])
+def test_replies_that_are_never_usable_stop_the_job(project, llm, reply):
+    llm.script = lambda question: reply
+    add_texts(project, *(f"第{n}句。" for n in range(30)))
+    job = draft(project)
+    assert (job.state, len(llm.requests)) == ("stopped", 20) and "replies that cannot be used" in job.reason
+
+
+def test_a_prompt_that_is_longer_than_the_window_is_not_sent(project, lead, signed_in, llm, settings):
+    settings.LLM["context_tokens"] = 4096
+    guidelines.revise(project, lead, "数字一律不改。" * 600, 0)
+    add_texts(project, "一。")
+    assert "window is 4,096" in words(signed_in(lead).get("/projects/talks/drafting/estimate/"))
+    job = draft(project)
+    assert (job.state, job.failed, llm.requests) == ("stopped", 0, []) and "window is 4,096" in job.reason
 
 
 def test_a_refusal_of_every_request_stops_the_job(project, llm):

@@ -3,9 +3,10 @@ from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
 from corpus import commands
-from llm_jobs import registry, trials
+from llm_jobs import providers, registry, trials
 
-OPTIONS = ("base_url", "model", "key_variable", "timeout", "extra_body", "context_tokens", "max_tokens")
+OPTIONS = ("base_url", "model", "key_variable", "timeout", "extra_body")
+LIMITS = ("context_tokens", "max_tokens", "max_concurrency")
 PRICES = {"price_in": "input", "price_cached": "cached input", "price_out": "output"}
 
 
@@ -23,7 +24,7 @@ class Command(commands.Command):
         # Without this, `--key SECRET` would be taken for --key-env, and stored.
         add = actions.add_parser("add", help="add an OpenAI-compatible endpoint, or a local model", allow_abbrev=False)
         add.add_argument("name")
-        add.add_argument("--preset", choices=list(registry.PRESETS), help="the provider's address and options")
+        add.add_argument("--preset", choices=list(providers.PRESETS), help="the provider's address and options")
         add.add_argument("--url", "--base-url", dest="base_url")
         add.add_argument("--model")
         add.add_argument("--local", metavar="MODEL", help="a transformers model to run here: a hub name or a folder")
@@ -33,8 +34,9 @@ class Command(commands.Command):
             add.add_argument(f"--{name.replace('_', '-')}", type=float, help=f"the price of a million {what} tokens")
         add.add_argument("--context-tokens", type=int, help="the model's window; default 32000")
         add.add_argument("--max-tokens", type=int, help="the longest reply")
+        add.add_argument("--max-concurrency", type=int, help="the most calls at once, whatever a job asks for")
         add.add_argument("--timeout", type=float, help="seconds for a whole call; default 120")
-        add.add_argument("--extra-body", type=json_object, help="JSON to add to each request")
+        add.add_argument("--extra-body", type=json_object, help="JSON to add to each request; null drops a default")
         add.add_argument("--replace", action="store_true", help="replace a drafter of this name")
         actions.add_parser("test", help="draft one sample sentence").add_argument("name")
         actions.add_parser("remove", help="remove a drafter, and its trained model; its drafts stay").add_argument(
@@ -48,7 +50,7 @@ class Command(commands.Command):
                 f"Added {registry.add_local(options['name'], options['local'], options, options['replace']).name}."
             )
         elif action == "add":
-            given = {name: options[name] for name in (*OPTIONS, *PRICES)}
+            given = {name: options[name] for name in (*OPTIONS, *LIMITS, *PRICES)}
             setup = registry.add_endpoint(options["name"], options["preset"], given, options["replace"])
             self.say(f"Added {setup.name}. Its key, if it needs one, is read from {setup.key_variable}.")
         elif action == "test":
