@@ -19,7 +19,7 @@ from evaluation.metrics.scores import Gold, Output
 from evaluation.models import Experiment, Item, Prediction, System
 from evaluation.releases import withholding
 from llm_jobs import briefs, jobs, ledger, registry
-from llm_jobs.calling import Caller, Question
+from llm_jobs.calling import FAILURES_IN_A_ROW, Caller, KeepsFailing, Question
 from llm_jobs.drafters import Setup
 from llm_jobs.drafting import LOCAL_STEP, fit, halved_window
 from llm_jobs.exchange import Remedy
@@ -76,7 +76,7 @@ def _predict(job: Job, system: System, material: Material, carry_on: Callable[[]
         raise Refusal(_("{name} is another model now than when the experiment began.", name=setup.name))
     if setup.prompted:
         try:
-            Caller(job.project, setup, job).run(partial(Predicting, job, system, setup, material), carry_on)
+            _ask(job, system, setup, material, carry_on)
         finally:
             _count_spend(job, system)
         return
@@ -90,6 +90,32 @@ def _predict(job: Job, system: System, material: Material, carry_on: Callable[[]
                 job,
                 (prediction(system, item, Output.of(one), str(one) * isinstance(one, Refusal)) for item, one in found),
             )
+
+
+def _ask(job: Job, system: System, setup: Setup, material: Material, carry_on: Callable[[], bool]) -> None:
+    # Unusable replies are a result like any other. An endpoint may bill for them, so there they stop the job once.
+    warned = system.predictions.filter(written_text="").count() >= FAILURES_IN_A_ROW
+    caller = Caller(job.project, setup, job, bad_replies_stop=setup.remote and not warned)
+    try:
+        caller.run(partial(Predicting, job, system, setup, material), carry_on)
+    except KeepsFailing as failing:
+        if failing.bad_replies:
+            raise Refusal(_("{reason} Resume counts such replies as wrong, and goes on.", reason=failing)) from failing
+        if not system.predictions.exclude(written_text="").exists():
+            # An endpoint that refuses every request is set up wrongly, and the model has not been asked yet.
+            with transaction.atomic():
+                refused, _by_model = system.predictions.all().delete()
+                Job.objects.filter(pk=job.pk).update(failed=F("failed") - refused)
+        raise
+    if carry_on() and (missing := _missing(system).count()):
+        raise Refusal(
+            _(
+                "Missing answers of {name}: {n:,}. Resume asks for them again, and the scores follow. {reason}",
+                name=system.name,
+                n=missing,
+                reason=caller.last_outage,
+            )
+        )
 
 
 def _count_spend(job: Job, system: System) -> None:
@@ -141,6 +167,8 @@ class Predicting:
         predictions = []
         for question in answered:
             stretch, context, brief = question.about
+            if question.trouble and question.trouble.outage:
+                continue  # it stays missing, as does the rest of its stretch, whose context it is
             if question.trouble and question.trouble.remedy is Remedy.SHORTEN and context.text != context.spoken_text:
                 self.context_tokens = min(self.context_tokens, halved_window(brief, context))
             else:

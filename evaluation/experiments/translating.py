@@ -15,7 +15,7 @@ from corpus.refusal import Refusal
 from evaluation.models import Experiment, Prediction
 from evaluation.releases import withholding
 from llm_jobs import registry
-from llm_jobs.calling import Caller, Question
+from llm_jobs.calling import Caller, KeepsFailing, Question
 from llm_jobs.drafters import Setup
 from llm_jobs.drafting import LOCAL_STEP
 from llm_jobs.masking import Mask, Restore
@@ -33,7 +33,7 @@ INSTRUCTIONS = (
 def translate(job: Job, experiment: Experiment, setup: Setup, carry_on: Callable[[], bool]) -> None:
     registry.check(setup)
     if setup.prompted:
-        Caller(job.project, setup, job).run(partial(Translating, job, experiment), carry_on)
+        _ask(job, experiment, setup, carry_on)
     elif (work := Translating(job, experiment)).unasked:
         model = registry.build(setup)
         for texts in in_batches(work.unasked, LOCAL_STEP):
@@ -42,6 +42,28 @@ def translate(job: Job, experiment: Experiment, setup: Setup, carry_on: Callable
                 work.keep(
                     zip(texts, (one if isinstance(one, str) else "" for one in model.generate(texts)), strict=True)
                 )
+
+
+def _ask(job: Job, experiment: Experiment, setup: Setup, carry_on: Callable[[], bool]) -> None:
+    outputs = Prediction.objects.filter(system__experiment=experiment).exclude(written_text="")
+    caller = Caller(job.project, setup, job, bad_replies_stop=setup.remote)
+    try:
+        caller.run(partial(Translating, job, experiment), carry_on)
+    except KeepsFailing:
+        if not outputs.filter(translation__gt="").exists():
+            # A translator that has never worked is set up wrongly, which is no fault of the systems.
+            with transaction.atomic():
+                failed = outputs.filter(translation="").update(translation=None)
+                Job.objects.filter(pk=job.pk).update(failed=F("failed") - failed)
+        raise
+    if carry_on() and (missing := outputs.filter(translation=None).count()):
+        raise Refusal(
+            _(
+                "Missing translations: {n:,}. Resume asks for them again, and the scores follow. {reason}",
+                n=missing,
+                reason=caller.last_outage,
+            )
+        )
 
 
 class Translating:
@@ -67,7 +89,8 @@ class Translating:
         return questions
 
     def store(self, answered: Sequence[Question]) -> Sequence[Question]:
-        self.keep((question.about, question.result or "") for question in answered)
+        settled = [question for question in answered if not (question.trouble and question.trouble.outage)]
+        self.keep((question.about, question.result or "") for question in settled)
         return answered
 
     def keep(self, translations: Iterable[tuple[str, str]]) -> None:

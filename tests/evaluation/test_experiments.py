@@ -125,6 +125,52 @@ def test_the_budget_stops_an_experiment_and_resuming_asks_only_for_the_rest(rele
     assert (again.pk, len(llm.requests), again.systems.last().cost) == (first.pk, 4, 4 * 640)
 
 
+@pytest.mark.parametrize("own_context", [False, True])
+def test_an_outage_leaves_no_score_until_its_sentences_are_asked_again(release, llm, lead, signed_in, own_context):
+    llm.script = lambda question: failure(503, "down") if "第1件" in question["sentence"] else well(question)
+    first = run(release, drafters=["llm"], own_context=own_context)
+    missing = 3 if own_context else 1
+    assert (first.job.state, first.job.failed, first.results) == ("stopped", 0, None)
+    page = words(signed_in(lead).get(f"/projects/talks/experiments/{first.pk}/"))
+    assert f"Missing answers of llm: {missing}." in page and "HTTP 503" in page and "ROUGE" not in page
+    llm.script, llm.requests = well, []
+    again = run(release, drafters=["llm"], own_context=own_context)
+    assert (again.pk, len(llm.requests)) == (first.pk, missing)
+    assert column(tables(again)["systems"], "ROUGE-L")["llm"] == "1.0000"
+
+
+@pytest.mark.parametrize("status", [503, 400])
+def test_an_endpoint_that_fails_every_request_leaves_no_wrong_answers(project, llm, status):
+    add_rows(project, rows("乙", "test", 14), as_final=True)
+    release, llm.script = release_of(project), lambda question: failure(status, "no")
+    assert "keeps failing" in run(release, drafters=["llm"]).job.reason
+    llm.script = well
+    again = run(release, drafters=["llm"])
+    assert (column(tables(again)["systems"], "ROUGE-L")["llm"], again.job.failed) == ("1.0000", 0)
+
+
+def test_a_model_that_cannot_answer_stops_an_experiment_once_and_is_then_scored(project, llm):
+    add_rows(project, rows("乙", "test", 30), as_final=True)
+    release, llm.script = release_of(project), lambda question: "不会"
+    assert "Resume counts such replies as wrong" in run(release, drafters=["llm"], concurrency=2).job.reason
+    assert column(tables(run(release, drafters=["llm"]))["systems"], "ROUGE-L")["llm"] == "0.0000"
+
+
+@pytest.mark.parametrize(("status", "size", "reason"), [(503, 2, "Missing translations: 6"), (400, 8, "keeps failing")])
+def test_translations_that_the_endpoint_lost_are_asked_again(project, llm, status, size, reason):
+    add_rows(project, rows("乙", "test", size), as_final=True)
+    english = File(
+        "en.csv", lambda: b"id,english\n" + b"".join(b"%d,an old story as told\n" % (n + 1) for n in range(size))
+    )
+    design = {"english": english, "preset": "downstream", "drafters": ["rules"]}
+    release, llm.script = release_of(project), lambda question: failure(status, "no")
+    first = run(release, **design)
+    assert first.results is None and reason in first.job.reason
+    llm.script = lambda question: json.dumps({"translation": "an old story as told"})
+    again = run(release, **design)
+    assert (set(column(tables(again)["english"], "BLEU-1").values()), again.job.failed) == ({"100.00"}, 0)
+
+
 def test_the_average_gain_is_the_mean_of_each_pairs_difference(release):
     texts = {"a": 4, "a0": 0, "b": 2, "b0": 1}
     sent = [
