@@ -98,7 +98,7 @@ def _plain(text: str) -> str:
 def _duration(text: str) -> float:
     if spelled := SPELLED_DURATION.fullmatch(_plain(text)):
         return sum(float(part or 0) * unit for part, unit in zip(spelled.groups(), (3600, 60, 1), strict=True))
-    if text.startswith("-") or (found := clock.milliseconds(text)) is None:
+    if text.startswith("-") or (found := clock.from_cell(text)) is None:
         raise Refusal(_("“{text}” is no duration. Give seconds, or a time such as 13:01.", text=excerpt(text)))
     return found / 1000
 

@@ -24,3 +24,11 @@ def milliseconds(value: Any, unit: int = 1000) -> int | None:
     except ValueError:
         return None
     return round(max(found, 0)) if abs(found) < LATEST_MS else None
+
+
+def from_cell(value: Any, unit: int = 1000) -> int | None:
+    """As `milliseconds`, for a table. Excel turns a typed 25:30 into 25:30:00, and no recording lasts a day."""
+    clock = CLOCK.fullmatch(str(value).translate(NARROW).strip())
+    if clock and int(clock[1] or 0) >= 24 and clock[3] == "00" and not clock[4]:
+        return from_parts(None, clock[1], clock[2], None)
+    return milliseconds(value, unit)

@@ -26,7 +26,8 @@ SIDES = {
 SIDE_NAMES = {name: side for side, names in SIDES.items() for name in names.split()}
 # What most rows have in common is kept once, since a file may have a million.
 NO_EXTRA: Mapping[str, Any] = {}
-EXCEL_ERROR = re.compile(r"#(?:NAME\?|VALUE!|REF!|DIV/0!|NUM!|NULL!)")
+EXCEL_ERROR = re.compile(r"#(?:NAME\?|VALUE!|REF!|DIV/0!|NUM!|NULL!|N/A|SPILL!|CALC!)")
+FORMATTED_NUMBER = re.compile(r"\d+\.\d+|\d(?:\.\d+)?[Ee]\+\d\d?")
 
 
 def read(form: str, rows: Iterable[Row], choices: Choices) -> Transcript:
@@ -109,6 +110,21 @@ def text(value: Any, column: str, line: int, limit: int = MAX_SENTENCE) -> str:
     return check_text("" if value is None else str(value), limit, line)
 
 
+def cell_text(value: Any, column: str, line: int, limit: int = MAX_SENTENCE) -> str:
+    found = text(value, column, line, limit).strip()
+    if EXCEL_ERROR.fullmatch(found):
+        raise Refusal(_("The cell holds the spreadsheet error {error}, not its text.", error=found), line)
+    return found
+
+
+def label_text(value: Any, line: int) -> str:
+    """A numbered label is the same however a spreadsheet formats it: 4, 4.00 or 4.0E+00."""
+    found = cell_text(value, "error_type", line, MAX_NAME)
+    if FORMATTED_NUMBER.fullmatch(found) and float(found).is_integer():
+        return str(int(float(found)))
+    return found
+
+
 def _no_spoken_text(row: Mapping[str, Any], line: int, known: bool, choices: Choices) -> Refusal:
     if known:
         return Refusal(_("The row lacks the spoken text's column."), line)
@@ -124,12 +140,7 @@ def _record(line: int, row: Mapping[str, Any], roles: Mapping[str, str], unit: i
     cells = {role: row[key] for role, key in roles.items()}
 
     def cell(role: str, limit: int = MAX_SENTENCE) -> str:
-        if role not in cells:
-            return ""
-        found = text(cells[role], role, line, limit).strip()
-        if EXCEL_ERROR.fullmatch(found):
-            raise Refusal(_("The cell holds the spreadsheet error {error}, not its text.", error=found), line)
-        return found
+        return cell_text(cells[role], role, line, limit) if role in cells else ""
 
     spoken, answer = cell("spoken_text"), None
     if written := cell("written_text"):
@@ -140,7 +151,7 @@ def _record(line: int, row: Mapping[str, Any], roles: Mapping[str, str], unit: i
             raise Refusal(_("A span lies outside the sentence."), line)
         answer = Answer(written, tags, cells.get("error_type") is not None or cells.get("spans") is not None)
     start, end = (
-        clock.milliseconds(cells[edge], 1 if re.search(r"ms\)?$|毫秒", columns.plain_key(roles[edge])) else unit)
+        clock.from_cell(cells[edge], 1 if re.search(r"ms\)?$|毫秒", columns.plain_key(roles[edge])) else unit)
         if edge in cells
         else None
         for edge in ("start", "end")
@@ -185,14 +196,14 @@ def _tags(cells: Mapping[str, Any], line: int) -> tuple[Tag, ...]:
     if not is_blank(spans) and not isinstance(spans, list):
         raise _bad_span(line)
     marked = [*(spans if isinstance(spans, list) else []), *(one for one in listed if isinstance(one, list | dict))]
-    codes = (identifier(one, "error_type", line) for one in listed if not isinstance(one, list | dict))
-    plain = _plain_tags(tuple(code for code in codes if code is not None))
+    codes = (label_text(one, line) for one in listed if not isinstance(one, list | dict))
+    plain = _plain_tags(tuple(filter(None, codes)))
     return (*(_span(one, line) for one in marked), *plain) if marked else plain
 
 
 @lru_cache(maxsize=1024)
-def _plain_tags(codes: tuple[Identifier, ...]) -> tuple[Tag, ...]:
-    return tuple(Tag(str(code)) for code in codes)
+def _plain_tags(codes: tuple[str, ...]) -> tuple[Tag, ...]:
+    return tuple(map(Tag, codes))
 
 
 def _span(given: Any, line: int) -> Tag:

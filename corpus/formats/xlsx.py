@@ -15,6 +15,7 @@ from openpyxl import Workbook, load_workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter, range_boundaries
+from openpyxl.utils.datetime import to_excel
 from openpyxl.writer.excel import ExcelWriter
 
 from corpus.formats import archives, grid
@@ -30,6 +31,8 @@ MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
 # How Excel spells the characters that XML cannot hold.
 ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
 UNFIT = re.compile("[\x01-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+# h:mm, [h]:mm:ss and the like, with or without a locale in front.
+CLOCK_FORMAT = re.compile(r"(?:\[\$[^\]]*\])?\[?hh?\]?\\?:mm(?P<seconds>\\?:ss)?(?:;|$)", re.IGNORECASE)
 # openpyxl reports a damaged workbook by whatever error it runs into.
 DAMAGE = (KeyError, IndexError, TypeError, AttributeError, SyntaxError, OverflowError)
 
@@ -55,11 +58,12 @@ def _cells(sheet: Any, archive: ZipFile) -> Iterator[grid.Cells]:
     with archives.damage_refused(*DAMAGE):
         merges = _merges(archive, sheet._worksheet_path)
         carried: dict[int, tuple[int, Any]] = {}
-        for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            if (seen := seen + len(values)) > MAX_CELLS:
+        for line, row in enumerate(sheet.iter_rows(), 1):
+            if (seen := seen + len(row)) > MAX_CELLS:
                 raise Refusal(_("The sheet has over {limit:,} cells. Split it.", limit=MAX_CELLS))
             # Formatting alone can make a row thousands of cells long.
-            cells = list(map(_value, values if any(values[grid.MAX_COLUMNS :]) else values[: grid.MAX_COLUMNS]))
+            too_wide = any(cell.value for cell in row[grid.MAX_COLUMNS :])
+            cells = list(map(_value, row if too_wide else row[: grid.MAX_COLUMNS]))
             carried = {column: merge for column, merge in carried.items() if merge[0] >= line}
             for column, (_last, value) in carried.items():
                 cells += [""] * (column + 1 - len(cells))
@@ -82,18 +86,32 @@ def _merges(archive: ZipFile, path: str) -> dict[int, list[tuple[int, int]]]:
     return merges
 
 
-def _value(value: Any) -> Any:
+def _value(cell: Any) -> Any:
+    value = cell.value
     if value is None:
         return ""
     if isinstance(value, str):
         return ESCAPED.sub(lambda found: chr(int(found[1], 16)), value)
     if isinstance(value, float) and value.is_integer():
         return int(value)
-    if isinstance(value, timedelta):
-        return value.total_seconds()
-    if isinstance(value, date | time | bool):
+    if isinstance(value, time | timedelta) or (isinstance(value, datetime) and CLOCK_FORMAT.match(cell.number_format)):
+        return _clock_text(value, cell.number_format)
+    if isinstance(value, date | bool):
         return str(value).removesuffix(" 00:00:00")
     return value
+
+
+def _clock_text(value: time | timedelta | datetime, number_format: str) -> str:
+    """Excel stores a typed 13:01 as 13 hours, and only its format tells that no seconds were typed."""
+    if isinstance(value, datetime) and value.year > 1900:  # a real date, of which the format shows the time
+        return str(value)
+    total = round(to_excel(value) * 86_400_000)  # type: ignore[no-untyped-call]
+    minutes, milliseconds = divmod(abs(total), 60_000)
+    text = f"{'-' if total < 0 else ''}{minutes // 60:02}:{minutes % 60:02}"
+    shown = CLOCK_FORMAT.match(number_format)
+    if shown and not shown["seconds"] and not milliseconds:
+        return text
+    return f"{text}:{milliseconds / 1000:06.3f}".removesuffix(".000")
 
 
 class Book:

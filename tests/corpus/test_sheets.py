@@ -7,8 +7,10 @@ import zipfile
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl import Workbook
 
-from corpus.formats import delimited
+from corpus import about
+from corpus.formats import delimited, sheets
 from corpus.formats.transcript import NeedsChoice, Shape
 from corpus.records import Tag
 from corpus.refusal import Refusal
@@ -159,3 +161,36 @@ def test_f27_no_csv_cell_starts_a_formula_and_each_comes_back_as_it_was(cells):
     text = delimited.lines([["text", "note"], *(["好", cell] for cell in cells)])
     assert not [row for row in csv.reader(io.StringIO(text, newline="")) if row[1].lstrip().startswith(tuple("=+-@＝"))]
     assert [record.extra["note"] for record in read("a.csv", text).records] == cells
+
+
+@pytest.mark.parametrize(
+    ("stored", "number_format", "seconds"),
+    [
+        (datetime.timedelta(hours=13, minutes=1), "h:mm", 781),  # typed as 13:01
+        (datetime.timedelta(hours=13, minutes=1), "hh:mm;@", 781),
+        (datetime.timedelta(hours=25, minutes=30), "[h]:mm:ss", 1530),  # typed as 25:30
+        (datetime.timedelta(hours=25, minutes=30), "h:mm", 1530),
+        (datetime.timedelta(0), "h:mm", 0),
+        (datetime.timedelta(hours=1, minutes=2), "h:mm:ss", 3720),  # typed as 1:02:00
+        (datetime.timedelta(hours=1, minutes=2, seconds=3), "h:mm", 3723),
+        (datetime.timedelta(minutes=13), "mm:ss", 780),
+        (datetime.timedelta(minutes=13, seconds=1.5), "mm:ss.0", 781.5),
+        (datetime.timedelta(minutes=13, seconds=1), "[h]:mm:ss", 781),
+    ],
+)
+def test_a_time_typed_in_excel_is_read_as_it_was_typed(stored, number_format, seconds):
+    book, file = Workbook(), io.BytesIO()
+    book.active.append(["text", "start", "end_ms"])
+    book.active.append(["好", *[stored / datetime.timedelta(days=1)] * 2])
+    book.active["B2"].number_format = book.active["C2"].number_format = number_format
+    book.save(file)
+    (record,) = read("a.xlsx", file.getvalue()).records
+    assert record.start_ms == record.end_ms == 1000 * seconds
+    ((_line, row),) = sheets.named_rows("a.xlsx", file.getvalue(), len)
+    assert about.parse({"duration_s": str(row["start"])}) == {"duration_s": seconds}
+
+
+def test_a_csv_saved_by_excel_keeps_its_minutes_and_its_labels():
+    text = "text,ref,labels,start\n嗯好,好,4.0E+00,13:01\n嗯走,走,4.00,25:30:00\n"
+    found = [(record.start_ms, record.answer.tags) for record in read("a.csv", text).records]
+    assert found == [(781_000, (Tag("4"),)), (1_530_000, (Tag("4"),))]
