@@ -15,7 +15,7 @@ from evaluation.training.task import TAGGER, Example, Task, shuffled
 from llm_jobs.drafters import LocalDrafter, Setup
 from llm_jobs.drafters.rules import RulesDrafter
 
-SHOWN = ("rouge_l", "bleu", "f0_5", "precision", "recall", "f0_5_char", "joint_accuracy")
+SHOWN = ("rouge_l", "bleu", "f0_5_fixed", "f0_5", "precision", "recall", "f0_5_char", "joint_accuracy")
 
 
 def examples_in(path: Path) -> list[Example]:

@@ -11,8 +11,8 @@ import numpy
 from corpus.extras import module_of
 from evaluation.metrics.scores import BOOTSTRAP, Gold, Output, Scored, Scorer, interval
 
-TESTED = ("joint_accuracy", "bleu", "chrf", "rouge_l", "f0_5", "bleurt")
-SLICED = ("bleu_1", "rouge_1", "rouge_l", "f0_5", "bleurt")
+TESTED = ("joint_accuracy", "bleu", "chrf", "rouge_l", "f0_5_fixed", "f0_5", "bleurt")
+SLICED = ("bleu_1", "rouge_1", "rouge_l", "f0_5_fixed", "f0_5", "bleurt")
 GAINS = ("joint_accuracy", "acc_1", "bleu_1", "bleu_2", "bleu_3", "bleu_4", "rouge_l", "bleurt")
 
 

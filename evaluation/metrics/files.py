@@ -28,6 +28,7 @@ ROLES = {
 }
 FURTHER_REFERENCE = re.compile(r"(?:writtentext|ref|reference|target|书面语|改写)\d+")
 NUMBERED = re.compile(r"[\w.-]*\d\t", re.ASCII)
+DECIMAL = re.compile(r"\d\.\d|\d%")
 TABLES = (".csv", ".tsv", ".xlsx")
 
 
@@ -44,7 +45,7 @@ class Line:
         return str(self.cells.get("id", "")).strip()
 
     def text(self, role: str) -> str:
-        return table.text(self.cells.get(role), role, self.number).strip()
+        return table.cell_text(self.cells.get(role), role, self.number)
 
 
 def lines_in(file_name: str, data: bytes) -> list[Line]:
@@ -58,13 +59,7 @@ def lines_in(file_name: str, data: bytes) -> list[Line]:
     if text.count("\n") > MAX_ROWS:
         raise Refusal(_("The file has over {limit:,} lines. Split it.", limit=MAX_ROWS))
     if m2.SIGNATURE.match(text) and "|||" in text:
-        blocks = [(block.source, list(block.targets())) for block in m2.read(text)]
-        return [
-            Line(
-                n, {"spoken_text": source, "references": [t for t, _own in targets]}, edits=[own for _t, own in targets]
-            )
-            for n, (source, targets) in enumerate(blocks, 1)
-        ]
+        return [_m2_line(n, block) for n, block in enumerate(m2.read(text), 1)]
     if suffix in (".json", ".jsonl") or re.match(r'\s*\[?\s*\{\s*"', text):
         return [
             _line(v.line, v.data if isinstance(v.data, dict) else {"output": v.data}) for v in json_values.values(text)
@@ -73,6 +68,11 @@ def lines_in(file_name: str, data: bytes) -> list[Line]:
     if text.strip() and all(NUMBERED.match(line) for line in plain if line.strip()):
         return [_numbered(n, line.split("\t")) for n, line in enumerate(plain, 1)]
     return [Line(n, {"written_text": check_text(line, MAX_SENTENCE, n)}) for n, line in enumerate(plain, 1)]
+
+
+def _m2_line(number: int, block: m2.Block) -> Line:
+    texts, edits = zip(*block.targets(), strict=True)
+    return Line(number, {"spoken_text": block.source, "references": list(dict.fromkeys(texts))}, edits=edits)
 
 
 def _numbered(number: int, cells: list[str]) -> Line:
@@ -97,10 +97,10 @@ def golds_of(lines: Sequence[Line], scheme: Scheme | None = None) -> list[Gold]:
     for line in lines:
         given = line.cells.get("references", line.cells.get("written_text"))
         references = [
-            table.text(one, "written_text", line.number)
+            table.cell_text(one, "written_text", line.number)
             for one in (*(given if isinstance(given, list) else [given]), *line.more)
         ]
-        references = references if line.edits else [one for one in references if one.strip()]
+        references = references if line.edits else [one for one in references if one]
         if not references and set(line.cells) == {"written_text"}:
             continue  # an empty line between plain ones
         if not references:
@@ -166,7 +166,7 @@ def _labels(line: Line, scheme: Scheme | None) -> frozenset[str] | None:
         return None
     codes: set[str] = set()
     for label in given if isinstance(given, list) else [given]:
-        typed = str(table.identifier(label, "error_type", line.number) or "")
+        typed = table.label_text(label, line.number)
         try:
             codes.update(scheme.parse(typed) if scheme else _any_codes(typed))
         except Refusal as refusal:
@@ -178,4 +178,8 @@ def _any_codes(typed: str) -> list[str]:
     for name in SHIPPED:
         with suppress(Refusal):
             return shipped(name).parse(typed)
-    return [] if NO_LABEL.fullmatch(typed) else re.findall(r"[\w-]+", typed.casefold())
+    if NO_LABEL.fullmatch(typed):
+        return []
+    if DECIMAL.search(typed):
+        raise Refusal(_("“{text}” is no list of labels. Write them as in 1、4.", text=excerpt(typed)))
+    return re.findall(r"[\w-]+", typed.casefold())

@@ -10,9 +10,11 @@ from evaluation.tables import Cell, Table
 
 NAMES = {"joint_accuracy": "JA", "acc_1": "Acc-1", "bleu": "BLEU", "chrf": "chrF", "bleurt": "BLEURT"}
 NAMES |= {f"bleu_{n}": f"BLEU-{n}" for n in (1, 2, 3, 4)} | {"rouge_1": "ROUGE-1", "rouge_l": "ROUGE-L"}
+NAMES |= {"precision_fixed": "P (fixed)", "recall_fixed": "R (fixed)", "f0_5_fixed": "F0.5 (fixed)"}
 NAMES |= {"precision": "P", "recall": "R", "f0_5": "F0.5", "f1": "F1"}
 NAMES |= {"precision_char": "P (char)", "recall_char": "R (char)", "f0_5_char": "F0.5 (char)"}
-EDIT_METRICS = ("precision", "recall", "f0_5", "precision_char", "recall_char", "f0_5_char")
+FIXED_METRICS = ("f0_5_fixed", "precision_fixed", "recall_fixed")
+MAXMATCH_METRICS = ("precision", "recall", "f0_5", "precision_char", "recall_char", "f0_5_char")
 FEW = 30
 OUT_OF_100 = ("bleu", "chrf")
 
@@ -64,10 +66,13 @@ def main_tables(
     units = _(
         "ROUGE counts characters. P, R and F0.5 are MaxMatch's, on words and on characters. With no edit, P is 1."
     )
-    tables = [
-        table("systems", _("Systems (COAS2W Table 5)"), names, scores, GAINS, " ".join(filter(None, notes))),
-        table("edits", _("Edits (CS2W Table 5)"), names, scores, ("chrf", "rouge_1", *EDIT_METRICS), units),
-    ]
+    warning = _("MaxMatch credits even an unrelated output with the deletions. Use it only to compare with the paper.")
+    tables = [table("systems", _("Systems (COAS2W Table 5)"), names, scores, GAINS, " ".join(filter(None, notes)))]
+    if any(own.get("f0_5_fixed") is not None for own in scores):
+        rule = _("An edit is right if the reference changes the same characters in the same way. With no edit, P is 1.")
+        tables.append(table("edits-fixed", _("Edits, on one fixed alignment"), names, scores, FIXED_METRICS, rule))
+    paper_metrics = ("chrf", "rouge_1", *MAXMATCH_METRICS)
+    tables.append(table("edits", _("Edits (CS2W Table 5)"), names, scores, paper_metrics, f"{units} {warning}"))
     codes = dict.fromkeys(code for own in scores for code in own["per_label"])
     labels: list[list[Cell]] = [
         [

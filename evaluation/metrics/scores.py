@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
+from annotation.edits import character_edits
 from corpus.records import Answer
 from corpus.refusal import Refusal
 from evaluation.metrics import maxmatch
@@ -21,6 +22,12 @@ from evaluation.metrics.overlap import characters, rouge_1, rouge_l
 RESAMPLES = 1_000
 SEED = 0
 BOOTSTRAP = f"bootstrap|resamples:{RESAMPLES}|seed:{SEED}|level:95"
+# Each way to count edits, by the suffix of its metrics' keys.
+EDIT_SIGNATURES = {
+    "_fixed": "alignment:fixed|unit:character|refs:best-running",
+    "": f"maxmatch|unit:word|tok:jieba|unchanged:{maxmatch.MOST_UNCHANGED}|refs:best-running",
+    "_char": f"maxmatch|unit:character|unchanged:{maxmatch.MOST_UNCHANGED}|refs:best-running",
+}
 
 Numbers = NDArray[numpy.float64]
 
@@ -115,8 +122,7 @@ class Scorer:
             return metrics
         for key in ("rouge_1", "rouge_l"):
             metrics[key] = Metric(key, _share, "unit:character|space:ignored|measure:f1|mean:sentences|refs:best")
-        for suffix, unit in (("", "word|tok:jieba"), ("_char", "character")):
-            signature = f"maxmatch|unit:{unit}|unchanged:{maxmatch.MOST_UNCHANGED}|refs:best-running"
+        for suffix, signature in EDIT_SIGNATURES.items():
             formulas: dict[str, Any] = {
                 "precision": maxmatch.precision,
                 "recall": maxmatch.recall,
@@ -142,12 +148,28 @@ class Scorer:
             for key, measure in (("rouge_1", rouge_1), ("rouge_l", rouge_l)):
                 groups[key] = [(measure(output.text, gold.references), 1) for gold, output in pairs]
         if self.has_sources:
+            groups["edits_fixed"] = list(maxmatch.chosen([_fixed_counts(*pair) for pair in pairs]))
             groups["edits"] = list(maxmatch.chosen([_edit_counts(*pair, on_words=True) for pair in pairs]))
             groups["edits_char"] = list(maxmatch.chosen([_edit_counts(*pair, on_words=False) for pair in pairs]))
         if not self.english and (any(o.labels is not None for o in outputs) or all(o.failed for o in outputs)):
             groups |= _label_counts(pairs, sorted({*self.labels, *(code for o in outputs for code in o.labels or ())}))
         counts = {group: numpy.array(rows, numpy.float64) for group, rows in groups.items()}
         return Scored(self.metrics, counts, [output.failed for output in outputs])
+
+
+def _fixed_counts(gold: Gold, output: Output) -> list[Counts]:
+    """Output and references are each aligned with the source alone, so a wrong edit is never cut up to fit."""
+    source = characters(gold.spoken or "")
+
+    def edits(text: str) -> set[Edit]:
+        return {Edit(edit.start, edit.end, tuple(edit.new)) for edit in character_edits(source, characters(text))}
+
+    if output.failed:
+        return [Counts(0, 1, len(edits(reference))) for reference in gold.references]
+    if gold.edits and output.edits is not None:
+        return [maxmatch.compared(output.edits, wanted) for wanted in gold.edits]
+    made = edits(output.text)
+    return [maxmatch.compared(made, edits(reference)) for reference in gold.references]
 
 
 def _edit_counts(gold: Gold, output: Output, on_words: bool) -> list[Counts]:
@@ -207,7 +229,7 @@ class Scored:
             }
         totals = {
             group: dict(zip(("tp", "fp", "fn"), map(int, self.counts[group].sum(0)), strict=True))
-            for group in ("edits", "edits_char")
+            for group in (f"edits{suffix}" for suffix in EDIT_SIGNATURES)
             if group in self.counts
         }
         return _spread(figures) | totals | {"per_label": per_label, "failed": sum(self.failed)}

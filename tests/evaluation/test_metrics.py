@@ -3,6 +3,7 @@ from statistics import fmean
 
 import pytest
 import sacrebleu
+from django.core.management import call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -103,6 +104,7 @@ def test_the_published_cherrant_demo(shared):
     )
     found = scored_files(gold, edits)
     assert (found["edits_char"], round(found["f0_5_char"], 4)) == ({"tp": 8, "fp": 19, "fn": 35}, 0.2649)
+    assert found["edits_fixed"] == found["edits_char"]
     assert scored_files(gold, lines)["edits_char"] == {"tp": 9, "fp": 19, "fn": 34}
 
 
@@ -206,3 +208,100 @@ def test_references_without_any_label_give_no_label_score_and_a_system_that_alwa
     assert scorer.scored(scorer.copies).summary()["joint_accuracy"] is None
     labelled = Scorer(read_pair([row | {"error_type": [4]} for row in PAIRS], PAIRS)[0])
     assert labelled.scored([Output()] * 2).summary()["joint_accuracy"] == 0
+
+
+SPOKEN_AND_WRITTEN = [
+    ("嗯我我昨天去了那个学校。", "我昨天去了学校。"),
+    ("就是说他们家的孩子啊很听话。", "他们家的孩子很听话。"),
+    ("那个，我们明天再再商量吧。", "我们明天再商量吧。"),
+]
+LABELLED = [Gold(spoken, [written], frozenset("4")) for spoken, written in SPOKEN_AND_WRITTEN]
+METRICS = [key for key in Scorer(LABELLED).metrics if key != "bleurt"]
+MAXMATCH = [f"{name}{unit}" for name in ("precision", "recall", "f0_5") for unit in ("", "_char")]
+
+
+@pytest.fixture(scope="module")
+def baselines():
+    systems = {
+        "right": [Output(gold.references[0], gold.labels) for gold in LABELLED],
+        "junk": [Output("测试。", frozenset("2"))] * 3,
+        "full stop": [Output("。", frozenset("2"))] * 3,
+        "empty": [Output("", frozenset("4")), Output(" \n", frozenset("4")), Output()],
+        "copy": Scorer(LABELLED).copies,
+    }
+    return {name: summary(LABELLED, outputs) for name, outputs in systems.items()}
+
+
+@pytest.mark.parametrize("key", METRICS)
+def test_each_metric_on_junk_empty_and_copied_output(baselines, key):
+    best = 100 if key.startswith(("bleu", "chrf")) else 1
+    score = {name: found[key] / best for name, found in baselines.items()}
+    assert (score["right"], score["empty"]) == pytest.approx((1, 0))
+    junk = max(score["junk"], score["full stop"])
+    if key.startswith(("bleu", "chrf", "rouge")):
+        assert junk < 0.25 and 0.4 < score["copy"] < 0.9
+        return
+    assert score["copy"] == (1 if key.startswith("precision") else 0)
+    assert junk > 0.3 if key in MAXMATCH else junk == 0
+
+
+def test_the_fixed_alignment_counts_whole_edits():
+    found = summary(LABELLED, ["我昨天去了那个学校。", "他们家的孩子啊很乖。", "我们明天再商量吧。"])
+    assert found["edits_fixed"] == {"tp": 4, "fp": 1, "fn": 2}
+
+
+def test_on_cs2w_junk_has_no_fixed_f_half_though_maxmatch_credits_it(shared):
+    golds = files.golds_of(files.lines_in("val.jsonl", (shared / "cs2w/val.jsonl").read_bytes()))[:200]
+    found = summary(golds, ["测试。"] * len(golds))
+    assert found["f0_5_fixed"] < 0.01 and found["f0_5"] > 0.25
+
+
+def m2(*lines):
+    text = (f"A {line}|||REQUIRED|||-NONE-|||0" if "|||" in line else line for line in lines)
+    return "a.m2", "\n".join(text).encode()
+
+
+FIRST, SECOND = ("T0-A0 我 去", "0 1|||R|||-NONE-"), ("T0-A1 我 去", "1 2|||R|||-NONE-")
+
+
+@pytest.mark.parametrize(
+    "prediction",
+    [("p.txt", "我去".encode()), m2("S 我 我 去", *FIRST, *SECOND), m2("S 我 我 去", *SECOND)],
+    ids=["text", "both", "second"],
+)
+def test_cherrants_alignments_of_one_rewrite_are_alternatives(prediction):
+    gold = m2("S 我 我 去", *FIRST, *SECOND)
+    assert files.golds_of(files.lines_in(*gold))[0].references == ["我去"]
+    found = scored_files(gold, prediction)
+    assert found["rouge_l"] == 1 and found["edits_fixed"] == found["edits_char"] == {"tp": 1, "fp": 0, "fn": 0}
+
+
+def test_an_m2_edit_may_allow_several_corrections_but_may_not_overlap_another():
+    (gold,) = files.golds_of(files.lines_in(*m2("S 我 去 了", "1 2|||S|||走||离 开", "2 3|||R|||-NONE-")))
+    assert gold.references == ["我走", "我离开"]
+    with pytest.raises(Refusal, match="Line 3: This edit overlaps"):
+        files.lines_in(*m2("S 我 去 了", "0 2|||S|||他", "1 3|||R|||-NONE-"))
+
+
+FOURS = [row | {"error_type": [4]} for row in PAIRS]
+
+
+def labels_read(label, text="第2句"):
+    outputs = read_pair(FOURS, f"prediction,error_type\n第1句,4\n{text},{label}\n", "p.csv")[1]
+    return outputs[1].labels
+
+
+def test_a_label_that_a_spreadsheet_formatted_is_read_and_one_that_it_broke_is_refused():
+    assert {labels_read(label) for label in ("4.0E+00", "4E+00", "4.00", "4.0")} == {frozenset("4")}
+    for label in ("#DIV/0!", "#N/A", "1.4", "400%"):
+        with pytest.raises(Refusal, match=f"Line 3: .*{label}"):
+            labels_read(label)
+    with pytest.raises(Refusal, match=r"Line 3: .*spreadsheet error #NAME"):
+        labels_read(4, "#NAME?")
+
+
+def test_the_command_names_labels_that_no_reference_has(tmp_path, capsys):
+    (tmp_path / "g.jsonl").write_bytes(jsonl(FOURS))
+    (tmp_path / "p.jsonl").write_bytes(jsonl([FOURS[0], FOURS[1] | {"error_type": "typo"}]))
+    call_command("score", tmp_path / "g.jsonl", tmp_path / "p.jsonl")
+    assert "p.jsonl: no reference has these labels, so they are wrong: typo" in capsys.readouterr().err

@@ -33,11 +33,15 @@ class Command(commands.Command):
     def handle(self, gold: Path, predictions: list[Path], form: str, **options: Any) -> None:
         golds = _golds(gold, options["source"], options["reference"])
         systems = [_outputs(path, golds) for path in predictions]
+        known = {code for one in golds for code in one.labels or ()}
+        for path, outputs in zip(predictions, systems, strict=True):
+            if known and (strange := {code for one in outputs for code in one.labels or ()} - known):
+                self.say(f"{path.name}: no reference has these labels, so they are wrong: {', '.join(sorted(strange))}")
         copies = [[Output(one.spoken, frozenset()) for one in golds if one.spoken]] * all(one.spoken for one in golds)
         overall = Comparison(golds, [*systems, *copies], load_bleurt(options["bleurt"])).overall()
         names = [*map(str, predictions), *["copy"] * len(copies)]
         if not copies:
-            self.say("Some references have no spoken text, so there is no copy row and no MaxMatch. See --source.")
+            self.say("Some references have no spoken text, so there is no copy row and no F0.5. See --source.")
         if form != "json":
             self.stdout.write(output.written(presenting.main_tables(overall, names), form))
             self.say("\n".join(f"{key}: {signature}" for key, signature in overall["signatures"].items() if signature))
