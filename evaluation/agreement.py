@@ -18,6 +18,7 @@ from evaluation.coefficients import Figure, Tally, alpha, figure, fleiss, masi, 
 
 DAILY_FOR = timedelta(days=21)
 NO_LABEL = ""
+CONDITIONS = ("shown", "blind")
 
 set_alpha = partial(alpha, distance=masi)
 
@@ -56,6 +57,15 @@ class Item:
     def condition(self) -> str:
         saw = {rating.saw_draft for rating in self.ratings}
         return "shown" if saw == {True} else "blind" if saw == {False} else "mixed"
+
+    def has_distance(self, saw_draft: bool) -> bool:
+        """Whether it has a draft, and a review made with, or without, that on screen."""
+        return bool(self.draft) and any(rating.saw_draft == saw_draft for rating in self.ratings)
+
+
+def with_labels(items: Sequence[Item]) -> list[Item]:
+    """Those that figures on labels count."""
+    return [item for item in items if len(item.labelled) > 1]
 
 
 def shared_edits(spoken: str, rewrites: Sequence[str]) -> tuple[int, int]:
@@ -116,7 +126,7 @@ def report(items: Sequence[Item], scheme: Scheme) -> dict[str, Any]:
             {"reviewers": list(pair), **_label_sets(own), **_rewrites(own)} for pair, own in by_pair(items).items()
         ],
         "trend": [{"from": str(day), **_label_sets(own), **_rewrites(own)} for day, own in periods(items).items()],
-        "drafts": {condition: _condition(items, condition) for condition in ("shown", "blind")} | _pull(items),
+        "drafts": {condition: _condition(items, condition) for condition in CONDITIONS} | _pull(items),
     }
 
 
@@ -143,7 +153,7 @@ def _named(name: str, found: Figure, reason: str = "", no_data: str = "") -> dic
 def _labels(
     items: Sequence[Item], statistic: Callable[[Tally], float | None], value: Callable[[Rating], Hashable]
 ) -> Figure:
-    return figure(statistic, Counter(tuple(map(value, item.labelled)) for item in items if len(item.labelled) > 1))
+    return figure(statistic, Counter(tuple(map(value, item.labelled)) for item in with_labels(items)))
 
 
 def _label_sets(items: Sequence[Item]) -> dict[str, Any]:
@@ -207,4 +217,5 @@ def _pull(items: Sequence[Item]) -> dict[str, Any]:
 
     units = Counter((saw, *counts) for saw in (True, False) for counts in _distances(items, saw))
     reason = _("it needs drafted sentences reviewed both with and without the draft")
-    return _named("pull", figure(difference, units), reason, reason)
+    sentences = sum(item.has_distance(True) or item.has_distance(False) for item in items)
+    return _named("pull", figure(difference, units), reason, reason) | {"pull_sentences": sentences}

@@ -42,7 +42,9 @@ def _outcomes(project: Project) -> Outcomes:
 
 def _agreement(project: Project) -> Agreement:
     items = ratings.items_of(project)
-    return Agreement(standings.with_agreement(project, items), behind.index(items))
+    index: dict[str, Behind] = {}
+    report = standings.with_agreement(project, items, index)
+    return Agreement(report, index | behind.index(items, list(report["labels"]["per_label"])))
 
 
 def _statistics(project: Project) -> Statistics:

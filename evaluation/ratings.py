@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from django.db.models import Count
+from django.db.models import Count, F, Q
 
 from annotation import gate
 from annotation.answers import tags_where
@@ -15,12 +15,15 @@ from evaluation.agreement import Item, Rating
 
 FIELDS = ("pk", "sentence_id", "author__username", "written_text", "labelled", "file_name", "draft_seen", "created_at")
 TEXTS = ("sentence__spoken_text", "shown_draft__written_text", "sentence__state__draft__written_text")
+# Add overlap and Reopen hide a sentence's answers again. Those that had been unveiled go on counting, and a
+# newcomer's waits for the next unveiling, since a figure would give it away.
+WAS_UNVEILED = Q(sentence__state__unveiled=True) | Q(created_at__lte=F("sentence__state__hidden_again_at"))
 
 
 def items_of(project: Project, only: Sequence[int] | None = None) -> list[Item]:
-    counted = gate.sentences(project).exclude(gate.VEILED).exclude(status=Status.EXCLUDED)
+    counted = gate.sentences(project).exclude(status=Status.EXCLUDED)
     counted = counted if only is None else counted.filter(pk__in=only)
-    independent = Annotation.unfiltered.filter(kind=Kind.REVIEW, independent=True)
+    independent = Annotation.unfiltered.filter(WAS_UNVEILED, kind=Kind.REVIEW, independent=True)
     shared = independent.filter(sentence__in=counted.values("pk")).values("sentence")
     shared = shared.annotate(people=Count("author", distinct=True)).filter(people__gt=1).order_by("sentence")
     items = []

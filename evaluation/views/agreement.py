@@ -1,6 +1,7 @@
 """The lead's dashboard, and the sentences behind each of its figures."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -8,18 +9,28 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from annotation import gate
 from annotation.templatetags.judgements import label_name
 from corpus.access import ProjectRequest, project_view
 from corpus.language import _
-from corpus.models import Role
-from evaluation import agreement, ratings
+from corpus.models import Project, Role
+from evaluation import ratings
+from evaluation.agreement import Rating
 from evaluation.behind import Behind, key_of
 from evaluation.charts import Chart, Series
 from evaluation.figures import AGREEMENT
 
 PAGE_SIZE = 50
 CONFUSIONS_SHOWN = 10
-FIGURES = ("from", "reviewer", "label", "confused", "condition")
+LINK_FIELDS = ("figure", "from", "reviewer", "label", "confused", "condition", "person", "drafter", "model", "prompt")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    id: int
+    spoken_text: str | None  # None if it may not be named, or has been replaced
+    veiled: bool
+    ratings: Sequence[Rating]
 
 
 @project_view(Role.LEAD)
@@ -76,13 +87,24 @@ def _charts(request: ProjectRequest, report: dict[str, Any]) -> dict[str, Chart]
 @project_view(Role.LEAD)
 def behind(request: ProjectRequest) -> HttpResponse:
     """The order is as old as the figures. What is shown of each sentence is read now."""
-    key = next((key_of(name, request.GET.getlist(name)) for name in FIGURES if name in request.GET), "")
+    query = {name: request.GET.getlist(name) for name in LINK_FIELDS}
     summary = AGREEMENT.of(request.project, request.user)
-    found = summary.value.behind.get(key, Behind()) if summary.value else Behind()
+    found = summary.value.behind.get(key_of(**query), Behind()) if summary.value else Behind()
     page = Paginator(found.first, PAGE_SIZE).get_page(request.GET.get("page"))
-    items = ratings.items_of(request.project, list(page))
-    if raters := sorted(request.GET.getlist("reviewer")):
-        items = agreement.by_pair(items).get((raters[0], raters[-1]), [])
-    items.sort(key=lambda item: found.first.index(item.id))
-    context = {"summary": summary, "found": found, "page": page, "items": items}
+    rows = _rows(request.project, list(page), query["reviewer"])
+    if query["person"]:  # to name the sentence behind "100% of drafts accepted" would give a hidden answer away
+        rows = [replace(row, spoken_text=None) if row.veiled else row for row in rows]
+    context = {"summary": summary, "found": found, "page": page, "rows": rows}
     return render(request, "agreement/sentences.html", context)
+
+
+def _rows(project: Project, ids: Sequence[int], raters: Sequence[str]) -> list[Row]:
+    """With the reviews of these raters, or of all if none is named."""
+    states = gate.sentences(project).filter(pk__in=ids)
+    spoken = dict(states.values_list("pk", "sentence__spoken_text"))
+    veiled = set(states.filter(gate.VEILED).values_list("pk", flat=True))
+    reviews = {
+        item.id: [rating for rating in item.ratings if not raters or rating.rater in raters]
+        for item in ratings.items_of(project, [pk for pk in ids if pk not in veiled])
+    }
+    return [Row(pk, spoken.get(pk), pk in veiled, reviews.get(pk, ())) for pk in ids]

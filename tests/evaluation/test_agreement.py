@@ -1,6 +1,8 @@
 import csv
+import html
 import json
 import random
+import re
 from collections import Counter, defaultdict
 from datetime import date
 
@@ -9,12 +11,13 @@ from nltk.metrics import AnnotationTask, masi_distance
 from pytest import approx
 from sklearn.metrics import cohen_kappa_score
 
+from annotation import adjudication, gold, process
 from corpus.records import Tag
 from corpus.schemes import shipped
 from evaluation import standings
 from evaluation.agreement import Item, Rating, report
 from evaluation.coefficients import alpha, cohen, figure, fleiss, masi, mean_cohen, raw
-from tests.scenes import add_rows, answer, jsonl, set_process, words, work
+from tests.scenes import add_rows, answer, jsonl, review, screen, set_process, words, work
 
 
 def table(path):
@@ -117,7 +120,7 @@ def test_the_dashboard_sets_blind_against_shown_and_each_figure_opens_its_senten
     assert page.context["report"]["reviewers"] == ["kai", "rui"] and "n=4" in page.text
     for query, count in {
         "": 4,
-        "label=1": 2,
+        "label=1": 4,
         "confused=1&confused=4": 2,
         "condition=blind": 2,
         "reviewer=kai&reviewer=lea": 0,
@@ -142,3 +145,64 @@ def test_the_command_measures_work_done_elsewhere(site):
         1,
     )
     assert "labels.per_label.4.raw 0.750" in " ".join(site.run("agreement", "p").stdout.split())
+
+
+AGREEMENT = "/projects/talks/agreement/"
+
+
+@pytest.mark.parametrize("lever", ["overlap", "reopen"])
+def test_asking_again_leaves_the_figures_as_they_were_until_a_newcomers_answer_is_unveiled(
+    project, reviewer, colleague, senior, lead, signed_in, lever
+):
+    set_process(project, overlap=100)
+    states = add_rows(project, [{"document": "a", "text": f"嗯第{n}句"} for n in range(4)])
+    work(project, reviewer, lambda state: answer("甲的话", 4 if state.sentence.position % 2 else 1))
+    work(project, colleague, lambda state: answer("乙的话", 4 if state.sentence.position != 2 else 1))
+    client, documents = signed_in(lead), [states[0].sentence.document_id]
+
+    def figures():
+        found = client.get(AGREEMENT).context["report"]
+        return {key: value for key, value in found.items() if not key.startswith("per_")}
+
+    before = figures()
+    assert before["labels"]["alpha_n"] == 4 and before["labels"]["alpha"] == approx(8 / 15)
+    if lever == "reopen":
+        process.reopen(project, lead, documents)
+    else:
+        process.add_overlap(project, documents)
+        process.add_overlap(project, documents)
+    assert figures() == before
+    review(project, senior, states[0], "新来的话", 2)
+    assert figures() == before
+    listed = words(client.get(f"{AGREEMENT}sentences/"))
+    assert "4 sentences" in listed and listed.count("answers are hidden") == 4 and "的话" not in listed
+    newcomers = words(client.get(f"{AGREEMENT}sentences/?person={senior.pk}"))
+    assert "is not named" in newcomers and "第0句" not in newcomers
+    review(project, lead, states[0], "组长的话", 2)
+    assert figures()["reviewers"] == sorted(user.username for user in (reviewer, colleague, senior, lead))
+    assert "新来的话" in words(client.get(f"{AGREEMENT}sentences/"))
+
+
+def test_every_figure_opens_as_many_sentences_as_its_n_counts(project, reviewer, colleague, senior, lead, signed_in):
+    set_process(project, overlap=100)
+    drafted = [{"document": n, "text": f"嗯甲乙{n}", "ref": f"甲乙{n}", "labels": [1, 4]} for n in range(6)]
+    states = add_rows(project, [*drafted, {"document": "undrafted", "text": "嗯没有草稿"}])
+    work(project, reviewer, lambda state: answer("甲乙", 1, 4))
+    work(project, colleague, lambda state: answer("甲乙", *([1, 4] if state in states[2:] else [2])), most=6)
+    add_rows(project, [{"id": 1, "annotator": who, "text": "嗯没有标签", "ref": "没有标签"} for who in "甲乙"])
+    adjudication.rule(project, senior, screen(states[0]), answer("甲乙", 2))
+    for state in states[2:4]:
+        gold.choose(project, senior, state.pk, "")
+        gold.attempt(project, lead, screen(state), answer("乙", 4), 5, spot=False)
+    client = signed_in(lead)
+    links = re.findall(
+        r'(?s)<a [^>]*href="([^"]*)">((?:(?!</a>).)*n=\d+(?:(?!</a>).)*)</a>', client.get(AGREEMENT).text
+    )
+    counts = {(html.unescape(address), int(re.search(r"n=(\d+)", text)[1])) for address, text in links}
+    for figure_name in ("labels", "distance", "pull", "accepted", "gold_edit_f1", "overturned", "precision"):
+        assert any(address.endswith(f"figure={figure_name}") for address, _n in counts), figure_name
+    for address, n in counts:
+        page = client.get(address)
+        assert len(page.context["rows"]) == page.context["found"].count == n, address
+    first, *_others = client.get(f"{AGREEMENT}sentences/?label=2").context["rows"]
+    assert {"2" in rating.labels for rating in first.ratings} == {True, False}
