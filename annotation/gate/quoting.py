@@ -68,10 +68,11 @@ def answer(project: Project, given: Answer, beside: str) -> Answer:
     return replace(given, tags=tuple(replace(tag, note=remark(project, tag.note, beside)) for tag in given.tags))
 
 
-def scheme(project: Project) -> Scheme:
-    """With the labels' definitions and examples."""
+def scheme(project: Project, earlier: Scheme | None = None) -> Scheme:
+    """The project's, or an earlier one of it, with the labels' definitions and examples."""
+    whole = earlier or project.scheme
     if not (passages := withheld_passages(project)):
-        return project.scheme
+        return whole
     labels = (
         replace(
             label,
@@ -79,9 +80,9 @@ def scheme(project: Project) -> Scheme:
             definition_en=passages.without(label.definition_en),
             examples=tuple(pair for pair in label.examples if not any(map(passages.are_in, pair))),
         )
-        for label in project.scheme.labels
+        for label in whole.labels
     )
-    return replace(project.scheme, labels=tuple(labels))
+    return replace(whole, labels=tuple(labels))
 
 
 def columns(project: Project, extra: Mapping[str, Any], document: int, beside: str) -> Mapping[str, Any]:

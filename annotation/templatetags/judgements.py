@@ -60,13 +60,19 @@ def answer_in(annotation: Annotation, scheme: Scheme) -> Answer:
 
 
 @register.simple_tag(takes_context=True)
-def tags(context: template.Context, answer: Answer, spoken_text: str, agreed: Container[Tag] | None = None) -> str:
+def tags(
+    context: template.Context,
+    answer: Answer,
+    spoken_text: str,
+    agreed: Container[Tag] | None = None,
+    scheme: Scheme | None = None,
+) -> str:
     """The answer's labels. Those that are not among the `agreed` stand out."""
     if not answer.tags:
         return format_html(
             '<span class="tag none">{}</span>', _("no errors") if answer.labelled else _("no labels given")
         )
-    labels, parts = context["request"].project.scheme.by_code, []
+    labels, parts = (scheme or context["request"].project.scheme).by_code, []
     for tag in answer.tags:
         quote = "" if tag.start is None else f' <q lang="zh-Hans">{escape(spoken_text[tag.start : tag.end] or "‸")}</q>'
         note = f" · {escape(tag.note)}" if tag.note else ""

@@ -6,13 +6,14 @@ from functools import cached_property
 
 from rapidfuzz import fuzz, process
 
+from annotation import gate
 from corpus.context import DEFAULT_MODE, MODES, WINDOW, Context, Line, context_of
 from corpus.quotes import Quotes
 from corpus.records import DEV, TEST, TRAIN, Answer
 from corpus.splitting import lot
 from evaluation.experiments.designs import RANDOM, SIMILAR
 from evaluation.models import Item, Release, System
-from evaluation.releases import frozen, withholding
+from evaluation.releases import frozen, labels, withholding
 from evaluation.training.jobs import with_labels
 from llm_jobs import briefs
 from llm_jobs.contexts import WIDEST_REACH
@@ -39,7 +40,8 @@ class Material:
         withholding.check(self._release)
         bare = briefs.bare_brief(self.project, self._template, self._guideline)
         template, guideline = map(self._held_out.without, (bare.template, bare.guideline))
-        self._brief = replace(bare, template=template, guideline=guideline)
+        self.scheme = gate.scheme(self.project, labels.scheme_of(self._release))
+        self._brief = replace(bare, scheme=self.scheme, template=template, guideline=guideline)
         self._briefs: dict[tuple[int, str], Brief] = {}
 
     def context(self, place: Place, mode: str, own: Mapping[Place, str] | None = None) -> Context:
@@ -102,7 +104,7 @@ class Material:
                     found.append(((number, at), one))
         drawn = sorted(found, key=lambda pair: lot(self.seed, pair[0]))[:MOST_CANDIDATES]
         return [
-            (place, with_labels(one.spoken, one.answer, self.project))
+            (place, with_labels(one.spoken, one.answer, self.scheme))
             for place, one in drawn
             if not any(
                 self._held_out.are_in(text) for text in (self.context(place, DEFAULT_MODE).text, one.written or "")

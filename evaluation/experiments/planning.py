@@ -17,6 +17,7 @@ from corpus.language import _
 from corpus.models import User
 from corpus.records import DEV, MAX_NAME, TEST, TRAIN
 from corpus.refusal import Refusal
+from corpus.schemes import Scheme
 from corpus.script import content, has_han
 from corpus.splitting import lot
 from evaluation.experiments import running
@@ -76,7 +77,9 @@ def plan(release: Release, design: Design, predictions: Sequence[File] = (), eng
     usable = [n for n in range(len(split)) if design.preset != "downstream" or n in references]
     size = design.sample or (STUDY_SIZE if design.preset == "preference" else len(usable))
     chosen = sorted(sorted(usable, key=lambda n: lot(design.seed, n))[:size])
-    given = {name: _uploaded(file, split, chosen, release) for name, file in zip(names, predictions, strict=True)}
+    given = {
+        name: _uploaded(file, split, chosen, material.scheme) for name, file in zip(names, predictions, strict=True)
+    }
     for system in (system for system in systems if system.drafter):
         _check_drafter(system, [split[n] for n in chosen], material)
     items = [_item(material, *split[n], references.get(n, "")) for n in chosen]
@@ -169,10 +172,12 @@ def _item(material: Material, number: int, at: int, sentence: frozen.Sentence, e
     )
 
 
-def _uploaded(file: File, split: Sequence[Found], chosen: Sequence[int], release: Release) -> list[Output]:
+def _uploaded(file: File, split: Sequence[Found], chosen: Sequence[int], scheme: Scheme) -> list[Output]:
+    """A label that was retired before the release may still stand in its finals, so a system may give it."""
+    scheme = replace(scheme, labels=tuple(replace(label, retired=False) for label in scheme.labels))
     golds = [replace(Gold.of(one.spoken, one.answer), id=str(one.id)) for _document, _at, one in split]
     try:
-        outputs = files.outputs_of(files.lines_in(file.name, file.read()), golds, release.project.scheme)
+        outputs = files.outputs_of(files.lines_in(file.name, file.read()), golds, scheme)
     except Refusal as refusal:
         raise Refusal(f"{file.name}: {refusal}") from refusal
     return [outputs[n] for n in chosen]

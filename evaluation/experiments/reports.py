@@ -13,6 +13,7 @@ from evaluation.metrics import presenting
 from evaluation.metrics.comparison import GAINS
 from evaluation.metrics.presenting import NAMES
 from evaluation.models import Experiment, System
+from evaluation.releases import labels
 from evaluation.tables import Table, mean, percent
 from llm_jobs import ledger, registry
 
@@ -28,7 +29,7 @@ def sections(experiment: Experiment, link: Linker = lambda **_query: "") -> Iter
     systems = [system for system in everyone if system.kind != System.Kind.REFERENCE]
     names, scores = [system.name for system in systems], results["overall"]["scores"]
     links = [link(system=system.pk) for system in everyone]
-    scheme = experiment.release.project.scheme
+    scheme = labels.scheme_of(experiment.release)
 
     def label(code: str) -> str:
         return label_name(scheme.by_code.get(code)) or code

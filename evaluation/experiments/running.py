@@ -85,7 +85,7 @@ def _predict(job: Job, system: System, material: Material, carry_on: Callable[[]
         if carry_on():
             withholding.check(system.experiment.release)
             contexts = [material.context((item.document, item.position), DEFAULT_MODE) for item in items]
-            found = zip(items, drafter.draft(contexts, job.project.scheme), strict=True)
+            found = zip(items, drafter.draft(contexts, material.scheme), strict=True)
             _store(
                 job,
                 (prediction(system, item, Output.of(one), str(one) * isinstance(one, Refusal)) for item, one in found),

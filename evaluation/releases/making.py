@@ -24,7 +24,7 @@ from corpus.splitting import Ratio
 from corpus.spool import Spool
 from evaluation.models import Release
 from evaluation.models.releases import CARD_FILE
-from evaluation.releases import card, folders, frozen, withholding
+from evaluation.releases import card, folders, frozen, labels, withholding
 from evaluation.releases.contents import Contents, Finished, Options, training_texts
 from evaluation.releases.writers import DEFAULT_FORMAT, FORMATS, ByDocument, Loadable, Setting, Writer
 from evaluation.statistics import Statistics
@@ -182,6 +182,7 @@ def _write(
     leaks = {side: [held[pk] for own, pk in sorted(leaked) if own == side and pk in held] for side in (DEV, TEST)}
     withdrawn = gate.withdrawn_documents(project)
     release.report |= {
+        "labels": labels.to_json(contents.scheme),
         "records": {side: tally["records"][side] for side in sides},
         "left_out": dict(tally["left_out"]) | {"withdrawn": sum(withdrawn.values_list("size", flat=True))},
         "unlabelled": tally["unlabelled"].total(),

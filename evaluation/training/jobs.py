@@ -27,6 +27,7 @@ from corpus.language import _, excerpt
 from corpus.models import Project, User
 from corpus.records import TRAIN, Answer
 from corpus.refusal import Refusal
+from corpus.schemes import Scheme
 from corpus.script import content
 from corpus.splits import assign_sides
 from corpus.splitting import lot
@@ -172,7 +173,7 @@ def _prepare(training: Training, project: Project) -> None:
         assert answer and window
         if training.method != LORA:
             return Example(spoken, answer)
-        return Example(spoken, answer, brief.lesson(window, with_labels(spoken, answer, project)))
+        return Example(spoken, answer, brief.lesson(window, with_labels(spoken, answer, project.scheme)))
 
     training.documents, training.sentences = sorted({pk for pk, _entry in found}), len(found)
     training.save(update_fields=["documents", "sentences", "prepared_at"])
@@ -186,11 +187,11 @@ def _prepare(training: Training, project: Project) -> None:
     tasks.write_json(training.folder / SEEN_FILE, seen)
 
 
-def with_labels(spoken: str, answer: Answer, project: Project) -> Answer:
+def with_labels(spoken: str, answer: Answer, scheme: Scheme) -> Answer:
     """A model must not learn to leave labels out, so a rewrite that came without gets those that its edits suggest."""
     if answer.labelled:
         return answer
-    return Answer(answer.written_text, suggested_tags(edits(spoken, answer.written_text), spoken, project.scheme))
+    return Answer(answer.written_text, suggested_tags(edits(spoken, answer.written_text), spoken, scheme))
 
 
 def _watched(folder: Path, carry_on: Callable[[], bool]) -> Iterator[list[Any]]:

@@ -20,7 +20,7 @@ from evaluation.experiments import planning, reports
 from evaluation.experiments.designs import EXAMPLES, PRESETS, VARIED, Design
 from evaluation.metrics.presenting import NAMES
 from evaluation.models import Experiment
-from evaluation.releases import withholding
+from evaluation.releases import labels, withholding
 from llm_jobs import registry, runner
 from llm_jobs.drafters import SEQ2SEQ
 from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
@@ -118,9 +118,9 @@ def predictions(request: ProjectRequest, pk: int) -> HttpResponse:
     ranked = system.predictions.order_by("rouge_l", "pk").values_list("pk", "item__labels")
     ids = [
         own
-        for own, labels in ranked
-        if ("label" not in query or query["label"] in (labels or ()))
-        and ("count" not in query or (labels is not None and len(labels) == whole_number(query, "count")))
+        for own, codes in ranked
+        if ("label" not in query or query["label"] in (codes or ()))
+        and ("count" not in query or (codes is not None and len(codes) == whole_number(query, "count")))
     ]
     page = Paginator(ids, PAGE_SIZE).get_page(query.get("page"))
     rows = system.predictions.filter(pk__in=list(page)).select_related("item").order_by("rouge_l", "pk")
@@ -128,6 +128,7 @@ def predictions(request: ProjectRequest, pk: int) -> HttpResponse:
         "experiment": found,
         "title": PRESETS[found.preset][0],
         "system": system,
+        "scheme": labels.scheme_of(found.release),
         "measure": NAMES["rouge_l"],
         "page": page,
         "rows": [(row, [(_("Reference"), _answer(row.item)), (system.name, _answer(row))]) for row in rows],

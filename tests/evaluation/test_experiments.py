@@ -1,16 +1,20 @@
 import json
+import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from annotation import labels
 from corpus import guidelines
 from corpus.formats.containers import File
-from corpus.models import Document
+from corpus.models import Document, Project
 from corpus.refusal import Refusal
 from evaluation import erasure
 from evaluation.experiments import planning, reports, studies
 from evaluation.experiments.designs import Design
-from evaluation.models import Experiment, Prediction, Vote
+from evaluation.models import Experiment, Prediction, Release, Vote
+from evaluation.releases.contents import Options
+from evaluation.releases.labels import scheme_of
 from llm_jobs import jobs, ledger
 from tests.scenes import add_rows, field, finish, jsonl, release_of, review, words
 from tests.scripted_llm import completion, failure
@@ -234,3 +238,71 @@ def test_erasing_a_document_takes_the_experiments_that_quote_it(release):
     run(release, drafters=["rules"])
     erasure.erase(Document.objects.get(name="乙"), None)
     assert not Prediction.objects.exists() and not Experiment.objects.exists()
+
+
+def change_label(project, old_code, **fields):
+    label = project.labels.get(code=old_code)
+    labels.save(project, label.pk, {name: getattr(label, name) for name in labels.FIELDS} | fields)
+
+
+def as_in_format_1(release):
+    del release.report["labels"]
+    release.save()
+
+
+@pytest.mark.parametrize("source", ["stored", "full", "card"])
+def test_a_release_keeps_its_labels_when_the_project_changes_them(project, llm, lead, signed_in, source):
+    add_rows(project, rows("甲", "train", 8) + rows("乙", "test", 4), as_final=True)
+    release = release_of(project, options=Options(formats=["coas2w", "full"] if source == "full" else ["coas2w"]))
+    if source != "stored":
+        as_in_format_1(release)
+    llm.script = well
+    uploaded = File("own.json", (release.folder / "test.json").read_bytes)
+
+    def outcome():
+        llm.requests.clear()
+        experiment = run(Release.objects.get(pk=release.pk), [uploaded], drafters=["llm", "rules"], shots=2)
+        found = tables(experiment)
+        page = signed_in(lead).get(
+            f"/projects/talks/experiments/{experiment.pk}/sentences/?system={experiment.systems.last().pk}"
+        )
+        prompt = llm.requests[0]["body"]["messages"][:-1]
+        return column(found["systems"], "JA"), found["labels"].rows, prompt, re.findall('"tag">([^<]*)', page.text)
+
+    before = outcome()
+    assert before[0] == {"copy": "0.0000", "llm": "0.5000", "rules": "0.5000", "own": "1.0000"}
+    assert "Constituent omission" in before[3]
+    change_label(project, "4", code="R", name_en="Redundancy")
+    change_label(project, "3", code="4")
+    ids = dict(project.labels.values_list("code", "pk"))
+    labels.merge(project, ids["1"], ids["2"])
+    labels.retire(project, ids["R"], True)
+    labels.save(project, None, {"code": "9", "name_zh": "新标签"})
+    assert outcome() == before
+
+
+@pytest.mark.parametrize("form", ["full", "coas2w"])
+def test_a_release_of_format_1_has_its_groups_and_odd_names_read_back(span_project, form):
+    change_label(span_project, "filler", name_zh="语气词 (*嗯*)", name_en="Filler (um_uh)")
+    add_rows(project := Project.objects.get(pk=span_project.pk), rows("乙", "test", 2, labels=[]), as_final=True)
+    release = release_of(project, options=Options(formats=[form]))
+    as_in_format_1(release)
+    assert scheme_of(release).labels == project.scheme.labels
+
+
+def test_a_label_retired_before_the_release_can_be_predicted(project):
+    add_rows(project, rows("乙", "test", 4), as_final=True)
+    labels.retire(project, project.labels.get(code="1").pk, True)
+    release = release_of(Project.objects.get(pk=project.pk))
+    found = tables(run(release, [File("own.json", (release.folder / "test.json").read_bytes)]))
+    assert column(found["systems"], "JA")["own"] == "1.0000"
+
+
+def test_the_fixed_f_half_comes_before_maxmatch_and_results_without_it_still_open(release):
+    experiment = run(release, drafters=["rules"])
+    assert list(tables(experiment))[:3] == ["systems", "edits-fixed", "edits"]
+    assert column(tables(experiment)["edits-fixed"], "F0.5 (fixed)") == {"copy": "0.0000", "rules": "1.0000"}
+    experiment.results = json.loads(
+        json.dumps(experiment.results), object_hook=lambda found: {k: v for k, v in found.items() if "fixed" not in k}
+    )
+    assert list(tables(experiment))[:2] == ["systems", "edits"] and "fixed" not in str(tables(experiment))
