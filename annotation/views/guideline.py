@@ -5,11 +5,11 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation import examples, gate
+from annotation.views.settings_forms import GuidelineForm
 from corpus import guidelines
 from corpus.access import ProjectRequest, project_view
 from corpus.language import _
 from corpus.models import Role
-from corpus.refusal import Refusal
 from corpus.views.fields import whole_number
 
 
@@ -29,19 +29,11 @@ def guideline(request: ProjectRequest) -> HttpResponse:
 
 @project_view(Role.LEAD)
 def edit(request: ProjectRequest) -> HttpResponse:
-    error = None
-    if request.method == "POST":
-        try:
-            text, based_on = request.POST.get("text", ""), whole_number(request.POST, "version")
-            saved = guidelines.revise(request.project, request.user, text, based_on)
-        except Refusal as refusal:
-            error = refusal
-        else:
-            messages.success(request, _("The guideline is at version {n}.", n=saved.version))
-            return redirect("guideline", request.project.name)
-    last = guidelines.current(request.project)
-    text = request.POST.get("text", last.text)
+    form = GuidelineForm(request)
+    if form.save():
+        messages.success(request, _("The guideline is at version {n}.", n=form.guideline.version))
+        return redirect("guideline", request.project.name)
+    text = form["text"].value()
     shown = examples.rendered(request.project, text)
     listed = [(marker[0], shown.get(int(marker[1]))) for marker in examples.MARKER.finditer(text)]
-    context = {"guideline": last, "text": text, "examples": listed, "error": error}
-    return render(request, "guideline/edit.html", context, status=400 if error else 200)
+    return render(request, "guideline/edit.html", {"form": form, "examples": listed}, status=form.http_status)

@@ -7,64 +7,46 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotation import labels, process
+from annotation.views.settings_forms import LabelForm, ProcessForm
 from corpus.access import ProjectRequest, people_with, project_view
+from corpus.forms import posted_in
 from corpus.language import _
 from corpus.models import Document, Role
-from corpus.refusal import Refusal
-from corpus.schemes import EDITS
 from corpus.views.fields import whole_number, whole_numbers
-
-SHARES = ("blind", "second_round", "spot_checks")
 
 
 @project_view(Role.LEAD)
 def settings(request: ProjectRequest) -> HttpResponse:
-    current = process.process_of(request.project)
-    if request.method == "POST":
-        fields = request.POST
-        shares = {name: whole_number(fields, name, -1) for name in SHARES}
-        overlap = whole_number(fields, "overlap", -1) if fields.get("overlap", "").strip() else None
-        people = whole_number(fields, "overlap_people")
-        if all(0 <= share <= 100 for share in (*shares.values(), overlap or 0)) and 2 <= people <= process.MOST_PEOPLE:
-            process.change(request.project, overlap=overlap, overlap_people=people, drafts="drafts" in fields, **shares)
-            messages.success(request, _("Saved. It applies to runs that nobody has begun."))
-        else:
-            messages.error(request, _("Shares are whole numbers from 0 to 100, and an overlap has 2 to 10 people."))
+    form = ProcessForm(request.project, posted_in(request))
+    if form.save():
+        messages.success(request, _("Saved. It applies to runs that nobody has begun."))
         return redirect("process", request.project.name)
-    share, people = process.overlap_of(current)
-    short = share and process.able_members(current).count() < people
-    return render(request, "team/process.html", {"process": current, "overlap": share, "short": short})
+    share, people = process.overlap_of(form.process)
+    form.fields["overlap"].widget.attrs["placeholder"] = share
+    short = share and process.able_members(form.process).count() < people
+    return render(request, "team/process.html", {"form": form, "short": short}, status=form.http_status)
 
 
 @project_view(Role.LEAD)
 def edit_labels(request: ProjectRequest) -> HttpResponse:
-    project, pk = request.project, whole_number(request.POST, "label")
-    error = None
-    if request.method == "POST":
-        try:
-            match request.POST.get("action"):
-                case "save":
-                    labels.save(project, pk or None, request.POST.dict())
-                case "retire" | "revive" as action:
-                    labels.retire(project, pk, action == "retire")
-                case "merge":
-                    labels.merge(project, pk, whole_number(request.POST, "into"))
-                case _other:
-                    raise BadRequest
-        except Refusal as refusal:
-            error = refusal
-        else:
-            messages.success(request, _("Saved"))
-            return redirect("labels", project.name)
+    project = request.project
+    sent = LabelForm(project, whole_number(request.POST, "label"), posted_in(request))
+    if sent.is_bound and sent.action not in LabelForm.ACTIONS:
+        raise BadRequest
+    if sent.save():
+        messages.success(request, _("Saved"))
+        return redirect("labels", project.name)
+    sent.reload()  # a refused save was rolled back
     scheme, uses = project.scheme, labels.uses(project)
-    groups = [label for label in scheme.labels if any(other.parent == label.code for other in scheme.labels)]
     context = {
-        "rows": [(label, uses[label.code]) for label in scheme.labels],
-        "groups": groups,
-        "edits": EDITS,
-        "error": error,
+        "rows": [
+            (label, uses[label.code], sent if label.id == sent.pk else LabelForm(project, label.id))
+            for label in scheme.labels
+        ],
+        "new_label": LabelForm(project, 0) if sent.label else sent,
+        "groups": [label for label in scheme.labels if any(other.parent == label.code for other in scheme.labels)],
     }
-    return render(request, "team/labels.html", context, status=400 if error else 200)
+    return render(request, "team/labels.html", context, status=sent.http_status)
 
 
 def chosen_documents(request: ProjectRequest) -> list[int]:

@@ -14,20 +14,26 @@ from corpus.access import ProjectRequest, project_view
 from corpus.language import _
 from corpus.models import Link, Role
 from corpus.models.people import MEMBER_ROLES
+from corpus.views.forms import RoleForm
 
 
 @project_view(Role.LEAD)
 def members(request: ProjectRequest) -> HttpResponse:
+    return _page(request)
+
+
+def _page(request: ProjectRequest, refused: RoleForm | None = None) -> HttpResponse:
     rows = request.project.members.select_related("user").order_by("removed", "-role", "user__username")
     invitations = request.project.links.filter(kind=Link.Kind.INVITATION, expires_at__gt=timezone.now())
     context = {
-        "members": rows,
+        "members": [(row, refused if refused and refused.member == row else RoleForm(request, row)) for row in rows],
+        "refused": refused,
         "roles": MEMBER_ROLES,
         "invitations": invitations.select_related("issuer").order_by("pk"),
         "issued": request.session.pop("issued_link", None),
         "local_only": urlsplit(links.site_address(request)).hostname in links.OWN_MACHINE,
     }
-    return render(request, "projects/members.html", context)
+    return render(request, "projects/members.html", context, status=refused.http_status if refused else 200)
 
 
 @require_POST
@@ -52,9 +58,14 @@ def change_role(request: ProjectRequest, pk: int) -> HttpResponse:
     member = get_object_or_404(request.project.members, pk=pk)
     if member.role >= request.role:
         raise PermissionDenied
-    role = _posted_role(request)
-    accounts.set_role(request.project, member.user, role)
-    messages.success(request, _("{name} is now a {role}.", name=member.user, role=role.label))
+    form = RoleForm(request, member, request.POST)
+    if not form.save():
+        return _page(request, form)
+    member.refresh_from_db()
+    if member.removed:
+        messages.info(request, _("{name} is removed. All their work stays.", name=member.user))
+    else:
+        messages.success(request, _("{name} is now a {role}.", name=member.user, role=Role(member.role).label))
     return redirect("members", request.project.name)
 
 

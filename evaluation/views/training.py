@@ -1,14 +1,16 @@
 """Starting a training run, and watching its loss."""
 
+from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext_lazy
 
 from corpus import extras
 from corpus.access import ProjectRequest, project_view
-from corpus.language import _, excerpt
+from corpus.forms import PageForm, TextField, Values, posted_in
+from corpus.language import _
 from corpus.models import Role
 from corpus.refusal import Refusal
-from corpus.views.fields import whole_number
 from evaluation.charts import Chart, Series
 from evaluation.models import Training
 from evaluation.training import jobs as training_jobs
@@ -33,46 +35,49 @@ def _recipes() -> list[tuple[str, str]]:
     return list(dict.fromkeys([(TAGGER, ""), *KNOWN_BASES, *added]))
 
 
+class TrainingForm(PageForm):
+    """It starts a new run, so it has no stored values that could be stale."""
+
+    recipe = TextField(label=gettext_lazy("Method"))
+    name = TextField(label=gettext_lazy("Name"), required=True, widget=forms.TextInput({"maxlength": 60}))
+    limit = forms.IntegerField(
+        label=gettext_lazy("Learn from only this many sentences"),
+        required=False,
+        min_value=0,
+        widget=forms.NumberInput({"placeholder": gettext_lazy("All")}),
+    )
+    epochs = forms.FloatField(label=gettext_lazy("Epochs"), required=False)
+    learning_rate = forms.FloatField(label=gettext_lazy("Learning rate"), required=False)
+    batch_size = forms.IntegerField(label=gettext_lazy("Batch size"), required=False)
+
+
 @project_view(Role.ADMIN)
 def trainings(request: ProjectRequest) -> HttpResponse:
-    error = None
-    if request.method == "POST":
+    form = TrainingForm(posted_in(request), {"recipe": TAGGER})
+    if form.is_valid():
         try:
-            return redirect("training", request.project.name, _start(request).pk)
+            return redirect("training", request.project.name, _start(request, form.cleaned_data).pk)
         except Refusal as refusal:
-            error = refusal
+            form.refusal = refusal
     context = {
-        "recipes": _recipes(),
+        "recipes": [(f"{method} {base}".strip(), method, base) for method, base in _recipes()],
         "has_ml": extras.is_installed("ml"),
         "runs": Training.objects.filter(job__project=request.project)
         .select_related("job")
         .defer("curve")
         .order_by("-pk")[:SHOWN],
-        "error": error,
+        "form": form,
     }
-    return render(request, "experiments/trainings.html", context, status=400 if error else 200)
+    return render(request, "experiments/trainings.html", context, status=form.http_status)
 
 
-def _start(request: ProjectRequest) -> Training:
-    fields = request.POST
-    method, _gap, base = fields.get("recipe", "").partition(" ")
+def _start(request: ProjectRequest, values: Values) -> Training:
+    method, _gap, base = values["recipe"].partition(" ")
     if (method, base) not in _recipes():
         raise Refusal(_("Choose what to train."))
-    chosen: dict[str, float] = {}
-    for name, kind in (("epochs", float), ("learning_rate", float), ("batch_size", int)):
-        try:
-            chosen |= {name: kind(typed)} if (typed := fields.get(name, "").strip()) else {}
-        except ValueError as error:
-            raise Refusal(_("“{text}” is not a number.", text=excerpt(typed))) from error
-    run = training_jobs.start(
-        request.project,
-        request.user,
-        fields.get("name", "").strip(),
-        method,
-        base,
-        whole_number(fields, "limit"),
-        **chosen,
-    )
+    chosen = {name: values[name] for name in ("epochs", "learning_rate", "batch_size") if values[name] is not None}
+    limit = values["limit"] or 0
+    run = training_jobs.start(request.project, request.user, values["name"], method, base, limit, **chosen)
     runner.resume(run.job)
     return run
 

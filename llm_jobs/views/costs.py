@@ -6,33 +6,23 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from corpus.access import ProjectRequest, project_view
+from corpus.forms import posted_in
 from corpus.language import _
 from corpus.models import Role
-from corpus.refusal import Refusal
 from llm_jobs import ledger
+from llm_jobs.views.forms import BudgetForm
 
 PAGE_SIZE = 100
 
 
 @project_view(Role.LEAD)
 def limits(request: ProjectRequest) -> HttpResponse:
-    project, policy = request.project, ledger.policy_of(request.project)
-    error = None
-    if request.method == "POST":
-        try:
-            ledger.set_budget(project, ledger.parse_budget(request.POST.get("budget", "")))
-        except Refusal as refusal:
-            error = refusal
-        else:
-            messages.success(request, _("Saved"))
-            return redirect("limits", project.name)
-    stored = "" if policy.budget is None else f"{policy.budget / ledger.MILLION:f}".rstrip("0").rstrip(".")
-    context = {
-        "budget": request.POST.get("budget", stored),
-        "committed": ledger.money(policy.committed),
-        "error": error,
-    }
-    return render(request, "drafting/limits.html", context, status=400 if error else 200)
+    form = BudgetForm(request.project, posted_in(request))
+    if form.save():
+        messages.success(request, _("Saved"))
+        return redirect("limits", request.project.name)
+    context = {"form": form, "committed": ledger.money(form.policy.committed)}
+    return render(request, "drafting/limits.html", context, status=form.http_status)
 
 
 @project_view(Role.LEAD)

@@ -4,6 +4,7 @@ from itertools import groupby
 from typing import Any
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -13,55 +14,78 @@ from corpus.access import ProjectRequest, project_view
 from corpus.context import DEFAULT_MODE, Context
 from corpus.language import _
 from corpus.models import Role
-from corpus.refusal import Refusal
+from corpus.refusal import Conflict, Refusal
 from corpus.views.fields import whole_number
 from llm_jobs import briefs, registry, runner, trials
 from llm_jobs.contexts import PLACE_FIELDS, Place, contexts_for
 from llm_jobs.exchange import Message
 from llm_jobs.models import Job, Prompt
-from llm_jobs.prompts import MAX_SHOTS
+from llm_jobs.views.forms import PromptForm
 from llm_jobs.views.jobs import job_card
 
 
 @project_view(Role.LEAD)
 def prompt(request: ProjectRequest) -> HttpResponse:
-    project = request.project
-    shown = briefs.current_prompt(project)
-    if earlier := whole_number(request.GET, "from"):
-        shown = get_object_or_404(project.prompts, pk=earlier)
-    error = None
-    if request.method == "POST":
-        template, shots = request.POST.get("template", ""), whole_number(request.POST, "shots")
-        shown = Prompt(project=project, template=template, shots=min(shots, MAX_SHOTS))
+    project, form = request.project, PromptForm(request)
+    action, previewed = request.POST.get("action"), None
+    if not form.is_bound:
+        previewed = _opened(form, whole_number(request.GET, "from"))
+    elif action == "save":
+        if form.save():
+            briefs.choose_examples(project, form.current.shots)
+            messages.success(request, _("New jobs use version {n} of the prompt.", n=form.current.version))
+            return redirect("prompt", project.name)
+    elif form.is_valid():
+        # Neither action moves the version that the edit began from, so a save still meets any conflict.
         try:
-            shown = briefs.unsaved_prompt(project, request.user, template, shots)
-            if response := _act(request, shown):
-                return response
+            if action == "try":
+                return redirect("trial", project.name, _start_trial(request, form).pk)
+            previewed = form.edited()
+            if form.find_conflicts():
+                warning = _(
+                    "{name} changed the prompt meanwhile. Saving asks before it replaces theirs.",
+                    name=form.current.author,
+                )
+                form.refusal = Conflict(warning)
         except Refusal as refusal:
-            error = refusal
+            form.refusal = refusal
     context = {
-        "prompt": shown,
-        "current": briefs.current_prompt(project),
-        "error": error,
-        "shots": range(MAX_SHOTS + 1),
+        "form": form,
         "drafters": [setup for setup in registry.setups() if setup.prompted],
         "versions": project.prompts.exclude(version=None).select_related("author").order_by("-version")[:20],
-        "sent": None if error else _sample_messages(shown, settle_sides=request.method == "POST"),
+        "sent": _sample_messages(previewed, settle_sides=form.is_bound) if previewed else None,
     }
-    return render(request, "drafting/prompt.html", context, status=400 if error else 200)
+    return render(request, "drafting/prompt.html", context, status=form.http_status)
 
 
-def _act(request: ProjectRequest, edited: Prompt) -> HttpResponse | None:
-    if request.POST.get("action") == "save":
-        saved = briefs.adopt(edited, whole_number(request.POST, "version"))
-        briefs.choose_examples(request.project, saved.shots)
-        messages.success(request, _("New jobs use version {n} of the prompt.", n=saved.version))
-        return redirect("prompt", request.project.name)
-    if request.POST.get("action") == "try":
-        job = trials.start(edited, request.POST.get("drafter"), request.user)
-        runner.dispatch(job.pk)
-        return redirect("trial", request.project.name, job.pk)
-    return None
+def _opened(form: PromptForm, pk: int) -> Prompt:
+    """Fills the form from an earlier version or a tried prompt, if one is asked for."""
+    if not pk:
+        return form.current
+    earlier = get_object_or_404(form.project.prompts, pk=pk)
+    form.initial = {"template": earlier.template, "shots": earlier.shots}
+    if earlier.version is None and (job := form.project.jobs.filter(kind=Job.Kind.TRIAL, prompt=earlier).first()):
+        form.token = _edited_from(job)
+    return earlier
+
+
+def _start_trial(request: ProjectRequest, form: PromptForm) -> Job:
+    with transaction.atomic():
+        job = trials.start(form.edited(), request.POST.get("drafter"), request.user)
+        if form.find_conflicts():
+            job.details["edited_from"] = form.token
+            job.save(update_fields=["details"])
+    runner.dispatch(job.pk)
+    return job
+
+
+def _edited_from(job: Job) -> str:
+    """The version that the tried prompt was made from: the one that it was tried against, but for a conflict."""
+    return str(job.details.get("edited_from") or _tried_against(job) or "")
+
+
+def _tried_against(job: Job) -> int | None:
+    return job.trial_answers.exclude(prompt__version=None).values_list("prompt__version", flat=True).first()
 
 
 def _sample_messages(shown: Prompt, settle_sides: bool) -> list[Message]:
@@ -86,7 +110,15 @@ def trial(request: ProjectRequest, pk: int) -> HttpResponse:
     rows: list[dict[str, Any]] = []
     for sentence, pair in groupby(answers.order_by("pk"), lambda row: row.sentence):
         cells = [(row, trials.answer_of(row, request.project.scheme)) for row in pair]
-        rows.append({"sentence": sentence, "cells": cells, "same": cells[0][1] == cells[1][1]})
-    version = rows[0]["cells"][0][0].prompt.version if rows else None
-    context = {"rows": rows, "version": version, "differing": sum(not row["same"] for row in rows)}
+        compared = all(row.answered and not row.failure for row, _answer in cells)
+        same = compared and cells[0][1] == cells[1][1]
+        rows.append({"sentence": sentence, "cells": cells, "compared": compared, "same": same})
+    context = {
+        "rows": rows,
+        "version": _tried_against(job),
+        "edited_from": _edited_from(job),
+        "compared": sum(row["compared"] for row in rows),
+        "differing": sum(row["compared"] and not row["same"] for row in rows),
+        "unanswered": sum(not row["compared"] for row in rows),
+    }
     return render(request, "drafting/trial.html", job_card(job) | context)

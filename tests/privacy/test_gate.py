@@ -29,7 +29,7 @@ UNFILTERED = {
 }
 # Who may name a withdrawal or a sensitive exclusion, besides the gate: those who record one.
 RECORDERS = """
-    annotation/consent annotation/copies annotation/metadata annotation/storing annotation/views/documents
+    annotation/consent annotation/copies annotation/metadata annotation/storing annotation/views/settings_forms
     chengwen/upgrades/format1 chengwen/upgrades/interleaved corpus/about evaluation/erasure"""
 
 
