@@ -1,5 +1,8 @@
 """Signing in, the pages behind one-time links, and a person's own password and tokens."""
 
+from datetime import timedelta
+from uuid import uuid4
+
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
@@ -7,16 +10,24 @@ from django.contrib.auth.views import LoginView
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
 from corpus import accounts, links, throttle, tokens
 from corpus.access import SignedInRequest, has_role
 from corpus.language import _
-from corpus.models import Link, Role, User
+from corpus.models import Link, Project, Role, User
 from corpus.refusal import Refusal
 from corpus.views.fields import whole_number
+from corpus.views.forms import SignInForm
 
-_login_view = LoginView.as_view(template_name="accounts/login.html", extra_context={"has_admin": accounts.has_admin})
+# A second click on Create account comes well within this time.
+JUST_JOINED = timedelta(minutes=1)
+TOKEN_FORMS_REMEMBERED = 20
+
+_login_view = LoginView.as_view(
+    form_class=SignInForm, template_name="accounts/login.html", extra_context={"has_admin": accounts.has_admin}
+)
 
 
 @login_not_required
@@ -37,7 +48,7 @@ def open_link(request: HttpRequest, token: str) -> HttpResponse:
     """Only a POST uses a link up, because chat apps fetch the links that pass through them."""
     link = links.find(token)
     if link is None:
-        return render(request, "accounts/link_gone.html", status=410)
+        return _sign_in_new_account(request) or render(request, "accounts/link_gone.html", status=410)
     if link.kind == Link.Kind.DEMO:
         login(request, link.user)
         return redirect("review", link.project.name) if link.project else redirect("home")
@@ -48,13 +59,31 @@ def open_link(request: HttpRequest, token: str) -> HttpResponse:
                 links.use(link)
                 user = _accept(request, link)
         except Refusal as refusal:
+            if links.find(token) is None and (response := _sign_in_new_account(request)):
+                return response
             error = refusal
         else:
-            login(request, user)
-            response = redirect(link.project or "home")
-            throttle.remember(request, response, user.username)
-            return response
+            return _enter(request, user, link.project)
     return render(request, "accounts/link.html", {"link": link, "error": error}, status=400 if error else 200)
+
+
+def _enter(request: HttpRequest, user: User, project: Project | None) -> HttpResponse:
+    login(request, user)
+    response = redirect(project or "home")
+    throttle.remember(request, response, user.username)
+    return response
+
+
+def _sign_in_new_account(request: HttpRequest) -> HttpResponse | None:
+    """Of a form that is sent twice, the browser heeds only the second reply, and by then the link is used."""
+    form = SignInForm(request, {"username": request.POST.get("username"), "password": request.POST.get("password1")})
+    name = request.POST.get("username", "")
+    if not (name and throttle.admits(request, name) and form.is_valid()):
+        return None
+    user = form.get_user()
+    if user.date_joined < timezone.now() - JUST_JOINED:
+        return None
+    return _enter(request, user, Project.objects.filter(members__user=user).first())
 
 
 def _accept(request: HttpRequest, link: Link) -> User:
@@ -91,15 +120,24 @@ def change_password(request: SignedInRequest) -> HttpResponse:
 
 @never_cache
 def own_tokens(request: SignedInRequest) -> HttpResponse:
-    context: dict[str, object] = {"tokens": request.user.tokens.order_by("-pk")}
+    context: dict[str, object] = {"tokens": request.user.tokens.order_by("-pk"), "form_id": uuid4().hex}
     if "revoke" in request.POST:
         request.user.tokens.filter(pk=whole_number(request.POST, "revoke")).delete()
         return redirect("tokens")
     if request.method == "POST":
+        # A redirect would keep a reload from posting again, but the secret would have to be stored for it.
+        form_id, used = request.POST.get("form_id", "")[:32], request.session.get("token_forms", [])
+        if form_id and form_id in used:
+            messages.info(
+                request, _("That token was made already. If you did not copy it, revoke it and make another.")
+            )
+            return redirect("tokens")
         try:
             context["secret"] = tokens.issue(request.user, request.POST.get("name", ""))
         except Refusal as refusal:
             context["error"] = refusal
+        else:
+            request.session["token_forms"] = [*used, form_id][-TOKEN_FORMS_REMEMBERED:]
     return render(request, "accounts/tokens.html", context, status=400 if "error" in context else 200)
 
 

@@ -7,11 +7,15 @@ from corpus.models import Role
 from corpus.refusal import Refusal
 from corpus.views.fields import whole_number, whole_numbers
 from evaluation.experiments import studies
+from evaluation.models import Experiment
 
 
 @project_view(Role.REVIEWER)
 def rate(request: ProjectRequest, pk: int) -> HttpResponse:
-    experiment = get_object_or_404(studies.open_in(request.project), pk=pk)
+    experiment = studies.open_in(request.project).filter(pk=pk).first()
+    if experiment is None:
+        get_object_or_404(Experiment.objects.only("pk"), pk=pk, release__project=request.project)
+        return render(request, "experiments/closed.html")
     studies.check_not_withheld(experiment)
     left, total = studies.unrated(experiment, request.user), experiment.items.count()
     item = left.first()

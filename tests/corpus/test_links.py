@@ -5,6 +5,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
+from annotation import process
 from corpus import accounts, links
 from corpus.access import role_of
 from corpus.models import Link, Role, User
@@ -110,3 +111,23 @@ def test_changing_a_password_needs_the_old_one(reviewer, signed_in):
     client.post("/accounts/password/", {"old_password": PASSWORD, **NEW})
     assert client.get("/").status_code == 200
     assert Client().login(username="rui", password=NEW["password1"])
+
+
+def test_create_account_sent_twice_signs_in_and_nobody_else_gets_in_that_way(project, lead, signed_in):
+    link, typed = invite(signed_in(lead)), {"username": "小王", **NEW}
+    for _click in range(2):
+        browser = Client(HTTP_HOST="127.0.0.1")
+        assert browser.post(link, typed).url == "/projects/talks/"
+        assert browser.get("/projects/talks/").status_code == 200
+    wrong = {"username": "小王", "password1": "a-wrong-guess", "password2": "a-wrong-guess"}
+    assert Client(HTTP_HOST="127.0.0.1").post(link, wrong).status_code == 410
+    User.objects.update(date_joined=timezone.now() - timedelta(hours=1))
+    assert Client(HTTP_HOST="127.0.0.1").post(link, typed).status_code == 410
+
+
+def test_only_the_right_password_learns_that_a_member_was_removed(reviewer, visitor):
+    process.remove_member(reviewer.memberships.get())
+    right, wrong = (visitor.post("/accounts/login/", {"username": "rui", "password": word}) for word in (PASSWORD, "x"))
+    assert "You have been removed" in words(right) and "is wrong" not in words(right)
+    assert "is wrong" in words(wrong) and "removed" not in words(wrong)
+    assert visitor.get("/").status_code == 302

@@ -228,6 +228,9 @@ def test_the_preference_study_is_blind_shuffled_and_counts_each_vote_once(releas
     found = tables(experiment)["preference"]
     assert column(found, "Completeness") == {"copy": "0.0%", "llm": "100.0%", "rules": "100.0%"}
     assert column(found, "Mean") == {"copy": "0.0%", "llm": "50.0%", "rules": "100.0%"}
+    Experiment.objects.update(study_open=False)
+    assert "This study is closed" in words(client.get(address))
+    assert "was not saved" in words(client.post(address, {"item": field(page, "item"), "complete": 0, "fluent": 0}))
 
 
 def test_erasing_a_document_takes_the_experiments_that_quote_it(release):
