@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from corpus.models import Document, Project, User
 
@@ -11,6 +12,10 @@ class Upload(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     choices = models.JSONField(default=dict)  # by file name, the fields of its Choices
     report = models.JSONField(null=True)
+
+    def renew(self) -> None:
+        """Starts its day again. Each import removes the older uploads, and would otherwise remove its own."""
+        Upload.objects.filter(pk=self.pk).update(created_at=timezone.now())
 
     def documents(self) -> list[int]:
         batches = [file["batch"] for file in self.report or [] if file["batch"]]

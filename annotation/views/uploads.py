@@ -3,31 +3,30 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
 
+from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile as SentFile
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.http import urlencode
 
 from annotation import importing
 from annotation.importing import Report
 from annotation.merging import NewDocument
 from annotation.models import Upload, UploadedFile
+from annotation.views import reading_choices
 from corpus.access import ProjectRequest, project_view
-from corpus.formats import columns
 from corpus.formats.containers import File
 from corpus.formats.transcript import NO_SPLIT, Choices, Offer
-from corpus.language import _
+from corpus.language import _, some_of
 from corpus.models import Role
 from corpus.records import SIDES, UNSTORABLE
 from corpus.views.fields import file_of
 
 PAGE_SIZE = 50
 PREVIEWED = 8
-SPEAKERS_SHOWN = 30
 
 
 def stage(request: ProjectRequest, files: Iterable[SentFile]) -> HttpResponse:
@@ -39,7 +38,10 @@ def stage(request: ProjectRequest, files: Iterable[SentFile]) -> HttpResponse:
 
 @project_view(Role.LEAD)
 def preview(request: ProjectRequest, pk: int) -> HttpResponse:
-    staged = get_object_or_404(Upload, pk=pk, project=request.project, user=request.user)
+    staged = Upload.objects.filter(pk=pk, project=request.project, user=request.user).first()
+    if staged is None:
+        return render(request, "documents/upload_gone.html", status=404)
+    staged.renew()
     if request.method == "POST":
         return _act(request, staged)
     if staged.report is not None:
@@ -52,12 +54,16 @@ def preview(request: ProjectRequest, pk: int) -> HttpResponse:
     page = Paginator(reports, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
         "page": page,
-        "rows": [(report, documents.get(id(report)), _shown(staged, report)) for report in page],
+        "rows": [
+            (report, documents.get(id(report)), reading_choices.for_page(report, _choices(staged, report.name), place))
+            for place, report in enumerate(page, 1)
+        ],
         "ready": len(ready),
         "several": len(reports) > 1,
         "has_rewrites": any(report.rewrites for report in ready),
-        "opened": request.GET.get("file"),
-        "roles": _roles().items(),
+        "as_final": request.GET.get("as") == "final",
+        "opened": request.GET.getlist("file"),
+        "roles": reading_choices.roles().items(),
         "splits": [
             ("", _("as the file says")),
             (NO_SPLIT, _("to be decided by a release")),
@@ -72,85 +78,73 @@ def _beginning(document: NewDocument) -> NewDocument:
 
 
 def _act(request: ProjectRequest, staged: Upload) -> HttpResponse:
-    project, action, name = request.project, request.POST.get("action"), request.POST.get("file", "")
+    """Every button sends the whole page, so none drops what was chosen elsewhere on it."""
+    project, action = request.project, request.POST.get("action")
+    if staged.report is not None:
+        messages.info(request, _("These files were imported already, as shown here. Nothing more was changed."))
+        return redirect(request.path)
     if action == "cancel":
         staged.delete()
         return redirect("documents", project.name)
+    as_final = request.POST.get("as", request.GET.get("as")) == "final"
+    source = request.POST.get("file", request.GET.get("file", ""))
+    source_before = _choices(staged, source)
+    edited = _take_choices(staged, request.POST)
+    if action == "choose-all":
+        if alike := _copy_choices(staged, source, source_before):
+            messages.success(request, _("Also applied to: {names}.", names=some_of(alike)))
+        else:
+            messages.info(request, _("No other file is like it."))
+    Upload.objects.filter(pk=staged.pk, report__isnull=True).update(choices=staged.choices)
     if action not in ("choose", "choose-all"):
-        as_final = request.POST.get("as") == "final"
-        reports = importing.import_files(project, _files(staged), as_final, request.user, partial(_choices, staged))
-        with transaction.atomic():
-            kept = [asdict(replace(report, offer=None)) for report in reports]
-            Upload.objects.filter(pk=staged.pk, report__isnull=True).update(report=kept, choices={})
-            staged.files.all().delete()
-        return redirect("preview", project.name, staged.pk)
-    with importing.planned(project, _files(staged), partial(_choices, staged)) as (reports, _groups):
-        offers = {report.name: report.offer for report in reports}
-    if name in offers:
-        chosen, own = _posted(request.POST, _choices(staged, name)), offers[name] or Offer()
-        staged.choices[name] = asdict(chosen)
-        for other, offer in offers.items() if action == "choose-all" else ():
-            if offer and (list(offer.header), set(offer.tiers)) == (list(own.header), set(own.tiers)):
-                staged.choices[other] = asdict(chosen)
-        staged.save(update_fields=["choices"])
-    return redirect(f"{request.path}?{urlencode({'page': request.GET.get('page', 1), 'file': name})}")
+        reports = _reports(staged, partial(_choices, staged)) if edited else {}
+        failed = [name for name in edited if name in reports and reports[name].status == importing.FAILED]
+        if not failed:
+            _import(request, staged, as_final)
+            return redirect(request.path)
+        message = _("Nothing was imported, because these cannot be read as you chose: {names}.", names=some_of(failed))
+        messages.error(request, message)
+    query = {"page": request.GET.get("page", 1), "as": "final" if as_final else "drafts", "file": source or edited[:1]}
+    return redirect(f"{request.path}?{urlencode(query, doseq=True)}")
 
 
-def _posted(fields: QueryDict, before: Choices) -> Choices:
-    def typed(key: str) -> list[str]:
-        return [UNSTORABLE.sub("", value) for value in fields.getlist(key)]
-
-    picked = {role: "".join(typed(f"column:{role}")) for role in columns.ROLES if f"column:{role}" in fields}
-    changed = {role: key for role, key in picked.items() if key != fields.get(f"was:{role}")}
-    # A column that is given a new role loses its old one.
-    kept = {role: key for role, key in before.columns.items() if not key or key not in changed.values()}
-    header = "no_header" not in fields
-    speakers = list(zip(typed("speaker"), typed("stored"), typed("part"), strict=False))
-    return Choices(
-        kept | changed if header == before.header else {},
-        header,
-        typed("tier"),
-        {name: stored for name, stored, part in speakers if stored != name and part != "nobody"},
-        [name for name, _stored, part in speakers if part == "context"],
-        [name for name, _stored, part in speakers if part == "nobody"],
-        "strip_markup" in fields,
-        split if (split := fields.get("split", "")) in (*SIDES, NO_SPLIT) else "",
-    )
+def _take_choices(staged: Upload, posted: QueryDict) -> list[str]:
+    """Returns the names of the files whose choices changed."""
+    edited = []
+    for fields in reading_choices.posted_choices(posted):
+        before = _choices(staged, fields.file)
+        if (after := fields.on_top_of(before)) != before and not UNSTORABLE.search(fields.file):
+            staged.choices[fields.file] = asdict(after)
+            edited.append(fields.file)
+    return edited
 
 
-def _shown(staged: Upload, report: Report) -> dict[str, Any] | None:
-    """What templates/documents/choices.html needs."""
-    choices = _choices(staged, report.name)
-    if report.offer is None and choices == Choices():
-        return None
-    offer = report.offer or Offer()
-    lines = dict(list(offer.speakers.items())[:SPEAKERS_SHOWN]) | dict.fromkeys(choices.not_speakers, 0)
-    parts = dict.fromkeys(choices.context_only, "context") | dict.fromkeys(choices.not_speakers, "nobody")
-    return {
-        "choices": choices,
-        "columns": [(role, text, offer.columns.get(role, "")) for role, text in _roles().items()],
-        "speakers": [
-            {"name": name, "lines": count, "stored": choices.speakers.get(name, name), "part": parts.get(name, "")}
-            for name, count in lines.items()
-        ],
-    }
+def _copy_choices(staged: Upload, source: str, source_before: Choices) -> list[str]:
+    """Returns the names of the files that are like the source, as they come and before any choice."""
+    reports, chosen = _reports(staged, importing.by_default), _choices(staged, source)
+    own = reports.pop(source, None)
+    alike = [name for name, report in reports.items() if own and reading_choices.are_alike(own, report)]
+    for name in alike:
+        staged.choices[name] = asdict(reading_choices.with_layout_of(chosen, source_before, _choices(staged, name)))
+    # Which speakers a file has follows from its columns and tiers.
+    reports = _reports(staged, partial(_choices, staged)) if alike else {}
+    for name in alike:
+        target, offer = _choices(staged, name), reports[name].offer or Offer()
+        staged.choices[name] = asdict(reading_choices.with_speakers_of(chosen, source_before, target, offer))
+    return alike
 
 
-def _roles() -> dict[str, str]:
-    return {
-        "spoken_text": _("Spoken text"),
-        "written_text": _("Rewrite"),
-        "error_type": _("Labels"),
-        "document": _("Document"),
-        "id": _("Sentence id"),
-        "speaker": _("Speaker"),
-        "annotator": _("Annotator"),
-        "context": _("Context"),
-        "spans": _("Spans"),
-        "start": _("Start time"),
-        "end": _("End time"),
-        "split": _("Side"),
-    }
+def _import(request: ProjectRequest, staged: Upload, as_final: bool) -> None:
+    reports = importing.import_files(request.project, _files(staged), as_final, request.user, partial(_choices, staged))
+    with transaction.atomic():
+        kept = [asdict(replace(report, offer=None)) for report in reports]
+        Upload.objects.filter(pk=staged.pk, report__isnull=True).update(report=kept, choices={})
+        staged.files.all().delete()
+
+
+def _reports(staged: Upload, choose: importing.Chooser) -> dict[str, Report]:
+    with importing.planned(staged.project, _files(staged), choose) as (reports, _groups):
+        return {report.name: report for report in reports}
 
 
 def _choices(staged: Upload, name: str) -> Choices:

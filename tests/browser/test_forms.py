@@ -1,0 +1,72 @@
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+
+TABLE = 'spoken_text,written_text,speaker,"备\n注"\n嗯{0}好。,{0}好。,问,无\n嗯{0}走。,{0}走。,答,无\n'
+
+
+@pytest.fixture
+def page(site, new_page, sign_in):
+    site.run("project", "create", "p", "--scheme", "coas2w")
+    site.add_user("ada", "--admin")
+    site.serve()
+    return sign_in(new_page(), "ada")
+
+
+def test_no_button_of_the_preview_drops_a_choice(site, page):
+    page.goto(f"{site.url}/projects/p/documents/")
+    files = [{"name": f"{name}.csv", "mimeType": "text/csv", "buffer": TABLE.format(name).encode()} for name in "abc"]
+    page.set_input_files("[name=files]", files)
+    page.get_by_role("button", name="Preview").click()
+    page.check("[name=as][value=final]")
+    for summary in page.locator(".reading-choices summary").all():
+        summary.click()
+    page.select_option("[name='2-split']", "test")
+    page.locator("[name='part']").first.select_option("context")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Apply to all files like it").first.click()
+    expect(page.get_by_role("status")).to_have_text("Also applied to: b.csv, c.csv.")
+    with page.expect_navigation():
+        page.locator("[name='stored']").last.fill("王奶奶")
+        page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("Preview")
+    page.locator(".reading-choices summary").last.click()
+    page.select_option("[name='3-split']", "dev")
+    page.get_by_role("button", name="Confirm import").click()
+    expect(page.locator("h1")).to_have_text("Import finished")
+    stored = "SELECT speaker, side, status FROM corpus_sentence JOIN annotation_sentencestate ON sentence_id = id"
+    assert site.query(f"{stored} ORDER BY id") == [
+        ("问", "", "excluded"),
+        ("王奶奶", "", "final"),
+        ("问", "test", "excluded"),
+        ("答", "test", "final"),
+        ("问", "dev", "excluded"),
+        ("答", "dev", "final"),
+    ]
+
+
+def test_a_second_click_or_a_reload_makes_nothing_twice_and_removing_asks_first(site, page, new_page):
+    page.goto(f"{site.url}/projects/p/members/")
+    page.get_by_role("button", name="Make an invitation link").click()
+    newcomer = new_page()
+    newcomer.goto(page.input_value("#issued-link"))
+    for name, text in {"username": "小王", "password1": "long-enough-9", "password2": "long-enough-9"}.items():
+        newcomer.fill(f"[name={name}]", text)
+    newcomer.get_by_role("button", name="Create account").dblclick(delay=30)
+    expect(newcomer).to_have_url(f"{site.url}/projects/p/")
+
+    page.add_init_script("window.confirm = (question) => { window.asked = question; return false; }")
+    page.reload()
+    page.get_by_role("button", name="Remove from the project").click()
+    assert page.evaluate("window.asked") == "Remove 小王 from the project? All their work stays."
+    page.goto(f"{site.url}/accounts/tokens/")
+    page.fill("[name=name]", "script")
+    page.get_by_role("button", name="Make a token").click()
+    expect(page.locator("#secret")).to_be_visible()
+    page.reload()
+    expect(page.get_by_role("status")).to_contain_text("made already")
+    page.get_by_role("button", name="Revoke").click()
+    assert page.evaluate("window.asked") == "Revoke “script”? Programs that use it stop working."
+    assert site.query("SELECT name FROM corpus_token") == [("script",)]
+    assert site.query("SELECT count(*) FROM corpus_member WHERE NOT removed") == [(1,)]
