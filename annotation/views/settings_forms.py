@@ -24,7 +24,7 @@ def _percentage(label: Any, required: bool = True) -> forms.IntegerField:
 
 
 class ProcessForm(SettingsForm):
-    overlap = _percentage(gettext_lazy("Overlap"), required=False)
+    overlap = _percentage(gettext_lazy("Overlap percentage"), required=False)
     overlap_people = forms.IntegerField(
         label=gettext_lazy("People for each such run"), min_value=2, max_value=process.MOST_PEOPLE
     )

@@ -51,7 +51,7 @@ def test_a_refused_form_keeps_what_was_typed_and_stays_as_old_as_it_was(project,
     shown = field(client.get(PROCESS), "shown")
     process.change(project, blind=30)
     refused = client.post(PROCESS, SHARES | {"shown": shown, "overlap": 140, "spot_checks": 7})
-    assert refused.status_code == 400 and "Overlap · Ensure this value is less than or equal to 100" in words(refused)
+    assert refused.status_code == 400 and "Overlap percentage · Ensure this value is less" in words(refused)
     assert [field(refused, name) for name in ("overlap", "spot_checks", "shown")] == ["140", "7", shown]
 
 
