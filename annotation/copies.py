@@ -116,7 +116,7 @@ def release_copies_of(project: Project, originals: States) -> list[int]:
     """For sentences that are no longer withheld. A copy of another original too stays withheld. Returns the ids of
     those that it looked at."""
     locked = states.lock_all(SentenceState.unfiltered.filter(exclusion__original__in=originals.values("pk")))
-    for ids in in_batches([state.exclusion_id for state in locked]):
+    for ids in in_batches([state.exclusion_id or 0 for state in locked]):
         Exclusion.objects.filter(pk__in=ids).update(lifted_at=timezone.now())
     _fall_back(project, locked)
     released = [state.pk for state in locked]
