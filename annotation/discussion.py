@@ -61,7 +61,7 @@ def raise_flag(
         if typed and typed.written_text.strip():
             typed = answers.checked(typed, state.sentence.spoken_text, project.scheme)
             seen = [a for row, a in history if row.pk == screen.draft_id or row.author_id == user.pk]
-            if typed not in (*seen, Answer(state.sentence.spoken_text)):
+            if not any(answers.identical(typed, known) for known in (*seen, Answer(state.sentence.spoken_text))):
                 history.append(new_entry(Kind.PROPOSAL, user, screen, typed, history, None))
 
 

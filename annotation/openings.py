@@ -56,7 +56,8 @@ def save(project: Project, user: User, screen: Screen, answer: Answer, seconds: 
 def _beginning(
     history: Sequence[Entry], state: SentenceState, user: User, seen: Screen | None
 ) -> tuple[Entry | None, Entry | None]:
-    """The draft that the person's work is tied to, and the answer that the page opens with: their own latest."""
+    """The draft that the person's work is tied to, and the answer that the page opens with: their own latest.
+    A draft that they asked for never takes the place of an answer that they gave."""
     own = [
         e
         for e in history
@@ -67,4 +68,5 @@ def _beginning(
     else:
         draft_id = seen.draft_id if seen else state.draft_id
     draft = next((entry for entry in history if entry[0].pk == draft_id), None)
-    return draft, own[-1] if own else draft
+    answered = [entry for entry in own if entry[0].kind != Kind.DRAFT]
+    return draft, answered[-1] if answered else draft

@@ -69,7 +69,7 @@ def card(
     **extra: Any,
 ) -> HttpResponse:
     screen = replace(screen, guideline=guidelines.version(request.project))
-    context = forms.answer_form(request, state, answer, base)
+    context = forms.answer_form(request, state, screen, answer, base)
     context |= {"ticket": forms.ticket_for(request, page, screen), "purpose": page}
     return editor.page(request, f"review/{'adjudicate' if page == 'meeting' else page}.html", context | extra)
 

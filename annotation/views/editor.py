@@ -14,7 +14,7 @@ from django_htmx.http import replace_url
 from annotation import discussion, exclusions, gate, gold, openings, progress, queue, repairs, reviews
 from annotation.openings import task_for
 from annotation.reviews import Screen
-from annotation.views import forms
+from annotation.views import forms, repairing
 from corpus.access import ProjectRequest, project_view
 from corpus.language import _
 from corpus.models import Role
@@ -76,7 +76,10 @@ def save(request: ProjectRequest) -> HttpResponse:
     screen, answer = forms.screen_of(request, PURPOSE), forms.posted_answer(request)
     shown = forms.screen_of(request, PURPOSE, request.POST["ahead"]) if request.POST.get("ahead") else None
     try:
-        done, then = _act(request, screen, answer)
+        if request.POST.get("action") in repairing.ACTIONS:
+            done, then, carried = repairing.repair_in_editor(request, screen.sentence_id, answer)
+        else:
+            done, then, carried = _act(request, screen, answer), None, []
     except Refusal as refusal:
         return refused(request, screen, answer, refusal)
     if "HX-Request" not in request.headers:
@@ -90,6 +93,7 @@ def save(request: ProjectRequest) -> HttpResponse:
     else:
         extra: dict[str, Any] = {
             "done": done,
+            "carried": carried,
             "previous": None if then or screen.spot_check else _way_back(request, screen),
         }
         response = editor_page(request, task, **extra) if task else _waiting_page(request, **extra)
@@ -118,7 +122,9 @@ def inspect(request: ProjectRequest, pk: int) -> HttpResponse:
     state, answer = forms.state_or_404(request, pk), forms.posted_answer(request)
     if max(len(answer.written_text), len(request.POST.get("base", ""))) > MAX_SENTENCE:
         raise BadRequest
-    context = forms.inspection(request, gate.context_for(request.project, request.user, state), answer)
+    context = forms.inspection(
+        request, gate.context_for(request.project, request.user, state), answer, for_open_page=True
+    )
     base = request.POST.get("base", state.sentence.spoken_text).replace("\r\n", "\n")
     return render(request, "review/inspection.html", context | {"base": base, "answer": answer})
 
@@ -130,27 +136,25 @@ def more_context(request: ProjectRequest, pk: int) -> HttpResponse:
     return render(request, "review/more_context.html", {"context": context})
 
 
-def _act(request: ProjectRequest, screen: Screen, answer: Answer) -> tuple[str, int | None]:
-    """What was done, in words, and the sentence to stay on, if any."""
+def _act(request: ProjectRequest, screen: Screen, answer: Answer) -> str:
+    """Returns what was done, in words."""
     project, user, pk, fields = request.project, request.user, screen.sentence_id, request.POST
     comment = fields.get("comment", "")
-    match action := fields.get("action", "save"):
+    match fields.get("action", "save"):
         case "save":
             openings.save(project, user, screen, answer, forms.posted_seconds(request))
             if not comment.strip():
-                return _("Saved"), None
+                return _("Saved")
             discussion.raise_flag(project, user, screen, comment, reason=fields.get("flag_reason", ""))
-            return _("Saved, and flagged for discussion"), None
+            return _("Saved, and flagged for discussion")
         case "flag":
             discussion.raise_flag(project, user, screen, comment, answer, fields.get("flag_reason", ""))
-            return _("Flagged for discussion"), None
+            return _("Flagged for discussion")
         case "exclude":
-            return exclusions.in_words(exclusions.exclude(project, user, pk, fields.get("reason", ""))), None
+            return exclusions.in_words(exclusions.exclude(project, user, pk, fields.get("reason", "")))
         case "skip":
             queue.skip(user, pk)
-            return _("Skipped"), None
-        case _repair if action in forms.REPAIRS:
-            return _("Repaired"), forms.repair(request, pk)
+            return _("Skipped")
     raise BadRequest
 
 
@@ -188,12 +192,20 @@ def _way_back(request: ProjectRequest, screen: Screen) -> str:
 
 
 def editor_page(
-    request: ProjectRequest, task: queue.Task, typed: Answer | None = None, seen: Screen | None = None, **extra: Any
+    request: ProjectRequest,
+    task: queue.Task,
+    typed: Answer | None = None,
+    seen: Screen | None = None,
+    redrafted: bool = False,
+    **extra: Any,
 ) -> HttpResponse:
-    """With `seen`, the sentence as it was shown before, such as after a save that was refused."""
+    """With `seen`, the sentence as it was shown before, such as after a save that was refused. With `redrafted`,
+    the box holds the new draft, this once, even if the person has saved an answer."""
     user, state = request.user, task.state
     opening = openings.opened(request.project, user, task, seen)
     screen, draft, own, verdict, start = opening.screen, opening.draft, opening.own, opening.verdict, opening.start
+    if redrafted and draft:
+        start = draft[1]
     if restored := whole_number(request.GET, "restore"):
         if not (earlier := [answer for row, answer in opening.history if row.pk == restored]):
             raise PermissionDenied
@@ -202,12 +214,14 @@ def editor_page(
     if seen and typed and not isinstance(extra.get("error"), Conflict):
         screen = replace(screen, parent_id=seen.parent_id)
     answer = typed or start
-    context = forms.answer_form(request, state, answer, draft[1] if draft else None) | {
+    context = forms.answer_form(request, state, screen, answer, draft[1] if draft else None) | {
         "ticket": forms.ticket_for(request, PURPOSE, screen),
         "spot_check": screen.spot_check,
         "draft": draft and draft[0],
         "own": own and own[0],
+        "saved_text": own[1].written_text if own and (redrafted or restored) else "",
         "verdict": verdict and verdict[0],
+        "redrafted": redrafted,
         "unsaved": bool(typed or restored),
         "finals": progress.finals_in(state.sentence.document),
     }

@@ -3,6 +3,8 @@
 import json
 import math
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from django.core import signing
@@ -18,10 +20,11 @@ from corpus.context import Context
 from corpus.language import _
 from corpus.records import MAX_SENTENCE, Answer, Tag
 from corpus.refusal import Withheld
+from corpus.schemes import Scheme
 
 TAG = re.compile(r"(.*?)(?::(\d{1,9}):(\d{1,9}))?", re.DOTALL)
+LABEL_ID = re.compile(r"(?<!\S)([\w-]+):(\d{1,18})")
 LONGEST_SITTING = 3600
-REPAIRS = ("repair", "merge-previous", "merge-next")
 
 
 def state_or_404(request: ProjectRequest, pk: int) -> SentenceState:
@@ -82,12 +85,26 @@ def tag_value(tag: Tag) -> str:
     return tag.code if tag.start is None else f"{tag.code}:{tag.start}:{tag.end}"
 
 
+def label_ids(scheme: Scheme) -> str:
+    """A form carries this, so that its codes can still be read after a label is changed or merged."""
+    return " ".join(f"{label.code}:{label.id}" for label in scheme.labels)
+
+
+def _current_codes(request: ProjectRequest) -> dict[str, str]:
+    """For each code on the page that was posted, the code that its label has now."""
+    labels, pairs = request.project.scheme.by_id, LABEL_ID.findall(request.POST.get("label_ids", ""))
+    return {code: labels[int(pk)].code for code, pk in pairs if int(pk) in labels}
+
+
 def posted_answer(request: ProjectRequest) -> Answer:
     """A label is posted as its code, a span as code:start:end, and a note under note: and that value."""
-    tags = []
+    codes = _current_codes(request)
+    notes: dict[Tag, list[str]] = {}
     for found in filter(None, map(TAG.fullmatch, request.POST.getlist("label"))):
         start, end = (int(found[2]), int(found[3])) if found[2] else (None, None)
-        tags.append(Tag(found[1], start, end, request.POST.get(f"note:{found[0]}", "")))
+        tag = Tag(codes.get(found[1], found[1]), start, end)
+        notes.setdefault(tag, []).append(request.POST.get(f"note:{found[0]}", ""))
+    tags = (replace(tag, note="; ".join(dict.fromkeys(filter(None, own)))) for tag, own in notes.items())
     return Answer(request.POST.get("written_text", "").replace("\r\n", "\n"), tuple(tags))
 
 
@@ -99,24 +116,30 @@ def posted_seconds(request: ProjectRequest) -> float | None:
     return round(min(seconds, LONGEST_SITTING), 1) if math.isfinite(seconds) and seconds >= 0 else None
 
 
-def repair(request: ProjectRequest, pk: int) -> int:
-    """Carries out templates/review/repair.html, and returns the sentence that now stands in this one's place."""
-    project, user, fields = request.project, request.user, request.POST
-    if fields["action"] == "repair":
-        return repairs.correct(project, user, pk, fields.get("spoken_text", ""), fields.get("speaker", "")).pk
-    return repairs.merge(project, user, pk, with_next=fields["action"] == "merge-next").pk
+def _in_posted_codes(request: ProjectRequest, tags: Iterable[Tag]) -> list[Tag]:
+    """The tags as the page that was posted knows them, less those that it has no label for."""
+    if not (current := _current_codes(request)):
+        return list(tags)
+    posted = {now: then for then, now in current.items()} | {now: now for then, now in current.items() if then == now}
+    return [replace(tag, code=posted[tag.code]) for tag in tags if tag.code in posted]
 
 
-def inspection(request: ProjectRequest, context: Context, answer: Answer) -> dict[str, Any]:
+def inspection(
+    request: ProjectRequest, context: Context, answer: Answer, for_open_page: bool = False
+) -> dict[str, Any]:
     """What changes as the person types: the checks, and the labels that the edits suggest."""
     project = request.project
     answer = Answer(answer.written_text, tuple(tag for tag in answer.tags if tag.code in project.scheme.by_code))
     case = checks.Case(context, answer, project.scheme, project.private_names)
     suggested = edits.suggested_tags(case.edits, case.spoken, project.scheme)
+    if for_open_page:
+        suggested = _in_posted_codes(request, suggested)
     return {"findings": checks.findings(case), "suggested": json.dumps(list(map(tag_value, suggested)))}
 
 
-def answer_form(request: ProjectRequest, state: SentenceState, answer: Answer, draft: Answer | None) -> dict[str, Any]:
+def answer_form(
+    request: ProjectRequest, state: SentenceState, screen: Screen, answer: Answer, draft: Answer | None
+) -> dict[str, Any]:
     """What templates/review/answer.html needs."""
     project, spoken, document = request.project, state.sentence.spoken_text, state.sentence.document
     context = gate.context_for(project, request.user, state)
@@ -131,10 +154,18 @@ def answer_form(request: ProjectRequest, state: SentenceState, answer: Answer, d
         "reasons": Exclusion.Reason.choices,
         "flag_reasons": Flag.Reason.choices,
         "shelf": shelf(request),
+        "label_ids": label_ids(project.scheme),
         "retired": [label for label in request.project.scheme.labels if label.retired],
         "chosen": {tag.code for tag in answer.tags},
         "form_data": json.dumps(
-            {"spoken": spoken, "words": edits.words(spoken), "answer": plain(answer), "draft": draft and plain(draft)},
+            {
+                "spoken": spoken,
+                "words": edits.words(spoken),
+                "answer": plain(answer),
+                "draft": draft and plain(draft),
+                "replaces": screen.parent_id,
+                "codes": {pk: label.code for pk, label in project.scheme.by_id.items()},
+            },
             ensure_ascii=False,
         ),
     }

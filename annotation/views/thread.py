@@ -23,7 +23,7 @@ from annotation import (
 )
 from annotation.models import Exclusion, Flag, Gold, Kind, Repair, SentenceState, Status
 from annotation.openings import task_for
-from annotation.views import forms
+from annotation.views import forms, repairing
 from annotation.views.forms import state_or_404
 from corpus import guidelines
 from corpus.access import ProjectRequest, project_view
@@ -48,8 +48,8 @@ def sentence(request: ProjectRequest, pk: int) -> HttpResponse:
     if request.method != "POST":
         return _page(request, state)
     try:
-        if request.POST.get("action") in forms.REPAIRS and request.role >= Role.SENIOR:
-            pk = forms.repair(request, pk)
+        if request.POST.get("action") in repairing.ACTIONS and request.role >= Role.SENIOR:
+            pk = repairing.repair(request, pk).pk
             messages.success(request, _("Repaired"))
         else:
             messages.success(request, _act(request, state))
@@ -128,8 +128,8 @@ def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None =
     flag = state.flag if state.flag and (not state.veiled or state.flag.raised_by_id == user.pk) else None
     undoable = state.exclusion.author_id if state.exclusion else flag.raised_by_id if flag else None
     senior, withdrawn = request.role >= Role.SENIOR, gate.is_withdrawn(state.sentence.document)
-    context = forms.answer_form(request, state, start, draft) | {
-        "unsaved": bool(restored or error),
+    context = forms.answer_form(request, state, screen, start, draft) | {
+        "unsaved": bool(restored) or request.POST.get("action") == "rule",
         "events": events,
         "flag": flag,
         "gold": Gold.objects.filter(pk=state.pk).first(),

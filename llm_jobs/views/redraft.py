@@ -21,4 +21,4 @@ def draft_again(request: ProjectRequest) -> HttpResponse:
         redraft(request.project, request.user, state)
     except Refusal as refusal:
         return editor.refused(request, screen, forms.posted_answer(request), refusal)
-    return editor.editor_page(request, Task(state, None), seen=screen, done=_("Drafted again"))
+    return editor.editor_page(request, Task(state, None), seen=screen, redrafted=True, done=_("Drafted again"))

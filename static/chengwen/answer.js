@@ -27,7 +27,7 @@ export function writeTags(form, tags) {
   const values = tags.map(([value]) => value);
   for (const tick of form.querySelectorAll(".label input")) tick.checked = values.includes(tick.value);
   const place = ([value]) => parseTag(value).start ?? -1;
-  const items = tags.toSorted((a, b) => place(a) - place(b)).map(([value, note]) => {
+  const items = [...tags].sort((a, b) => place(a) - place(b)).map(([value, note]) => {
     const item = form.querySelector(".new-tag").content.firstElementChild.cloneNode(true);
     const tag = parseTag(value);
     item.querySelector("span").textContent = labelName(form, tag.code);

@@ -1,7 +1,8 @@
 // What the editor's keys and buttons do, short of saving.
 
 import { box, changeTags, changeText, given, labelName, parseTag, quote, readTags, suggestions } from "./answer.js";
-import { csrfToken } from "./site.js";
+import { contentOf, keep } from "./keep.js";
+import { csrfToken, failureNotice } from "./site.js";
 import { index, paint } from "./spoken.js";
 import { play } from "./voice.js";
 
@@ -31,6 +32,7 @@ export async function inspect(form) {
   };
   const body = question();
   const asked = body.toString();
+  body.set("label_ids", form.elements.label_ids.value);
   body.set("csrfmiddlewaretoken", csrfToken());
   const line = form.querySelector(".spoken");
   const part = await fetchPart(line.dataset.inspect, { method: "POST", body });
@@ -47,9 +49,40 @@ export function togglePanel(form, id) {
     // A comment that has been begun stays in sight, and goes with the save.
     const begun = panel.querySelector("[name=comment]")?.value.trim();
     panel.hidden = panel.disabled = !begun && (panel.id !== id || !panel.hidden);
-    button.ariaExpanded = String(!panel.hidden);
+    button.setAttribute("aria-expanded", !panel.hidden);
   }
+  form.edited = true;
+  keep(form);
   (form.querySelector(`#${id}:not([hidden]) :is(textarea, select)`) ?? box(form)).focus();
+}
+
+export function cancelPanel(form, panel) {
+  if (panel.id === "repair") {
+    form.elements.spoken_text.value = given(form).spoken;
+    form.elements.speaker.value = form.elements.shown_speaker.value;
+  }
+  form.querySelector(".trouble").replaceChildren();
+  togglePanel(form, "none");
+}
+
+/** Shows one of the page's reasons for not saving, and returns it. */
+export function showTrouble(form, name) {
+  const troubles = document.getElementById("troubles").content;
+  const trouble = (troubles.querySelector(`[data-status="${name}"]`) ?? troubles.querySelector("[data-status=other]")).cloneNode(true);
+  form.querySelector(".trouble").replaceChildren(trouble);
+  document.querySelector(".where .done").textContent = "";
+  return trouble;
+}
+
+/** A save would leave a begun repair or exclusion behind. Points at it, and returns whether there is one. */
+export function askAboutPanel(form) {
+  const { fields } = contentOf(form);
+  const repairing = "spoken_text" in fields || "speaker" in fields;
+  if (!repairing && !("reason" in fields)) return false;
+  const id = "reason" in fields ? "exclude" : "repair";
+  if (document.getElementById(id).hidden) togglePanel(form, id);
+  showTrouble(form, id);
+  return true;
 }
 
 function toggleDialog(id) {
@@ -87,7 +120,8 @@ export const commands = {
   async context(form) {
     const shown = [...document.querySelectorAll(".neighbours")];
     const others = form.otherContext ?? (await fetchPart(form.dataset.context))?.querySelectorAll(".neighbours");
-    if (!others || !form.isConnected) return;
+    if (!form.isConnected) return;
+    if (!others) return form.querySelector(".trouble").replaceChildren(failureNotice());
     const top = form.getBoundingClientRect().top;
     shown.forEach((list, side) => list.replaceWith(others[side]));
     form.otherContext = shown;
@@ -96,7 +130,6 @@ export const commands = {
   help: () => toggleDialog("help"),
   async guideline() {
     const dialog = toggleDialog("guideline");
-    const part = dialog.open && (await fetchPart(dialog.dataset.address));
-    if (part) dialog.querySelector(".stack").replaceChildren(part);
+    if (dialog.open) dialog.querySelector(".stack").replaceChildren((await fetchPart(dialog.dataset.address)) ?? failureNotice());
   },
 };

@@ -1,33 +1,35 @@
 // Wires the answer form: its keys and clicks, and what happens while a save is on its way.
 
 import { box, changeTags, given, readTags, suggestions, writeTags } from "./answer.js";
-import { commands, inspect, showHints, togglePanel } from "./commands.js";
-import { forget, keep, keepPlainFields, restore, setAside, showStrays } from "./keep.js";
+import { askAboutPanel, cancelPanel, commands, inspect, showHints, togglePanel } from "./commands.js";
+import { keep, keepPlainFields, restore, showStrays } from "./keep.js";
+import { isDoublePress, readyForPress } from "./presses.js";
 import { fetchAhead, send, underWay } from "./sending.js";
 import { index, labelSpan, onKey, onPointerDown, onPointerMove, onPointerUp, startPicking } from "./spoken.js";
 
 const INSPECT_DELAY_MS = 60;
 // A key pressed while a save is on its way waits this long for it. Past that it is more likely an impatient
-// second press than meant for the next sentence, and is dropped.
+// second press than meant for the next sentence, and is dropped. The save of an edited sentence waits to the end.
 const KEY_WAIT_MS = 200;
 
 let seenMs = 0;
 let visibleSince = 0;
 
 const answerForm = () => document.querySelector("form.answer");
+const isEdited = (form) => form.edited || box(form)?.value !== form.shownText;
+const isShown = (form) => form.getClientRects().length > 0 && !form.closest("details:not([open])");
 const inTime = () => Promise.race([underWay, new Promise((resolve) => setTimeout(resolve, KEY_WAIT_MS))]);
 
 /** Runs the action at once, or when the save before it is confirmed, if this sentence is still on screen. */
-async function whenFree(form, action) {
-  if (underWay && !((await inTime()) && form?.isConnected)) return;
+async function whenFree(form, action, patient = false) {
+  if (underWay && !((await (patient ? underWay : inTime())) && form?.isConnected)) return;
   action();
 }
 const press = (code) => document.querySelector(`[data-shortcut="${code}"]`)?.click();
 
 function begin() {
   const form = answerForm();
-  if (!underWay) showStrays(form);
-  else underWay.then(() => showStrays(answerForm()));
+  Promise.resolve(underWay).then(() => showStrays(answerForm()));
   if (!form) return document.querySelector("#work [autofocus]")?.focus();
   if (underWay) underWay.then(() => fetchAhead(form));
   else fetchAhead(form);
@@ -39,6 +41,7 @@ function begin() {
     form.querySelector(".restored").hidden = false;
     inspect(form);
   }
+  form.shownText = box(form).value;
   showHints(form);
   if (box(form).autofocus) {
     box(form).focus();
@@ -62,7 +65,8 @@ document.addEventListener("keydown", (event) => {
   if (key === "Enter" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
     const meant = target.matches("textarea, input") ? target.form : form;
-    if (meant?.checkVisibility() && !event.repeat && !inDialog) whenFree(meant, () => submit(meant, target));
+    if (!meant || !isShown(meant) || event.repeat || inDialog) return;
+    if (!isDoublePress(event, meant, isEdited(meant))) whenFree(meant, () => submit(meant, target), isEdited(meant));
     return;
   }
   if (event.ctrlKey || event.metaKey) return;
@@ -86,11 +90,27 @@ document.addEventListener("keydown", (event) => {
     });
   } else if (!typing && !inDialog && !event.altKey && document.querySelector(`[data-letter="${code}"]`)) {
     event.preventDefault();
-    if (!event.repeat) whenFree(form, () => document.querySelector(`[data-letter="${code}"]`).click());
+    const button = document.querySelector(`[data-letter="${code}"]`);
+    if (event.repeat || (button.name === "action" && isDoublePress(event, form, false))) return;
+    whenFree(form, () => button.click());
   } else if (key === "Escape" && form && !inDialog) {
     if (form.querySelector("[data-letter]")) target.blur();
     else togglePanel(form, "none");
   }
+});
+
+// A rewrite has line breaks only where the spoken sentence has some.
+const takesOneLine = (field) => field.name === "written_text" && !/[\r\n]/.test(given(field.form).spoken);
+
+document.addEventListener("beforeinput", (event) => {
+  if (takesOneLine(event.target) && ["insertLineBreak", "insertParagraph"].includes(event.inputType)) event.preventDefault();
+});
+
+document.addEventListener("paste", (event) => {
+  const text = event.clipboardData.getData("text/plain");
+  if (!takesOneLine(event.target) || !/[\r\n]/.test(text)) return;
+  event.preventDefault();
+  document.execCommand("insertText", false, text.replace(/([!-~])[\r\n]+(?=\w)/g, "$1 ").replace(/[\r\n]/g, ""));
 });
 
 document.addEventListener("input", ({ target }) => {
@@ -100,6 +120,7 @@ document.addEventListener("input", ({ target }) => {
     if (!target.checked) (form.declined ??= new Set()).add(target.value);
     writeTags(form, readTags(form));
   }
+  form.edited = true;
   keep(form);
   showHints(form);
   clearTimeout(form.inspection);
@@ -132,6 +153,7 @@ document.addEventListener("click", (event) => {
   else if (code) labelSpan(form, code);
   else if (button.dataset.loads) commands.load(form, JSON.parse(button.dataset.loads));
   else if (opens) togglePanel(form, opens);
+  else if (button.hasAttribute("data-cancels")) cancelPanel(form, button.closest("fieldset"));
   else if (button.hasAttribute("data-removes")) {
     const gone = button.closest("li").querySelector("[name=label]").value;
     changeTags(form, readTags(form).filter(([value]) => value !== gone));
@@ -150,13 +172,16 @@ document.addEventListener("submit", (event) => {
   form.elements.seconds.value = ((seenMs + performance.now() - visibleSince) / 1000).toFixed(1);
   if (!form.closest("#work")) return;
   event.preventDefault();
-  whenFree(form, () => send(form, submitter));
+  if (["save", "flag"].includes(submitter?.value ?? "save") && askAboutPanel(form)) return;
+  whenFree(form, () => send(form, submitter), isEdited(form));
 });
 
-document.addEventListener("save-confirmed", () => {
-  const done = document.querySelector(".where .done");
+document.addEventListener("save-confirmed", async () => {
+  const [done, progress] = [document.querySelector(".where .done"), document.querySelector(".where progress")];
+  // Whoever waits for "Saved" and then presses again is never taken to have pressed twice.
+  await readyForPress();
   done.textContent = `✓ ${done.dataset.saved}`;
-  document.querySelector(".where progress").value += 1;
+  progress.value += 1;
 });
 
 // A page from the browser's back cache would show a sentence as it was before it was saved.

@@ -1,102 +1,189 @@
-// Unsaved text lives in the browser until the server has it. Each tab has its own copy, which outlives a reload;
-// the shared copy outlives the tab.
+// Unsaved work lives in the browser until the server has it. This puts a form into its copy, and back.
 
-import { box, changeText, given, readTags, writeTags } from "./answer.js";
+import { box, changeText, given, labelName, parseTag, readTags, writeTags } from "./answer.js";
+import * as copies from "./copies.js";
 
-const PREFIX = "chengwen:";
-const TEXT_FIELDS = ["comment", "spoken_text", "why"];
+const FIELDS = ["comment", "flag_reason", "spoken_text", "speaker", "reason", "why", "wrong1", "wrong2", "wrong3"];
+const TEXT_FIELDS = ["comment", "spoken_text", "speaker", "why"];
 
-function read(key) {
-  return JSON.parse(sessionStorage.getItem(PREFIX + key) ?? localStorage.getItem(PREFIX + key));
+const same = (one, two) => JSON.stringify(one) === JSON.stringify(two);
+
+function isFilledIn(form, field) {
+  if (field.name === "spoken_text") return field.value !== given(form).spoken.replace(/\r\n?/g, "\n");
+  if (field.name === "speaker") return field.value !== form.elements.shown_speaker.value;
+  if (field.name === "reason") return !field.closest("fieldset").hidden;
+  if (field.name === "flag_reason") return Boolean(form.elements.comment.value);
+  return field.type === "checkbox" ? field.checked : Boolean(field.value);
 }
 
-function write(key, value) {
-  for (const storage of [sessionStorage, localStorage]) storage.setItem(PREFIX + key, JSON.stringify(value));
+export function contentOf(form) {
+  const filled = FIELDS.map((name) => form.elements[name]).filter((field) => field && isFilledIn(form, field));
+  return { text: box(form).value, tags: readTags(form), fields: Object.fromEntries(filled.map(({ name, value }) => [name, value])) };
 }
 
-/** The shared copy goes only if it is this tab's: another tab may have typed since. */
-export function forget(key) {
-  const own = sessionStorage.getItem(PREFIX + key);
-  if (own === localStorage.getItem(PREFIX + key)) localStorage.removeItem(PREFIX + key);
-  sessionStorage.removeItem(PREFIX + key);
+/** A copy's content, with its labels under the codes that they have on this page. */
+function contentFor(form, { content, labelIds = "" }) {
+  const ids = new Map(labelIds.split(" ").map((pair) => pair.split(":")));
+  const notes = new Map();
+  for (const [stored, note] of content.tags) {
+    const value = stored.replace(/^[^:]*/, (code) => given(form).codes[ids.get(code)] ?? code);
+    notes.set(value, [...new Set([notes.get(value), note])].filter(Boolean).join("; "));
+  }
+  return { ...content, tags: [...notes] };
 }
 
-function contentOf(form) {
-  const typed = TEXT_FIELDS.map((name) => form.elements[name]).filter((field) => field && (field.name === "spoken_text" ? field.value !== given(form).spoken : field.value));
-  return { text: box(form).value, tags: readTags(form), fields: Object.fromEntries(typed.map(({ name, value }) => [name, value])) };
+function fillFields(form, fields) {
+  for (const [name, value] of Object.entries(fields)) {
+    const field = form.elements[name];
+    if (!field) continue;
+    Object.assign(field, field.type === "checkbox" ? { checked: true } : { value });
+    const panel = field.closest("fieldset");
+    if (!panel) continue;
+    panel.hidden = panel.disabled = false;
+    form.querySelector(`[data-opens=${panel.id}]`).setAttribute("aria-expanded", "true");
+  }
 }
 
 export function keep(form) {
   const content = contentOf(form);
-  if (JSON.stringify(content) === form.opened) return forget(form.dataset.keep);
-  const address = form.dataset.address && `${form.dataset.address}?ticket=${form.elements.ticket.value}`;
-  write(form.dataset.keep, { content, place: form.dataset.place, address });
+  if (same(content, form.opened)) return copies.remove(form.copyKey);
+  const { place, address } = form.dataset;
+  copies.write(form.copyKey, {
+    content,
+    place,
+    address: address && `${address}?ticket=${form.elements.ticket.value}`,
+    replaces: given(form).replaces,
+    labelIds: form.elements.label_ids.value,
+    labelNames: content.tags.map(([value]) => labelName(form, parseTag(value).code)),
+  });
 }
 
-/** Puts unsaved text back into the form, and returns whether there was any. */
+/** Removes this copy, and those of other tabs that hold the same. */
+export function forget(name, key) {
+  const saved = copies.read(key)?.content;
+  for (const other of copies.keysOf(name)) if (same(copies.read(other).content, saved)) copies.remove(other);
+}
+
+/** Moves the form's unsaved work to the list, where something else is about to take its place. */
+export const setAside = (form) => copies.setAside(form.dataset.keep, form.copyKey);
+
+/** An exclusion stores no answer, so what was typed stays on the list. Of a sensitive sentence nothing stays. */
+export function keepAfterExclusion(form) {
+  if (form.elements.reason.value === "sensitive") return copies.keysOf(form.dataset.keep).forEach(copies.remove);
+  form.elements.reason.closest("fieldset").hidden = true;
+  keep(form);
+}
+
+/** A repair hands the unsaved work back, cut to fit the sentences that it made. */
+export function keepAfterRepair(form, reply) {
+  forget(form.dataset.keep, form.copyKey);
+  for (const { name, ...copy } of JSON.parse(reply.getElementById("carried")?.textContent ?? "[]")) copies.write(copies.newKey(name), copy);
+}
+
+/** The server has filled the form with an earlier version, or with a post that it refused. */
+function keepAsShown(form) {
+  const name = form.dataset.keep;
+  const address = new URL(location);
+  if (address.searchParams.has("restore")) {
+    for (const key of copies.returningKeys(name)) if (copies.isFree(copies.read(key))) copies.setAside(name, key);
+    // A reload would restore that version again, over what has been typed since.
+    address.searchParams.delete("restore");
+    history.replaceState(null, "", address);
+  } else if (copies.lastKey(name)) {
+    fillFields(form, copies.read(copies.lastKey(name)).content.fields);
+    form.copyKey = copies.takeOver(name, copies.lastKey(name));
+  }
+  keep(form);
+}
+
+/** Puts unsaved work back into the form, and returns whether there was any. */
 export function restore(form) {
-  if (form.hasAttribute("data-unsaved")) return void keep(form);
-  form.opened = JSON.stringify({ ...contentOf(form), text: box(form).defaultValue.replaceAll("\r\n", "\n") });
-  const content = read(form.dataset.keep)?.content;
-  if (!content) return false;
-  write(form.dataset.keep, read(form.dataset.keep));
-  if (JSON.stringify(content) === form.opened) return void forget(form.dataset.keep);
+  const name = form.dataset.keep;
+  form.copyKey = copies.newKey(name);
+  if (form.hasAttribute("data-unsaved")) return void keepAsShown(form);
+  form.opened = { ...contentOf(form), text: box(form).defaultValue.replaceAll("\r\n", "\n") };
+  if (form.hasAttribute("data-redrafted")) return false;
+  for (const key of copies.returningKeys(name)) if (same(contentFor(form, copies.read(key)), form.opened)) copies.remove(key);
+  // Work that was begun before the latest save would replace that save unseen, so it is only listed.
+  const key = copies.returningKeys(name).find((key) => (copies.read(key).replaces ?? null) === given(form).replaces);
+  if (!key) return false;
+  const content = contentFor(form, copies.read(key));
+  form.copyKey = copies.takeOver(name, key);
   box(form).value = content.text;
   writeTags(form, content.tags);
-  for (const [name, value] of Object.entries(content.fields)) {
-    const field = form.elements[name];
-    if (!field) continue;
-    field.value = value;
-    Object.assign(field.closest("fieldset") ?? {}, { hidden: false, disabled: false });
-  }
+  fillFields(form, content.fields);
   form.closest("details")?.setAttribute("open", "");
+  keep(form);
   return true;
 }
 
-/** Moves a typed rewrite aside, where a new draft or a repair is about to take its place. */
-export function setAside(form) {
-  const stored = read(form.dataset.keep);
-  forget(form.dataset.keep);
-  if (stored && stored.content.text !== JSON.parse(form.opened ?? "{}").text) {
-    write(`${form.dataset.keep}:${Date.now()}`, { content: stored.content, place: stored.place });
+/** Swaps a listed copy with what is in the form. Labels and panels fit only the sentence that they were made for. */
+function use(form, key, copy) {
+  const content = contentFor(form, copy);
+  setAside(form);
+  if (copies.isCopyOf(form.dataset.keep, key)) {
+    writeTags(form, content.tags);
+    fillFields(form, content.fields);
   }
+  changeText(form, content.text);
+  form.dispatchEvent(new Event("input", { bubbles: true }));
+  copies.remove(key);
+  showStrays(form);
 }
 
-/** Lists text that was typed for other sentences, or set aside, and never saved. */
+/** Lists the unsaved work that is not in the form: for other sentences, from other tabs, or set aside. */
 export function showStrays(form) {
   const shelf = document.querySelector(".strays");
   if (!shelf) return;
   shelf.replaceChildren();
-  const keys = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX + shelf.dataset.shelf));
-  for (const key of keys.map((key) => key.slice(PREFIX.length)).filter((key) => key !== form?.dataset.keep)) {
-    const { content, place, address } = read(key);
+  const listed = new Set();
+  for (const key of copies.keysFrom(shelf.dataset.shelf)) {
+    const copy = copies.read(key);
+    const sentence = parseInt(key.slice(shelf.dataset.shelf.length));
+    const name = shelf.dataset.shelf + sentence;
+    const here = name === form?.dataset.keep;
+    if (here && (key === form.copyKey || same(contentFor(form, copy), contentOf(form)))) continue;
+    if (listed.has(name + JSON.stringify(copy.content))) continue;
+    listed.add(name + JSON.stringify(copy.content));
+    const { content, place, address, labelNames = [] } = copy;
     const row = document.getElementById("stray").content.firstElementChild.cloneNode(true);
+    const [link, useButton] = [row.querySelector("a"), row.querySelector("[data-use]")];
     const discard = () => {
-      for (const storage of [sessionStorage, localStorage]) storage.removeItem(PREFIX + key);
+      forget(name, key);
       row.remove();
     };
-    Object.assign(row.querySelector("a"), { textContent: place }, address && { href: address });
-    row.querySelector(".zh").textContent = [content.text, ...Object.values(content.fields)].join(" · ");
+    Object.assign(link, { textContent: place }, address && !here && { href: address });
+    row.querySelector(".zh").textContent = [content.text, ...labelNames, ...TEXT_FIELDS.map((field) => content.fields[field])].filter(Boolean).join(" · ");
     row.querySelector("[data-discard]").onclick = discard;
-    Object.assign(row.querySelector("[data-use]"), { hidden: !form || Boolean(address), onclick: () => (changeText(form, content.text), discard()) });
+    Object.assign(useButton, { hidden: !form || link.hasAttribute("href"), onclick: () => use(form, key, copy) });
     shelf.append(row);
-    // The server refuses a sentence that has been withheld, and then what was typed for it goes too.
-    const sentence = parseInt(key.slice(shelf.dataset.shelf.length));
-    fetch(`${shelf.dataset.review}${sentence}/context/`, { method: "HEAD" }).then(({ status }) => status === 403 && discard(), () => {});
+    const onStatus = ({ status }) => {
+      // The server refuses a sentence that has been withheld, and then what was typed for it goes too.
+      if (status === 403) discard();
+      if (status !== 404) return;
+      link.removeAttribute("href");
+      useButton.hidden = !form;
+    };
+    fetch(`${shelf.dataset.review}${sentence}/context/`, { method: "HEAD" }).then(onStatus, () => {});
   }
 }
 
 /** A plain form has no reply to wait for, so its text is dropped once the next page shows it as stored. */
 export function keepPlainFields() {
-  const stored = Boolean(document.querySelector("main > .notice.success"));
-  if (stored && sessionStorage.sent) forget(sessionStorage.sent);
+  const { sent } = sessionStorage;
+  if (sent && document.querySelector("main > .notice.success")) forget(sent.split("@")[0], sent);
   sessionStorage.removeItem("sent");
   for (const field of document.querySelectorAll("[data-keep-text]")) {
-    field.value ||= read(field.dataset.keepText) ?? "";
-    field.addEventListener("input", () => write(field.dataset.keepText, field.value));
+    const name = field.dataset.keepText;
+    const [key] = copies.returningKeys(name);
+    const { form } = field;
+    const keepText = () => (field.value ? copies.write(form.copyKey, { content: field.value }) : copies.remove(form.copyKey));
+    form.copyKey = copies.takeOver(name, key);
+    if (key) field.value ||= copies.read(key).content;
+    keepText();
+    field.addEventListener("input", keepText);
   }
   document.addEventListener("submit", ({ target }) => {
-    const key = target.querySelector("[data-keep-text]")?.dataset.keepText ?? target.dataset.keep;
-    if (key && !target.closest("#work")) sessionStorage.sent = key;
+    if (target.copyKey && !target.closest("#work")) sessionStorage.sent = target.copyKey;
   });
 }

@@ -2,12 +2,12 @@
 // brings the one after that. If the server does not confirm the save, the old sentence comes back, as it was.
 
 import { box } from "./answer.js";
-import { fetchPart, parse } from "./commands.js";
-import { forget, setAside } from "./keep.js";
+import { fetchPart, parse, showTrouble } from "./commands.js";
+import { forget, keepAfterExclusion, keepAfterRepair, setAside } from "./keep.js";
+import { readyForPress } from "./presses.js";
 import { csrfToken } from "./site.js";
 
 const PATIENCE_MS = 100_000;
-const STORING = /^(save|flag|exclude|tie|pick:.*)$/;
 
 /** The request that is on its way, if any. It resolves to whether the server took it. */
 export let underWay = null;
@@ -37,15 +37,33 @@ function following(form) {
 
 // What is typed after the save has left would vanish with the sentence, so the fields take no more.
 function freeze(form, frozen) {
-  form.ariaBusy = String(frozen);
+  form.setAttribute("aria-busy", frozen);
   for (const field of form.querySelectorAll("textarea, input")) field.readOnly = frozen;
+}
+
+/** What becomes of the unsaved work, once the server has done the action. */
+function settle(form, action, reply) {
+  if (action === "draft") setAside(form);
+  else if (action === "exclude") keepAfterExclusion(form);
+  else if (action === "repair" || action.startsWith("merge-")) keepAfterRepair(form, reply);
+  else if (action !== "skip") forget(form.dataset.keep, form.copyKey);
+}
+
+/** A refusal comes as a whole page, which names the account that is signed in and gives the reason. */
+function explain(form, status, reply) {
+  const account = (page) => page.querySelector(".account summary")?.textContent;
+  if ([403, 404].includes(status) && account(reply) !== account(document)) showTrouble(form, 403);
+  else if (status === 403) showTrouble(form, "refused").append(reply.querySelector("main h1 + p")?.textContent ?? "");
+  else showTrouble(form, status);
 }
 
 async function exchange(form, submitter) {
   const action = submitter?.value ?? "save";
-  const body = new URLSearchParams(new FormData(form, submitter));
+  const body = new URLSearchParams(new FormData(form));
+  body.set("action", action);
   body.set("csrfmiddlewaretoken", csrfToken());
   const before = [...document.getElementById("work").childNodes];
+  const beforePrefetch = form.dataset.ahead && form.following === undefined;
   const ahead = action === "save" && box(form).value.trim() && !body.get("comment") && following(form);
   const next = ahead && ahead.querySelector("form.answer");
   if (next) body.set("ahead", next.elements.ticket.value);
@@ -56,26 +74,25 @@ async function exchange(form, submitter) {
   if (ahead) show(ahead.childNodes);
   const response = await request.catch(() => null);
   const text = await response?.text().catch(() => null);
+  const reply = parse(text ?? "");
 
   if (response?.ok && text !== null) {
-    if (STORING.test(action)) forget(form.dataset.keep);
-    else if (action !== "skip") setAside(form);
+    settle(form, action, reply);
+    // Only a program saves that early. It presses again as soon as it sees the next sentence, and that must count.
+    if (beforePrefetch) await readyForPress();
     history.replaceState(null, "", response.headers.get("HX-Replace-Url") ?? location.href);
     if (response.status === 202) {
-      next.following = parse(text);
+      next.following = reply;
       document.dispatchEvent(new Event("save-confirmed"));
-    } else show(parse(text).childNodes);
+    } else show(reply.childNodes);
     return true;
   }
-  if (text && [400, 409].includes(response.status) && !parse(text).querySelector("main")) {
-    show(parse(text).childNodes);
+  if (text && [400, 409].includes(response.status) && !reply.querySelector("main")) {
+    show(reply.childNodes);
     return false;
   }
   if (ahead) show(before, false);
-  const troubles = document.getElementById("troubles").content;
-  const trouble = troubles.querySelector(`[data-status="${response?.status}"]`) ?? troubles.querySelector("[data-status=other]");
-  form.querySelector(".trouble").replaceChildren(trouble.cloneNode(true));
-  document.querySelector(".where .done").textContent = "";
+  explain(form, response?.status, reply);
   freeze(form, false);
   box(form).focus();
   return false;

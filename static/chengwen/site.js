@@ -9,6 +9,23 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (detail.verb === "post") detail.parameters.csrfmiddlewaretoken = csrfToken();
 });
 
+export function failureNotice(status) {
+  const notices = document.getElementById("request-failures").content;
+  return (notices.querySelector(`[data-status~="${status}"]`) ?? notices.querySelector("[data-status=other]")).cloneNode(true);
+}
+
+// htmx leaves the page as it is when a request fails, so an old result would pass for the new one.
+function showFailure({ detail: { elt, target, xhr } }) {
+  if (xhr.status && xhr.status < 400) return;
+  elt.failure?.remove();
+  elt.failure = failureNotice(xhr.status);
+  // What asks again by itself has to stay on the page.
+  if (target.contains(elt)) elt.before(elt.failure);
+  else target.replaceChildren(elt.failure);
+}
+for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) document.addEventListener(name, showFailure);
+document.addEventListener("htmx:beforeOnLoad", ({ detail }) => detail.elt.failure?.remove());
+
 for (const time of document.querySelectorAll("time[datetime]")) {
   const style = { dateStyle: "medium", timeStyle: "short" };
   time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.lang, style);
@@ -52,9 +69,9 @@ document.addEventListener("change", ({ target }) => {
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!form.hasAttribute("data-once")) return;
-  if (form.ariaBusy === "true") event.preventDefault();
-  form.ariaBusy = "true";
+  if (form.getAttribute("aria-busy") === "true") event.preventDefault();
+  form.setAttribute("aria-busy", "true");
 });
 addEventListener("pageshow", () => {
-  for (const form of document.querySelectorAll("[data-once]")) form.ariaBusy = "false";
+  for (const form of document.querySelectorAll("[data-once]")) form.setAttribute("aria-busy", "false");
 });

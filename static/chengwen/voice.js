@@ -20,14 +20,14 @@ export async function play(form) {
   const { recording, start, end, failure } = button.dataset;
   if (audio.getAttribute("src") !== recording || audio.error) audio.src = recording;
   playing = button;
-  button.ariaPressed = "true";
+  button.setAttribute("aria-pressed", "true");
   try {
     // Told to play before it knows the file, the browser would begin at the start.
     if (!audio.readyState) await new Promise((resolve, reject) => Object.assign(audio, { onloadedmetadata: resolve, onerror: reject }));
     if (start) audio.currentTime = Math.max(start / 1000 - MARGIN, 0);
     await audio.play();
   } catch (error) {
-    button.ariaPressed = "false";
+    button.setAttribute("aria-pressed", "false");
     if (error.name !== "AbortError") form.querySelector(".trouble").replaceChildren(Object.assign(document.createElement("p"), { textContent: failure }));
     return;
   }

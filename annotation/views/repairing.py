@@ -1,0 +1,113 @@
+"""The repair panel, and what becomes of the unsaved answer beside it."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.db import transaction
+from django.urls import reverse
+
+from annotation import answers, gate, openings, queue, repairs
+from annotation.carrying import carried
+from annotation.models import SentenceState
+from annotation.views import forms
+from corpus.access import ProjectRequest
+from corpus.language import _
+from corpus.models import Sentence
+from corpus.records import Answer, typed_text
+from corpus.refusal import Conflict, Refusal
+
+ACTIONS = ("repair", "merge-previous", "merge-next")
+
+
+def repair(request: ProjectRequest, pk: int) -> Sentence:
+    """Carries out templates/review/repair.html, and returns the sentence that now stands in this one's place."""
+    project, user, action = request.project, request.user, request.POST["action"]
+    sentence = _state(request, pk).sentence
+    text, speaker = _posted(request, sentence)
+    if action == "repair":
+        return repairs.correct(project, user, pk, text, speaker)
+    if len(_new_texts(request, sentence)) > 1:
+        raise Refusal(_("A sentence cannot be split and merged at once. Remove the line break, or press Repair."))
+    with transaction.atomic():
+        corrected = repairs.correct(project, user, pk, text, speaker)
+        return repairs.merge(project, user, corrected.pk, with_next=action == "merge-next")
+
+
+def repair_in_editor(request: ProjectRequest, pk: int, typed: Answer) -> tuple[str, int, list[dict[str, Any]]]:
+    """What was done in words, the sentence to stay on, and the unsaved work for each sentence that was made."""
+    state, action = _state(request, pk), request.POST["action"]
+    old, texts = state.sentence, _new_texts(request, state.sentence)
+    typed = replace(typed, written_text=typed_text(typed.written_text))
+    start = replace(_opening(request, state).start, labelled=True)
+    is_unsaved = bool(typed.written_text) and not answers.identical(typed, start)
+    sources = [(old.spoken_text, typed if typed.written_text else start)]
+    if action == "merge-previous":
+        sources = [*_answers_at(request, old, old.position - 1), *sources]
+    elif action == "merge-next":
+        sources = [*sources, *_answers_at(request, old, old.position + 1)]
+
+    first = repair(request, pk)
+    done = _("Nothing was changed") if (first.pk, first.speaker) == (pk, old.speaker) else _("Repaired")
+    fields = {name: request.POST.get(name, "") for name in ("comment", "flag_reason") if request.POST.get("comment")}
+    if not (is_unsaved or fields):
+        return done, first.pk, []
+    parts = carried(sources, texts if len(texts) > 1 else [first.spoken_text])
+    copies = [
+        _browser_copy(request, heir, part, fields if heir.pk == first.pk else {})
+        for position, part in enumerate(parts, first.position)
+        if (heir := _state_at(request, first, position))
+    ]
+    return done, first.pk, copies
+
+
+def _state(request: ProjectRequest, pk: int) -> SentenceState:
+    if why := forms.why_gone(request, pk):
+        raise Conflict(why)
+    return forms.state_or_404(request, pk)
+
+
+def _posted(request: ProjectRequest, sentence: Sentence) -> tuple[str, str]:
+    """The text and the speaker. A speaker that was left alone does not undo a colleague's change of it."""
+    speaker = request.POST.get("speaker", sentence.speaker)
+    if speaker == request.POST.get("shown_speaker"):
+        speaker = sentence.speaker
+    return request.POST.get("spoken_text", sentence.spoken_text), speaker
+
+
+def _new_texts(request: ProjectRequest, sentence: Sentence) -> list[str]:
+    text, _speaker = _posted(request, sentence)
+    if typed_text(text) == sentence.spoken_text.strip():
+        return [sentence.spoken_text]
+    return [line.strip() for line in typed_text(text).split("\n") if line.strip()]
+
+
+def _opening(request: ProjectRequest, state: SentenceState) -> openings.Opening:
+    return openings.opened(request.project, request.user, queue.Task(state, None))
+
+
+def _state_at(request: ProjectRequest, beside: Sentence, position: int) -> SentenceState | None:
+    in_document = gate.sentences(request.project).filter(sentence__document=beside.document_id)
+    return in_document.filter(sentence__position=position).select_related("sentence__document").first()
+
+
+def _answers_at(request: ProjectRequest, beside: Sentence, position: int) -> list[tuple[str, Answer]]:
+    """The neighbour's text with its final, or else with what this person would start from. Empty if there is none."""
+    if not (state := _state_at(request, beside, position)):
+        return []
+    opening = _opening(request, state)
+    finals = (answer for row, answer in opening.history if row.pk == state.final_id and state.wanted == 1)
+    return [(state.sentence.spoken_text, next(finals, opening.start))]
+
+
+def _browser_copy(
+    request: ProjectRequest, state: SentenceState, answer: Answer, fields: dict[str, str]
+) -> dict[str, Any]:
+    """Unsaved work as static/chengwen/keep.js stores it."""
+    return {
+        "name": f"{forms.shelf(request)}:review:{state.pk}",
+        "content": forms.plain(answer) | {"fields": fields},
+        "place": f"{state.sentence.document.name} · {state.sentence.position}",
+        "address": reverse("revisit", args=[request.project.name, state.pk]),
+        "replaces": _opening(request, state).screen.parent_id,
+        "labelIds": forms.label_ids(request.project.scheme),
+    }
