@@ -1,0 +1,73 @@
+"""Playwright drives only its own build of Firefox, so this uses Marionette, which every Firefox has."""
+
+import shutil
+import subprocess
+
+import pytest
+from marionette_driver import By, Wait
+from marionette_driver.keys import Keys
+from marionette_driver.marionette import Marionette
+
+from benchmarks.servers import wait_until
+from tests.browser.test_editor import BOX, finals
+from tests.scenes import interview, jsonl
+from tests.sites import PASSWORD
+
+pytestmark = pytest.mark.browser
+
+# Marionette takes a free port. Whatever is not for loopback goes to the site's own port, and so stays here.
+PREFERENCES = """
+user_pref("marionette.port", 0);
+user_pref("network.proxy.type", 1);
+user_pref("network.proxy.http", "127.0.0.1");
+user_pref("network.proxy.http_port", {port});
+user_pref("network.proxy.ssl", "127.0.0.1");
+user_pref("network.proxy.ssl_port", {port});
+user_pref("network.proxy.failover_direct", false);
+user_pref("network.proxy.allow_bypass", false);
+"""
+
+
+@pytest.fixture
+def firefox(site, tmp_path):
+    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+        pytest.skip("needs firefox-esr on PATH")
+    site.serve()
+    (profile := tmp_path / "profile").mkdir()
+    (profile / "user.js").write_text(PREFERENCES.format(port=site.url.rsplit(":", 1)[1]))
+    command = [program, "--headless", "--marionette", "--no-remote", "--profile", profile]
+    with subprocess.Popen(command, env=site.env | {"HOME": str(tmp_path)}) as process:
+        try:
+            port_file = profile / "MarionetteActivePort"
+            browser = Marionette("127.0.0.1", int(wait_until(lambda: port_file.exists() and port_file.read_text())))
+            browser.start_session()
+            browser.timeout.implicit = 15
+            yield browser
+            browser.delete_session()
+        finally:
+            process.terminate()
+
+
+def test_typing_labelling_and_saving_work_in_firefox(site, firefox):
+    def find(selector):
+        return firefox.find_element(By.CSS_SELECTOR, selector)
+
+    site.run("project", "create", "p")
+    site.load("p", "talk.jsonl", jsonl(interview("a", 2)))
+    site.add_user("rui", "--project", "p")
+    firefox.navigate(f"{site.url}/accounts/login/")
+    find("[name=username]").send_keys("rui")
+    find("[name=password]").send_keys(PASSWORD, Keys.ENTER)
+    find(".account")
+    firefox.navigate(f"{site.url}/projects/p/review/")
+    assert firefox.get_active_element() == find(BOX)
+    find(BOX).send_keys("好", Keys.ENTER, "的")
+    find(BOX).send_keys(Keys.ALT, "1")
+    find(".spoken ins")
+    firefox.refresh()
+    assert find(BOX).get_property("value") == "a第1句。好的"
+    find(BOX).send_keys(Keys.CONTROL, Keys.ENTER)
+    done = "return document.querySelector('.where .done').textContent"
+    Wait(firefox, 15).until(lambda _: "✓" in firefox.execute_script(done))
+    assert find(BOX).get_property("value") == "a第2句。"
+    assert finals(site) == [("a第1句。好的", [1, 4]), None]

@@ -1,0 +1,181 @@
+"""Unsaved work where two actions, two tabs or two people cross."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.test_editor import BOX, chosen, finals
+from tests.browser.test_keys import press
+from tests.scenes import interview
+
+pytestmark = pytest.mark.browser
+
+STRAYS = ".strays .zh"
+
+
+def tab(beside, address):
+    page = beside.context.new_page()
+    page.goto(address)
+    return page
+
+
+def save(page):
+    page.get_by_role("button", name="Save and next").click()
+
+
+def test_no_tab_restore_or_new_draft_takes_the_place_of_other_work(site, editor):
+    first = editor(interview("a", 2))
+    address = site.url + first.get_attribute("#answer", "data-address")
+    first.fill(BOX, "甲。")
+    second = tab(first, address)
+    second.fill(BOX, "乙。")
+    second.close(run_before_unload=True)
+    second = tab(first, address)
+    expect(second.locator(BOX)).to_have_value("乙。")
+    expect(second.locator(STRAYS)).to_contain_text(["甲。"])
+    save(second)
+    expect(second.locator(".where .done")).to_contain_text("Saved")
+
+    # The first tab's text is older than that save, so it is offered and not put in.
+    first.goto(address)
+    expect(first.locator(BOX)).to_have_value("乙。")
+    first.get_by_role("button", name="Put it in the box").click()
+    expect(first.locator(BOX)).to_have_value("甲。")
+
+    press(first, "Alt+h")
+    first.get_by_role("link", name="Restore").click()
+    expect(first.locator(".answer .notice")).to_contain_text("your answer stays: 乙。")
+    first.keyboard.type("丙")
+    first.reload()
+    expect(first.locator(BOX)).to_have_value("a第1句。丙")
+    expect(first.locator(STRAYS)).to_contain_text(["甲。"])
+
+    press(first, "Alt+w")
+    expect(first.locator("#origin")).to_contain_text("Draft by rules")
+    expect(first.locator(BOX)).to_have_value("a第1句。")
+    expect(first.locator(STRAYS)).to_have_count(2)
+    first.goto(address)
+    expect(first.locator(BOX)).to_have_value("乙。")
+    assert finals(site)[0][0] == "乙。"
+
+
+def test_panels_and_label_changes_drop_nothing(site, editor):
+    texts = ["那个我千活，嗯他上班。", "他很忙。", "再见。"]
+    page = editor([{"document": "a", "text": text} for text in texts], "cs2w")
+    page.fill(BOX, "我千活，他去上班。")
+    page.locator('.spoken [data-s="0"]').drag_to(page.locator('.spoken [data-s="1"]'))
+    press(page, "1")
+    assert chosen(page) == ["filler:0:2"]
+
+    press(page, "Alt+x")
+    page.select_option("[name=reason]", "sensitive")
+    save(page)
+    expect(page.locator(".trouble")).to_contain_text("you have begun to exclude")
+    page.reload()
+    expect(page.locator("[name=reason]")).to_have_value("sensitive")
+    page.get_by_role("button", name="Cancel").click()
+
+    press(page, "Alt+t")
+    page.fill("[name=spoken_text]", "那个我千活，\n嗯他上班。")
+    press(page, "Escape")
+    save(page)
+    expect(page.locator(".trouble")).to_contain_text("transcript is not applied")
+    page.locator("[value=repair]").click()
+    expect(page.locator("#position")).to_have_text("1 / 4")
+    assert page.input_value(BOX).startswith("我千活") and chosen(page) == ["filler:0:2"]
+
+    # A label gets another code under the stored copy, and is then merged under the open page.
+    site.query("UPDATE corpus_label SET code = 'um' WHERE code = 'filler' RETURNING id")
+    page.reload()
+    assert chosen(page) == ["um:0:2"]
+    into = "(SELECT id FROM corpus_label WHERE code = 'r_type')"
+    site.query(f"UPDATE corpus_label SET merged_into_id = {into} WHERE code = 'um' RETURNING id")
+    save(page)
+    expect(page.locator(BOX)).to_have_value("他去上班。")
+    expect(page.locator(".where .done")).to_contain_text("Saved")
+
+    press(page, "Alt+t")
+    page.fill("[name=spoken_text]", "嗯她上班。")
+    page.get_by_role("button", name="Merge with the next").click()
+    expect(page.locator("#position")).to_have_text("2 / 3")
+    assert "去上班" in page.input_value(BOX) and page.input_value(BOX).endswith("他很忙。")
+    expect(page.locator(".strays")).to_be_empty()
+    rows = site.dump("p")
+    assert rows[0]["final"]["spans"] == [{"label": "r_type", "start": 0, "end": 2}]
+    assert rows[1]["spoken_text"] == "嗯她上班，他很忙。"
+
+
+def test_what_was_typed_for_a_withheld_sentence_goes_and_a_refusal_gives_its_reason(site, editor, new_page, sign_in):
+    page = editor(interview("a", 3))
+    history = site.url + page.get_by_role("link", name="History").get_attribute("href")
+    page.fill(BOX, "不该留下的。")
+    press(page, "Alt+k")
+    expect(page.locator(STRAYS)).to_contain_text(["不该留下的。"])
+    site.add_user("sen", "--project", "p", "--role", "senior")
+    senior = sign_in(new_page(), "sen")
+    senior.goto(history)
+    senior.select_option("[name=reason]", "sensitive")
+    senior.get_by_role("button", name="Exclude this sentence").click()
+    expect(senior.locator(".notice.success")).to_contain_text("Excluded")
+    page.reload()
+    page.wait_for_load_state("networkidle")
+    expect(page.locator(".strays")).to_be_empty()
+    assert page.evaluate("localStorage.length") == 0
+
+    press(page, "Alt+q", "?", "Control+Enter")
+    expect(page.locator(".where .done")).to_contain_text("Flagged")
+    senior.goto(f"{site.url}/projects/p/discussion/meeting/")
+    site.query("UPDATE corpus_member SET role = (SELECT MIN(role) FROM corpus_member) RETURNING id")
+    senior.fill(BOX, "裁定。")
+    press(senior, "Control+Enter")
+    expect(senior.locator(".trouble")).to_contain_text("A lead of the project can change your role")
+    senior.context.clear_cookies()
+    sign_in(senior.context.new_page(), "rui")
+    press(senior, "Control+Enter")
+    expect(senior.locator(".trouble")).to_contain_text("signed in as someone else")
+    expect(senior.locator(BOX)).to_have_value("裁定。")
+
+    page.goto(f"{site.url}/projects/p/sentences/")
+    expect(page.locator("#found")).to_contain_text("第3句")
+    page.context.set_offline(True)
+    page.get_by_role("searchbox").press("Enter")
+    expect(page.locator("#found")).to_have_text(
+        "This could not be loaded: the server failed or did not answer. Try again in a moment."
+    )
+    page.context.set_offline(False)
+    page.get_by_role("searchbox").press("Enter")
+    expect(page.locator("#found")).to_contain_text("第3句")
+
+
+# The second press carries its own time, so the test does not depend on the machine's speed.
+PRESS_TWICE = """async ([gap, typed]) => {
+  const start = performance.now();
+  const press = (time) => {
+    const event = new KeyboardEvent("keydown", { key: "Enter", code: "Enter", ctrlKey: true, bubbles: true });
+    document.activeElement.dispatchEvent(Object.defineProperty(event, "timeStamp", { value: time }));
+  };
+  const shown = new Promise((resolve) => document.addEventListener("sentence-shown", resolve, { once: true }));
+  press(start);
+  await shown;
+  if (typed) document.execCommand("insertText", false, typed);
+  press(start + gap);
+}"""
+NEWER_THAN_SAFARI_16 = "delete Element.prototype.checkVisibility; delete Array.prototype.toSorted"
+
+
+def test_a_double_press_saves_once_an_edited_sentence_waits_its_turn_and_enter_adds_no_line(site, editor):
+    page = editor(interview("a", 5))
+    page.add_init_script(NEWER_THAN_SAFARI_16)
+    page.reload(wait_until="networkidle")
+    press(page, "ArrowLeft", "Enter", "Shift+Enter")
+    page.evaluate(PRESS_TWICE, [120, ""])
+    expect(page.locator(".where .done")).to_contain_text("Saved")
+    expect(page.locator("#position")).to_have_text("2 / 5")
+
+    held = []
+    page.route("**/save/", lambda route: held.append(route), times=1)
+    page.evaluate(PRESS_TWICE, [120, "改"])
+    page.wait_for_timeout(400)
+    held[0].continue_()
+    expect(page.locator("#position")).to_have_text("4 / 5")
+    expect(page.locator(".where .done")).to_contain_text("Saved")
+    assert [final and final[0] for final in finals(site)] == ["a第1句。", "a第2句。", "a第3句。改", None, None]
