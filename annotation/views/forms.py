@@ -116,12 +116,12 @@ def posted_seconds(request: ProjectRequest) -> float | None:
     return round(min(seconds, LONGEST_SITTING), 1) if math.isfinite(seconds) and seconds >= 0 else None
 
 
-def _in_posted_codes(request: ProjectRequest, tags: Iterable[Tag]) -> list[Tag]:
+def _in_posted_codes(request: ProjectRequest, tags: Iterable[Tag]) -> tuple[Tag, ...]:
     """The tags as the page that was posted knows them, less those that it has no label for."""
     if not (current := _current_codes(request)):
-        return list(tags)
+        return tuple(tags)
     posted = {now: then for then, now in current.items()} | {now: now for then, now in current.items() if then == now}
-    return [replace(tag, code=posted[tag.code]) for tag in tags if tag.code in posted]
+    return tuple(replace(tag, code=posted[tag.code]) for tag in tags if tag.code in posted)
 
 
 def inspection(

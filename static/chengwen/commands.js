@@ -82,6 +82,7 @@ export function askAboutPanel(form) {
   const id = "reason" in fields ? "exclude" : "repair";
   if (document.getElementById(id).hidden) togglePanel(form, id);
   showTrouble(form, id);
+  document.getElementById(id).scrollIntoView({ block: "nearest" });
   return true;
 }
 

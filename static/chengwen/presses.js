@@ -2,23 +2,25 @@
 
 // A double press comes this soon after the key was let go.
 const DOUBLE_MS = 150;
-// No finger presses again sooner than this, but a program does.
-const FINGER_MS = 80;
+// A hand that has let go of Ctrl too needs this long to press both keys again. What comes sooner is a program.
+const CHORD_MS = 100;
 // Presses that keep coming this fast are a run, and are all meant.
 const RUN_MS = 400;
 
 let last = { pressed: -Infinity, released: -Infinity };
 
-document.addEventListener("keyup", ({ code, timeStamp }) => {
+document.addEventListener("keyup", ({ code, key, timeStamp }) => {
+  if (key === "Control" || key === "Meta") last.chordReleased = true;
   if (code === last.code && last.released === last.pressed) last.released = timeStamp;
 });
 
 /** Call it once for each press that would store the form. */
 export function isDoublePress({ code, timeStamp }, form, edited) {
-  const gap = timeStamp - last.pressed;
+  const pause = timeStamp - last.released;
   const again = code === last.code && form !== last.form;
-  if (again && !edited && !last.inRun && gap >= FINGER_MS && timeStamp - last.released < DOUBLE_MS) return true;
-  last = { code, form, pressed: timeStamp, released: timeStamp, inRun: again && gap < RUN_MS };
+  const byHand = !last.chordReleased || pause >= CHORD_MS;
+  if (again && byHand && pause < DOUBLE_MS && !edited && !last.inRun) return true;
+  last = { code, form, pressed: timeStamp, released: timeStamp, inRun: again && timeStamp - last.pressed < RUN_MS };
   return false;
 }
 

@@ -147,7 +147,7 @@ def test_what_was_typed_for_a_withheld_sentence_goes_and_a_refusal_gives_its_rea
 
 
 # The second press carries its own time, so the test does not depend on the machine's speed.
-PRESS_TWICE = """async ([gap, typed]) => {
+PRESS_TWICE = """async ({ gap, typed, holdsCtrl }) => {
   const start = performance.now();
   const press = (time) => {
     const event = new KeyboardEvent("keydown", { key: "Enter", code: "Enter", ctrlKey: true, bubbles: true });
@@ -155,6 +155,7 @@ PRESS_TWICE = """async ([gap, typed]) => {
   };
   const shown = new Promise((resolve) => document.addEventListener("sentence-shown", resolve, { once: true }));
   press(start);
+  if (!holdsCtrl) document.dispatchEvent(new KeyboardEvent("keyup", { key: "Control" }));
   await shown;
   if (typed) document.execCommand("insertText", false, typed);
   press(start + gap);
@@ -163,19 +164,21 @@ NEWER_THAN_SAFARI_16 = "delete Element.prototype.checkVisibility; delete Array.p
 
 
 def test_a_double_press_saves_once_an_edited_sentence_waits_its_turn_and_enter_adds_no_line(site, editor):
-    page = editor(interview("a", 5))
+    page = editor(interview("a", 8))
     page.add_init_script(NEWER_THAN_SAFARI_16)
     page.reload(wait_until="networkidle")
     press(page, "ArrowLeft", "Enter", "Shift+Enter")
-    page.evaluate(PRESS_TWICE, [120, ""])
-    expect(page.locator(".where .done")).to_contain_text("Saved")
-    expect(page.locator("#position")).to_have_text("2 / 5")
+    for presses, position in (({"gap": 120}, 2), ({"gap": 60, "holdsCtrl": True}, 3)):
+        page.evaluate(PRESS_TWICE, presses)
+        expect(page.locator(".where .done")).to_contain_text("Saved")
+        page.wait_for_timeout(400)
+        expect(page.locator("#position")).to_have_text(f"{position} / 8")
 
     held = []
     page.route("**/save/", lambda route: held.append(route), times=1)
-    page.evaluate(PRESS_TWICE, [120, "改"])
+    page.evaluate(PRESS_TWICE, {"gap": 120, "typed": "改"})
     page.wait_for_timeout(400)
     held[0].continue_()
-    expect(page.locator("#position")).to_have_text("4 / 5")
+    expect(page.locator("#position")).to_have_text("5 / 8")
     expect(page.locator(".where .done")).to_contain_text("Saved")
-    assert [final and final[0] for final in finals(site)] == ["a第1句。", "a第2句。", "a第3句。改", None, None]
+    assert [final[0] for final in finals(site) if final] == ["a第1句。", "a第2句。", "a第3句。", "a第4句。改"]
