@@ -9,13 +9,27 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (detail.verb === "post") detail.parameters.csrfmiddlewaretoken = csrfToken();
 });
 
-// A job's card that cannot be refreshed says so, until the next answer replaces it.
-for (const failure of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {
-  document.addEventListener(failure, ({ target }) => {
-    if (target.id !== "job") return;
-    for (const part of target.querySelectorAll("[data-live], [data-unreachable]")) part.hidden = part.hasAttribute("data-live");
-  });
+export function failureNotice(status) {
+  const notices = document.getElementById("request-failures").content;
+  return (notices.querySelector(`[data-status~="${status}"]`) ?? notices.querySelector("[data-status=other]")).cloneNode(true);
 }
+
+// htmx leaves the page as it is when a request fails, so an old result would pass for the new one.
+function showFailure({ detail: { elt, target, xhr } }) {
+  if (xhr.status && xhr.status < 400) return;
+  // A job's card has its own words for it, until the next answer replaces it.
+  if (elt.id === "job") {
+    for (const part of elt.querySelectorAll("[data-live], [data-unreachable]")) part.hidden = part.hasAttribute("data-live");
+    return;
+  }
+  elt.failure?.remove();
+  elt.failure = failureNotice(xhr.status);
+  // What asks again by itself has to stay on the page.
+  if (target.contains(elt)) elt.before(elt.failure);
+  else target.replaceChildren(elt.failure);
+}
+for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) document.addEventListener(name, showFailure);
+document.addEventListener("htmx:beforeOnLoad", ({ detail }) => detail.elt.failure?.remove());
 
 for (const time of document.querySelectorAll("time[datetime]")) {
   const style = { dateStyle: "medium", timeStyle: "short" };
@@ -60,9 +74,9 @@ document.addEventListener("change", ({ target }) => {
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!form.hasAttribute("data-once")) return;
-  if (form.ariaBusy === "true") event.preventDefault();
-  form.ariaBusy = "true";
+  if (form.getAttribute("aria-busy") === "true") event.preventDefault();
+  form.setAttribute("aria-busy", "true");
 });
 addEventListener("pageshow", () => {
-  for (const form of document.querySelectorAll("[data-once]")) form.ariaBusy = "false";
+  for (const form of document.querySelectorAll("[data-once]")) form.setAttribute("aria-busy", "false");
 });
