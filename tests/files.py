@@ -1,6 +1,7 @@
 """Small files of the kinds that cannot be written as text."""
 
 import io
+import re
 import zipfile
 
 import docx
@@ -47,6 +48,17 @@ def word(*blocks):
             for cell, text in zip(row.cells, texts, strict=True):
                 cell.text = text
     return document
+
+
+def strict(data):
+    """A Word or Excel file under the namespaces of "Strict Open XML". Those of the package itself stay."""
+    usual = re.compile(rb'="http://schemas.openxmlformats.org/(?!package|markup)(\w+)/2006/')
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = {
+            name: usual.sub(rb'="http://purl.oclc.org/ooxml/\1/', archive.read(name)) for name in archive.namelist()
+        }
+    root = re.compile(rb"<(w:)?(document|workbook) ")
+    return zipped({name: root.sub(rb'\g<0>\1conformance="strict" ', part) for name, part in parts.items()})
 
 
 def zipped(files, encoding=None):

@@ -2,6 +2,7 @@
 
 import io
 import lzma
+import re
 import shutil
 import zipfile
 import zlib
@@ -17,6 +18,12 @@ MAX_MEMBERS = 10_000
 MAX_UNPACKED = 500 * 1024 * 1024
 ENCRYPTED = 0x1
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+ROOT_RELATIONS = "_rels/.rels"
+STRICT = b"http://purl.oclc.org/ooxml/"
+TAG_WITH_STRICT_NAME = re.compile(rb"<[^<>]*?" + re.escape(STRICT) + rb"[^<>]*")
+STRICT_NAME = re.compile(re.escape(STRICT) + rb"(\w+)/")
+# Word's parts are within this. A larger sheet declares its namespaces at its top.
+RENAMED_BYTES = 50 * 1024 * 1024
 DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -53,6 +60,28 @@ def opened(data: bytes) -> zipfile.ZipFile:
     if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in archive.infolist()):
         raise Refusal(_("The zip uses an unusual compression. Pack it again with the standard one."))
     return archive
+
+
+def as_transitional(data: bytes) -> bytes:
+    """Office's "Strict Open XML" under the usual, transitional namespaces, which alone the readers know."""
+    archive = opened(data)
+    with damage_refused():
+        if ROOT_RELATIONS not in archive.namelist():
+            return data
+        with archive.open(ROOT_RELATIONS) as relations:
+            if STRICT not in relations.read(RENAMED_BYTES):
+                return data
+        with zipfile.ZipFile(renamed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target:
+            for name in dict.fromkeys(archive.namelist()):
+                with archive.open(name) as source, target.open(name, "w") as part:
+                    if name.endswith((".xml", ".rels")):
+                        part.write(TAG_WITH_STRICT_NAME.sub(_transitional_tag, source.read(RENAMED_BYTES)))
+                    shutil.copyfileobj(source, part)
+    return renamed.getvalue()
+
+
+def _transitional_tag(tag: re.Match[bytes]) -> bytes:
+    return STRICT_NAME.sub(rb"http://schemas.openxmlformats.org/\1/2006/", tag[0])
 
 
 def too_many() -> Refusal:

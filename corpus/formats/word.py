@@ -34,6 +34,7 @@ Block = str | list[grid.Cells]
 
 def blocks(data: bytes) -> list[Block]:
     """Paragraphs and tables in order, as they read with all tracked changes accepted. A title starts with "# "."""
+    data = archives.as_transitional(data)
     archive = archives.opened(data)
     archives.check_unpacked(sum(m.file_size for m in archive.infolist() if "/media/" not in m.filename), MAX_XML)
     with archives.damage_refused(*DAMAGE):

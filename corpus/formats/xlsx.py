@@ -35,6 +35,7 @@ DAMAGE = (KeyError, IndexError, TypeError, AttributeError, SyntaxError, Overflow
 
 
 def sheets(data: bytes) -> Iterator[tuple[str, Iterator[grid.Cells]]]:
+    data = archives.as_transitional(data)
     archive = archives.opened(data)
     for member in archive.infolist():
         # openpyxl streams the sheets, and holds the other XML whole.
