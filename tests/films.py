@@ -5,6 +5,7 @@ import wave
 from fractions import Fraction
 
 import av
+import numpy
 
 from benchmarks.synthetic_video import Look
 
@@ -23,6 +24,27 @@ def wav(seconds=1):
         file.setparams((1, 2, 8000, 0, "NONE", ""))
         file.writeframes(bytes(range(256)) * (125 * seconds // 2))
     return data.getvalue()
+
+
+def broadcast(path, *stretches):
+    """AAC whose form changes. A stretch is a layout, a rate, and a second of tone followed by one of silence."""
+    with av.open(str(path), "w", format="mpegts") as output:
+        stream = None
+        for number, (layout, rate) in enumerate(stretches):
+            with av.open(data := io.BytesIO(), "w", format="adts") as part:
+                encoder = part.add_stream("aac", rate=rate, layout=layout)
+                tone = numpy.sin(numpy.arange(2 * rate) * 0.1) * (numpy.arange(2 * rate) < rate) / 2
+                frame = av.AudioFrame.from_ndarray(tone.astype("float32")[None], format="fltp", layout="mono")
+                frame.sample_rate = rate
+                part.mux([*encoder.encode(frame), *encoder.encode()])
+            with av.open(io.BytesIO(data.getvalue())) as part:
+                stream = stream or output.add_stream_from_template(part.streams[0])
+                for packet in part.demux():
+                    if packet.size and packet.pts * packet.time_base < 1.95:
+                        packet.pts = packet.dts = packet.pts + int(2 * number / packet.time_base)
+                        packet.stream = stream
+                        output.mux(packet)
+    return path
 
 
 def remuxed(film, path, track=(), sound=True, sound_from=0, **options):

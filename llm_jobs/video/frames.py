@@ -1,9 +1,10 @@
 """Opens a video with PyAV: its pictures, its subtitle tracks and its sound."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from fractions import Fraction
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ BROWSER_SOUNDS = {"mov": {"aac", "mp3float", "opus", "flac"}, "matroska": {"opus
 BROWSER_SOUNDS |= {"mp3": {"mp3float"}, "wav": {"pcm_s16le"}, "flac": {"flac"}, "ogg": {"opus", "vorbis"}}
 # A last picture this far before the declared end means that the file was cut short.
 MISSING_MS = 5_000
+SOUND_RATE = 32_000
 
 Picture = Any  # an array of rows, in grey or in blue, green and red
 
@@ -145,19 +147,49 @@ def for_browsers(path: Path) -> Path | None:
 
 
 def _convert(container: Any, sound: Any, target: Path) -> None:
-    """Where the sound begins late or has a gap, silence keeps it in step with the subtitles."""
-    start, graph = (container.start_time or 0) / av.time_base, av.filter.Graph()
-    steps = graph.add_abuffer(template=sound), graph.add("aresample", "async=1:first_pts=0"), graph.add("abuffersink")
-    graph.link_nodes(*steps).configure()
+    """A broadcast, or a file joined from several, can change its channels and rate on the way."""
+    samples = 0
     with av.open(str(target), "w", options={"movflags": "faststart"}) as output:
-        stream = output.add_stream("aac", rate=32_000, layout="mono")
-        for frame in chain(container.decode(sound), [None]):
-            if frame and frame.pts is not None:
-                frame.pts -= round(start / frame.time_base)
-                if frame.time > MAX_HOURS * 3600:
-                    raise _too_large()
-            graph.push(frame)
-            with suppress(av.BlockingIOError, av.EOFError):
-                while True:
-                    output.mux(stream.encode(graph.pull()))
+        stream = output.add_stream("aac", rate=SOUND_RATE, layout="mono")
+        for form, frames in groupby(_sound_frames(container, sound), _form_of):
+            for frame in _resampled(frames, form, samples / SOUND_RATE):
+                frame.pts, frame.time_base = samples, Fraction(1, SOUND_RATE)
+                samples += frame.samples
+                output.mux(stream.encode(frame))
         output.mux(stream.encode())
+
+
+def _sound_frames(container: Any, sound: Any) -> Iterator[Any]:
+    """Timed from the start of the file, as the subtitles are."""
+    start = (container.start_time or 0) / av.time_base
+    for frame in container.decode(sound):
+        if frame.pts is not None:
+            frame.pts -= round(start / frame.time_base)
+            if frame.time > MAX_HOURS * 3600:
+                raise _too_large()
+        yield frame
+
+
+def _form_of(frame: Any) -> dict[str, Any]:
+    return {
+        "format": frame.format.name,
+        "layout": frame.layout.name,
+        "sample_rate": frame.sample_rate,
+        "time_base": frame.time_base,
+    }
+
+
+def _resampled(frames: Iterable[Any], form: dict[str, Any], from_seconds: float) -> Iterator[Any]:
+    """Where the sound begins late or has a gap, silence keeps it in step with the subtitles."""
+    graph = av.filter.Graph()
+    graph.link_nodes(
+        graph.add_abuffer(**form),
+        graph.add("aresample", f"async=1:first_pts={round(from_seconds * form['sample_rate'])}"),
+        graph.add("aformat", f"sample_fmts=fltp:sample_rates={SOUND_RATE}:channel_layouts=mono"),
+        graph.add("abuffersink"),
+    ).configure()
+    for frame in chain(frames, [None]):
+        graph.push(frame)
+        with suppress(av.BlockingIOError, av.EOFError):
+            while True:
+                yield graph.pull()

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import groupby
 
 import av
 import pytest
@@ -20,7 +21,7 @@ from llm_jobs.models import Job, Video, VideoLine
 from llm_jobs.video.frames import for_browsers
 from llm_jobs.video.lines import Reader, voted
 from llm_jobs.video.reading import Reading
-from tests.films import CUES, LOOK, TEXTS, remuxed, wav
+from tests.films import CUES, LOOK, TEXTS, broadcast, remuxed, wav
 from tests.scenes import add_texts, person, review, states, words
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -75,6 +76,14 @@ def test_sound_that_begins_late_stays_in_step_when_it_is_converted(film, tmp_pat
     with av.open(str(for_browsers(remuxed(film, tmp_path / "late.mkv", sound_from=3)))) as converted:
         loud = [frame.time for frame in converted.decode(audio=0) if abs(frame.to_ndarray()).max() > 0.05]
     assert (loud[0], loud[-1]) == pytest.approx((3, 8.5), abs=0.2)
+
+
+def test_sound_that_changes_its_channels_and_rate_is_converted_and_stays_in_step(tmp_path):
+    changing = broadcast(tmp_path / "news.ts", ("stereo", 48_000), ("mono", 48_000), ("5.1", 44_100), ("mono", 24_000))
+    with av.open(str(for_browsers(changing))) as converted:
+        loudness = {frame.time: abs(frame.to_ndarray()).max() for frame in converted.decode(audio=0)}
+    changes = [next(run) for _loud, run in groupby(loudness, lambda time: loudness[time] > 0.05)]
+    assert [time for time in changes if time > 0.5] == pytest.approx([1, 2, 3, 4, 5, 6, 7], abs=0.15)
 
 
 def test_a_folders_videos_are_read_unless_it_has_transcripts(tmp_path):
