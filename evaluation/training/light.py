@@ -1,6 +1,7 @@
 """The light tagger's models: what to delete, its label, which rules fire, a sentence's labels."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import chdir
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -9,7 +10,9 @@ from typing import Any
 import pycrfsuite
 
 from annotation.edits import edits
+from corpus.language import _
 from corpus.records import Tag
+from corpus.refusal import Refusal
 from corpus.schemes import Scheme
 from evaluation.training.clues import Clues
 from evaluation.training.tagging import KEEP, Chances, Rules, Use
@@ -66,8 +69,21 @@ def _fit(
         count += 1
     if count:
         trainer.report = report and (lambda step, loss: report(step, loss / count))
-        trainer.train(str(scratch := path.with_suffix(".part")))
+        scratch = path.with_suffix(".part")
+        scratch.unlink(missing_ok=True)
+        with chdir(path.parent):  # on Windows, CRFsuite opens only ASCII paths
+            trainer.train(scratch.name)
+        if not _is_whole(scratch):
+            raise Refusal(_("The model could not be saved. Check that the disk has room."))
         scratch.replace(path)
+
+
+def _is_whole(model: Path) -> bool:
+    """CRFsuite reports no failure to open or write its file. Its header gives the file's size and where its last
+    section begins."""
+    data = model.read_bytes() if model.exists() else b""
+    size, last_section = (int.from_bytes(data[at : at + 4], "little") for at in (4, 44))
+    return size == len(data) and data.startswith(b"AFRF", last_section)
 
 
 @dataclass(frozen=True, slots=True)
