@@ -12,9 +12,8 @@ from typing import Any
 
 from django.apps import apps
 from django.conf import settings
-from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import connection, transaction
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
@@ -98,20 +97,22 @@ def _as_text(value: Any) -> str:
 
 
 def restore(path: Path) -> dict[str, int]:
-    """Into an installation with no people and no projects, on either database."""
+    """Into an installation with no people and no projects, on either database. One that is cut short leaves
+    the database as it was."""
     try:
         with schema.lock(), zipfile.ZipFile(path) as archive:
             manifest = json.loads(archive.read(MANIFEST))
             if damaged := archive.testzip():
                 raise zipfile.BadZipFile(damaged)
-            _restore(archive, [tuple(one) for one in manifest["migrations"]])
-            call_command("migrate", verbosity=0, interactive=False)
-            upgrades.run()
+            with schema.all_or_nothing():
+                _restore(archive, [tuple(one) for one in manifest["migrations"]])
+                schema.migrate()
+                upgrades.run()
+                # Nothing spends money, or rivals the installation that it came from, until someone says so.
+                Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.PAUSED)
+                _pass_erased_ids()
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError) as error:
         raise Refusal(f"{path.name} is damaged, or is no backup of Chengwen.") from error
-    # Nothing spends money, or rivals the installation that it came from, until someone says so.
-    Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.PAUSED)
-    _pass_erased_ids()
     return dict(manifest["rows"])
 
 
@@ -119,7 +120,7 @@ def _pass_erased_ids() -> None:
     """Trained models go on naming an erased document by its id, so no new document may get it."""
     last = max((pk for erasure in Erasure.objects.all() for pk in erasure.documents), default=0)
     if last and not Document.objects.filter(pk__gte=last).exists():
-        with transaction.atomic(), connection.cursor() as cursor:
+        with connection.cursor() as cursor:
             batch = Batch.objects.create(project=Project.objects.all()[0])
             Document.objects.create(pk=last, project=batch.project, batch=batch, size=0)
             for statement in connection.ops.sequence_reset_sql(no_style(), [Document]):
@@ -134,12 +135,11 @@ def _restore(archive: zipfile.ZipFile, migrations: list[Any]) -> None:
     if any(model._meta.db_table in tables and model._base_manager.exists() for model in (User, Project)):
         raise Refusal("This installation is in use. Restore into a new CHENGWEN_HOME, or an empty DATABASE_URL.")
     latest = list({app: (app, name) for app, name in sorted(migrations)}.values())
-    for target in latest:
-        MigrationExecutor(connection).migrate([target])
+    schema.migrate_to(latest)
     models = _models(executor.loader.project_state(latest).apps)
     schema.close_folders()
     archive.extractall(settings.HOME, [name for name in archive.namelist() if name.partition("/")[0] in _folders()])
-    with transaction.atomic(), connection.cursor() as cursor:
+    with connection.cursor() as cursor:
         for model in models:
             model._base_manager.all().delete()
         for model in models:

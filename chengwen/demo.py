@@ -17,6 +17,7 @@ SAMPLES = Path(__file__).parent / "samples"
 PEOPLE = {"sample-admin": Role.ADMIN, "sample-senior": Role.SENIOR, "sample-reviewer": Role.REVIEWER}
 
 
+@transaction.atomic
 def prepare() -> tuple[Project, list[User]]:
     """Each step does only what is still missing, so a restart keeps the work done in the demo."""
     project = Project.objects.filter(name=NAME).first() or create_project(NAME, schemes.shipped("coas2w"))
@@ -32,6 +33,5 @@ def prepare() -> tuple[Project, list[User]]:
         import_files(project, containers.of_paths(sorted(SAMPLES.iterdir())))
         if job := jobs.start(jobs.plan(project, drafter="rules")):
             jobs.take(job.pk)
-        with transaction.atomic():
-            simulate(project)
+        simulate(project)
     return project, people

@@ -1,12 +1,13 @@
 """Brings the database up to this version, with a copy first where it is SQLite."""
 
 import sqlite3
-from collections.abc import Iterable
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from filelock import FileLock
@@ -35,21 +36,61 @@ def close_folders() -> None:
                 folder.chmod(0o700)
 
 
+@contextmanager
+def all_or_nothing() -> Iterator[None]:
+    """One transaction in which migrations can run. Left alone, Django commits a migration's tables before it records
+    the migration, and a process that is killed in between leaves a database that cannot be migrated."""
+    # SQLite changes a schema only with foreign keys off, and they cannot be turned off within a transaction.
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        yield
+        connection.check_constraints()
+
+
+def migrate() -> None:
+    """To this version, within `all_or_nothing`. It also completes a first `manage.py migrate` that was cut short."""
+    with _checks_not_deferred():
+        call_command("migrate", verbosity=0, interactive=False, fake_initial=True)
+
+
+def migrate_to(targets: Iterable[tuple[str, str]]) -> None:
+    """Forwards or backwards, within `all_or_nothing`."""
+    with _checks_not_deferred():
+        for target in targets:
+            MigrationExecutor(connection).migrate([target], fake_initial=True)
+
+
+@contextmanager
+def _checks_not_deferred() -> Iterator[None]:
+    """PostgreSQL does not alter a table whose rows still await a deferred check."""
+    _set_constraints("IMMEDIATE")
+    yield
+    _set_constraints("DEFERRED")
+
+
+def _set_constraints(mode: str) -> None:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"SET CONSTRAINTS ALL {mode}")
+
+
 def upgrade() -> None:
     with lock():
         close_folders()
         executor = MigrationExecutor(connection)
         check_known(executor, applied := executor.loader.applied_migrations, "The database")
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            _migrate(with_copy=bool(applied) and connection.vendor == "sqlite")
+            copy = _copy_sqlite() if applied and connection.vendor == "sqlite" else None
+            with all_or_nothing():
+                migrate()
+                if copy:
+                    Backup.objects.create(path=str(copy))
         upgrades.run()
 
 
-def _migrate(with_copy: bool) -> None:
-    copy = settings.HOME / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.sqlite3"
-    if with_copy:
-        with closing(sqlite3.connect(private_file(copy))) as target:
-            connection.connection.backup(target)
-    call_command("migrate", verbosity=0, interactive=False)
-    if with_copy:
-        Backup.objects.create(path=str(copy))
+def _copy_sqlite() -> Path:
+    """The copy gets its name only once it is whole."""
+    unfinished = settings.HOME / "before-upgrade-unfinished.sqlite3.part"
+    unfinished.unlink(missing_ok=True)
+    with closing(sqlite3.connect(private_file(unfinished))) as target:
+        connection.connection.backup(target)
+    return Path(unfinished.replace(settings.HOME / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.sqlite3"))
