@@ -15,6 +15,7 @@ from django.db import DatabaseError
 from django.utils.module_loading import import_string
 
 from chengwen.home import data_folder
+from chengwen.stopping import Terminated, interrupt_on_sigterm
 from corpus.refusal import Refusal
 
 COMMANDS = (
@@ -51,6 +52,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
+        interrupt_on_sigterm()
         _run(sys.argv[1:])
         sys.stdout.flush()
     except (CommandError, Refusal, ImproperlyConfigured) as error:
@@ -61,9 +63,10 @@ def main() -> None:
         os._exit(1)  # the reader has left, as `head` does; a normal exit would complain while flushing
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
         print("Interrupted.", file=sys.stderr, flush=True)
-        os._exit(130)  # a normal exit would wait for the model calls that are under way
+        # A normal exit would wait for the model calls that are under way.
+        os._exit(143 if isinstance(interrupt, Terminated) else 130)
 
 
 def _fail(message: str) -> NoReturn:

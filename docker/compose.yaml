@@ -5,6 +5,8 @@ x-chengwen: &chengwen
     context: ..
     dockerfile: docker/Dockerfile
   restart: unless-stopped
+  # Time for the requests and model calls under way to end.
+  stop_grace_period: 150s
   environment:
     DATABASE_URL: postgres://chengwen@db/chengwen
     PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in docker/.env}
@@ -36,8 +38,6 @@ services:
   worker:
     <<: *chengwen
     command: ["chengwen", "worker"]
-    # Time for the calls in flight to land.
-    stop_grace_period: 150s
     healthcheck:
       test: ["CMD", "celery", "--app", "chengwen.celery", "inspect", "ping", "--timeout", "3"]
       interval: 30s

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 
 from django.conf import settings
 from django.db import DatabaseError, connection
@@ -39,14 +38,20 @@ def on_a_thread(job_id: int) -> None:
     threading.Thread(target=take, args=[job_id], name=f"job-{job_id}", daemon=True).start()
 
 
+def wait_for_threads() -> None:
+    """Once `jobs.leaving` is set, each job stores what is in flight and ends."""
+    for thread in threading.enumerate():
+        if thread.name.startswith("job-") and thread.is_alive():
+            thread.join()
+
+
 def watch() -> None:
     """The database knows which jobs need a process, so a lost message or a killed process only delays one."""
     threading.Thread(target=_dispatch_forever, name="job-watcher", daemon=True).start()
 
 
 def _dispatch_forever() -> None:
-    while not jobs.leaving.is_set():
-        time.sleep(POLL_SECONDS)
+    while not jobs.leaving.wait(POLL_SECONDS):
         try:
             for job_id in jobs.unattended().filter(in_command=False).values_list("pk", flat=True):
                 dispatch(job_id)

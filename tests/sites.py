@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -48,6 +49,9 @@ class Site:
         return result
 
     def start(self, *arguments):
+        # A shell's background job ignores SIGINT. A child would inherit that, but it does not inherit a handler.
+        if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+            signal.signal(signal.SIGINT, lambda *_signal: None)
         command = [*self.command, *map(str, arguments)]
         self.processes.append(
             subprocess.Popen(command, env=self.env, cwd=self.home.parent, stdout=subprocess.PIPE, encoding="utf-8")

@@ -1,9 +1,13 @@
 import html
 import re
 import socket
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 
 import pytest
 
+from tests.films import wav
+from tests.scenes import interview, jsonl
 from tests.sites import PASSWORD, Visitor
 
 NEW = {"password1": PASSWORD, "password2": PASSWORD}
@@ -37,6 +41,49 @@ def test_on_every_address_links_name_a_real_one(site):
     assert "0.0.0.0" not in link
     on_loopback = re.sub(r"//[^:]+", "//127.0.0.3", link, count=1)
     assert "New project" in Visitor().get(on_loopback).post(on_loopback, username="ada", **NEW).text
+
+
+def test_a_lab_of_idle_browsers_paused_listeners_and_stalled_downloads_leaves_the_site_open(site, tmp_path):
+    site.run("project", "create", "p")
+    site.load("p", "a.jsonl", jsonl(interview("a", 1)))
+    (tmp_path / "a.wav").write_bytes(sound := wav(2500))
+    site.run("attach", "p", tmp_path / "a.wav")
+    site.add_user("ada", "--admin")
+    setup = """
+import django, resource
+resource.setrlimit(resource.RLIMIT_NOFILE, (256, 4096))  # as on macOS
+django.setup()
+from annotation import dump
+from chengwen import cli, serving
+dump.rows = lambda *_: [{"text": "a" * 2**20}] * 40
+serving.THREADS = 1
+cli.main()
+"""
+    site.env["DJANGO_SETTINGS_MODULE"], site.command[1:] = "chengwen.settings", ["-c", setup]
+    site.serve()
+    visitor = Visitor()
+    assert visitor.sign_in(site.url, "ada")
+    cookies = "; ".join(f"{cookie.name}={cookie.value}" for cookie in visitor.cookies.cookiejar)
+    with ExitStack() as connections:
+
+        def ask(path, **headers):
+            connection = HTTPConnection(site.url.removeprefix("http://"), timeout=30)
+            connections.enter_context(closing(connection)).request("GET", path, headers={"Cookie": cookies, **headers})
+            return connection.getresponse()
+
+        assert {ask("/health/").status for _idle in range(150)} == {200}
+        download = ask("/projects/p/export/dump.jsonl")
+        listeners = [ask("/projects/p/documents/1/recording/", Range=f"bytes={n}-") for n in range(50)]
+        assert {listener.status for listener in listeners} == {206}
+        assert visitor.get(f"{site.url}/projects/p/").status == 200
+        assert len(download.read().splitlines()) == 40
+        # A listener is served from the file itself, and not from a copy that was made for them.
+        with next(site.home.glob("media/*")).open("r+b") as stored:
+            stored.write(sound := sound[:-3] + b"end")
+        assert listeners[7].read() == sound[7:]
+        for first, last in ((100, 70_000), (5, 5), (len(sound) - 1, len(sound) - 1)):
+            part = ask("/projects/p/documents/1/recording/", Range=f"bytes={first}-{last}")
+            assert (part.status, part.read()) == (206, sound[first : last + 1])
 
 
 def test_a_port_in_use_gets_a_clear_message(site):

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from benchmarks.servers import wait_until
+from benchmarks.servers import listening, wait_until
 from tests.scenes import interview, jsonl
 from tests.scripted_llm import ScriptedLLM, failure, rewrite
 from tests.sites import Visitor
@@ -85,17 +85,39 @@ def test_f25_a_killed_command_resumes_when_run_again(site, llm, again):
     assert_one_draft_each(site, llm, IN_FLIGHT, drafts=1 + len(again))
 
 
-def test_ctrl_c_keeps_the_calls_under_way_and_frees_the_money_set_aside(site, llm):
+@pytest.fixture
+def in_the_background():
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("in_the_background")
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_command_that_is_told_to_stop_keeps_the_calls_under_way_and_frees_the_money_set_aside(site, llm, stop):
     prepare(site, llm)
     site.env |= {"CHENGWEN_LLM_PRICE_IN": "1", "CHENGWEN_LLM_PRICE_OUT": "2"}
     command = site.start("draft", "p", "--concurrency", IN_FLIGHT)
     llm.wait_for_the_stall()
-    command.send_signal(signal.SIGINT)
+    command.send_signal(stop)
     wait_until(lambda: site.query("SELECT state FROM llm_jobs_job") == [("paused",)])
     llm.released.set()
-    assert command.wait(60) == 130
+    assert command.wait(60) == 128 + stop
     ((calls, cost),) = site.query("SELECT COUNT(*), SUM(cost) FROM llm_jobs_call")
     assert (calls, site.query("SELECT committed FROM llm_jobs_policy")) == (len(llm.requests), [(cost,)])
+
+
+def test_a_server_that_is_told_to_stop_loses_no_call_and_carries_on_when_it_is_back(site, llm):
+    prepare(site, llm)
+    lead = start_from_the_page(site)
+    llm.wait_for_the_stall()
+    site.server.terminate()
+    wait_until(lambda: not listening(int(site.url.rpartition(":")[2])))
+    llm.released.set()
+    assert site.server.wait(60) == 0
+    site.serve()
+    wait_for_the_end(site, lead)
+    assert_one_draft_each(site, llm, paid_twice=0)
 
 
 def test_a_killed_server_resumes_its_job(site, llm):

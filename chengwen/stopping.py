@@ -1,0 +1,16 @@
+"""SIGTERM stops a command as Ctrl+C does. Without a handler, the first process of a container would ignore it."""
+
+import signal
+from types import FrameType
+
+
+class Terminated(KeyboardInterrupt):
+    pass
+
+
+def interrupt_on_sigterm() -> None:
+    signal.signal(signal.SIGTERM, _raise_terminated)
+
+
+def _raise_terminated(_number: int, _frame: FrameType | None) -> None:
+    raise Terminated
