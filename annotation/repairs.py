@@ -106,9 +106,7 @@ def successor(project: Project, sentence_id: int) -> int | None:
 
 def outcome(sentence_id: int) -> str:
     """What the repair that has just made this sentence did to the work on the old ones, in words."""
-    repair = Repair.objects.filter(new=sentence_id).order_by("pk").last()
-    if repair is None:
-        return _("Nothing was changed.")
+    repair = Repair.objects.filter(new=sentence_id).latest("pk")
     if repair.kept_answers:
         return _("Repaired. The answers are corrected too, and still count.")
     old = repair.old.all()

@@ -78,6 +78,9 @@ def none_left(request: ProjectRequest, page: str, **extra: Any) -> HttpResponse:
     skipped = gate.sentences(request.project).filter(skips__user=request.user)
     if page == "check":
         extra["skipped"] = skipped.filter(status=Status.CHECKING).exclude(fills__user=request.user).count()
+        extra["for_others"] = gate.sentences(request.project).filter(status=Status.CHECKING).count() - extra["skipped"]
+    elif page == "adjudicate":
+        extra["for_others"] = gate.sentences(request.project).filter(status=Status.DISPUTED).count()
     elif page == "practice":
         extra["skipped"] = skipped.filter(gate.untried_gold(request.user), status=Status.FINAL).count()
     return editor.page(request, "review/none_left.html", {"purpose": page, "shelf": forms.shelf(request)} | extra)

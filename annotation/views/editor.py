@@ -38,8 +38,10 @@ def review(request: ProjectRequest) -> HttpResponse:
 def revisit(request: ProjectRequest, pk: int) -> HttpResponse:
     """A ticket lets a person back to a sentence that they once had open, such as to save what they typed there."""
     has_ticket = "ticket" in request.GET and forms.screen_of(request, PURPOSE).sentence_id == pk
-    if has_ticket and repairs.is_replaced(request.project, pk):
-        return next_page(request, gone=_("This sentence has been replaced meanwhile."))
+    if repairs.is_replaced(request.project, pk):
+        if has_ticket:
+            return next_page(request, gone=_("This sentence has been replaced meanwhile."))
+        return redirect("sentence", request.project.name, pk)
     state = forms.state_or_404(request, pk)
     if has_ticket:
         return editor_page(request, queue.Task(state, None), seen=forms.screen_of(request, PURPOSE))

@@ -33,6 +33,12 @@ def repair(request: ProjectRequest, pk: int) -> Sentence:
         return repairs.merge(project, user, corrected.pk, with_next=action == "merge-next")
 
 
+def outcome(old: Sentence, first: Sentence) -> str:
+    if first.pk != old.pk:
+        return repairs.outcome(first.pk)
+    return _("Nothing was changed") if first.speaker == old.speaker else _("Repaired")
+
+
 def repair_in_editor(request: ProjectRequest, pk: int, typed: Answer) -> tuple[str, int, list[dict[str, Any]]]:
     """What was done in words, the sentence to stay on, and the unsaved work for each sentence that was made."""
     state, action = _state(request, pk), request.POST["action"]
@@ -47,7 +53,7 @@ def repair_in_editor(request: ProjectRequest, pk: int, typed: Answer) -> tuple[s
         sources = [*sources, *_answers_at(request, old, old.position + 1)]
 
     first = repair(request, pk)
-    done = _("Nothing was changed") if (first.pk, first.speaker) == (pk, old.speaker) else _("Repaired")
+    done = outcome(old, first)
     fields = {name: request.POST.get(name, "") for name in ("comment", "flag_reason") if request.POST.get("comment")}
     if not (is_unsaved or fields):
         return done, first.pk, []

@@ -48,8 +48,9 @@ def sentence(request: ProjectRequest, pk: int) -> HttpResponse:
         return _page(request, state)
     try:
         if request.POST.get("action") in repairing.ACTIONS and request.role >= Role.SENIOR:
-            pk = repairing.repair(request, pk).pk
-            messages.success(request, repairs.outcome(pk))
+            first = repairing.repair(request, pk)
+            messages.success(request, repairing.outcome(state.sentence, first))
+            pk = first.pk
         else:
             messages.success(request, _act(request, state))
     except Refusal as refusal:

@@ -1,6 +1,7 @@
 """A change carries through to what was built on it, and people can find their own work."""
 
 import pytest
+from django.urls import reverse
 
 from annotation import discussion, examples, gate, gold, labels, process, repairs
 from annotation.carrying import carried
@@ -188,3 +189,11 @@ def test_a_list_says_that_it_leaves_out_gold(project, reviewer, senior, signed_i
     (state,) = add_rows(project, interview("a", 1), as_final=True)
     gold.choose(project, senior, state.pk, "")
     assert "have not tried are left out" in signed_in(reviewer).get(f"{HOME}/sentences/", {"stage": "final"}).text
+
+
+def test_a_count_that_opens_an_empty_page_says_who_it_waits_for(project, reviewer, senior, lead, signed_in):
+    set_process(project, overlap=100)
+    add_rows(project, [{"document": "a", "text": "嗯有一句"}])
+    work(project, reviewer, lambda state: answer("甲"))
+    work(project, senior, lambda state: answer("乙"))
+    assert "Waiting for another senior: 1." in words(signed_in(senior).get(reverse("adjudicate", args=["talks"])))

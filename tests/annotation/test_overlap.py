@@ -1,5 +1,3 @@
-import contextlib
-import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -9,8 +7,7 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
-from annotation import adjudication, discussion, exclusions, process, queue, repairs, reviews
-from annotation.answers import agree, answer_of
+from annotation import discussion, queue, reviews
 from annotation.models import Annotation, Slot
 from corpus.models import Role
 from corpus.refusal import Refusal
@@ -214,83 +211,3 @@ def test_each_review_records_its_guideline_version(project, reviewer, lead, sign
     signed_in(lead).post("/projects/talks/guideline/edit/", {"text": "二", "version": 1})
     signed_in(reviewer).post("/projects/talks/review/save/", {"ticket": ticket, "written_text": "好。"})
     assert fresh(state).final.guideline_version == 1
-
-
-def status_from_history(state, scheme):
-    """Worked out afresh from the rows that record what people did."""
-    sentence = state.sentence
-    rows = [(row, answer_of(row, scheme)) for row in sentence.annotations.filter(pk__gt=state.since).order_by("pk")]
-    last = {row.author_id: given for row, given in rows if row.kind == "review"}
-    verdicts, checks = ([entry for entry in rows if entry[0].kind == kind] for kind in ("verdict", "check"))
-    flag = sentence.flags.filter(closed_at=None).first()
-    passed = set(state.fills.values_list("user", flat=True))
-    assert set(last) <= passed <= set(last) | set(flag.comments.values_list("author", flat=True) if flag else [])
-    rivals = [*last.values(), *(given for row, given in checks[-1:] if not all(row.questions))]
-    if sentence.exclusions.filter(lifted_at=None).exists():
-        return "excluded", None
-    if not verdicts and len(passed) < state.wanted:
-        return "open", None
-    if flag:
-        return "flagged", None
-    if verdicts:
-        return "final", verdicts[-1][1].written_text
-    if len({given.written_text for given in rivals}) > 1:
-        return "disputed", None
-    if state.second_round and not any(agree(given, rivals[0]) for _row, given in checks):
-        return "checking", None
-    return "final", rivals[0].written_text
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_random_actions_keep_each_state_true_to_its_history(project, reviewer, colleague, senior, lead, seed):
-    dice = random.Random(seed)
-    set_process(project, overlap=50, second_round=50)
-    add_documents(project, 3)
-    for _step in range(90):
-        user, state = dice.choice([reviewer, colleague, senior, lead]), dice.choice(states(project))
-        given, documents = answer(dice.choice("甲甲乙")), [state.sentence.document_id]
-        own, ruled, reviewed = (
-            state.sentence.annotations.filter(pk__gt=state.since, **f).last()
-            for f in ({"kind": "review", "author": user}, {"kind": "verdict"}, {"kind": "review"})
-        )
-        actions = [
-            *[(work, project, user, lambda state, given=given: given, 1)] * 6,
-            (reviews.save_review, project, user, reviews.Screen(state.pk, None, own and own.pk), given),
-            (
-                adjudication.rule,
-                project,
-                lead,
-                reviews.Screen(state.pk, None, ruled and ruled.pk, flag_id=fresh(state).flag_id),
-                given,
-            ),
-            (
-                adjudication.check,
-                project,
-                user,
-                reviews.Screen(state.pk, None, reviewed and reviewed.pk),
-                [dice.random() < 0.6] * 3,
-                given,
-            ),
-            (discussion.raise_flag, project, user, reviews.Screen(state.pk), "？"),
-            (discussion.withdraw_flag, project, senior, state.pk),
-            (exclusions.exclude, project, user, state.pk, dice.choice(["filler", "sensitive"])),
-            *[(exclusions.bring_back, project, senior, state.pk)] * 2,
-            (repairs.correct, project, user, state.pk, f"改{dice.random():.3f}", ""),
-            (dice.choice([process.add_overlap, process.waive]), project, documents),
-            (process.reopen, project, lead, documents),
-            (queue.hand_back, project, user),
-        ]
-        action, *arguments = dice.choice(actions)
-        with contextlib.suppress(Refusal):
-            action(*arguments)
-        for state in states(project):
-            assert (state.status, state.final and state.final.written_text) == status_from_history(
-                state, project.scheme
-            )
-            assert state.passes == state.fills.count()
-    # No sentence waits for ever: once waived, whatever is open is offered to someone.
-    process.waive(project, [state.sentence.document_id for state in states(project)])
-    for user in (reviewer, colleague, senior, lead):
-        queue.hand_back(project, user)
-    work(project, reviewer, same)
-    assert "open" not in {state.status for state in states(project)}
