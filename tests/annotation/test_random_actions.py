@@ -125,6 +125,9 @@ def test_random_actions_keep_states_and_agreement_true_and_lose_nothing(
         for text, note, label in by_people.values_list("written_text", "marks__note", "marks__label"):
             saved.add((text[1:], note, label))  # the fix of a slip may change its first character
 
+    # A sentence that was excluded before its reviews were in hides them, as one that is open does.
+    while excluded := [state for state in states(project) if state.exclusion_id]:
+        exclusions.bring_back(project, senior, excluded[0].pk)
     # No sentence waits for ever: once waived, whatever is open is offered to someone.
     process.waive(project, [state.sentence.document_id for state in states(project)])
     for user in team:
