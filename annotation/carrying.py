@@ -73,6 +73,8 @@ def _place_in(written: str, rewriting: Sequence[Edit], spoken: str, edit: Edit) 
     touching = [other for other in rewriting if other.start <= edit.end and edit.start <= other.end]
     if edit.old:
         is_copied = not any(other.start < edit.end and edit.start < other.end for other in touching)
+        # With new words on both sides of it, a character is there by chance.
+        is_copied &= len(edit.old) > 1 or sum(bool(content(other.new)) for other in touching) < 2
     else:  # the rewrite may have supplied the very word
         is_copied = not any(other.new or other.start < edit.start < other.end for other in touching)
     if is_copied:

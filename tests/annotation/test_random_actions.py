@@ -129,10 +129,11 @@ def test_random_actions_keep_states_and_agreement_true_and_lose_nothing(
     while excluded := [state for state in states(project) if state.exclusion_id]:
         exclusions.bring_back(project, senior, excluded[0].pk)
     # No sentence waits for ever: once waived, whatever is open is offered to someone.
-    process.waive(project, [state.sentence.document_id for state in states(project)])
-    for user in team:
-        queue.hand_back(project, user)
-    work(project, reviewer, lambda state: answer("一样的。"))
+    for _round in range(2):  # a run that nobody had taken gets its overlap in the first
+        process.waive(project, [state.sentence.document_id for state in states(project)])
+        for user in team:
+            queue.hand_back(project, user)
+        work(project, reviewer, lambda state: answer("一样的。"))
     assert "open" not in {state.status for state in states(project)}
 
     client = signed_in(lead)
