@@ -62,7 +62,11 @@ def bulk(request: ProjectRequest) -> HttpResponse:
         case "nothing":
             said = _("Tick some documents first.")
         case "assign":
-            user = people_with(project, Role.REVIEWER).filter(pk=whole_number(request.POST, "assignee")).first()
+            assignee = whole_number(request.POST, "assignee")
+            user = people_with(project, Role.REVIEWER).filter(pk=assignee).first()
+            if assignee and user is None:
+                messages.error(request, _("That person is no longer in the project, so nothing was changed."))
+                return redirect("documents", project.name)
             process.assign(project, documents, user)
             said = _("Saved")
         case "overlap":

@@ -6,12 +6,13 @@ import re
 import pytest
 
 from annotation import labels, metadata, process
+from annotation.models import Slot
 from corpus import accounts, guidelines
 from corpus.access import role_of
 from corpus.models import Document, Label, Role
 from llm_jobs import briefs, ledger
 from llm_jobs.models import Job
-from tests.scenes import add_rows, field, interview, words
+from tests.scenes import add_rows, field, interview, jsonl, load, words
 
 HOME = "/projects/talks"
 PROCESS, LABELS, PROMPT = f"{HOME}/members/process/", f"{HOME}/guideline/labels/", f"{HOME}/drafting/prompt/"
@@ -163,3 +164,13 @@ def test_a_trial_compares_only_sentences_that_both_prompts_answered(client, chan
     assert "differ on 0 of 1 sentences. Not compared, because an answer is missing: 1." in words(client.get(address))
     answers.update(answered=False, failure="", written_text="")
     assert "nothing to compare" in words(client.get(address)) and "differ on" not in words(client.get(address))
+
+
+def test_assigning_to_someone_who_was_removed_meanwhile_changes_nothing(project, lead, senior, reviewer, signed_in):
+    load(project, {"a.jsonl": jsonl(interview("a", 2))})
+    client, address = signed_in(lead), f"/projects/{project.name}/documents/bulk/"
+    fields = {"action": "assign", "document": Document.objects.get().pk}
+    client.post(address, fields | {"assignee": senior.pk})
+    process.remove_member(project.members.get(user=reviewer))
+    assert "no longer in the project" in words(client.post(address, fields | {"assignee": reviewer.pk}, follow=True))
+    assert Slot.objects.filter(assignee=senior).exists()
