@@ -17,12 +17,13 @@ export function failureNotice(status) {
 // htmx leaves the page as it is when a request fails, so an old result would pass for the new one.
 function showFailure({ detail: { elt, target, xhr } }) {
   if (xhr.status && xhr.status < 400) return;
-  // A job's card has its own words for it, until the next answer replaces it.
-  if (elt.id === "job") {
-    for (const part of elt.querySelectorAll("[data-live], [data-unreachable]")) part.hidden = part.hasAttribute("data-live");
-    return;
-  }
   elt.failure?.remove();
+  // A job's card has its own words for a server that is gone, until the next answer replaces it.
+  if (elt.id === "job") {
+    const refused = xhr.status >= 400 && xhr.status < 500;
+    for (const part of elt.querySelectorAll("[data-live], [data-unreachable]")) part.hidden = refused || part.hasAttribute("data-live");
+    if (!refused) return;
+  }
   elt.failure = failureNotice(xhr.status);
   // What asks again by itself has to stay on the page.
   if (target.contains(elt)) elt.before(elt.failure);
