@@ -8,7 +8,7 @@ from django.db import transaction
 from annotation import copies, gate, speakers
 from annotation.merging import new_transcript
 from annotation.models import SentenceState
-from corpus.about import WITHDRAWN
+from corpus.about import GIVEN, WITHDRAWN
 from corpus.language import _, some_of
 from corpus.models import Document, Project
 from corpus.models.documents import Documents
@@ -38,11 +38,11 @@ def record(project: Project, document: Document, consent: str) -> Change:
         if documents.filter(erasing=True).exists() and consent != WITHDRAWN:
             raise Conflict(_("“{name}” is being erased, so its consent stays withdrawn.", name=document.name))
         own, others = documents.filter(pk=document.pk), documents.exclude(pk=document.pk)
-        if consent != WITHDRAWN and (held_by := tuple(_withdrawing(others).values_list("name", flat=True))):
+        if consent != WITHDRAWN and (held_by := tuple(withdrawing(others).values_list("name", flat=True))):
             own.update(consent_inherited=True)
             return Change(held_by=held_by)
         turned = [one for one in documents.all() if gate.is_withdrawn(one) != (consent == WITHDRAWN)]
-        others.exclude(consent=consent).update(consent=consent, consent_inherited=consent == WITHDRAWN)
+        others.exclude(consent=consent).update(consent=consent, consent_inherited=bool(consent))
         own.update(consent=consent, consent_inherited=False)
         if not turned:
             return Change()
@@ -57,9 +57,10 @@ def record(project: Project, document: Document, consent: str) -> Change:
         return Change(given_back=names)
 
 
-def part(document: Document) -> list[Change]:
-    """For a document that only looks like the others of its transcript. A withdrawal stays where it was recorded, and
-    still covers the sentences that copy that document."""
+def part(document: Document, consent: str | None = None) -> list[Change]:
+    """For a document that only looks like the others of its transcript. `consent` is recorded for it alone.
+
+    A consent stays where it was recorded, and a withdrawal still covers the sentences that copy that document."""
     project = document.project
     with transaction.atomic():
         project.lock()
@@ -67,15 +68,19 @@ def part(document: Document) -> list[Change]:
         if document.erasing:
             raise Conflict(_("“{name}” is being erased, so its consent stays withdrawn.", name=document.name))
         other = transcript_of(document).exclude(pk=document.pk).first()
-        if other is None:
-            return []
-        document.transcript = new_transcript()
-        document.save(update_fields=["transcript"])
-        freed = [one for one in (document, other) if gate.is_withdrawn(one) and not _withdrawing(transcript_of(one))]
-        return [record(project, one, "") for one in freed]
+        if other:
+            document.transcript = new_transcript()
+            document.save(update_fields=["transcript"])
+        changes = [] if consent is None else [record(project, document, consent)]
+        for side in (document, other) if other else ():
+            inherited = transcript_of(side).filter(consent_inherited=True, consent__in=(GIVEN, WITHDRAWN)).first()
+            if inherited and not transcript_of(side).filter(consent=inherited.consent, consent_inherited=False):
+                changes.append(record(project, inherited, ""))
+        return changes
 
 
-def _withdrawing(documents: Documents) -> Documents:
+def withdrawing(documents: Documents) -> Documents:
+    """Those that a withdrawal was recorded for."""
     return documents.filter(consent=WITHDRAWN, consent_inherited=False)
 
 

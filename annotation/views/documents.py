@@ -62,8 +62,6 @@ def load_details(request: ProjectRequest) -> HttpResponse:
 @project_view(Role.LEAD)
 def document(request: ProjectRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Document.objects.of(request.project), pk=pk)
-    if "part" in request.POST:
-        return _part(request, found)
     form = DocumentForm(request, found)
     if form.save():
         messages.success(request, " ".join([_("Saved."), *form.notes]) if form.notes else _("Saved"))
@@ -73,17 +71,8 @@ def document(request: ProjectRequest, pk: int) -> HttpResponse:
         "document": found,
         "withdrawn": gate.is_withdrawn(found),
         "kin": consent.transcript_of(found).exclude(pk=pk),
+        "withdrawing": consent.withdrawing(consent.transcript_of(found)),
         "form": form,
         "topics": sorted({topic for topics in used for topic in topics}),
     }
     return render(request, "documents/document.html", context, status=form.http_status)
-
-
-def _part(request: ProjectRequest, found: Document) -> HttpResponse:
-    try:
-        notes = consent.in_words(consent.part(found))
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
-        messages.success(request, " ".join([_("It now has a consent of its own."), *notes]))
-    return redirect("document", request.project.name, found.pk)

@@ -18,6 +18,9 @@ from corpus.refusal import Conflict, Refusal
 from corpus.schemes import EDITS
 from corpus.views.fields import whole_number
 
+# What Details shows as the consent where it was withdrawn for another document, so that its own can be withdrawn too.
+INHERITED = "inherited"
+
 
 def _percentage(label: Any, required: bool = True) -> forms.IntegerField:
     return forms.IntegerField(label=label, min_value=0, max_value=100, required=required)
@@ -118,7 +121,8 @@ class SpeakersField(forms.MultipleChoiceField):
 
 
 class DocumentForm(SettingsForm):
-    """The fields hold text as it is typed, which `metadata.describe` reads."""
+    """The fields hold text as it is typed, which `metadata.describe` reads. Parting the document from its transcript
+    also saves what was typed beside the button."""
 
     source = TextField(label=gettext_lazy("Source"))
     uploader = TextField(label=gettext_lazy("Uploader"))
@@ -155,13 +159,19 @@ class DocumentForm(SettingsForm):
         self.document, self.user = document, request.user
         self.speakers = speakers.sizes(document)
         self.notes: list[str] = []  # what a save did besides storing the fields
+        self.parting = "part" in request.POST
         super().__init__(request.project, posted_in(request))
+        if INHERITED in (self.shown["consent"], self.stored["consent"]):
+            select = self.fields["consent"].widget
+            select.choices = [*select.choices, (INHERITED, _("withdrawn elsewhere"))]
 
     def reload(self) -> None:
         self.document.refresh_from_db()
 
     def read(self) -> Values:
         values = {name: getattr(self.document, name) for name in metadata.FIELDS}
+        if self.document.consent == WITHDRAWN and self.document.consent_inherited:
+            values["consent"] = INHERITED
         seconds = round(self.document.duration_s or 0)
         return {name: "" if value is None else str(value) for name, value in values.items()} | {
             "topics": ", ".join(self.document.topics),
@@ -193,7 +203,12 @@ class DocumentForm(SettingsForm):
     def store(self, changes: Values) -> None:
         before = self.stored["context_only"]
         ticked = changes.pop("context_only", before)
-        self.notes = consent.in_words([metadata.describe(self.document, changes)])
+        consents = []
+        if self.parting:
+            own = about.parse({"consent": changes.pop("consent")})["consent"] if "consent" in changes else None
+            consents = consent.part(self.document, own)
+            self.notes.append(_("It now has a consent of its own."))
+        self.notes += consent.in_words([*consents, metadata.describe(self.document, changes)])
         added = [name for name in self.speakers if name in ticked and name not in before]
         removed = [name for name in before if name not in ticked]
         if added or removed:

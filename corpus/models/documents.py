@@ -36,7 +36,7 @@ class Document(models.Model):
     transcript = models.CharField(max_length=64, blank=True)
     # Shared by the documents that split together: those of one transcript, and those with one file_id.
     family = models.CharField(max_length=64)
-    consent_inherited = models.BooleanField(default=False)  # it was withdrawn for another of those
+    consent_inherited = models.BooleanField(default=False)  # it was recorded for another of those
     erasing = models.BooleanField(default=False)  # an erasure has begun, so some of its rows may be gone
     size = models.PositiveIntegerField()
     # Its lines came without punctuation, and no model has made sentences of them yet.

@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.privacy.interviews import MINE, table
+
 pytestmark = pytest.mark.browser
 
 TABLE = 'spoken_text,written_text,speaker,"备\n注"\n嗯{0}好。,{0}好。,问,无\n嗯{0}走。,{0}走。,答,无\n'
@@ -70,3 +72,13 @@ def test_a_second_click_or_a_reload_makes_nothing_twice_and_removing_asks_first(
     assert page.evaluate("window.asked") == "Revoke “script”? Programs that use it stop working."
     assert site.query("SELECT name FROM corpus_token") == [("script",)]
     assert site.query("SELECT count(*) FROM corpus_member WHERE NOT removed") == [(1,)]
+
+
+def test_enter_in_details_saves_and_parts_nothing(site, page):
+    for name in "ab":
+        site.load("p", f"{name}.csv", table(MINE, name))
+    page.goto(f"{site.url}/projects/p/documents/1/")
+    page.fill("[name=age]", "80")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_have_text("Saved")
+    expect(page.get_by_role("button", name="This is another speaker")).to_be_visible()

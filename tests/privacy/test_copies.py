@@ -84,6 +84,39 @@ def test_a_document_that_is_parted_from_a_withdrawn_one_loses_only_its_copies(pr
     assert names_withdrawn() == ["59"] and hidden(project) == [MINE[1]]
 
 
+@pytest.mark.parametrize("old_tab", [True, False])
+def test_details_records_a_withdrawal_beside_an_inherited_one(project, lead, signed_in, old_tab):
+    add(project, "59", MINE), add(project, "59", FERRY, first_id=5)
+    client, address = signed_in(lead), f"{HOME}/documents/{document('59 (2)').pk}/"
+    before = client.get(address)
+    set_consent("59")
+    after = client.get(address)
+    assert "59 (withdrawn there)" in words(after) and 'value="inherited" selected' in after.text
+    client.post(address, {"shown": field(before if old_tab else after, "shown"), "consent": "withdrawn"})
+    assert set_consent("59", "given").held_by == ("59 (2)",)
+
+
+@pytest.mark.parametrize(
+    ("first", "chosen", "expected"),
+    [
+        ("given", "given", ["given", ""]),
+        ("", "withdrawn", ["", "withdrawn"]),
+        ("withdrawn", "inherited", ["withdrawn", ""]),
+        ("withdrawn", "given", ["withdrawn", "given"]),
+        ("withdrawn", "withdrawn", ["withdrawn", "withdrawn"]),
+    ],
+)
+def test_parting_saves_the_page_and_leaves_each_consent_where_it_was_recorded(
+    project, lead, signed_in, first, chosen, expected
+):
+    add(project, "59", MINE), add(project, "59", FERRY, first_id=5)
+    set_consent("59", first)
+    client, address = signed_in(lead), f"{HOME}/documents/{document('59 (2)').pk}/"
+    client.post(address, {"shown": field(client.get(address), "shown"), "consent": chosen, "age": "80", "part": ""})
+    assert [document(name).consent for name in ("59", "59 (2)")] == expected
+    assert document("59 (2)").age == 80
+
+
 def test_answers_to_one_questionnaire_are_no_one_transcript(project):
     questions = ["您平时早上一般几点钟起床？", "您每个星期会出门买几次菜？", "家里现在还有几口人跟您一起住？"]
     for name, answers in (("甲", ["五点。", "两三次。", "就我。"]), ("乙", ["七点半。", "天天去。", "四口。"])):
