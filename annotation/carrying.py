@@ -26,6 +26,8 @@ def carried(old: Sequence[tuple[str, Answer]], new: Sequence[str]) -> list[Answe
     for bound in bounds[1:-1]:
         cut = max(shifted(rewriting, bound), cuts[-1])
         cuts.append(len(written) - len(written[cut:].lstrip(MARKS)))
+    # A label without a span goes to the parts that are edited, and to the first if none is.
+    has_no_edits = len(new) == 1 or content(written) == content(repaired)
     answers = []
     for text, (first, last), (start, end) in zip(new, pairwise(bounds), pairwise([*cuts, len(written)]), strict=True):
         rewrite = written[start:end].strip() if content(written[start:end]) else text
@@ -34,7 +36,7 @@ def carried(old: Sequence[tuple[str, Answer]], new: Sequence[str]) -> list[Answe
         own = []
         for tag in tags:
             if tag.start is None or tag.end is None:
-                own += [tag] if len(new) == 1 or content(rewrite) != content(text) else []
+                own += [tag] if content(rewrite) != content(text) or (first == 0 and has_no_edits) else []
                 continue
             # What the repair put in just before a span stays outside it.
             left = shifted(forward, tag.start + 1) - 1 if tag.end > tag.start else shifted(forward, tag.start)

@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import Max, Min
 
 from annotation import answers, copies, drafts, evidence, examples, gate, layout, slips, speakers
-from annotation.carrying import carried
+from annotation.carrying import carried, is_slip
 from annotation.discussion import close_flag
-from annotation.models import Annotation, Gold, Kind, Repair, SentenceState, Status
+from annotation.models import Annotation, Fill, Gold, Kind, Repair, SentenceState, Status
 from annotation.patching import patched
 from corpus.access import has_role
 from corpus.context import WINDOW
@@ -25,10 +25,7 @@ MOST_PARTS = 20
 
 def correct(project: Project, user: User, sentence_id: int, text: str, speaker: str) -> Sentence:
     """Each line of the text becomes a sentence. Returns the first."""
-    texts = [line.strip() for line in typed_text(text).split("\n") if line.strip()]
-    speaker = typed_text(speaker, MAX_NAME)
-    if not 0 < len(texts) <= MOST_PARTS:
-        raise Refusal(_("Give 1 to {limit} lines. To drop the sentence, exclude it instead.", limit=MOST_PARTS))
+    texts, speaker = _lines(text), typed_text(speaker, MAX_NAME)
     with transaction.atomic():
         document, states, index = _lock(project, sentence_id)
         sentence = states[index].sentence
@@ -37,29 +34,35 @@ def correct(project: Project, user: User, sentence_id: int, text: str, speaker: 
         if speaker != sentence.speaker:
             # No judgement rests on the speaker, so the sentence and its reviews stay.
             Repair.objects.create(author=user, old_speaker=sentence.speaker).new.add(sentence)
-            Sentence.unfiltered.filter(pk=sentence_id).update(speaker=speaker)
+            sentence.speaker = speaker
+            sentence.save(update_fields=["speaker"])
             speakers.follow(document, [sentence_id], user)
             evidence.note_around(document, sentence.position, sentence.position)
         return sentence
 
 
-def merge(project: Project, user: User, sentence_id: int, with_next: bool) -> Sentence:
+def merge(
+    project: Project, user: User, sentence_id: int, with_next: bool, text: str | None = None, speaker: str | None = None
+) -> Sentence:
+    """`text` and `speaker` correct this sentence in the same repair."""
     with transaction.atomic():
         document, states, index = _lock(project, sentence_id)
         first = index if with_next else index - 1
         if document.standalone or not 0 <= first < len(states) - 1:
             raise Refusal(_("There is no sentence on that side to merge with."))
-        one, two = (state.sentence for state in states[first : first + 2])
-        if one.speaker != two.speaker:
+        own, other = states[index].sentence, states[index + 1 if with_next else first].sentence
+        texts = [own.spoken_text] if text is None or typed_text(text) == own.spoken_text.strip() else _lines(text)
+        if len(texts) > 1:
+            raise Refusal(_("A sentence cannot be split and merged at once. Remove the line break, or press Repair."))
+        if other.speaker != (own.speaker if speaker in (None, own.speaker) else typed_text(speaker or "", MAX_NAME)):
             raise Refusal(_("The two sentences have different speakers. Change the speaker first."))
-        neighbour = states[index + 1 if with_next else first]
-        if neighbour.fills.exclude(user=user).exists() and not has_role(user, project, Role.SENIOR):
-            raise Refusal(_("Someone else has reviewed that sentence, so only a senior can merge it. Use Discuss."))
-        head = one.spoken_text[:-1] + "，" if one.spoken_text.endswith("。") else one.spoken_text
-        text = check_text(
-            head + " " * (head[-1].isascii() and two.spoken_text[0].isascii()) + two.spoken_text, MAX_SENTENCE
-        )
-        return _replace(project, user, document, states, range(first, first + 2), [text], one.speaker)[0]
+        by_others = Fill.objects.filter(state__in=[own.pk, other.pk]).exclude(user=user)
+        if by_others.exists() and not has_role(user, project, Role.SENIOR):
+            raise Refusal(_("Someone else has reviewed one of the two, so only a senior can merge them. Use Discuss."))
+        head, tail = (texts[0], other.spoken_text) if with_next else (other.spoken_text, texts[0])
+        head = head[:-1] + "，" if head.endswith("。") else head
+        joined = check_text(head + " " * (head[-1].isascii() and tail[0].isascii()) + tail, MAX_SENTENCE)
+        return _replace(project, user, document, states, range(first, first + 2), [joined], other.speaker)[0]
 
 
 def correct_line(document: Document, user: User, start_ms: int, end_ms: int, old: str, new: str) -> None:
@@ -104,6 +107,15 @@ def successor(project: Project, sentence_id: int) -> int | None:
     )
 
 
+def carried_past_slip(project: Project, sentence_id: int, answer: Answer) -> tuple[SentenceState, Answer] | None:
+    """If this sentence has been replaced for a slip alone: its successor, and the answer as it fits that one."""
+    heir = gate.sentences(project).filter(pk=successor(project, sentence_id) or 0).first()
+    if not heir:
+        return None
+    old, new = Sentence.unfiltered.get(pk=sentence_id).spoken_text, heir.sentence.spoken_text
+    return (heir, carried([(old, answer)], [new])[0]) if is_slip(old, new) else None
+
+
 def outcome(sentence_id: int) -> str:
     """What the repair that has just made this sentence did to the work on the old ones, in words."""
     repair = Repair.objects.filter(new=sentence_id).latest("pk")
@@ -137,6 +149,13 @@ def heirs(repair: Repair) -> set[int]:
         found |= newest
         newest = set(Repair.objects.filter(old__in=newest, new__isnull=False).values_list("new", flat=True)) - found
     return found
+
+
+def _lines(text: str) -> list[str]:
+    lines = [line.strip() for line in typed_text(text).split("\n") if line.strip()]
+    if not 0 < len(lines) <= MOST_PARTS:
+        raise Refusal(_("Give 1 to {limit} lines. To drop the sentence, exclude it instead.", limit=MOST_PARTS))
+    return lines
 
 
 def _lock(project: Project, sentence_id: int) -> tuple[Document, list[SentenceState], int]:

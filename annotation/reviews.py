@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from annotation import answers, gate, states
-from annotation.models import Annotation, Gold, Kind
+from annotation.models import Annotation, Gold, Kind, Status
 from corpus.language import _
 from corpus.models import Project, User
 from corpus.records import Answer
@@ -34,9 +34,11 @@ def last_of(history: Sequence[answers.Entry], kind: Kind, author: User | None = 
 def reviewed_before(project: Project, user: User, sentence_id: int) -> int | None:
     """The sentence that the person reviewed before this one, or last of all. Before their first is that one again."""
     own = Annotation.unfiltered.filter(author=user, kind=Kind.REVIEW, parent=None)
-    firsts = own.filter(Exists(gate.sentences(project).filter(pk=OuterRef("sentence")))).order_by("pk")
-    this = firsts.filter(sentence=sentence_id).first()
-    earlier = (firsts.filter(pk__lt=this.pk) if this else firsts).last() or this
+    # By time, since the fix of a slip gives an old review a new id.
+    firsts = own.filter(Exists(gate.sentences(project).filter(pk=OuterRef("sentence")))).order_by("created_at", "pk")
+    if this := firsts.filter(sentence=sentence_id).first():
+        firsts = firsts.filter(Q(created_at__lt=this.created_at) | Q(created_at=this.created_at, pk__lt=this.pk))
+    earlier = firsts.last() or this
     return earlier.sentence_id if earlier else None
 
 
@@ -73,7 +75,7 @@ def save_review(
             raise Conflict(_("This sentence is excluded, so your answer was not saved."))
         if last_of(history, Kind.VERDICT):
             raise Conflict(_("This sentence has a ruling, so your answer was not saved. Use Discuss to reopen it."))
-        if state.final_id and Gold.objects.filter(pk=state.pk).exists():
+        if state.status != Status.OPEN and Gold.objects.filter(pk=state.pk).exists():
             raise Conflict(
                 _("A senior has made this sentence gold, so your answer was not saved. Use Discuss to change it.")
             )

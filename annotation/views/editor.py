@@ -162,11 +162,16 @@ def _act(request: ProjectRequest, screen: Screen, answer: Answer) -> str:
 
 def refused(request: ProjectRequest, screen: Screen, typed: Answer, refusal: Refusal) -> HttpResponse:
     """The same page again, with the reason and with what was typed."""
-    if why := forms.why_gone(request, screen.sentence_id):
-        response = next_page(request, gone=why)
+    if not (why := forms.why_gone(request, screen.sentence_id)):
+        state = forms.state_or_404(request, screen.sentence_id)
+        response = editor_page(request, queue.Task(state, None), typed, screen, error=refusal)
+    elif (slip := repairing.after_slip(request, screen.sentence_id, typed)) and (
+        task := task_for(request.user, slip[0])
+    ):
+        why = _("Not saved yet: a slip in this sentence has been fixed meanwhile. Check your answer, and save again.")
+        response = editor_page(request, task, gone=why, carried=slip[1])
     else:
-        task = queue.Task(forms.state_or_404(request, screen.sentence_id), None)
-        response = editor_page(request, task, typed, screen, error=refusal)
+        response = next_page(request, gone=why)
     response.status_code = refusal.http_status
     return response
 

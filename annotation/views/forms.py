@@ -42,7 +42,9 @@ def why_gone(request: ProjectRequest, pk: int) -> str:
     except Http404:
         if not repairs.is_replaced(request.project, pk):
             return _("This sentence has been erased, so your answer was not saved.")
-        typed = filter(None, (request.POST.get(name, "").strip() for name in ("written_text", "why", "comment")))
+        typed = [text for name in ("written_text", "why", "comment") if (text := request.POST.get(name, "").strip())]
+        if not typed or request.POST.get("action") == "exclude":
+            return _("This sentence has been replaced meanwhile, so that was not done.")
         replaced = _("This sentence has been replaced, so your answer was not saved.")
         return _("{reason} You wrote: {text}", reason=replaced, text=" · ".join(typed)[:MAX_SENTENCE])
     return ""

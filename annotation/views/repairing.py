@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from django.db import transaction
 from django.urls import reverse
 
 from annotation import answers, gate, openings, queue, repairs
@@ -13,8 +12,8 @@ from annotation.views import forms
 from corpus.access import ProjectRequest
 from corpus.language import _
 from corpus.models import Sentence
-from corpus.records import Answer, typed_text
-from corpus.refusal import Conflict, Refusal
+from corpus.records import MAX_SENTENCE, Answer, typed_text
+from corpus.refusal import Conflict
 
 ACTIONS = ("repair", "merge-previous", "merge-next")
 
@@ -26,11 +25,7 @@ def repair(request: ProjectRequest, pk: int) -> Sentence:
     text, speaker = _posted(request, sentence)
     if action == "repair":
         return repairs.correct(project, user, pk, text, speaker)
-    if len(_new_texts(request, sentence)) > 1:
-        raise Refusal(_("A sentence cannot be split and merged at once. Remove the line break, or press Repair."))
-    with transaction.atomic():
-        corrected = repairs.correct(project, user, pk, text, speaker)
-        return repairs.merge(project, user, corrected.pk, with_next=action == "merge-next")
+    return repairs.merge(project, user, pk, action == "merge-next", text, speaker)
 
 
 def outcome(old: Sentence, first: Sentence) -> str:
@@ -54,7 +49,7 @@ def repair_in_editor(request: ProjectRequest, pk: int, typed: Answer) -> tuple[s
 
     first = repair(request, pk)
     done = outcome(old, first)
-    fields = {name: request.POST.get(name, "") for name in ("comment", "flag_reason") if request.POST.get("comment")}
+    fields = _comment_fields(request)
     if not (is_unsaved or fields):
         return done, first.pk, []
     parts = carried(sources, texts if len(texts) > 1 else [first.spoken_text])
@@ -64,6 +59,21 @@ def repair_in_editor(request: ProjectRequest, pk: int, typed: Answer) -> tuple[s
         if (heir := _state_at(request, first, position))
     ]
     return done, first.pk, copies
+
+
+def after_slip(request: ProjectRequest, pk: int, typed: Answer) -> tuple[SentenceState, list[dict[str, Any]]] | None:
+    """For an answer that came after someone had fixed a slip: the corrected sentence, and the answer as unsaved work
+    for it."""
+    if request.POST.get("action", "save") not in ("save", "flag") or len(typed.written_text) > MAX_SENTENCE:
+        return None
+    if not (found := repairs.carried_past_slip(request.project, pk, typed)):
+        return None
+    heir, answer = found
+    return heir, [_browser_copy(request, heir, answer, _comment_fields(request))]
+
+
+def _comment_fields(request: ProjectRequest) -> dict[str, str]:
+    return {name: request.POST.get(name, "") for name in ("comment", "flag_reason") if request.POST.get("comment")}
 
 
 def _state(request: ProjectRequest, pk: int) -> SentenceState:

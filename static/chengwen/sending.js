@@ -88,6 +88,7 @@ async function exchange(form, submitter) {
     return true;
   }
   if (text && [400, 409].includes(response.status) && !reply.querySelector("main")) {
+    if (reply.getElementById("carried")) keepAfterRepair(form, reply);
     show(reply.childNodes);
     return false;
   }
