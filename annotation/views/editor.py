@@ -39,9 +39,11 @@ def revisit(request: ProjectRequest, pk: int) -> HttpResponse:
     """A ticket lets a person back to a sentence that they once had open, such as to save what they typed there."""
     has_ticket = "ticket" in request.GET and forms.screen_of(request, PURPOSE).sentence_id == pk
     if repairs.is_replaced(request.project, pk):
-        if has_ticket:
-            return next_page(request, gone=_("This sentence has been replaced meanwhile."))
-        return redirect("sentence", request.project.name, pk)
+        if not has_ticket:
+            return redirect("sentence", request.project.name, pk)
+        heir = gate.sentences(request.project).filter(pk=repairs.successor(request.project, pk) or 0).first()
+        why, task = _("This sentence has been replaced meanwhile."), heir and task_for(request.user, heir)
+        return editor_page(request, task, gone=why) if task else next_page(request, gone=why)
     state = forms.state_or_404(request, pk)
     if has_ticket:
         return editor_page(request, queue.Task(state, None), seen=forms.screen_of(request, PURPOSE))

@@ -63,8 +63,9 @@ def repair_in_editor(request: ProjectRequest, pk: int, typed: Answer) -> tuple[s
 
 def after_slip(request: ProjectRequest, pk: int, typed: Answer) -> tuple[SentenceState, list[dict[str, Any]]] | None:
     """For an answer that came after someone had fixed a slip: the corrected sentence, and the answer as unsaved work
-    for it."""
-    if request.POST.get("action", "save") not in ("save", "flag") or len(typed.written_text) > MAX_SENTENCE:
+    for it. Only the editor's script can take that up."""
+    is_answer = request.POST.get("action", "save") in ("save", "flag") and len(typed.written_text) <= MAX_SENTENCE
+    if not is_answer or "HX-Request" not in request.headers:
         return None
     if not (found := repairs.carried_past_slip(request.project, pk, typed)):
         return None

@@ -145,6 +145,7 @@ def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None =
     context = forms.answer_form(request, state, screen, start, draft) | {
         "unsaved": bool(restored) or request.POST.get("action") == "rule",
         "events": events,
+        "replaced": [old for _time, kind, thing, _person in events if kind == "repair" for old in thing[1]],
         "flag": flag,
         "gold": Gold.objects.filter(pk=state.pk).first(),
         "error": error,

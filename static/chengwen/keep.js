@@ -117,17 +117,21 @@ export function restore(form) {
   return true;
 }
 
-/** Swaps a listed copy with what is in the form. Labels and panels fit only the sentence that they were made for. */
+/** Swaps a listed copy with what is in the form. Labels and panels fit only the sentence that they were made for,
+ * so another sentence's copy stays on the list if it has any. */
 function use(form, key, copy) {
   const content = contentFor(form, copy);
+  const fits = copies.isCopyOf(form.dataset.keep, key);
   setAside(form);
-  if (copies.isCopyOf(form.dataset.keep, key)) {
+  // A box that is out of sight takes no text.
+  form.closest("details")?.setAttribute("open", "");
+  if (fits) {
     writeTags(form, content.tags);
     fillFields(form, content.fields);
   }
   changeText(form, content.text);
   form.dispatchEvent(new Event("input", { bubbles: true }));
-  copies.remove(key);
+  if (fits || !(content.tags.length || Object.keys(content.fields).length)) copies.remove(key);
   showStrays(form);
 }
 
@@ -137,7 +141,7 @@ export function showStrays(form) {
   if (!shelf) return;
   shelf.replaceChildren();
   const listed = new Set();
-  for (const key of copies.keysFrom(shelf.dataset.shelf)) {
+  for (const key of copies.keysFrom(shelf.dataset.shelf).sort()) {
     const copy = copies.read(key);
     const sentence = parseInt(key.slice(shelf.dataset.shelf.length));
     const name = shelf.dataset.shelf + sentence;
@@ -175,7 +179,8 @@ export function keepPlainFields() {
   sessionStorage.removeItem("sent");
   for (const field of document.querySelectorAll("[data-keep-text]")) {
     const name = field.dataset.keepText;
-    const [key] = copies.returningKeys(name);
+    const formerNames = field.dataset.formerly?.match(/\S+/g) ?? [];
+    const [key] = [name, ...formerNames].flatMap(copies.returningKeys);
     const { form } = field;
     const keepText = () => (field.value ? copies.write(form.copyKey, { content: field.value }) : copies.remove(form.copyKey));
     form.copyKey = copies.takeOver(name, key);

@@ -5,7 +5,7 @@ import pytest
 from annotation import discussion, gold, repairs, reviews
 from corpus.refusal import Conflict, Refusal
 from tests.annotation.test_unsaved_work import REVIEW, carried, post, spoken
-from tests.scenes import add_texts, fresh, review, screen, states, words
+from tests.scenes import add_texts, field, fresh, review, screen, states, words
 
 SENTENCES = "/projects/talks/sentences/"
 
@@ -34,6 +34,23 @@ def test_a_slip_keeps_the_order_in_which_back_goes(project, reviewer, senior):
     repairs.correct(project, senior, states(project)[0].pk, "我干活。", "")
     one, two, three = (state.pk for state in states(project))
     assert [reviews.reviewed_before(project, reviewer, pk) for pk in (0, three, two, one)] == [three, two, one, one]
+
+
+def test_back_opens_the_sentence_that_a_slip_fix_has_made(project, reviewer, senior, signed_in):
+    old, _second = add_texts(project, "我千活。", "他来了。")
+    client = signed_in(reviewer)
+    page = client.get(REVIEW)
+    post(client, page, written_text="我在千活。")
+    repairs.correct(project, senior, old.pk, "我干活。", "")
+    assert "我在干活。</textarea>" in client.get(f"{REVIEW}{old.pk}/", {"ticket": field(page, "ticket")}).text
+
+
+def test_a_split_keeps_a_label_that_came_with_no_edit(project, reviewer, signed_in):
+    add_texts(project, "我来了。他走了。")
+    client = signed_in(reviewer)
+    typed = {"written_text": "我来了。他走了。", "label": "2", "note:2": "拿不准"}
+    reply = post(client, client.get(REVIEW), action="repair", spoken_text="我来了。\n他走了。", **typed)
+    assert [copy["tags"] for copy in carried(reply)] == [[["2", "拿不准"]], []]
 
 
 def test_a_merge_with_a_correction_says_that_gold_has_ended(project, reviewer, senior, signed_in):

@@ -146,6 +146,37 @@ def test_what_was_typed_for_a_withheld_sentence_goes_and_a_refusal_gives_its_rea
     expect(page.locator("#found")).to_contain_text("第3句")
 
 
+def test_a_slip_fix_on_the_sentence_page_drops_nobodys_unsaved_work(site, editor, new_page, sign_in):
+    page = editor([{"document": "a", "text": "嗯我千活。"}])
+    site.add_user("sen", "--project", "p", "--role", "senior")
+    senior = sign_in(new_page(), "sen", page.get_by_role("link", name="History").get_attribute("href"))
+
+    def repair(text):
+        senior.get_by_text("Repair the transcript").click()
+        senior.fill("[name=spoken_text]", text)
+        senior.locator("[value=repair]").click()
+        expect(senior.locator(".card.open")).to_contain_text(text)
+
+    page.fill(BOX, "我在千活。")
+    press(page, "Alt+4")
+    senior.fill("[name=comment]", "写了一半")
+    repair("嗯我干活。")
+    expect(senior.locator("[name=comment]")).to_have_value("写了一半")
+    save(page)
+    expect(page.locator(BOX)).to_have_value("我在干活。")
+    assert chosen(page) == ["4"] and not page.locator(STRAYS).count()
+    save(page)
+    expect(page.locator(".done")).to_contain_text("Saved")
+
+    senior.reload()
+    senior.get_by_text("Your ruling").click()
+    senior.fill(BOX, "裁定。")
+    repair("嗯我干事。")
+    senior.get_by_role("button", name="Put it in the box").click()
+    expect(senior.locator(BOX)).to_have_value("裁定。")
+    expect(senior.locator(STRAYS)).to_contain_text(["Constituent redundancy"])
+
+
 # The second press carries its own time, so the test does not depend on the machine's speed.
 PRESS_TWICE = """async ({ gap, typed, holdsCtrl }) => {
   const start = performance.now();
