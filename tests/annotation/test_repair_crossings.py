@@ -3,7 +3,7 @@
 import pytest
 
 from annotation import discussion, gold, repairs, reviews
-from corpus.refusal import Conflict, Refusal
+from corpus.refusal import Conflict
 from tests.annotation.test_unsaved_work import REVIEW, carried, post, spoken
 from tests.scenes import add_texts, field, fresh, review, screen, states, words
 
