@@ -120,7 +120,7 @@ def outcome(sentence_id: int) -> str:
     """What the repair that has just made this sentence did to the work on the old ones, in words."""
     repair = Repair.objects.filter(new=sentence_id).latest("pk")
     if repair.kept_answers:
-        return _("Repaired. The answers are corrected too, and still count.")
+        return _("Repaired. The answers are corrected too, and are kept.")
     old = repair.old.all()
     if Gold.objects.filter(sentence__in=old).exists():
         return _("Repaired. It returns for review, and is no longer gold.")
@@ -191,6 +191,11 @@ def _replace(
     if ruled and not has_role(user, project, Role.SENIOR):
         raise Refusal(_("Only a senior can repair a sentence that is in discussion or has a ruling."))
     starts, work = [_starting_point(state) for state in old], slips.work_to_keep(project, old, texts)
+    decided = [state.pk for state in old if state.status != Status.OPEN and not work]
+    if Fill.objects.filter(state__in=decided).exclude(user=user).exists() and not has_role(user, project, Role.SENIOR):
+        raise Refusal(
+            _("This repair would undo a colleague's finished review, so only a senior can make it. Use Discuss.")
+        )
     first, last = old[0].sentence, old[-1].sentence
     new = [
         Sentence(

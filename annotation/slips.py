@@ -27,8 +27,9 @@ def work_to_keep(project: Project, old: Sequence[SentenceState], texts: Sequence
         return None
     (state,) = old
     history = states.history_of(state.pk, project.scheme)
-    judged = [entry for entry in states.standing(state, history) if entry[0].kind not in (Kind.DRAFT, Kind.PRACTICE)]
-    latest = {(row.kind, row.author_id): answer for row, answer in judged}.values()
+    judged = [entry for entry in history if entry[0].kind not in (Kind.DRAFT, Kind.PRACTICE)]
+    # After Reopen none may stand, but agreement still counts the earlier ones.
+    latest = {(row.kind, row.author_id): answer for row, answer in states.standing(state, judged) or judged}.values()
     if latest and all(carrying.corrected(state.sentence.spoken_text, texts[0], a.written_text)[1] for a in latest):
         return Work(state, history, list(state.fills.all()), list(state.skips.all()))
     return None

@@ -58,7 +58,7 @@ def test_a_slip_voids_nobodys_review_and_keeps_gold_an_example_and_agreement(
     page = signed_in(senior).post(
         f"{HOME}/sentences/{old.pk}/", {"action": "repair", "spoken_text": "嗯我在地里干活。"}, follow=True
     )
-    assert "The answers are corrected too, and still count." in page.text and words(page).count("kai · review") == 1
+    assert "The answers are corrected too, and are kept." in page.text and words(page).count("kai · review") == 1
     (new,) = states(project)
     assert (new.status, new.final.written_text, new.final.author, new.final.outcome) == (
         "final",
@@ -198,3 +198,22 @@ def test_a_count_that_opens_an_empty_page_says_who_it_waits_for(project, reviewe
     work(project, reviewer, lambda state: answer("甲"))
     work(project, senior, lambda state: answer("乙"))
     assert "Waiting for another senior: 1." in words(signed_in(senior).get(reverse("adjudicate", args=["talks"])))
+
+
+def test_a_slip_in_a_reopened_sentence_keeps_its_agreement(project, reviewer, colleague, senior, lead):
+    set_process(project, overlap=100, blind=0)
+    (old,) = add_rows(project, SLIP)
+    for user in (reviewer, colleague):
+        work(project, user, lambda _state: answer("我在地里千活。", 4))
+    process.reopen(project, lead, [old.sentence.document_id])
+    repairs.correct(project, senior, old.pk, "嗯我在地里干活。", "")
+    assert states(project)[0].status == "open" and [len(item.ratings) for item in items_of(project)] == [2]
+
+
+def test_only_a_senior_splits_a_colleagues_final(project, reviewer, colleague, senior):
+    (old,) = add_rows(project, SLIP)
+    work(project, colleague, lambda _state: answer("我在地里千活。", 4))
+    with pytest.raises(Refusal, match="undo a colleague's finished review"):
+        repairs.correct(project, reviewer, old.pk, "嗯我在地里。\n千活。", "")
+    repairs.correct(project, senior, old.pk, "嗯我在地里。\n千活。", "")
+    assert [state.status for state in states(project)] == ["open"] * 2

@@ -135,7 +135,8 @@ def test_an_upload_is_previewed_and_stored_only_when_confirmed(project, lead, si
     assert "那年我十七，进了厂。" in preview and "空.srt The file is empty." in preview
     assert not Sentence.unfiltered.exists()
     reports = [words(client.post(address, follow=True)) for _twice in range(2)]
-    assert reports[0] == reports[1] and "访谈.srt SRT · 1 sentence" in reports[0]
+    assert all("访谈.srt SRT · 1 sentence" in report for report in reports)
+    assert ["imported already" in report for report in reports] == [False, True]
     assert (Sentence.unfiltered.count(), UploadedFile.objects.count()) == (1, 0)
 
 

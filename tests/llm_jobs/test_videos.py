@@ -219,8 +219,8 @@ def test_a_correction_after_the_import_repairs_the_sentence_and_keeps_its_review
     assert segmenting.waiting(Job(project=project)).count() == 1
     review(project, reviewer, states(project)[0], "我在乡下种了三亩地。")
     assert correct("种了三亩地", "种了五亩地") == ["我住在乡下，种了五亩地。"]
-    assert states(project)[0].status == "open"
-    assert Annotation.unfiltered.get(author=reviewer).sentence.spoken_text == "我住在乡下，种了三亩地。"
+    assert states(project)[0].final.written_text == "我在乡下种了五亩地。"
+    assert Annotation.unfiltered.filter(author=reviewer).earliest("pk").written_text == "我在乡下种了三亩地。"
     assert correct("种了五亩地", "") == ["我住在乡下。"] and states(project)[0].sentence.end_ms < 2200
     erase(Document.objects.get(), None)
     assert not VideoLine.objects.exists() and not Sentence.unfiltered.exists() and stored_files() == []
