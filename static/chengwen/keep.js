@@ -182,9 +182,11 @@ export function keepPlainFields() {
     const formerNames = field.dataset.formerly?.match(/\S+/g) ?? [];
     const [key] = [name, ...formerNames].flatMap(copies.returningKeys);
     const { form } = field;
-    const keepText = () => (field.value ? copies.write(form.copyKey, { content: field.value }) : copies.remove(form.copyKey));
+    const start = field.dataset.start ?? "";
+    const keepText = () => (field.value !== start ? copies.write(form.copyKey, { content: field.value }) : copies.remove(form.copyKey));
     form.copyKey = copies.takeOver(name, key);
-    if (key) field.value ||= copies.read(key).content;
+    if (key && field.value === start) field.value = copies.read(key).content;
+    if (field.value !== start) field.closest("details")?.setAttribute("open", "");
     keepText();
     field.addEventListener("input", keepText);
   }

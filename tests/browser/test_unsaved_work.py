@@ -214,3 +214,23 @@ def test_a_double_press_saves_once_an_edited_sentence_waits_its_turn_and_enter_a
     expect(page.locator("#position")).to_have_text("5 / 8")
     expect(page.locator(".where .done")).to_contain_text("Saved")
     assert [final[0] for final in finals(site) if final] == ["a第1句。", "a第2句。", "a第3句。", "a第4句。改"]
+
+
+def test_one_form_of_the_sentence_page_keeps_what_is_typed_in_the_others(site, editor, new_page, sign_in):
+    page = editor([{"document": "a", "text": text} for text in ("嗯我干活。", "再见。")])
+    site.add_user("sen", "--project", "p", "--role", "senior")
+    address = page.get_by_role("link", name="History").get_attribute("href")
+    page.fill(BOX, "我干活。")
+    press(page, "Alt+4")
+    save(page)
+    expect(page.locator(".done")).to_contain_text("Saved")
+    senior = sign_in(new_page(), "sen", address)
+    senior.get_by_text("Repair the transcript").click()
+    typed = {"spoken_text": "嗯我干农活。", "example_reason": "删去语气词"}
+    for name, text in (typed | {"explanation": "留意句首"}).items():
+        senior.fill(f"[name={name}]", text)
+    senior.get_by_role("button", name="Make it gold").click()
+    expect(senior.get_by_role("button", name="No longer gold")).to_be_visible()
+    for name, text in typed.items():
+        expect(senior.locator(f"[name={name}]")).to_have_value(text)
+    expect(senior.locator("[name=spoken_text]")).to_be_visible()
