@@ -37,6 +37,7 @@ class Reach:
 
     documents: list[Document]
     copies: dict[Document, list[int]]  # the sentences of other documents that copy them
+    whole_copies: dict[Document, list[int]]  # those of `documents` that go only because each sentence is a copy
     releases: list[Release]
 
     @property
@@ -64,10 +65,11 @@ def reach_of(document: Document) -> Reach:
     for ids in in_batches(copies.outside_of(project, [one.pk for one in documents])):
         for sentence in Sentence.unfiltered.filter(pk__in=ids).select_related("document__batch"):
             copied.setdefault(sentence.document, []).append(sentence.pk)
-    documents += (other for other, sentences in copied.items() if len(sentences) == other.size)
-    copied = {other: sentences for other, sentences in copied.items() if other not in documents}
+    whole = {other: sentences for other, sentences in copied.items() if len(sentences) == other.size}
+    documents += whole
+    copied = {other: sentences for other, sentences in copied.items() if other not in whole}
     kept = project.releases.filter(published=True, erased=False).order_by("pk")
-    return Reach(documents, copied, [release for release in kept if _holds(release, documents, copied)])
+    return Reach(documents, copied, whole, [release for release in kept if _holds(release, documents, copied)])
 
 
 def _holds(release: Release, documents: Sequence[Document], copied: dict[Document, list[int]]) -> bool:

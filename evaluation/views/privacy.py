@@ -101,19 +101,20 @@ def erase(request: ProjectRequest, pk: int) -> HttpResponse:
         return redirect("erased", project.name)
     document = get_object_or_404(Document.objects.of(project), pk=pk)
     reach, ticked = erasure.reach_of(document), request.POST.getlist("spare")
+    copied = reach.whole_copies | reach.copies
     if request.method == "POST":
         if request.POST.get("name", "").split() != document.name.split():
             error = _("That is not the document's name, so nothing was erased.")
         elif request.POST.get("reach", reach.key) != reach.key:
             error = _("What would be erased has changed since you opened this page, so nothing was. Read it again.")
         else:
-            spared = [pk for other, own in reach.copies.items() if str(other.pk) in ticked for pk in own]
+            spared = [pk for other, own in copied.items() if str(other.pk) in ticked for pk in own]
             erasure.erase(document, request.user, spared)
             return redirect("erased", project.name)
     context = {
         "document": document,
         "reach": reach,
-        "copies": [(one, len(own), erasure.samples(own), str(one.pk) in ticked) for one, own in reach.copies.items()],
+        "copies": [(one, len(own), erasure.samples(own), str(one.pk) in ticked) for one, own in copied.items()],
         "holders": holders.of(project, reach.holding, reach.imported_at),
         "upgrade_copies": holders.upgrade_copies(),
         "error": error,

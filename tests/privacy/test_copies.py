@@ -142,6 +142,19 @@ def test_an_admin_can_keep_what_only_looks_like_a_copy(project, admin, signed_in
     assert not hidden(project)
 
 
+@pytest.mark.parametrize("kept", [True, False])
+def test_an_admin_can_keep_a_document_that_has_only_shared_sentences(project, admin, signed_in, kept):
+    song = "月亮爬上了东边的那道山梁梁。"
+    add(project, "甲", [*MINE, *FERRY, song]), add(project, "歌", [song])
+    client, address = signed_in(admin), f"{HOME}/documents/{document('甲').pk}/erase/"
+    page = client.get(address)
+    assert f"歌 : 1 sentence, which is the whole document {song}" in words(page)
+    client.post(address, {"name": "甲", "reach": field(page, "reach"), "spare": [field(page, "spare")] * kept})
+    assert [state.sentence.spoken_text for state in states(project)] == [song] * kept
+    assert [(one.name, one.consent) for one in Document.objects.all()] == [("歌", "")] * kept
+    assert not hidden(project)
+
+
 @pytest.mark.parametrize("marked_first", [True, False])
 @pytest.mark.parametrize(
     "copy", [["我弟弟呃在劳改农场待过七年。"], ["那时候家里出了事。", f"{SECRET}。"]], ids=["a filler", "split"]
