@@ -47,8 +47,10 @@ def invite(request: ProjectRequest) -> HttpResponse:
 @require_POST
 @project_view(Role.LEAD)
 def withdraw_invitation(request: ProjectRequest, pk: int) -> HttpResponse:
-    request.project.links.filter(kind=Link.Kind.INVITATION, pk=pk).delete()
-    messages.success(request, _("The invitation is withdrawn."))
+    if request.project.links.filter(kind=Link.Kind.INVITATION, pk=pk).delete()[0]:
+        messages.success(request, _("The invitation is withdrawn."))
+    else:
+        messages.info(request, _("That invitation had been used or withdrawn already. Check below who has joined."))
     return redirect("members", request.project.name)
 
 
@@ -72,7 +74,11 @@ def change_role(request: ProjectRequest, pk: int) -> HttpResponse:
 @require_POST
 @project_view(Role.LEAD)
 def reset_password(request: ProjectRequest, pk: int) -> HttpResponse:
-    user = get_object_or_404(request.project.members, pk=pk, removed=False).user
+    member = get_object_or_404(request.project.members, pk=pk)
+    user = member.user
+    if member.removed:
+        messages.info(request, _("{name} is removed. All their work stays.", name=user))
+        return redirect("members", request.project.name)
     if not accounts.may_reset(request.user, user):
         messages.error(request, _("{name} has roles beyond your own projects, so ask an admin.", name=user))
         return redirect("members", request.project.name)

@@ -131,3 +131,17 @@ def test_only_the_right_password_learns_that_a_member_was_removed(reviewer, visi
     assert "You have been removed" in words(right) and "is wrong" not in words(right)
     assert "is wrong" in words(wrong) and "removed" not in words(wrong)
     assert visitor.get("/").status_code == 302
+
+
+def test_an_old_people_page_is_told_who_has_joined_or_left(project, lead, signed_in, visitor):
+    client, people = signed_in(lead), "/projects/talks/members"
+    link = invite(client)
+    withdraw = f"{people}/invitations/{Link.objects.get().pk}/withdraw/"
+    visitor.post(link, {"username": "小王", **NEW})
+    said = words(client.post(withdraw, follow=True))
+    assert "had been used or withdrawn already" in said and "is withdrawn" not in said
+
+    member = project.members.get(user__username="小王")
+    process.remove_member(member)
+    assert "小王 is removed" in words(client.post(f"{people}/{member.pk}/reset/", follow=True))
+    assert not Link.objects.exists()
