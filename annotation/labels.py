@@ -34,7 +34,7 @@ def save(project: Project, pk: int | None, fields: Mapping[str, str]) -> None:
         spec = schemes.read_label({name: fields.get(name, "") for name in FIELDS})
         schemes.check_labels([replace(label, parent="") for label in (*others, spec)])
         if project.labels.filter(code=spec.code).exclude(pk=pk or 0).exists():
-            raise Refusal(_("Label {code} repeats another label's code or name.", code=spec.code))
+            raise Refusal(_("A merged label still has the code {code}. Choose another.", code=spec.code))
         values = {name: value for name, value in asdict(spec).items() if name in FIELDS}
         if not project.labels.filter(pk=pk or 0).update(**values):
             parent = next(

@@ -20,6 +20,14 @@ from corpus.views.fields import whole_number
 
 # What Details shows as the consent where it was withdrawn for another document, so that its own can be withdrawn too.
 INHERITED = "inherited"
+EDIT_NAMES = {
+    "delete": gettext_lazy("a deletion"),
+    "insert": gettext_lazy("an insertion"),
+    "move": gettext_lazy("a move"),
+    "replace": gettext_lazy("a replacement"),
+    "filler": gettext_lazy("a deleted filler"),
+    "repeat": gettext_lazy("a deleted repetition"),
+}
 
 
 def _percentage(label: Any, required: bool = True) -> forms.IntegerField:
@@ -54,7 +62,9 @@ class LabelForm(SettingsForm):
     name_zh = TextField(label=gettext_lazy("Chinese name"), widget=forms.TextInput({"size": 12}))
     name_en = TextField(label=gettext_lazy("English name"))
     edit = forms.ChoiceField(
-        label=gettext_lazy("Suggested by"), required=False, choices=[(edit, edit) for edit in ("", *EDITS)]
+        label=gettext_lazy("Suggested by"),
+        required=False,
+        choices=[("", ""), *((edit, EDIT_NAMES[edit]) for edit in EDITS)],
     )
     definition_zh = TextField(label=gettext_lazy("Chinese definition"))
     definition_en = TextField(label=gettext_lazy("English definition"))

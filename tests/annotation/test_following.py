@@ -121,6 +121,8 @@ def test_merging_two_labels_keeps_both_notes(project, reviewer, signed_in):
     review(project, reviewer, state, "好。", Tag("1", note="缺主语"), Tag("4", note="有嗯"))
     labels.merge(project, project.scheme.by_code["1"].id, project.scheme.by_code["4"].id)
     assert "缺主语；有嗯" in signed_in(reviewer).get(f"{HOME}/sentences/{state.pk}/").text
+    with pytest.raises(Refusal, match="A merged label still has the code 1"):
+        labels.save(project, None, {"code": "1", "name_zh": "新的"})
 
 
 def test_a_group_that_loses_its_labels_is_not_offered_as_one(span_project):
