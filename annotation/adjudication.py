@@ -99,8 +99,9 @@ def rule(
             raise Conflict(_("Someone has flagged this sentence meanwhile. Read why, and rule again."))
         if must_defer(project, user, history):
             raise Refusal(_("You reviewed this sentence, so another senior has to rule on it."))
-        if state.flag:
-            discussion.announce_ruling(project, state.flag, user, reason)
+        # A reason joins its discussion even if that was closed while it was typed.
+        if flag := state.flag or (state.sentence.flags.order_by("pk").last() if reason.strip() else None):
+            discussion.announce_ruling(project, flag, user, reason)
         history.append(new_entry(Kind.VERDICT, user, screen, answer, history, seconds))
         history[-1][0].all_right = all_right
         discussion.close_flag(state, user)

@@ -116,6 +116,8 @@ def cancel(job: Job) -> None:
 
 
 def resume(job: Job, in_command: bool = False) -> None:
+    if job.kind == Job.Kind.DRAFT:
+        check_wants_drafts(job.project)
     rows = Job.objects.filter(pk=job.pk, state__in=UNFINISHED)
     try:
         with transaction.atomic():

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.http import HttpResponse
 
-from annotation import adjudication, queue, reviews
+from annotation import adjudication, answers, queue, reviews
 from annotation.models import Kind, SentenceState
 from annotation.reviews import Screen
 from annotation.views import cards, forms
@@ -28,11 +28,21 @@ def second_round(request: ProjectRequest) -> HttpResponse:
                 adjudication.check(project, user, screen, questions, typed, forms.posted_seconds(request))
                 done = _("Saved")
         except Refusal as refusal:
-            return cards.refused(
-                _check_page(request, forms.state_or_404(request, screen.sentence_id), typed, error=refusal), refusal
-            )
+            return cards.refused(_refused_page(request, screen, typed, refusal), refusal)
     task = queue.next_task(project, user, second_round=True)
     return _check_page(request, task.state, done=done) if task else cards.none_left(request, "check", done=done)
+
+
+def _refused_page(request: ProjectRequest, screen: Screen, typed: Answer, refusal: Refusal) -> HttpResponse:
+    """If the review has changed, the page shows the new one: in the box, unless the checker has typed there."""
+    state = forms.state_or_404(request, screen.sentence_id)
+    history = cards.history(request, state)
+    review = reviews.last_of(history, Kind.REVIEW)
+    if review is None or review[0].pk == screen.parent_id:
+        return _check_page(request, state, typed, error=refusal)
+    untouched = any(row.pk == screen.parent_id and answers.identical(seen, typed) for row, seen in history)
+    (version,) = cards.side_by_side(state.sentence.spoken_text, [review])
+    return _check_page(request, state, None if untouched else typed, error=refusal, version=version)
 
 
 def _check_page(

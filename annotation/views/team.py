@@ -18,8 +18,14 @@ from corpus.views.fields import whole_number, whole_numbers
 @project_view(Role.LEAD)
 def settings(request: ProjectRequest) -> HttpResponse:
     form = ProcessForm(request.project, posted_in(request))
+    had_drafts = process.process_of(request.project).drafts
     if form.save():
-        messages.success(request, _("Saved. It applies to runs that nobody has begun."))
+        notes = [_("Saved. It applies to runs that nobody has begun.")]
+        if had_drafts and not process.process_of(request.project).drafts:
+            notes.append(
+                _("Drafts are hidden at once, in begun runs too. A running drafting job goes on until you pause it.")
+            )
+        messages.success(request, " ".join(notes))
         return redirect("process", request.project.name)
     share, people = process.overlap_of(form.process)
     form.fields["overlap"].widget.attrs["placeholder"] = share

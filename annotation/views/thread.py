@@ -98,10 +98,17 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
         case "exclude" | "example" | "gold" | "ungold" if request.role < Role.SENIOR:
             raise PermissionDenied
         case "example":
-            examples.add(project, user, state, request.POST.get("example_reason", ""))
+            example = examples.example_of(project, state)
+            examples.add(
+                project,
+                user,
+                state,
+                _explanation(request, state, "example_reason", example.reason if example else None),
+            )
             return _("The guideline now has this example.")
         case "gold":
-            gold.choose(project, user, state.pk, request.POST.get("explanation", ""))
+            stored = Gold.objects.filter(pk=state.pk).values_list("explanation", flat=True).first()
+            gold.choose(project, user, state.pk, _explanation(request, state, "explanation", stored))
             return _("Saved")
         case "ungold":
             Gold.objects.filter(pk=state.pk).delete()
@@ -116,6 +123,16 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
                 )
             return _("The sentence is back in the corpus.")
     raise BadRequest
+
+
+def _explanation(request: ProjectRequest, state: SentenceState, field: str, stored: str | None) -> str:
+    """What a senior says of the final, unless the final or a colleague's words on it have changed meanwhile."""
+    fields, typed = request.POST, request.POST.get(field, "")
+    if whole_number(fields, "shown_final") not in (0, state.final_id):
+        raise Conflict(_("The final has changed since you opened this page. Read it, and save again."))
+    if stored and stored.split() not in (fields.get("shown_text", stored).split(), typed.split()):
+        raise Conflict(_("A colleague has explained it meanwhile, so nothing was saved: {text}", text=stored))
+    return typed
 
 
 def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None = None) -> HttpResponse:
