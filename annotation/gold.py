@@ -21,6 +21,12 @@ def choose(project: Project, user: User, sentence_id: int, explanation: str) -> 
         )
 
 
+def note_on_ruling(sentence_id: int) -> str:
+    """What to tell a senior who has just ruled on a gold sentence. Empty for any other."""
+    is_gold = Gold.objects.filter(pk=sentence_id).exists()
+    return _("Your ruling is the final, and the gold answer from now on.") if is_gold else ""
+
+
 def explanation_of(project: Project, state: SentenceState) -> str:
     explanation = Gold.objects.filter(pk=state.pk).values_list("explanation", flat=True).first()
     return gate.remark(project, explanation or "", state.sentence.spoken_text)

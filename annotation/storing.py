@@ -194,7 +194,7 @@ def _withhold(batch: Batch, pairs: Pairs, found: copies.Copies) -> int:
     for transcripts in in_batches(
         {row.transcript for row, _new in pairs if project.withheld_stamp or gate.is_withdrawn(row)}
     ):
-        own = gate.withdrawn_documents(project).filter(transcript__in=transcripts, consent_inherited=False)
+        own = consent.withdrawing(Document.objects.of(project).filter(transcript__in=transcripts))
         withdrawn |= {one.transcript: one for one in own}
     for document in withdrawn.values():
         consent.record(project, document, WITHDRAWN)

@@ -5,7 +5,7 @@
 - `personal_data`: what is masked for models and replaced in releases
 - `blindness`: colleagues' answers and drafts that a reviewer must not see yet
 
-The models that hold text have no `objects` manager. Theirs is named `unfiltered`, and tests/annotation/test_gate.py
+The models that hold text have no `objects` manager. Theirs is named `unfiltered`, and tests/privacy/test_gate.py
 lists the modules that may use it.
 """
 

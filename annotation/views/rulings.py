@@ -5,9 +5,9 @@ from typing import Any
 from django.core.exceptions import BadRequest
 from django.http import HttpResponse
 
-from annotation import adjudication, answers, discussion, gate, reviews, states
+from annotation import adjudication, answers, discussion, gate, gold, reviews, states
 from annotation.answers import Entry
-from annotation.models import Gold, Kind, SentenceState, Status
+from annotation.models import Kind, SentenceState, Status
 from annotation.reviews import Screen
 from annotation.views import cards, forms
 from corpus.access import ProjectRequest
@@ -71,9 +71,7 @@ def _rule(request: ProjectRequest, state: SentenceState, screen: Screen) -> str:
         raise BadRequest
     why, seconds = request.POST.get("why", ""), forms.posted_seconds(request)
     adjudication.rule(request.project, request.user, screen, answer, why, seconds, all_right=action == "tie")
-    if Gold.objects.filter(pk=state.pk).exists():
-        return _("Your ruling is the final, and the gold answer from now on.")
-    return _("Saved")
+    return gold.note_on_ruling(state.pk) or _("Saved")
 
 
 def _rivals(request: ProjectRequest, state: SentenceState) -> list[Entry]:

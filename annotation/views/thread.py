@@ -90,9 +90,7 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
                 raise PermissionDenied
             answer, reason = forms.posted_answer(request), request.POST.get("why", "")
             adjudication.rule(project, user, screen, answer, reason, forms.posted_seconds(request))
-            if Gold.objects.filter(pk=state.pk).exists():
-                return _("Your ruling is the final, and the gold answer from now on.")
-            return _("Your ruling is the final.")
+            return gold.note_on_ruling(state.pk) or _("Your ruling is the final.")
         case "sensitive" as reason:  # which every member may give
             return exclusions.in_words(exclusions.exclude(project, user, state.pk, reason))
         case "exclude" | "example" | "gold" | "ungold" if request.role < Role.SENIOR:
