@@ -51,7 +51,7 @@ def merge(
         if document.standalone or not 0 <= first < len(states) - 1:
             raise Refusal(_("There is no sentence on that side to merge with."))
         own, other = states[index].sentence, states[index + 1 if with_next else first].sentence
-        texts = [own.spoken_text] if text is None or typed_text(text) == own.spoken_text.strip() else _lines(text)
+        texts = [own.spoken_text] if text is None else new_texts(own, text)
         if len(texts) > 1:
             raise Refusal(_("A sentence cannot be split and merged at once. Remove the line break, or press Repair."))
         if other.speaker != (own.speaker if speaker in (None, own.speaker) else typed_text(speaker or "", MAX_NAME)):
@@ -107,10 +107,14 @@ def successor(project: Project, sentence_id: int) -> int | None:
     )
 
 
+def open_successor(project: Project, sentence_id: int) -> SentenceState | None:
+    """None also if it is withheld."""
+    return gate.sentences(project).filter(pk=successor(project, sentence_id) or 0).first()
+
+
 def carried_past_slip(project: Project, sentence_id: int, answer: Answer) -> tuple[SentenceState, Answer] | None:
     """If this sentence has been replaced for a slip alone: its successor, and the answer as it fits that one."""
-    heir = gate.sentences(project).filter(pk=successor(project, sentence_id) or 0).first()
-    if not heir:
+    if not (heir := open_successor(project, sentence_id)):
         return None
     old, new = Sentence.unfiltered.get(pk=sentence_id).spoken_text, heir.sentence.spoken_text
     return (heir, carried([(old, answer)], [new])[0]) if is_slip(old, new) else None
@@ -149,6 +153,11 @@ def heirs(repair: Repair) -> set[int]:
         found |= newest
         newest = set(Repair.objects.filter(old__in=newest, new__isnull=False).values_list("new", flat=True)) - found
     return found
+
+
+def new_texts(sentence: Sentence, text: str) -> list[str]:
+    """The sentences that this text would make of it."""
+    return [sentence.spoken_text] if typed_text(text) == sentence.spoken_text.strip() else _lines(text)
 
 
 def _lines(text: str) -> list[str]:

@@ -41,7 +41,7 @@ def revisit(request: ProjectRequest, pk: int) -> HttpResponse:
     if repairs.is_replaced(request.project, pk):
         if not has_ticket:
             return redirect("sentence", request.project.name, pk)
-        heir = gate.sentences(request.project).filter(pk=repairs.successor(request.project, pk) or 0).first()
+        heir = repairs.open_successor(request.project, pk)
         why, task = _("This sentence has been replaced meanwhile."), heir and task_for(request.user, heir)
         return editor_page(request, task, gone=why) if task else next_page(request, gone=why)
     state = forms.state_or_404(request, pk)

@@ -19,7 +19,7 @@ from corpus.access import ProjectRequest
 from corpus.context import Context
 from corpus.language import _
 from corpus.records import MAX_SENTENCE, Answer, Tag
-from corpus.refusal import Withheld
+from corpus.refusal import Conflict, Withheld
 from corpus.schemes import Scheme
 
 TAG = re.compile(r"(.*?)(?::(\d{1,9}):(\d{1,9}))?", re.DOTALL)
@@ -30,6 +30,13 @@ LONGEST_SITTING = 3600
 def state_or_404(request: ProjectRequest, pk: int) -> SentenceState:
     """Raises Withheld for one that this person may not read."""
     return gate.opened(request.project, request.user, request.role, pk)
+
+
+def state_or_conflict(request: ProjectRequest, pk: int) -> SentenceState:
+    """For a post, which is told why its sentence has gone."""
+    if why := why_gone(request, pk):
+        raise Conflict(why)
+    return state_or_404(request, pk)
 
 
 def why_gone(request: ProjectRequest, pk: int) -> str:

@@ -13,7 +13,6 @@ from corpus.access import ProjectRequest
 from corpus.language import _
 from corpus.models import Sentence
 from corpus.records import MAX_SENTENCE, Answer, typed_text
-from corpus.refusal import Conflict
 
 ACTIONS = ("repair", "merge-previous", "merge-next")
 
@@ -21,7 +20,7 @@ ACTIONS = ("repair", "merge-previous", "merge-next")
 def repair(request: ProjectRequest, pk: int) -> Sentence:
     """Carries out templates/review/repair.html, and returns the sentence that now stands in this one's place."""
     project, user, action = request.project, request.user, request.POST["action"]
-    sentence = _state(request, pk).sentence
+    sentence = forms.state_or_conflict(request, pk).sentence
     text, speaker = _posted(request, sentence)
     if action == "repair":
         return repairs.correct(project, user, pk, text, speaker)
@@ -36,8 +35,10 @@ def outcome(old: Sentence, first: Sentence) -> str:
 
 def repair_in_editor(request: ProjectRequest, pk: int, typed: Answer) -> tuple[str, int, list[dict[str, Any]]]:
     """What was done in words, the sentence to stay on, and the unsaved work for each sentence that was made."""
-    state, action = _state(request, pk), request.POST["action"]
-    old, texts = state.sentence, _new_texts(request, state.sentence)
+    state, action = forms.state_or_conflict(request, pk), request.POST["action"]
+    old = state.sentence
+    text, _speaker = _posted(request, old)
+    texts = repairs.new_texts(old, text)
     typed = replace(typed, written_text=typed_text(typed.written_text))
     start = replace(_opening(request, state).start, labelled=True)
     is_unsaved = bool(typed.written_text) and not answers.identical(typed, start)
@@ -77,25 +78,12 @@ def _comment_fields(request: ProjectRequest) -> dict[str, str]:
     return {name: request.POST.get(name, "") for name in ("comment", "flag_reason") if request.POST.get("comment")}
 
 
-def _state(request: ProjectRequest, pk: int) -> SentenceState:
-    if why := forms.why_gone(request, pk):
-        raise Conflict(why)
-    return forms.state_or_404(request, pk)
-
-
 def _posted(request: ProjectRequest, sentence: Sentence) -> tuple[str, str]:
     """The text and the speaker. A speaker that was left alone does not undo a colleague's change of it."""
     speaker = request.POST.get("speaker", sentence.speaker)
     if speaker == request.POST.get("shown_speaker"):
         speaker = sentence.speaker
     return request.POST.get("spoken_text", sentence.spoken_text), speaker
-
-
-def _new_texts(request: ProjectRequest, sentence: Sentence) -> list[str]:
-    text, _speaker = _posted(request, sentence)
-    if typed_text(text) == sentence.spoken_text.strip():
-        return [sentence.spoken_text]
-    return [line.strip() for line in typed_text(text).split("\n") if line.strip()]
 
 
 def _opening(request: ProjectRequest, state: SentenceState) -> openings.Opening:

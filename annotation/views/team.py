@@ -18,7 +18,7 @@ from corpus.views.fields import whole_number, whole_numbers
 @project_view(Role.LEAD)
 def settings(request: ProjectRequest) -> HttpResponse:
     form = ProcessForm(request.project, posted_in(request))
-    had_drafts = process.process_of(request.project).drafts
+    had_drafts = form.process.drafts
     if form.save():
         notes = [_("Saved. It applies to runs that nobody has begun.")]
         if had_drafts and not process.process_of(request.project).drafts:

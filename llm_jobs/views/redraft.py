@@ -6,7 +6,7 @@ from annotation.views import editor, forms
 from corpus.access import ProjectRequest, project_view
 from corpus.language import _
 from corpus.models import Role
-from corpus.refusal import Conflict, Refusal
+from corpus.refusal import Refusal
 from llm_jobs.redrafting import redraft
 
 
@@ -15,9 +15,7 @@ from llm_jobs.redrafting import redraft
 def draft_again(request: ProjectRequest) -> HttpResponse:
     screen = forms.screen_of(request, editor.PURPOSE)
     try:
-        if why := forms.why_gone(request, screen.sentence_id):
-            raise Conflict(why)
-        state = forms.state_or_404(request, screen.sentence_id)
+        state = forms.state_or_conflict(request, screen.sentence_id)
         redraft(request.project, request.user, state)
     except Refusal as refusal:
         return editor.refused(request, screen, forms.posted_answer(request), refusal)
