@@ -17,7 +17,7 @@ from corpus.records import Identifier, Record
 from corpus.redaction import Redactor
 from corpus.segmentation import segment
 
-# The rules were shaped on the first four. The others are held out.
+# The rules were shaped on the first four, and one rule on the last. The other two are held out.
 CORPORA = {
     "CS2W train": "cs2w/train.jsonl",
     "podcast-srt": "podcast-srt/*.srt",

@@ -9,10 +9,8 @@ from chengwen.upgrades import examples, interleaved, pseudonyms
 from corpus import about
 from corpus.batches import in_batches
 from corpus.language import some_of
-from corpus.likeness import anchor_of
 from corpus.models import Batch, Document, Project, Sentence
 from corpus.records import Record
-from corpus.script import comparable
 
 
 def upgrade(project: Project) -> list[str]:
@@ -49,10 +47,10 @@ def _read_documents(batch: Batch) -> None:
     for row in rows:
         current = row.sentences.filter(retired=False).order_by("position")
         said = list(current.values_list("pk", "spoken_text", "speaker", "given"))
-        _store_anchors([(anchor_of(comparable(text)), pk) for pk, text, _speaker, _given in said])
         sentences = [
             NewSentence(Record(text, id=given.get("id"), speaker=speaker)) for _pk, text, speaker, given in said
         ]
+        _store_anchors([(sentence.anchor, pk) for sentence, (pk, *_rest) in zip(sentences, said, strict=True)])
         records = [sentence.record for sentence in sentences]
         evidence.store(project, evidence.rows_of(row, [r.spoken_text for r in records], (r.speaker for r in records)))
         documents.append(NewDocument(row.name, row.family, row.numbered, row.about, [], sentences, new_transcript()))
