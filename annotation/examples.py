@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from django.db import transaction
 
 from annotation import answers, gate
+from annotation.explanations import Explanation
 from annotation.models import Comment, Example, SentenceState, Status
 from corpus import guidelines
 from corpus.language import _
@@ -22,7 +23,7 @@ def marker_of(example: Example) -> str:
     return f"[[example {example.pk}]]"
 
 
-def add(project: Project, user: User, state: SentenceState, reason: str) -> None:
+def add(project: Project, user: User, state: SentenceState, reason: Explanation) -> None:
     """Appends the sentence to the guideline. If it is there already, this gives it another reason."""
     with transaction.atomic():
         project.lock()
@@ -30,7 +31,8 @@ def add(project: Project, user: User, state: SentenceState, reason: str) -> None
         if final is None:
             raise Refusal(_("Only a final can be an example."))
         example = example_of(project, state) or Example(sentence_id=state.pk)
-        example.ruling_id, example.reason = final, " ".join(typed_text(reason).split())
+        reason.check_is_current(final, example.reason)
+        example.ruling_id, example.reason = final, " ".join(typed_text(reason.text).split())
         example.save()
         last = guidelines.current(project)
         if marker_of(example) not in last.text:

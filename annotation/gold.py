@@ -1,6 +1,7 @@
 """Gold sentences: finals that a senior holds up as right, for training reviewers and for spot checks."""
 
 from annotation import answers, gate, states
+from annotation.explanations import Explanation
 from annotation.models import Annotation, Gold, Kind, SentenceState, Status
 from annotation.models.work import States
 from annotation.process import process_of
@@ -12,12 +13,14 @@ from corpus.records import Answer, typed_text
 from corpus.refusal import Refusal
 
 
-def choose(project: Project, user: User, sentence_id: int, explanation: str) -> None:
+def choose(project: Project, user: User, sentence_id: int, explanation: Explanation) -> None:
     with states.changing(project, sentence_id) as (state, _history):
         if state.status != Status.FINAL:
             raise Refusal(_("Only a final can be gold."))
+        stored = Gold.objects.filter(pk=sentence_id).first()
+        explanation.check_is_current(state.final_id, stored.explanation if stored else "")
         Gold.objects.update_or_create(
-            pk=sentence_id, defaults={"chosen_by": user, "explanation": typed_text(explanation)}
+            pk=sentence_id, defaults={"chosen_by": user, "explanation": typed_text(explanation.text)}
         )
 
 

@@ -9,6 +9,7 @@ from datetime import timedelta
 from django.db.models import F
 
 from annotation import adjudication, answers, discussion, gold, process, queue, reviews
+from annotation.explanations import Explanation
 from annotation.models import Annotation, Kind, Process, SentenceState, Status
 from corpus import accounts, guidelines
 from corpus.context import Context
@@ -49,7 +50,7 @@ def simulate(project: Project) -> None:
         right = answers.answer_of(state.draft, project.scheme)
         adjudication.rule(project, people[-1], reviews.Screen(state.pk, state.draft_id), right)
     for state in list(decided.filter(status=Status.FINAL))[1:4]:
-        gold.choose(project, people[-1], state.pk, "（模拟）留意补上的成分，它们都能在上下文里找到。")
+        gold.choose(project, people[-1], state.pk, Explanation("（模拟）留意补上的成分，它们都能在上下文里找到。"))
     for state in list(decided.filter(status=Status.DISPUTED))[:2]:
         question = "（模拟）这里算不算成分缺失？@sample-admin @sample-senior"
         discussion.raise_flag(project, people[0], reviews.Screen(state.pk), question, reason="labels")

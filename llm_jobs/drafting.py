@@ -9,10 +9,11 @@ from functools import partial
 from django.db import transaction
 from django.db.models import F
 from django.db.models.functions import Greatest
+from django.utils import timezone
 
 from annotation import drafts, gate
 from annotation.drafts import Attempt
-from annotation.models import Status
+from annotation.models import Repair, Status
 from annotation.models.work import States
 from corpus.batches import in_batches
 from corpus.context import DEFAULT_MODE, Context
@@ -48,6 +49,16 @@ def remaining(job: Job) -> int:
 
 
 def run(job: Job, setup: Setup, carry_on: Callable[[], bool]) -> None:
+    """A repair replaces sentences under the job, which then goes over what is waiting once more."""
+    while True:
+        began = timezone.now()
+        _draft_waiting(job, setup, carry_on)
+        repaired = Repair.objects.filter(created_at__gte=began).values("new")
+        if not carry_on() or not waiting(job).filter(pk__in=repaired).exists():
+            return
+
+
+def _draft_waiting(job: Job, setup: Setup, carry_on: Callable[[], bool]) -> None:
     if setup.prompted:
         Caller(job.project, setup, job).run(partial(Drafting, job, setup), carry_on)
         return
@@ -56,6 +67,7 @@ def run(job: Job, setup: Setup, carry_on: Callable[[], bool]) -> None:
         for places in in_batches((place for stretch in _stretches(job) for place in stretch), LOCAL_STEP):
             if not carry_on():
                 return
+            jobs.check_wants_drafts(job.project)
             contexts = contexts_for(job.project, places, DEFAULT_MODE)  # the modes are for language models
             found = zip(contexts, drafter.draft(list(contexts.values()), job.project.scheme), strict=True)
             _store(
@@ -125,6 +137,8 @@ class Drafting:
         self.brief = briefs.brief_for(job.project, self.prompt, self.examples)
 
     def questions(self, most: int) -> list[Question]:
+        if self.idle:
+            jobs.check_wants_drafts(self.job.project)
         questions: list[Question] = []
         while self.idle and len(questions) < most:
             turns = [(stretch, stretch.popleft()) for stretch in self._take(most - len(questions))]

@@ -10,7 +10,7 @@ from corpus.context import Context
 from corpus.language import _
 from corpus.models import Project, User
 from corpus.refusal import Refusal
-from llm_jobs import briefs, registry
+from llm_jobs import briefs, jobs, registry
 from llm_jobs.calling import Caller, Question
 from llm_jobs.drafters import Setup
 from llm_jobs.drafting import fit
@@ -40,6 +40,7 @@ class _One:
 def redraft(project: Project, user: User, state: SentenceState) -> None:
     if state.exclusion_id:
         raise Refusal(_("An excluded sentence is not drafted."))
+    jobs.check_wants_drafts(project)
     if state.wanted > 1 or state.blind:
         raise Refusal(_("This sentence is reviewed independently, so it cannot be drafted again."))
     setup = _drafter_of(project)

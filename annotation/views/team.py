@@ -22,9 +22,7 @@ def settings(request: ProjectRequest) -> HttpResponse:
     if form.save():
         notes = [_("Saved. It applies to runs that nobody has begun.")]
         if had_drafts and not process.process_of(request.project).drafts:
-            notes.append(
-                _("Drafts are hidden at once, in begun runs too. A running drafting job goes on until you pause it.")
-            )
+            notes.append(_("Drafts are hidden at once, in begun runs too. A running drafting job stops."))
         messages.success(request, " ".join(notes))
         return redirect("process", request.project.name)
     share, people = process.overlap_of(form.process)

@@ -21,6 +21,7 @@ from annotation import (
     reviews,
     states,
 )
+from annotation.explanations import Explanation
 from annotation.models import Exclusion, Flag, Gold, Kind, Repair, SentenceState, Status
 from annotation.openings import task_for
 from annotation.views import forms, repairing
@@ -96,17 +97,10 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
         case "exclude" | "example" | "gold" | "ungold" if request.role < Role.SENIOR:
             raise PermissionDenied
         case "example":
-            example = examples.example_of(project, state)
-            examples.add(
-                project,
-                user,
-                state,
-                _explanation(request, state, "example_reason", example.reason if example else None),
-            )
+            examples.add(project, user, state, _posted_explanation(request, "example_reason"))
             return _("The guideline now has this example.")
         case "gold":
-            stored = Gold.objects.filter(pk=state.pk).values_list("explanation", flat=True).first()
-            gold.choose(project, user, state.pk, _explanation(request, state, "explanation", stored))
+            gold.choose(project, user, state.pk, _posted_explanation(request, "explanation"))
             return _("Saved")
         case "ungold":
             Gold.objects.filter(pk=state.pk).delete()
@@ -123,14 +117,9 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
     raise BadRequest
 
 
-def _explanation(request: ProjectRequest, state: SentenceState, field: str, stored: str | None) -> str:
-    """What a senior says of the final, unless the final or a colleague's words on it have changed meanwhile."""
-    fields, typed = request.POST, request.POST.get(field, "")
-    if whole_number(fields, "shown_final") not in (0, state.final_id):
-        raise Conflict(_("The final has changed since you opened this page. Read it, and save again."))
-    if stored and stored.split() not in (fields.get("shown_text", stored).split(), typed.split()):
-        raise Conflict(_("A colleague has explained it meanwhile, so nothing was saved: {text}", text=stored))
-    return typed
+def _posted_explanation(request: ProjectRequest, field: str) -> Explanation:
+    posted = request.POST
+    return Explanation(posted.get(field, ""), whole_number(posted, "shown_final") or None, posted.get("shown_text"))
 
 
 def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None = None) -> HttpResponse:

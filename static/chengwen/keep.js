@@ -92,6 +92,9 @@ function keepAsShown(form) {
   } else if (copies.lastKey(name)) {
     fillFields(form, copies.read(copies.lastKey(name)).content.fields);
     form.copyKey = copies.takeOver(name, copies.lastKey(name));
+  } else {
+    // This tab has no copy, so what it posted was untouched.
+    form.opened = contentOf(form);
   }
   keep(form);
 }

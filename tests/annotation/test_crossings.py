@@ -3,6 +3,7 @@
 import pytest
 
 from annotation import discussion, exclusions, gold, process, queue, repairs, reviews
+from annotation.explanations import Explanation
 from annotation.models import Annotation, Comment
 from evaluation import standings
 from evaluation.agreement import report
@@ -87,7 +88,7 @@ def test_a_comment_on_a_spot_check_is_kept(project, reviewer, senior, signed_in)
     set_process(project, spot_checks=100)
     golden, _other = add_rows(project, [*interview("a", 1), *interview("b", 1)])
     work(project, senior, says("定稿。"), most=1)
-    gold.choose(project, senior, golden.pk, "")
+    gold.choose(project, senior, golden.pk, Explanation(""))
     work(project, reviewer, says("好。"), most=1)
     client = signed_in(reviewer)
     page = client.get(f"{HOME}/review/")

@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from annotation import discussion, examples, gate, gold, labels, process, repairs
 from annotation.carrying import carried
+from annotation.explanations import Explanation
 from corpus import guidelines
 from corpus.records import Answer, Tag
 from corpus.refusal import Conflict, Refusal
@@ -53,8 +54,8 @@ def test_a_slip_voids_nobodys_review_and_keeps_gold_an_example_and_agreement(
     (old,) = add_rows(project, SLIP)
     for user in (reviewer, colleague):
         work(project, user, lambda _state: answer("我在地里千活。", Tag("4", note="语气词")))
-    gold.choose(project, senior, old.pk, "")
-    examples.add(project, senior, old, "删去嗯")
+    gold.choose(project, senior, old.pk, Explanation(""))
+    examples.add(project, senior, old, Explanation("删去嗯"))
     page = signed_in(senior).post(
         f"{HOME}/sentences/{old.pk}/", {"action": "repair", "spoken_text": "嗯我在地里干活。"}, follow=True
     )
@@ -89,7 +90,7 @@ def test_a_slip_in_the_middle_of_an_overlap_asks_nobody_twice_and_unveils_nothin
 def test_an_answer_that_reworded_the_slip_returns_and_the_end_of_gold_is_said(project, reviewer, senior, signed_in):
     (old,) = add_rows(project, SLIP)
     review(project, reviewer, old, "我在地里生活。")
-    gold.choose(project, senior, old.pk, "")
+    gold.choose(project, senior, old.pk, Explanation(""))
     client, address = signed_in(senior), f"{HOME}/sentences/{old.pk}/"
     page = client.post(address, {"action": "repair", "spoken_text": "嗯我在地里干活。"}, follow=True)
     assert "It returns for review, and is no longer gold." in page.text and states(project)[0].status == "open"
@@ -108,7 +109,7 @@ def test_only_a_senior_merges_away_a_colleagues_review(project, reviewer, collea
 def test_nothing_but_a_ruling_changes_a_gold_answer(project, reviewer, senior, lead):
     (state,) = add_texts(project, "嗯好。")
     first = review(project, reviewer, state, "好。")
-    gold.choose(project, senior, state.pk, "")
+    gold.choose(project, senior, state.pk, Explanation(""))
     with pytest.raises(Conflict, match="made this sentence gold"):
         review(project, reviewer, state, "很好。", parent=first)
     documents = [state.sentence.document_id]
@@ -169,7 +170,7 @@ def test_whoever_flagged_reads_the_seniors_reply(project, reviewer, colleague, s
     (state,) = add_rows(project, interview("a", 1))
     if where == "spot check":
         review(project, senior, state, "金标准的话。")
-        gold.choose(project, senior, state.pk, "")
+        gold.choose(project, senior, state.pk, Explanation(""))
     discussion.raise_flag(project, reviewer, screen(state), "这句怎么改")
     discussion.reply(project, senior, state.sentence.flags.get(), "删去语气词即可")
     discussion.withdraw_flag(project, senior, state.pk)
@@ -190,7 +191,7 @@ def test_a_senior_who_rules_sees_the_finals_around_the_sentence(project, reviewe
 
 def test_a_list_says_that_it_leaves_out_gold(project, reviewer, senior, signed_in):
     (state,) = add_rows(project, interview("a", 1), as_final=True)
-    gold.choose(project, senior, state.pk, "")
+    gold.choose(project, senior, state.pk, Explanation(""))
     assert "have not tried are left out" in signed_in(reviewer).get(f"{HOME}/sentences/", {"stage": "final"}).text
 
 

@@ -4,6 +4,7 @@ import pytest
 from django.urls import reverse
 
 from annotation import adjudication, discussion, examples, gold, process, reviews
+from annotation.explanations import Explanation
 from annotation.models import Comment, Example, Gold
 from corpus.refusal import Refusal
 from llm_jobs import jobs
@@ -41,8 +42,8 @@ def test_an_example_or_gold_from_an_old_tab_replaces_nothing(project, reviewer, 
     review(project, reviewer, state, "好。")
     client, address = signed_in(senior), reverse("sentence", args=["talks", state.pk])
     shown = {"shown_final": field(client.get(address), "shown_final"), "shown_text": ""}
-    examples.add(project, lead, state, "删去嗯")
-    gold.choose(project, lead, state.pk, "留意句首")
+    examples.add(project, lead, state, Explanation("删去嗯"))
+    gold.choose(project, lead, state.pk, Explanation("留意句首"))
     for action in ("example", "gold"):
         assert "explained it meanwhile" in words(client.post(address, shown | {"action": action}))
     assert (Example.objects.get().reason, Gold.objects.get().explanation) == ("删去嗯", "留意句首")

@@ -3,6 +3,7 @@
 import pytest
 
 from annotation import discussion, gold, repairs, reviews
+from annotation.explanations import Explanation
 from corpus.refusal import Conflict
 from tests.annotation.test_unsaved_work import REVIEW, carried, post, spoken
 from tests.scenes import add_texts, field, fresh, review, screen, states, words
@@ -20,7 +21,7 @@ def test_a_change_of_speaker_is_reported_as_a_repair(project, reviewer, signed_i
 def test_a_flag_does_not_open_a_gold_answer_to_its_reviewer(project, reviewer, senior):
     (state,) = add_texts(project, "嗯好。")
     first = review(project, reviewer, state, "好。")
-    gold.choose(project, senior, state.pk, "")
+    gold.choose(project, senior, state.pk, Explanation(""))
     discussion.raise_flag(project, reviewer, screen(state), "？")
     with pytest.raises(Conflict, match="made this sentence gold"):
         review(project, reviewer, state, "很好。", parent=first)
@@ -56,7 +57,7 @@ def test_a_split_keeps_a_label_that_came_with_no_edit(project, reviewer, signed_
 def test_a_merge_with_a_correction_says_that_gold_has_ended(project, reviewer, senior, signed_in):
     first, _second = add_texts(project, "我来。", "他走了。")
     review(project, reviewer, first, "我来。")
-    gold.choose(project, senior, first.pk, "")
+    gold.choose(project, senior, first.pk, Explanation(""))
     fields = {"action": "merge-next", "spoken_text": "我昨天来过。"}
     assert "is no longer gold" in signed_in(senior).post(f"{SENTENCES}{first.pk}/", fields, follow=True).text
 

@@ -1,6 +1,7 @@
 import pytest
 
 from annotation import discussion, dump, examples, gold, labels, queue, reviews
+from annotation.explanations import Explanation
 from corpus import guidelines, schemes
 from corpus.projects import create_project
 from corpus.refusal import Refusal
@@ -87,7 +88,7 @@ def test_gold_trains_with_feedback_and_spot_checks_without_changing_the_final(pr
     taught, spot = add_rows(project, interview("g", 2), as_final=True)
     add_rows(project, interview("a", 2))
     for state in (taught, spot):
-        gold.choose(project, senior, state.pk, "只删语气词")
+        gold.choose(project, senior, state.pk, Explanation("只删语气词"))
     client = signed_in(reviewer)
     for page in ("sentences/", f"sentences/{taught.pk}/", "guideline/practice/"):
         assert "g第1句。" not in words(client.get(f"/projects/talks/{page}")).replace("嗯g第1句。", "").replace(

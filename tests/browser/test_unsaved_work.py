@@ -58,6 +58,18 @@ def test_no_tab_restore_or_new_draft_takes_the_place_of_other_work(site, editor)
     assert finals(site)[0][0] == "乙。"
 
 
+def test_a_refusal_does_not_turn_untouched_text_into_unsaved_work(site, editor):
+    page = editor(interview("a", 2, drafted=False))
+    site.query("UPDATE annotation_process SET drafts = false RETURNING drafts")
+    press(page, "Alt+w")
+    expect(page.locator("#work")).to_contain_text("This project runs without drafts")
+    site.query("UPDATE annotation_process SET drafts = true RETURNING drafts")
+    site.run("draft", "p", "--drafter", "rules")
+    page.goto(f"{site.url}/projects/p/review/")
+    expect(page.locator(BOX)).to_have_value("a第1句。")
+    expect(page.locator(".strays")).to_be_empty()
+
+
 def test_panels_and_label_changes_drop_nothing(site, editor):
     texts = ["那个我千活，嗯他上班。", "他很忙。", "再见。"]
     page = editor([{"document": "a", "text": text} for text in texts], "cs2w")

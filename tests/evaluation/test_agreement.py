@@ -12,6 +12,7 @@ from pytest import approx
 from sklearn.metrics import cohen_kappa_score
 
 from annotation import adjudication, gold, process
+from annotation.explanations import Explanation
 from corpus.records import Tag
 from corpus.schemes import shipped
 from evaluation import standings
@@ -192,7 +193,7 @@ def test_every_figure_opens_as_many_sentences_as_its_n_counts(project, reviewer,
     add_rows(project, [{"id": 1, "annotator": who, "text": "嗯没有标签", "ref": "没有标签"} for who in "甲乙"])
     adjudication.rule(project, senior, screen(states[0]), answer("甲乙", 2))
     for state in states[2:4]:
-        gold.choose(project, senior, state.pk, "")
+        gold.choose(project, senior, state.pk, Explanation(""))
         gold.attempt(project, lead, screen(state), answer("乙", 4), 5, spot=False)
     client = signed_in(lead)
     links = re.findall(

@@ -2,6 +2,7 @@ import json
 import re
 
 from annotation import discussion, examples, metadata, repairs
+from annotation.explanations import Explanation
 from corpus import guidelines
 from corpus.models import Document, Guideline
 from evaluation import erasure, privacy
@@ -67,7 +68,7 @@ def test_erasing_takes_all_that_quotes_a_document_and_nothing_else(project, revi
     review(project, reviewer, one, f"{SECRET}。", 4)
     review(project, reviewer, two, "我叫张建国。")
     for state in states(project)[2:4]:
-        examples.add(project, admin, state, "")
+        examples.add(project, admin, state, Explanation(""))
     guidelines.revise(project, admin, guidelines.current(project).text + "\n数字照原样写。", 2)
     discussion.raise_flag(project, reviewer, screen(states(project)[0]), f"参照“{SECRET}”")
     repairs.correct(project, admin, two.pk, "我叫张建国啊。", "")

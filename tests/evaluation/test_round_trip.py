@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from annotation import adjudication, discussion, exclusions, gold, labels, metadata, process
 from annotation import states as state_rows
+from annotation.explanations import Explanation
 from annotation.models import Annotation
 from corpus import schemes
 from corpus.models import Document
@@ -126,7 +127,7 @@ def act(project, people, senior, step):
         "bring back": lambda: exclusions.bring_back(project, senior, state.pk),
         "overlap": lambda: process.add_overlap(project, documents),
         "reopen": lambda: process.reopen(project, senior, documents),
-        "gold": lambda: gold.choose(project, senior, state.pk, text),
+        "gold": lambda: gold.choose(project, senior, state.pk, Explanation(text)),
     }[action]()
 
 

@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from annotation import dump
+from annotation import drafts, dump, process, repairs
 from benchmarks.servers import wait_until
 from corpus.refusal import Refusal
 from llm_jobs import calling, jobs, ledger, runner
@@ -251,3 +251,31 @@ def test_ctrl_c_pauses_the_job_whatever_it_leaves_the_connection_doing(transacti
         WaitingCommand().wait_for(job)
     connection.close()
     assert project.jobs.get().state == "paused"
+
+
+def test_a_sentence_that_is_repaired_during_a_job_is_drafted_by_it(project, lead, llm, monkeypatch):
+    _first, second = add_texts(project, "一。", "二，三。")
+    store = drafts.store
+
+    def split_and_store(*args):
+        monkeypatch.setattr(drafts, "store", store)
+        repairs.correct(project, lead, second.pk, "二，\n三。", "")
+        return store(*args)
+
+    monkeypatch.setattr(drafts, "store", split_and_store)
+    job = draft(project)
+    assert (job.state, job.succeeded, job.total) == ("done", 3, 3)
+    assert not drafts.wanting(project).exists()
+
+
+def test_turning_drafts_off_stops_a_running_job(project, llm, monkeypatch):
+    add_texts(project, "一。", "二。", "三。")
+    store = drafts.store
+
+    def turn_off_and_store(*args):
+        process.change(project, drafts=False)
+        return store(*args)
+
+    monkeypatch.setattr(drafts, "store", turn_off_and_store)
+    job = draft(project)
+    assert (job.state, llm.asked) == ("stopped", ["一。"]) and "runs without drafts" in job.reason

@@ -3,6 +3,7 @@
 import pytest
 
 from annotation import gold, process
+from annotation.explanations import Explanation
 from evaluation.ratings import items_of
 from tests.privacy.interviews import API, FERRY, HOME, MINE, add, document
 from tests.scenes import answer, next_state, release_of, set_process, states, work
@@ -87,7 +88,7 @@ def test_the_api_gives_a_spot_check_like_any_other_sentence(project, reviewer, s
     set_process(project, spot_checks=100)
     add(project, "甲", MINE[:1], as_final=False), add(project, "乙", FERRY[:1], as_final=False)
     (golden,) = work(project, senior, says, most=1)
-    gold.choose(project, senior, golden.pk, "")
+    gold.choose(project, senior, golden.pk, Explanation(""))
     client = api(reviewer)
     ordinary = client.post(f"{API}/next/").json()
     work(project, reviewer, says, most=1)

@@ -3,6 +3,7 @@
 import pytest
 
 from annotation import adjudication, examples, exclusions, gold, labels, repairs
+from annotation.explanations import Explanation
 from corpus import guidelines
 from evaluation.releases import withholding
 from evaluation.releases.contents import Options
@@ -26,7 +27,7 @@ GUIDELINE = f"{HOME}/guideline/"
 @pytest.fixture
 def example(project, senior):
     add(project, "甲", MINE, 错误类型=[4] * 4), add(project, "乙", FERRY)
-    examples.add(project, senior, state := state_with(project, SECRET), "删去口头禅")
+    examples.add(project, senior, state := state_with(project, SECRET), Explanation("删去口头禅"))
     return state
 
 
@@ -68,7 +69,7 @@ def test_it_follows_a_renamed_label_a_new_ruling_and_a_repair(project, example, 
 
 
 def test_one_that_is_also_gold_is_shown_only_to_those_who_have_tried_it(project, example, reviewer, senior, signed_in):
-    gold.choose(project, senior, example.pk, "")
+    gold.choose(project, senior, example.pk, Explanation(""))
     assert SECRET not in signed_in(reviewer).get(GUIDELINE).text and SECRET in signed_in(senior).get(GUIDELINE).text
     gold.attempt(project, reviewer, screen(example), answer("试一试。"), None, spot=False)
     assert SECRET in signed_in(reviewer).get(GUIDELINE).text

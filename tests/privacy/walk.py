@@ -34,6 +34,7 @@ from annotation import (
     repairs,
     speakers,
 )
+from annotation.explanations import Explanation
 from annotation.models import Kind, SentenceState
 from chengwen import backups
 from corpus import guidelines, tokens
@@ -325,11 +326,13 @@ class Walk:
     @step
     def add_example(self):
         for _example in range(3):
-            examples.add(self.project, self.sen, self.any_state(status="final"), f"比较“{self.any_mark()}”")
+            examples.add(
+                self.project, self.sen, self.any_state(status="final"), Explanation(f"比较“{self.any_mark()}”")
+            )
 
     @step
     def make_gold(self):
-        gold.choose(self.project, self.sen, self.any_state(status="final").pk, f"留意“{self.any_mark()}”")
+        gold.choose(self.project, self.sen, self.any_state(status="final").pk, Explanation(f"留意“{self.any_mark()}”"))
 
     @step
     def quote(self):
