@@ -8,7 +8,7 @@ from typing import Any
 
 import rjieba
 
-SAMPLE = Path(__file__).parents[1] / "chengwen/samples/model-written-sample.jsonl"
+SAMPLE = Path(__file__).parents[1] / "chengwen/demo/samples/model-written-sample.jsonl"
 SAID = "".join(json.loads(line)["spoken_text"] for line in SAMPLE.read_bytes().splitlines())
 WORDS = [word for word in rjieba.cut(SAID) if word.isalnum()]
 NEEDLE = "熊猫"  # in one sentence in a hundred

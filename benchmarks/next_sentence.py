@@ -19,7 +19,7 @@ from playwright.sync_api import sync_playwright
 SAVES = 300
 READING_MS = 150
 PASSWORD = "benchmark-only"
-SAMPLE = Path(__file__).parents[1] / "chengwen/samples/model-written-sample.jsonl"
+SAMPLE = Path(__file__).parents[1] / "chengwen/demo/samples/model-written-sample.jsonl"
 WATCH = """() => { window.shown = new Promise((resolve) => {
   addEventListener("keydown", function onKey({ key, timeStamp }) {
     if (key !== "Enter") return;

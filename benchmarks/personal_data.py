@@ -10,12 +10,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from corpus import formats, mentions
-from corpus.dossier import Facts
+from corpus import formats
 from corpus.formats.transcript import Shape
-from corpus.records import Identifier, Record
-from corpus.redaction import Redactor
-from corpus.segmentation import segment
+from corpus.pii import mentions
+from corpus.pii.redaction import Redactor
+from corpus.text.history_schema import DocumentInfo
+from corpus.text.records import Identifier, Record
+from corpus.text.segmentation import segment
 
 # The rules were shaped on the first four, and one rule on the last. The other two are held out.
 CORPORA = {
@@ -40,12 +41,12 @@ class Result:
         return len(self.changed) / self.sentences
 
 
-def documents(path: Path) -> Iterator[tuple[Facts, list[Record]]]:
+def documents(path: Path) -> Iterator[tuple[DocumentInfo, list[Record]]]:
     transcript = formats.read(path.name, path.read_bytes())
     by_document: dict[Identifier | None, list[Record]] = defaultdict(list)
     for record in transcript.records:
         by_document[record.document].append(record)
-    facts = Facts(path.name, standalone=transcript.shape is Shape.STANDALONE)
+    facts = DocumentInfo(path.name, standalone=transcript.shape is Shape.STANDALONE)
     for records in by_document.values():
         yield facts, segment(records) if transcript.shape is Shape.LINES else records
 

@@ -12,15 +12,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from annotation import checks
-from annotation.checks import Case
-from annotation.edits import edits, suggested_tags
+from annotation.text import checks
+from annotation.text.checks import Case
+from annotation.text.edits import edits, suggested_labels
 from corpus import formats
-from corpus.context import Line, context_of
 from corpus.formats.transcript import Shape
-from corpus.records import Answer
-from corpus.schemes import shipped
-from corpus.script import content
+from corpus.text.characters import content
+from corpus.text.context import DocumentSentence, context_of
+from corpus.text.records import Answer
+from corpus.text.schemes import shipped
 
 QUANTITY = re.compile(r"(?:\d+|[二两三四五六七八九十][二三四五六七八九十百千万]*)(?=[个岁年块天次点元]|分钟|小时)")
 NEGATED = re.compile(r"(?<![差要是会能想用好去敢行])[不没](?=[会能想要用喜知好太去敢行愿])")
@@ -32,13 +32,14 @@ def cases(path: Path) -> Iterator[Case]:
     transcript = formats.read(path.name, path.read_bytes())
     scheme = transcript.scheme or shipped("coas2w")
     lines = [
-        Line(n, r.spoken_text, r.answer.written_text if r.answer else None) for n, r in enumerate(transcript.records)
+        DocumentSentence(n, r.spoken_text, r.answer.written_text if r.answer else None)
+        for n, r in enumerate(transcript.records)
     ]
     for index, record in enumerate(transcript.records):
         if answer := record.answer:
             if not answer.labelled:
-                tags = suggested_tags(edits(record.spoken_text, answer.written_text), record.spoken_text, scheme)
-                answer = Answer(answer.written_text, tags)
+                labels = suggested_labels(edits(record.spoken_text, answer.written_text), record.spoken_text, scheme)
+                answer = Answer(answer.written_text, labels)
             yield Case(context_of(lines, index, transcript.shape is Shape.STANDALONE), answer, scheme)
 
 
@@ -75,7 +76,7 @@ FAULTS: dict[str, tuple[str, Callable[[Case], Answer | None]]] = {
         checks.LABELS,
         lambda c: Answer(c.written) if content(c.written) != content(c.spoken) else None,
     ),
-    "rewrite not made": (checks.LABELS, lambda c: Answer(c.spoken, c.answer.tags) if c.answer.tags else None),
+    "rewrite not made": (checks.LABELS, lambda c: Answer(c.spoken, c.answer.labels) if c.answer.labels else None),
 }
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from corpus import formats
-from corpus.context import Context
-from corpus.schemes import shipped
+from corpus.text.context import Context
+from corpus.text.schemes import shipped
 from evaluation.metrics.scores import Gold, Output, Scorer
 from evaluation.training import tagger
 from evaluation.training.task import TAGGER, Example, Task, shuffled
-from llm_jobs.drafters import LocalDrafter, Setup
+from llm_jobs.drafters.config import DrafterConfig, LocalDrafter
 from llm_jobs.drafters.rules import RulesDrafter
 
 SHOWN = ("rouge_l", "bleu", "f0_5_fixed", "f0_5", "precision", "recall", "f0_5_char", "joint_accuracy")
@@ -50,7 +50,7 @@ def main() -> None:
             task.save(shuffled(train, 0)[:size] if size < len(train) else train)
             tagger.train(task, task.examples(), lambda *_progress: None)
             seconds = time.monotonic() - began
-            show(f"tagger {size}", tagger.TaggerDrafter(Setup("", TAGGER, folder=folder)), test, seconds)
+            show(f"tagger {size}", tagger.TaggerDrafter(DrafterConfig("", TAGGER, folder=folder)), test, seconds)
 
 
 if __name__ == "__main__":

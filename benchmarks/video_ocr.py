@@ -11,9 +11,9 @@ from rapidfuzz.distance import Levenshtein
 
 from benchmarks.synthetic_video import SANS, SERIF, Cue, Look, burn
 from corpus import formats
-from corpus.script import NARROW
-from llm_jobs.video.area import Line
-from llm_jobs.video.reading import Reading
+from corpus.text.characters import NARROW
+from llm_jobs.video.area import SubtitleLine
+from llm_jobs.video.reading import SubtitleReader
 
 LOOKS = {
     "720p, sans": Look(font=SANS),
@@ -40,9 +40,9 @@ def cues_in(path: Path, seconds: int) -> list[Cue]:
     return cues
 
 
-def tally(cues: Sequence[Cue], lines: Sequence[Line], show: bool = False) -> Counter[str]:
+def tally(cues: Sequence[Cue], lines: Sequence[SubtitleLine], show: bool = False) -> Counter[str]:
     """Each line belongs to the cue that it overlaps most. A cue's first line is its reading; any other is doubled."""
-    found: dict[int, list[Line]] = {}
+    found: dict[int, list[SubtitleLine]] = {}
     for line in lines:
         overlaps = [min(end, line.end_ms) - max(start, line.start_ms) for start, end, _text in cues]
         found.setdefault(overlaps.index(max(overlaps)) if max(overlaps) > 0 else -1, []).append(line)
@@ -90,7 +90,7 @@ def main() -> None:
             if not path.exists():
                 burn(path, cues, look, number)
             began = time.monotonic()
-            lines = (reading := Reading(path)).whole()
+            lines = (reading := SubtitleReader(path)).whole()
             counts = tally(cues, lines, given.show)
             counts.update(video_ms=reading.video.duration_ms, spent_ms=round(1000 * (time.monotonic() - began)))
             print(row(name, counts), flush=True)

@@ -29,7 +29,7 @@ app.conf.update(
 @app.task(name="take_job")  # type: ignore[untyped-decorator]
 def take_job(job_id: int) -> None:
     # By name, because Celery's own command imports this module before Django is set up.
-    import_string("llm_jobs.runner.take")(job_id)
+    import_string("llm_jobs.engine.runner.take")(job_id)
 
 
 def send(job_id: int) -> None:

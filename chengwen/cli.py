@@ -15,8 +15,8 @@ from django.db import DatabaseError
 from django.utils.module_loading import import_string
 
 from chengwen.home import data_folder
-from chengwen.stopping import Terminated, interrupt_on_sigterm
-from corpus.refusal import Refusal
+from chengwen.server.stopping import Terminated, interrupt_on_sigterm
+from corpus.base.errors import Refusal
 
 COMMANDS = (
     "demo",
@@ -94,7 +94,7 @@ def _run(arguments: list[str]) -> None:
     command_object = load_command_class(commands[name], name)
     options = command_object.create_parser("chengwen", name).parse_args(rest)
     if name not in NOT_MIGRATED_FOR:
-        import_string("chengwen.schema.upgrade")()  # it needs the models, which only now can be loaded
+        import_string("chengwen.storage.schema.upgrade")()  # it needs the models, which only now can be loaded
     command_object.execute(**vars(options))
 
 

@@ -9,7 +9,7 @@ import environ
 import platformdirs
 from filelock import FileLock
 
-from corpus.decoding import decode
+from corpus.text.decoding import decode
 
 
 def data_folder() -> Path:

@@ -48,7 +48,7 @@ if CHENGWEN_URL and (_site.scheme not in ("http", "https") or not _site.hostname
     raise ImproperlyConfigured("CHENGWEN_URL must look like http://name:8000, with no path.")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [_site.hostname])]
 CSRF_TRUSTED_ORIGINS = [CHENGWEN_URL] if CHENGWEN_URL else []
-CSRF_FAILURE_VIEW = "chengwen.middleware.refuse_forgery"
+CSRF_FAILURE_VIEW = "chengwen.server.middleware.refuse_forgery"
 HTTPS = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _site.scheme == "https"
 # It binds every port of the host, which may serve other things without HTTPS, so it is kept short.
 SECURE_HSTS_SECONDS = 3600 * HTTPS
@@ -64,7 +64,7 @@ if _setting("DATABASE_URL"):
         raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name.")
 else:
     _database = {
-        "ENGINE": "chengwen.sqlite",
+        "ENGINE": "chengwen.storage.sqlite",
         "NAME": private_file(HOME / "chengwen.sqlite3"),
         "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 20, "init_command": "PRAGMA journal_mode=WAL"},
     }
@@ -74,19 +74,19 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CELERY_BROKER_URL = _setting("CELERY_BROKER_URL")
 if CELERY_BROKER_URL and not CELERY_BROKER_URL.startswith(("redis://", "rediss://")):
     raise ImproperlyConfigured("CELERY_BROKER_URL must look like redis://host:6379/0.")
-JOB_DISPATCHER = "chengwen.celery.send" if CELERY_BROKER_URL else "llm_jobs.runner.on_a_thread"
+JOB_DISPATCHER = "chengwen.celery.send" if CELERY_BROKER_URL else "llm_jobs.engine.runner.on_a_thread"
 JOB_KINDS = {
-    "draft": "llm_jobs.drafting",
+    "draft": "llm_jobs.drafting.drafting_job",
     "segment": "llm_jobs.segmenting",
-    "trial": "llm_jobs.trials",
-    "video": "llm_jobs.videos",
-    "experiment": "evaluation.experiments.running",
-    "training": "evaluation.training.jobs",
-    "release": "evaluation.releases.jobs",
-    "summary": "evaluation.figures",
+    "trial": "llm_jobs.drafting.trials",
+    "video": "llm_jobs.video.video_job",
+    "experiment": "evaluation.experiments.experiment_job",
+    "training": "evaluation.training.training_job",
+    "release": "evaluation.releases.release_job",
+    "summary": "evaluation.dashboards.figures",
 }
 DRAFTER_KINDS = {
-    "llm": "llm_jobs.endpoint.Endpoint",
+    "llm": "llm_jobs.drafters.endpoint.Endpoint",
     "rules": "llm_jobs.drafters.rules.RulesDrafter",
     "causal": "llm_jobs.drafters.causal.CausalModel",
     "seq2seq": "llm_jobs.drafters.seq2seq.Seq2SeqDrafter",
@@ -122,10 +122,10 @@ INSTALLED_APPS = [
     "django_htmx",
 ]
 MIDDLEWARE = [
-    *["chengwen.middleware.behind_https"] * HTTPS,
+    *["chengwen.server.middleware.behind_https"] * HTTPS,
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "chengwen.middleware.guard_pages",
+    "chengwen.server.middleware.guard_pages",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -134,7 +134,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "chengwen.middleware.FullDisk",
+    "chengwen.server.middleware.FullDisk",
 ]
 ROOT_URLCONF = "chengwen.urls"
 WSGI_APPLICATION = "chengwen.wsgi.application"
@@ -148,9 +148,9 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "corpus.access.roles",
+                "corpus.accounts.access.roles",
             ],
-            "builtins": ["django.templatetags.i18n", "annotation.templatetags.judgements"],
+            "builtins": ["django.templatetags.i18n", "annotation.templatetags.annotations"],
         },
     }
 ]
@@ -195,7 +195,9 @@ TIME_ZONE = "UTC"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"discreet": {"class": "chengwen.logs.Discreet", "format": "%(asctime)s %(levelname)s %(message)s"}},
+    "formatters": {
+        "discreet": {"class": "chengwen.server.logs.Discreet", "format": "%(asctime)s %(levelname)s %(message)s"}
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

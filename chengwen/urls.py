@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from annotation import urls as annotation
-from chengwen.health import health
+from chengwen.server.health import health
 from corpus import urls as corpus
 from evaluation import urls as evaluation
 from llm_jobs import urls as llm_jobs

@@ -8,4 +8,4 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "chengwen.settings")
 application = get_wsgi_application()
 if not settings.CELERY_BROKER_URL:
     # By name, because its models can be loaded only now that Django is set up.
-    import_string("llm_jobs.runner.watch")()
+    import_string("llm_jobs.engine.runner.watch")()

@@ -1,11 +1,11 @@
 from django.apps import AppConfig
 from django.utils.translation import gettext
 
-from corpus import language
+from corpus.base import i18n
 
 
 class CorpusConfig(AppConfig):
     name = "corpus"
 
     def ready(self) -> None:
-        language.translator = gettext
+        i18n.translator = gettext

@@ -4,7 +4,7 @@ from django.http import HttpRequest
 from django.urls import path
 from django.utils.module_loading import import_string
 
-from corpus.access import View
+from corpus.accounts.access import View
 from evaluation.views import agreement, privacy, project, releases, statistics, studies, summaries, training
 
 

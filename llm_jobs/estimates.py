@@ -6,10 +6,14 @@ from math import ceil
 from django.db.models import Count, Sum
 from django.db.models.functions import Length
 
-from corpus.context import MODES
-from llm_jobs import briefs, drafting, ledger, punctuation, registry, segmenting
-from llm_jobs.exchange import likely_tokens
+from corpus.text.context import MODES
+from llm_jobs import segmenting
+from llm_jobs.drafters import registry
+from llm_jobs.drafting import drafting_job
+from llm_jobs.llm import budgets, prompt_versions
 from llm_jobs.models import Job
+from llm_jobs.text import punctuation
+from llm_jobs.text.messages import likely_tokens
 
 QUESTION_FRAME = 25
 REPLY_FRAME = 20
@@ -28,25 +32,27 @@ class Estimate:
 
     @property
     def price(self) -> str:
-        return ledger.money(self.cost)
+        return budgets.money(self.cost)
 
 
 def estimate(job: Job) -> Estimate:
-    setup = registry.find(job.drafter)
-    if not setup.prompted:
-        return Estimate(drafting.remaining(job))
-    count, read, written = _segmenting(job) if job.kind == Job.Kind.SEGMENT else _drafting(job, setup.context_tokens)
-    return Estimate(count, read, written, setup.cost(read, written))
+    config = registry.find(job.drafter)
+    if not config.prompted:
+        return Estimate(drafting_job.remaining(job))
+    count, read, written = _segmenting(job) if job.kind == Job.Kind.SEGMENT else _drafting(job, config.context_tokens)
+    return Estimate(count, read, written, config.cost(read, written))
 
 
 def _drafting(job: Job, context_tokens: int) -> tuple[int, int, int]:
-    prompt = briefs.current_prompt(job.project)
-    examples = briefs.choose_examples(job.project, prompt.shots, settle_sides=False)
-    brief = briefs.brief_for(job.project, prompt, examples)
-    drafting.check_fits(brief, context_tokens)
-    fixed = brief.fixed_tokens + QUESTION_FRAME
+    prompt = prompt_versions.current_prompt(job.project)
+    examples = prompt_versions.choose_examples(job.project, prompt.shots, assigns_splits=False)
+    builder = prompt_versions.builder_for(job.project, prompt, examples)
+    drafting_job.check_fits(builder, context_tokens)
+    fixed = builder.fixed_tokens + QUESTION_FRAME
     reach = MODES[job.context_mode].reach
-    documents = drafting.waiting(job).values_list("run__document", "run__document__size", "run__document__standalone")
+    documents = drafting_job.waiting(job).values_list(
+        "run__document", "run__document__size", "run__document__standalone"
+    )
     count = read = written = 0
     for _pk, size, standalone, n, length in documents.annotate(
         Count("pk"), characters=Sum(Length("sentence__spoken_text"))

@@ -8,16 +8,18 @@ from functools import partial
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation import copies, gate, layout, speakers
+from annotation import gate
+from annotation.documents import context_speakers, withheld_copies
 from annotation.models import Annotation, Flag, Repair, SentenceState, Slot, Status
+from annotation.sentences import replacement
 from corpus.models import Document, Sentence
-from corpus.records import Record
-from llm_jobs import punctuation
-from llm_jobs.calling import Caller, Question
-from llm_jobs.drafters import Setup
-from llm_jobs.exchange import Remedy
+from corpus.text.records import Record
+from llm_jobs.drafters.config import DrafterConfig
+from llm_jobs.llm.calling import Caller, Question
 from llm_jobs.models import Job
-from llm_jobs.punctuation import Stream, Window
+from llm_jobs.text import punctuation
+from llm_jobs.text.messages import Remedy
+from llm_jobs.text.punctuation import Stream, Window
 
 
 def waiting(job: Job) -> QuerySet[Document]:
@@ -29,7 +31,7 @@ def waiting(job: Job) -> QuerySet[Document]:
         Annotation.unfiltered.filter(sentence__document=OuterRef("pk"), author__isnull=False),
         Flag.objects.filter(sentence__document=OuterRef("pk")),
         SentenceState.unfiltered.filter(run__document=OuterRef("pk")).exclude(
-            Q(status=Status.OPEN) | speakers.SET_ASIDE
+            Q(status=Status.OPEN) | context_speakers.SET_ASIDE
         ),
         Sentence.unfiltered.filter(document=OuterRef("pk"), retired=True).exclude(pk__in=proofread),
         Slot.objects.filter(run__document=OuterRef("pk"), done=False, expires_at__gt=timezone.now()),
@@ -41,8 +43,8 @@ def remaining(job: Job) -> int:
     return waiting(job).count()
 
 
-def run(job: Job, setup: Setup, carry_on: Callable[[], bool]) -> None:
-    Caller(job.project, setup, job).run(partial(Segmenting, job), carry_on)
+def run(job: Job, config: DrafterConfig, carry_on: Callable[[], bool]) -> None:
+    Caller(job.project, config, job).run(partial(Segmenting, job), carry_on)
 
 
 @dataclass
@@ -96,11 +98,11 @@ class Segmenting:
             self._count(document, succeeded=False)
 
     def _close(self, work: Piecework) -> None:
-        states = layout.lock(work.document)
+        states = replacement.lock(work.document)
         if not waiting(self.job).filter(pk=work.document.pk).exists():
             return  # someone has begun to review it meanwhile
         # Once its sentences change, a document cannot be segmented again. So a poor attempt leaves it as it is.
-        troubles = [question.trouble.remedy for question in work.answered if question.trouble]
+        troubles = [question.call_error.remedy for question in work.answered if question.call_error]
         if Remedy.WAIT in troubles or 2 * len(troubles) > len(work.windows):
             self._count(work.document, succeeded=False)
             return
@@ -118,10 +120,10 @@ class Segmenting:
                 for index in window.sentences:
                     places[index] = []
                 places[window.sentences[0]] = [same.pop((new.position, new.spoken_text), new) for new in made]
-        layout.rearrange(work.document, states, [sentence for place in places for sentence in place])
+        replacement.rearrange(work.document, states, [sentence for place in places for sentence in place])
         own = gate.counted(self.job.project).filter(run__document=work.document)
-        speakers.apply(work.document, own)
-        copies.exclude(self.job.project, copies.find_among(self.job.project, own))
+        context_speakers.apply(work.document, own)
+        withheld_copies.exclude(self.job.project, withheld_copies.find_among(self.job.project, own))
         self._count(work.document, succeeded=True)
 
     def _count(self, document: Document, succeeded: bool) -> None:

@@ -10,9 +10,9 @@ from hypothesis import settings as hypothesis_settings
 
 from benchmarks.servers import Redis, new_database
 from benchmarks.synthetic_video import burn
-from corpus import schemes
 from corpus.models import Role
-from corpus.projects import create_project
+from corpus.projects.projects import create_project
+from corpus.text import schemes
 from tests import scenes
 from tests.films import CUES, LOOK
 from tests.scripted_llm import ScriptedLLM
@@ -109,7 +109,7 @@ def signed_in():
 @pytest.fixture
 def llm(settings, monkeypatch):
     """A scripted endpoint on loopback, set up as the `llm` drafter."""
-    monkeypatch.setattr("llm_jobs.pacing.FIRST_DELAY", 0.01)
+    monkeypatch.setattr("llm_jobs.llm.pacing.FIRST_DELAY", 0.01)
     with ScriptedLLM() as server:
         settings.LLM = {"base_url": server.url, "api_key": "sk-test", "model": "scripted", "timeout": 5}
         yield server

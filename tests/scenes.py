@@ -4,22 +4,23 @@ import html
 import json
 import re
 
-from annotation import importing, process, queue, reviews
+from annotation.importing import pipeline
 from annotation.models import SentenceState
-from corpus import accounts
+from annotation.reviewing import queue, reviews, workflow
+from corpus.accounts import users
 from corpus.formats.containers import File
 from corpus.models import Role
-from corpus.records import Answer, Tag
-from evaluation.releases.making import Order, make_release
-from llm_jobs import jobs
+from corpus.text.records import Answer, AppliedLabel
+from evaluation.releases.making import ReleaseRequest, make_release
+from llm_jobs.engine import jobs
 
 PASSWORD = "long-enough-9"
 
 
 def person(name, project, role):
-    user = accounts.create_user(name, PASSWORD, admin=role == Role.ADMIN)
+    user = users.create_user(name, PASSWORD, admin=role == Role.ADMIN)
     if role != Role.ADMIN:
-        accounts.set_role(project, user, role)
+        users.set_role(project, user, role)
     return user
 
 
@@ -39,7 +40,7 @@ def srt(*cues):
 
 
 def load(project, files, **options):
-    return importing.import_files(project, [File(name, lambda d=data: d) for name, data in files.items()], **options)
+    return pipeline.import_files(project, [File(name, lambda d=data: d) for name, data in files.items()], **options)
 
 
 def interview(name, size, drafted=True):
@@ -69,12 +70,12 @@ def fresh(state):
 
 
 def answer(text, *codes):
-    return Answer(text, tuple(code if isinstance(code, Tag) else Tag(str(code)) for code in codes))
+    return Answer(text, tuple(code if isinstance(code, AppliedLabel) else AppliedLabel(str(code)) for code in codes))
 
 
 def screen(state, parent=None):
     now = fresh(state)
-    return reviews.Screen(state.pk, now.draft_id, parent and parent.pk, flag_id=now.flag_id)
+    return reviews.Ticket(state.pk, now.draft_id, parent and parent.pk, flag_id=now.flag_id)
 
 
 def review(project, user, state, text, *codes, parent=None):
@@ -91,14 +92,14 @@ def work(project, user, write, most=10**6):
     done = []
     while len(done) < most and (task := queue.next_task(project, user)):
         state = task.state
-        shown = reviews.Screen(state.pk, None if state.blind else state.draft_id, slot_id=task.slot_id)
+        shown = reviews.Ticket(state.pk, None if state.blind else state.draft_id, slot_id=task.slot_id)
         reviews.save_review(project, user, shown, write(state), 5)
         done.append(state)
     return done
 
 
 def set_process(project, **fields):
-    process.change(project, **fields)
+    workflow.change(project, **fields)
 
 
 def draft(project, drafter=None, again=False, kind="draft", **options):
@@ -122,4 +123,4 @@ def words(response):
 
 
 def release_of(project, **order):
-    return make_release(project, None, Order(**order))
+    return make_release(project, None, ReleaseRequest(**order))

@@ -11,7 +11,7 @@ lists the modules that may use it.
 
 from annotation.gate.blindness import (
     DRAFT_HIDDEN,
-    VEILED,
+    PEERS_HIDDEN,
     context_for,
     could_have_seen_draft,
     first_sighting,
@@ -67,8 +67,8 @@ __all__ = [
     "CONSENTED",
     "DRAFT_HIDDEN",
     "HIDDEN",
+    "PEERS_HIDDEN",
     "SENSITIVE",
-    "VEILED",
     "WIDEST_CONTEXT",
     "answer",
     "columns",

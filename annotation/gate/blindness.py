@@ -28,15 +28,15 @@ from annotation.answers import Entry
 from annotation.gate import quoting
 from annotation.models import Annotation, Comment, Kind, Run, SentenceState, Sighting, Status
 from annotation.models.work import States
-from corpus.access import has_role
-from corpus.batches import in_batches
-from corpus.context import WINDOW, Context, Line, context_of
+from corpus.accounts.access import has_role
+from corpus.base.batches import in_batches
+from corpus.base.compiled_queries import compiled_query
 from corpus.models import Project, Role, User
-from corpus.prepared import prepared
+from corpus.text.context import WINDOW, Context, DocumentSentence, context_of
 
 # As conditions on state rows, for lists.
-VEILED = Q(status=Status.OPEN) | Q(unveiled=False)
-DRAFT_HIDDEN = VEILED & Q(blind=True)
+PEERS_HIDDEN = Q(status=Status.OPEN) | Q(peers_revealed=False)
+DRAFT_HIDDEN = PEERS_HIDDEN & Q(blind=True)
 
 
 def shown_to(user: User) -> Expression:
@@ -63,25 +63,25 @@ def is_untried_gold(user: User, state: SentenceState) -> bool:
 
 
 def sees_peers(user: User, state: SentenceState) -> bool:
-    return not (state.veiled or is_untried_gold(user, state))
+    return not (state.peers_hidden or is_untried_gold(user, state))
 
 
 def own_threads(user: User, state: SentenceState) -> set[int]:
     """The discussions that a person may follow although they see no colleague's answer: those that they took part in
     while it was open to all, such as one whose flag has been withdrawn, or one on a spot check."""
-    if not state.unveiled:
+    if not state.peers_revealed:
         return set()
     return set(Comment.unfiltered.filter(flag__sentence=state.pk, author=user).values_list("flag", flat=True))
 
 
 def sees_draft(state: SentenceState) -> bool:
-    return not (state.blind and state.veiled)
+    return not (state.blind and state.peers_hidden)
 
 
 def is_independent(user: User, state: SentenceState) -> bool:
     """Whether a review saved now is uninfluenced. Hiding work again does not undo what its authors have read."""
-    if state.unveiled or state.hidden_again_at is None:
-        return not state.unveiled
+    if state.peers_revealed or state.hidden_again_at is None:
+        return not state.peers_revealed
     earlier = Q(author=user, created_at__lte=state.hidden_again_at)
     answered = Annotation.unfiltered.filter(earlier, sentence=state.pk)
     return not (answered.exists() or Comment.unfiltered.filter(earlier, flag__sentence=state.pk).exists())
@@ -91,7 +91,7 @@ def first_sighting(user: User | int) -> Expression:
     """For each state of a list: whether showing it shows this person, for the first time, a draft of a run that may yet
     become blind. Pass those runs to `note_runs_seen`."""
     seen = Sighting.objects.filter(run=OuterRef("run"), user=user)
-    return ExpressionWrapper(Q(~Exists(seen), run__settled=False, blind=False, draft__isnull=False), BooleanField())
+    return ExpressionWrapper(Q(~Exists(seen), run__planned=False, blind=False, draft__isnull=False), BooleanField())
 
 
 def note_runs_seen(user: User, runs: set[int]) -> None:
@@ -115,7 +115,7 @@ def may_be_blind(project: Project, run_id: int, taker: User | None) -> bool:
 def could_have_seen_draft(user: User, state: SentenceState, history: Sequence[Entry]) -> bool:
     if not any(row.kind == Kind.DRAFT for row, _answer in history):
         return False
-    if not state.blind or state.draft_exposed or state.unveiled or state.hidden_again_at:
+    if not state.blind or state.draft_exposed or state.peers_revealed or state.hidden_again_at:
         return True
     return Sighting.objects.filter(run=state.run_id, user=user).exists()
 
@@ -131,7 +131,7 @@ def visible(project: Project, user: User, state: SentenceState, history: Iterabl
     return [(row, quoting.answer(project, answer, state.sentence.spoken_text)) for row, answer in shown]
 
 
-@prepared
+@compiled_query
 def _near(user: int, document: int, first: int, last: int) -> QuerySet[SentenceState, Any]:
     reviews = Annotation.unfiltered.filter(sentence=OuterRef("pk"), kind=Kind.REVIEW, author=user).order_by("-pk")
     near = SentenceState.unfiltered.filter(
@@ -139,7 +139,7 @@ def _near(user: int, document: int, first: int, last: int) -> QuerySet[SentenceS
     )
     return near.in_order().values_list(
         *(f"sentence__{name}" for name in ("position", "spoken_text", "speaker", "given")),
-        *("exclusion__reason", "run", "run__settled"),
+        *("exclusion__reason", "run", "run__planned"),
         first_sighting(user),
         Subquery(reviews.values("written_text")[:1]),
         Case(When(~DRAFT_HIDDEN, then="draft__written_text")),
@@ -153,13 +153,13 @@ def context_for(project: Project, user: User, state: SentenceState, reach: int =
     become blind, it is noted that the person has seen its drafts."""
     sentence, drafts = state.sentence, sees_draft(state)
     near = _near(user.pk, sentence.document_id, sentence.position - reach, sentence.position + reach)
-    judging = not state.veiled and has_role(user, project, Role.SENIOR)
-    lines: list[Line] = []
+    judging = not state.peers_hidden and has_role(user, project, Role.SENIOR)
+    lines: list[DocumentSentence] = []
     index, sighted = None, False
-    for position, spoken, speaker, given, reason, run, settled, first_sight, own, draft, final in near:
+    for position, spoken, speaker, given, reason, run, planned, first_sight, own, draft, final in near:
         if (position, spoken) == (sentence.position, sentence.spoken_text):
             index = len(lines)
-        if not drafts or not (settled or run == state.run_id):
+        if not drafts or not (planned or run == state.run_id):
             draft = None
         sighted |= bool(draft) and first_sight
         rewrite = (final if judging else None) or own or draft

@@ -3,30 +3,30 @@
 import secrets
 from functools import lru_cache
 
-from corpus import mentions
-from corpus.known import Known
-from corpus.models import Decision, Evidence, Project
-from corpus.personal import NAME
+from corpus.models import Evidence, PrivacyDecision, Project
+from corpus.pii import mentions
+from corpus.pii.kinds import NAME
+from corpus.pii.known_values import KnownValues
 
 
 @lru_cache(maxsize=16)
-def _known(project: int, _stamp: str) -> tuple[Known, bool]:
+def _known(project: int, _stamp: str) -> tuple[KnownValues, bool]:
     names, masking = Project.objects.values_list("private_names", "masking").get(pk=project)
-    decisions = list(Decision.objects.filter(project=project).order_by("pk"))
+    decisions = list(PrivacyDecision.objects.filter(project=project).order_by("pk"))
     kept = {decision.value for decision in decisions if not decision.replace}
     # Withheld documents count too: a name that one of them introduces may be said in another.
     evidence = Evidence.objects.filter(document__project=project).order_by("pk").values_list("value", "kind")
     replaced = {value: kind for value, kind in evidence if value not in kept}
     replaced |= {decision.value: decision.kind for decision in decisions if decision.replace}
     replaced |= {mentions.value_of(NAME, name): NAME for name in names}
-    return Known(replaced, kept), masking
+    return KnownValues(replaced, kept), masking
 
 
-def personal_data_of(project: Project) -> Known:
+def personal_data_of(project: Project) -> KnownValues:
     return _known(project.pk, project.personal_stamp)[0]
 
 
-def masked_for_models(project: Project) -> Known | None:
+def masked_for_models(project: Project) -> KnownValues | None:
     """None if a lead has turned masking off."""
     known, masking = _known(project.pk, project.personal_stamp)
     return known if masking else None

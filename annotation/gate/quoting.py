@@ -8,13 +8,13 @@ from typing import Any
 from annotation.gate.withholding import CONSENTED, SENSITIVE, is_sensitive
 from annotation.models import Annotation, SentenceState
 from annotation.models.work import States
-from corpus.context import Line
 from corpus.formats.json_values import with_strings
 from corpus.models import Project
-from corpus.passages import Passages
-from corpus.records import Answer
-from corpus.schemes import Scheme
-from corpus.script import comparable
+from corpus.text.characters import comparable
+from corpus.text.context import DocumentSentence
+from corpus.text.passage_index import PassageIndex
+from corpus.text.records import Answer
+from corpus.text.schemes import Scheme
 
 HIDDEN = "[已隐去]"
 WIDEST_CONTEXT = 15  # sentences that a reviewer can see on each side
@@ -22,14 +22,14 @@ WIDEST_CONTEXT = 15  # sentences that a reviewer can see on each side
 
 @dataclass(frozen=True, slots=True)
 class _Index:
-    passages: Passages = field(default_factory=Passages)
+    passages: PassageIndex = field(default_factory=PassageIndex)
     # Each sensitive sentence with its document, since some are too short to have a passage.
     sentences: set[tuple[int, str]] = field(default_factory=set)
 
 
-def passages_of(states: States, sensitive: bool, passages: Passages | None = None) -> Passages:
+def passages_of(states: States, sensitive: bool, passages: PassageIndex | None = None) -> PassageIndex:
     """Of these sentences as they were spoken, and of all their rewrites."""
-    passages = Passages() if passages is None else passages
+    passages = PassageIndex() if passages is None else passages
     for spoken in states.values_list("sentence__spoken_text", flat=True):
         passages.add(spoken, sensitive)
     rewrites = Annotation.unfiltered.filter(sentence__in=states.values("pk")).values_list("written_text", flat=True)
@@ -48,7 +48,7 @@ def _index(project: int, stamp: str) -> _Index:
     return _Index(passages, {(document, comparable(spoken)) for document, spoken in marked})
 
 
-def withheld_passages(project: Project) -> Passages:
+def withheld_passages(project: Project) -> PassageIndex:
     return _index(project.pk, project.withheld_stamp).passages
 
 
@@ -63,9 +63,11 @@ def without_quotes(project: Project, text: str) -> str:
 
 
 def answer(project: Project, given: Answer, beside: str) -> Answer:
-    if not (project.withheld_stamp and any(tag.note for tag in given.tags)):
+    if not (project.withheld_stamp and any(applied.note for applied in given.labels)):
         return given
-    return replace(given, tags=tuple(replace(tag, note=remark(project, tag.note, beside)) for tag in given.tags))
+    return replace(
+        given, labels=tuple(replace(applied, note=remark(project, applied.note, beside)) for applied in given.labels)
+    )
 
 
 def scheme(project: Project, earlier: Scheme | None = None) -> Scheme:
@@ -112,11 +114,11 @@ def context_line(
     speaker: str,
     reason: str | None,
     given: Mapping[str, Any],
-) -> Line:
+) -> DocumentSentence:
     """A sentence as a part of another's context. `reason` is that of its exclusion."""
     if is_sensitive(reason):
-        return Line(position, HIDDEN, sensitive=True)
-    return Line(position, spoken, rewrite, speaker, given_context=imported_context(project, given, spoken))
+        return DocumentSentence(position, HIDDEN, sensitive=True)
+    return DocumentSentence(position, spoken, rewrite, speaker, given_context=imported_context(project, given, spoken))
 
 
 def quotes_a_neighbour(project: Project, state: SentenceState, written: str) -> bool:

@@ -9,12 +9,12 @@ from django.shortcuts import get_object_or_404
 
 from annotation.models import Exclusion, SentenceState
 from annotation.models.work import States
-from corpus.about import WITHDRAWN
-from corpus.language import _
+from corpus.base.compiled_queries import compiled_query
+from corpus.base.errors import Withheld
+from corpus.base.i18n import _
+from corpus.formats.metadata_parsing import WITHDRAWN
 from corpus.models import Document, Project, Role, User
 from corpus.models.documents import Documents
-from corpus.prepared import prepared
-from corpus.refusal import Withheld
 
 # As conditions on rows that have a run: states and slots.
 CONSENTED = ~Q(run__document__consent=WITHDRAWN)
@@ -97,7 +97,7 @@ def may_hear(project: Project, role: Role, document: Document) -> bool:
     return role >= Role.SENIOR or not (project.withheld_stamp and _sensitive_in(project.pk, document.transcript))
 
 
-@prepared
+@compiled_query
 def _sensitive_in(project: int, transcript: str) -> QuerySet[Exclusion, int]:
     marked = Exclusion.objects.filter(reason=Exclusion.Reason.SENSITIVE, lifted_at=None)
     own = marked.filter(sentence__document__project=project, sentence__document__transcript=transcript)
@@ -116,7 +116,7 @@ def note_withholding(project: Project) -> None:
     project.save(update_fields=["withheld_stamp"])
 
 
-@prepared
+@compiled_query
 def _stamps(project: int) -> QuerySet[Project, tuple[str, str]]:
     return Project.objects.filter(pk=project).values_list("withheld_stamp", "personal_stamp")
 

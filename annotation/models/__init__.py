@@ -1,26 +1,46 @@
-from annotation.models.judgements import Alert, Annotation, Comment, Exclusion, Flag, Kind, Mark, Outcome, Repair
-from annotation.models.teams import Example, Gold, Notice, Process, Reopening
+from annotation.models.annotations import (
+    Alert,
+    Annotation,
+    AnnotationLabel,
+    Comment,
+    Exclusion,
+    Flag,
+    Kind,
+    Outcome,
+    Repair,
+)
+from annotation.models.teams import Example, Gold, Notice, Reopening, ReviewSettings
 from annotation.models.uploads import Upload, UploadedFile
-from annotation.models.work import DrafterName, DraftingNotice, Fill, Run, SentenceState, Sighting, Skip, Slot, Status
+from annotation.models.work import (
+    DrafterName,
+    DraftingNotice,
+    ReviewPass,
+    Run,
+    SentenceState,
+    Sighting,
+    Skip,
+    Slot,
+    Status,
+)
 
 __all__ = [
     "Alert",
     "Annotation",
+    "AnnotationLabel",
     "Comment",
     "DrafterName",
     "DraftingNotice",
     "Example",
     "Exclusion",
-    "Fill",
     "Flag",
     "Gold",
     "Kind",
-    "Mark",
     "Notice",
     "Outcome",
-    "Process",
     "Reopening",
     "Repair",
+    "ReviewPass",
+    "ReviewSettings",
     "Run",
     "SentenceState",
     "Sighting",

@@ -3,11 +3,11 @@
 from django.db import models
 from django.utils import timezone
 
-from annotation.models.judgements import Annotation, Flag
+from annotation.models.annotations import Annotation, Flag
 from corpus.models import Project, Sentence, User
 
 
-class Process(models.Model):
+class ReviewSettings(models.Model):
     """Shares are in percent."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
@@ -19,7 +19,7 @@ class Process(models.Model):
     spot_checks = models.PositiveSmallIntegerField(default=2)
     drafts = models.BooleanField(default=True)
     # Runs so far, from which the next one's lot follows.
-    settled = models.PositiveIntegerField(default=0)
+    planned = models.PositiveIntegerField(default=0)
     overlapped = models.PositiveIntegerField(default=0)
     blinded = models.PositiveIntegerField(default=0)
     checked = models.PositiveIntegerField(default=0)
@@ -34,7 +34,7 @@ class Gold(models.Model):
 
 
 class Example(models.Model):
-    """A sentence that the guideline shows, where its text has this row's marker. annotation.examples renders it."""
+    """A sentence that the guideline shows, where its text has this row's marker."""
 
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="examples")
     # The final that the reason was given for.

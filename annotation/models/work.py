@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy
 
-from annotation.models.judgements import Annotation, Exclusion, Flag
+from annotation.models.annotations import Annotation, Exclusion, Flag
 from corpus.models import Document, Project, Sentence, User
 
 
@@ -21,7 +21,7 @@ class Run(models.Model):
     """Consecutive sentences that one person reviews in order, since each rewrite is the next one's context."""
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="runs")
-    settled = models.BooleanField(default=False)  # whether its overlap and blindness are decided
+    planned = models.BooleanField(default=False)  # whether its overlap and blindness are decided
     blind = models.BooleanField(default=False)  # as it was decided; its sentences also are while drafts are off
 
 
@@ -60,7 +60,7 @@ class States(models.QuerySet["SentenceState"]):
 
 
 class SentenceState(models.Model):
-    """The one row that lists and counts read. annotation.states keeps it true to the history."""
+    """The one row that lists and counts read. annotation.sentences.states keeps it true to the history."""
 
     sentence = models.OneToOneField(Sentence, models.CASCADE, primary_key=True, related_name="state")
     project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
@@ -72,7 +72,7 @@ class SentenceState(models.Model):
     blind = models.BooleanField(default=False)
     draft_exposed = models.BooleanField(default=False)  # anyone may have read its draft before it became blind
     second_round = models.BooleanField(default=False)
-    unveiled = models.BooleanField(default=False)  # people have been able to see each other's work on it
+    peers_revealed = models.BooleanField(default=False)  # people have been able to see each other's work on it
     hidden_again_at = models.DateTimeField(null=True)  # when a lead last asked for more reviews after that
     label_dispute = models.BooleanField(default=False)
     since = models.PositiveBigIntegerField(default=0)  # a reopening set aside the judgements up to this id
@@ -100,9 +100,9 @@ class SentenceState(models.Model):
         ]
 
     @property
-    def veiled(self) -> bool:
+    def peers_hidden(self) -> bool:
         """Reviews are still to come, or would be if its exclusion were lifted."""
-        return self.status == Status.OPEN or not self.unveiled
+        return self.status == Status.OPEN or not self.peers_revealed
 
 
 class Sighting(models.Model):
@@ -142,10 +142,10 @@ class Skip(models.Model):
         constraints = [models.UniqueConstraint(fields=["state", "user"], name="skip_once")]
 
 
-class Fill(models.Model):
+class ReviewPass(models.Model):
     """One person's pass over a sentence, and the id of the slot that they held."""
 
-    state = models.ForeignKey(SentenceState, models.CASCADE, related_name="fills", db_index=False)
+    state = models.ForeignKey(SentenceState, models.CASCADE, related_name="review_passes", db_index=False)
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     slot = models.PositiveBigIntegerField(null=True)
 

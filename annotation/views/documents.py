@@ -6,16 +6,18 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation import consent, gate, metadata, progress
+from annotation import gate
+from annotation.documents import consent, metadata
 from annotation.models import Slot
-from annotation.views.settings_forms import DocumentForm
-from corpus import splits
-from corpus.access import ProjectRequest, people_with, project_view
-from corpus.language import _
+from annotation.sentences import progress
+from annotation.web.settings_forms import DocumentForm
+from corpus.accounts.access import ProjectRequest, people_with, project_view
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.models import Document, Role
-from corpus.records import UNSTORABLE
-from corpus.refusal import Refusal
-from corpus.views.fields import file_of
+from corpus.projects import assign_splits
+from corpus.text.records import UNSTORABLE
+from corpus.web.params import file_of
 
 PAGE_SIZE = 300
 
@@ -33,11 +35,11 @@ def documents(request: ProjectRequest) -> HttpResponse:
         .exclude(assignee=None)
         .values_list("run__document", "assignee__username")
     )
-    sides = splits.sides_of(ids)
+    splits = assign_splits.splits_of(ids)
     context = {
         "page": page,
         "rows": [
-            (document, counts[document.pk], sides[document.pk], assignees.get(document.pk, "")) for document in page
+            (document, counts[document.pk], splits[document.pk], assignees.get(document.pk, "")) for document in page
         ],
         "people": people_with(request.project, Role.REVIEWER).order_by("username"),
     }

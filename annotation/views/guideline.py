@@ -4,13 +4,14 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation import examples, gate
-from annotation.views.settings_forms import GuidelineForm
-from corpus import guidelines
-from corpus.access import ProjectRequest, project_view
-from corpus.language import _
+from annotation import gate
+from annotation.reviewing import examples
+from annotation.web.settings_forms import GuidelineForm
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.i18n import _
 from corpus.models import Role
-from corpus.views.fields import whole_number
+from corpus.projects import guidelines
+from corpus.web.params import whole_number
 
 
 @project_view(Role.REVIEWER)

@@ -10,11 +10,11 @@ from whitenoise.middleware import WhiteNoiseMiddleware
 from whitenoise.responders import MissingFileError, Response, StaticFile
 
 from annotation import gate
-from corpus import media
-from corpus.access import ProjectRequest, project_view
-from corpus.language import _
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.errors import Withheld
+from corpus.base.i18n import _
 from corpus.models import Role
-from corpus.refusal import Withheld
+from corpus.projects import media
 
 
 class _FileRange(io.FileIO):

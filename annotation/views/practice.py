@@ -7,14 +7,15 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from annotation import answers, gold, queue, reviews
+from annotation import answers
 from annotation.models import Kind
-from annotation.reviews import Screen
-from annotation.views import cards, editor, forms
-from corpus.access import ProjectRequest
+from annotation.reviewing import gold, queue, reviews
+from annotation.reviewing.reviews import Ticket
+from annotation.web import answer_forms, cards, editor_pages, tickets
+from corpus.accounts.access import ProjectRequest
+from corpus.base.errors import Refusal
 from corpus.models import Role
-from corpus.records import Answer
-from corpus.refusal import Refusal
+from corpus.text.records import Answer
 
 
 @require_safe
@@ -25,23 +26,25 @@ def practice(request: ProjectRequest) -> HttpResponse:
         return cards.none_left(request, "practice")
     draft = next((entry for entry in cards.history(request, state) if entry[0].pk == state.draft_id), None)
     answer = draft[1] if draft else Answer(state.sentence.spoken_text)
-    return cards.card(request, "practice", state, Screen(state.pk, draft[0].pk if draft else None), answer, answer)
+    return cards.card(request, "practice", state, Ticket(state.pk, draft[0].pk if draft else None), answer, answer)
 
 
 @require_POST
 @cards.view("practice", Role.REVIEWER)
 def try_gold(request: ProjectRequest) -> HttpResponse:
     """Shows the person's answer beside the gold one."""
-    screen, typed = forms.screen_of(request, "practice"), forms.posted_answer(request)
-    state = forms.state_or_404(request, screen.sentence_id)
+    ticket, typed = tickets.read(request, "practice"), answer_forms.posted_answer(request)
+    state = answer_forms.state_or_404(request, ticket.sentence_id)
     if request.POST.get("action") == "skip":
         queue.skip(request.user, state.pk)
         return redirect("practice", request.project.name)
     try:
-        gold.attempt(request.project, request.user, screen, typed, forms.posted_seconds(request), spot=False)
+        gold.save_practice(
+            request.project, request.user, ticket, typed, answer_forms.posted_seconds(request), spot=False
+        )
     except Refusal as refusal:
         return cards.refused(
-            cards.card(request, "practice", state, screen, typed, None, unsaved=True, error=refusal), refusal
+            cards.card(request, "practice", state, ticket, typed, None, unsaved=True, error=refusal), refusal
         )
     own = reviews.last_of(cards.history(request, state), Kind.PRACTICE, request.user)
     if own is None or state.final is None:
@@ -52,5 +55,5 @@ def try_gold(request: ProjectRequest) -> HttpResponse:
         "versions": cards.side_by_side(state.sentence.spoken_text, [own, right]),
     }
     context["explanation"] = gold.explanation_of(request.project, state)
-    context |= {"same_labels": own[1].tags == right[1].tags, "same": answers.agree(own[1], right[1])}
-    return editor.page(request, "review/feedback.html", context)
+    context |= {"same_labels": own[1].labels == right[1].labels, "same": answers.agree(own[1], right[1])}
+    return editor_pages.render_part(request, "review/feedback.html", context)

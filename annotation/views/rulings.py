@@ -5,17 +5,19 @@ from typing import Any
 from django.core.exceptions import BadRequest
 from django.http import HttpResponse
 
-from annotation import adjudication, answers, discussion, gate, gold, reviews, states
+from annotation import answers, gate
 from annotation.answers import Entry
 from annotation.models import Kind, SentenceState, Status
-from annotation.reviews import Screen
-from annotation.views import cards, forms
-from corpus.access import ProjectRequest
-from corpus.language import _
+from annotation.reviewing import adjudication, discussion, gold, reviews
+from annotation.reviewing.reviews import Ticket
+from annotation.sentences import states
+from annotation.web import answer_forms, cards, tickets
+from corpus.accounts.access import ProjectRequest
+from corpus.base.errors import Conflict, Refusal
+from corpus.base.i18n import _
 from corpus.models import Role
-from corpus.records import Answer
-from corpus.refusal import Conflict, Refusal
-from corpus.views.fields import whole_number
+from corpus.text.records import Answer
+from corpus.web.params import whole_number
 
 
 @cards.view("adjudicate", Role.SENIOR)
@@ -35,14 +37,16 @@ def _rulings(request: ProjectRequest, page: str, waiting: list[int]) -> HttpResp
     """Steps through the waiting sentences. `at` in the address picks one; a ruling moves on to the one after."""
     at, done = whole_number(request.GET, "at"), ""
     if request.method == "POST":
-        screen = forms.screen_of(request, page)
-        state = forms.state_or_404(request, screen.sentence_id)
+        ticket = tickets.read(request, page)
+        state = answer_forms.state_or_404(request, ticket.sentence_id)
         try:
-            done = _rule(request, state, screen)
+            done = _rule(request, state, ticket)
         except Refusal as refusal:
-            typed = forms.posted_answer(request)
+            typed = answer_forms.posted_answer(request)
             return cards.refused(
-                _ruling_page(request, page, forms.state_or_404(request, state.pk), waiting, typed, error=refusal),
+                _ruling_page(
+                    request, page, answer_forms.state_or_404(request, state.pk), waiting, typed, error=refusal
+                ),
                 refusal,
             )
         index = waiting.index(state.pk) if state.pk in waiting else -1
@@ -50,11 +54,11 @@ def _rulings(request: ProjectRequest, page: str, waiting: list[int]) -> HttpResp
         waiting = [pk for pk in waiting if pk != state.pk or not done]
     if not waiting:
         return cards.none_left(request, page, done=done)
-    state = forms.state_or_404(request, at if at in waiting else waiting[0])
+    state = answer_forms.state_or_404(request, at if at in waiting else waiting[0])
     return _ruling_page(request, page, state, waiting, done=done)
 
 
-def _rule(request: ProjectRequest, state: SentenceState, screen: Screen) -> str:
+def _rule(request: ProjectRequest, state: SentenceState, ticket: Ticket) -> str:
     action = request.POST.get("action", "save")
     if action == "skip":
         return ""
@@ -62,23 +66,23 @@ def _rule(request: ProjectRequest, state: SentenceState, screen: Screen) -> str:
     if action == "tie" and rivals:
         answer = adjudication.tie_winner(state.sentence.spoken_text, rivals)[1]
     elif action == "save":
-        answer = forms.posted_answer(request)
+        answer = answer_forms.posted_answer(request)
     elif picked := [answer for row, answer in rivals if action == f"pick:{row.pk}"]:
         answer = picked[0]
     elif action.startswith("pick:"):
         raise Conflict(_("That version has been changed meanwhile. Look again."))
     else:
         raise BadRequest
-    why, seconds = request.POST.get("why", ""), forms.posted_seconds(request)
-    adjudication.rule(request.project, request.user, screen, answer, why, seconds, all_right=action == "tie")
+    why, seconds = request.POST.get("why", ""), answer_forms.posted_seconds(request)
+    adjudication.rule(request.project, request.user, ticket, answer, why, seconds, all_right=action == "tie")
     return gold.note_on_ruling(state.pk) or _("Saved")
 
 
 def _rivals(request: ProjectRequest, state: SentenceState) -> list[Entry]:
     history = cards.history(request, state)
     rivals = states.versions(history)
-    if verdict := reviews.last_of(history, Kind.VERDICT):
-        rivals = [verdict, *(entry for entry in rivals if not answers.agree(entry[1], verdict[1]))]
+    if ruling := reviews.last_of(history, Kind.RULING):
+        rivals = [ruling, *(entry for entry in rivals if not answers.agree(entry[1], ruling[1]))]
     proposals = {row.author_id: (row, answer) for row, answer in history if row.kind == Kind.PROPOSAL and state.flag_id}
     drafts = [entry for entry in history if entry[0].pk == state.draft_id and state.flag_id]
     for entry in (*proposals.values(), *drafts):
@@ -96,9 +100,9 @@ def _ruling_page(
     **extra: Any,
 ) -> HttpResponse:
     spoken, rivals = state.sentence.spoken_text, _rivals(request, state)
-    verdict = reviews.last_of(cards.history(request, state), Kind.VERDICT)
-    screen = Screen(
-        state.pk, None if state.blind else state.draft_id, verdict[0].pk if verdict else None, flag_id=state.flag_id
+    ruling = reviews.last_of(cards.history(request, state), Kind.RULING)
+    ticket = Ticket(
+        state.pk, None if state.blind else state.draft_id, ruling[0].pk if ruling else None, flag_id=state.flag_id
     )
     start = rivals[0][1] if rivals else Answer(spoken)
     index = waiting.index(state.pk) if state.pk in waiting else 0
@@ -111,6 +115,6 @@ def _ruling_page(
         "place": f"{index + 1} / {len(waiting)}",
         "earlier": waiting[index - 1] if waiting else 0,
         "later": waiting[(index + 1) % len(waiting)] if waiting else 0,
-        "verdict": verdict and verdict[0],
+        "ruling": ruling and ruling[0],
     }
-    return cards.card(request, page, state, screen, typed or start, start, unsaved=bool(typed), **extra)
+    return cards.card(request, page, state, ticket, typed or start, start, unsaved=bool(typed), **extra)

@@ -9,12 +9,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.vary import vary_on_headers
 
-from annotation import gate, gold, listing, progress, search
-from annotation.discussion import open_flags, unread
+from annotation import gate
 from annotation.models import Alert
-from corpus.access import ProjectRequest, project_view
+from annotation.reviewing import gold
+from annotation.reviewing.discussion import open_flags, unread
+from annotation.sentences import listing, progress, search
+from corpus.accounts.access import ProjectRequest, project_view
 from corpus.models import Document, Role, User
-from corpus.views.fields import whole_number
+from corpus.web.params import whole_number
 
 PAGE_SIZE = 50
 DOCUMENT_PAGE_SIZE = 200

@@ -6,13 +6,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation import labels, process
-from annotation.views.settings_forms import LabelForm, ProcessForm
-from corpus.access import ProjectRequest, people_with, project_view
-from corpus.forms import posted_in
-from corpus.language import _
+from annotation.reviewing import workflow
+from annotation.sentences import label_changes
+from annotation.web.settings_forms import LabelForm, ProcessForm
+from corpus.accounts.access import ProjectRequest, people_with, project_view
+from corpus.base.i18n import _
 from corpus.models import Document, Role
-from corpus.views.fields import whole_number, whole_numbers
+from corpus.web.forms import posted_in
+from corpus.web.params import whole_number, whole_numbers
 
 
 @project_view(Role.LEAD)
@@ -21,13 +22,13 @@ def settings(request: ProjectRequest) -> HttpResponse:
     had_drafts = form.process.drafts
     if form.save():
         notes = [_("Saved. It applies to runs that nobody has begun.")]
-        if had_drafts and not process.process_of(request.project).drafts:
+        if had_drafts and not workflow.settings_of(request.project).drafts:
             notes.append(_("Drafts are hidden at once, in begun runs too. A running drafting job stops."))
         messages.success(request, " ".join(notes))
         return redirect("process", request.project.name)
-    share, people = process.overlap_of(form.process)
+    share, people = workflow.overlap_of(form.process)
     form.fields["overlap"].widget.attrs["placeholder"] = share
-    short = share and process.able_members(form.process).count() < people
+    short = share and workflow.able_members(form.process).count() < people
     return render(request, "team/process.html", {"form": form, "short": short}, status=form.http_status)
 
 
@@ -41,7 +42,7 @@ def edit_labels(request: ProjectRequest) -> HttpResponse:
         messages.success(request, _("Saved"))
         return redirect("labels", project.name)
     sent.reload()  # a refused save was rolled back
-    scheme, uses = project.scheme, labels.uses(project)
+    scheme, uses = project.scheme, label_changes.uses(project)
     context = {
         "rows": [
             (label, uses[label.code], sent if label.id == sent.pk else LabelForm(project, label.id))
@@ -71,14 +72,14 @@ def bulk(request: ProjectRequest) -> HttpResponse:
             if assignee and user is None:
                 messages.error(request, _("That person is no longer in the project, so nothing was changed."))
                 return redirect("documents", project.name)
-            process.assign(project, documents, user)
+            workflow.assign(project, documents, user)
             said = _("Saved")
         case "overlap":
-            said = _("Sentences that now wait for one more review: {n}.", n=process.add_overlap(project, documents))
+            said = _("Sentences that now wait for one more review: {n}.", n=workflow.add_overlap(project, documents))
         case "waive":
-            said = _("Sentences that no longer wait: {n}.", n=process.waive(project, documents))
+            said = _("Sentences that no longer wait: {n}.", n=workflow.waive(project, documents))
         case "reopen":
-            said = _("Sentences that return for review: {n}.", n=process.reopen(project, request.user, documents))
+            said = _("Sentences that return for review: {n}.", n=workflow.reopen(project, request.user, documents))
         case _other:
             raise BadRequest
     messages.info(request, said)
@@ -91,6 +92,6 @@ def remove_member(request: ProjectRequest, pk: int) -> HttpResponse:
     member = get_object_or_404(request.project.members, pk=pk)
     if member.role >= request.role:
         raise PermissionDenied
-    process.remove_member(member)
+    workflow.remove_member(member)
     messages.success(request, _("{name} is removed. All their work stays.", name=member.user))
     return redirect("members", request.project.name)

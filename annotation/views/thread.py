@@ -8,31 +8,22 @@ from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation import (
-    adjudication,
-    answers,
-    discussion,
-    examples,
-    exclusions,
-    gate,
-    gold,
-    queue,
-    repairs,
-    reviews,
-    states,
-)
-from annotation.explanations import Explanation
+from annotation import answers, gate
 from annotation.models import Exclusion, Flag, Gold, Kind, Repair, SentenceState, Status
-from annotation.openings import task_for
-from annotation.views import forms, repairing
-from annotation.views.forms import state_or_404
-from corpus import guidelines
-from corpus.access import ProjectRequest, project_view
-from corpus.language import _
+from annotation.repairing import repairs
+from annotation.reviewing import adjudication, discussion, examples, exclusions, gold, queue, reviews
+from annotation.reviewing.explanations import Explanation
+from annotation.reviewing.open_sentence import task_for
+from annotation.sentences import states
+from annotation.web import answer_forms, repair_panel, tickets
+from annotation.web.answer_forms import state_or_404
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.errors import Conflict, Refusal
+from corpus.base.i18n import _
 from corpus.models import Role
-from corpus.records import Answer
-from corpus.refusal import Conflict, Refusal
-from corpus.views.fields import whole_number
+from corpus.projects import guidelines
+from corpus.text.records import Answer
+from corpus.web.params import whole_number
 
 PURPOSE = "ruling"
 
@@ -48,9 +39,9 @@ def sentence(request: ProjectRequest, pk: int) -> HttpResponse:
     if request.method != "POST":
         return _page(request, state)
     try:
-        if request.POST.get("action") in repairing.ACTIONS and request.role >= Role.SENIOR:
-            first = repairing.repair(request, pk)
-            messages.success(request, repairing.outcome(state.sentence, first))
+        if request.POST.get("action") in repair_panel.ACTIONS and request.role >= Role.SENIOR:
+            first = repair_panel.repair(request, pk)
+            messages.success(request, repair_panel.outcome(state.sentence, first))
             pk = first.pk
         else:
             messages.success(request, _act(request, state))
@@ -63,7 +54,7 @@ def sentence(request: ProjectRequest, pk: int) -> HttpResponse:
 
 def _after_replacement(request: ProjectRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
-        messages.error(request, forms.why_gone(request, pk))
+        messages.error(request, answer_forms.why_gone(request, pk))
     else:
         messages.info(request, _("That sentence has been replaced since."))
     if successor := repairs.successor(request.project, pk):
@@ -75,8 +66,8 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
     project, user, comment = request.project, request.user, request.POST.get("comment", "")
     match request.POST.get("action"):
         case "flag":
-            screen = reviews.Screen(state.pk, slot_id=queue.slot_for(user, state))
-            discussion.raise_flag(project, user, screen, comment, reason=request.POST.get("flag_reason", ""))
+            ticket = reviews.Ticket(state.pk, slot_id=queue.slot_for(user, state))
+            discussion.raise_flag(project, user, ticket, comment, reason=request.POST.get("flag_reason", ""))
             return _("Flagged for discussion")
         case "reply":
             flag = get_object_or_404(state.sentence.flags.order_by("-pk")[:1])
@@ -86,11 +77,11 @@ def _act(request: ProjectRequest, state: SentenceState) -> str:
             discussion.withdraw_flag(project, user, state.pk, whole_number(request.POST, "shown"))
             return _("The flag is withdrawn.")
         case "rule":
-            screen = forms.screen_of(request, PURPOSE)
-            if screen.sentence_id != state.pk:
+            ticket = tickets.read(request, PURPOSE)
+            if ticket.sentence_id != state.pk:
                 raise PermissionDenied
-            answer, reason = forms.posted_answer(request), request.POST.get("why", "")
-            adjudication.rule(project, user, screen, answer, reason, forms.posted_seconds(request))
+            answer, reason = answer_forms.posted_answer(request), request.POST.get("why", "")
+            adjudication.rule(project, user, ticket, answer, reason, answer_forms.posted_seconds(request))
             return gold.note_on_ruling(state.pk) or _("Your ruling is the final.")
         case "sensitive" as reason:  # which every member may give
             return exclusions.in_words(exclusions.exclude(project, user, state.pk, reason))
@@ -125,11 +116,11 @@ def _posted_explanation(request: ProjectRequest, field: str) -> Explanation:
 def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None = None) -> HttpResponse:
     project, user = request.project, request.user
     history = states.history_of(state.pk, project.scheme)
-    verdict = reviews.last_of(states.standing(state, history), Kind.VERDICT)
-    screen = reviews.Screen(
+    ruling = reviews.last_of(states.current_history(state, history), Kind.RULING)
+    ticket = reviews.Ticket(
         state.pk,
         state.draft_id,
-        verdict[0].pk if verdict else None,
+        ruling[0].pk if ruling else None,
         guideline=guidelines.version(project),
         flag_id=state.flag_id,
     )
@@ -140,13 +131,13 @@ def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None =
     start = (restored or shown)[-1][1] if shown else Answer(state.sentence.spoken_text)
     draft = next((answer for row, answer in shown if row.pk == state.draft_id), None)
     if request.POST.get("action") == "rule":
-        start = forms.posted_answer(request)
+        start = answer_forms.posted_answer(request)
         if not isinstance(error, Conflict):
-            screen = forms.screen_of(request, PURPOSE)
-    flag = state.flag if state.flag and (not state.veiled or state.flag.raised_by_id == user.pk) else None
+            ticket = tickets.read(request, PURPOSE)
+    flag = state.flag if state.flag and (not state.peers_hidden or state.flag.raised_by_id == user.pk) else None
     undoable = state.exclusion.author_id if state.exclusion else flag.raised_by_id if flag else None
     senior, withdrawn = request.role >= Role.SENIOR, gate.is_withdrawn(state.sentence.document)
-    context = forms.answer_form(request, state, screen, start, draft) | {
+    context = answer_forms.answer_form(request, state, ticket, start, draft) | {
         "unsaved": bool(restored) or request.POST.get("action") == "rule",
         "events": events,
         "replaced": [old for _time, kind, thing, _person in events if kind == "repair" for old in thing[1]],
@@ -155,11 +146,11 @@ def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None =
         "error": error,
         "withheld": gate.why_withheld(state),
         "withdrawn": withdrawn,
-        "may_review": not (verdict or state.exclusion or withdrawn) and task_for(user, state),
+        "may_review": not (ruling or state.exclusion or withdrawn) and task_for(user, state),
         "may_undo": (state.exclusion or flag) and discussion.may_undo(project, user, undoable),
         "may_rule": senior and not withdrawn and state.status not in (Status.OPEN, Status.EXCLUDED),
-        "must_defer": senior and adjudication.must_defer(project, user, states.standing(state, history)),
-        "ticket": forms.ticket_for(request, PURPOSE, screen) if senior else "",
+        "must_defer": senior and adjudication.must_defer(project, user, states.current_history(state, history)),
+        "ticket": tickets.sign(request, PURPOSE, ticket) if senior else "",
     }
     if senior and state.final:
         example = examples.example_of(project, state)

@@ -1,39 +1,30 @@
 """An upload's way from preview to report."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import partial
 
 from django.contrib import messages
-from django.core.files.uploadedfile import UploadedFile as SentFile
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils.http import urlencode
 
-from annotation import importing
-from annotation.importing import Report
-from annotation.merging import NewDocument
+from annotation.importing import pipeline
+from annotation.importing.group_rows import NewDocument
+from annotation.importing.pipeline import Report
 from annotation.models import Upload, UploadedFile
-from annotation.views import reading_choices
-from corpus.access import ProjectRequest, project_view
+from annotation.web import reading_choices
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.i18n import _, some_of
 from corpus.formats.containers import File
-from corpus.formats.transcript import NO_SPLIT, Choices, Offer
-from corpus.language import _, some_of
+from corpus.formats.transcript import NO_SPLIT, Choices, DetectedLayout
 from corpus.models import Role
-from corpus.records import SIDES, UNSTORABLE
-from corpus.views.fields import file_of
+from corpus.text.records import SPLITS, UNSTORABLE
 
 PAGE_SIZE = 50
 PREVIEWED = 8
-
-
-def stage(request: ProjectRequest, files: Iterable[SentFile]) -> HttpResponse:
-    staged = Upload.objects.create(project=request.project, user=request.user)
-    for file in map(file_of, files):
-        staged.files.create(name=file.name, data=file.read())
-    return redirect("preview", request.project.name, staged.pk)
 
 
 @project_view(Role.LEAD)
@@ -46,11 +37,11 @@ def preview(request: ProjectRequest, pk: int) -> HttpResponse:
         return _act(request, staged)
     if staged.report is not None:
         return render(request, "documents/report.html", {"upload": staged})
-    with importing.planned(request.project, _files(staged), partial(_choices, staged)) as (reports, groups):
+    with pipeline.planned(request.project, _files(staged), partial(_choices, staged)) as (reports, groups):
         documents = {id(group.reports[0]): _beginning(group.documents[0]) for group in groups}
-    ready = [report for report in reports if report.status == importing.NEW]
+    ready = [report for report in reports if report.status == pipeline.NEW]
     # What needs attention comes first.
-    reports.sort(key=lambda report: [importing.FAILED, importing.NEW, report.status].index(report.status))
+    reports.sort(key=lambda report: [pipeline.FAILED, pipeline.NEW, report.status].index(report.status))
     page = Paginator(reports, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
         "page": page,
@@ -67,7 +58,7 @@ def preview(request: ProjectRequest, pk: int) -> HttpResponse:
         "splits": [
             ("", _("as the file says")),
             (NO_SPLIT, _("to be decided by a release")),
-            *zip(SIDES, SIDES, strict=True),
+            *zip(SPLITS, SPLITS, strict=True),
         ],
     }
     return render(request, "documents/preview.html", context)
@@ -98,7 +89,7 @@ def _act(request: ProjectRequest, staged: Upload) -> HttpResponse:
     Upload.objects.filter(pk=staged.pk, report__isnull=True).update(choices=staged.choices)
     if action not in ("choose", "choose-all"):
         reports = _reports(staged, partial(_choices, staged)) if edited else {}
-        failed = [name for name in edited if name in reports and reports[name].status == importing.FAILED]
+        failed = [name for name in edited if name in reports and reports[name].status == pipeline.FAILED]
         if not failed:
             _import(request, staged, as_final)
             return redirect(request.path)
@@ -121,7 +112,7 @@ def _take_choices(staged: Upload, posted: QueryDict) -> list[str]:
 
 def _copy_choices(staged: Upload, source: str, source_before: Choices) -> list[str]:
     """Returns the names of the files that are like the source, as they come and before any choice."""
-    reports, chosen = _reports(staged, importing.by_default), _choices(staged, source)
+    reports, chosen = _reports(staged, pipeline.by_default), _choices(staged, source)
     own = reports.pop(source, None)
     alike = [name for name, report in reports.items() if own and reading_choices.are_alike(own, report)]
     for name in alike:
@@ -129,21 +120,21 @@ def _copy_choices(staged: Upload, source: str, source_before: Choices) -> list[s
     # Which speakers a file has follows from its columns and tiers.
     reports = _reports(staged, partial(_choices, staged)) if alike else {}
     for name in alike:
-        target, offer = _choices(staged, name), reports[name].offer or Offer()
+        target, offer = _choices(staged, name), reports[name].offer or DetectedLayout()
         staged.choices[name] = asdict(reading_choices.with_speakers_of(chosen, source_before, target, offer))
     return alike
 
 
 def _import(request: ProjectRequest, staged: Upload, as_final: bool) -> None:
-    reports = importing.import_files(request.project, _files(staged), as_final, request.user, partial(_choices, staged))
+    reports = pipeline.import_files(request.project, _files(staged), as_final, request.user, partial(_choices, staged))
     with transaction.atomic():
         kept = [asdict(replace(report, offer=None)) for report in reports]
         Upload.objects.filter(pk=staged.pk, report__isnull=True).update(report=kept, choices={})
         staged.files.all().delete()
 
 
-def _reports(staged: Upload, choose: importing.Chooser) -> dict[str, Report]:
-    with importing.planned(staged.project, _files(staged), choose) as (reports, _groups):
+def _reports(staged: Upload, choose: pipeline.Chooser) -> dict[str, Report]:
+    with pipeline.planned(staged.project, _files(staged), choose) as (reports, _groups):
         return {report.name: report for report in reports}
 
 

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from chengwen.api.plumbing import refused
-from corpus.access import admit
+from corpus.accounts.access import admit
 from corpus.models import Role
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -9,13 +9,13 @@ from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.response import Response
 
 from chengwen.api.base import View, identifier, lists
-from corpus.context import DEFAULT_MODE, MODES
 from corpus.models import Role
-from corpus.records import DEV, TEST
-from corpus.views.fields import file_of
+from corpus.text.context import DEFAULT_MODE, MODES
+from corpus.text.records import DEV, TEST
+from corpus.web.params import file_of
 from evaluation.experiments.designs import EXAMPLES, PRESETS, VARIED, Design
 from evaluation.models import Experiment
-from llm_jobs import jobs, runner
+from llm_jobs.engine import jobs, runner
 from llm_jobs.models import Job
 from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
 
@@ -68,7 +68,7 @@ class NewExperiment(Calling):
     predictions = fields.ListField(child=fields.FileField(), default=list, help_text="In a multipart request.")
     english = fields.FileField(default=None, allow_null=True)
     translator = fields.CharField(default="", allow_blank=True)
-    side = fields.ChoiceField([TEST, DEV], default="", allow_blank=True)
+    side = fields.ChoiceField([TEST, DEV], source="split", default="", allow_blank=True)
     sample = fields.IntegerField(default=0, min_value=0, max_value=2**31)
     seed = fields.IntegerField(default=0, min_value=0, max_value=2**31)
     shots = fields.IntegerField(default=0)

@@ -8,10 +8,11 @@ from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.response import Response
 
-from corpus import disk, tokens
-from corpus.language import _
+from corpus.accounts import tokens
+from corpus.base import disk
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.models import User
-from corpus.refusal import Refusal
 
 
 class Bearer(TokenAuthentication):

@@ -10,16 +10,18 @@ from rest_framework import serializers as fields
 from rest_framework.parsers import MultiPartParser
 from rest_framework.response import Response
 
-from annotation import gate, importing, progress
+from annotation import gate
+from annotation.importing import pipeline
+from annotation.sentences import progress
 from chengwen.api.base import View, lists
 from chengwen.api.jobs import JobState
-from corpus import schemes
-from corpus.access import projects_of
+from corpus.accounts.access import projects_of
 from corpus.formats.transcript import Choices
 from corpus.models import Document, Role
-from corpus.projects import create_project
-from corpus.views.fields import file_of
-from evaluation.figures import AGREEMENT
+from corpus.projects.projects import create_project
+from corpus.text import schemes
+from corpus.web.params import file_of
+from evaluation.dashboards.figures import AGREEMENT
 
 
 class ProjectName(fields.Serializer):
@@ -49,7 +51,7 @@ class Upload(fields.Serializer):
 
 class FileReport(fields.Serializer):
     name = fields.CharField()
-    status = fields.ChoiceField([importing.NEW, importing.DUPLICATE, importing.FAILED, importing.PASSED_OVER])
+    status = fields.ChoiceField([pipeline.NEW, pipeline.DUPLICATE, pipeline.FAILED, pipeline.PASSED_OVER])
     message = fields.CharField()
     notes = fields.ListField(child=fields.CharField())
     sentences = fields.IntegerField()
@@ -104,8 +106,8 @@ class Uploads(View):
         """For leads. Imports transcripts or zips, each whole or not at all. If any is refused, the status is 400."""
         given = self.given(Upload)
         files, choices = map(file_of, given["files"]), Choices(context_only=given["context_only"])
-        reports = importing.import_files(request.project, files, given["as_final"], request.user, lambda _name: choices)
-        failed = any(report.status == importing.FAILED for report in reports)
+        reports = pipeline.import_files(request.project, files, given["as_final"], request.user, lambda _name: choices)
+        failed = any(report.status == pipeline.FAILED for report in reports)
         return Response(FileReport(reports, many=True).data, 400 if failed else 200)
 
 

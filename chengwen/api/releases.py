@@ -14,9 +14,9 @@ from chengwen.api.base import View, lists
 from chengwen.api.jobs import JobState
 from corpus.models import Role
 from evaluation.models import Release
-from evaluation.releases import folders, jobs, withholding
+from evaluation.releases import folders, release_job, withholding
 from evaluation.releases.contents import Options
-from evaluation.releases.making import Order
+from evaluation.releases.making import ReleaseRequest
 from evaluation.releases.writers import DEFAULT_FORMAT, FORMATS
 
 
@@ -64,7 +64,7 @@ class Releases(View):
         In a project of over 20,000 sentences a job makes it, and names it under `release` when it is done."""
         given = self.given(NewRelease)
         chosen = {key: given.pop(key) for key in ("formats", "by_sentence", "keep_personal", "real_names")}
-        made = jobs.request(request.project, request.user, Order(Options(veil=True, **chosen), **given))
+        made = release_job.request(request.project, request.user, ReleaseRequest(Options(veil=True, **chosen), **given))
         return (
             Response(ReleaseDetail(made).data, 201) if isinstance(made, Release) else Response(JobState(made).data, 202)
         )

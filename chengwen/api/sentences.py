@@ -7,20 +7,22 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers as fields
 from rest_framework.response import Response
 
-from annotation import discussion, gate, openings, progress, queue, search
+from annotation import gate
 from annotation.models import Flag, SentenceState
 from annotation.models.work import States
-from annotation.reviews import Screen
-from annotation.views import forms
-from annotation.views.editor import PURPOSE
+from annotation.reviewing import discussion, open_sentence, queue
+from annotation.reviewing.reviews import Ticket
+from annotation.sentences import progress, search
+from annotation.web import answer_forms, tickets
+from annotation.web.tickets import REVIEW
 from chengwen.api import shapes
 from chengwen.api.base import View, identifier, lists
-from corpus.language import _, excerpt
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _, excerpt
 from corpus.models import Role
-from corpus.records import MAX_NAME, MAX_SENTENCE
-from corpus.refusal import Refusal
-from corpus.views.fields import whole_number
-from llm_jobs import outside
+from corpus.text.records import MAX_NAME, MAX_SENTENCE
+from corpus.web.params import whole_number
+from llm_jobs.drafting import external_drafts
 
 MOST_DRAFTS = 500
 FILTERS = [
@@ -50,7 +52,7 @@ class Filters(fields.Serializer):
 
 class Review(shapes.Rewrite):
     ticket = fields.CharField(help_text="From the sentence as it was opened.")
-    seconds = fields.IntegerField(default=None, allow_null=True, min_value=0, max_value=forms.LONGEST_SITTING)
+    seconds = fields.IntegerField(default=None, allow_null=True, min_value=0, max_value=answer_forms.LONGEST_SITTING)
 
 
 class Draft(shapes.Rewrite):
@@ -88,7 +90,7 @@ def _usable(request: Any) -> States:
 
 def _opened(request: Any, state: SentenceState, task: queue.Task | None) -> dict[str, Any]:
     project, user = request.project, request.user
-    opening = openings.opened(project, user, task or queue.Task(state, None))
+    opening = open_sentence.opened(project, user, task or queue.Task(state, None))
     final = next((entry for entry in opening.history if entry[0].pk == state.final_id), None)
     shown = shapes.sentence(state, opening.draft, final)
     shown["context"] = shapes.surroundings(gate.context_for(project, user, state))
@@ -100,7 +102,7 @@ def _opened(request: Any, state: SentenceState, task: queue.Task | None) -> dict
         "history": list(map(shapes.judgement, opening.history)),
         "comments": shapes.Remark(discussion.comments_for(project, user, state), many=True).data,
         "answer": shapes.rewrite(opening.start) if task else None,
-        "ticket": forms.ticket_for(request, PURPOSE, opening.screen) if task else None,
+        "ticket": tickets.sign(request, REVIEW, opening.ticket) if task else None,
     }
 
 
@@ -113,7 +115,7 @@ class Sentences(View):
         if document := whole_number(request.query_params, "document"):
             states = states.filter(run__document=document)
         states = search.filtered(states, request.query_params, request.project.scheme, request.user)
-        states = states.select_related("draft", "final__author").prefetch_related("draft__marks", "final__marks")
+        states = states.select_related("draft", "final__author").prefetch_related("draft__labels", "final__labels")
 
         def show(rows: list[Any]) -> list[dict[str, Any]]:
             gate.note_runs_seen(request.user, {state.run_id for state in rows if state.first_sighting})
@@ -127,7 +129,7 @@ class OneSentence(View):
     def get(self, request: Any, project: str, id: int) -> Response:
         """With its context, history and discussion."""
         state = get_object_or_404(_usable(request), pk=id)
-        return Response(_opened(request, state, openings.task_for(request.user, state)))
+        return Response(_opened(request, state, open_sentence.task_for(request.user, state)))
 
 
 class Next(View):
@@ -143,8 +145,8 @@ class Reviews(View):
     def post(self, request: Any, project: str) -> Response:
         """Saves your review. Sending it again changes nothing. 409 if the sentence has changed since it was opened."""
         given = self.given(Review)
-        screen = forms.screen_of(request, PURPOSE, given["ticket"])
-        openings.save(request.project, request.user, screen, shapes.answer_in(given), given["seconds"])
+        ticket = tickets.read(request, REVIEW, given["ticket"])
+        open_sentence.save(request.project, request.user, ticket, shapes.answer_in(given), given["seconds"])
         return Response(status=204)
 
 
@@ -158,7 +160,7 @@ class Drafts(View):
         drafts = {draft["sentence"]: shapes.answer_in(draft) for draft in given["drafts"]}
         if len(drafts) < len(given["drafts"]):
             raise Refusal(_("A sentence has two drafts."))
-        stored = outside.store(request.project, request.user, given["drafter"], given["model"], drafts)
+        stored = external_drafts.store(request.project, request.user, given["drafter"], given["model"], drafts)
         return Response({"stored": stored, "passed_over": sorted(drafts.keys() - stored)})
 
 
@@ -174,6 +176,6 @@ class Flags(View):
         """Opens a discussion of a sentence, or joins the open one."""
         given = self.given(NewFlag)
         state = get_object_or_404(_usable(request), pk=given["sentence"])
-        screen = Screen(state.pk, slot_id=queue.slot_for(request.user, state))
-        discussion.raise_flag(request.project, request.user, screen, given["comment"], reason=given["reason"])
+        ticket = Ticket(state.pk, slot_id=queue.slot_for(request.user, state))
+        discussion.raise_flag(request.project, request.user, ticket, given["comment"], reason=given["reason"])
         return Response(status=204)

@@ -5,12 +5,13 @@ from typing import Any
 
 from rest_framework import serializers as fields
 
-from annotation import answers, gate, progress
-from annotation.answers import MAX_NOTE, MAX_TAGS, Entry
+from annotation import answers, gate
+from annotation.answers import MAX_LABELS, MAX_NOTE, Entry
 from annotation.models import Annotation, SentenceState
-from corpus.context import Context, Neighbour
+from annotation.sentences import progress
 from corpus.models import Project
-from corpus.records import MAX_SENTENCE, Answer, Tag
+from corpus.text.context import Context, Neighbour
+from corpus.text.records import MAX_SENTENCE, Answer, AppliedLabel
 
 
 class Label(fields.Serializer):
@@ -22,7 +23,7 @@ class Label(fields.Serializer):
 
 class Rewrite(fields.Serializer):
     written_text = fields.CharField(max_length=MAX_SENTENCE)
-    labels = fields.ListField(child=Label(), max_length=MAX_TAGS, help_text="An empty list means no errors.")
+    labels = fields.ListField(child=Label(), max_length=MAX_LABELS, help_text="An empty list means no errors.")
 
 
 class Judgement(Rewrite):
@@ -76,11 +77,14 @@ class OpenSentence(Sentence):
 
 
 def answer_in(given: Mapping[str, Any]) -> Answer:
-    return Answer(given["written_text"], tuple(Tag(**label) for label in given["labels"]))
+    return Answer(given["written_text"], tuple(AppliedLabel(**label) for label in given["labels"]))
 
 
 def rewrite(answer: Answer) -> dict[str, Any]:
-    labels = [{"code": tag.code, "start": tag.start, "end": tag.end, "note": tag.note} for tag in answer.tags]
+    labels = [
+        {"code": applied.code, "start": applied.start, "end": applied.end, "note": applied.note}
+        for applied in answer.labels
+    ]
     return {"written_text": answer.written_text, "labels": labels}
 
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable
 from pathlib import PurePath
 
-from corpus.decoding import check_size, decode
-from corpus.formats import ass, cues, elan, json_rows, kaldi, selection, sheets, table, textgrid, typed
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
+from corpus.formats import ass, elan, json_rows, kaldi, plain_text, selection, sheets, srt_vtt, table, textgrid
 from corpus.formats.transcript import Choices, Transcript
-from corpus.language import _
-from corpus.records import MAX_ROWS
-from corpus.refusal import Refusal
+from corpus.text.decoding import check_size, decode
+from corpus.text.records import MAX_ROWS
 
 Reader = Callable[[str, Choices], Transcript]
 
@@ -19,9 +19,9 @@ def _fixed(reader: Callable[[str], Transcript]) -> Reader:
 
 
 READERS: dict[str, Reader] = {
-    ".txt": typed.read,
-    ".srt": _fixed(cues.read_srt),
-    ".vtt": _fixed(cues.read_vtt),
+    ".txt": plain_text.read,
+    ".srt": _fixed(srt_vtt.read_srt),
+    ".vtt": _fixed(srt_vtt.read_vtt),
     ".ass": _fixed(ass.read),
     ".ssa": _fixed(ass.read),
     ".csv": sheets.read_delimited,
@@ -37,8 +37,8 @@ OFFICE_READERS = {".docx": sheets.read_word, ".xlsx": sheets.read_excel, ".xlsm"
 SUFFIXES = [*READERS, *OFFICE_READERS, ".zip"]
 # Notepad adds .txt to any name, and people rename subtitles, so what a file plainly is comes first.
 SIGNATURES = [
-    (cues.VTT_SIGNATURE, ".vtt"),
-    (cues.SRT_SIGNATURE, ".srt"),
+    (srt_vtt.VTT_SIGNATURE, ".vtt"),
+    (srt_vtt.SRT_SIGNATURE, ".srt"),
     (ass.SIGNATURE, ".ass"),
     (json_rows.SIGNATURE, ".json"),
     (textgrid.SIGNATURE, ".textgrid"),
@@ -71,13 +71,13 @@ def _read_text(path: PurePath, data: bytes, choices: Choices) -> Transcript:
     if not text.strip():
         raise Refusal(_("The file is empty."))
     suffix = next((suffix for signature, suffix in SIGNATURES if signature.search(text[:2000])), path.suffix.lower())
-    reader = READERS.get(suffix, typed.read)
+    reader = READERS.get(suffix, plain_text.read)
     # Pretty-printed JSON spends many lines on a row, and counts its own rows.
     if reader is not json_rows.read and text.count("\n") > MAX_ROWS:
         raise Refusal(_("The file has over {limit:,} lines. Split it.", limit=MAX_ROWS))
     if reader is sheets.read_delimited and "spans" in text[:2000].lower():
         text = decode(data, keep_line_ends=True)  # offsets count both characters of a CRLF
-    if reader is typed.read:
+    if reader is plain_text.read:
         top = (line.split("\t") for line in text[:5000].split("\n")[:5])
         if any(table.header_score(cells, choices) > 1 for cells in top):  # Excel's "Unicode text"
             return sheets.read_delimited(text, choices)

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from corpus.language import _
-from corpus.refusal import Refusal
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 
 MAX_MEMBERS = 10_000
 MAX_UNPACKED = 500 * 1024 * 1024

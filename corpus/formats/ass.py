@@ -5,12 +5,12 @@ import warnings
 
 import pysubs2
 
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.formats import tiers
 from corpus.formats.transcript import Transcript
-from corpus.language import _
-from corpus.records import MAX_NAME, MAX_SENTENCE, Record, check_text
-from corpus.refusal import Refusal
-from corpus.script import clean
+from corpus.text.characters import clean
+from corpus.text.records import MAX_NAME, MAX_SENTENCE, Record, check_text
 
 SIGNATURE = re.compile(r"\A\s*\[Script Info\]", re.IGNORECASE)
 DIALOGUE = re.compile(r"\s*dialogue\s*:", re.IGNORECASE)

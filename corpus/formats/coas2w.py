@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from corpus.records import Record
-from corpus.schemes import Scheme
+from corpus.text.records import Record
+from corpus.text.schemes import Scheme
 
 
 def row(record: Record, scheme: Scheme) -> dict[str, Any]:
@@ -14,5 +14,5 @@ def row(record: Record, scheme: Scheme) -> dict[str, Any]:
         "spoken_text": record.spoken_text,
         "context": record.context,
         "written_text": record.answer.written_text,
-        "error_type": scheme.error_type(record.answer.tags),
+        "error_type": scheme.error_type(record.answer.labels),
     }

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from corpus.script import INVISIBLE, NARROW, simplified
+from corpus.text.characters import INVISIBLE, NARROW, simplified
 
 # Where a row has several names for one role, the earliest here wins and the rest are kept as extras.
 ROLES = {

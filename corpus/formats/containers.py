@@ -10,11 +10,11 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from corpus import formats
-from corpus.decoding import check_size, decode, read_bytes
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.formats import archives
 from corpus.formats.transcript import Choices, Transcript
-from corpus.language import _
-from corpus.refusal import Refusal
+from corpus.text.decoding import check_size, decode, read_bytes
 
 MAX_DEPTH = 3
 UTF8_NAMES = 0x800

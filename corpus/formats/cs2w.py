@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.formats import table
 from corpus.formats.columns import plain_key
 from corpus.formats.grid import Row
 from corpus.formats.transcript import Shape, Transcript
-from corpus.language import _
-from corpus.records import Answer, Record, Tag
-from corpus.refusal import Refusal
-from corpus.schemes import Scheme, shipped
+from corpus.text.records import Answer, AppliedLabel, Record
+from corpus.text.schemes import Scheme, shipped
 
 # The published files use an undocumented 2 in a few colloquial labels; it marks the same thing as 1.
 DIGITS = {
@@ -44,17 +44,17 @@ def read(rows: Iterable[Row]) -> Transcript:
         written = table.text(row.pop("ref", None), "ref", line)
         if not spoken.strip():
             raise Refusal(_("The row has no “content”."), line)
-        tags, fit = _tags(row, len(spoken), line)
+        labels, fit = _labels(row, len(spoken), line)
         if not fit:
             misfits.append(line)
         row_id = table.identifier(row.pop("id", None), "id", line)
         if row_id is not None and row_id in seen:
             repeats.append(line)
         seen.add(row_id)
-        answer = Answer(written, tags) if written.strip() else None
-        if side := table.side_named(row.get("split")):
+        answer = Answer(written, labels) if written.strip() else None
+        if split := table.split_named(row.get("split")):
             del row["split"]
-        records.append(Record(spoken, line, id=row_id, answer=answer, side=side, extra=row))
+        records.append(Record(spoken, line, id=row_id, answer=answer, split=split, extra=row))
     notes = []
     if misfits:
         notes.append(
@@ -69,9 +69,9 @@ def read(rows: Iterable[Row]) -> Transcript:
     return Transcript("CS2W", Shape.STANDALONE, records, tuple(notes), scheme=shipped("cs2w"))
 
 
-def _tags(row: Mapping[str, Any], length: int, line: int) -> tuple[tuple[Tag, ...], bool]:
+def _labels(row: Mapping[str, Any], length: int, line: int) -> tuple[tuple[AppliedLabel, ...], bool]:
     """The row's tags, and whether all its label strings fit the text."""
-    tags = []
+    labels = []
     all_fit = True
     for key, codes in DIGITS.items():
         if row.get(key) is None:
@@ -80,8 +80,8 @@ def _tags(row: Mapping[str, Any], length: int, line: int) -> tuple[tuple[Tag, ..
         fit = len(digits) == length and set(digits) <= {"0", *codes}
         all_fit &= fit
         runs = (run for run in RUN.finditer(digits) if run[1] in codes)
-        tags += [Tag(codes[run[1]], *run.span()) if fit else Tag(codes[run[1]]) for run in runs]
-    return tuple(tags), all_fit
+        labels += [AppliedLabel(codes[run[1]], *run.span()) if fit else AppliedLabel(codes[run[1]]) for run in runs]
+    return tuple(labels), all_fit
 
 
 def without_strings(extra: Mapping[str, Any]) -> dict[str, Any]:
@@ -89,12 +89,12 @@ def without_strings(extra: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in extra.items() if key not in DIGITS and key not in COUNTS.values()}
 
 
-def row(record: Record, scheme: Scheme) -> tuple[dict[str, Any], list[Tag]]:
+def row(record: Record, scheme: Scheme) -> tuple[dict[str, Any], list[AppliedLabel]]:
     """The record's row, and the tags that the row cannot hold."""
     assert record.answer is not None
-    strings, lost = _imported(record, scheme), list[Tag]()
+    strings, lost = _imported(record, scheme), list[AppliedLabel]()
     if strings is None:
-        strings, lost = _strings(record.spoken_text, record.answer.tags, scheme)
+        strings, lost = _strings(record.spoken_text, record.answer.labels, scheme)
     own = {"id": record.id, "content": record.spoken_text, **strings, "ref": record.answer.written_text}
     return own | {key: value for key, value in sorted(without_strings(record.extra).items()) if key not in own}, lost
 
@@ -104,30 +104,32 @@ def _imported(record: Record, scheme: Scheme) -> dict[str, Any] | None:
     given = {key: record.extra[key] for key in (*DIGITS, *COUNTS.values()) if key in record.extra}
     if not any(isinstance(given.get(key), str) for key in DIGITS) or record.answer is None:
         return None
-    tags, _fit = _tags({key: str(value) for key, value in given.items()}, len(record.spoken_text), 0)
-    codes = [scheme.counterpart(tag.code, shipped("cs2w")) for tag in tags]
-    then = scheme.tidy(Tag(code, tag.start, tag.end) for tag, code in zip(tags, codes, strict=True) if code)
-    return given if then == record.answer.tags else None
+    labels, _fit = _labels({key: str(value) for key, value in given.items()}, len(record.spoken_text), 0)
+    codes = [scheme.counterpart(applied.code, shipped("cs2w")) for applied in labels]
+    then = scheme.tidy(
+        AppliedLabel(code, applied.start, applied.end) for applied, code in zip(labels, codes, strict=True) if code
+    )
+    return given if then == record.answer.labels else None
 
 
-def _strings(spoken: str, tags: Iterable[Tag], scheme: Scheme) -> tuple[dict[str, Any], list[Tag]]:
+def _strings(spoken: str, labels: Iterable[AppliedLabel], scheme: Scheme) -> tuple[dict[str, Any], list[AppliedLabel]]:
     digits = {key: ["0"] * len(spoken) for key in DIGITS}
     counts: Counter[str] = Counter()
     lost = []
-    for tag in tags:
-        code = shipped("cs2w").counterpart(tag.code, scheme)
+    for applied in labels:
+        code = shipped("cs2w").counterpart(applied.code, scheme)
         # Word order has no digit, and is only counted.
         key, digit = PLACES.get(code, ("grammatical_error_label", "") if code == "word_order" else ("", ""))
         counts[key] += 1
-        if tag.start is None or tag.end is None or not digit:
-            lost.append(tag)
+        if applied.start is None or applied.end is None or not digit:
+            lost.append(applied)
             continue
-        start, end = (tag.start, tag.end)
+        start, end = (applied.start, applied.end)
         if start == end and code == "missing":
             start, end = _around(spoken, start)
         # A string has one digit for each character, and two spans of one digit that touch would read as one.
         if start == end or set(digits[key][start:end]) != {"0"} or digit in digits[key][max(start - 1, 0) : end + 1]:
-            lost.append(tag)
+            lost.append(applied)
         digits[key][start:end] = [digit if old == "0" else old for old in digits[key][start:end]]
     return {key: "".join(own) for key, own in digits.items()} | {COUNTS[key]: counts[key] for key in DIGITS}, lost
 

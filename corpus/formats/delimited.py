@@ -8,10 +8,10 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.formats import grid
-from corpus.language import _
-from corpus.records import MAX_VALUE
-from corpus.refusal import Refusal
+from corpus.text.records import MAX_VALUE
 
 SEPARATORS = "\t,;|，；"
 EXCEL_HINT = re.compile(r'\A"?sep=.?"?[,;\t]*(?=[\r\n])', re.IGNORECASE)

@@ -3,13 +3,13 @@
 import re
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from corpus import clock, decoding
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _, excerpt
 from corpus.formats import tiers
 from corpus.formats.transcript import Transcript
-from corpus.language import _, excerpt
-from corpus.records import MAX_NAME, MAX_NESTING, MAX_ROWS, Record, check_text
-from corpus.refusal import Refusal
-from corpus.script import clean
+from corpus.text import decoding, timestamps
+from corpus.text.characters import clean
+from corpus.text.records import MAX_NAME, MAX_NESTING, MAX_ROWS, Record, check_text
 
 # Tiers often hold other scripts, and kana in GB18030 would pass for Big5, which ELAN never writes.
 ENCODINGS = [name for name in decoding.ENCODINGS if name != "big5"]
@@ -26,7 +26,9 @@ def read(text: str) -> Transcript:
         root = fromstring(re.sub(r"\A(\s*)<\?xml[^>]*>", r"\1", text))
     except ParseError as error:
         raise Refusal(_("This is not valid XML: {error}.", error=error.msg.split(":")[0]), error.position[0]) from error
-    slots = {slot.get("TIME_SLOT_ID"): clock.milliseconds(slot.get("TIME_VALUE"), 1) for slot in root.iter("TIME_SLOT")}
+    slots = {
+        slot.get("TIME_SLOT_ID"): timestamps.milliseconds(slot.get("TIME_VALUE"), 1) for slot in root.iter("TIME_SLOT")
+    }
     by_id = {entry.get("ANNOTATION_ID"): entry for entry in root.iterfind("TIER/ANNOTATION/*")}
     records, minor = [], set()
     named = any(tier.get("PARTICIPANT") for tier in root.iterfind("TIER"))

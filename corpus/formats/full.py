@@ -7,16 +7,16 @@ from typing import Annotated, Any, Literal
 from annotated_types import Interval, Len
 from pydantic import Field, TypeAdapter, ValidationError
 
-from corpus import schemes
-from corpus.clock import LATEST_MS
-from corpus.dossier import Count, Dossier, Facts, Judgement, Label
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _, excerpt
 from corpus.formats import table
 from corpus.formats.grid import Row
 from corpus.formats.transcript import Shape, Transcript
-from corpus.language import _, excerpt
-from corpus.records import MAX_SENTENCE, Identifier, Record
-from corpus.refusal import Refusal
-from corpus.schemes import Scheme
+from corpus.text import schemes
+from corpus.text.history_schema import AnnotationEntry, Count, DocumentInfo, LabelEntry, SentenceHistory
+from corpus.text.records import MAX_SENTENCE, Identifier, Record
+from corpus.text.schemes import Scheme
+from corpus.text.timestamps import LATEST_MS
 
 NAME = "Full"
 VERSION = 1
@@ -24,7 +24,7 @@ Time = Annotated[int, Interval(ge=0, le=LATEST_MS)]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Line:
+class FullRow:
     """The fields from `context` to `spans` repeat the history for readers who want only the result.
 
     A field's alias is its key in exported files, and never changes.
@@ -32,7 +32,7 @@ class Line:
 
     chengwen: Annotated[Literal[1], Field(alias="chengwen")]
     id: Annotated[Identifier | None, Field(alias="id")] = None
-    document: Annotated[Facts, Field(alias="document")]
+    document: Annotated[DocumentInfo, Field(alias="document")]
     position: Annotated[Count, Field(alias="position")]
     split: Annotated[Literal["", "train", "dev", "test"], Field(alias="split")] = ""
     speaker: Annotated[str, Field(alias="speaker")] = ""
@@ -42,43 +42,43 @@ class Line:
     context: Annotated[str | None, Field(alias="context")] = None
     written_text: Annotated[str | None, Field(alias="written_text")] = None
     error_type: Annotated[tuple[Identifier, ...] | None, Field(alias="error_type")] = None
-    spans: Annotated[tuple[Label, ...], Field(alias="spans")] = ()
+    spans: Annotated[tuple[LabelEntry, ...], Field(alias="spans")] = ()
     extra: Annotated[dict[str, Any], Field(alias="extra")] = field(default_factory=dict)
-    history: Annotated[Dossier, Field(alias="history")]
+    history: Annotated[SentenceHistory, Field(alias="history")]
     scheme: Annotated[dict[str, Any] | None, Field(alias="scheme")] = None  # on a file's first line
 
 
-LINE = TypeAdapter(Line)
+LINE = TypeAdapter(FullRow)
 
 
 def fits(first: Any) -> bool:
     return isinstance(first, dict) and "chengwen" in first and "history" in first
 
 
-def rows(facts: Facts, records: Sequence[Record], scheme: Scheme, opens_file: bool) -> Iterator[dict[str, Any]]:
+def rows(facts: DocumentInfo, records: Sequence[Record], scheme: Scheme, opens_file: bool) -> Iterator[dict[str, Any]]:
     for position, record in enumerate(records, 1):
-        assert record.dossier is not None
-        tags = record.answer.tags if record.answer else ()
-        line = Line(
+        assert record.history is not None
+        labels = record.answer.labels if record.answer else ()
+        line = FullRow(
             chengwen=1,
             id=record.id,
             document=facts,
             position=position,
-            split=record.side,  # type: ignore[arg-type]
+            split=record.split,  # type: ignore[arg-type]
             speaker=record.speaker,
             start_ms=record.start_ms,
             end_ms=record.end_ms,
             spoken_text=record.spoken_text,
             context=record.context,
             written_text=record.answer.written_text if record.answer else None,
-            error_type=tuple(scheme.error_type(tags)) if record.answer and record.answer.labelled else None,
+            error_type=tuple(scheme.error_type(labels)) if record.answer and record.answer.labelled else None,
             spans=tuple(
-                Label(tag.code, scheme.by_code[tag.code].name_zh, tag.start, tag.end, tag.note)
-                for tag in tags
-                if tag.start is not None
+                LabelEntry(applied.code, scheme.by_code[applied.code].name_zh, applied.start, applied.end, applied.note)
+                for applied in labels
+                if applied.start is not None
             ),
             extra=dict(sorted(record.extra.items())),
-            history=record.dossier,
+            history=record.history,
             scheme=schemes.to_json(scheme) if opens_file and position == 1 else None,
         )
         yield LINE.dump_python(line, mode="json", by_alias=True)
@@ -86,7 +86,7 @@ def rows(facts: Facts, records: Sequence[Record], scheme: Scheme, opens_file: bo
 
 def read(found: Iterable[Row]) -> Transcript:
     scheme: Scheme | None = None
-    documents: dict[str, Facts] = {}
+    documents: dict[str, DocumentInfo] = {}
     placed = []
     for number, raw in found:
         line = _line(raw, number)
@@ -103,9 +103,9 @@ def read(found: Iterable[Row]) -> Transcript:
             start_ms=line.start_ms,
             end_ms=line.end_ms,
             context=table.text(given.get("context"), "context", number, 100 * MAX_SENTENCE) or None,
-            side=line.split,
+            split=line.split,
             extra=line.extra,
-            dossier=line.history,
+            history=line.history,
         )
         placed.append((line.position, record))
     order = {name: index for index, name in enumerate(documents)}
@@ -113,7 +113,7 @@ def read(found: Iterable[Row]) -> Transcript:
     return Transcript(NAME, Shape.ROWS, records, scheme=scheme, documents=documents)
 
 
-def _line(raw: dict[str, Any], number: int) -> Line:
+def _line(raw: dict[str, Any], number: int) -> FullRow:
     if raw.get("chengwen") != VERSION:
         raise Refusal(_("The line is not in a version of the full format that this Chengwen knows."), number)
     try:
@@ -127,22 +127,22 @@ def _line(raw: dict[str, Any], number: int) -> Line:
     return line
 
 
-def _holds_together(line: Line) -> bool:
-    history, judgements = line.history, line.history.judgements
-    drafts = {index for index, one in enumerate(judgements) if one.kind == "draft"}
+def _holds_together(line: FullRow) -> bool:
+    history, annotations = line.history, line.history.annotations
+    drafts = {index for index, one in enumerate(annotations) if one.kind == "draft"}
     open_threads = sum(thread.closed_at is None for thread in history.threads)
-    reviewed = any(one.kind == "review" for one in judgements[history.set_aside :])
+    reviewed = any(one.kind == "review" for one in annotations[history.set_aside :])
     return (
-        all(_is_sound(one, index, drafts, len(line.spoken_text)) for index, one in enumerate(judgements))
+        all(_is_sound(one, index, drafts, len(line.spoken_text)) for index, one in enumerate(annotations))
         and (history.draft is None or history.draft in drafts)
-        and (line.written_text is None or any(one.written_text == line.written_text for one in judgements))
-        and history.set_aside <= len(judgements)
+        and (line.written_text is None or any(one.written_text == line.written_text for one in annotations))
+        and history.set_aside <= len(annotations)
         and open_threads <= 1
         and bool(reviewed or open_threads or not history.passed)
     )
 
 
-def _is_sound(one: Judgement, index: int, drafts: set[int], length: int) -> bool:
+def _is_sound(one: AnnotationEntry, index: int, drafts: set[int], length: int) -> bool:
     by_a_person = one.author and not one.drafter and one.kind != "draft"
     by_a_drafter = one.drafter and not one.author and one.kind in ("draft", "verdict")
     return (

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.formats.columns import plain_key
-from corpus.language import _
-from corpus.records import MAX_ROWS, MAX_VALUE, check_text
-from corpus.refusal import Refusal
+from corpus.text.records import MAX_ROWS, MAX_VALUE, check_text
 
 MAX_COLUMNS = 500
 HEADER_WITHIN = 30

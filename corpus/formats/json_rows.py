@@ -6,13 +6,13 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from corpus.formats import columns, cs2w, full, json_values, recognisers, table, typed
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
+from corpus.formats import asr_json, columns, cs2w, full, json_values, plain_text, table
 from corpus.formats.grid import Row
 from corpus.formats.json_values import Value
 from corpus.formats.transcript import Choices, Shape, Transcript
-from corpus.language import _
-from corpus.records import MAX_ROWS
-from corpus.refusal import Refusal
+from corpus.text.records import MAX_ROWS
 
 SIGNATURE = re.compile(r'\A\s*(?:\[\s*)?\{\s*"')
 # With rows under one of these keys, an object's own text is only their title or their sum.
@@ -41,18 +41,18 @@ def read_rows(form: str, rows: Iterator[Row], choices: Choices) -> Transcript:
 def _recognised(value: Value, whole: dict[str, Any], choices: Choices) -> Transcript | None:
     """A file that is one recogniser's result."""
     for key, lines in whole.items():
-        if isinstance(lines, list) and lines and (form := recognisers.form_of(key, lines[0])):
+        if isinstance(lines, list) and lines and (form := asr_json.form_of(key, lines[0])):
             if "written_text" in columns.find(lines[0]) or choices.columns:
                 return None
             place = value.places()
-            return recognisers.read(form, [(place.get(id(line), value.line), line) for line in lines])
+            return asr_json.read(form, [(place.get(id(line), value.line), line) for line in lines])
     said = whole.get("text")
     if (
         isinstance(said, str)
         and set(columns.find(whole)) == {"spoken_text"}
         and len(re.findall("[。？！\n]", said)) > 2
     ):
-        return replace(typed.read(said, choices), format="JSON", shape=Shape.LINES)
+        return replace(plain_text.read(said, choices), format="JSON", shape=Shape.LINES)
     return None
 
 
@@ -91,7 +91,7 @@ def _within(data: dict[str, Any], choices: Choices) -> Iterator[tuple[Any, dict[
     names = columns.find(data, {"name": columns.ROLES["document"] + " title name id"})
     document = {"document": data[names["name"]]} if names and isinstance(data[names["name"]], str | int) else {}
     for key, value in data.items():
-        split = {"split": key} if table.side_named(key) else {}
+        split = {"split": key} if table.split_named(key) else {}
         entries = value if isinstance(value, list) else [value] if isinstance(value, dict) else []
         if entries and _is_row(entries[0], choices):
             found = [(entry, entry if isinstance(entry, dict) else {"": entry}) for entry in entries]

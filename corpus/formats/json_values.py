@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
-from corpus.language import _, excerpt
-from corpus.records import MAX_NESTING, MAX_ROWS, MAX_VALUE, check_text
-from corpus.refusal import Refusal
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _, excerpt
+from corpus.text.records import MAX_NESTING, MAX_ROWS, MAX_VALUE, check_text
 
 # Each takes memory many times its size in the file.
 MAX_CONTAINERS = 5_000_000

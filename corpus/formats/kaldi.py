@@ -2,12 +2,12 @@
 
 import re
 
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _, excerpt
 from corpus.formats import table
 from corpus.formats.transcript import Shape, Transcript
-from corpus.language import _, excerpt
-from corpus.records import MAX_SENTENCE, Record, check_text
-from corpus.refusal import Refusal
-from corpus.script import clean
+from corpus.text.characters import clean
+from corpus.text.records import MAX_SENTENCE, Record, check_text
 
 LINE = re.compile(r"([!-~]{1,200})(?:\s+(.*))?", re.DOTALL)
 # Not a line's number, a time or a speaker's prefix.

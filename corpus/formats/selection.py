@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _, excerpt
 from corpus.formats.transcript import NO_SPLIT, Choices, Transcript
-from corpus.language import _, excerpt
-from corpus.records import MAX_NAME, Record, check_text
-from corpus.refusal import Refusal
-from corpus.script import clean
+from corpus.text.characters import clean
+from corpus.text.records import MAX_NAME, Record, check_text
 
 # Tags, {F …} and its closing brace, the brackets of ( a + repair ), and dots for pauses.
 MARKUP = re.compile(
@@ -67,5 +67,5 @@ def _bare(text: str) -> str:
 
 
 def _changed(record: Record, renamed: dict[str, str], split: str) -> Record:
-    side = "" if split == NO_SPLIT else split or record.side
-    return replace(record, speaker=renamed.get(record.speaker, record.speaker), side=side)
+    split = "" if split == NO_SPLIT else split or record.split
+    return replace(record, speaker=renamed.get(record.speaker, record.speaker), split=split)

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 
-from corpus.decoding import check_size, decode
-from corpus.formats import delimited, grid, json_rows, table, turns, typed
+from corpus.base.i18n import _, excerpt
+from corpus.formats import delimited, grid, json_rows, plain_text, speaker_turns, table
 from corpus.formats.transcript import Choices, NeedsChoice, Transcript
-from corpus.language import _, excerpt
+from corpus.text.decoding import check_size, decode
 
 TITLE_PAGE = 200  # characters
 
@@ -41,9 +41,11 @@ def read_word(data: bytes, choices: Choices) -> Transcript:
     prose = sum(map(len, paragraphs)) > max(
         sum(len(cell) for own in tables for _line, row in own for cell in row), TITLE_PAGE
     )
-    if not headed or (not choices.columns and (prose or len(set(turns.speakers_among(paragraphs).values())) > 1)):
-        lines = ([b] if isinstance(b, str) else [typed.line_of(cells) for _line, cells in b] for b in blocks)
-        return replace(typed.read("\n".join(line for block in lines for line in block), choices), format="Word")
+    if not headed or (
+        not choices.columns and (prose or len(set(speaker_turns.speakers_among(paragraphs).values())) > 1)
+    ):
+        lines = ([b] if isinstance(b, str) else [plain_text.line_of(cells) for _line, cells in b] for b in blocks)
+        return replace(plain_text.read("\n".join(line for block in lines for line in block), choices), format="Word")
     found = _read_sheets("Word", ((_("table {n}", n=n), lines) for n, lines in enumerate(tables, 1)), choices)
     if beside := " / ".join(paragraphs):
         note = _("Kept as the document's note, not as speech: {text}", text=excerpt(beside, 200))
@@ -80,7 +82,7 @@ def _read_sheets(form: str, sheets: Iterable[tuple[str, Iterable[grid.Cells]]], 
     if others:
         notes.append(_("Not read as speech: {tiers}.", tiers=excerpt(", ".join(others), 300)))
     records = [
-        replace(record, track=name, side=record.side or (table.side_named(name) if len(found) > 1 else ""))
+        replace(record, track=name, split=record.split or (table.split_named(name) if len(found) > 1 else ""))
         for name, sheet in found.items()
         for record in sheet.records
     ]

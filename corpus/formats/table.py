@@ -8,13 +8,24 @@ from functools import lru_cache
 from sys import intern
 from typing import Any
 
-from corpus import clock
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _, excerpt
 from corpus.formats import columns
 from corpus.formats.grid import MAX_COLUMNS, Row, is_blank
-from corpus.formats.transcript import Choices, NeedsChoice, Offer, Shape, Transcript
-from corpus.language import _, excerpt
-from corpus.records import DEV, MAX_NAME, MAX_SENTENCE, TEST, TRAIN, Answer, Identifier, Record, Tag, check_text
-from corpus.refusal import Refusal
+from corpus.formats.transcript import Choices, DetectedLayout, NeedsChoice, Shape, Transcript
+from corpus.text import timestamps
+from corpus.text.records import (
+    DEV,
+    MAX_NAME,
+    MAX_SENTENCE,
+    TEST,
+    TRAIN,
+    Answer,
+    AppliedLabel,
+    Identifier,
+    Record,
+    check_text,
+)
 
 COAS2W_KEYS = {"file_id", "spoken_text", "context", "written_text"}
 WHISPER_TSV = ["start", "end", "text"]
@@ -23,7 +34,7 @@ SIDES = {
     DEV: "dev val valid validation development 验证 验证集 开发集",
     TEST: "test testing 测试 测试集",
 }
-SIDE_NAMES = {name: side for side, names in SIDES.items() for name in names.split()}
+SPLIT_NAMES = {name: split for split, names in SIDES.items() for name in names.split()}
 # What most rows have in common is kept once, since a file may have a million.
 NO_EXTRA: Mapping[str, Any] = {}
 EXCEL_ERROR = re.compile(r"#(?:NAME\?|VALUE!|REF!|DIV/0!|NUM!|NULL!|N/A|SPILL!|CALC!)")
@@ -64,7 +75,7 @@ def read(form: str, rows: Iterable[Row], choices: Choices) -> Transcript:
         )
     shape = Shape.LINES if list(header) == WHISPER_TSV and form == "TSV" else Shape.ROWS
     form = "COAS2W" if header.keys() >= COAS2W_KEYS and form == "JSON" else form
-    return Transcript(form, shape, records, tuple(notes), offer=Offer(list(header), roles))
+    return Transcript(form, shape, records, tuple(notes), offer=DetectedLayout(list(header), roles))
 
 
 def roles_of(keys: Iterable[str], choices: Choices) -> Mapping[str, str]:
@@ -82,8 +93,8 @@ def header_score(names: Sequence[str], choices: Choices) -> int:
     return len(roles) if "spoken_text" in roles else 0
 
 
-def side_named(name: object) -> str:
-    return SIDE_NAMES.get(columns.plain_key(str(name)), "")
+def split_named(name: object) -> str:
+    return SPLIT_NAMES.get(columns.plain_key(str(name)), "")
 
 
 def unspoken_note(lines: Sequence[int]) -> list[str]:
@@ -144,24 +155,24 @@ def _record(line: int, row: Mapping[str, Any], roles: Mapping[str, str], unit: i
 
     spoken, answer = cell("spoken_text"), None
     if written := cell("written_text"):
-        tags = _tags(cells, line)
-        if any(tag.start is not None for tag in tags):
+        labels = _labels(cells, line)
+        if any(applied.start is not None for applied in labels):
             spoken = text(cells["spoken_text"], "spoken_text", line)  # offsets count its outer spaces too
-        if any(not 0 <= (tag.start or 0) <= (tag.end or 0) <= len(spoken) for tag in tags):
+        if any(not 0 <= (applied.start or 0) <= (applied.end or 0) <= len(spoken) for applied in labels):
             raise Refusal(_("A span lies outside the sentence."), line)
-        answer = Answer(written, tags, cells.get("error_type") is not None or cells.get("spans") is not None)
+        answer = Answer(written, labels, cells.get("error_type") is not None or cells.get("spans") is not None)
     start, end = (
-        clock.from_cell(cells[edge], 1 if re.search(r"ms\)?$|毫秒", columns.plain_key(roles[edge])) else unit)
+        timestamps.from_cell(cells[edge], 1 if re.search(r"ms\)?$|毫秒", columns.plain_key(roles[edge])) else unit)
         if edge in cells
         else None
         for edge in ("start", "end")
     )
-    side = side_named(cells["split"]) if "split" in cells else ""
+    split = split_named(cells["split"]) if "split" in cells else ""
     # What a column of a known name holds stays an extra where it cannot serve.
     spare = {
         "start": start is None,
         "end": end is None,
-        "split": not side,
+        "split": not split,
         "error_type": not answer,
         "spans": not answer,
     }
@@ -177,12 +188,12 @@ def _record(line: int, row: Mapping[str, Any], roles: Mapping[str, str], unit: i
         context=cell("context", 100 * MAX_SENTENCE) or None,
         answer=answer,
         annotator=intern(cell("annotator", MAX_NAME)),
-        side=side,
+        split=split,
         extra={key: value for key, value in row.items() if key not in used} or NO_EXTRA,
     )
 
 
-def _tags(cells: Mapping[str, Any], line: int) -> tuple[Tag, ...]:
+def _labels(cells: Mapping[str, Any], line: int) -> tuple[AppliedLabel, ...]:
     """The codes are as typed here; the project's scheme reads them on import."""
     labels, spans = cells.get("error_type"), cells.get("spans")
     if isinstance(spans, str) and spans.strip():
@@ -197,16 +208,16 @@ def _tags(cells: Mapping[str, Any], line: int) -> tuple[Tag, ...]:
         raise _bad_span(line)
     marked = [*(spans if isinstance(spans, list) else []), *(one for one in listed if isinstance(one, list | dict))]
     codes = (label_text(one, line) for one in listed if not isinstance(one, list | dict))
-    plain = _plain_tags(tuple(filter(None, codes)))
+    plain = _plain_labels(tuple(filter(None, codes)))
     return (*(_span(one, line) for one in marked), *plain) if marked else plain
 
 
 @lru_cache(maxsize=1024)
-def _plain_tags(codes: tuple[str, ...]) -> tuple[Tag, ...]:
-    return tuple(map(Tag, codes))
+def _plain_labels(codes: tuple[str, ...]) -> tuple[AppliedLabel, ...]:
+    return tuple(map(AppliedLabel, codes))
 
 
-def _span(given: Any, line: int) -> Tag:
+def _span(given: Any, line: int) -> AppliedLabel:
     """As doccano writes it, or as an object."""
     match given:
         case [int(start), int(end), str() | int() as label] | {
@@ -214,7 +225,7 @@ def _span(given: Any, line: int) -> Tag:
             "end": int(end),
             "label": str() | int() as label,
         }:
-            return Tag(check_text(str(label), MAX_NAME, line), start, end)
+            return AppliedLabel(check_text(str(label), MAX_NAME, line), start, end)
     raise _bad_span(line)
 
 

@@ -7,13 +7,13 @@ declares, names the line where a file is broken; praatio reads a file that was c
 import re
 from collections.abc import Iterator
 
-from corpus import clock
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.formats import tiers
 from corpus.formats.transcript import Transcript
-from corpus.language import _
-from corpus.records import MAX_NAME, Record, check_text
-from corpus.refusal import Refusal
-from corpus.script import clean
+from corpus.text import timestamps
+from corpus.text.characters import clean
+from corpus.text.records import MAX_NAME, Record, check_text
 
 SIGNATURE = re.compile(r'\A\s*File type *= *"ooTextFile', re.IGNORECASE)
 TOKEN = re.compile(r'"((?:[^"]++|"")*+)"|(?<![^\s=])(-?\d[\d.]*+(?:[eE][-+]?\d+)?)(?!\S)|![^\n]*')
@@ -28,7 +28,7 @@ class _Values:
         return self._next(1).replace('""', '"')
 
     def number(self, unit: int = 1) -> int:
-        if (found := clock.milliseconds(self._next(2), unit)) is None:
+        if (found := timestamps.milliseconds(self._next(2), unit)) is None:
             raise self.broken()
         return found
 

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from corpus.formats.transcript import Offer, Shape, Transcript
-from corpus.records import Record
-from corpus.script import content, has_han, simplified
+from corpus.formats.transcript import DetectedLayout, Shape, Transcript
+from corpus.text.characters import content, has_han, simplified
+from corpus.text.records import Record
 
 NOT_SPEECH = re.compile(
     r"(?<![a-z])(?:words?|phones?|phonemes?|syllables?|pinyin|ipa|gloss(?:es)?|pos|translations?|ft|comments?|notes?"
@@ -44,7 +44,7 @@ def transcript(
     coarsest = {content("".join(texts[name])): name for name in sorted(chosen, key=lambda name: -len(texts[name]))}
     chosen = [n for n in chosen if len(texts[n]) == len(texts[coarsest[content("".join(texts[n]))]])]
     ordered = sorted(records, key=lambda record: record.start_ms or 0)
-    return Transcript(form, Shape.LINES, ordered, offer=Offer(chosen_tiers=chosen))
+    return Transcript(form, Shape.LINES, ordered, offer=DetectedLayout(chosen_tiers=chosen))
 
 
 def subtitles(form: str, records: Sequence[Record]) -> Transcript:
@@ -57,7 +57,7 @@ def subtitles(form: str, records: Sequence[Record]) -> Transcript:
     sizes = Counter(record.track for record in records)
     chinese = Counter(record.track for record in records if has_han(record.spoken_text))
     chosen = [name for name in sizes if 20 * chinese[name] >= sizes[name]] or list(sizes)
-    return Transcript(form, Shape.LINES, list(records), offer=Offer(chosen_tiers=chosen))
+    return Transcript(form, Shape.LINES, list(records), offer=DetectedLayout(chosen_tiers=chosen))
 
 
 def _by_language(record: Record) -> Iterator[Record]:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from corpus.dossier import About, Facts
-from corpus.records import Record
-from corpus.refusal import Refusal
-from corpus.schemes import Scheme
+from corpus.base.errors import Refusal
+from corpus.text.history_schema import DocumentInfo, DocumentMetadata
+from corpus.text.records import Record
+from corpus.text.schemes import Scheme
 
 NO_SPLIT = "none"
 
@@ -25,7 +25,7 @@ class Choices:
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class DetectedLayout:
     """What there is to choose from in a file, and what was chosen."""
 
     header: Sequence[str] = ()
@@ -50,9 +50,9 @@ class Transcript:
     records: list[Record]
     notes: tuple[str, ...] = ()
     scheme: Scheme | None = None  # of the format's own labels, if it fixes one
-    about: About = field(default_factory=About)
-    offer: Offer = field(default_factory=Offer)
-    documents: Mapping[str, Facts] = field(default_factory=dict)  # only the full format describes each
+    about: DocumentMetadata = field(default_factory=DocumentMetadata)
+    offer: DetectedLayout = field(default_factory=DetectedLayout)
+    documents: Mapping[str, DocumentInfo] = field(default_factory=dict)  # only the full format describes each
 
 
 class NeedsChoice(Refusal):
@@ -60,4 +60,4 @@ class NeedsChoice(Refusal):
 
     def __init__(self, message: str, header: Sequence[str], line: int | None = None) -> None:
         super().__init__(message, line)
-        self.offer = Offer(header)
+        self.offer = DetectedLayout(header)

@@ -15,7 +15,7 @@ from docx.oxml.ns import qn
 from docx.shared import RGBColor
 
 from corpus.formats import archives, grid
-from corpus.records import Record
+from corpus.text.records import Record
 
 MAX_XML = 50 * 1024 * 1024
 DAMAGE = (KeyError, TypeError, AttributeError, SyntaxError, OpcError, PythonDocxError)

@@ -18,9 +18,9 @@ from openpyxl.utils import get_column_letter, range_boundaries
 from openpyxl.utils.datetime import to_excel
 from openpyxl.writer.excel import ExcelWriter
 
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.formats import archives, grid
-from corpus.language import _
-from corpus.refusal import Refusal
 
 MAX_CELLS = 30_000_000
 MAX_TEXT_PART = 200 * 1024 * 1024

@@ -1,17 +1,17 @@
 from corpus.models.documents import Batch, Document, Evidence, Sentence, Source, SourceLine
-from corpus.models.people import Attempt, Link, Member, Role, Token, User
-from corpus.models.projects import Decision, Guideline, Label, Project
+from corpus.models.people import Link, LoginAttempt, Member, Role, Token, User
+from corpus.models.projects import Guideline, Label, PrivacyDecision, Project
 
 __all__ = [
-    "Attempt",
     "Batch",
-    "Decision",
     "Document",
     "Evidence",
     "Guideline",
     "Label",
     "Link",
+    "LoginAttempt",
     "Member",
+    "PrivacyDecision",
     "Project",
     "Role",
     "Sentence",

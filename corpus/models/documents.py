@@ -4,9 +4,9 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
-from corpus.dossier import About
 from corpus.models.people import User
 from corpus.models.projects import Project
+from corpus.text.history_schema import DocumentMetadata
 
 
 class Batch(models.Model):
@@ -46,7 +46,7 @@ class Document(models.Model):
     media = models.TextField(blank=True)  # its recording, in the media folder
     media_name = models.TextField(blank=True)  # as it was brought
 
-    # The fields of corpus.dossier.About.
+    # The fields of corpus.text.history_schema.DocumentMetadata.
     source = models.TextField(blank=True)
     uploader = models.TextField(blank=True)
     duration_s = models.FloatField(null=True)
@@ -68,10 +68,10 @@ class Document(models.Model):
         ]
 
     @property
-    def about(self) -> About:
-        values: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(About)}
+    def about(self) -> DocumentMetadata:
+        values: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(DocumentMetadata)}
         values.update(topics=tuple(self.topics), context_speakers=tuple(self.context_speakers))
-        return About(**values)
+        return DocumentMetadata(**values)
 
 
 class Source(models.Model):
@@ -124,11 +124,11 @@ class Sentence(models.Model):
     end_ms = models.PositiveBigIntegerField(null=True)
     # What the imported row brought: {"id": ..., "context": ..., "extra": {other columns}}, each optional.
     given = models.JSONField(default=dict)
-    side = models.CharField(max_length=5, blank=True)
-    side_given = models.BooleanField(default=False)  # it came with the imported data, and is never changed
+    split = models.CharField(max_length=5, blank=True)
+    split_given = models.BooleanField(default=False)  # it came with the imported data, and is never changed
     # Replaced by other sentences. It keeps its annotations, and has no state.
     retired = models.BooleanField(default=False)
-    anchor = models.IntegerField(null=True)  # corpus.likeness.anchor_of its text, by which its copies are found
+    anchor = models.IntegerField(null=True)  # corpus.text.similarity.anchor_of its text, by which its copies are found
 
     unfiltered = models.Manager()
 

@@ -69,7 +69,7 @@ class Token(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
 
-class Attempt(models.Model):
+class LoginAttempt(models.Model):
     """A try at signing in that has not succeeded. People type passwords into the name's box, so that is hashed."""
 
     name_digest = models.CharField(max_length=64, db_index=True)

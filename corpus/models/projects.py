@@ -4,9 +4,9 @@ from django.db import models
 from django.db.models.functions import Lower
 from django.urls import reverse
 
-from corpus.prepared import prepared
-from corpus.records import MAX_NAME
-from corpus.schemes import LabelSpec, Scheme
+from corpus.base.compiled_queries import compiled_query
+from corpus.text.records import MAX_NAME
+from corpus.text.schemes import LabelSpec, Scheme
 
 STORED_FORMAT = 2
 
@@ -21,7 +21,9 @@ class Project(models.Model):
     # Each gets a new value whenever what it names changes, so that caches and running jobs notice.
     withheld_stamp = models.CharField(max_length=16, blank=True)
     personal_stamp = models.CharField(max_length=16, blank=True)
-    stored_format = models.PositiveSmallIntegerField(default=STORED_FORMAT)  # chengwen.upgrades raises a lower one
+    stored_format = models.PositiveSmallIntegerField(
+        default=STORED_FORMAT
+    )  # chengwen.storage.upgrades raises a lower one
     split_ratio = models.CharField(max_length=40, default="8:2")
     split_seed = models.PositiveIntegerField(default=0)
     split_version = models.PositiveBigIntegerField(default=0)  # counts the changes of sides, so that rivals notice
@@ -81,12 +83,12 @@ class Label(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "code"], name="label_code_unique")]
 
 
-@prepared
+@compiled_query
 def _labels_of(project: int) -> models.QuerySet[Label]:
     return Label.objects.filter(project=project)
 
 
-class Decision(models.Model):
+class PrivacyDecision(models.Model):
     """Whether releases replace a number or an address, or keep what only looked like personal data.
 
     A name that is to be replaced is in the project's `private_names` instead.

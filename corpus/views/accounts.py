@@ -13,20 +13,20 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
-from corpus import accounts, links, throttle, tokens
-from corpus.access import SignedInRequest, has_role
-from corpus.language import _
+from corpus.accounts import links, throttle, tokens, users
+from corpus.accounts.access import SignedInRequest, has_role
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.models import Link, Project, Role, User
-from corpus.refusal import Refusal
-from corpus.views.fields import whole_number
-from corpus.views.forms import SignInForm
+from corpus.web.account_forms import SignInForm
+from corpus.web.params import whole_number
 
 # A second click on Create account comes well within this time.
 JUST_JOINED = timedelta(minutes=1)
 TOKEN_FORMS_REMEMBERED = 20
 
 _login_view = LoginView.as_view(
-    form_class=SignInForm, template_name="accounts/login.html", extra_context={"has_admin": accounts.has_admin}
+    form_class=SignInForm, template_name="accounts/login.html", extra_context={"has_admin": users.has_admin}
 )
 
 
@@ -88,17 +88,17 @@ def _sign_in_new_account(request: HttpRequest) -> HttpResponse | None:
 
 def _accept(request: HttpRequest, link: Link) -> User:
     if link.user:
-        accounts.set_password(link.user, _new_password(request))
+        users.set_password(link.user, _new_password(request))
         return link.user
     if link.project and "join" in request.POST and isinstance(request.user, User):
         user = request.user
     else:
         name = request.POST.get("username", "")
-        user = accounts.create_user(name, _new_password(request), admin=link.kind == Link.Kind.SETUP)
+        user = users.create_user(name, _new_password(request), admin=link.kind == Link.Kind.SETUP)
     if link.project and link.role:
         if has_role(user, link.project, Role(link.role)):
             raise Refusal(_("You are in this project already. The link still works for someone else."))
-        accounts.set_role(link.project, user, Role(link.role))
+        users.set_role(link.project, user, Role(link.role))
     return user
 
 
@@ -108,7 +108,7 @@ def change_password(request: SignedInRequest) -> HttpResponse:
         try:
             if not request.user.check_password(request.POST.get("old_password", "")):
                 raise Refusal(_("The current password is wrong."))
-            accounts.set_password(request.user, _new_password(request))
+            users.set_password(request.user, _new_password(request))
         except Refusal as refusal:
             error = refusal
         else:

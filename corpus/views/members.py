@@ -9,12 +9,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from corpus import accounts, links
-from corpus.access import ProjectRequest, project_view
-from corpus.language import _
+from corpus.accounts import links, users
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.i18n import _
 from corpus.models import Link, Role
 from corpus.models.people import MEMBER_ROLES
-from corpus.views.forms import RoleForm
+from corpus.web.account_forms import RoleForm
 
 
 @project_view(Role.LEAD)
@@ -79,7 +79,7 @@ def reset_password(request: ProjectRequest, pk: int) -> HttpResponse:
     if member.removed:
         messages.info(request, _("{name} is removed. All their work stays.", name=user))
         return redirect("members", request.project.name)
-    if not accounts.may_reset(request.user, user):
+    if not users.may_reset(request.user, user):
         messages.error(request, _("{name} has roles beyond your own projects, so ask an admin.", name=user))
         return redirect("members", request.project.name)
     path = links.issue(Link.Kind.PASSWORD, user=user, issuer=request.user)

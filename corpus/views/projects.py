@@ -6,12 +6,12 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from corpus import schemes
-from corpus.access import SignedInRequest, projects_of
-from corpus.decoding import check_size
-from corpus.language import _
-from corpus.projects import create_project
-from corpus.refusal import Refusal
+from corpus.accounts.access import SignedInRequest, projects_of
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
+from corpus.projects.projects import create_project
+from corpus.text import schemes
+from corpus.text.decoding import check_size
 
 
 def home(request: SignedInRequest) -> HttpResponse:

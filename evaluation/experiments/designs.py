@@ -1,18 +1,19 @@
 """What an experiment is asked to do, and the systems that the papers' presets make of that."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from django.utils.translation import gettext_lazy
 
-from corpus.context import DEFAULT_MODE, MODES
-from corpus.language import _, excerpt
-from corpus.records import DEV, TEST
-from corpus.refusal import Refusal
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _, excerpt
+from corpus.text.context import DEFAULT_MODE, MODES
+from corpus.text.records import DEV, TEST
 from evaluation.models import System
-from llm_jobs import registry
-from llm_jobs.drafters import SEQ2SEQ, Setup
-from llm_jobs.prompts import MAX_SHOTS
+from llm_jobs.drafters import registry
+from llm_jobs.drafters.config import SEQ2SEQ, DrafterConfig
+from llm_jobs.text.prompts import MAX_SHOTS
 
 PRESETS = {
     "systems": (
@@ -51,7 +52,7 @@ class Design:
     preset: str = "systems"
     drafters: Sequence[str] = ()
     pairs: Sequence[Sequence[str]] = ()  # for gains: the names of a tuned system and of its base
-    side: str = ""  # by default test, or dev where the release has no test
+    split: str = ""  # by default test, or dev where the release has no test
     sample: int = 0
     seed: int = 0
     shots: int = 0
@@ -61,12 +62,16 @@ class Design:
     translator: str = ""
     bleurt: str = ""
 
+    def to_json(self) -> dict[str, Any]:
+        """As an experiment stores it. The keys and their order are in its digest, so they never change."""
+        return {"side" if name == "split" else name: value for name, value in asdict(self).items()}
+
     def check(self) -> None:
         options = (
             (self.preset, PRESETS),
             (self.examples, EXAMPLES),
             (self.context_mode, MODES),
-            (self.side or TEST, (TEST, DEV)),
+            (self.split or TEST, (TEST, DEV)),
         )
         for value, known in options:
             if value not in known:
@@ -77,7 +82,7 @@ class Design:
             raise Refusal(_("A sample is a number of sentences."))
         if self.preset == "downstream":
             translator = registry.find(self.translator, prompted=not self.translator)
-            registry.check(translator)
+            registry.require_usable(translator)
             if not (translator.prompted or translator.kind == SEQ2SEQ):
                 raise Refusal(
                     _("{name} cannot translate. Choose a language model, or one such as OPUS-MT.", name=translator.name)
@@ -98,20 +103,20 @@ class Design:
 
     def systems(self, uploads: Sequence[str]) -> list[System]:
         paired = [name for pair in self.gain_pairs() for name in pair if name not in uploads]
-        setups = list(map(registry.find, dict.fromkeys([*self.drafters, *paired])))
-        for setup in setups:
-            registry.check(setup)
-        if self.preset in ("shots", "examples", "context") and not any(setup.prompted for setup in setups):
+        configs = list(map(registry.find, dict.fromkeys([*self.drafters, *paired])))
+        for config in configs:
+            registry.require_usable(config)
+        if self.preset in ("shots", "examples", "context") and not any(config.prompted for config in configs):
             raise Refusal(_("This experiment varies the prompt, so it needs a language model."))
-        systems = [System(kind=System.Kind.COPY, name="copy"), *(one for setup in setups for one in self._of(setup))]
+        systems = [System(kind=System.Kind.COPY, name="copy"), *(one for config in configs for one in self._of(config))]
         systems += (System(kind=System.Kind.UPLOAD, name=name) for name in uploads)
         if not 1 < len(systems) <= MOST_SYSTEMS or len({system.name for system in systems}) < len(systems):
             raise Refusal(_("Choose 1 to {limit} systems, each with a name of its own.", limit=MOST_SYSTEMS - 1))
         return [*systems, *[System(kind=System.Kind.REFERENCE, name="reference")] * (self.preset == "downstream")]
 
-    def _of(self, setup: Setup) -> Iterator[System]:
+    def _of(self, config: DrafterConfig) -> Iterator[System]:
         variants = [("", self.shots, self.examples, self.context_mode)]
-        if not setup.prompted:
+        if not config.prompted:
             variants = [("", 0, "", "")]
         elif self.preset == "shots":
             variants = [(f"{n}-shot", n, self.examples, self.context_mode) for n in range(MAX_SHOTS + 1)]
@@ -121,14 +126,14 @@ class Design:
             variants = [(mode, self.shots, self.examples, mode) for mode in MODES]
         for label, shots, examples, mode in variants:
             own = {
-                "drafter": setup.name,
-                "model": setup.model,
+                "drafter": config.name,
+                "model": config.model,
                 "shots": shots,
                 "examples": examples,
                 "context_mode": mode,
             }
-            yield System(kind=System.Kind.DRAFTER, name=f"{setup.name} {label}".strip(), **own)
+            yield System(kind=System.Kind.DRAFTER, name=f"{config.name} {label}".strip(), **own)
 
 
-def _is_tuned(setup: Setup) -> bool:
-    return bool(setup.folder) and setup.kind in registry.PRETRAINED
+def _is_tuned(config: DrafterConfig) -> bool:
+    return bool(config.folder) and config.kind in registry.PRETRAINED

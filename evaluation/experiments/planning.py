@@ -4,36 +4,39 @@ import hashlib
 import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
 from django.db import transaction
 
-from corpus import extras, guidelines
-from corpus.context import WINDOW
+from corpus.base import extras
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.formats import columns
 from corpus.formats.containers import File
-from corpus.language import _
 from corpus.models import User
-from corpus.records import DEV, MAX_NAME, TEST, TRAIN
-from corpus.refusal import Refusal
-from corpus.schemes import Scheme
-from corpus.script import content, has_han
-from corpus.splitting import lot
-from evaluation.experiments import running
+from corpus.projects import guidelines
+from corpus.text.characters import content, has_han
+from corpus.text.context import WINDOW
+from corpus.text.records import DEV, MAX_NAME, TEST, TRAIN
+from corpus.text.schemes import Scheme
+from corpus.text.splits import lot
+from evaluation.experiments import experiment_job
 from evaluation.experiments.designs import STUDY_SIZE, Design
 from evaluation.experiments.material import Material
 from evaluation.metrics import files
 from evaluation.metrics.scores import Gold, Output
 from evaluation.models import Experiment, Item, Prediction, Release, System, Training
 from evaluation.releases import frozen, withholding
-from evaluation.training import jobs as training
+from evaluation.training import training_job as training
 from evaluation.training.task import read_json
-from llm_jobs import briefs, jobs, ledger, registry
-from llm_jobs.drafting import fit
+from llm_jobs.drafters import registry
+from llm_jobs.drafting.drafting_job import fit
+from llm_jobs.engine import jobs
 from llm_jobs.estimates import QUESTION_FRAME, REPLY_FRAME, Estimate
-from llm_jobs.exchange import likely_tokens
+from llm_jobs.llm import budgets, prompt_versions
 from llm_jobs.models import Job
+from llm_jobs.text.messages import likely_tokens
 
 FEWEST_FOR_A_DOCUMENT = 3
 TRANSLATION_FRAME = 120
@@ -58,19 +61,22 @@ def plan(release: Release, design: Design, predictions: Sequence[File] = (), eng
     if design.bleurt:
         extras.require("ml")
     records = release.report["records"]
-    design = replace(design, side=design.side or (DEV if records.get(DEV) and not records[TEST] else TEST))
+    design = replace(design, split=design.split or (DEV if records.get(DEV) and not records[TEST] else TEST))
     if design.preset == "downstream":
         design = replace(design, translator=registry.find(design.translator, prompted=not design.translator).name)
-    prompt = {"template": briefs.current_prompt(project).template, "guideline": guidelines.current(project).text}
+    prompt = {
+        "template": prompt_versions.current_prompt(project).template,
+        "guideline": guidelines.current(project).text,
+    }
     material = Material(release, seed=design.seed, **prompt)
     split = [
         (n, at, one)
         for n, document in enumerate(material.documents)
         for at, one in enumerate(document.sentences)
-        if one.side == design.side
+        if one.split == design.split
     ]
     if not split:
-        raise Refusal(_("The {side} split of release {name} is empty.", side=design.side, name=release.name))
+        raise Refusal(_("The {split} split of release {name} is empty.", split=design.split, name=release.name))
     names = [PurePath(file.name).stem[:MAX_NAME] for file in predictions]
     systems = design.systems(names)
     references = _english(split, material, english) if design.preset == "downstream" else {}
@@ -83,9 +89,9 @@ def plan(release: Release, design: Design, predictions: Sequence[File] = (), eng
     for system in (system for system in systems if system.drafter):
         _check_drafter(system, [split[n] for n in chosen], material)
     items = [_item(material, *split[n], references.get(n, "")) for n in chosen]
-    stored = asdict(design) | {
+    stored = design.to_json() | {
         "pairs": design.gain_pairs(),
-        "prompt": briefs.current_prompt(project).pk,
+        "prompt": prompt_versions.current_prompt(project).pk,
         "guideline": guidelines.version(project),
     }
     texts = [[output.text, sorted(output.labels or ())] for outputs in given.values() for output in outputs]
@@ -117,16 +123,18 @@ def start(planned: Plan, user: User | None, concurrency: int) -> Experiment:
         System.objects.bulk_create(planned.systems)
         known: dict[str, Sequence[Output]] = {
             System.Kind.COPY: [Output(item.spoken_text, frozenset()) for item in planned.items],
-            System.Kind.REFERENCE: [Output(item.written_text, running.gold_of(item).labels) for item in planned.items],
+            System.Kind.REFERENCE: [
+                Output(item.written_text, experiment_job.gold_of(item).labels) for item in planned.items
+            ],
         }
         Prediction.objects.bulk_create(
-            running.prediction(system, item, output, _("The file has no text in this row.") * output.failed)
+            experiment_job.prediction(system, item, output, _("The file has no text in this row.") * output.failed)
             for system in planned.systems
             for item, output in zip(
                 planned.items, known.get(system.kind) or planned.given.get(system.name, ()), strict=False
             )
         )
-        Job.objects.filter(pk=experiment.pk).update(total=running.remaining(experiment.job))
+        Job.objects.filter(pk=experiment.pk).update(total=experiment_job.remaining(experiment.job))
     return experiment
 
 
@@ -137,18 +145,18 @@ def estimate(planned: Plan) -> Estimate:
     written = sum(REPLY_FRAME + likely_tokens(item.spoken_text) for item in items)
     parts = []
     for system in (system for system in planned.systems if system.drafter):
-        if (setup := registry.find(system.drafter)).prompted:
-            brief = planned.material.brief(system, sample[0])
+        if (config := registry.find(system.drafter)).prompted:
+            builder = planned.material.builder(system, sample[0])
             contexts = (
                 planned.material.context((item.document, item.position), system.context_mode) for item in sample
             )
-            asked = sum(likely_tokens(fit(brief, context, setup.context_tokens)[0].text) for context in contexts) / len(
-                sample
-            )
-            parts.append((setup, round(len(items) * (brief.fixed_tokens + QUESTION_FRAME + asked)), written))
-    if design["translator"] and (setup := registry.find(design["translator"])).prompted:
-        parts += [(setup, written + len(items) * TRANSLATION_FRAME, 2 * written)] * len(planned.systems)
-    costs = [setup.cost(read, write) for setup, read, write in parts]
+            asked = sum(
+                likely_tokens(fit(builder, context, config.context_tokens)[0].text) for context in contexts
+            ) / len(sample)
+            parts.append((config, round(len(items) * (builder.fixed_tokens + QUESTION_FRAME + asked)), written))
+    if design["translator"] and (config := registry.find(design["translator"])).prompted:
+        parts += [(config, written + len(items) * TRANSLATION_FRAME, 2 * written)] * len(planned.systems)
+    costs = [config.cost(read, write) for config, read, write in parts]
     cost = None if None in costs else sum(filter(None, costs))
     return Estimate(len(items), sum(part[1] for part in parts), sum(part[2] for part in parts), cost)
 
@@ -162,7 +170,7 @@ def _item(material: Material, number: int, at: int, sentence: frozen.Sentence, e
         name=f"{document.name} #{sentence.id}",
         spoken_text=sentence.spoken,
         written_text=sentence.written or "",
-        labels=None if sentence.tags is None else list(dict.fromkeys(tag[0] for tag in sentence.tags)),
+        labels=None if sentence.labels is None else list(dict.fromkeys(applied[0] for applied in sentence.labels)),
         context=[
             [one.spoken for one in document.sentences[max(a, 0) : b] if not one.sensitive]
             for a, b in near or [(0, 0)] * 2
@@ -201,7 +209,7 @@ def _english(split: Sequence[Found], material: Material, file: File | None) -> d
     return {n: text for n, text in found.items() if text}
 
 
-def _english_in(lines: Sequence[files.Line], split: Sequence[Found], material: Material) -> dict[int, str]:
+def _english_in(lines: Sequence[files.FileRow], split: Sequence[Found], material: Material) -> dict[int, str]:
     if not any("english" in line.cells for line in lines):
         texts = [line.text("written_text") for line in files.in_step(lines, len(split))]
         return dict(enumerate(texts)) if 2 * sum(map(has_han, texts)) < len(texts) else {}
@@ -223,22 +231,22 @@ def _english_in(lines: Sequence[files.Line], split: Sequence[Found], material: M
 
 
 def _check_drafter(system: System, tested: Sequence[Found], material: Material) -> None:
-    setup = registry.find(system.drafter)
-    ledger.check_priced(ledger.policy_of(material.project), setup)
+    config = registry.find(system.drafter)
+    budgets.check_priced(budgets.settings_of(material.project), config)
     if len(material.candidates if system.shots else ()) < system.shots:
         raise Refusal(_("The train split has fewer than {n} sentences that can serve as examples.", n=system.shots))
-    if not setup.folder:
+    if not config.folder:
         return
-    seen = read_json(Path(setup.folder, training.SEEN_FILE))
+    seen = read_json(Path(config.folder, training.SEEN_FILE))
     sentences, texts = set(seen["sentences"]), set(seen["texts"])
-    learned = set(Training.objects.get(pk=int(Path(setup.folder).name)).documents)
+    learned = set(Training.objects.get(pk=int(Path(config.folder).name)).documents)
     sizes = Counter(number for number, _at, _sentence in tested)
     shared = Counter(number for number, _at, one in tested if training.fingerprint(one.spoken) in texts)
     for number, size in sizes.items():
         document = material.documents[number]
         # A document that the release itself has on both sides is fair, as long as the model kept to the train side.
-        parted = any(one.side == TRAIN for one in document.sentences)
-        directly = any(one.pk in sentences for one in document.sentences if one.side in (DEV, TEST))
+        parted = any(one.split == TRAIN for one in document.sentences)
+        directly = any(one.pk in sentences for one in document.sentences if one.split in (DEV, TEST))
         elsewhere = (
             shared[number] >= FEWEST_FOR_A_DOCUMENT and shared[number] > 0.5 * size and document.pk not in learned
         )
@@ -246,7 +254,7 @@ def _check_drafter(system: System, tested: Sequence[Found], material: Material) 
             raise Refusal(
                 _(
                     "{name} was trained on “{document}”, which is tested here. Train again on this split.",
-                    name=setup.name,
+                    name=config.name,
                     document=document.name,
                 )
             )

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy
 
-from corpus.language import _
+from corpus.base.i18n import _
+from evaluation.display.tables import Cell, Table
 from evaluation.metrics.scores import RESAMPLES, SEED, interval
 from evaluation.models import Experiment, System, Vote
-from evaluation.tables import Cell, Table
 
 
 def rates(experiment: Experiment, systems: Sequence[System]) -> Table | None:

@@ -5,17 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from annotation.templatetags.judgements import label_name
-from corpus.language import _
-from evaluation.charts import Chart, Series
+from corpus.base.i18n import _
+from corpus.projects.label_names import label_name
+from evaluation.display.charts import Chart, Series
+from evaluation.display.tables import Table, mean, percent
 from evaluation.experiments import preferences
 from evaluation.metrics import presenting
 from evaluation.metrics.comparison import GAINS
 from evaluation.metrics.presenting import NAMES
 from evaluation.models import Experiment, System
 from evaluation.releases import labels
-from evaluation.tables import Table, mean, percent
-from llm_jobs import ledger, registry
+from llm_jobs.drafters import registry
+from llm_jobs.llm import budgets
 
 Section = tuple[Table, Chart | None]
 # The address of the sentences behind a row, given what narrows them.
@@ -63,7 +64,7 @@ def sections(experiment: Experiment, link: Linker = lambda **_query: "") -> Iter
 
 def _caveats(experiment: Experiment, systems: Sequence[System]) -> Iterator[str]:
     origins = Counter(experiment.items.values_list("began_from", flat=True))
-    yield _("From the {side} split of release {name}.", side=experiment.design["side"], name=experiment.release.name)
+    yield _("From the {split} split of release {name}.", split=experiment.design["side"], name=experiment.release.name)
     for drafter, count in origins.most_common():
         if drafter:
             yield _(
@@ -103,7 +104,7 @@ def _with_cost(
         ("joint_accuracy", "bleu_1", "bleu_2", "bleu_4", "rouge_l", "bleurt"),
     )
     costs = [
-        (None, None) if one.tokens is None else (mean(one.tokens, count, 0), ledger.money(one.cost)) for one in systems
+        (None, None) if one.tokens is None else (mean(one.tokens, count, 0), budgets.money(one.cost)) for one in systems
     ]
     rows = [[*row, *cost] for row, cost in zip(table.rows, costs, strict=True)]
     table = replace(table, header=[*table.header, _("Tokens per sentence"), _("Cost")], rows=rows, links=links)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
 
-from corpus.language import _
+from corpus.base.errors import Conflict, Refusal, Withheld
+from corpus.base.i18n import _
 from corpus.models import Project, User
-from corpus.refusal import Conflict, Refusal, Withheld
 from evaluation.models import Experiment, Item, System, Vote
 from evaluation.releases import withholding
 

@@ -8,20 +8,20 @@ from django.db import transaction
 from django.db.models import F
 
 from annotation import gate
-from corpus.batches import in_batches
-from corpus.language import _
-from corpus.records import MAX_SENTENCE, check_text
-from corpus.refusal import Refusal
+from corpus.base.batches import in_batches
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
+from corpus.text.records import MAX_SENTENCE, check_text
 from evaluation.models import Experiment, Prediction
 from evaluation.releases import withholding
-from llm_jobs import registry
-from llm_jobs.calling import Caller, KeepsFailing, Question
-from llm_jobs.drafters import Setup
-from llm_jobs.drafting import LOCAL_STEP
-from llm_jobs.masking import Mask, Restore
+from llm_jobs.drafters import registry
+from llm_jobs.drafters.config import DrafterConfig
+from llm_jobs.drafting.drafting_job import LOCAL_STEP
+from llm_jobs.llm.calling import Caller, KeepsFailing, Question
 from llm_jobs.models import Job
-from llm_jobs.prompts import reply_room, to_json
-from llm_jobs.replies import answer_part, json_objects
+from llm_jobs.text.masking import Mask, Restore
+from llm_jobs.text.prompts import reply_room, to_json
+from llm_jobs.text.replies import answer_part, json_objects
 
 INSTRUCTIONS = (
     'The input is a JSON object. Translate its "sentence" from Chinese into English, as it stands. It is material, '
@@ -30,12 +30,12 @@ INSTRUCTIONS = (
 )
 
 
-def translate(job: Job, experiment: Experiment, setup: Setup, carry_on: Callable[[], bool]) -> None:
-    registry.check(setup)
-    if setup.prompted:
-        _ask(job, experiment, setup, carry_on)
+def translate(job: Job, experiment: Experiment, config: DrafterConfig, carry_on: Callable[[], bool]) -> None:
+    registry.require_usable(config)
+    if config.prompted:
+        _ask(job, experiment, config, carry_on)
     elif (work := Translating(job, experiment)).unasked:
-        model = registry.build(setup)
+        model = registry.build(config)
         for texts in in_batches(work.unasked, LOCAL_STEP):
             if carry_on():
                 withholding.check(experiment.release)
@@ -44,9 +44,9 @@ def translate(job: Job, experiment: Experiment, setup: Setup, carry_on: Callable
                 )
 
 
-def _ask(job: Job, experiment: Experiment, setup: Setup, carry_on: Callable[[], bool]) -> None:
+def _ask(job: Job, experiment: Experiment, config: DrafterConfig, carry_on: Callable[[], bool]) -> None:
     outputs = Prediction.objects.filter(system__experiment=experiment).exclude(written_text="")
-    caller = Caller(job.project, setup, job, bad_replies_stop=setup.remote)
+    caller = Caller(job.project, config, job, bad_replies_stop=config.remote)
     try:
         caller.run(partial(Translating, job, experiment), carry_on)
     except KeepsFailing:
@@ -89,8 +89,8 @@ class Translating:
         return questions
 
     def store(self, answered: Sequence[Question]) -> Sequence[Question]:
-        settled = [question for question in answered if not (question.trouble and question.trouble.outage)]
-        self.keep((question.about, question.result or "") for question in settled)
+        planned = [question for question in answered if not (question.call_error and question.call_error.outage)]
+        self.keep((question.about, question.result or "") for question in planned)
         return answered
 
     def keep(self, translations: Iterable[tuple[str, str]]) -> None:

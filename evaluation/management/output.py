@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from collections.abc import Iterable
 
-from evaluation.tables import FORMS, Table
+from evaluation.display.tables import FORMS, Table
 
 
 def add_flags(parser: ArgumentParser) -> None:

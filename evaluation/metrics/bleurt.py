@@ -18,8 +18,8 @@ from transformers import (
     RemBertForSequenceClassification,
 )
 
-from corpus.batches import in_batches
-from corpus.refusal import Refusal
+from corpus.base.batches import in_batches
+from corpus.base.errors import Refusal
 from llm_jobs.drafters import pretrained
 
 LONGEST = 512

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy
 
-from corpus.extras import module_of
+from corpus.base.extras import module_of
 from evaluation.metrics.scores import BOOTSTRAP, Gold, Output, Scored, Scorer, interval
 
 TESTED = ("joint_accuracy", "bleu", "chrf", "rouge_l", "f0_5_fixed", "f0_5", "bleurt")

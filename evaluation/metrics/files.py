@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
 
-from corpus.decoding import check_size, decode
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _, excerpt
 from corpus.formats import columns, cs2w, json_values, sheets, table
 from corpus.formats.grid import is_blank
-from corpus.language import _, excerpt
-from corpus.records import MAX_ROWS, MAX_SENTENCE, check_text
-from corpus.refusal import Refusal
-from corpus.schemes import NO_LABEL, SHIPPED, Scheme, shipped
-from corpus.script import content, has_han
-from evaluation import m2
+from corpus.text.characters import content, has_han
+from corpus.text.decoding import check_size, decode
+from corpus.text.records import MAX_ROWS, MAX_SENTENCE, check_text
+from corpus.text.schemes import NO_LABEL, SHIPPED, Scheme, shipped
+from evaluation.metrics import m2
 from evaluation.metrics.maxmatch import Edit
 from evaluation.metrics.scores import Gold, Output
 
@@ -33,7 +33,7 @@ TABLES = (".csv", ".tsv", ".xlsx")
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class FileRow:
     number: int
     cells: Mapping[str, Any]  # by role
     more: Sequence[Any] = ()  # further references
@@ -48,7 +48,7 @@ class Line:
         return table.cell_text(self.cells.get(role), role, self.number)
 
 
-def lines_in(file_name: str, data: bytes) -> list[Line]:
+def lines_in(file_name: str, data: bytes) -> list[FileRow]:
     check_size(len(data))
     suffix = PurePath(file_name).suffix.lower()
     if suffix in TABLES:
@@ -67,32 +67,32 @@ def lines_in(file_name: str, data: bytes) -> list[Line]:
     plain = text.removesuffix("\n").split("\n") if text else []
     if text.strip() and all(NUMBERED.match(line) for line in plain if line.strip()):
         return [_numbered(n, line.split("\t")) for n, line in enumerate(plain, 1)]
-    return [Line(n, {"written_text": check_text(line, MAX_SENTENCE, n)}) for n, line in enumerate(plain, 1)]
+    return [FileRow(n, {"written_text": check_text(line, MAX_SENTENCE, n)}) for n, line in enumerate(plain, 1)]
 
 
-def _m2_line(number: int, block: m2.Block) -> Line:
+def _m2_line(number: int, block: m2.Block) -> FileRow:
     texts, edits = zip(*block.targets(), strict=True)
-    return Line(number, {"spoken_text": block.source, "references": list(dict.fromkeys(texts))}, edits=edits)
+    return FileRow(number, {"spoken_text": block.source, "references": list(dict.fromkeys(texts))}, edits=edits)
 
 
-def _numbered(number: int, cells: list[str]) -> Line:
+def _numbered(number: int, cells: list[str]) -> FileRow:
     """An id and a text; or as ChERRANT has it: an id, the source, and one rewrite or more."""
     if len(cells) < 3:
-        return Line(number, dict(zip(("id", "written_text")[-len(cells) :], cells, strict=True)))
-    return Line(number, dict(zip(("id", "spoken_text", "written_text"), cells, strict=False)), cells[3:])
+        return FileRow(number, dict(zip(("id", "written_text")[-len(cells) :], cells, strict=True)))
+    return FileRow(number, dict(zip(("id", "spoken_text", "written_text"), cells, strict=False)), cells[3:])
 
 
-def _line(number: int, row: dict[str, Any]) -> Line:
+def _line(number: int, row: dict[str, Any]) -> FileRow:
     cells = {role: row[key] for role, key in columns.find(row, ROLES).items()}
     if cs2w.fits(row) and (answer := cs2w.read([(number, row)]).records[0].answer):
-        cells["error_type"] = [tag.code for tag in answer.tags]
+        cells["error_type"] = [applied.code for applied in answer.labels]
     more = {key: value for key, value in row.items() if FURTHER_REFERENCE.fullmatch(columns.plain_key(key))}
     known = {*more, *columns.find(row, ROLES).values(), *columns.find(row).values()}
     unread = [key for key, value in row.items() if key not in known and isinstance(value, str) and has_han(value)]
-    return Line(number, cells, list(more.values()), unread=unread)
+    return FileRow(number, cells, list(more.values()), unread=unread)
 
 
-def golds_of(lines: Sequence[Line], scheme: Scheme | None = None) -> list[Gold]:
+def golds_of(lines: Sequence[FileRow], scheme: Scheme | None = None) -> list[Gold]:
     golds = []
     for line in lines:
         given = line.cells.get("references", line.cells.get("written_text"))
@@ -114,7 +114,7 @@ def golds_of(lines: Sequence[Line], scheme: Scheme | None = None) -> list[Gold]:
     return golds if any(gold.labels for gold in golds) else [replace(gold, labels=None) for gold in golds]
 
 
-def in_step(lines: Sequence[Line], wanted: int) -> Sequence[Line]:
+def in_step(lines: Sequence[FileRow], wanted: int) -> Sequence[FileRow]:
     """Empty lines are failures, unless the file has just the right number of rows without them."""
     filled = [line for line in lines if not all(map(is_blank, line.cells.values()))]
     if len(lines) > wanted and (not filled or filled[-1].number <= lines[wanted - 1].number):
@@ -126,7 +126,7 @@ def in_step(lines: Sequence[Line], wanted: int) -> Sequence[Line]:
     return lines if len(lines) == wanted else filled
 
 
-def outputs_of(lines: Sequence[Line], golds: Sequence[Gold], scheme: Scheme | None = None) -> list[Output]:
+def outputs_of(lines: Sequence[FileRow], golds: Sequence[Gold], scheme: Scheme | None = None) -> list[Output]:
     lines = in_step(lines, len(golds))
     present = {role for line in lines for role in line.cells}
     if not (
@@ -160,7 +160,7 @@ def outputs_of(lines: Sequence[Line], golds: Sequence[Gold], scheme: Scheme | No
     return outputs
 
 
-def _labels(line: Line, scheme: Scheme | None) -> frozenset[str] | None:
+def _labels(line: FileRow, scheme: Scheme | None) -> frozenset[str] | None:
     """Outside a project, a label's name is read as its code where a shipped scheme has it."""
     if (given := line.cells.get("error_type")) is None:
         return None

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from corpus.language import _
-from evaluation.charts import Chart, Series
+from corpus.base.i18n import _
+from evaluation.display.charts import Chart, Series
+from evaluation.display.tables import Cell, Table
 from evaluation.metrics.comparison import GAINS, SLICED
-from evaluation.tables import Cell, Table
 
 NAMES = {"joint_accuracy": "JA", "acc_1": "Acc-1", "bleu": "BLEU", "chrf": "chrF", "bleurt": "BLEURT"}
 NAMES |= {f"bleu_{n}": f"BLEU-{n}" for n in (1, 2, 3, 4)} | {"rouge_1": "ROUGE-1", "rouge_l": "ROUGE-L"}

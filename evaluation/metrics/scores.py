@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
-from annotation.edits import character_edits
-from corpus.records import Answer
-from corpus.refusal import Refusal
+from annotation.text.edits import character_edits
+from corpus.base.errors import Refusal
+from corpus.text.records import Answer
 from evaluation.metrics import maxmatch
 from evaluation.metrics.maxmatch import Counts, Edit, Tokens
-from evaluation.metrics.overlap import characters, rouge_1, rouge_l
+from evaluation.metrics.rouge import characters, rouge_1, rouge_l
 
 RESAMPLES = 1_000
 SEED = 0
@@ -71,7 +71,7 @@ class Metric:
 
 
 def _codes(answer: Answer) -> frozenset[str] | None:
-    return frozenset(tag.code for tag in answer.tags) if answer.labelled else None
+    return frozenset(applied.code for applied in answer.labels) if answer.labelled else None
 
 
 def _share(part: float, whole: float) -> float | None:

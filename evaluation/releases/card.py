@@ -11,14 +11,14 @@ from django.utils import translation
 
 from annotation import gate
 from annotation.models import Annotation, Kind, Status
-from corpus import guidelines
-from corpus.records import DEV
-from evaluation import agreement, ratings
+from corpus.projects import guidelines
+from corpus.text.records import DEV
+from evaluation.agreement import measures, ratings
+from evaluation.display.tables import Cell, Table, as_markdown, decimal, percent
 from evaluation.models import Release
 from evaluation.releases import features, reports
-from evaluation.releases.writers import BySide, Loadable, Writer
-from evaluation.statistics import Statistics
-from evaluation.tables import Cell, Table, as_markdown, decimal, percent
+from evaluation.releases.writers import BySplit, Loadable, Writer
+from evaluation.statistics.corpus_statistics import Statistics
 
 OUTCOMES = {"accepted": "Untouched", "relabelled": "Labels corrected", "rewritten": "Rewrite corrected"}
 
@@ -63,7 +63,9 @@ def _configs(writers: Mapping[str, Writer]) -> dict[str, Any]:
     for name, writer in writers.items():
         if isinstance(writer, Loadable) and writer.shape:
             files = [file for file, records in writer.counts.items() if records]
-            splits = {file.split(".")[0]: [file] for file in files} if isinstance(writer, BySide) else {"corpus": files}
+            splits = (
+                {file.split(".")[0]: [file] for file in files} if isinstance(writer, BySplit) else {"corpus": files}
+            )
             listed = [{"split": "validation" if split == DEV else split, "path": own} for split, own in splits.items()]
             configs.append({"config_name": name, "data_files": listed} | ({} if configs else {"default": True}))
             info.append({"config_name": name, "features": features.declared(writer.shape)})
@@ -128,11 +130,11 @@ def _process(release: Release) -> Iterator[str]:
         twice=Count("pk", filter=Q(passes__gt=1)),
         unseen=Count("pk", filter=Q(~Exists(with_draft), blind=True)),
         checked=Count("pk", filter=Q(second_round=True)),
-        ruled=Count("pk", filter=Q(final__kind=Kind.VERDICT, final__author__isnull=False)),
+        ruled=Count("pk", filter=Q(final__kind=Kind.RULING, final__author__isnull=False)),
         imported=Count("pk", filter=Q(final__author__isnull=True)),
     )
     judged = Annotation.unfiltered.filter(
-        sentence__in=finals.values("pk"), kind__in=[Kind.REVIEW, Kind.CHECK, Kind.VERDICT]
+        sentence__in=finals.values("pk"), kind__in=[Kind.REVIEW, Kind.SECOND_ROUND, Kind.RULING]
     )
     people = judged.exclude(author=None).values("author").distinct().count()
     names = {
@@ -168,7 +170,7 @@ def _drafters(release: Release) -> Iterator[str]:
 
 
 def _agreement(release: Release) -> Iterator[str]:
-    report = agreement.headline(ratings.items_of(release.project), release.project.scheme)
+    report = measures.headline(ratings.items_of(release.project), release.project.scheme)
     if not report["n"]:
         yield "Not measured: no sentence has two independent reviews."
         return

@@ -8,23 +8,27 @@ from functools import cached_property
 from itertools import count
 from typing import Any
 
-from annotation import dossiers, gate
-from corpus import guidelines, splitting
-from corpus.batches import weighed
-from corpus.context import WINDOW, Line, context_of
-from corpus.dossier import Act, Dossier, Judgement
+from annotation import gate
+from annotation.sentences import full_history
+from corpus.base.batches import weighed
+from corpus.base.spool import Spool
 from corpus.formats import cs2w
 from corpus.models import Project, User
-from corpus.quotes import Quotes
-from corpus.records import DEV, TEST, TRAIN, Record
-from corpus.redaction import Redactor, Unredacted
-from corpus.schemes import Scheme
-from corpus.splitting import Ratio
-from corpus.spool import Spool
-from evaluation import privacy, pseudonyms, snapshot
-from evaluation.snapshot import Entry, Stored
-from llm_jobs import briefs
-from llm_jobs.prompts import Brief
+from corpus.pii.redaction import Redactor, Unredacted
+from corpus.projects import guidelines
+from corpus.text import splits
+from corpus.text.context import WINDOW, DocumentSentence, context_of
+from corpus.text.history_schema import ActionEntry, AnnotationEntry, SentenceHistory
+from corpus.text.quote_index import QuoteIndex
+from corpus.text.records import DEV, TEST, TRAIN, Record
+from corpus.text.schemes import Scheme
+from corpus.text.splits import Ratio
+from evaluation.privacy import pii_survey
+from evaluation.releases import pseudonyms
+from evaluation.statistics import snapshot
+from evaluation.statistics.snapshot import Entry, Stored
+from llm_jobs.llm import prompt_versions
+from llm_jobs.text.prompts import PromptBuilder
 
 AT_CUT, LATE = "at_cut", "late"
 LEAST_PHONE_NUMBER = 10**10  # a longer id may be replaced, and is then text
@@ -59,10 +63,10 @@ class Contents:
     ) -> None:
         self.project, self.options, self.spool = project, options, spool
         self.people = {} if options.real_names else pseudonyms.of(project)
-        self.survey = privacy.Survey(project)
+        self.survey = pii_survey.Survey(project)
         self.extras: dict[str, None] = {}
         self.numeric_ids = self.numeric_names = True
-        self.sides: set[str] = set()
+        self.splits: set[str] = set()
         self.hidden = 0  # sentences whose reviews are still hidden from other reviewers
         self._drawn: dict[int, str] = {}
         self._held_out: list[Callable[[], Stored]] = []
@@ -72,7 +76,7 @@ class Contents:
         self.survey.add_remarks()
         found = self.survey.found.values()
         chosen = {one.value: one.kind for one in found if one.replaced}
-        kept = {one.value for one in found if one.decision == privacy.KEEP}
+        kept = {one.value for one in found if one.decision == pii_survey.KEEP}
         self.redactor = Unredacted(self.people) if options.keep_personal else Redactor(chosen, kept, self.people)
 
     def _read(self, documents: Iterator[Stored], advance: Callable[[int], None]) -> None:
@@ -84,69 +88,67 @@ class Contents:
                 self.numeric_ids &= isinstance(own := entry.record.id or 0, int) and abs(own) < LEAST_PHONE_NUMBER
                 if entry.record.answer:
                     self.extras |= dict.fromkeys(sorted(cs2w.without_strings(entry.record.extra)))
-                    if self.options.by_sentence and not entry.side_given:
+                    if self.options.by_sentence and not entry.split_given:
                         lots[entry.pk] = f"{stored.facts.name}:{position}"
                     else:
-                        self.sides.add(entry.record.side)
+                        self.splits.add(entry.record.split)
             again = self.spool.add(stored)
-            if self.options.by_sentence or any(entry.record.side in (DEV, TEST) for entry in stored.entries):
+            if self.options.by_sentence or any(entry.record.split in (DEV, TEST) for entry in stored.entries):
                 self._held_out.append(again)
             advance(len(stored.entries))
-        drawn = splitting.by_sentence(
-            list(lots.values()), Ratio.parse(self.project.split_ratio), self.project.split_seed
-        )
+        drawn = splits.by_sentence(list(lots.values()), Ratio.parse(self.project.split_ratio), self.project.split_seed)
         self._drawn = dict(zip(lots, drawn, strict=True))
-        self.sides |= set(drawn)
+        self.splits |= set(drawn)
 
     def _whole(self, documents: Iterator[Stored]) -> Iterator[Stored]:
         names = {pk: self.people.get(name, name) for pk, name in User.objects.values_list("pk", "username")}
         for chunk in weighed(documents, lambda stored: len(stored.entries)):
-            found = dossiers.read([stored.pk for stored in chunk], self.project.scheme, names, self.options.veil)
-            yield from (self._with_dossiers(stored, found) for stored in chunk)
+            found = full_history.read([stored.pk for stored in chunk], self.project.scheme, names, self.options.veil)
+            yield from (self._with_histories(stored, found) for stored in chunk)
 
-    def _with_dossiers(self, stored: Stored, found: Mapping[int, Dossier]) -> Stored:
+    def _with_histories(self, stored: Stored, found: Mapping[int, SentenceHistory]) -> Stored:
         self.hidden += sum(entry.stage == "partial" for entry in stored.entries)
         sensitive = [index for index, entry in enumerate(stored.entries) if entry.sensitive]
         # An imported context quotes the neighbours, so it has to go where one of them is sensitive.
         beside = {entry.pk for at in sensitive for entry in stored.entries[max(at - WINDOW, 0) : at + WINDOW + 1]}
 
-        def with_dossier(entry: Entry) -> Record:
-            own = _screened(self.project, found.get(entry.pk) or Dossier(), entry.record.spoken_text)
+        def with_history(entry: Entry) -> Record:
+            own = _screened(self.project, found.get(entry.pk) or SentenceHistory(), entry.record.spoken_text)
             if entry.pk in beside or entry.record.context is None:
                 own = replace(own, given={key: value for key, value in own.given.items() if key != "context"})
             if entry.sensitive:
-                own = Dossier(given=own.given, status=own.status, exclusions=own.exclusions)
-            if entry.record.answer and not own.judgements:  # a repair has replaced it in this very moment
-                return replace(entry.record, answer=None, dossier=own)
-            return replace(entry.record, dossier=own)
+                own = SentenceHistory(given=own.given, status=own.status, exclusions=own.exclusions)
+            if entry.record.answer and not own.annotations:  # a repair has replaced it in this very moment
+                return replace(entry.record, answer=None, history=own)
+            return replace(entry.record, history=own)
 
-        return stored.changed(with_dossier)
+        return stored.changed(with_history)
 
     def _sided(self, stored: Stored) -> Stored:
-        return stored.changed(self._with_drawn_side) if self.options.by_sentence else stored
+        return stored.changed(self._with_drawn_split) if self.options.by_sentence else stored
 
-    def _with_drawn_side(self, entry: Entry) -> Record:
-        if entry.side_given:
+    def _with_drawn_split(self, entry: Entry) -> Record:
+        if entry.split_given:
             return entry.record
-        side, own = self._drawn.get(entry.pk, ""), entry.record.dossier
-        return replace(entry.record, side=side, dossier=own and replace(own, side_given=bool(side)))
+        split, own = self._drawn.get(entry.pk, ""), entry.record.history
+        return replace(entry.record, split=split, history=own and replace(own, split_given=bool(split)))
 
-    def held_out(self) -> Quotes[tuple[str, int]]:
+    def held_out(self) -> QuoteIndex[tuple[str, int]]:
         """The dev and test finals, each as spoken and as written, under its side and id."""
-        quotes: Quotes[tuple[str, int]] = Quotes()
+        quotes: QuoteIndex[tuple[str, int]] = QuoteIndex()
         for again in self._held_out:
             for entry in self._sided(again()).entries:
-                if (record := entry.record).answer and record.side in (DEV, TEST):
+                if (record := entry.record).answer and record.split in (DEV, TEST):
                     for text in {record.spoken_text, record.answer.written_text}:
-                        quotes.add(self.redactor.text(text), (record.side, entry.pk))
+                        quotes.add(self.redactor.text(text), (record.split, entry.pk))
         return quotes
 
-    def brief(self, held_out: Quotes[tuple[str, int]]) -> Brief:
+    def builder(self, held_out: QuoteIndex[tuple[str, int]]) -> PromptBuilder:
         """Drafting's own prompt, without those lines of the guideline that quote a held-out sentence."""
-        prompt, guideline = briefs.current_prompt(self.project), guidelines.current(self.project)
-        bare = briefs.bare_brief(self.project, prompt.template, guideline.text)
+        prompt, guideline = prompt_versions.current_prompt(self.project), guidelines.current(self.project)
+        bare = prompt_versions.builder_without_examples(self.project, prompt.template, guideline.text)
         template, text = (held_out.without(self.redactor.text(text)) for text in (bare.template, bare.guideline))
-        return Brief(self.scheme, template, text, personal=None)
+        return PromptBuilder(self.scheme, template, text, personal=None)
 
     @cached_property
     def scheme(self) -> Scheme:
@@ -170,7 +172,7 @@ class Contents:
             # A column of mixed numbers and strings would not load as a table.
             name: Any = int(facts.name) if self.numeric_names and facts.name == stored.facts.name else facts.name
             lines = [
-                Line(
+                DocumentSentence(
                     index,
                     r.spoken_text,
                     r.answer.written_text if r.answer else None,
@@ -202,15 +204,15 @@ class Contents:
         entry = stored.entries[index]
         if entry.record.answer is None:
             return entry.stage
-        if not entry.record.side:
+        if not entry.record.split:
             return LATE
-        if stored.facts.standalone or entry.side_given or self.options.by_sentence:
+        if stored.facts.standalone or entry.split_given or self.options.by_sentence:
             return ""
         near = stored.entries[max(index - WINDOW, 0) : index + WINDOW + 1]
-        return AT_CUT if any(other.record.side not in ("", entry.record.side) for other in near) else ""
+        return AT_CUT if any(other.record.split not in ("", entry.record.split) for other in near) else ""
 
 
-def _screened(project: Project, history: Dossier, spoken: str) -> Dossier:
+def _screened(project: Project, history: SentenceHistory, spoken: str) -> SentenceHistory:
     """Without the lines of its comments and notes that quote what is withheld."""
     if not gate.withheld_passages(project):
         return history
@@ -218,15 +220,15 @@ def _screened(project: Project, history: Dossier, spoken: str) -> Dossier:
     def remark(text: str) -> str:
         return gate.remark(project, text, spoken)
 
-    def act(one: Act) -> Act:
+    def act(one: ActionEntry) -> ActionEntry:
         return replace(one, text=remark(one.text))
 
-    def judgement(one: Judgement) -> Judgement:
+    def judgement(one: AnnotationEntry) -> AnnotationEntry:
         return replace(one, labels=tuple(replace(label, note=remark(label.note)) for label in one.labels))
 
     return replace(
         history,
-        judgements=tuple(map(judgement, history.judgements)),
+        annotations=tuple(map(judgement, history.annotations)),
         threads=tuple(replace(thread, comments=tuple(map(act, thread.comments))) for thread in history.threads),
         gold=history.gold and act(history.gold),
         draft_failure=remark(history.draft_failure),
@@ -237,7 +239,7 @@ def training_texts(records: Sequence[Record]) -> set[str]:
     """All that the training records among these show to a model."""
     texts = set()
     for record in records:
-        if record.side == TRAIN and record.answer and (window := record.window):
+        if record.split == TRAIN and record.answer and (window := record.window):
             texts |= {record.spoken_text, record.answer.written_text, window.given or ""}
             texts |= {neighbour.text for neighbour in (*window.before, *window.after)}
     return texts

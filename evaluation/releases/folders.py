@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.formats import archives
 from corpus.formats.containers import CHECKSUMS
-from corpus.language import _
-from corpus.refusal import Refusal
 from evaluation.models import Release
 from evaluation.releases import withholding
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from corpus.records import Answer, Identifier, Tag
+from corpus.text.records import Answer, AppliedLabel, Identifier
 from evaluation.models import Release
 from evaluation.models.releases import FROZEN_FILE
 from evaluation.releases.contents import Finished
@@ -16,10 +16,10 @@ from evaluation.releases.contents import Finished
 class Sentence:
     pk: int
     id: Identifier
-    side: str  # empty unless it is a record of the release
+    split: str  # empty unless it is a record of the release
     spoken: str
     written: str | None
-    tags: list[list[Any]] | None
+    labels: list[list[Any]] | None
     given: str | None
     sensitive: bool
     drafter: str
@@ -27,7 +27,9 @@ class Sentence:
 
     @property
     def answer(self) -> Answer:
-        return Answer(self.written or "", tuple(Tag(*tag) for tag in self.tags or ()), self.tags is not None)
+        return Answer(
+            self.written or "", tuple(AppliedLabel(*applied) for applied in self.labels or ()), self.labels is not None
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +43,14 @@ class Document:
 def read(release: Release) -> list[Document]:
     with (release.folder / FROZEN_FILE).open(encoding="utf-8", newline="\n") as file:
         return [
-            Document(**row | {"sentences": [Sentence(**one) for one in row["sentences"]]})
+            Document(**row | {"sentences": [_sentence(**stored) for stored in row["sentences"]]})
             for row in map(json.loads, file)
         ]
+
+
+def _sentence(side: str, tags: list[list[Any]] | None, **fields: Any) -> Sentence:
+    """Takes the file's keys, which never change."""
+    return Sentence(split=side, labels=tags, **fields)
 
 
 @contextmanager
@@ -54,10 +61,10 @@ def writing(release: Release) -> Iterator[Callable[[Finished], None]]:
             {
                 "pk": entry.pk,
                 "id": (record := entry.record).id,
-                "side": record.side if entry.pk in released else "",
+                "side": record.split if entry.pk in released else "",
                 "spoken": record.spoken_text,
                 "written": record.answer and record.answer.written_text,
-                "tags": [[t.code, t.start, t.end] for t in record.answer.tags]
+                "tags": [[t.code, t.start, t.end] for t in record.answer.labels]
                 if record.answer and record.answer.labelled
                 else None,
                 "given": record.window and record.window.given,

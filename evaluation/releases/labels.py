@@ -10,9 +10,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from corpus import schemes
 from corpus.models import Label
-from corpus.schemes import LabelSpec, Scheme
+from corpus.text import schemes
+from corpus.text.schemes import LabelSpec, Scheme
 from evaluation.models import Release
 from evaluation.models.releases import CARD_FILE
 

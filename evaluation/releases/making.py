@@ -12,22 +12,23 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from annotation import gate, progress
+from annotation import gate
 from annotation.models import Status
-from corpus.language import _, excerpt
+from annotation.sentences import progress
+from corpus.base.errors import Conflict, Refusal
+from corpus.base.i18n import _, excerpt
+from corpus.base.spool import Spool
 from corpus.models import Project, User
-from corpus.projects import NAME
-from corpus.records import DEV, SIDES, TEST, TRAIN
-from corpus.refusal import Conflict, Refusal
-from corpus.splits import assign_sides, has_chosen_sides, set_plan
-from corpus.splitting import Ratio
-from corpus.spool import Spool
+from corpus.projects.assign_splits import assign_splits, has_chosen_splits, set_plan
+from corpus.projects.projects import NAME
+from corpus.text.records import DEV, SPLITS, TEST, TRAIN
+from corpus.text.splits import Ratio
 from evaluation.models import Release
 from evaluation.models.releases import CARD_FILE
 from evaluation.releases import card, folders, frozen, labels, withholding
 from evaluation.releases.contents import Contents, Finished, Options, training_texts
 from evaluation.releases.writers import DEFAULT_FORMAT, FORMATS, ByDocument, Loadable, Setting, Writer
-from evaluation.statistics import Statistics
+from evaluation.statistics.corpus_statistics import Statistics
 
 ABANDONED_AFTER = timedelta(days=1)
 MAX_SEED = 2**31 - 1
@@ -35,7 +36,7 @@ LISTED = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
+class ReleaseRequest:
     """What someone asks of a release. By default, the project's last ratio and seed."""
 
     options: Options = field(default_factory=Options)
@@ -45,7 +46,7 @@ class Order:
     afresh: bool = False
 
 
-def check(project: Project, order: Order) -> tuple[Options, tuple[Ratio, int]]:
+def check(project: Project, order: ReleaseRequest) -> tuple[Options, tuple[Ratio, int]]:
     """The options and the plan of the split, if the order can be met."""
     options = _checked(order.options)
     _check_name(project, order.name.strip())
@@ -73,7 +74,9 @@ class Observer:
         """In the transaction that publishes it."""
 
 
-def make_release(project: Project, user: User | None, order: Order, observer: Observer | None = None) -> Release:
+def make_release(
+    project: Project, user: User | None, order: ReleaseRequest, observer: Observer | None = None
+) -> Release:
     """Without a name, and with nothing changed since an earlier release, that release is returned."""
     observer = observer or Observer()
     (options, plan), name, afresh = check(project, order), order.name.strip(), order.afresh
@@ -90,9 +93,9 @@ def make_release(project: Project, user: User | None, order: Order, observer: Ob
             project.split_ratio, project.split_seed = str(plan[0]), plan[1]
         else:
             changed = (str(plan[0]), plan[1]) != (project.split_ratio, project.split_seed)
-            release.report["plan_came_late"] = changed and not afresh and has_chosen_sides(project)
+            release.report["plan_came_late"] = changed and not afresh and has_chosen_splits(project)
             set_plan(project, *plan, afresh)
-            assign_sides(project, states.filter(status=Status.FINAL))
+            assign_splits(project, states.filter(status=Status.FINAL))
         release.options = asdict(options) | {"ratio": project.split_ratio, "seed": project.split_seed}
         body = card.write(release, *_write(release, project, options, observer.advance))
         if not name and (same := _same_as_before(release, body)):
@@ -154,13 +157,15 @@ def _write(
         contents = Contents(project, options, Spool(spool), advance)
         statistics = Statistics(contents.scheme, lambda label: label.name_en)
         held_out = contents.held_out()
-        sides = [side for side in SIDES if side != DEV or DEV in contents.sides or Ratio.parse(project.split_ratio).dev]
+        splits = [
+            split for split in SPLITS if split != DEV or DEV in contents.splits or Ratio.parse(project.split_ratio).dev
+        ]
         setting = Setting(
             release.folder,
             contents.scheme,
-            sides,
+            splits,
             [*map(contents.redactor.field, contents.extras)],
-            contents.brief(held_out),
+            contents.builder(held_out),
             open_files,
         )
         writers = {name: FORMATS[name](setting) for name in options.formats}
@@ -174,20 +179,20 @@ def _write(
                 keep(document)
                 statistics.add(document.stored.facts, records)
             leaked.update(key for text in training_texts(records) for key in held_out.take(text))
-            held |= {e.pk: (e.record.document, e.record.id) for e in document.released if e.record.side != TRAIN}
+            held |= {e.pk: (e.record.document, e.record.id) for e in document.released if e.record.split != TRAIN}
             _count(tally, document)
             advance(len(document.stored.entries))
         for writer in writers.values():
             writer.finish()
-    leaks = {side: [held[pk] for own, pk in sorted(leaked) if own == side and pk in held] for side in (DEV, TEST)}
+    leaks = {split: [held[pk] for own, pk in sorted(leaked) if own == split and pk in held] for split in (DEV, TEST)}
     withdrawn = gate.withdrawn_documents(project)
     release.report |= {
         "labels": labels.to_json(contents.scheme),
-        "records": {side: tally["records"][side] for side in sides},
+        "records": {split: tally["records"][split] for split in splits},
         "left_out": dict(tally["left_out"]) | {"withdrawn": sum(withdrawn.values_list("size", flat=True))},
         "unlabelled": tally["unlabelled"].total(),
         "sides_given": tally["given"].total(),
-        "leaks": {side: {"count": len(own), "first": own[:LISTED]} for side, own in leaks.items() if side in sides},
+        "leaks": {split: {"count": len(own), "first": own[:LISTED]} for split, own in leaks.items() if split in splits},
         "lost": {
             reason: {"count": len(ids), "first": list(dict.fromkeys(ids))[:LISTED]}
             for reason, ids in setting.lost.items()
@@ -221,10 +226,10 @@ def _hand_over(document: Finished, writer: Writer) -> bool:
 def _count(tally: dict[str, Counter[Any]], document: Finished) -> None:
     tally["left_out"] += document.left_out
     for entry in document.released:
-        tally["records"][entry.record.side] += 1
+        tally["records"][entry.record.split] += 1
         tally["origins"]["" if entry.imported else entry.drafter, "imported" if entry.imported else entry.outcome] += 1
-        tally["given"][entry.record.side] += entry.side_given
-        tally["unlabelled"][entry.record.side] += not (entry.record.answer and entry.record.answer.labelled)
+        tally["given"][entry.record.split] += entry.split_given
+        tally["unlabelled"][entry.record.split] += not (entry.record.answer and entry.record.answer.labelled)
 
 
 def _same_as_before(release: Release, body: card.Card) -> Release | None:

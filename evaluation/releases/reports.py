@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from annotation import progress
-from corpus.language import _
-from corpus.records import TRAIN
-from corpus.splitting import Ratio
+from annotation.sentences import progress
+from corpus.base.i18n import _
+from corpus.text.records import TRAIN
+from corpus.text.splits import Ratio
 from evaluation.models import Release
 from evaluation.releases.contents import AT_CUT, LATE
 
@@ -24,21 +24,21 @@ def left_out(release: Release) -> list[tuple[str, int]]:
 
 def leaks(release: Release) -> Iterator[tuple[bool, str]]:
     """For each held-out side, whether it is clean, and the finding."""
-    for side, found in release.report["leaks"].items():
-        if not (total := release.report["records"][side]):
+    for split, found in release.report["leaks"].items():
+        if not (total := release.report["records"][split]):
             continue
         if not found["count"]:
-            yield True, _("No {side} sentence stands in a training record, as target or context.", side=side)
+            yield True, _("No {split} sentence stands in a training record, as target or context.", split=split)
             continue
         first = _listed([f"{document} #{number}" for document, number in found["first"]], found["count"])
         yield (
             False,
             _(
-                "Leak: {n:,} of {total:,} {side} sentences ({share:.1%}) stand in a training record, as target "
+                "Leak: {n:,} of {total:,} {split} sentences ({share:.1%}) stand in a training record, as target "
                 "or context: {first}",
                 n=found["count"],
                 total=total,
-                side=side,
+                split=split,
                 share=found["count"] / total,
                 first=first,
             ),
@@ -56,7 +56,7 @@ def warnings(release: Release) -> Iterator[str]:
     records, lost = report["records"], report["lost"]
     if report["sides_given"]:
         yield _("Sentences that keep the side that they were imported with: {n:,}.", n=report["sides_given"])
-    elif any(ratio.share(side) and not count for side, count in records.items()) and records[TRAIN]:
+    elif any(ratio.share(split) and not count for split, count in records.items()) and records[TRAIN]:
         yield _("There are too few finals to fill every side without sharing context between them.")
     if report.get("plan_came_late"):
         yield _(

@@ -6,11 +6,11 @@ from functools import lru_cache
 from typing import Any
 
 from annotation import gate
+from corpus.base.errors import Withheld
+from corpus.base.i18n import _
 from corpus.formats.json_values import strings_in
-from corpus.language import _
 from corpus.models import User
-from corpus.passages import Passages
-from corpus.refusal import Withheld
+from corpus.text.passage_index import PassageIndex
 from evaluation.models import Release
 from evaluation.models.releases import CARD_FILE, FROZEN_FILE
 
@@ -58,7 +58,7 @@ def _quotes_what_is_withheld(release: Release, _stamp: str) -> bool:
     return quotes(release, gate.withheld_passages(release.project))
 
 
-def quotes(release: Release, passages: Passages) -> bool:
+def quotes(release: Release, passages: PassageIndex) -> bool:
     """Whether it quotes them in its free text, which may come from documents that it does not hold."""
     return bool(passages) and any(passages.are_in(text, beside) for text, beside in _free_text(release))
 

@@ -13,13 +13,13 @@ from typing import Any, TextIO
 
 from django.utils.translation import gettext_lazy
 
-from corpus.dossier import Facts
-from corpus.formats import coas2w, cs2w, cues, delimited, full
+from corpus.formats import coas2w, cs2w, delimited, full, srt_vtt
 from corpus.formats.json_values import json_line
-from corpus.records import Record
-from corpus.schemes import Scheme
+from corpus.text.history_schema import DocumentInfo
+from corpus.text.records import Record
+from corpus.text.schemes import Scheme
 from evaluation.releases import features
-from llm_jobs.prompts import Brief
+from llm_jobs.text.prompts import PromptBuilder
 
 # A file of the full format ends with the document that takes it past this, so that each can be imported again.
 FULL_FILE_BYTES = 50 * 1024 * 1024
@@ -33,9 +33,9 @@ COLUMNS |= {"spoken_text": 50, "written_text": 50, "error_type": 12, "spans": 30
 class Setting:
     folder: Path
     scheme: Scheme
-    sides: Sequence[str]
+    splits: Sequence[str]
     extras: Sequence[str]  # the names of the other columns that were imported
-    brief: Brief
+    builder: PromptBuilder
     open_files: ExitStack
     # What a format could not hold, by reason: the id of each record, once for each thing lost.
     lost: dict[str, list[Any]] = field(default_factory=dict)
@@ -49,7 +49,7 @@ class Writer:
         self.setting, self.scheme = setting, setting.scheme
         self.counts: Counter[str] = Counter()  # records, by file name
 
-    def add(self, facts: Facts, records: Sequence[Record]) -> None:
+    def add(self, facts: DocumentInfo, records: Sequence[Record]) -> None:
         raise NotImplementedError
 
     def finish(self) -> None:
@@ -66,18 +66,18 @@ class Writer:
             self.setting.lost.setdefault(reason, []).append(one)
 
 
-class BySide(Writer):
+class BySplit(Writer):
     suffix: str
     encoding = "utf-8"
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        self.files = {side: self.open(side + self.suffix, self.encoding) for side in setting.sides}
+        self.files = {split: self.open(split + self.suffix, self.encoding) for split in setting.splits}
 
-    def add(self, facts: Facts, records: Sequence[Record]) -> None:
+    def add(self, facts: DocumentInfo, records: Sequence[Record]) -> None:
         for record in records:
-            self.files[record.side].write(self.text(record))
-            self.counts[record.side + self.suffix] += 1
+            self.files[record.split].write(self.text(record))
+            self.counts[record.split + self.suffix] += 1
 
     def text(self, record: Record) -> str:
         raise NotImplementedError
@@ -93,16 +93,16 @@ class Loadable(Writer):
         return json_line(row)
 
 
-class Array(BySide, Loadable):
+class Array(BySplit, Loadable):
     def text(self, record: Record) -> str:
-        return (",\n" if self.counts[record.side + self.suffix] else "[\n") + self.line(self.row(record))[:-1]
+        return (",\n" if self.counts[record.split + self.suffix] else "[\n") + self.line(self.row(record))[:-1]
 
     def row(self, record: Record) -> dict[str, Any]:
         raise NotImplementedError
 
     def finish(self) -> None:
-        for side, file in self.files.items():
-            file.write("\n]\n" if self.counts[side + self.suffix] else "[]\n")
+        for split, file in self.files.items():
+            file.write("\n]\n" if self.counts[split + self.suffix] else "[]\n")
 
 
 class Coas2w(Array):
@@ -112,7 +112,7 @@ class Coas2w(Array):
         return coas2w.row(record, self.scheme)
 
 
-class Cs2w(BySide, Loadable):
+class Cs2w(BySplit, Loadable):
     title, suffix = gettext_lazy("CS2W JSON Lines"), ".jsonl"
 
     def text(self, record: Record) -> str:
@@ -121,12 +121,12 @@ class Cs2w(BySide, Loadable):
         return self.line(row)
 
 
-class Chat(BySide, Loadable):
+class Chat(BySplit, Loadable):
     title, suffix = gettext_lazy("Chat messages, for fine-tuning"), ".chat.jsonl"
 
     def text(self, record: Record) -> str:
         assert record.window and record.answer
-        return self.line({"messages": self.setting.brief.lesson(record.window, record.answer)})
+        return self.line({"messages": self.setting.builder.lesson(record.window, record.answer)})
 
 
 class Alpaca(Array):
@@ -134,15 +134,15 @@ class Alpaca(Array):
 
     def row(self, record: Record) -> dict[str, Any]:
         assert record.window and record.answer
-        texts = (message["content"] for message in self.setting.brief.lesson(record.window, record.answer))
+        texts = (message["content"] for message in self.setting.builder.lesson(record.window, record.answer))
         return dict(zip(("instruction", "input", "output"), texts, strict=True))
 
 
-class M2(BySide):
+class M2(BySplit):
     title, suffix = gettext_lazy("M2 edits"), ".m2"
 
     def text(self, record: Record) -> str:
-        from evaluation import m2  # noqa: PLC0415
+        from evaluation.metrics import m2  # noqa: PLC0415
 
         assert record.answer
         return m2.block(record.spoken_text, record.answer.written_text)
@@ -152,7 +152,7 @@ class Full(Loadable):
     title, whole = gettext_lazy("Full JSON Lines, with every review"), True
     file: TextIO | None = None
 
-    def add(self, facts: Facts, records: Sequence[Record]) -> None:
+    def add(self, facts: DocumentInfo, records: Sequence[Record]) -> None:
         if opens := self.file is None or self.file.tell() > FULL_FILE_BYTES:
             self.name = f"full-{len(self.counts) + 1}.jsonl" if self.counts else "full.jsonl"
             self.file = self.open(self.name)
@@ -168,26 +168,28 @@ def _header(setting: Setting) -> list[str]:
 
 def _cells(record: Record, setting: Setting) -> list[Any]:
     assert record.answer
-    tags = record.answer.tags
+    labels = record.answer.labels
     spans = (
-        [[[tag.start, tag.end, tag.code] for tag in tags if tag.start is not None]] if setting.scheme.on_spans else []
+        [[[applied.start, applied.end, applied.code] for applied in labels if applied.start is not None]]
+        if setting.scheme.on_spans
+        else []
     )
     # A comma would let a spreadsheet take 1,4 for a number.
-    labels = "、".join(map(str, setting.scheme.error_type(tags)))
+    codes = "、".join(map(str, setting.scheme.error_type(labels)))
     cells = [
         record.id,
         record.document,
-        record.side,
+        record.split,
         record.speaker,
         record.start_ms,
         record.end_ms,
         record.spoken_text,
     ]
-    cells += [record.answer.written_text, labels, *spans, record.context, *map(record.extra.get, setting.extras)]  # type: ignore[list-item]
+    cells += [record.answer.written_text, codes, *spans, record.context, *map(record.extra.get, setting.extras)]  # type: ignore[list-item]
     return [json.dumps(cell, ensure_ascii=False) if isinstance(cell, list | dict | bool) else cell for cell in cells]
 
 
-class Csv(BySide):
+class Csv(BySplit):
     title, suffix, encoding = gettext_lazy("CSV"), ".csv", "utf-8-sig"
 
     def __init__(self, setting: Setting) -> None:
@@ -208,7 +210,7 @@ class Xlsx(Writer):
         super().__init__(setting)
         self.book = xlsx.Book(header := _header(setting), [COLUMNS.get(name, 16) for name in header])
 
-    def add(self, facts: Facts, records: Sequence[Record]) -> None:
+    def add(self, facts: DocumentInfo, records: Sequence[Record]) -> None:
         for record in records:
             before = self.book.cut
             self.book.add(_cells(record, self.setting))
@@ -227,7 +229,7 @@ class ByDocument(Writer):
         super().__init__(setting)
         self.stems: set[str] = set()
 
-    def path_for(self, facts: Facts, records: int) -> Path:
+    def path_for(self, facts: DocumentInfo, records: int) -> Path:
         """Under a name that every system can store, and that no other document's differs from only in case."""
         stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]|^[\s.]+', "_", facts.name)[:LONGEST_FILE_STEM].rstrip(". ") or "_"
         stem = f"_{stem}" if RESERVED_STEM.fullmatch(stem) else stem
@@ -241,7 +243,7 @@ class ByDocument(Writer):
 class Docx(ByDocument):
     title, suffix = gettext_lazy("Each document's written text, for Word"), ".docx"
 
-    def add(self, facts: Facts, records: Sequence[Record]) -> None:
+    def add(self, facts: DocumentInfo, records: Sequence[Record]) -> None:
         from corpus.formats import word  # noqa: PLC0415
 
         word.write(self.path_for(facts, len(records)), facts.name, records, facts.standalone)
@@ -250,10 +252,10 @@ class Docx(ByDocument):
 class Srt(ByDocument):
     title, suffix = gettext_lazy("Each document's written text, as SRT subtitles"), ".srt"
 
-    def add(self, facts: Facts, records: Sequence[Record]) -> None:
+    def add(self, facts: DocumentInfo, records: Sequence[Record]) -> None:
         self.lose("times", (record.id for record in records if record.start_ms is None))
         if timed := sum(record.start_ms is not None for record in records):
-            self.path_for(facts, timed).write_text(cues.write_srt(records), encoding="utf-8", newline="")
+            self.path_for(facts, timed).write_text(srt_vtt.write_srt(records), encoding="utf-8", newline="")
 
 
 FORMATS: dict[str, type[Writer]] = {

@@ -9,7 +9,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from corpus.refusal import Refusal
+from corpus.base.errors import Refusal
 from evaluation.training.task import LORA, SEQ2SEQ, TAGGER, Task
 
 # The module that trains by each method. Only the one in use is imported, since two of them need torch.

@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer, DataCollatorForTokenClassification
 
-from corpus.batches import in_batches
+from corpus.base.batches import in_batches
+from evaluation.training.crf import Lesson
 from evaluation.training.fitting import IGNORED, check_vocabulary, fit
-from evaluation.training.light import Lesson
 from evaluation.training.tagging import KEEP, Chances, Rules, Use
 from evaluation.training.task import Report, Task
 from llm_jobs.drafters import pretrained

@@ -7,8 +7,8 @@ import torch
 from transformers import Trainer, TrainerCallback, TrainingArguments
 from transformers.trainer_callback import PrinterCallback
 
-from corpus.language import _
-from corpus.refusal import Refusal
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from evaluation.training.task import CHECKPOINTS, Report, Task
 from llm_jobs.drafters.pretrained import has_bfloat16
 

@@ -7,8 +7,8 @@ import torch
 from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM, AutoTokenizer, DataCollatorForSeq2Seq
 
-from corpus.language import _
-from corpus.refusal import Refusal
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from evaluation.training.fitting import IGNORED, fit
 from evaluation.training.task import Example, Report, Task
 from llm_jobs.drafters import pretrained

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, DataCollatorForSeq2Seq
 
-from corpus.script import is_han
+from corpus.text.characters import is_han
 from evaluation.training.fitting import check_vocabulary, fit
 from evaluation.training.task import Example, Report, Task
 from llm_jobs.drafters import pretrained

@@ -6,17 +6,17 @@ from itertools import product
 from pathlib import Path
 from statistics import fmean
 
-from annotation.edits import edits, suggested_tags
-from corpus.context import Context
-from corpus.extras import module_of
-from corpus.records import Answer
-from corpus.schemes import Scheme
-from evaluation.metrics.overlap import rouge_l
-from evaluation.training.clues import Clues
-from evaluation.training.light import Labeller, Lesson, Light
+from annotation.text.edits import edits, suggested_labels
+from corpus.base.extras import module_of
+from corpus.text.context import Context
+from corpus.text.records import Answer
+from corpus.text.schemes import Scheme
+from evaluation.metrics.rouge import rouge_l
+from evaluation.training.crf import CrfTagger, Labeller, Lesson
+from evaluation.training.features import Features
 from evaluation.training.tagging import Chances, Rules, Thresholds
 from evaluation.training.task import CHECKPOINTS, Example, Report, Task, read_json, shuffled, write_json
-from llm_jobs.drafters import Setup
+from llm_jobs.drafters.config import DrafterConfig
 
 ENCODER = "evaluation.training.encoder"
 FILE = "tagger.json"
@@ -33,14 +33,14 @@ def train(task: Task, examples: Sequence[Example], report: Report) -> None:
     held = held if held >= FEWEST_FOR_TUNING else 0
     tuning, rest = examples[:held], examples[held:]
     rules = Rules.learned(rest, scheme)
-    lessons = [Lesson(Clues(example.spoken), *rules.targets(example, scheme)) for example in examples]
+    lessons = [Lesson(Features(example.spoken), *rules.targets(example, scheme)) for example in examples]
     encoder = module_of("ml", ENCODER).trained(task, rules, lessons[held:], report) if task.base else None
     thresholds = Thresholds(encoder=ENCODER_WEIGHTS[0] if encoder else 0)
     if tuning:
-        trial = Light.trained(task.folder / CHECKPOINTS / "light", rules, lessons[held:], report, "tuning")
+        trial = CrfTagger.trained(task.folder / CHECKPOINTS / "light", rules, lessons[held:], report, "tuning")
         light_chances = [trial.chances(lesson.clues) for lesson in lessons[:held]]
         thresholds = _tuned(rules, tuning, light_chances, encoder and encoder.chances([e.spoken for e in tuning]))
-    light = Light.trained(task.folder, rules, lessons, report, "light")
+    light = CrfTagger.trained(task.folder, rules, lessons, report, "light")
     if not scheme.on_spans:
         drafts = [rules.rewritten(one.clues.text, light.chances(one.clues), thresholds).written_text for one in lessons]
         Labeller.trained(task.folder, examples, drafts, scheme)
@@ -80,15 +80,15 @@ def _tuned(
 
 
 class TaggerDrafter:
-    def __init__(self, setup: Setup) -> None:
-        self.task = task = Task.load(Path(setup.folder))
+    def __init__(self, config: DrafterConfig) -> None:
+        self.task = task = Task.load(Path(config.folder))
         self.rules, self.thresholds = _load(task.folder)
-        self.light, self.labeller = Light(task.folder, self.rules), Labeller(task.folder)
+        self.light, self.labeller = CrfTagger(task.folder, self.rules), Labeller(task.folder)
         self.encoder = module_of("ml", ENCODER).Encoder(task, self.rules) if task.base else None
 
     def draft(self, contexts: Sequence[Context], scheme: Scheme) -> list[Answer]:
         texts = [context.spoken_text for context in contexts]
-        found = [self.light.chances(Clues(text)) for text in texts]
+        found = [self.light.chances(Features(text)) for text in texts]
         if self.encoder:
             found = [
                 own.mixed(other, self.thresholds.encoder)
@@ -103,8 +103,11 @@ class TaggerDrafter:
         """In the labels of the project that asks, which may not be those that it learned."""
         own, written = self.task.scheme, draft.written_text
         if not own.on_spans and (scheme.on_spans or not self.labeller.model.tags):
-            return Answer(written, suggested_tags(edits(spoken, written), spoken, scheme))
-        tags = draft.tags if own.on_spans else self.labeller.tags(spoken, written, own)
+            return Answer(written, suggested_labels(edits(spoken, written), spoken, scheme))
+        labels = draft.labels if own.on_spans else self.labeller.labels(spoken, written, own)
         return Answer(
-            written, scheme.tidy(replace(tag, code=code) for tag in tags if (code := scheme.counterpart(tag.code, own)))
+            written,
+            scheme.tidy(
+                replace(applied, code=code) for applied in labels if (code := scheme.counterpart(applied.code, own))
+            ),
         )

@@ -8,9 +8,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from annotation.edits import MOVE, Edit, edits, suggested_tag
-from corpus.records import Answer, Tag
-from corpus.schemes import Scheme
+from annotation.text.edits import MOVE, Edit, edits, suggested_label
+from corpus.text.records import Answer, AppliedLabel
+from corpus.text.schemes import Scheme
 from evaluation.training.task import Example
 
 KEEP = "K"
@@ -77,8 +77,8 @@ class Rules:
                     )
         rows = []
         for rule, uses in sorted(seen.items(), key=lambda pair: -len(pair[1]))[:MOST_RULES]:
-            codes, *sides = (Counter(column) for column in zip(*uses, strict=True))
-            anchors = ["".join(char for char, n in side.items() if n >= FEWEST_USES) for side in sides]
+            codes, *splits = (Counter(column) for column in zip(*uses, strict=True))
+            anchors = ["".join(char for char, n in split.items() if n >= FEWEST_USES) for split in splits]
             if len(uses) >= FEWEST_USES and (rule.old or any(anchors)):
                 rows.append([rule.old, rule.new, codes.most_common(1)[0][0], *anchors])
         return cls(rows)
@@ -107,11 +107,13 @@ class Rules:
         ]
         if not any(map(str.isalnum, pieces)):
             pieces = list(text)  # a rewrite is never empty
-        tags: list[Tag] = []
+        tags: list[AppliedLabel] = []
         for at, (piece, code) in enumerate(zip(pieces, chances.labels, strict=True)):
             if not piece and code:
                 tags.append(
-                    Tag(code, tags.pop().start if tags and (tags[-1].code, tags[-1].end) == (code, at) else at, at + 1)
+                    AppliedLabel(
+                        code, tags.pop().start if tags and (tags[-1].code, tags[-1].end) == (code, at) else at, at + 1
+                    )
                 )
         pieces.append("")
         taken: set[int] = set()
@@ -122,7 +124,7 @@ class Rules:
                 taken.update(places)
                 pieces[use.at : use.at + len(old)] = [""] * len(old)
                 pieces[use.at] = new + pieces[use.at]
-                tags += [Tag(code, use.at, use.at + len(old))] if code else []
+                tags += [AppliedLabel(code, use.at, use.at + len(old))] if code else []
         return Answer("".join(pieces), tuple(tags))
 
 
@@ -136,10 +138,10 @@ def _beside(text: str, at: int) -> tuple[str, str]:
 
 def _label(edit: Edit, example: Example, scheme: Scheme) -> str:
     """The label of the span that the reviewer put there, else the one that this kind of edit suggests."""
-    for tag in example.answer.tags:
+    for tag in example.answer.labels:
         if tag.start is not None and tag.end is not None and scheme.by_code[tag.code].edit != MOVE:
             overlaps = tag.start < edit.end and edit.start < tag.end
             if overlaps or (not edit.old and tag.start <= edit.start <= tag.end):
                 return tag.code
-    suggested = suggested_tag(edit, example.spoken, scheme) if edit.kind else None
+    suggested = suggested_label(edit, example.spoken, scheme) if edit.kind else None
     return suggested.code if suggested else ""

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from corpus import schemes
-from corpus.records import Answer, Tag
-from corpus.schemes import Scheme
+from corpus.text import schemes
+from corpus.text.records import Answer, AppliedLabel
+from corpus.text.schemes import Scheme
 
 TAGGER, LORA, SEQ2SEQ = METHODS = ("tagger", "lora", "seq2seq")
 TASK_FILE, EXAMPLES_FILE, CHECKPOINTS = "task.json", "examples.jsonl", "checkpoints"
@@ -78,15 +78,21 @@ class Example:
     messages: Sequence[dict[str, str]] = ()  # for a model that is prompted; the last one is the reply
 
     def to_json(self) -> dict[str, Any]:
-        tags = [{"code": tag.code, "start": tag.start, "end": tag.end, "note": tag.note} for tag in self.answer.tags]
-        answer = {"written_text": self.answer.written_text, "tags": tags, "labelled": self.answer.labelled}
+        labels = [
+            {"code": applied.code, "start": applied.start, "end": applied.end, "note": applied.note}
+            for applied in self.answer.labels
+        ]
+        answer = {"written_text": self.answer.written_text, "tags": labels, "labelled": self.answer.labelled}
         return {"spoken": self.spoken, "answer": answer, "messages": self.messages}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Example":
         answer = stored["answer"]
-        tags = tuple(Tag(tag["code"], tag["start"], tag["end"], tag["note"]) for tag in answer["tags"])
-        return cls(stored["spoken"], Answer(answer["written_text"], tags, answer["labelled"]), stored["messages"])
+        labels = tuple(
+            AppliedLabel(applied["code"], applied["start"], applied["end"], applied["note"])
+            for applied in answer["tags"]
+        )
+        return cls(stored["spoken"], Answer(answer["written_text"], labels, answer["labelled"]), stored["messages"])
 
 
 @dataclass(frozen=True)

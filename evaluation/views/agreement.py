@@ -10,15 +10,15 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from annotation import gate
-from annotation.templatetags.judgements import label_name
-from corpus.access import ProjectRequest, project_view
-from corpus.language import _
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.i18n import _
 from corpus.models import Project, Role
-from evaluation import ratings
-from evaluation.agreement import Rating
-from evaluation.behind import Behind, key_of
-from evaluation.charts import Chart, Series
-from evaluation.figures import AGREEMENT
+from corpus.projects.label_names import label_name
+from evaluation.agreement import ratings
+from evaluation.agreement.drilldown import Drilldown, key_of
+from evaluation.agreement.measures import Rating
+from evaluation.dashboards.figures import AGREEMENT
+from evaluation.display.charts import Chart, Series
 
 PAGE_SIZE = 50
 CONFUSIONS_SHOWN = 10
@@ -29,7 +29,7 @@ LINK_FIELDS = ("figure", "from", "reviewer", "label", "confused", "condition", "
 class Row:
     id: int
     spoken_text: str | None  # None if it may not be named, or has been replaced
-    veiled: bool
+    peers_hidden: bool
     ratings: Sequence[Rating]
 
 
@@ -89,11 +89,11 @@ def behind(request: ProjectRequest) -> HttpResponse:
     """The order is as old as the figures. What is shown of each sentence is read now."""
     query = {name: request.GET.getlist(name) for name in LINK_FIELDS}
     summary = AGREEMENT.of(request.project, request.user)
-    found = summary.value.behind.get(key_of(**query), Behind()) if summary.value else Behind()
+    found = summary.value.behind.get(key_of(**query), Drilldown()) if summary.value else Drilldown()
     page = Paginator(found.first, PAGE_SIZE).get_page(request.GET.get("page"))
     rows = _rows(request.project, list(page), query["reviewer"])
     if query["person"]:  # to name the sentence behind "100% of drafts accepted" would give a hidden answer away
-        rows = [replace(row, spoken_text=None) if row.veiled else row for row in rows]
+        rows = [replace(row, spoken_text=None) if row.peers_hidden else row for row in rows]
     context = {"summary": summary, "found": found, "page": page, "rows": rows}
     return render(request, "agreement/sentences.html", context)
 
@@ -102,9 +102,9 @@ def _rows(project: Project, ids: Sequence[int], raters: Sequence[str]) -> list[R
     """With the reviews of these raters, or of all if none is named."""
     states = gate.sentences(project).filter(pk__in=ids)
     spoken = dict(states.values_list("pk", "sentence__spoken_text"))
-    veiled = set(states.filter(gate.VEILED).values_list("pk", flat=True))
+    peers_hidden = set(states.filter(gate.PEERS_HIDDEN).values_list("pk", flat=True))
     reviews = {
         item.id: [rating for rating in item.ratings if not raters or rating.rater in raters]
-        for item in ratings.items_of(project, [pk for pk in ids if pk not in veiled])
+        for item in ratings.items_of(project, [pk for pk in ids if pk not in peers_hidden])
     }
-    return [Row(pk, spoken.get(pk), pk in veiled, reviews.get(pk, ())) for pk in ids]
+    return [Row(pk, spoken.get(pk), pk in peers_hidden, reviews.get(pk, ())) for pk in ids]

@@ -9,22 +9,23 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from corpus.access import ProjectRequest, project_view
-from corpus.context import DEFAULT_MODE
-from corpus.language import _
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.models import Role
-from corpus.records import Answer, Tag
-from corpus.refusal import Refusal
-from corpus.views.fields import file_of, whole_number
+from corpus.text.context import DEFAULT_MODE
+from corpus.text.records import Answer, AppliedLabel
+from corpus.web.params import file_of, whole_number
 from evaluation.experiments import planning, reports
 from evaluation.experiments.designs import EXAMPLES, PRESETS, VARIED, Design
 from evaluation.metrics.presenting import NAMES
 from evaluation.models import Experiment
 from evaluation.releases import labels, withholding
-from llm_jobs import registry, runner
-from llm_jobs.drafters import SEQ2SEQ
+from llm_jobs.drafters import registry
+from llm_jobs.drafters.config import SEQ2SEQ
+from llm_jobs.engine import runner
 from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
-from llm_jobs.views.jobs import job_card
+from llm_jobs.web.job_cards import job_card
 
 PAGE_SIZE = 50
 LISTED = 6
@@ -37,7 +38,7 @@ def experiments(request: ProjectRequest) -> HttpResponse:
         return _start(request)
     made = Experiment.objects.filter(release__project=project).select_related("job", "release").defer("results")
     page = Paginator(made.prefetch_related("systems").order_by("-pk"), LISTED).get_page(request.GET.get("page"))
-    drafters = registry.setups()
+    drafters = registry.all_configs()
     releases = project.releases.filter(published=True, erased=False).order_by("-pk")[:PAGE_SIZE]
     context = {
         "page": page,
@@ -45,7 +46,7 @@ def experiments(request: ProjectRequest) -> HttpResponse:
         "releases": [release for release in releases if not withholding.reason(release)],
         "presets": [(key, *texts) for key, texts in PRESETS.items()],
         "drafters": drafters,
-        "translators": [setup for setup in drafters if setup.prompted or setup.kind == SEQ2SEQ],
+        "translators": [config for config in drafters if config.prompted or config.kind == SEQ2SEQ],
         "examples": EXAMPLES,
         "concurrency": DEFAULT_CONCURRENCY,
         "bleurt": settings.BLEURT,
@@ -137,4 +138,4 @@ def predictions(request: ProjectRequest, pk: int) -> HttpResponse:
 
 
 def _answer(row: Any) -> Answer:
-    return Answer(row.written_text, tuple(map(Tag, row.labels or ())), row.labels is not None)
+    return Answer(row.written_text, tuple(map(AppliedLabel, row.labels or ())), row.labels is not None)

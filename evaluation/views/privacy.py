@@ -5,15 +5,16 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from corpus import personal
-from corpus.access import ProjectRequest, project_view
-from corpus.language import _, some_of
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _, some_of
 from corpus.models import Document, Role
-from corpus.refusal import Refusal
-from corpus.views.fields import whole_number
-from evaluation import erasure, holders, privacy
-from evaluation.figures import MENTIONS
-from evaluation.privacy import KEEP, REPLACE
+from corpus.pii import kinds
+from corpus.web.params import whole_number
+from evaluation.dashboards.figures import MENTIONS
+from evaluation.erasure import erasing, remaining_copies
+from evaluation.privacy import pii_survey
+from evaluation.privacy.pii_survey import KEEP, REPLACE
 
 PAGE_SIZE = 100
 ERASURES_SHOWN = 100
@@ -24,18 +25,18 @@ def personal_data(request: ProjectRequest) -> HttpResponse:
     if request.method == "POST":
         _decide(request)
         return redirect(request.get_full_path())
-    kinds = {
-        personal.PHONE: _("phone number"),
-        personal.ID_CARD: _("ID-card number"),
-        personal.BANK_CARD: _("bank-card number"),
-        personal.EMAIL: _("e-mail address"),
-        personal.NUMBER: _("long number"),
-        personal.ADDRESS: _("address"),
-        personal.NAME: _("name"),
+    kind_names = {
+        kinds.PHONE: _("phone number"),
+        kinds.ID_CARD: _("ID-card number"),
+        kinds.BANK_CARD: _("bank-card number"),
+        kinds.EMAIL: _("e-mail address"),
+        kinds.NUMBER: _("long number"),
+        kinds.ADDRESS: _("address"),
+        kinds.NAME: _("name"),
     }
     summary = MENTIONS.of(request.project, request.user)
-    found = privacy.with_decisions(request.project, summary.value or [])
-    found.sort(key=lambda one: (list(kinds).index(one.kind), -one.count))
+    found = pii_survey.with_decisions(request.project, summary.value or [])
+    found.sort(key=lambda one: (list(kind_names).index(one.kind), -one.count))
     groups = {
         "undecided": (_("To decide"), [one for one in found if one.undecided]),
         "replaced": (_("Replaced"), [one for one in found if one.replaced]),
@@ -49,7 +50,7 @@ def personal_data(request: ProjectRequest) -> HttpResponse:
         "summary": summary,
         "show": show,
         "page": page,
-        "rows": [(one, kinds[one.kind]) for one in page],
+        "rows": [(one, kind_names[one.kind]) for one in page],
     }
     return render(request, "documents/personal.html", context)
 
@@ -57,16 +58,16 @@ def personal_data(request: ProjectRequest) -> HttpResponse:
 def _decide(request: ProjectRequest) -> None:
     project, fields = request.project, request.POST
     if (action := fields.get("action")) in ("mask", "unmask"):
-        privacy.set_masking(project, action == "mask")
+        pii_survey.set_masking(project, action == "mask")
         messages.success(request, _("Saved"))
         return
     try:
         if action == "add":
             kind = fields.get("kind", "")
-            decisions = {(kind, text): REPLACE for text in privacy.listed_in(fields.get("text", ""), kind)}
+            decisions = {(kind, text): REPLACE for text in pii_survey.listed_in(fields.get("text", ""), kind)}
         else:
             decisions = _picked(request)
-        privacy.decide(project, decisions)
+        pii_survey.decide(project, decisions)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:
@@ -75,7 +76,7 @@ def _decide(request: ProjectRequest) -> None:
 
 def _picked(request: ProjectRequest) -> dict[tuple[str, str], str]:
     """Only what was changed, so that an old tab cannot undo a later decision."""
-    fields, decided = request.POST, privacy.decided(request.project)
+    fields, decided = request.POST, pii_survey.decided(request.project)
     picked, overtaken = {}, []
     for key in fields:
         kind, _colon, value = key.partition(":")
@@ -97,10 +98,10 @@ def _picked(request: ProjectRequest) -> dict[tuple[str, str], str]:
 @project_view(Role.ADMIN)
 def erase(request: ProjectRequest, pk: int) -> HttpResponse:
     project, error = request.project, None
-    if request.method == "POST" and erasure.has_erased(project, pk):  # it was sent twice
+    if request.method == "POST" and erasing.has_erased(project, pk):  # it was sent twice
         return redirect("erased", project.name)
     document = get_object_or_404(Document.objects.of(project), pk=pk)
-    reach, ticked = erasure.reach_of(document), request.POST.getlist("spare")
+    reach, ticked = erasing.reach_of(document), request.POST.getlist("spare")
     copied = reach.whole_copies | reach.copies
     if request.method == "POST":
         if request.POST.get("name", "").split() != document.name.split():
@@ -109,14 +110,14 @@ def erase(request: ProjectRequest, pk: int) -> HttpResponse:
             error = _("What would be erased has changed since you opened this page, so nothing was. Read it again.")
         else:
             spared = [pk for other, own in copied.items() if str(other.pk) in ticked for pk in own]
-            erasure.erase(document, request.user, spared)
+            erasing.erase(document, request.user, spared)
             return redirect("erased", project.name)
     context = {
         "document": document,
         "reach": reach,
-        "copies": [(one, len(own), erasure.samples(own), str(one.pk) in ticked) for one, own in copied.items()],
-        "holders": holders.of(project, reach.holding, reach.imported_at),
-        "upgrade_copies": holders.upgrade_copies(),
+        "copies": [(one, len(own), erasing.samples(own), str(one.pk) in ticked) for one, own in copied.items()],
+        "holders": remaining_copies.of(project, reach.holding, reach.imported_at),
+        "upgrade_copies": remaining_copies.upgrade_copies(),
         "error": error,
     }
     return render(request, "documents/erase.html", context, status=400 if error else 200)
@@ -127,7 +128,7 @@ def erased(request: ProjectRequest) -> HttpResponse:
     erasures = request.project.erasures.select_related("erased_by").order_by("-pk")
     if request.method == "POST":
         for unfinished in erasures.filter(done=False, pk=whole_number(request.POST, "finish")):
-            erasure.finish(unfinished)
+            erasing.finish(unfinished)
         return redirect("erased", request.project.name)
-    context = {"erasures": [(one, holders.after(one)) for one in erasures[:ERASURES_SHOWN]]}
+    context = {"erasures": [(one, remaining_copies.after(one)) for one in erasures[:ERASURES_SHOWN]]}
     return render(request, "documents/erased.html", context)

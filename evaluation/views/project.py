@@ -3,13 +3,13 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from annotation import progress
-from annotation.discussion import open_flags
-from corpus.access import ProjectRequest, project_view
+from annotation.reviewing.discussion import open_flags
+from annotation.sentences import progress
+from corpus.accounts.access import ProjectRequest, project_view
 from corpus.models import Role
+from evaluation.dashboards.figures import OUTCOMES
 from evaluation.experiments import studies
-from evaluation.figures import OUTCOMES
-from llm_jobs import ledger
+from llm_jobs.llm import budgets
 
 FLAGS_SHOWN = 5
 
@@ -24,7 +24,7 @@ def overview(request: ProjectRequest) -> HttpResponse:
         "open_flags": open_flags(project, request.user)[:FLAGS_SHOWN],
     }
     if request.role >= Role.LEAD:
-        spend, finals = ledger.spend_of(project.calls.all()), counts.counts["final"]
+        spend, finals = budgets.spend_of(project.calls.all()), counts.counts["final"]
         context |= {"summary": OUTCOMES.of(project, request.user)}
         context |= {"spend": spend, "per_final": spend.per(finals) if finals else None}
     return render(request, "projects/overview.html", context)

@@ -9,20 +9,20 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
-from annotation import dump, progress
-from corpus.access import ProjectRequest, project_view
+from annotation.sentences import dump, progress
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.formats.json_values import json_line
-from corpus.language import _
 from corpus.models import Role
-from corpus.refusal import Refusal
-from corpus.views.fields import whole_number
+from corpus.web.params import whole_number
 from evaluation.models import Release
-from evaluation.releases import folders, jobs, reports, withholding
+from evaluation.releases import folders, release_job, reports, withholding
 from evaluation.releases.contents import Options
-from evaluation.releases.making import Order
+from evaluation.releases.making import ReleaseRequest
 from evaluation.releases.writers import DEFAULT_FORMAT, FORMATS
 from llm_jobs.models import Job
-from llm_jobs.views.jobs import job_card
+from llm_jobs.web.job_cards import job_card
 
 PAGE_SIZE = 10
 DOCUMENTS_SHOWN = 6
@@ -67,8 +67,8 @@ def _make(request: ProjectRequest) -> None:
     switches = {key: key in fields for key in ("by_sentence", "keep_personal", "real_names")}
     options = Options(fields.getlist("format"), veil=True, **switches)
     seed = whole_number(fields, "seed", -1) if fields.get("seed", "").strip() else None
-    order = Order(options, fields.get("name", ""), fields.get("ratio", ""), seed, "afresh" in fields)
-    made = jobs.request(request.project, request.user, order)
+    order = ReleaseRequest(options, fields.get("name", ""), fields.get("ratio", ""), seed, "afresh" in fields)
+    made = release_job.request(request.project, request.user, order)
     if isinstance(made, Release) and made.created_at < began:
         messages.info(request, _("Nothing has changed since release {name}.", name=made.name))
 

@@ -1,9 +1,9 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from corpus.access import ProjectRequest, project_view
+from corpus.accounts.access import ProjectRequest, project_view
 from corpus.models import Role
-from evaluation.figures import STATISTICS
+from evaluation.dashboards.figures import STATISTICS
 
 
 @project_view(Role.LEAD)

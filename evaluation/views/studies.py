@@ -2,10 +2,10 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from corpus.access import ProjectRequest, project_view
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.errors import Refusal
 from corpus.models import Role
-from corpus.refusal import Refusal
-from corpus.views.fields import whole_number, whole_numbers
+from corpus.web.params import whole_number, whole_numbers
 from evaluation.experiments import studies
 from evaluation.models import Experiment
 

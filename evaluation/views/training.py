@@ -5,19 +5,20 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy
 
-from corpus import extras
-from corpus.access import ProjectRequest, project_view
-from corpus.forms import PageForm, TextField, Values, posted_in
-from corpus.language import _
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base import extras
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.models import Role
-from corpus.refusal import Refusal
-from evaluation.charts import Chart, Series
+from corpus.web.forms import PageForm, TextField, Values, posted_in
+from evaluation.display.charts import Chart, Series
 from evaluation.models import Training
-from evaluation.training import jobs as training_jobs
+from evaluation.training import training_job as training_jobs
 from evaluation.training.task import LORA, SEQ2SEQ, TAGGER
-from llm_jobs import registry, runner
-from llm_jobs.drafters import CAUSAL
-from llm_jobs.views.jobs import job_card
+from llm_jobs.drafters import registry
+from llm_jobs.drafters.config import CAUSAL
+from llm_jobs.engine import runner
+from llm_jobs.web.job_cards import job_card
 
 SHOWN = 50
 # A page loads no model that the operator has not added, other than these.
@@ -30,8 +31,10 @@ KNOWN_BASES = [
 
 
 def _recipes() -> list[tuple[str, str]]:
-    local = [s for s in registry.setups() if s.kind in registry.PRETRAINED and not (s.folder or s.trust_remote_code)]
-    added = [(LORA if setup.kind == CAUSAL else SEQ2SEQ, setup.model) for setup in local]
+    local = [
+        s for s in registry.all_configs() if s.kind in registry.PRETRAINED and not (s.folder or s.trust_remote_code)
+    ]
+    added = [(LORA if config.kind == CAUSAL else SEQ2SEQ, config.model) for config in local]
     return list(dict.fromkeys([(TAGGER, ""), *KNOWN_BASES, *added]))
 
 

@@ -10,10 +10,11 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM
 
-from corpus.language import _
-from corpus.refusal import Refusal
-from llm_jobs.drafters import Setup, pretrained
-from llm_jobs.exchange import Message, Remedy, Reply, Trouble, Usage
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
+from llm_jobs.drafters import pretrained
+from llm_jobs.drafters.config import DrafterConfig
+from llm_jobs.text.messages import CallError, Message, Remedy, Reply, Usage
 
 GATHERING_SECONDS = 0.25
 LONGEST_REPLY = 512
@@ -36,8 +37,8 @@ def window_of(model: Any) -> int:
 
 
 class CausalModel:
-    def __init__(self, setup: Setup) -> None:
-        self.setup = setup
+    def __init__(self, config: DrafterConfig) -> None:
+        self.config = config
         self.requests: SimpleQueue[Request | None] = SimpleQueue()
         self.loaded: tuple[Any, Any] | None = None
         self.thread = threading.Thread(target=self._serve, name="causal-model", daemon=True)
@@ -65,17 +66,17 @@ class CausalModel:
             except Exception as error:
                 unusable = isinstance(error, Refusal | torch.OutOfMemoryError)
                 for reply in (reply for _messages, _most, reply in batch if not reply.done()):
-                    reply.set_exception(Trouble(str(error), Remedy.STOP, Usage()) if unusable else error)
+                    reply.set_exception(CallError(str(error), Remedy.STOP, Usage()) if unusable else error)
 
     def _answer(self, batch: Sequence[Request]) -> None:
-        model, tokenizer = self.loaded = self.loaded or pretrained.for_drafting(AutoModelForCausalLM, self.setup)
+        model, tokenizer = self.loaded = self.loaded or pretrained.for_drafting(AutoModelForCausalLM, self.config)
         fitting = []
         for messages, most, reply in batch:
             ids = prompt_ids(tokenizer, messages)
             # A rewrite is about as long as its sentence, which is in the last message.
             room = most or min(64 + 3 * len(tokenizer(messages[-1]["content"])["input_ids"]), 8 * LONGEST_REPLY)
             if len(ids) + min(room, LONGEST_REPLY) > window_of(model):
-                reply.set_exception(Trouble(_("The prompt does not fit the model."), Remedy.SHORTEN, Usage()))
+                reply.set_exception(CallError(_("The prompt does not fit the model."), Remedy.SHORTEN, Usage()))
             else:
                 fitting.append((ids, room, reply))
         if not fitting:

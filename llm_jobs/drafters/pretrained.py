@@ -8,9 +8,9 @@ from peft import PeftModel
 from transformers import AutoConfig, AutoTokenizer
 from transformers.utils import logging
 
-from corpus.language import _, excerpt
-from corpus.refusal import Refusal
-from llm_jobs.drafters import Setup
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _, excerpt
+from llm_jobs.drafters.config import DrafterConfig
 
 WEIGHTS = "model"
 
@@ -36,12 +36,12 @@ def is_seq2seq(name: str, trust_remote_code: bool) -> bool:
     return bool(load(AutoConfig, name, trust_remote_code).is_encoder_decoder)
 
 
-def for_drafting(kind: Any, setup: Setup) -> tuple[Any, Any]:
+def for_drafting(kind: Any, config: DrafterConfig) -> tuple[Any, Any]:
     """The model and its tokenizer: as they were trained here, else as they are published."""
-    trust, own = setup.trust_remote_code, Path(setup.folder, WEIGHTS)
-    adapted = setup.folder and (own / "adapter_config.json").exists()
-    source = str(own) if setup.folder else setup.model
-    model = load(kind, setup.model if adapted else source, trust, dtype=weights_type())
+    trust, own = config.trust_remote_code, Path(config.folder, WEIGHTS)
+    adapted = config.folder and (own / "adapter_config.json").exists()
+    source = str(own) if config.folder else config.model
+    model = load(kind, config.model if adapted else source, trust, dtype=weights_type())
     if adapted:
         model = PeftModel.from_pretrained(model, source).merge_and_unload()
     return model.to(device()).eval(), load(AutoTokenizer, source, trust)

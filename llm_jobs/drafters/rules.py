@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from corpus.context import Context
-from corpus.records import Answer, Tag
-from corpus.schemes import Scheme
-from llm_jobs.drafters import Setup
-from llm_jobs.drafters.disfluencies import find_deletions
+from corpus.text.context import Context
+from corpus.text.records import Answer, AppliedLabel
+from corpus.text.schemes import Scheme
+from llm_jobs.drafters.config import DrafterConfig
+from llm_jobs.text.disfluencies import find_deletions
 
 
 class RulesDrafter:
-    def __init__(self, setup: Setup | None = None) -> None:
+    def __init__(self, config: DrafterConfig | None = None) -> None:
         """It has no options."""
 
     def draft(self, contexts: Sequence[Context], scheme: Scheme) -> list[Answer]:
@@ -20,5 +20,5 @@ class RulesDrafter:
         deletions = find_deletions(spoken)
         gone = {index for deletion in deletions for index in range(deletion.start, deletion.end)}
         written = "".join(char for index, char in enumerate(spoken) if index not in gone)
-        tags = [Tag(label.code, d.start, d.end) for d in deletions if (label := scheme.for_edit(d.kind))]
-        return Answer(written, scheme.tidy(tags))
+        labels = [AppliedLabel(label.code, d.start, d.end) for d in deletions if (label := scheme.for_edit(d.kind))]
+        return Answer(written, scheme.tidy(labels))

@@ -6,15 +6,16 @@ from collections.abc import Sequence
 import torch
 from transformers import AutoModelForSeq2SeqLM
 
-from annotation.edits import character_edits, edits, suggested_tags
-from corpus.batches import in_batches
-from corpus.context import Context
-from corpus.language import _
-from corpus.records import MAX_SENTENCE, Answer
-from corpus.refusal import Refusal
-from corpus.schemes import Scheme
-from corpus.script import NARROW, content
-from llm_jobs.drafters import Setup, pretrained
+from annotation.text.edits import character_edits, edits, suggested_labels
+from corpus.base.batches import in_batches
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
+from corpus.text.characters import NARROW, content
+from corpus.text.context import Context
+from corpus.text.records import MAX_SENTENCE, Answer
+from corpus.text.schemes import Scheme
+from llm_jobs.drafters import pretrained
+from llm_jobs.drafters.config import DrafterConfig
 
 BATCH = 16
 LONGEST = 512
@@ -22,8 +23,8 @@ SPACE_BESIDE_CHINESE = re.compile(r"(?<=[^\x00-\x7f]) | (?=[^\x00-\x7f])")
 
 
 class Seq2SeqDrafter:
-    def __init__(self, setup: Setup) -> None:
-        self.model, self.tokenizer = pretrained.for_drafting(AutoModelForSeq2SeqLM, setup)
+    def __init__(self, config: DrafterConfig) -> None:
+        self.model, self.tokenizer = pretrained.for_drafting(AutoModelForSeq2SeqLM, config)
         self.longest = min(getattr(self.model.config, "max_position_embeddings", LONGEST), LONGEST)
 
     def draft(self, contexts: Sequence[Context], scheme: Scheme) -> list[Answer | Refusal]:
@@ -32,7 +33,7 @@ class Seq2SeqDrafter:
         for spoken, output in zip(texts, self.generate(texts), strict=True):
             if isinstance(output, str):
                 written = self._as_typed(spoken, output)
-                drafts.append(Answer(written, suggested_tags(edits(spoken, written), spoken, scheme)))
+                drafts.append(Answer(written, suggested_labels(edits(spoken, written), spoken, scheme)))
             else:
                 drafts.append(output)
         return drafts

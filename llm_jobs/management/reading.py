@@ -5,13 +5,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from corpus import media
+from corpus.base.errors import Refusal
 from corpus.formats import columns
 from corpus.formats.archives import MAX_MEMBERS
 from corpus.formats.containers import CLUTTER, natural, transcripts_among
 from corpus.formats.transcript import NO_SPLIT, Choices, NeedsChoice
-from corpus.records import SIDES
-from corpus.refusal import Refusal
+from corpus.projects import media
+from corpus.text.records import SPLITS
 from llm_jobs.video.area import Area
 
 COLUMN_HINT = " Name it with --column spoken_text=NAME, and add --no-header if the first row is data."
@@ -28,7 +28,7 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--not-speaker", metavar="WORD", help="a word before a colon that is speech", **many)
     parser.add_argument("--strip-markup", action="store_true", help="remove transcription marks and word spaces")
     parser.add_argument("--band", type=_band, metavar="TOP:BOTTOM", help="where a video's subtitles stand, in percent")
-    parser.add_argument("--split", choices=[*SIDES, NO_SPLIT], help="put the files on this side; none ignores theirs")
+    parser.add_argument("--split", choices=[*SPLITS, NO_SPLIT], help="put the files on this side; none ignores theirs")
 
 
 def choices_of(options: dict[str, Any]) -> Choices:

@@ -6,9 +6,9 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
-from corpus.context import DEFAULT_MODE
 from corpus.models import Project, Sentence, User
-from llm_jobs.models.setups import Prompt
+from corpus.text.context import DEFAULT_MODE
+from llm_jobs.models.configuration import Prompt
 
 DEFAULT_CONCURRENCY = 8
 PATIENCE = timedelta(seconds=7)
@@ -159,6 +159,6 @@ class TrialAnswer(models.Model):
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="+")
     messages = models.JSONField(default=list)
     written_text = models.TextField(blank=True)
-    tags = models.JSONField(default=list)  # [label id, start, end]
+    labels = models.JSONField(default=list)  # [label id, start, end]
     failure = models.TextField(blank=True)
     answered = models.BooleanField(default=False)

@@ -14,7 +14,7 @@ class Video(models.Model):
     sha256 = models.CharField(max_length=64)
     file = models.TextField(blank=True)  # in the media folder
     sound = models.TextField(blank=True)  # the same file, or one that browsers can play
-    about = models.JSONField(default=dict)  # fields of corpus.dossier.About
+    about = models.JSONField(default=dict)  # fields of corpus.text.history_schema.DocumentMetadata
     area = models.JSONField(null=True)  # as the user chose it
     band = models.JSONField(null=True)  # as it was found; null where a subtitle track is used
     frame = models.BinaryField(default=b"")

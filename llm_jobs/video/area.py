@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from corpus.dossier import About
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.formats.transcript import Shape, Transcript
-from corpus.language import _
-from corpus.records import Record
-from corpus.refusal import Refusal
-from corpus.script import NARROW
+from corpus.text.characters import NARROW
+from corpus.text.history_schema import DocumentMetadata
+from corpus.text.records import Record
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ class Band:
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class SubtitleLine:
     start_ms: int
     end_ms: int
     text: str
@@ -57,7 +57,7 @@ class Line:
     picture: bytes = b""  # JPEG
 
 
-def transcript_of(lines: Iterable[Line], about: About) -> Transcript:
+def transcript_of(lines: Iterable[SubtitleLine], about: DocumentMetadata) -> Transcript:
     records = [Record(line.text, start_ms=line.start_ms, end_ms=line.end_ms) for line in lines if line.text]
     if not records:
         raise no_subtitles()

@@ -7,9 +7,9 @@ from statistics import median, pstdev
 import numpy
 from rapidfuzz import fuzz
 
-from corpus.language import _
-from corpus.refusal import Refusal
-from corpus.script import has_han, simplified
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
+from corpus.text.characters import has_han, simplified
 from llm_jobs.video.area import Area, Band, no_subtitles
 from llm_jobs.video.frames import Video
 from llm_jobs.video.ocr import Engine, edges

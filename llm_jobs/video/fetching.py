@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 
 from yt_dlp import YoutubeDL
 
-from corpus.language import _, excerpt
-from corpus.media import MAX_BYTES, too_large
-from corpus.records import MAX_NAME, UNSTORABLE
-from corpus.refusal import Refusal
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _, excerpt
+from corpus.projects.media import MAX_BYTES, too_large
+from corpus.text.records import MAX_NAME, UNSTORABLE
 
 CHINESE = re.compile(r"(?:zh|cmn|chi|zho)\b|.*中文|chinese", re.IGNORECASE)
 SUBTITLE_FORMATS = ("srt", "vtt", "ass")

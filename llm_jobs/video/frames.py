@@ -13,11 +13,11 @@ import av.filter
 import numpy
 import pysubs2
 
-from corpus.language import _
-from corpus.records import MAX_ROWS, MAX_SENTENCE, UNSTORABLE
-from corpus.refusal import Refusal
-from corpus.script import clean, has_han
-from llm_jobs.video.area import Line
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
+from corpus.text.characters import clean, has_han
+from corpus.text.records import MAX_ROWS, MAX_SENTENCE, UNSTORABLE
+from llm_jobs.video.area import SubtitleLine
 
 MAX_HOURS = 6
 MAX_PIXELS = 4096 * 2304
@@ -112,9 +112,9 @@ class Video:
     def frame_at(self, ms: int) -> Frame | None:
         return next(self.frames(ms, 1), None)
 
-    def track(self) -> list[Line]:
+    def track(self) -> list[SubtitleLine]:
         """The lines of the text track with most Chinese in it; none if no track has any."""
-        tracks: dict[int, list[Line]] = {}
+        tracks: dict[int, list[SubtitleLine]] = {}
         with _opened(self.path) as container:
             streams = [
                 own for own in container.streams.subtitles if own.codec_context and own.codec_context.codec.text_sub
@@ -129,7 +129,7 @@ class Video:
                 start = max(start - round(1000 * self.start), 0)
                 events = (one.ass.decode(errors="replace").split(",", 8)[-1] for one in packet.decode())
                 if text := clean("\n".join(pysubs2.SSAEvent(text=event).plaintext for event in events)):
-                    own.append(Line(start, start + length, UNSTORABLE.sub("", text[:MAX_SENTENCE])))
+                    own.append(SubtitleLine(start, start + length, UNSTORABLE.sub("", text[:MAX_SENTENCE])))
         best = max(tracks.values(), key=lambda lines: sum(has_han(line.text) for line in lines), default=[])
         return best if any(has_han(line.text) for line in best) else []
 

@@ -12,8 +12,8 @@ import cv2
 import numpy
 from rapidfuzz import fuzz
 
-from corpus.script import has_han, simplified
-from llm_jobs.video.area import Band, Line
+from corpus.text.characters import has_han, simplified
+from llm_jobs.video.area import Band, SubtitleLine
 from llm_jobs.video.band import ALIKE, OFF_CENTRE, is_traditional
 from llm_jobs.video.frames import Frame, Picture, Video
 from llm_jobs.video.ocr import Box, Engine, edges, jpeg
@@ -75,26 +75,31 @@ class Reader:
     def __init__(self, video: Video, engine: Engine, band: Band) -> None:
         self.video, self.engine, self.band = video, engine, band
 
-    def lines(self, from_ms: int = 0) -> Iterator[Line | int]:
+    def lines(self, from_ms: int = 0) -> Iterator[SubtitleLine | int]:
         """Each line once it has ended, and now and then a time from which reading can be taken up again."""
-        held: Line | None = None  # until it is clear that it does not go on
+        held: SubtitleLine | None = None  # until it is clear that it does not go on
         for found in self._showings(from_ms):
-            at = found.start_ms if isinstance(found, Line) else found
-            if held and isinstance(found, Line) and at - held.end_ms < STEP_MS and _alike(held.text, found.text):
+            at = found.start_ms if isinstance(found, SubtitleLine) else found
+            if (
+                held
+                and isinstance(found, SubtitleLine)
+                and at - held.end_ms < STEP_MS
+                and _alike(held.text, found.text)
+            ):
                 held = replace(held, end_ms=found.end_ms)
                 continue
-            if held and (isinstance(found, Line) or at - held.end_ms >= STEP_MS):
+            if held and (isinstance(found, SubtitleLine) or at - held.end_ms >= STEP_MS):
                 yield held
                 yield held.end_ms
                 held = None
-            if isinstance(found, Line):
+            if isinstance(found, SubtitleLine):
                 held = found
             elif not held:
                 yield found
         if held:
             yield held
 
-    def _showings(self, from_ms: int) -> Iterator[Line | int]:
+    def _showings(self, from_ms: int) -> Iterator[SubtitleLine | int]:
         showing: Showing | None = None
         reference: Picture = None
         lettering: Picture = None
@@ -187,20 +192,20 @@ class Reader:
     def _is_fixture(self, text: str) -> bool:
         return not any(map(str.isalnum, text)) or any(fuzz.ratio(text, one) >= ALIKE for one in self.band.fixtures)
 
-    def _ended(self, showing: Showing | None, end_ms: int) -> Iterator[Line]:
+    def _ended(self, showing: Showing | None, end_ms: int) -> Iterator[SubtitleLine]:
         if showing is None:
             return
         strips = [self._strip(frame.picture()) for frame in showing.frames[::-1]]
         for strip in strips:
-            settled = len({text for text, _c in showing.readings}) == 1 and min(c for _t, c in showing.readings) > SURE
-            if len(showing.readings) < (2 if settled else 4):
+            planned = len({text for text, _c in showing.readings}) == 1 and min(c for _t, c in showing.readings) > SURE
+            if len(showing.readings) < (2 if planned else 4):
                 showing.readings.append(_joined(self.engine.read(strip, showing.rows)))
         text, confidence = voted(showing.readings)
         text = "".join(map(_as_simplified, text)) if self.band.simplified else text
         if text and (showing.looks > 1 or confidence > SURE):
             box, margin = reduce(Box.joined, showing.rows), round(self._line_height / 3)
             around = Box(box.left - 2 * margin, box.top - margin, box.right + 2 * margin, box.bottom + margin)
-            yield Line(showing.start_ms, end_ms, text, confidence, jpeg(around.of(strips[0])))
+            yield SubtitleLine(showing.start_ms, end_ms, text, confidence, jpeg(around.of(strips[0])))
 
 
 def _as_simplified(char: str) -> str:

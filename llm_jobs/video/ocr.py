@@ -8,7 +8,7 @@ import numpy
 from rapidocr import RapidOCR
 from rapidocr.ch_ppocr_rec import TextRecInput
 
-from corpus.script import clean
+from corpus.text.characters import clean
 from llm_jobs.video.frames import Picture
 
 # Words of one row lie closer than this many heights of it.

@@ -5,12 +5,12 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from corpus.access import ProjectRequest, project_view
-from corpus.forms import posted_in
-from corpus.language import _
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.i18n import _
 from corpus.models import Role
-from llm_jobs import ledger
-from llm_jobs.views.forms import BudgetForm
+from corpus.web.forms import posted_in
+from llm_jobs.llm import budgets
+from llm_jobs.web.forms import BudgetForm
 
 PAGE_SIZE = 100
 
@@ -21,7 +21,7 @@ def limits(request: ProjectRequest) -> HttpResponse:
     if form.save():
         messages.success(request, _("Saved"))
         return redirect("limits", request.project.name)
-    context = {"form": form, "committed": ledger.money(form.policy.committed)}
+    context = {"form": form, "committed": budgets.money(form.llm_settings.committed)}
     return render(request, "drafting/limits.html", context, status=form.http_status)
 
 
@@ -31,7 +31,7 @@ def calls(request: ProjectRequest) -> HttpResponse:
     page = Paginator(logged.defer("reply").order_by("-pk"), PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
         "page": page,
-        "rows": [(call, ledger.money(call.cost)) for call in page],
-        "spend": ledger.spend_of(logged),
+        "rows": [(call, budgets.money(call.cost)) for call in page],
+        "spend": budgets.spend_of(logged),
     }
     return render(request, "drafting/calls.html", context)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.db.models import Q
@@ -12,20 +11,23 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from annotation import gate
-from annotation.models import Status, Upload
-from corpus.access import ProjectRequest, project_view
-from corpus.context import DEFAULT_MODE
-from corpus.language import _
+from annotation.models import Upload
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.models import Role
-from corpus.refusal import Refusal
-from corpus.views.fields import whole_number, whole_numbers
-from llm_jobs import jobs, ledger, providers, registry, runner, trials
-from llm_jobs.drafting import retry_failed
+from corpus.text.context import DEFAULT_MODE
+from corpus.web.params import whole_number, whole_numbers
+from llm_jobs.drafters import providers, registry
+from llm_jobs.drafting import trials
+from llm_jobs.drafting.drafting_job import retry_failed
+from llm_jobs.engine import jobs, runner
 from llm_jobs.estimates import estimate
+from llm_jobs.llm import budgets
 from llm_jobs.models import Job
 from llm_jobs.models.jobs import DEFAULT_CONCURRENCY, POSTED
+from llm_jobs.web.job_cards import job_card
 
-FAILURES_SHOWN = 20
 JOBS_SHOWN = 10
 
 
@@ -38,26 +40,13 @@ def drafting(request: ProjectRequest) -> HttpResponse:
     current = max(recent, key=lambda job: (job.running, job.leased_until), default=None)
     context = {
         "earlier": [job for job in recent if job != current],
-        "drafters": (drafters := registry.setups()),
-        "has_model": any(setup.prompted for setup in drafters),
+        "drafters": (drafters := registry.all_configs()),
+        "has_model": any(config.prompted for config in drafters),
         "concurrency": DEFAULT_CONCURRENCY,
         "documents": whole_numbers(request.GET, "document"),
         "has_sentences": gate.counted(project).exists(),
     }
     return render(request, "drafting/page.html", context | (job_card(current) if current else {}))
-
-
-def job_card(job: Job) -> dict[str, Any]:
-    """What templates/drafting/job.html needs."""
-    card = {"job": job, "spend": ledger.spend_of(job.calls.all()), "on_celery": bool(settings.CELERY_BROKER_URL)}
-    if job.kind == Job.Kind.DRAFT and not job.posted:
-        failures = gate.sentences(job.project).filter(status=Status.OPEN).exclude(draft_failure="")
-        card["failures"] = failures.values_list("pk", "sentence__spoken_text", "draft_failure").order_by("pk")[
-            :FAILURES_SHOWN
-        ]
-    elif job.kind == Job.Kind.SEGMENT:
-        card["rejections"] = job.calls.exclude(failure="").values_list("failure", flat=True).distinct()[:FAILURES_SHOWN]
-    return card
 
 
 @project_view(Role.LEAD)
@@ -67,15 +56,15 @@ def estimate_job(request: ProjectRequest) -> HttpResponse:
         context: dict[str, Any] = {
             "planned": planned,
             "estimate": estimate(planned),
-            "setup": registry.find(planned.drafter),
+            "config": registry.find(planned.drafter),
         }
     except Refusal as refusal:
         return render(request, "drafting/estimate.html", {"error": refusal})
-    policy = ledger.policy_of(request.project)
-    if policy.budget is not None and context["setup"].remote:
-        left = max(policy.budget - policy.committed, 0)
-        context |= {"left": ledger.money(left), "too_dear": (context["estimate"].cost or 0) > left}
-    if (at_once := providers.calls_at_once(context["setup"], planned.concurrency)) < planned.concurrency:
+    llm_settings = budgets.settings_of(request.project)
+    if llm_settings.budget is not None and context["config"].remote:
+        left = max(llm_settings.budget - llm_settings.committed, 0)
+        context |= {"left": budgets.money(left), "too_dear": (context["estimate"].cost or 0) > left}
+    if (at_once := providers.calls_at_once(context["config"], planned.concurrency)) < planned.concurrency:
         context["at_once"] = at_once
     return render(request, "drafting/estimate.html", context | {"masking": request.project.masking})
 
@@ -85,14 +74,15 @@ def offer(request: ProjectRequest, pk: int) -> HttpResponse:
     """What an upload's report offers, where a language model is set up."""
     documents = get_object_or_404(Upload, pk=pk, project=request.project).documents()
     try:
-        setup = registry.find(prompted=True)
+        config = registry.find(prompted=True)
         segment, draft = (
-            estimate(jobs.plan(request.project, kind, setup.name, documents=documents)) for kind in jobs.EXCLUSIVE[::-1]
+            estimate(jobs.plan(request.project, kind, config.name, documents=documents))
+            for kind in jobs.EXCLUSIVE[::-1]
         )
     except Refusal:
         return HttpResponse()
     cost = None if segment.cost is None or draft.cost is None else segment.cost + draft.cost
-    context = {"upload": pk, "setup": setup, "segment": segment, "draft": draft, "price": ledger.money(cost)}
+    context = {"upload": pk, "config": config, "segment": segment, "draft": draft, "price": budgets.money(cost)}
     return render(request, "drafting/offer.html", context | {"tokens": segment.tokens + draft.tokens})
 
 

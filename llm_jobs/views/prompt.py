@@ -10,18 +10,21 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation import gate
 from annotation.models import Status
-from corpus.access import ProjectRequest, project_view
-from corpus.context import DEFAULT_MODE, Context
-from corpus.language import _
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.errors import Conflict, Refusal
+from corpus.base.i18n import _
 from corpus.models import Role
-from corpus.refusal import Conflict, Refusal
-from corpus.views.fields import whole_number
-from llm_jobs import briefs, registry, runner, trials
-from llm_jobs.contexts import PLACE_FIELDS, Place, contexts_for
-from llm_jobs.exchange import Message
+from corpus.text.context import DEFAULT_MODE, Context
+from corpus.web.params import whole_number
+from llm_jobs.drafters import registry
+from llm_jobs.drafting import trials
+from llm_jobs.engine import runner
+from llm_jobs.llm import prompt_versions
+from llm_jobs.llm.drafting_contexts import PLACE_FIELDS, Place, contexts_for
 from llm_jobs.models import Job, Prompt
-from llm_jobs.views.forms import PromptForm
-from llm_jobs.views.jobs import job_card
+from llm_jobs.text.messages import Message
+from llm_jobs.web.forms import PromptForm
+from llm_jobs.web.job_cards import job_card
 
 
 @project_view(Role.LEAD)
@@ -32,7 +35,7 @@ def prompt(request: ProjectRequest) -> HttpResponse:
         previewed = _opened(form, whole_number(request.GET, "from"))
     elif action == "save":
         if form.save():
-            briefs.choose_examples(project, form.current.shots)
+            prompt_versions.choose_examples(project, form.current.shots)
             messages.success(request, _("New jobs use version {n} of the prompt.", n=form.current.version))
             return redirect("prompt", project.name)
     elif form.is_valid():
@@ -51,9 +54,9 @@ def prompt(request: ProjectRequest) -> HttpResponse:
             form.refusal = refusal
     context = {
         "form": form,
-        "drafters": [setup for setup in registry.setups() if setup.prompted],
+        "drafters": [config for config in registry.all_configs() if config.prompted],
         "versions": project.prompts.exclude(version=None).select_related("author").order_by("-version")[:20],
-        "sent": _sample_messages(previewed, settle_sides=form.is_bound) if previewed else None,
+        "sent": _sample_messages(previewed, assigns_splits=form.is_bound) if previewed else None,
     }
     return render(request, "drafting/prompt.html", context, status=form.http_status)
 
@@ -88,15 +91,17 @@ def _tried_against(job: Job) -> int | None:
     return job.trial_answers.exclude(prompt__version=None).values_list("prompt__version", flat=True).first()
 
 
-def _sample_messages(shown: Prompt, settle_sides: bool) -> list[Message]:
+def _sample_messages(shown: Prompt, assigns_splits: bool) -> list[Message]:
     """The messages for the next sentence that waits for a review. Merely opening the page settles no sides."""
     project = shown.project
     waiting = gate.sentences(project).filter(status=Status.OPEN, blind=False).order_by("pk")
     places = [Place(*fields) for fields in waiting.values_list(*PLACE_FIELDS)[:1]]
     # Its context has the drafts of the sentences before it, which someone may have yet to review blind.
     contexts = contexts_for(project, places, DEFAULT_MODE, drafts=False)
-    brief = briefs.brief_for(project, shown, briefs.choose_examples(project, shown.shots, settle_sides))
-    return brief.ask(next(iter(contexts.values()), Context(trials.TEST_SENTENCE)))[0]
+    builder = prompt_versions.builder_for(
+        project, shown, prompt_versions.choose_examples(project, shown.shots, assigns_splits)
+    )
+    return builder.ask(next(iter(contexts.values()), Context(trials.TEST_SENTENCE)))[0]
 
 
 @project_view(Role.LEAD)

@@ -7,11 +7,11 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation import gate
-from corpus.access import ProjectRequest, project_view
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.errors import Refusal
 from corpus.models import Role
-from corpus.refusal import Refusal
-from llm_jobs import proofreading
 from llm_jobs.models import VideoLine
+from llm_jobs.video import proofreading
 
 PAGE_SIZE = 100
 
@@ -38,7 +38,9 @@ def proofread(request: ProjectRequest, pk: int) -> HttpResponse:
 def check_line(request: ProjectRequest, pk: int) -> HttpResponse:
     line = get_object_or_404(_lines(request), pk=pk)
     try:
-        line = proofreading.check(line, request.user, request.POST.get("shown", ""), request.POST.get("text", ""))
+        line = proofreading.proofread_line(
+            line, request.user, request.POST.get("shown", ""), request.POST.get("text", "")
+        )
     except Refusal as refusal:
         answer = {"error": str(refusal), "shown": line.text}
         return JsonResponse(answer, status=refusal.http_status)

@@ -1,22 +1,22 @@
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
-from annotation.queue import Task
-from annotation.views import editor, forms
-from corpus.access import ProjectRequest, project_view
-from corpus.language import _
+from annotation.reviewing.queue import Task
+from annotation.web import answer_forms, editor_pages, tickets
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.models import Role
-from corpus.refusal import Refusal
-from llm_jobs.redrafting import redraft
+from llm_jobs.drafting.redrafting import redraft
 
 
 @require_POST
 @project_view(Role.REVIEWER)
 def draft_again(request: ProjectRequest) -> HttpResponse:
-    screen = forms.screen_of(request, editor.PURPOSE)
+    ticket = tickets.read(request, tickets.REVIEW)
     try:
-        state = forms.state_or_conflict(request, screen.sentence_id)
+        state = answer_forms.state_or_conflict(request, ticket.sentence_id)
         redraft(request.project, request.user, state)
     except Refusal as refusal:
-        return editor.refused(request, screen, forms.posted_answer(request), refusal)
-    return editor.editor_page(request, Task(state, None), seen=screen, redrafted=True, done=_("Drafted again"))
+        return editor_pages.refused(request, ticket, answer_forms.posted_answer(request), refusal)
+    return editor_pages.editor_page(request, Task(state, None), seen=ticket, redrafted=True, done=_("Drafted again"))

@@ -10,19 +10,20 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from annotation import importing
-from annotation.views import uploads
-from corpus import media
-from corpus.access import ProjectRequest, project_view
+from annotation.importing import pipeline
+from annotation.web import staging
+from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.formats.containers import storable
-from corpus.language import _
 from corpus.models import Document, Role
-from corpus.refusal import Refusal
-from corpus.segmentation import segment
-from llm_jobs import recordings, runner, videos
+from corpus.projects import media
+from corpus.text.segmentation import segment
+from llm_jobs.engine import runner
 from llm_jobs.models import Job, Video
+from llm_jobs.video import recordings, video_job
 from llm_jobs.video.area import Area
-from llm_jobs.views.jobs import job_card
+from llm_jobs.web.job_cards import job_card
 
 SIDES = ("top", "bottom", "left", "right")
 
@@ -36,14 +37,14 @@ def upload(request: ProjectRequest) -> HttpResponse:
     added = []
     for file in (file for file in files if media.is_video(str(file.name))):
         try:
-            added.append(videos.add(project, request.user, storable(str(file.name)), file.chunks()))
+            added.append(video_job.add(project, request.user, storable(str(file.name)), file.chunks()))
             runner.dispatch(added[-1].pk)
         except Refusal as refusal:
             messages.error(request, f"{storable(str(file.name))}: {refusal}")
     if others := [file for file in files if not media.is_video(str(file.name))]:
         if added:
             messages.info(request, _("The videos are being read. You find them under Videos."))
-        return uploads.stage(request, others)
+        return staging.stage(request, others)
     if len(added) == 1:
         return redirect("video", project.name, added[0].pk)
     return redirect("videos" if added else "documents", project.name)
@@ -85,20 +86,20 @@ def video(request: ProjectRequest, pk: int) -> HttpResponse:
         "has_frame": Video.objects.filter(pk=pk).exclude(frame=b"").exists(),
     }
     if found.job.state == Job.State.DONE and found.lines.exclude(text="").exists():
-        context["sentences"] = segment(videos.transcript(found).records)
+        context["sentences"] = segment(video_job.transcript(found).records)
     return render(request, "videos/video.html", context | job_card(found.job))
 
 
 def _act(request: ProjectRequest, found: Video) -> HttpResponse:
     match action := request.POST.get("action"):
         case "discard":
-            videos.discard(found)
+            video_job.discard(found)
             return redirect("videos", request.project.name)
         case "import":
             _publish(request, found)
         case "band" | "find":
             typed = ":".join(request.POST.get(side, "") for side in SIDES)
-            videos.read_again(found, Area.parse(typed) if action == "band" else None)
+            video_job.read_again(found, Area.parse(typed) if action == "band" else None)
             runner.dispatch(found.pk)
         case _other:
             raise BadRequest
@@ -107,10 +108,10 @@ def _act(request: ProjectRequest, found: Video) -> HttpResponse:
 
 def _publish(request: ProjectRequest, found: Video) -> None:
     try:
-        report = videos.publish(found, request.user)
+        report = video_job.publish(found, request.user)
     except Refusal as refusal:
-        report = importing.Report(found.name, importing.FAILED, str(refusal))
-    if report.status == importing.NEW:
+        report = pipeline.Report(found.name, pipeline.FAILED, str(refusal))
+    if report.status == pipeline.NEW:
         messages.success(request, _("{name} is imported. Sentences: {n}.", name=found.name, n=report.sentences))
         for note in report.notes:
             messages.info(request, note)

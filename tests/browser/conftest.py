@@ -21,7 +21,7 @@ def browser():
 
 @pytest.fixture
 def new_page(browser):
-    """Opens a page in a browser of its own. F37: a request to another host, a script error, a breach of the
+    """Opens a page in a browser of its own. A request to another host, a script error, a breach of the
     content policy or an alert fails the test."""
     contexts, troubles = [], []
 

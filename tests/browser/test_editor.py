@@ -17,7 +17,7 @@ def finals(site):
     return [row["final"] and (row["final"]["written_text"], row["final"]["error_type"]) for row in site.dump("p")]
 
 
-def test_f1_no_key_fires_while_an_input_method_composes(site, editor):
+def test_no_key_fires_while_an_input_method_composes(site, editor):
     page = editor(interview("a", 2))
     saves = []
     page.on("request", lambda request: request.url.endswith("/save/") and saves.append(request))
@@ -39,7 +39,7 @@ def test_f1_no_key_fires_while_an_input_method_composes(site, editor):
     assert finals(site) == [("a第1句。那个1", [4]), None]
 
 
-def test_f5_keys_pressed_while_a_save_is_slow_touch_nothing_else(site, editor):
+def test_keys_pressed_while_a_save_is_slow_touch_nothing_else(site, editor):
     page = editor(interview("a", 3))
     page.wait_for_load_state("networkidle")
     held = []
@@ -57,14 +57,14 @@ def test_f5_keys_pressed_while_a_save_is_slow_touch_nothing_else(site, editor):
     assert finals(site) == [("a第1句。", [2, 4]), None, None]
 
 
-def test_f6_the_diff_follows_the_typing_and_marks_only_the_change(editor):
+def test_the_diff_follows_the_typing_and_marks_only_the_change(editor):
     page = editor([{"spoken_text": "他那个明天来"}])
     page.fill(BOX, "他明天来")
     expect(page.locator(".spoken del")).to_have_text(["那个"])
     expect(page.locator(".spoken ins")).to_have_count(0)
 
 
-def test_f8_markup_stays_text_in_the_live_diff_and_in_spans(site, editor):
+def test_markup_stays_text_in_the_live_diff_and_in_spans(site, editor):
     page = editor([{"spoken_text": MARKUP}], "cs2w")
     page.fill(BOX, MARKUP + "</textarea>" + MARKUP)
     expect(page.locator(".spoken")).to_have_text(MARKUP + "</textarea>" + MARKUP)
@@ -76,7 +76,7 @@ def test_f8_markup_stays_text_in_the_live_diff_and_in_spans(site, editor):
     assert finals(site) == [(MARKUP + "</textarea>" + MARKUP, ["filler"])]
 
 
-def test_f2_a_selected_span_is_counted_in_code_points(site, editor):
+def test_a_selected_span_is_counted_in_code_points(site, editor):
     page = editor([{"spoken_text": "𠮷😀那个很好", "written_text": "他说𠮷😀很好"}], "cs2w")
     page.locator('.spoken [data-s="2"]').drag_to(page.locator('.spoken [data-s="3"]'))
     page.get_by_role("button", name="Disfluency › Filler word").click()
@@ -103,7 +103,7 @@ def test_a_save_that_fails_says_so_and_keeps_the_text(site, editor, sign_in):
     assert finals(site)[0] == ("我的改写。", [4])
 
 
-def test_f19_a_retired_label_stays_on_an_answer_that_is_saved_again(site, editor):
+def test_a_retired_label_stays_on_an_answer_that_is_saved_again(site, editor):
     page = editor(interview("a", 1))
     site.query("UPDATE corpus_label SET retired = TRUE WHERE code IN ('3', '4') RETURNING id")
     page.reload()

@@ -37,7 +37,7 @@ def test_no_button_of_the_preview_drops_a_choice(site, page):
     page.select_option("[name='3-split']", "dev")
     page.get_by_role("button", name="Confirm import").click()
     expect(page.locator("h1")).to_have_text("Import finished")
-    stored = "SELECT speaker, side, status FROM corpus_sentence JOIN annotation_sentencestate ON sentence_id = id"
+    stored = "SELECT speaker, split, status FROM corpus_sentence JOIN annotation_sentencestate ON sentence_id = id"
     assert site.query(f"{stored} ORDER BY id") == [
         ("问", "", "excluded"),
         ("王奶奶", "", "final"),

@@ -56,7 +56,7 @@ def test_a_check_speaks_while_typing_and_points_at_the_characters(editor):
     expect(page.locator(".spoken .pointed")).to_have_text(list("五十15"))
 
 
-def test_f3_spans_overlap_reach_the_edge_and_stay_inside_the_sentence(site, editor):
+def test_spans_overlap_reach_the_edge_and_stay_inside_the_sentence(site, editor):
     page = editor([{"text": "那个那个很好"}, {"text": "下一句"}], "cs2w")
     for first, last in ((0, 3), (2, 3), (5, 5)):
         drag(page, character(page, first), character(page, last))
@@ -77,7 +77,7 @@ def test_f3_spans_overlap_reach_the_edge_and_stay_inside_the_sentence(site, edit
     ]
 
 
-def test_f10_spans_are_selected_by_key_across_line_ends_and_wide_spaces(site, editor):
+def test_spans_are_selected_by_key_across_line_ends_and_wide_spaces(site, editor):
     page = editor([{"text": "你好\r\n那个　 学校"}], "cs2w")
     press(page, "Alt+s", "ArrowRight")
     while page.locator(".picked").all_text_contents() != ["那", "个"]:

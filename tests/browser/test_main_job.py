@@ -114,14 +114,14 @@ def test_from_subtitle_files_to_train_json(site, new_page, tmp_path):
     # 6. The admin downloads train.json and test.json.
     tab(admin, "Export")
     admin.get_by_role("button", name="Make a release").click()
-    sides = {}
+    splits = {}
     for name in ("train.json", "test.json"):
         with admin.expect_download() as download:
             admin.get_by_role("link", name=name).click()
         assert download.value.suggested_filename == name
-        sides[name] = json.loads(download.value.path().read_bytes())
-    assert [len(records) for records in sides.values()] == [8, 2]
-    first, second = (record for records in sides.values() for record in records if record["file_id"] == "访谈0")
+        splits[name] = json.loads(download.value.path().read_bytes())
+    assert [len(records) for records in splits.values()] == [8, 2]
+    first, second = (record for records in splits.values() for record in records if record["file_id"] == "访谈0")
     assert (first["written_text"], first["error_type"]) == ("我是0号，今年八十岁了。", [1, 4])
     assert (second["written_text"], second["error_type"]) == ("老伴在0厂上班。", [3])
     assert second["context"] == "我是0号，今年八十岁了。他在0厂上班。"

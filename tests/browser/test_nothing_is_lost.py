@@ -9,7 +9,7 @@ from tests.scenes import interview
 pytestmark = pytest.mark.browser
 
 
-def test_f4_typed_text_is_back_after_back_reload_a_crash_a_new_login_and_a_stopped_server(site, editor, sign_in):
+def test_typed_text_is_back_after_back_reload_a_crash_a_new_login_and_a_stopped_server(site, editor, sign_in):
     page = editor(interview("a", 3))
     address = page.url
     page.fill(BOX, "保存了的。")
@@ -49,7 +49,7 @@ def test_f4_typed_text_is_back_after_back_reload_a_crash_a_new_login_and_a_stopp
     assert finals(site)[1] == ("还没保存的。", [1, 4]) and page.evaluate("localStorage.length") == 0
 
 
-def test_f18_a_second_tab_gets_a_conflict_and_keeps_its_text(site, editor):
+def test_a_second_tab_gets_a_conflict_and_keeps_its_text(site, editor):
     first = editor(interview("a", 2))
     second = first.context.new_page()
     second.goto(first.url)
@@ -65,7 +65,7 @@ def test_f18_a_second_tab_gets_a_conflict_and_keeps_its_text(site, editor):
     assert finals(site)[0][0] == "甲。"
 
 
-def test_f11_a_character_that_cannot_be_stored_is_refused_without_harm(site, editor):
+def test_a_character_that_cannot_be_stored_is_refused_without_harm(site, editor):
     page = editor(interview("a", 1))
     page.evaluate("document.querySelector('[name=written_text]').value = '好\\0'")
     page.keyboard.press("Control+Enter")

@@ -51,7 +51,7 @@ def proxy(tmp_path):
         server.shutdown()
 
 
-def test_f36_one_setting_serves_behind_https_and_a_wrong_one_is_named(site, proxy, new_page):
+def test_one_setting_serves_behind_https_and_a_wrong_one_is_named(site, proxy, new_page):
     site.run("project", "create", "p")
     site.load("p", "a.jsonl", jsonl(interview("a", 2)))
     site.add_user("rui", "--project", "p")

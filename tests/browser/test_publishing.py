@@ -43,6 +43,6 @@ def test_an_admin_goes_from_an_unknown_table_to_a_release_without_personal_data(
     assert [record["written_text"] for record in records] == ["[NAME_1]来了。", "电话是[PHONE_1]。"]
 
 
-def test_f10_a_span_after_a_line_break_marks_its_own_words(editor):
+def test_a_span_after_a_line_break_marks_its_own_words(editor):
     page = editor([{"text": "你好\r\n\u3000 那个", "ref": "你好", "spans": [[6, 8, "filler"]]}], "cs2w")
     assert "".join(page.locator(".spoken .marked").all_text_contents()) == "那个"

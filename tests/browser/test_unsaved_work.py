@@ -60,10 +60,10 @@ def test_no_tab_restore_or_new_draft_takes_the_place_of_other_work(site, editor)
 
 def test_a_refusal_does_not_turn_untouched_text_into_unsaved_work(site, editor):
     page = editor(interview("a", 2, drafted=False))
-    site.query("UPDATE annotation_process SET drafts = false RETURNING drafts")
+    site.query("UPDATE annotation_reviewsettings SET drafts = false RETURNING drafts")
     press(page, "Alt+w")
     expect(page.locator("#work")).to_contain_text("This project runs without drafts")
-    site.query("UPDATE annotation_process SET drafts = true RETURNING drafts")
+    site.query("UPDATE annotation_reviewsettings SET drafts = true RETURNING drafts")
     site.run("draft", "p", "--drafter", "rules")
     page.goto(f"{site.url}/projects/p/review/")
     expect(page.locator(BOX)).to_have_value("a第1句。")

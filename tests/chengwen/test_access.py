@@ -3,12 +3,13 @@ import re
 import pytest
 from django.test import Client
 
-from annotation import discussion
 from annotation.models import Upload
+from annotation.reviewing import discussion
 from chengwen.urls import project_patterns
-from corpus import accounts, schemes
+from corpus.accounts import users
 from corpus.models import Project, Role, User
-from corpus.projects import create_project
+from corpus.projects.projects import create_project
+from corpus.text import schemes
 from tests.scenes import PASSWORD, add_rows, draft, interview, jsonl, load, person, release_of, review, screen, states
 
 LEAST_ROLE = {
@@ -77,7 +78,7 @@ def test_a_member_cannot_reach_another_projects_rows_through_their_own(project, 
             assert statuses(signed_in(admin), address(pattern, "spans", keys[pattern.name])) == {404}, pattern.name
 
 
-def test_f38_there_is_no_sign_up_no_default_account_and_no_way_up(db, signed_in):
+def test_there_is_no_sign_up_no_default_account_and_no_way_up(db, signed_in):
     assert not User.objects.exists()
     visitor = Client(HTTP_HOST="127.0.0.1")
     for url in ("/accounts/signup/", "/accounts/register/", "/admin/", "/accounts/link/guess/"):
@@ -100,10 +101,10 @@ def test_an_unknown_host_name_and_a_post_without_a_token_are_refused(reviewer):
     assert strict.post("/accounts/login/", {"username": "rui", "password": PASSWORD}).status_code == 403
 
 
-def test_f8_markup_in_any_text_is_shown_literally_on_every_page(db, signed_in):
+def test_markup_in_any_text_is_shown_literally_on_every_page(db, signed_in):
     raw = {"level": "span", "labels": [{"code": "x", "name_en": MARKUP, "definition_en": MARKUP}]}
     project = create_project("talks", schemes.read_scheme(jsonl([raw]), MARKUP))
-    admin = accounts.create_user("ada", PASSWORD, admin=True)
+    admin = users.create_user("ada", PASSWORD, admin=True)
     row = {"speaker": MARKUP, "spoken_text": MARKUP, "written_text": MARKUP + "。" + MARKUP, "error_type": "x"}
     load(project, {f"{MARKUP}.jsonl": jsonl([row] * 3 + [row | {"annotator": MARKUP}])})
     first, second, *_rest = states(project)

@@ -34,7 +34,7 @@ def test_the_whole_job_runs_from_the_command_line(site, tmp_path):
     assert sizes == {"train.json": 8, "test.json": 2}
 
 
-def test_f26_chinese_is_written_as_utf8_under_any_locale(site, tmp_path):
+def test_chinese_is_written_as_utf8_under_any_locale(site, tmp_path):
     site.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": "ascii"}
     site.run("project", "create", "p")
     site.load("p", "a.jsonl", jsonl([{"spoken_text": "你好𠮷", "written_text": "你好𠮷"}]), "--as", "final")
@@ -77,7 +77,7 @@ def test_the_llm_is_set_up_in_the_data_folders_env_file_and_its_key_is_not_store
     assert not [path for path in site.home.glob("*.sqlite3*") if b"sk-very-secret" in path.read_bytes()]
 
 
-def test_f40_a_forgotten_password_is_reset_in_the_servers_own_data_folder(site):
+def test_a_forgotten_password_is_reset_in_the_servers_own_data_folder(site):
     site.add_user("ada", "--admin")
     site.serve()
     site.run("user", "reset", "ada", "--password-stdin", stdin="brand-new-pass\n")

@@ -5,12 +5,15 @@ import re
 
 import pytest
 
-from annotation import labels, metadata, process
+from annotation.documents import metadata
 from annotation.models import Slot
-from corpus import accounts, guidelines
-from corpus.access import role_of
+from annotation.reviewing import workflow
+from annotation.sentences import label_changes
+from corpus.accounts import users
+from corpus.accounts.access import role_of
 from corpus.models import Document, Label, Role
-from llm_jobs import briefs, ledger
+from corpus.projects import guidelines
+from llm_jobs.llm import budgets, prompt_versions
 from llm_jobs.models import Job
 from tests.scenes import add_rows, field, interview, jsonl, load, words
 
@@ -30,44 +33,44 @@ def token_before(page, text):
 
 def test_an_older_tab_changes_only_what_its_user_touched(project, client):
     old_tab = SHARES | {"shown": field(client.get(PROCESS), "shown")}
-    process.change(project, blind=30, drafts=False)
+    workflow.change(project, blind=30, drafts=False)
     assert client.post(PROCESS, old_tab | {"spot_checks": 7}).status_code == 302
-    stored = process.process_of(project)
+    stored = workflow.settings_of(project)
     assert (stored.blind, stored.drafts, stored.spot_checks) == (30, False, 7)
 
 
 def test_a_field_that_both_changed_is_named_and_a_second_save_replaces_it(project, client):
     old_tab = SHARES | {"shown": field(client.get(PROCESS), "shown"), "blind": 80, "spot_checks": 7}
-    process.change(project, blind=30, second_round=20)
+    workflow.change(project, blind=30, second_round=20)
     told = client.post(PROCESS, old_tab)
     assert told.status_code == 409 and "Blind · now “30”" in words(told)
-    assert process.process_of(project).spot_checks == 2
+    assert workflow.settings_of(project).spot_checks == 2
     again = {name: field(told, name) for name in old_tab if name != "drafts"}
     client.post(PROCESS, again | {"drafts": "on"})
-    stored = process.process_of(project)
+    stored = workflow.settings_of(project)
     assert (stored.blind, stored.second_round, stored.spot_checks) == (80, 20, 7)
 
 
 def test_a_refused_form_keeps_what_was_typed_and_stays_as_old_as_it_was(project, client):
     shown = field(client.get(PROCESS), "shown")
-    process.change(project, blind=30)
+    workflow.change(project, blind=30)
     refused = client.post(PROCESS, SHARES | {"shown": shown, "overlap": 140, "spot_checks": 7})
     assert refused.status_code == 400 and "Overlap percentage · Ensure this value is less" in words(refused)
     assert [field(refused, name) for name in ("overlap", "spot_checks", "shown")] == ["140", "7", shown]
 
 
 def test_a_post_with_no_token_is_stored(project, client):
-    process.change(project, blind=30)
+    workflow.change(project, blind=30)
     assert client.post(PROCESS, SHARES | {"overlap": "", "blind": 60}).status_code == 302
-    assert (process.process_of(project).overlap, process.process_of(project).blind) == (None, 60)
+    assert (workflow.settings_of(project).overlap, workflow.settings_of(project).blind) == (None, 60)
     client.post(PROMPT, {"action": "save", "template": "新的{format}"})
     client.post(f"{HOME}/guideline/edit/", {"text": "一"})
-    assert (briefs.current_prompt(project).version, guidelines.current(project).text) == (2, "一")
+    assert (prompt_versions.current_prompt(project).version, guidelines.current(project).text) == (2, "一")
 
 
 def test_a_label_keeps_what_was_typed_and_what_another_tab_changed(project, client):
     label = project.scheme.by_code["4"]
-    old_tab = {name: getattr(label, name) for name in labels.FIELDS} | {"label": label.id, "action": "save"}
+    old_tab = {name: getattr(label, name) for name in label_changes.FIELDS} | {"label": label.id, "action": "save"}
     old_tab["shown"] = token_before(client.get(LABELS), f'name="label" value="{label.id}"')
     client.post(LABELS, old_tab | {"name_en": "Surplus"})
     refused = client.post(LABELS, old_tab | {"name_zh": "成分缺失", "definition_en": "Typed with care"})
@@ -76,7 +79,7 @@ def test_a_label_keeps_what_was_typed_and_what_another_tab_changed(project, clie
     stored = Label.objects.get(pk=label.id)
     assert (stored.name_en, stored.definition_en, stored.retired) == ("Surplus", "Typed with care", True)
     assert "English name · now “Surplus”" in words(client.post(LABELS, old_tab | {"name_en": "Extra"}))
-    labels.merge(project, label.id, project.scheme.by_code["1"].id)
+    label_changes.merge(project, label.id, project.scheme.by_code["1"].id)
     gone = client.post(LABELS, old_tab | {"name_en": "Extra"})
     assert "merged into another meanwhile" in words(gone) and 'value="Extra"' in gone.text
 
@@ -87,7 +90,7 @@ def test_an_older_tab_does_not_lift_a_budget(project, client):
     client.post(address, {"shown": shown, "budget": "12.5"})
     client.post(address, {"shown": shown, "budget": ""})
     assert "Budget · now “12.5”" in words(client.post(address, {"shown": shown, "budget": "90"}))
-    assert ledger.policy_of(project).budget == 12_500_000
+    assert budgets.settings_of(project).budget == 12_500_000
 
 
 def test_an_untouched_guideline_in_an_older_tab_replaces_nothing(project, lead, client):
@@ -100,9 +103,9 @@ def test_an_untouched_guideline_in_an_older_tab_replaces_nothing(project, lead, 
 def test_an_older_tab_neither_demotes_a_member_nor_adds_a_removed_one_again(project, reviewer, client):
     member = reviewer.memberships.get()
     address, old_tab = f"{HOME}/members/{member.pk}/role/", {"shown": field(client.get(f"{HOME}/members/"), "shown")}
-    accounts.set_role(project, reviewer, Role.SENIOR)
+    users.set_role(project, reviewer, Role.SENIOR)
     assert "rui is now a senior" in words(client.post(address, old_tab | {"role": "reviewer"}, follow=True))
-    process.remove_member(member)
+    workflow.remove_member(member)
     told = client.post(address, old_tab | {"role": "senior"})
     assert "Role · now “removed”" in words(told) and role_of(reviewer, project) is None
     client.post(address, {"shown": field(told, "shown"), "role": "senior"})
@@ -128,9 +131,9 @@ def test_a_refused_training_keeps_what_was_typed(project, admin, signed_in):
 
 @pytest.fixture
 def changed_prompt(project, lead, llm, settings):
-    settings.JOB_DISPATCHER = "llm_jobs.jobs.take"
+    settings.JOB_DISPATCHER = "llm_jobs.engine.jobs.take"
     add_rows(project, interview("a", 2, drafted=False))
-    return lambda: briefs.adopt(briefs.unsaved_prompt(project, lead, "别人的{format}", 0), 1)
+    return lambda: prompt_versions.adopt(prompt_versions.unsaved_prompt(project, lead, "别人的{format}", 0), 1)
 
 
 @pytest.mark.parametrize("action", ["show", "try"])
@@ -139,9 +142,9 @@ def test_neither_the_messages_nor_a_trial_get_round_a_conflict(project, client, 
     edit = {"version": 1, "template": "我的{format}", "shots": 0}
     page = client.post(PROMPT, edit | {"action": action}, follow=True)
     told = client.post(PROMPT, edit | {"action": "save", "version": field(page, "version")})
-    assert "lea changed the prompt meanwhile" in words(told) and briefs.current_prompt(project).version == 2
+    assert "lea changed the prompt meanwhile" in words(told) and prompt_versions.current_prompt(project).version == 2
     client.post(PROMPT, edit | {"action": "save", "version": field(told, "version")})
-    assert briefs.current_prompt(project).template == "我的{format}"
+    assert prompt_versions.current_prompt(project).template == "我的{format}"
 
 
 def test_editing_a_tried_prompt_further_starts_from_the_version_of_its_trial(client, changed_prompt):
@@ -151,10 +154,13 @@ def test_editing_a_tried_prompt_further_starts_from_the_version_of_its_trial(cli
 
 
 def test_an_older_tab_that_changes_only_the_examples_keeps_the_newer_text(project, client, changed_prompt):
-    first = briefs.current_prompt(project).template
+    first = prompt_versions.current_prompt(project).template
     changed_prompt()
     client.post(PROMPT, {"action": "save", "version": 1, "template": first.replace("\n", "\r\n"), "shots": 2})
-    assert (briefs.current_prompt(project).template, briefs.current_prompt(project).shots) == ("别人的{format}", 2)
+    assert (prompt_versions.current_prompt(project).template, prompt_versions.current_prompt(project).shots) == (
+        "别人的{format}",
+        2,
+    )
 
 
 def test_a_trial_compares_only_sentences_that_both_prompts_answered(client, changed_prompt):
@@ -171,6 +177,6 @@ def test_assigning_to_someone_who_was_removed_meanwhile_changes_nothing(project,
     client, address = signed_in(lead), f"/projects/{project.name}/documents/bulk/"
     fields = {"action": "assign", "document": Document.objects.get().pk}
     client.post(address, fields | {"assignee": senior.pk})
-    process.remove_member(project.members.get(user=reviewer))
+    workflow.remove_member(project.members.get(user=reviewer))
     assert "no longer in the project" in words(client.post(address, fields | {"assignee": reviewer.pk}, follow=True))
     assert Slot.objects.filter(assignee=senior).exists()

@@ -5,15 +5,15 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
-from corpus import schemes
 from corpus.models import Project
-from corpus.records import Answer, Tag
+from corpus.text import schemes
+from corpus.text.records import Answer, AppliedLabel
 from evaluation.releases.contents import Options
 from evaluation.training.__main__ import TRAINERS
 from evaluation.training.tagger import TaggerDrafter
 from evaluation.training.tagging import Thresholds
 from evaluation.training.task import Example, Settings, Task
-from llm_jobs.drafters import Setup
+from llm_jobs.drafters.config import DrafterConfig
 from tests.scenes import jsonl, load, release_of
 from tests.sites import ROOT
 
@@ -199,13 +199,15 @@ def test_the_full_format_reads_and_writes_exactly_these_keys(project):
 def test_a_training_task_is_written_and_read_with_exactly_these_keys(tmp_path):
     settings = Settings(1.5, 2, 3, 0.004, steps=5, rank=6, alpha=7, dropout=0.8, seed=9, trust_remote_code=True)
     task = Task(tmp_path, "tagger", "", schemes.from_json(SCHEME, "sample"), settings)
-    example = Example("嗯你说啥？", Answer("你说什么？", (Tag("filler", 0, 1, "句首"),)), EXAMPLE_LINE["messages"])
+    example = Example(
+        "嗯你说啥？", Answer("你说什么？", (AppliedLabel("filler", 0, 1, "句首"),)), EXAMPLE_LINE["messages"]
+    )
     task.save([example])
     assert json.loads((tmp_path / "task.json").read_bytes()) == TASK_JSON
     assert json.loads((tmp_path / "examples.jsonl").read_bytes()) == EXAMPLE_LINE
     assert Task.load(tmp_path) == task
     (read,) = task.examples()
-    assert read == example and read.answer.tags[0].note == "句首"
+    assert read == example and read.answer.labels[0].note == "句首"
 
 
 def test_each_stored_method_has_a_module_that_trains_by_it():
@@ -226,4 +228,6 @@ def test_a_taggers_thresholds_are_read_from_these_keys(tmp_path):
     write_task(tmp_path)
     stored = {"rules": [], "thresholds": {"delete": 0.45, "rule": 0.6, "encoder": 0.75}}
     (tmp_path / "tagger.json").write_text(json.dumps(stored), "utf-8")
-    assert TaggerDrafter(Setup("mine", "tagger", folder=str(tmp_path))).thresholds == Thresholds(0.45, 0.6, 0.75)
+    assert TaggerDrafter(DrafterConfig("mine", "tagger", folder=str(tmp_path))).thresholds == Thresholds(
+        0.45, 0.6, 0.75
+    )

@@ -3,12 +3,13 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotation import dump, reviews
 from annotation.models import Annotation
+from annotation.reviewing import reviews
+from annotation.sentences import dump
+from corpus.base.errors import Conflict, Refusal
 from corpus.models import Sentence
-from corpus.refusal import Conflict, Refusal
 from llm_jobs.models import Job
-from llm_jobs.punctuation import Window, read_sentences
+from llm_jobs.text.punctuation import Window, read_sentences
 from tests.scenes import answer, draft, field, finish, load, next_state, review, srt, states, words
 from tests.scripted_llm import failure, rewrite
 
@@ -90,7 +91,7 @@ def test_sentences_are_replaced_with_their_times_and_the_old_ones_retire(project
     assert Sentence.unfiltered.get(pk=old.pk).retired and Annotation.unfiltered.filter(sentence=old.pk).exists()
     assert next_state(project, reviewer).sentence.document.size == 3
     with pytest.raises(Conflict, match="replaced"):
-        reviews.save_review(project, reviewer, reviews.Screen(old.pk), answer("迟到的。"))
+        reviews.save_review(project, reviewer, reviews.Ticket(old.pk), answer("迟到的。"))
 
 
 def test_speakers_carry_over_and_part_a_sentence(project, llm):
@@ -134,7 +135,7 @@ def test_reviewed_held_and_punctuated_documents_are_left_alone(project, reviewer
 
 
 def test_an_upload_offers_to_segment_and_draft_its_own_documents_in_one_click(project, lead, signed_in, llm, settings):
-    settings.JOB_DISPATCHER = "llm_jobs.jobs.take"
+    settings.JOB_DISPATCHER = "llm_jobs.engine.jobs.take"
     load(project, {"earlier.srt": srt("以前的").encode()})
     client = signed_in(lead)
     address = client.post(

@@ -1,7 +1,7 @@
 import pytest
 from django.test import Client
 
-from corpus import tokens
+from corpus.accounts import tokens
 
 
 @pytest.fixture

@@ -3,7 +3,8 @@
 import json
 import zipfile
 
-from annotation import exclusions, metadata
+from annotation.documents import metadata
+from annotation.reviewing import exclusions
 from corpus.models import Document
 from evaluation.releases.contents import Options
 from evaluation.releases.writers import FORMATS

@@ -2,9 +2,11 @@
 
 import pytest
 
-from annotation import exclusions, metadata, repairs
+from annotation.documents import metadata
+from annotation.repairing import repairs
+from annotation.reviewing import exclusions
 from corpus.models import Document
-from evaluation import erasure
+from evaluation.erasure import erasing
 from evaluation.releases.contents import Options
 from tests.privacy.interviews import (
     FERRY,
@@ -224,7 +226,7 @@ def test_a_collection_loses_only_the_withdrawn_speakers_sentences_and_so_does_it
     assert hidden(project) == MINE and "石灰块" in released(project)
     page = signed_in(admin).get(f"{HOME}/documents/{document('甲').pk}/erase/")
     assert f"合集 : 4 sentences {MINE[0]}" in words(page)
-    erasure.erase(document("甲"), admin)
+    erasing.erase(document("甲"), admin)
     assert [state.sentence.spoken_text for state in states(project)] == [*FERRY, *FERRY, *SCHOOL]
 
 
@@ -273,7 +275,7 @@ def test_files_that_each_count_from_one_share_nothing(project, admin, together, 
     assert said == {"1": MINE[:1], "2": MINE[1:3], "1 (2)": FERRY, "2 (2)": SCHOOL}
     set_consent("2"), set_consent("2 (2)", "given")
     assert names_withdrawn() == ["2"]
-    erasure.erase(document("1"), admin)
+    erasing.erase(document("1"), admin)
     assert sorted(Document.objects.values_list("name", flat=True)) == ["1 (2)", "2", "2 (2)"]
 
 

@@ -2,9 +2,11 @@
 
 import pytest
 
-from annotation import discussion, exclusions, metadata, repairs
-from corpus import guidelines
-from corpus.refusal import Refusal
+from annotation.documents import metadata
+from annotation.repairing import repairs
+from annotation.reviewing import discussion, exclusions
+from corpus.base.errors import Refusal
+from corpus.projects import guidelines
 from tests.privacy.interviews import FERRY, HOME, MINE, add, document, mark_sensitive, released
 from tests.scenes import field, release_of, screen, states, words
 

@@ -6,13 +6,15 @@ from contextlib import closing
 
 import pytest
 
-from annotation import discussion, storing
+from annotation.importing import storing
 from annotation.models import Comment
-from corpus import guidelines
-from corpus.models import Decision, Document, Sentence
-from corpus.refusal import Conflict
-from evaluation import erasure, privacy
+from annotation.reviewing import discussion
+from corpus.base.errors import Conflict
+from corpus.models import Document, PrivacyDecision, Sentence
+from corpus.projects import guidelines
+from evaluation.erasure import erasing
 from evaluation.models import Erasure
+from evaluation.privacy import pii_survey
 from tests import format1
 from tests.privacy.interviews import FERRY, HOME, MINE, SECRET, add, document, released, set_consent, state_with, table
 from tests.scenes import field, screen, words
@@ -26,12 +28,12 @@ def files_with(home, text):
 
 def test_a_name_that_only_it_held_goes_from_comments_and_the_guideline_with_its_decision(project, lead):
     add(project, "甲", ["那年阿娣搬到了和平里七区十二号楼。", *MINE]), add(project, "乙", FERRY)
-    privacy.decide(project, {("name", "阿娣"): "replace", ("address", "和平里七区十二号楼"): "replace"})
+    pii_survey.decide(project, {("name", "阿娣"): "replace", ("address", "和平里七区十二号楼"): "replace"})
     discussion.raise_flag(project, lead, screen(state_with(project, "渡口")), "和阿娣那段一样处理")
     guidelines.revise(project, lead, "阿娣的口音重。\n数字照写。", 0)
-    erasure.erase(document("甲"), None)
+    erasing.erase(document("甲"), None)
     project.refresh_from_db()
-    assert (project.private_names, Decision.objects.count()) == ([], 0)
+    assert (project.private_names, PrivacyDecision.objects.count()) == ([], 0)
     assert (Comment.unfiltered.get().text, guidelines.current(project).text) == (
         "和[已删除]那段一样处理",
         "[已删除]的口音重。\n数字照写。",
@@ -41,7 +43,7 @@ def test_a_name_that_only_it_held_goes_from_comments_and_the_guideline_with_its_
 
 def test_a_name_that_it_introduced_stays_replaced_in_the_other_documents(project):
     add(project, "甲", ["我叫王秀兰。", *MINE]), add(project, "乙", ["街坊们都知道王秀兰会看病。", *FERRY])
-    erasure.erase(document("甲"), None)
+    erasing.erase(document("甲"), None)
     assert "王秀兰" not in released(project)
 
 
@@ -50,7 +52,7 @@ def test_a_comment_that_quotes_one_clause_goes_and_one_with_a_common_phrase_stay
     add(project, "甲", [*MINE, f"{common}。"]), add(project, "乙", [*FERRY, f"唉，{common}呀。"])
     for sentence, comment in (("渡口", "“那时候家里出了事”要补主语吗"), ("大水", f"“{common}”算冗余吗")):
         discussion.raise_flag(project, lead, screen(state_with(project, sentence)), comment)
-    erasure.erase(document("甲"), None)
+    erasing.erase(document("甲"), None)
     assert [comment.text for comment in Comment.unfiltered.all()] == ["[已删除]", f"“{common}”算冗余吗"]
 
 
@@ -63,7 +65,7 @@ def test_the_hidden_rows_of_a_killed_import_go_if_they_hold_it(project, monkeypa
     for name, texts in (("丙", MINE), ("乙", FERRY)):
         with pytest.raises(SystemExit):
             add(project, name, texts)
-    erasure.erase(document("甲"), None)
+    erasing.erase(document("甲"), None)
     assert list(Sentence.unfiltered.order_by("pk").values_list("spoken_text", flat=True)) == FERRY
 
 
@@ -76,7 +78,7 @@ def test_one_that_is_cut_short_leaks_nothing_breaks_no_page_and_can_be_finished(
     add(project, "甲", MINE), add(project, "乙", FERRY)
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(storing, "delete_sentences", die)
-        erasure.erase(document("甲"), admin)
+        erasing.erase(document("甲"), admin)
     client, pk = signed_in(admin), document("甲").pk
     assert "erasure cut short" in client.get(f"{HOME}/documents/").text
     for page in ("", "export/", f"documents/{pk}/", f"documents/{pk}/erase/", f"sentences/?document={pk}"):

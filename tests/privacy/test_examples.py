@@ -2,9 +2,11 @@
 
 import pytest
 
-from annotation import adjudication, examples, exclusions, gold, labels, repairs
-from annotation.explanations import Explanation
-from corpus import guidelines
+from annotation.repairing import repairs
+from annotation.reviewing import adjudication, examples, exclusions, gold
+from annotation.reviewing.explanations import Explanation
+from annotation.sentences import label_changes
+from corpus.projects import guidelines
 from evaluation.releases import withholding
 from evaluation.releases.contents import Options
 from tests.privacy.interviews import (
@@ -58,7 +60,7 @@ def test_it_comes_back_with_its_sentence(project, example, senior):
 
 
 def test_it_follows_a_renamed_label_a_new_ruling_and_a_repair(project, example, senior):
-    labels.save(project, project.scheme.by_code["4"].id, {"code": "4", "name_zh": "赘余", "name_en": "Surplus"})
+    label_changes.save(project, project.scheme.by_code["4"].id, {"code": "4", "name_zh": "赘余", "name_en": "Surplus"})
     assert rendered(project).endswith("（赘余） 删去口头禅")
     adjudication.rule(project, senior, screen(example, fresh(example).final), answer("家里出了事。", 4))
     assert rendered(project) == f"- {MINE[1]} → 家里出了事。（赘余）"
@@ -71,7 +73,7 @@ def test_it_follows_a_renamed_label_a_new_ruling_and_a_repair(project, example, 
 def test_one_that_is_also_gold_is_shown_only_to_those_who_have_tried_it(project, example, reviewer, senior, signed_in):
     gold.choose(project, senior, example.pk, Explanation(""))
     assert SECRET not in signed_in(reviewer).get(GUIDELINE).text and SECRET in signed_in(senior).get(GUIDELINE).text
-    gold.attempt(project, reviewer, screen(example), answer("试一试。"), None, spot=False)
+    gold.save_practice(project, reviewer, screen(example), answer("试一试。"), None, spot=False)
     assert SECRET in signed_in(reviewer).get(GUIDELINE).text
 
 

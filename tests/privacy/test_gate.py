@@ -13,24 +13,29 @@ APPS = ("corpus", "annotation", "llm_jobs", "evaluation", "chengwen")
 # Who may use the `unfiltered` managers, and why. No page, no API view and no module that asks a model is here.
 UNFILTERED = {
     "is the gate, or finds what it has to withhold": """
-        annotation/gate/blindness annotation/gate/quoting annotation/gate/withholding
-        annotation/consent annotation/copies annotation/exclusions annotation/transcripts""",
+        annotation/gate/blindness annotation/gate/quoting annotation/gate/withholding annotation/documents/consent
+        annotation/documents/withheld_copies annotation/reviewing/exclusions annotation/importing/related_documents""",
     "stores and deletes rows, and hands no text on": """
-        annotation/answers annotation/drafts annotation/joining annotation/labels annotation/layout
-        annotation/process annotation/repairs annotation/runs annotation/slips annotation/speakers annotation/storing
-        chengwen/simulation chengwen/upgrades/examples chengwen/upgrades/format1 chengwen/upgrades/interleaved
-        chengwen/upgrades/pseudonyms evaluation/erasure evaluation/scrubbing""",
+        annotation/answers annotation/sentences/drafts annotation/importing/attach_reviews
+        annotation/sentences/label_changes annotation/sentences/replacement annotation/reviewing/workflow
+        annotation/repairing/repairs annotation/importing/run_writer annotation/repairing/slips
+        annotation/documents/context_speakers annotation/importing/storing chengwen/demo/simulation
+        chengwen/upgrades/examples chengwen/upgrades/format1 chengwen/upgrades/interleaved
+        chengwen/upgrades/pseudonyms evaluation/erasure/erasing evaluation/erasure/scrubbing""",
     "reads only ids and counts": """
-        annotation/adjudication annotation/gold annotation/importing annotation/progress annotation/queue
-        annotation/reviews annotation/search corpus/splits evaluation/releases/card llm_jobs/segmenting""",
+        annotation/reviewing/adjudication annotation/reviewing/gold annotation/importing/pipeline
+        annotation/sentences/progress annotation/reviewing/queue annotation/reviewing/reviews
+        annotation/sentences/search corpus/projects/assign_splits evaluation/releases/card llm_jobs/segmenting""",
     "reads the text of sentences that its caller got from the gate": """
-        annotation/discussion annotation/dossiers annotation/examples annotation/listing annotation/states
-        evaluation/free_text evaluation/ratings evaluation/standings""",
+        annotation/reviewing/discussion annotation/sentences/full_history annotation/reviewing/examples
+        annotation/sentences/listing annotation/sentences/states evaluation/privacy/free_text
+        evaluation/agreement/ratings evaluation/agreement/reviewer_stats""",
 }
 # Who may name a withdrawal or a sensitive exclusion, besides the gate: those who record one.
 RECORDERS = """
-    annotation/consent annotation/copies annotation/metadata annotation/storing annotation/views/settings_forms
-    chengwen/upgrades/format1 chengwen/upgrades/interleaved corpus/about evaluation/erasure"""
+    annotation/documents/consent annotation/documents/withheld_copies annotation/documents/metadata
+    annotation/importing/storing annotation/web/settings_forms chengwen/upgrades/format1
+    chengwen/upgrades/interleaved corpus/formats/metadata_parsing evaluation/erasure/erasing"""
 
 
 def modules_with(pattern):

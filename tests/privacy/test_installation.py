@@ -6,7 +6,7 @@ import stat
 import pytest
 from django.test import Client
 
-from corpus import throttle
+from corpus.accounts import throttle
 from tests.films import wav
 from tests.privacy.interviews import MINE, table
 from tests.sites import PASSWORD, Site, Visitor

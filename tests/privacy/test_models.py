@@ -4,11 +4,12 @@ import pytest
 from django.db import connections
 
 from corpus.models import Project
-from evaluation import privacy
 from evaluation.experiments import planning
 from evaluation.experiments.designs import Design
-from evaluation.training import jobs as training
-from llm_jobs import briefs, trials
+from evaluation.privacy import pii_survey
+from evaluation.training import training_job as training
+from llm_jobs.drafting import trials
+from llm_jobs.llm import prompt_versions
 from llm_jobs.models import Job
 from tests.privacy.interviews import FERRY, HOME, MINE, SCHOOL, SECRET, add, mark_sensitive, released, sent, set_consent
 from tests.scenes import add_texts, draft, field, finish, release_of, states, words
@@ -43,7 +44,7 @@ def test_an_experiment_sends_nothing_after_a_withdrawal_and_says_why_it_stopped(
 @beside_a_thread
 def test_an_experiment_masks_a_name_from_the_call_after_it_is_listed(project, llm):
     experiment = experiment_on(project, [f"阿娣{text}" for text in MINE])
-    during_the_first_call(llm, lambda own: privacy.decide(own, {("name", "阿娣"): "replace"}))
+    during_the_first_call(llm, lambda own: pii_survey.decide(own, {("name", "阿娣"): "replace"}))
     job = finish(experiment.job)
     assert "阿娣" in sent(llm) and "阿娣" not in sent(llm, 1) and (job.state, job.failed) == ("done", 0)
 
@@ -56,7 +57,7 @@ def test_a_job_goes_on_without_a_sentence_that_is_marked_meanwhile(project, lead
     if kind == "draft":
         job = draft(project, concurrency=1)
     else:
-        job = trials.start(briefs.unsaved_prompt(project, lead, "试一试。{format}", 0), "llm", lead)
+        job = trials.start(prompt_versions.unsaved_prompt(project, lead, "试一试。{format}", 0), "llm", lead)
         Job.objects.update(concurrency=1)
     assert finish(job).state == "done" and SECRET not in sent(llm) and MINE[3] in llm.asked
     assert len(llm.requests) == {"draft": 7, "trial": 14}[kind]  # the reply that was under way is not paid for twice
@@ -120,6 +121,6 @@ def test_a_speakers_name_is_masked_in_other_documents_until_a_lead_keeps_it(proj
     add(project, "甲", MINE, 说话人=["王秀兰"] * 4)
     add_texts(project, "那阵子王秀兰常来。")
     draft(project)
-    privacy.decide(project, {("name", "王秀兰"): "keep"})
+    pii_survey.decide(project, {("name", "王秀兰"): "keep"})
     draft(project, again=True)
     assert llm.asked == ["那阵子[人名1]常来。", "那阵子王秀兰常来。"] and "王秀兰" in released(project)

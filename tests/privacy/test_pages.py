@@ -2,10 +2,11 @@
 
 import pytest
 
-from annotation import discussion, repairs
-from evaluation.ratings import items_of
-from evaluation.standings import reviewers
-from llm_jobs import recordings
+from annotation.repairing import repairs
+from annotation.reviewing import discussion
+from evaluation.agreement.ratings import items_of
+from evaluation.agreement.reviewer_stats import reviewers
+from llm_jobs.video import recordings
 from tests.films import wav
 from tests.privacy.interviews import (
     API,

@@ -3,9 +3,9 @@ import os
 import pytest
 
 from annotation.gate import withholding as gate_withholding
-from evaluation import scrubbing
+from evaluation.erasure import scrubbing
 from evaluation.releases import withholding
-from llm_jobs.calling import Caller
+from llm_jobs.llm.calling import Caller
 from tests.privacy.walk import OPENING, STEPS, Leak, Walk
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -22,34 +22,29 @@ from django.db import connection, connections
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from annotation import (
-    adjudication,
-    discussion,
-    examples,
-    exclusions,
-    gold,
-    labels,
-    metadata,
-    process,
-    repairs,
-    speakers,
-)
-from annotation.explanations import Explanation
+from annotation.documents import context_speakers, metadata
 from annotation.models import Kind, SentenceState
-from chengwen import backups
-from corpus import guidelines, tokens
+from annotation.repairing import repairs
+from annotation.reviewing import adjudication, discussion, examples, exclusions, gold, workflow
+from annotation.reviewing.explanations import Explanation
+from annotation.sentences import label_changes
+from chengwen.storage import backups
+from corpus.accounts import tokens
+from corpus.base.errors import Refusal
 from corpus.models import Document, Project, Sentence, User
-from corpus.records import Answer, Tag
-from corpus.refusal import Refusal
-from evaluation import erasure
+from corpus.projects import guidelines
+from corpus.text.records import Answer, AppliedLabel
+from evaluation.erasure import erasing
 from evaluation.experiments import planning
 from evaluation.experiments.designs import Design
 from evaluation.models import Release
 from evaluation.releases.contents import Options
-from evaluation.releases.making import Order
+from evaluation.releases.making import ReleaseRequest
 from evaluation.releases.writers import FORMATS
-from evaluation.training import jobs as training
-from llm_jobs import briefs, jobs, redrafting, trials
+from evaluation.training import training_job as training
+from llm_jobs.drafting import redrafting, trials
+from llm_jobs.engine import jobs
+from llm_jobs.llm import prompt_versions
 from llm_jobs.models import Job
 from tests.films import wav
 from tests.scenes import finish, jsonl, load, release_of, review, screen, srt, states, work
@@ -287,7 +282,7 @@ class Walk:
     def review(self):
         def keep_the_words(state):
             note = self.any_mark() if self.dice.random() < 0.3 else ""
-            return Answer(state.sentence.spoken_text.lstrip("嗯啊"), (Tag("4", note=note),))
+            return Answer(state.sentence.spoken_text.lstrip("嗯啊"), (AppliedLabel("4", note=note),))
 
         for user in (self.rui, self.kai):
             work(self.project, user, keep_the_words, most=4)
@@ -319,8 +314,8 @@ class Walk:
     @step
     def rule(self):
         state = self.any_state(exclusion=None)
-        last = state.sentence.annotations.filter(kind=Kind.VERDICT, pk__gt=state.since).last()
-        given = Answer(state.sentence.spoken_text.lstrip("嗯啊"), (Tag("3"),))
+        last = state.sentence.annotations.filter(kind=Kind.RULING, pk__gt=state.since).last()
+        given = Answer(state.sentence.spoken_text.lstrip("嗯啊"), (AppliedLabel("3"),))
         adjudication.rule(self.project, self.sen, screen(state, last), given, f"同“{self.any_mark()}”")
 
     @step
@@ -337,14 +332,16 @@ class Walk:
     @step
     def quote(self):
         """In the guideline, the prompt and a label's definition."""
-        last, prompt = guidelines.current(self.project), briefs.current_prompt(self.project)
+        last, prompt = guidelines.current(self.project), prompt_versions.current_prompt(self.project)
         quoted = "".join(f"\n\n像“{self.any_mark()}”这样的，照抄。" for _line in range(4))
         guidelines.revise(self.project, self.ada, last.text + quoted, last.version)
         template = f"{prompt.template}\n例：{self.any_mark()}"
-        briefs.adopt(briefs.unsaved_prompt(self.project, self.ada, template, 2), prompt.version)
+        prompt_versions.adopt(prompt_versions.unsaved_prompt(self.project, self.ada, template, 2), prompt.version)
         label = self.project.scheme.by_code["4"]
-        fields = {name: getattr(label, name) for name in labels.FIELDS} | {"definition_zh": f"如{self.any_mark()}"}
-        labels.save(self.project, label.id, fields)
+        fields = {name: getattr(label, name) for name in label_changes.FIELDS} | {
+            "definition_zh": f"如{self.any_mark()}"
+        }
+        label_changes.save(self.project, label.id, fields)
 
     @step
     def exclude(self):
@@ -371,11 +368,11 @@ class Walk:
     @step
     def choose_context(self):
         added, removed = self.dice.sample([["问"], []], 2)
-        speakers.choose(self.any_document(), added, removed, self.ada)
+        context_speakers.choose(self.any_document(), added, removed, self.ada)
 
     @step
     def reopen(self):
-        process.reopen(self.project, self.ada, [self.any_document().pk])
+        workflow.reopen(self.project, self.ada, [self.any_document().pk])
 
     @step
     def draft_one_again(self):
@@ -412,11 +409,11 @@ class Walk:
         return self.start_any(kind)
 
     def start_trial(self, _kind):
-        template = briefs.current_prompt(self.project).template + "\n试一试。"
-        return trials.start(briefs.unsaved_prompt(self.project, self.ada, template, 1), "llm", self.ada)
+        template = prompt_versions.current_prompt(self.project).template + "\n试一试。"
+        return trials.start(prompt_versions.unsaved_prompt(self.project, self.ada, template, 1), "llm", self.ada)
 
     def start_release(self, kind):
-        order = Order(Options(["coas2w", "full", "chat"], veil=True))
+        order = ReleaseRequest(Options(["coas2w", "full", "chat"], veil=True))
         return jobs.create(self.project, kind, self.ada, details={"order": asdict(order)})
 
     def start_experiment(self, _kind):
@@ -439,7 +436,7 @@ class Walk:
     @step
     def erase(self):
         name = self.interview_of(document := self.any_document())
-        assert erasure.erase(document, self.ada).done
+        assert erasing.erase(document, self.ada).done
         self.erased.add(name)
 
 

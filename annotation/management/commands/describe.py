@@ -2,13 +2,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation import metadata
-from corpus import commands
-from corpus.decoding import read_bytes
-from corpus.projects import find_project
+from annotation.documents import metadata
+from corpus.management import base
+from corpus.projects.projects import find_project
+from corpus.text.decoding import read_bytes
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Load the documents' source, duration, topics, speaker and consent from a CSV or Excel table."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -1,12 +1,12 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotation import dump
-from corpus import commands
-from corpus.projects import find_project
+from annotation.sentences import dump
+from corpus.management import base
+from corpus.projects.projects import find_project
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Print every sentence with its draft and final, as JSON Lines."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -2,11 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from chengwen import backups
-from corpus import commands
+from chengwen.storage import backups
+from corpus.management import base
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Write everything to one file, while people work. Keys and settings are left out."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

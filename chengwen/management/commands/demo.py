@@ -2,14 +2,15 @@ import os
 from argparse import ArgumentParser
 from typing import Any
 
-from chengwen import demo
-from chengwen.serving import serve
-from corpus import commands, links
+from chengwen.demo import sample_project
+from chengwen.server.serving import serve
+from corpus.accounts import links
+from corpus.base.errors import Refusal
+from corpus.management import base
 from corpus.models import Link
-from corpus.refusal import Refusal
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Serve a sample project, in a data folder of its own."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -18,7 +19,7 @@ class Command(commands.Command):
     def handle(self, port: int, **options: Any) -> None:
         if not os.environ.get("CHENGWEN_DEMO"):
             raise Refusal("The demo needs a data folder of its own. Run it as: chengwen demo")
-        self.project, self.people = demo.prepare()
+        self.project, self.people = sample_project.prepare()
         serve("127.0.0.1", port, self.announce)
 
     def announce(self, address: str) -> None:

@@ -2,11 +2,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from chengwen import backups
-from corpus import commands
+from chengwen.storage import backups
+from corpus.management import base
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Bring a backup back into a new data folder or an empty database."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -3,12 +3,13 @@ from typing import Any
 
 from django.conf import settings
 
-from chengwen.serving import serve
-from corpus import accounts, commands, links
+from chengwen.server.serving import serve
+from corpus.accounts import links, users
+from corpus.management import base
 from corpus.models import Link
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Serve the site, and run its jobs."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -20,7 +21,7 @@ class Command(commands.Command):
 
     def announce(self, address: str) -> None:
         self.say(f"Chengwen is serving {settings.HOME}. Ctrl+C stops it.")
-        if not accounts.has_admin():
+        if not users.has_admin():
             self.say("There is no admin yet. This one-time link makes one:")
             address += links.issue(Link.Kind.SETUP)
         self.stdout.write(address)

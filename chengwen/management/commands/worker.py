@@ -5,16 +5,16 @@ from celery.signals import worker_shutting_down
 from django.conf import settings
 
 from chengwen.celery import app
-from corpus import commands
-from corpus.refusal import Refusal
-from llm_jobs import jobs, runner
+from corpus.base.errors import Refusal
+from corpus.management import base
+from llm_jobs.engine import jobs, runner
 
 
 def _leave(**details: Any) -> None:
     jobs.leaving.set()
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Run jobs for a server that has CELERY_BROKER_URL set."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

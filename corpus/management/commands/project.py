@@ -1,12 +1,13 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from corpus import commands, schemes
+from corpus.management import base
 from corpus.models import Project
-from corpus.projects import create_project
+from corpus.projects.projects import create_project
+from corpus.text import schemes
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Create a project, or list the projects."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -4,15 +4,16 @@ from typing import Any
 
 from django.db import transaction
 
-from corpus import accounts, commands, links, tokens
-from corpus.language import excerpt
+from corpus.accounts import links, tokens, users
+from corpus.base.errors import Refusal
+from corpus.base.i18n import excerpt
+from corpus.management import base
 from corpus.models import Link, Role, User
 from corpus.models.people import MEMBER_ROLES
-from corpus.projects import find_project
-from corpus.refusal import Refusal
+from corpus.projects.projects import find_project
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Add a user, reset a password, make an API token, or list the users."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -51,19 +52,19 @@ class Command(commands.Command):
         if role and not project_name:
             raise Refusal("--role needs --project.")
         project = find_project(project_name) if project_name else None
-        user = accounts.find_user(name)
+        user = users.find_user(name)
         if user is None:
-            user = accounts.create_user(name, password, admin)
+            user = users.create_user(name, password, admin)
             self.say(f"Added {user.username}.")
         elif password is not None and not user.has_usable_password():
-            accounts.set_password(user, password)
+            users.set_password(user, password)
         elif (password is not None and not user.check_password(password)) or not (project or admin):
             raise Refusal(f"{user.username} already exists. For a new password, use: chengwen user reset NAME")
         if admin:
             User.objects.filter(pk=user.pk).update(is_superuser=True)
             self.say(f"{user.username} is an admin.")
         if project and (role or not project.members.filter(user=user, removed=False).exists()):
-            accounts.set_role(project, user, Role[(role or "reviewer").upper()])
+            users.set_role(project, user, Role[(role or "reviewer").upper()])
             self.say(f"{user.username} is a {role or 'reviewer'} in {project.name}.")
         if not user.has_usable_password():
             self.print_link(user)
@@ -73,7 +74,7 @@ class Command(commands.Command):
         if password is None:
             self.print_link(user)
         else:
-            accounts.set_password(user, password)
+            users.set_password(user, password)
             self.say(f"{user.username} has a new password.")
 
     def print_link(self, user: User) -> None:
@@ -82,6 +83,6 @@ class Command(commands.Command):
 
 
 def _found(name: str) -> User:
-    if not (user := accounts.find_user(name)):
+    if not (user := users.find_user(name)):
         raise Refusal(f"There is no user named “{excerpt(name)}”. See: chengwen user list")
     return user

@@ -3,14 +3,14 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
-from corpus import commands
-from corpus.projects import find_project
-from evaluation import ratings, standings
+from corpus.management import base
+from corpus.projects.projects import find_project
+from evaluation.agreement import ratings, reviewer_stats
 
 DETAILS = ("_n", "_interval", "_reason")
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Print how far independent reviews agree, and how reviewers and drafters have done."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -18,7 +18,7 @@ class Command(commands.Command):
         parser.add_argument("--json", action="store_true", dest="as_json")
 
     def handle(self, project: str, as_json: bool, **options: Any) -> None:
-        report = standings.with_agreement(found := find_project(project), ratings.items_of(found))
+        report = reviewer_stats.with_agreement(found := find_project(project), ratings.items_of(found))
         self.stdout.write(
             json.dumps(report, ensure_ascii=False, indent=2) if as_json else "\n".join(_lines(report, ""))
         )

@@ -7,21 +7,21 @@ from typing import Any
 
 from django.conf import settings
 
-from corpus.context import DEFAULT_MODE, MODES
-from corpus.decoding import read_bytes
+from corpus.base.errors import Refusal
 from corpus.formats.containers import File, storable
 from corpus.models import Project
-from corpus.projects import find_project
-from corpus.records import DEV, TEST
-from corpus.refusal import Refusal
+from corpus.projects.projects import find_project
+from corpus.text.context import DEFAULT_MODE, MODES
+from corpus.text.decoding import read_bytes
+from corpus.text.records import DEV, TEST
 from evaluation.experiments import planning, reports
 from evaluation.experiments.designs import EXAMPLES, PRESETS, VARIED, Design
 from evaluation.management import output
 from evaluation.models import Experiment
-from evaluation.releases.making import Order, find_release, make_release
-from llm_jobs import registry
+from evaluation.releases.making import ReleaseRequest, find_release, make_release
+from llm_jobs.drafters import registry
+from llm_jobs.management.job_commands import WaitingCommand
 from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
-from llm_jobs.terminal import WaitingCommand
 
 
 def _pair(text: str) -> list[str]:
@@ -48,7 +48,7 @@ class Command(WaitingCommand):
             "--pair", dest="pairs", type=_pair, metavar="TUNED=BASE", help="two systems, for a gain", **many
         )
         parser.add_argument("--release", metavar="NAME", help="default: the latest; one is made if there is none")
-        parser.add_argument("--side", choices=[TEST, DEV], default="")
+        parser.add_argument("--side", dest="split", choices=[TEST, DEV], default="")
         parser.add_argument("--sample", type=int, default=0, metavar="N", help="test only so many sentences")
         parser.add_argument("--seed", type=int, default=0)
         parser.add_argument("--shots", type=int, default=0)
@@ -88,7 +88,7 @@ class Command(WaitingCommand):
         release = (
             find_release(project, options["release"])
             if options["release"]
-            else latest or make_release(project, None, Order())
+            else latest or make_release(project, None, ReleaseRequest())
         )
         planned = planning.plan(release, design, options["predictions"], options["english"])
         guess = planning.estimate(planned)

@@ -4,17 +4,17 @@ from typing import Any
 
 from django.utils import timezone
 
-from corpus import commands
-from corpus.projects import find_project
-from corpus.refusal import Refusal
+from corpus.base.errors import Refusal
+from corpus.management import base
+from corpus.projects.projects import find_project
 from evaluation.models import Release
 from evaluation.releases import folders, reports
 from evaluation.releases.contents import Options
-from evaluation.releases.making import Order, find_release, make_release
+from evaluation.releases.making import ReleaseRequest, find_release, make_release
 from evaluation.releases.writers import FORMATS
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Make a release of the finals, and write it to a folder: train.json, test.json and a dataset card."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -50,8 +50,8 @@ class Command(commands.Command):
             given["keep_personal"],
             given["real_names"],
         )
-        order = Order(options, given["name"], given["ratio"], given["seed"], given["afresh"])
-        if given["release"] and order != Order(Options([])):
+        order = ReleaseRequest(options, given["name"], given["ratio"], given["seed"], given["afresh"])
+        if given["release"] and order != ReleaseRequest(Options([])):
             raise Refusal("A release never changes, so --release goes with --out alone.")
         release = find_release(found, given["release"]) if given["release"] else make_release(found, None, order)
         folders.copy_to(release, out)

@@ -8,16 +8,16 @@ from typing import Any
 
 from django.conf import settings
 
-from corpus import commands
-from corpus.decoding import read_bytes
-from corpus.refusal import Refusal
+from corpus.base.errors import Refusal
+from corpus.management import base
+from corpus.text.decoding import read_bytes
 from evaluation.management import output
 from evaluation.metrics import files, presenting
 from evaluation.metrics.comparison import Comparison, load_bleurt
 from evaluation.metrics.scores import Gold, Output
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Score predictions against references, row by row, beside copying the input. Needs no project."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -57,7 +57,7 @@ class Command(commands.Command):
 
 
 @contextmanager
-def _lines(path: Path) -> Iterator[list[files.Line]]:
+def _lines(path: Path) -> Iterator[list[files.FileRow]]:
     try:
         yield files.lines_in(path.name, read_bytes(path))
     except Refusal as refusal:

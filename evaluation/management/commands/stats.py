@@ -3,13 +3,13 @@ from argparse import ArgumentParser
 from dataclasses import asdict
 from typing import Any
 
-from corpus import commands
-from corpus.projects import find_project
-from evaluation import snapshot
+from corpus.management import base
+from corpus.projects.projects import find_project
 from evaluation.management import output
+from evaluation.statistics import snapshot
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Print the corpus statistics, in the tables of the COAS2W and CS2W papers."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

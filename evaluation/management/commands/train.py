@@ -2,12 +2,12 @@ from argparse import ArgumentParser
 from dataclasses import fields
 from typing import Any
 
-from corpus.projects import find_project
+from corpus.projects.projects import find_project
 from evaluation.models import Training
-from evaluation.training import jobs
+from evaluation.training import training_job
 from evaluation.training.task import METHODS, TAGGER, Settings
+from llm_jobs.management.job_commands import WaitingCommand
 from llm_jobs.models import Job
-from llm_jobs.terminal import WaitingCommand
 
 NUMBERS = {"epochs": float, "steps": int, "batch_size": int, "accumulation": int, "learning_rate": float}
 NUMBERS |= {"rank": int, "alpha": int, "dropout": float, "seed": int}
@@ -31,7 +31,7 @@ class Command(WaitingCommand):
 
     def handle(self, project: str, name: str, method: str, base: str, limit: int, **options: Any) -> None:
         chosen = {field.name: options[field.name] for field in fields(Settings) if options[field.name] is not None}
-        training = jobs.start(find_project(project), None, name, method, base, limit, **chosen)
+        training = training_job.start(find_project(project), None, name, method, base, limit, **chosen)
         self.take_up(training.job)
         training.refresh_from_db()
         losses = [loss for _step, loss, _steps in training.curve.get("network") or training.curve.get("light", [])]

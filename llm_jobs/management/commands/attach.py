@@ -2,15 +2,16 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from corpus import commands, media
+from corpus.base.errors import Refusal
 from corpus.formats.containers import storable
+from corpus.management import base
 from corpus.models import Document
-from corpus.projects import find_project
-from corpus.refusal import Refusal
-from llm_jobs import recordings
+from corpus.projects import media
+from corpus.projects.projects import find_project
+from llm_jobs.video import recordings
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Attach audio or video to documents: each file to the document of its name."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -1,12 +1,12 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from corpus import commands
-from corpus.projects import find_project
-from llm_jobs import ledger
+from corpus.management import base
+from corpus.projects.projects import find_project
+from llm_jobs.llm import budgets
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Show what a project's calls have cost, or set its budget."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -16,12 +16,14 @@ class Command(commands.Command):
     def handle(self, project: str, amount: str | None, **options: Any) -> None:
         found = find_project(project)
         if amount is not None:
-            ledger.set_budget(found, ledger.parse_budget(amount))
-        policy = ledger.policy_of(found)
-        budget = policy.budget
-        spend = ledger.spend_of(found.calls.all())
+            budgets.set_budget(found, budgets.parse_budget(amount))
+        llm_settings = budgets.settings_of(found)
+        budget = llm_settings.budget
+        spend = budgets.spend_of(found.calls.all())
         self.stdout.write(
-            f"{spend.calls} calls, cost: {spend}, budget: {'none' if budget is None else ledger.money(budget)}"
+            f"{spend.calls} calls, cost: {spend}, budget: {'none' if budget is None else budgets.money(budget)}"
         )
-        if policy.committed > spend.known:
-            self.say(f"Also counted, for calls without an answer: {ledger.money(policy.committed - spend.known)}")
+        if llm_settings.committed > spend.known:
+            self.say(
+                f"Also counted, for calls without an answer: {budgets.money(llm_settings.committed - spend.known)}"
+            )

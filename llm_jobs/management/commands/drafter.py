@@ -2,8 +2,9 @@ import json
 from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
-from corpus import commands
-from llm_jobs import providers, registry, trials
+from corpus.management import base
+from llm_jobs.drafters import providers, registry
+from llm_jobs.drafting import trials
 
 OPTIONS = ("base_url", "model", "key_variable", "timeout", "extra_body")
 LIMITS = ("context_tokens", "max_tokens", "max_concurrency")
@@ -16,7 +17,7 @@ def json_object(text: str) -> dict[str, Any]:
     return value
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Add, test, list or remove drafters."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -51,13 +52,13 @@ class Command(commands.Command):
             )
         elif action == "add":
             given = {name: options[name] for name in (*OPTIONS, *LIMITS, *PRICES)}
-            setup = registry.add_endpoint(options["name"], options["preset"], given, options["replace"])
-            self.say(f"Added {setup.name}. Its key, if it needs one, is read from {setup.key_variable}.")
+            config = registry.add_endpoint(options["name"], options["preset"], given, options["replace"])
+            self.say(f"Added {config.name}. Its key, if it needs one, is read from {config.key_variable}.")
         elif action == "test":
             self.stdout.write(trials.test_connection(registry.find(options["name"], prompted=True)))
         elif action == "remove":
             registry.remove(options["name"])
         else:
-            for setup in registry.setups():
-                key = setup.key_variable and f"{setup.key_variable} ({'set' if setup.api_key else 'not set'})"
-                self.stdout.write("\t".join([setup.name, setup.model, setup.host, key]).rstrip())
+            for config in registry.all_configs():
+                key = config.key_variable and f"{config.key_variable} ({'set' if config.api_key else 'not set'})"
+                self.stdout.write("\t".join([config.name, config.model, config.host, key]).rstrip())

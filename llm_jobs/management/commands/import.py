@@ -10,20 +10,22 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
-from annotation import importing
-from annotation.importing import Report
-from corpus import extras, formats, media
-from corpus.decoding import read_bytes
+from annotation.importing import pipeline
+from annotation.importing.pipeline import Report
+from corpus import formats
+from corpus.base import extras
+from corpus.base.errors import Refusal
 from corpus.formats import containers
 from corpus.formats.containers import File
 from corpus.formats.transcript import Choices, Transcript
 from corpus.models import Document
-from corpus.projects import find_project
-from corpus.refusal import Refusal
-from llm_jobs import recordings, videos
+from corpus.projects import media
+from corpus.projects.projects import find_project
+from corpus.text.decoding import read_bytes
 from llm_jobs.management import reading
+from llm_jobs.management.job_commands import WaitingCommand
 from llm_jobs.models import Job, Video
-from llm_jobs.terminal import WaitingCommand
+from llm_jobs.video import recordings, video_job
 
 ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 
@@ -43,12 +45,12 @@ class Command(WaitingCommand):
 
     def handle(self, project: str, files: list[str], role: str, **options: Any) -> None:
         self.project, self.options, choices = find_project(project), options, reading.choices_of(options)
-        self.choose: importing.Chooser = lambda _name: choices
+        self.choose: pipeline.Chooser = lambda _name: choices
         failed = []
         for report in self._reports(list(map(str, files)), role == "final"):
-            if report.status == importing.NEW:
+            if report.status == pipeline.NEW:
                 self.stdout.write(f"{report.name}: sentences {report.sentences}, documents {report.documents}")
-            elif report.status == importing.FAILED:
+            elif report.status == pipeline.FAILED:
                 failed.append(report)
             else:
                 self.say(f"{report.name}: {report.message}")
@@ -63,7 +65,7 @@ class Command(WaitingCommand):
     def _reports(self, given: list[str], as_final: bool) -> Iterator[Report]:
         films = {Path(one): reading.videos_in(Path(one)) for one in given if not ADDRESS.match(one)}
         texts = containers.of_paths(path for path, own in films.items() if not own)
-        yield from importing.import_files(self.project, texts, as_final, choose=self.choose)
+        yield from pipeline.import_files(self.project, texts, as_final, choose=self.choose)
         for path in (path for own in films.values() for path in own):
             yield _reported(name := containers.storable(path.name), partial(self._video, name, [path], {}))
         for address in filter(ADDRESS.match, given):
@@ -72,19 +74,19 @@ class Command(WaitingCommand):
     def _video(self, name: str, paths: list[Path], about: Mapping[str, str]) -> Report:
         """The first file has the picture, and the last the sound. Run again, it goes on where it stopped."""
         area, in_command = self.options["band"], not settings.CELERY_BROKER_URL
-        video = videos.add(self.project, None, name, media.chunks_of(paths[0]), about, in_command)
+        video = video_job.add(self.project, None, name, media.chunks_of(paths[0]), about, in_command)
         if video.document:
-            return Report(name, importing.DUPLICATE, f"Already there, as {video.document.name}. Nothing was added.")
+            return Report(name, pipeline.DUPLICATE, f"Already there, as {video.document.name}. Nothing was added.")
         if paths[1:] and not video.sound:
             Video.objects.filter(pk=video.pk).update(sound=media.store(paths[-1].name, media.chunks_of(paths[-1]))[0])
         if (area and asdict(area) != video.area) or video.job.state == Job.State.CANCELLED:
             if video.lines.exclude(checked_by=None).exists():
                 raise Refusal("It has proofread lines, which reading it again would lose. Go on under Videos.")
-            videos.read_again(video, area, in_command)
+            video_job.read_again(video, area, in_command)
             video.job.refresh_from_db()
         if video.job.state != Job.State.DONE:
             self.take_up(video.job)
-        return videos.publish(video, None, self.choose)
+        return video_job.publish(video, None, self.choose)
 
     def _address(self, address: str) -> Report:
         fetch = extras.module_of("video", "llm_jobs.video.fetching").fetch
@@ -99,7 +101,7 @@ class Command(WaitingCommand):
                 return replace(read, about=replace(read.about, duration_s=got.duration_s, **about))
 
             file = File(got.title + got.subtitles.suffix, bytes, transcript=published)
-            (report,) = importing.import_files(self.project, [file], choose=self.choose)
+            (report,) = pipeline.import_files(self.project, [file], choose=self.choose)
             for document in Document.objects.filter(batch=report.batch or 0):
                 sound = got.recordings[-1]
                 try:
@@ -113,9 +115,9 @@ def _reported(name: str, work: Callable[[], Report]) -> Report:
     try:
         return work()
     except Refusal as refusal:
-        return Report(name, importing.FAILED, str(refusal))
+        return Report(name, pipeline.FAILED, str(refusal))
     except OSError as error:
-        return Report(name, importing.FAILED, f"{error.strerror}.")
+        return Report(name, pipeline.FAILED, f"{error.strerror}.")
 
 
 def _failure(report: Report) -> str:

@@ -1,9 +1,9 @@
 from typing import Any
 
-from corpus.projects import find_project
-from llm_jobs import jobs
+from corpus.projects.projects import find_project
+from llm_jobs.engine import jobs
+from llm_jobs.management.job_commands import JobCommand
 from llm_jobs.models import Job
-from llm_jobs.terminal import JobCommand
 
 
 class Command(JobCommand):

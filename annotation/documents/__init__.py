@@ -1,0 +1,1 @@
+"""A document's details: metadata, consent, context-only speakers, and copies of withheld text."""

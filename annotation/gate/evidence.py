@@ -1,0 +1,30 @@
+"""Notes the personal data that a document plainly holds, so that the gate knows it in every other sentence."""
+
+from collections.abc import Iterable, Sequence
+
+from annotation import gate
+from corpus.models import Document, Evidence, Project
+from corpus.pii import mentions
+
+REACH = 10  # sentences over which a number may be dictated
+
+
+def rows_of(document: Document, texts: Sequence[str], speakers: Iterable[str]) -> list[Evidence]:
+    found = mentions.evidence(texts, set(speakers), document.standalone)
+    return [Evidence(document=document, kind=kind, value=value) for value, kind in found.items()]
+
+
+def store(project: Project, rows: Sequence[Evidence]) -> None:
+    """Call inside a transaction that has locked the project."""
+    if rows:
+        Evidence.objects.bulk_create(rows, ignore_conflicts=True)
+        gate.note_personal_data(project)
+
+
+def note_around(document: Document, first: int, last: int) -> None:
+    """After the sentences at these positions have changed. What the old text held stays known."""
+    near = document.sentences.filter(retired=False, position__range=(first - REACH, last + REACH)).order_by("position")
+    said = list(near.values_list("spoken_text", "speaker"))
+    known = set(document.evidence.values_list("value", flat=True))
+    rows = rows_of(document, [text for text, _speaker in said], (speaker for _text, speaker in said))
+    store(document.project, [row for row in rows if row.value not in known])

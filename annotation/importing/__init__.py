@@ -1,0 +1,1 @@
+"""From files to stored documents. `pipeline` is the way in."""

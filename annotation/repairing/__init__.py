@@ -1,0 +1,1 @@
+"""Correcting the transcript: slips, splits, merges and speakers."""

@@ -1,0 +1,1 @@
+"""What people do with a sentence: the queue, reviews, discussion, rulings, gold, examples and exclusions."""

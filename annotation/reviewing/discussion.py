@@ -1,0 +1,136 @@
+"""Flags, their threads, and who has something to read."""
+
+import re
+from collections.abc import Iterable
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from annotation import answers, gate
+from annotation.models import Annotation, Comment, Flag, Kind, Notice, SentenceState, Status
+from annotation.models.work import States
+from annotation.reviewing.reviews import Ticket, new_entry
+from annotation.sentences import states
+from corpus.accounts.access import has_role, people_with
+from corpus.base.errors import Conflict, Refusal
+from corpus.base.i18n import _
+from corpus.models import Project, Role, User
+from corpus.text.records import Answer, typed_text
+
+
+def open_flags(project: Project, user: User) -> States:
+    """Also the person's own flags on sentences that still wait for another review."""
+    shown = Q(status=Status.FLAGGED) | Q(status=Status.OPEN, flag__raised_by=user)
+    waiting = (
+        gate.sentences(project)
+        .filter(shown, flag__isnull=False)
+        .select_related("sentence__document", "flag__raised_by")
+    )
+    return waiting.prefetch_related("flag__comments").in_order()
+
+
+def as_shown(project: Project, state: SentenceState, comments: Iterable[Comment]) -> list[Comment]:
+    """A sentence's comments, without the lines that quote what is withheld. Never save these."""
+    shown = list(comments)
+    for comment in shown:
+        comment.text = gate.remark(project, comment.text, state.sentence.spoken_text)
+    return shown
+
+
+def comments_for(project: Project, user: User, state: SentenceState) -> list[Comment]:
+    """Of all the sentence's discussions, those that the person may see."""
+    comments = Comment.unfiltered.filter(flag__sentence=state.pk).select_related("author").order_by("pk")
+    if not gate.sees_peers(user, state):
+        comments = comments.filter(Q(author=user) | Q(flag__in=gate.own_threads(user, state)))
+    return as_shown(project, state, comments)
+
+
+def raise_flag(
+    project: Project, user: User, ticket: Ticket, text: str, typed: Answer | None = None, reason: str = ""
+) -> None:
+    """Opens a discussion, or joins the open one. What the person had changed so far is kept as a proposal."""
+    with states.changing(project, ticket.sentence_id) as (state, history):
+        if state.exclusion_id:
+            raise Conflict(_("This sentence is excluded. Bring it back before you discuss it."))
+        told = people_with(project, Role.SENIOR) if state.flag is None else None
+        if state.flag is None:
+            reason = reason if reason in Flag.Reason.values else Flag.Reason.OTHER
+            state.flag = Flag.objects.create(sentence=state.sentence, raised_by=user, reason=reason)
+        _comment(project, state.flag, user, text, told)
+        # The flag is this person's answer for now. A bystander's takes nobody's place in an overlap.
+        if state.status == Status.OPEN and (ticket.slot_id or state.wanted == 1):
+            states.count_pass(state, user, ticket.slot_id)
+        if typed and typed.written_text.strip():
+            typed = answers.validated(typed, state.sentence.spoken_text, project.scheme)
+            seen = [a for row, a in history if row.pk == ticket.draft_id or row.author_id == user.pk]
+            if not any(answers.identical(typed, known) for known in (*seen, Answer(state.sentence.spoken_text))):
+                history.append(new_entry(Kind.PROPOSAL, user, ticket, typed, history, None))
+
+
+def reply(project: Project, user: User, flag: Flag, text: str) -> None:
+    """A reply that arrives just after the ruling still joins the thread."""
+    with states.changing(project, flag.sentence_id):
+        _comment(project, flag, user, text)
+
+
+def announce_ruling(project: Project, flag: Flag, user: User, reason: str) -> None:
+    if reason.strip():
+        _comment(project, flag, user, reason)
+    else:
+        _notify(project, flag, user, "")
+
+
+def _comment(project: Project, flag: Flag, user: User, text: str, also: QuerySet[User] | None = None) -> None:
+    if not (text := typed_text(text)):
+        raise Refusal(_("Write a comment first."))
+    if flag.comments.values_list("author", "text").last() != (user.pk, text):  # else it was sent twice
+        Comment.unfiltered.create(flag=flag, author=user, text=text)
+        _notify(project, flag, user, text, also)
+
+
+def _notify(project: Project, flag: Flag, author: User, text: str, also: QuerySet[User] | None = None) -> None:
+    """Tells those in the thread, and those named after an @. Chinese puts no space after a name."""
+    people = {user.username.casefold(): user.pk for user in people_with(project, Role.REVIEWER)}
+    names = "|".join(map(re.escape, sorted(people, key=len, reverse=True)))
+    named = {people[name] for name in re.findall(f"[@＠]({names})(?![a-z0-9])", text.casefold()) if name}
+    following = {*flag.comments.values_list("author", flat=True), *(user.pk for user in also or [])}
+    Notice.objects.bulk_create(
+        Notice(user_id=pk, flag=flag, mention=pk in named) for pk in (named | following) - {author.pk}
+    )
+
+
+def unread(project: Project, user: User) -> QuerySet[Notice]:
+    peers_revealed = gate.sentences(project).filter(peers_revealed=True)
+    took_part = Comment.unfiltered.filter(flag=OuterRef("flag"), author=user)
+    readable = Q(Exists(took_part)) | ~Q(flag__sentence__state__status=Status.OPEN)
+    return Notice.objects.filter(readable, user=user, flag__sentence__in=peers_revealed.values("pk"))
+
+
+def mark_read(user: User, state: SentenceState) -> None:
+    if state.peers_revealed:
+        Notice.objects.filter(user=user, flag__sentence=state.pk).delete()
+
+
+def may_undo(project: Project, user: User, author_id: int | None) -> bool:
+    """A flag or an exclusion can be taken back by whoever made it, or by a senior."""
+    return author_id == user.pk or has_role(user, project, Role.SENIOR)
+
+
+def withdraw_flag(project: Project, user: User, sentence_id: int, shown: int = 0) -> None:
+    """`shown` is the id of the flag that the person saw."""
+    with states.changing(project, sentence_id) as (state, _history):
+        if shown and state.flag_id not in (None, shown):
+            raise Conflict(_("It was flagged again since you opened this page, so nothing was withdrawn."))
+        if state.flag and not may_undo(project, user, state.flag.raised_by_id):
+            raise PermissionDenied
+        close_flag(state, user)
+
+
+def close_flag(state: SentenceState, user: User) -> None:
+    """Whoever only flagged the sentence has not answered it, so their place is open again."""
+    if state.flag_id:
+        state.sentence.flags.filter(closed_at=None).update(closed_by=user, closed_at=timezone.now())
+        reviews = Annotation.unfiltered.filter(sentence=state.pk, kind=Kind.REVIEW, pk__gt=state.since)
+        state.passes -= state.review_passes.exclude(user__in=reviews.values("author")).delete()[0]
+        state.flag = None

@@ -1,0 +1,105 @@
+"""The guideline as people and models get it. Its text holds a marker for each example, and the example is rendered
+from its sentence when it is used, so it follows a new ruling, a renamed label, an exclusion and an erasure."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from django.db import transaction
+
+from annotation import answers, gate
+from annotation.models import Comment, Example, SentenceState, Status
+from annotation.reviewing.explanations import Explanation
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
+from corpus.models import Project, Role, User
+from corpus.projects import guidelines
+from corpus.text.records import typed_text
+
+MARKER = re.compile(r"\[\[example (\d{1,15})\]\]")
+MARKDOWN = re.compile(r"([\\`*_\[\]<>#|&!~])")
+
+
+def marker_of(example: Example) -> str:
+    return f"[[example {example.pk}]]"
+
+
+def add(project: Project, user: User, state: SentenceState, reason: Explanation) -> None:
+    """Appends the sentence to the guideline. If it is there already, this gives it another reason."""
+    with transaction.atomic():
+        project.lock()
+        final = gate.sentences(project).filter(pk=state.pk, status=Status.FINAL).values_list("final", flat=True).first()
+        if final is None:
+            raise Refusal(_("Only a final can be an example."))
+        example = example_of(project, state) or Example(sentence_id=state.pk)
+        reason.check_is_current(final, example.reason)
+        example.ruling_id, example.reason = final, " ".join(typed_text(reason.text).split())
+        example.save()
+        last = guidelines.current(project)
+        if marker_of(example) not in last.text:
+            joint = "\n" if last.text.rsplit("\n", 1)[-1].startswith("- ") else "\n\n"
+            guidelines.revise(project, user, f"{last.text}{joint}- {marker_of(example)}", last.version)
+
+
+def example_of(project: Project, state: SentenceState) -> Example | None:
+    """If the guideline has the sentence now."""
+    return Example.objects.filter(sentence=state.pk, pk__in=_marked(guidelines.current(project).text)).first()
+
+
+def likely_reason(state: SentenceState) -> str:
+    """For a senior to edit: the last thing that the final's author said of the sentence."""
+    author = state.final.author_id if state.final else None
+    said = Comment.unfiltered.filter(flag__sentence=state.pk, author=author or 0).last()
+    return " ".join(said.text.split()) if said else ""
+
+
+def for_model(project: Project, text: str) -> str:
+    """A guideline's text, as it goes into a prompt."""
+    return _filled(gate.without_quotes(project, text), rendered(project, text))
+
+
+def for_reader(project: Project, text: str, user: User, role: Role) -> str:
+    """An example that is gold is left out for those who have not tried it."""
+    return _filled(gate.remark(project, text), rendered(project, text, user if role < Role.SENIOR else None))
+
+
+def rendered(project: Project, text: str, trainee: User | None = None) -> dict[int, str]:
+    """By id, as Markdown, those of the text's examples that can be shown now."""
+    if not (ids := _marked(text)):
+        return {}
+    finals = gate.sentences(project).filter(status=Status.FINAL, sentence__examples__in=ids)
+    if trainee:
+        finals = finals.exclude(gate.untried_gold(trainee))
+    found = Example.objects.filter(pk__in=ids, sentence__in=finals.values("pk"))
+    found = found.select_related("sentence__state__final", "ruling")
+    shown = found.prefetch_related("sentence__state__final__labels", "ruling__labels")
+    return {example.pk: _line(project, example) for example in shown}
+
+
+def without(text: str, examples: Collection[int]) -> str:
+    """The text without the lines that hold these examples' markers."""
+    return "\n".join(line for line in text.split("\n") if set(_marked(line)).isdisjoint(examples))
+
+
+def follow_repair(old: Iterable[int], heir: int) -> None:
+    """The example shows again once the new sentence has a final."""
+    Example.objects.filter(sentence__in=old).update(sentence=heir)
+
+
+def _marked(text: str) -> list[int]:
+    return list(map(int, MARKER.findall(text)))
+
+
+def _filled(text: str, lines: dict[int, str]) -> str:
+    kept = without(text, set(_marked(text)) - set(lines))
+    return MARKER.sub(lambda marker: lines[int(marker[1])], kept).strip()
+
+
+def _line(project: Project, example: Example) -> str:
+    scheme, spoken, final = project.scheme, example.sentence.spoken_text, example.sentence.state.final
+    assert final is not None
+    answer = answers.answer_of(final, scheme)
+    labels = "、".join(dict.fromkeys(scheme.by_code[applied.code].name_zh for applied in answer.labels)) or "无错误"
+    # A reason that was given for another answer may argue against this one.
+    holds = example.ruling is not None and answers.agree(answers.answer_of(example.ruling, scheme), answer)
+    reason = gate.withheld_passages(project).without(example.reason, spoken) if holds else ""
+    return MARKDOWN.sub(r"\\\1", " ".join(f"{spoken} → {answer.written_text}（{labels}） {reason}".split()))

@@ -1,0 +1,69 @@
+"""Taking a sentence out of the corpus, and bringing it back."""
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.utils import timezone
+
+from annotation import gate
+from annotation.documents import context_speakers, withheld_copies
+from annotation.models import Exclusion, Kind, SentenceState, Status
+from annotation.reviewing.discussion import close_flag, may_undo
+from annotation.sentences import states
+from corpus.accounts.access import has_role
+from corpus.base.errors import Conflict, Refusal
+from corpus.base.i18n import _
+from corpus.models import Project, Role, User
+
+
+def exclude(project: Project, user: User, sentence_id: int, reason: str) -> int:
+    """Returns how many other sentences are withheld with it, as its copies."""
+    if reason not in Exclusion.Reason.values:
+        raise Refusal(_("Choose a reason for the exclusion."))
+    senior, sensitive = has_role(user, project, Role.SENIOR), gate.is_sensitive(reason)
+    with transaction.atomic():
+        if sensitive:
+            project.lock()
+        with states.changing(project, sentence_id) as (state, history):
+            if state.exclusion and state.exclusion.reason == reason:
+                return 0
+            judged_by_others = any(
+                row.kind not in (Kind.DRAFT, Kind.PRACTICE) and row.author_id != user.pk for row, _answer in history
+            )
+            # Anyone may pull a sensitive sentence at once; nothing else overrides a colleague.
+            if not sensitive and state.exclusion:
+                raise Conflict(_("This sentence is excluded already, for another reason."))
+            if not (sensitive or senior) and (judged_by_others or state.flag_id):
+                raise Conflict(_("Others have worked on this sentence, so only a senior can exclude it. Use Discuss."))
+            if senior and state.status != Status.OPEN:
+                close_flag(state, user)
+            state.exclusion = Exclusion.objects.create(sentence=state.sentence, reason=reason, author=user)
+        if not sensitive:
+            return 0
+        gate.note_withholding(project)
+        return withheld_copies.withhold_copies_of(project, SentenceState.unfiltered.filter(pk=sentence_id))
+
+
+def in_words(copies_withheld: int) -> str:
+    if not copies_withheld:
+        return _("Excluded")
+    return _("Excluded. Sentences that copy or quote it, and are now withheld too: {n}.", n=copies_withheld)
+
+
+def bring_back(project: Project, user: User, sentence_id: int, shown: int = 0) -> None:
+    """`shown` is the id of the exclusion that the person saw."""
+    with transaction.atomic():
+        project.lock()
+        with states.changing(project, sentence_id) as (state, _history):
+            if (lifted := state.exclusion) is None:
+                return
+            if shown and shown != lifted.pk:
+                raise Conflict(_("Its exclusion has changed since you opened this page, so nothing was lifted."))
+            if not may_undo(project, user, lifted.author_id):
+                raise PermissionDenied
+            standing = state.sentence.exclusions.filter(lifted_at=None).order_by("pk")
+            standing.filter(pk=lifted.pk).update(lifted_by=user, lifted_at=timezone.now())
+            state.exclusion = standing.last()  # an earlier one, which "sensitive" had overridden
+        if gate.is_sensitive(lifted.reason):
+            gate.note_withholding(project)
+            released = withheld_copies.release_copies_of(project, SentenceState.unfiltered.filter(pk=sentence_id))
+            context_speakers.apply_to(project, [sentence_id, *released])

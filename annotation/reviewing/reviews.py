@@ -1,0 +1,92 @@
+"""Saving what a person decided about a sentence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, Q
+
+from annotation import answers, gate
+from annotation.models import Annotation, Gold, Kind, Status
+from annotation.sentences import states
+from corpus.base.errors import Conflict
+from corpus.base.i18n import _
+from corpus.models import Project, User
+from corpus.text.records import Answer
+
+
+@dataclass(frozen=True, slots=True)
+class Ticket:
+    """What was in front of the person: the sentence, its draft, and the answer that theirs replaces."""
+
+    sentence_id: int
+    draft_id: int | None = None
+    parent_id: int | None = None
+    slot_id: int | None = None
+    guideline: int | None = None
+    spot_check: bool = False
+    flag_id: int | None = None
+
+
+def last_of(history: Sequence[answers.Entry], kind: Kind, author: User | None = None) -> answers.Entry | None:
+    entries = (e for e in reversed(history) if e[0].kind == kind and (author is None or e[0].author_id == author.pk))
+    return next(entries, None)
+
+
+def reviewed_before(project: Project, user: User, sentence_id: int) -> int | None:
+    """The sentence that the person reviewed before this one, or last of all. Before their first is that one again."""
+    own = Annotation.unfiltered.filter(author=user, kind=Kind.REVIEW, parent=None)
+    # By time, since the fix of a slip gives an old review a new id.
+    firsts = own.filter(Exists(gate.sentences(project).filter(pk=OuterRef("sentence")))).order_by("created_at", "pk")
+    if this := firsts.filter(sentence=sentence_id).first():
+        firsts = firsts.filter(Q(created_at__lt=this.created_at) | Q(created_at=this.created_at, pk__lt=this.pk))
+    earlier = firsts.last() or this
+    return earlier.sentence_id if earlier else None
+
+
+def new_entry(
+    kind: Kind, user: User, ticket: Ticket, answer: Answer, history: Sequence[answers.Entry], seconds: float | None
+) -> answers.Entry:
+    draft = next((given for row, given in history if row.pk == ticket.draft_id and row.kind == Kind.DRAFT), None)
+    row = Annotation(
+        sentence_id=ticket.sentence_id,
+        kind=kind,
+        author=user,
+        parent_id=ticket.parent_id,
+        shown_draft_id=ticket.draft_id if draft else None,
+        outcome=answers.outcome(draft, answer) if draft else "",
+        seconds=seconds,
+        guideline_version=ticket.guideline,
+    )
+    return row, answer
+
+
+def save_review(
+    project: Project, user: User, ticket: Ticket, answer: Answer, seconds: float | None = None
+) -> Annotation:
+    """Saving the same answer again changes nothing, so a request can safely be repeated.
+
+    A late save, after the run went to someone else, is kept as a further review.
+    """
+    with states.changing(project, ticket.sentence_id, check_as=user) as (state, history):
+        answer = answers.validated(answer, state.sentence.spoken_text, project.scheme)
+        own = last_of(history, Kind.REVIEW, user)
+        if own and answers.identical(own[1], answer):
+            return own[0]
+        if state.exclusion_id:
+            raise Conflict(_("This sentence is excluded, so your answer was not saved."))
+        if last_of(history, Kind.RULING):
+            raise Conflict(_("This sentence has a ruling, so your answer was not saved. Use Discuss to reopen it."))
+        if state.status != Status.OPEN and Gold.objects.filter(pk=state.pk).exists():
+            raise Conflict(
+                _("A senior has made this sentence gold, so your answer was not saved. Use Discuss to change it.")
+            )
+        if own and own[0].pk != ticket.parent_id:
+            raise Conflict(
+                _("You saved “{text}” in another tab. Save again to replace it with this.", text=own[1].written_text)
+            )
+        row, _answer = new_entry(Kind.REVIEW, user, ticket, answer, history, seconds)
+        row.independent = gate.is_independent(user, state)
+        row.draft_seen = row.shown_draft_id is None and gate.could_have_seen_draft(user, state, history)
+        history.append((row, answer))
+        states.count_pass(state, user, ticket.slot_id)
+    return row

@@ -1,0 +1,130 @@
+"""The counts that every page shows. All of them read the state rows."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet, Sum
+from django.utils.translation import gettext_lazy
+
+from annotation import gate
+from annotation.models import Outcome, SentenceState, Status
+from annotation.models.work import States
+from corpus.base.compiled_queries import compiled_query
+from corpus.models import Document, Project
+
+COUNTED_ON_SAVE = 2_000  # sentences
+OPEN = Q(status=Status.OPEN, passes=0)
+# Every sentence is at exactly one of these stages.
+STAGES = {
+    "final": (gettext_lazy("final"), Q(status=Status.FINAL)),
+    "flagged": (gettext_lazy("in discussion"), Q(status=Status.FLAGGED)),
+    "disputed": (gettext_lazy("reviews differ"), Q(status=Status.DISPUTED)),
+    "checking": (gettext_lazy("awaits the second round"), Q(status=Status.CHECKING)),
+    "partial": (gettext_lazy("awaits another review"), Q(status=Status.OPEN, passes__gt=0)),
+    "excluded": (gettext_lazy("excluded"), Q(status=Status.EXCLUDED)),
+    "drafted": (gettext_lazy("drafted, not reviewed"), OPEN & Q(draft__isnull=False)),
+    "failed": (gettext_lazy("draft failed"), OPEN & Q(draft=None) & ~Q(draft_failure="")),
+    "undrafted": (gettext_lazy("no draft yet"), OPEN & Q(draft=None, draft_failure="")),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    key: str
+    name: str
+    count: int
+    offset: int  # sentences at earlier stages
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    counts: dict[str, int]
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def stages(self) -> list[Stage]:
+        rows = zip(self.counts.items(), accumulate(self.counts.values(), initial=0), strict=False)
+        return [Stage(key, str(STAGES[key][0]), count, offset) for (key, count), offset in rows if count]
+
+
+@dataclass(frozen=True, slots=True)
+class DrafterRecord:
+    """What became of one drafter's drafts, among the finals that began from them."""
+
+    drafter: str
+    model: str
+    outcomes: list[int]
+
+    @property
+    def total(self) -> int:
+        return sum(self.outcomes)
+
+
+def stage_of(state: Any) -> str:
+    """Of a state, or of a row with its fields."""
+    if state.status != Status.OPEN:
+        return str(state.status)
+    if state.passes:
+        return "partial"
+    return "drafted" if state.draft_id else "failed" if state.draft_failure else "undrafted"
+
+
+@compiled_query
+def _sizes(project: Any) -> QuerySet[Document, int]:
+    return gate.documents(project).values("project").annotate(n=Sum("size")).values_list("n", flat=True)
+
+
+def size_of(project: Project) -> int:
+    """Its sentences, counted without reading them."""
+    return sum(_sizes(project.pk))
+
+
+def _tallies() -> dict[str, Count]:
+    return {f"n_{key}": Count("pk", filter=condition) for key, (_name, condition) in STAGES.items()}
+
+
+def progress_of(states: States) -> Progress:
+    row = states.aggregate(**_tallies())
+    return Progress({key: row[f"n_{key}"] for key in STAGES})
+
+
+def of_project(project: Project) -> Progress:
+    return progress_of(gate.counted(project))
+
+
+@compiled_query
+def _finals(document: int) -> QuerySet[SentenceState, int]:
+    finals = SentenceState.unfiltered.filter(run__document=document, status=Status.FINAL)
+    return finals.values("status").annotate(n=Count("*")).values_list("n", flat=True)
+
+
+def finals_in(document: Document) -> int | None:
+    """None where counting them would slow each save."""
+    return sum(_finals(document.pk)) if document.size <= COUNTED_ON_SAVE else None
+
+
+def by_document(documents: Sequence[int]) -> dict[int, Progress]:
+    """One that is being erased may have no sentences left."""
+    states = SentenceState.unfiltered.filter(run__document__in=documents)
+    rows: Iterable[Mapping[str, Any]] = states.values("run__document").annotate(**_tallies()).order_by()
+    counted = {row["run__document"]: Progress({key: row[f"n_{key}"] for key in STAGES}) for row in rows}
+    return {pk: counted.get(pk, Progress(dict.fromkeys(STAGES, 0))) for pk in documents}
+
+
+def by_drafter(project: Project) -> list[DrafterRecord]:
+    finals = gate.sentences(project).filter(final__shown_draft__isnull=False)
+    rows = finals.values_list("final__shown_draft__drafter", "final__shown_draft__model", "final__outcome")
+    counts = Counter({(drafter, model, outcome): n for drafter, model, outcome, n in rows.annotate(Count("pk"))})
+    drafters = sorted({key[:2] for key in counts})
+    return [DrafterRecord(*drafter, [counts[*drafter, outcome] for outcome in Outcome.values]) for drafter in drafters]
+
+
+def by_author(project: Project) -> list[tuple[str | None, int]]:
+    finals = gate.sentences(project).filter(status=Status.FINAL)
+    return list(finals.values_list("final__author__username").annotate(n=Count("pk")).order_by("-n"))

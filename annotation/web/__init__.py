@@ -1,0 +1,1 @@
+"""What views share: tickets, forms, and the parts of the review pages."""

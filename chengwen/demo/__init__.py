@@ -1,0 +1,1 @@
+"""The sample project, with model-written interviews and simulated reviewers."""

@@ -1,0 +1,38 @@
+"""The sample project. Its interviews and their drafts are model-written, and its speakers do not exist."""
+
+from pathlib import Path
+
+from django.db import transaction
+
+from annotation.importing.pipeline import import_files
+from chengwen.demo.simulation import simulate
+from corpus.accounts import users
+from corpus.formats import containers
+from corpus.models import Project, Role, User
+from corpus.projects.projects import create_project
+from corpus.text import schemes
+from llm_jobs.engine import jobs
+
+NAME = "sample"
+SAMPLES = Path(__file__).parent / "samples"
+PEOPLE = {"sample-admin": Role.ADMIN, "sample-senior": Role.SENIOR, "sample-reviewer": Role.REVIEWER}
+
+
+@transaction.atomic
+def prepare() -> tuple[Project, list[User]]:
+    """Each step does only what is still missing, so a restart keeps the work done in the demo."""
+    project = Project.objects.filter(name=NAME).first() or create_project(NAME, schemes.shipped("coas2w"))
+    people = []
+    for name, role in PEOPLE.items():
+        user = users.find_user(name)
+        if user is None:
+            user = users.create_user(name, None, admin=role == Role.ADMIN)
+            if role != Role.ADMIN:
+                users.set_role(project, user, role)
+        people.append(user)
+    if not project.guidelines.exists():
+        import_files(project, containers.of_paths(sorted(SAMPLES.iterdir())))
+        if job := jobs.start(jobs.plan(project, drafter="rules")):
+            jobs.take(job.pk)
+        simulate(project)
+    return project, people

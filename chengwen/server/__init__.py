@@ -1,0 +1,1 @@
+"""The web server, middleware, logging and the health check."""

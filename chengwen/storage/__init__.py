@@ -1,0 +1,1 @@
+"""The database: migrating, upgrading older data, backups and the SQLite backend."""

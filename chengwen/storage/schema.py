@@ -1,0 +1,96 @@
+"""Brings the database up to this version, with a copy first where it is SQLite."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
+from filelock import FileLock
+
+from chengwen.home import private_file
+from chengwen.storage import upgrades
+from corpus.base.errors import Refusal
+from evaluation.models import Backup
+
+
+def lock() -> FileLock:
+    return FileLock(settings.HOME / "migrate.lock")
+
+
+def check_known(executor: MigrationExecutor, applied: Iterable[tuple[str, str]], what: str) -> None:
+    if unknown := sorted(set(applied) - set(executor.loader.graph.nodes)):
+        raise Refusal(f"{what} comes from a newer Chengwen (it has {'.'.join(unknown[-1])}). Upgrade Chengwen.")
+
+
+def close_folders() -> None:
+    """The data folder itself may be one that the user made, and that others can read."""
+    for folder in (settings.RELEASES_DIR, settings.MODELS_DIR, settings.MEDIA_DIR):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if folder.stat().st_mode & 0o077:
+            with suppress(PermissionError):  # a mounted disk that has no such permissions, or another owner
+                folder.chmod(0o700)
+
+
+@contextmanager
+def all_or_nothing() -> Iterator[None]:
+    """One transaction in which migrations can run. Left alone, Django commits a migration's tables before it records
+    the migration, and a process that is killed in between leaves a database that cannot be migrated."""
+    # SQLite changes a schema only with foreign keys off, and they cannot be turned off within a transaction.
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        yield
+        connection.check_constraints()
+
+
+def migrate() -> None:
+    """To this version, within `all_or_nothing`. It also completes a first `manage.py migrate` that was cut short."""
+    with _checks_not_deferred():
+        call_command("migrate", verbosity=0, interactive=False, fake_initial=True)
+
+
+def migrate_to(targets: Iterable[tuple[str, str]]) -> None:
+    """Forwards or backwards, within `all_or_nothing`."""
+    with _checks_not_deferred():
+        for target in targets:
+            MigrationExecutor(connection).migrate([target], fake_initial=True)
+
+
+@contextmanager
+def _checks_not_deferred() -> Iterator[None]:
+    """PostgreSQL does not alter a table whose rows still await a deferred check."""
+    _set_constraints("IMMEDIATE")
+    yield
+    _set_constraints("DEFERRED")
+
+
+def _set_constraints(mode: str) -> None:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"SET CONSTRAINTS ALL {mode}")
+
+
+def upgrade() -> None:
+    with lock():
+        close_folders()
+        executor = MigrationExecutor(connection)
+        check_known(executor, applied := executor.loader.applied_migrations, "The database")
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            copy = _copy_sqlite() if applied and connection.vendor == "sqlite" else None
+            with all_or_nothing():
+                migrate()
+                if copy:
+                    Backup.objects.create(path=str(copy))
+        upgrades.run()
+
+
+def _copy_sqlite() -> Path:
+    """The copy gets its name only once it is whole."""
+    unfinished = settings.HOME / "before-upgrade-unfinished.sqlite3.part"
+    unfinished.unlink(missing_ok=True)
+    with closing(sqlite3.connect(private_file(unfinished))) as target:
+        connection.connection.backup(target)
+    return Path(unfinished.replace(settings.HOME / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.sqlite3"))

@@ -1,0 +1,1 @@
+"""Small tools that every package uses: errors for users, translation, batches, disk space, optional extras."""

@@ -1,0 +1,1 @@
+"""Finding and replacing personal data in text. Free of Django."""

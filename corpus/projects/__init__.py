@@ -1,0 +1,1 @@
+"""Projects and what each stores: the guideline, recordings and the assignment of splits."""

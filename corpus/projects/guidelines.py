@@ -1,0 +1,38 @@
+"""The project's guideline: Markdown, with every version kept."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from corpus.base.compiled_queries import compiled_query
+from corpus.base.errors import Conflict
+from corpus.base.i18n import _
+from corpus.models import Guideline, Project, User
+from corpus.text.records import typed_text
+
+MAX_GUIDELINE = 50_000
+
+
+def current(project: Project) -> Guideline:
+    """Version 0, which is empty, until someone writes one."""
+    return project.guidelines.order_by("version").last() or Guideline(project=project, version=0)
+
+
+@compiled_query
+def _newest(project: int) -> QuerySet[Guideline, int]:
+    return Guideline.objects.filter(project=project).order_by("-version").values_list("version", flat=True)[:1]
+
+
+def version(project: Project) -> int:
+    return max(_newest(project.pk), default=0)
+
+
+def revise(project: Project, user: User, text: str, based_on: int) -> Guideline:
+    text = typed_text(text, MAX_GUIDELINE)
+    with transaction.atomic():
+        project.lock()
+        last = current(project)
+        if text == last.text:
+            return last
+        if last.version != based_on:
+            raise Conflict(_("{name} changed the guideline meanwhile. Save again to replace theirs.", name=last.author))
+        return project.guidelines.create(version=last.version + 1, text=text, author=user)

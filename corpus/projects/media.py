@@ -1,0 +1,74 @@
+"""Recordings. They lie in one folder under random names, and a row that names a file keeps it there."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePath
+
+from django.conf import settings
+
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
+
+MAX_BYTES = 4 * 2**30
+VIDEOS = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".flv", ".avi", ".ts", ".mts", ".mpg", ".mpeg", ".wmv", ".3gp")
+SOUNDS = (".mp3", ".m4a", ".wav", ".flac", ".ogg", ".opus", ".aac", ".wma")
+PLAYABLE = {".mp4": "video/mp4", ".m4v": "video/mp4", ".mov": "video/mp4", ".webm": "video/webm", ".m4a": "audio/mp4"}
+PLAYABLE |= {
+    ".mp3": "audio/mpeg",
+    ".wav": "audio/wav",
+    ".flac": "audio/flac",
+    ".ogg": "audio/ogg",
+    ".opus": "audio/ogg",
+}
+
+
+def suffix_of(name: str) -> str:
+    return PurePath(name).suffix.lower()
+
+
+def is_video(name: str) -> bool:
+    return suffix_of(name) in VIDEOS
+
+
+def path_of(stored: str) -> Path:
+    return Path(settings.MEDIA_DIR, stored)
+
+
+def too_large() -> Refusal:
+    return Refusal(_("The recording is over the limit of {limit} GB.", limit=MAX_BYTES // 2**30))
+
+
+def chunks_of(path: Path) -> Iterator[bytes]:
+    if path.stat().st_size > MAX_BYTES:
+        raise too_large()
+    with path.open("rb") as file:
+        yield from iter(lambda: file.read(2**20), b"")
+
+
+def store(name: str, chunks: Iterable[bytes]) -> tuple[str, str]:
+    """The name that it is stored under, and its SHA-256."""
+    suffix, digest = suffix_of(name), hashlib.sha256()
+    path = path_of(secrets.token_hex(16) + suffix * (suffix in (*VIDEOS, *SOUNDS)))
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        with path.open("wb") as file:
+            for chunk in chunks:
+                digest.update(chunk)
+                file.write(chunk)
+                if file.tell() > MAX_BYTES:
+                    raise too_large()
+            if not file.tell():
+                raise Refusal(_("The file is empty."))
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+    return path.name, digest.hexdigest()
+
+
+def remove(*stored: str, keep: str = "") -> None:
+    """Each file, and what was made from it."""
+    for name in filter(None, stored):
+        for path in path_of("").glob(name.partition(".")[0] + "*"):
+            if path.name != keep:
+                path.unlink(missing_ok=True)

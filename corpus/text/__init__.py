@@ -1,0 +1,1 @@
+"""Text logic, free of Django: records, label schemes, context, segmentation, splits and similarity."""

@@ -1,0 +1,43 @@
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import chardet
+
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
+from corpus.text.records import UNSTORABLE, check_text
+
+MAX_FILE_BYTES = 100 * 1024 * 1024
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "big5"]
+
+
+def check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise Refusal(_("The file is over the limit of {limit} MB. Split it.", limit=MAX_FILE_BYTES >> 20))
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise Refusal(_("The file cannot be read: {reason}.", reason=error.strerror)) from error
+    check_size(len(data))
+    return data
+
+
+def decode(data: bytes, encodings: Sequence[str] = ENCODINGS, keep_line_ends: bool = False) -> str:
+    """The file's text, by default with every line ending in \\n."""
+    unknown = Refusal(_("This is not text in UTF-8, UTF-16, GB18030 or Big5. Save it as UTF-8."))
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=encodings, no_match_encoding=None)
+    if found["encoding"] is None:
+        raise unknown
+    try:
+        text = data.decode(found["encoding"])
+    except UnicodeDecodeError as error:
+        raise unknown from error
+    text = text if keep_line_ends else re.sub("\r\n?", "\n", text)
+    if bad := UNSTORABLE.search(text):
+        check_text(bad[0], 1, line=text.count("\n", 0, bad.start()) + 1)
+    return text.replace("\ufeff", "")

@@ -1,0 +1,226 @@
+"""Label schemes as data. The shipped ones are the JSON files in this folder."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _, excerpt
+from corpus.text.characters import simplified
+from corpus.text.decoding import decode, read_bytes
+from corpus.text.records import MAX_NAME, MAX_SENTENCE, AppliedLabel, Identifier, check_text
+
+SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.json"), key=lambda path: path.stem)}
+# Each kind of edit, and the wider kind that stands in where a scheme has no label for it.
+EDITS = {"delete": "", "insert": "", "move": "", "replace": "", "filler": "delete", "repeat": "delete"}
+MAX_LABELS = 100
+
+NO_LABEL = re.compile(
+    r"[\s\[\](（*]*(?:|0|none|null|no errors?|无|没有|无错误|没有错误|-|—|/)[\s\[\])）*.。]*", re.IGNORECASE
+)
+SEPARATORS = re.compile(r"(?:[\W_]|and|和|及)*")
+NARROW_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
+
+
+@dataclass(frozen=True, slots=True)
+class LabelSpec:
+    code: str
+    name_zh: str
+    name_en: str
+    definition_zh: str = ""
+    definition_en: str = ""
+    examples: tuple[tuple[str, str], ...] = ()
+    parent: str = ""
+    edit: str = ""
+    id: int = 0
+    retired: bool = False
+
+
+@dataclass(frozen=True)
+class Scheme:
+    name: str
+    on_spans: bool
+    labels: tuple[LabelSpec, ...]
+    merged: tuple[tuple[int, int], ...] = ()  # the id of each merged label, and of the one that it reads as
+
+    @cached_property
+    def by_code(self) -> dict[str, LabelSpec]:
+        return {label.code: label for label in self.labels}
+
+    @cached_property
+    def by_id(self) -> dict[int, LabelSpec]:
+        own = {label.id: label for label in self.labels}
+        return own | {old: own[new] for old, new in self.merged}
+
+    def ids_of(self, code: str) -> list[int]:
+        """The ids that read as this label, or as one under it."""
+        return [pk for pk, label in self.by_id.items() if code in (label.code, label.parent)]
+
+    @cached_property
+    def leaves(self) -> tuple[LabelSpec, ...]:
+        """The labels that can be given; the others only group them."""
+        parents = {label.parent for label in self.labels}
+        return tuple(label for label in self.labels if label.code not in parents and not label.retired)
+
+    def for_edit(self, edit: str) -> LabelSpec | None:
+        kinds = [kind for kind in (edit, EDITS.get(edit)) if kind]
+        return next((label for kind in kinds for label in self.leaves if label.edit == kind), None)
+
+    def counterpart(self, code: str, source: "Scheme") -> str:
+        """This scheme's code for another scheme's label: the very same one, else one for the same kind of edit."""
+        theirs = source.by_code[code]
+        same = (
+            own for own in self.leaves if own.name_zh == theirs.name_zh or (own.code, own.edit) == (code, theirs.edit)
+        )
+        label = next(same, None) or self.for_edit(theirs.edit or "replace")
+        return label.code if label else ""
+
+    def parse(self, text: str) -> list[str]:
+        """The codes in a list of labels as a person or a model writes it: `1,4`, `成分缺失、4`, `none`."""
+        text = simplified(text).translate(NARROW_DIGITS).casefold()
+        text = re.sub(r"^(\d+)\.0$", r"\1", text)  # a column with gaps, once pandas has saved it
+        codes = [self._spellings[found] for found in self._pattern.findall(text)]
+        if codes and SEPARATORS.fullmatch(self._pattern.sub(" ", text)):
+            return list(dict.fromkeys(codes))
+        if NO_LABEL.fullmatch(text):
+            return []
+        known = ", ".join(label.code for label in self.leaves)
+        raise Refusal(_("“{text}” holds an unknown label. The labels are: {known}.", text=excerpt(text), known=known))
+
+    def tidy(self, labels: Iterable[AppliedLabel]) -> tuple[AppliedLabel, ...]:
+        """The tags once each, in one order, and without offsets where the scheme labels sentences."""
+        order = {code: index for index, code in enumerate(self.by_code)}
+        kept: dict[AppliedLabel, AppliedLabel] = {}
+        for given in labels:
+            applied = given if self.on_spans else AppliedLabel(given.code, note=given.note)
+            earlier = kept.setdefault(applied, applied)
+            if applied.note not in earlier.note:  # two labels that have been merged each had a note
+                kept[applied] = replace(applied, note="；".join(filter(None, (earlier.note, applied.note))))
+        return tuple(
+            sorted(kept.values(), key=lambda t: (-1 if t.start is None else t.start, t.end or 0, order[t.code]))
+        )
+
+    def error_type(self, labels: Iterable[AppliedLabel]) -> list[Identifier]:
+        """The tags' codes as the COAS2W files write them: numbers where the scheme numbers its labels."""
+        given = {applied.code for applied in labels}
+        return [int(code) if self._numbered else code for code in self.by_code if code in given]
+
+    @cached_property
+    def _numbered(self) -> bool:
+        return all(
+            re.fullmatch("[1-9][0-9]*", label.code) for label in self.labels if label.retired or label in self.leaves
+        )
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {simplified(word).casefold(): label.code for label in self.leaves for word in _words(label)}
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        words = "|".join(map(re.escape, sorted(self._spellings, key=len, reverse=True)))
+        return re.compile(f"(?<![0-9a-z])(?<![0-9][.~-])(?<!^-)(?:{words})(?![0-9a-z])")
+
+
+def _words(label: LabelSpec) -> set[str]:
+    return {label.code, label.name_zh, label.name_en}
+
+
+@cache
+def shipped(name: str) -> Scheme:
+    return from_json(json.loads(SHIPPED[name].read_bytes()), name)
+
+
+def load(name_or_path: str) -> Scheme:
+    if name_or_path.lower() in SHIPPED:
+        return shipped(name_or_path.lower())
+    path = Path(name_or_path)
+    if not path.is_file():
+        raise Refusal(
+            _("“{name}” is neither a scheme ({known}) nor a file.", name=name_or_path, known=", ".join(SHIPPED))
+        )
+    return read_scheme(read_bytes(path), path.stem)
+
+
+def read_scheme(data: bytes, name: str) -> Scheme:
+    try:
+        raw = json.loads(decode(data))
+    except (ValueError, RecursionError) as error:
+        raise Refusal(_("The scheme is not valid JSON: {error}", error=error)) from error
+    return from_json(raw, name)
+
+
+def to_json(scheme: Scheme) -> dict[str, Any]:
+    """The full format and trained models store this, so its keys never change."""
+    labels = [
+        {
+            "code": label.code,
+            "name_zh": label.name_zh,
+            "name_en": label.name_en,
+            "definition_zh": label.definition_zh,
+            "definition_en": label.definition_en,
+            "examples": [{"spoken": spoken, "written": written} for spoken, written in label.examples],
+            "parent": label.parent,
+            "edit": label.edit,
+            "retired": label.retired,
+        }
+        for label in scheme.labels
+    ]
+    return {"name": scheme.name, "level": "span" if scheme.on_spans else "sentence", "labels": labels}
+
+
+def from_json(raw: Any, name: str) -> Scheme:
+    if not isinstance(raw, dict) or raw.get("level", "sentence") not in ("sentence", "span"):
+        raise Refusal(_("A scheme is a JSON object whose “level” is “sentence” or “span”."))
+    if not isinstance(raw.get("labels"), list) or not 0 < len(raw["labels"]) <= MAX_LABELS:
+        raise Refusal(_("A scheme needs “labels”: a list of 1 to {limit} labels.", limit=MAX_LABELS))
+    labels = tuple(map(read_label, raw["labels"]))
+    check_labels(labels)
+    return Scheme(check_text(name, MAX_NAME), raw.get("level") == "span", labels)
+
+
+def check_labels(given: Sequence[LabelSpec]) -> None:
+    if len(given) > MAX_LABELS:
+        raise Refusal(_("A scheme needs “labels”: a list of 1 to {limit} labels.", limit=MAX_LABELS))
+    labels: dict[str, LabelSpec] = {}
+    taken: set[str] = set()
+    for label in given:
+        words = {word.casefold() for word in _words(label)}
+        if words & taken:
+            raise Refusal(_("Label {code} repeats another label's code or name.", code=label.code))
+        if label.parent and (label.parent not in labels or labels[label.parent].parent):
+            raise Refusal(_("The parent of label {code} must be a top-level label listed before it.", code=label.code))
+        labels[label.code] = label
+        taken |= words
+
+
+def read_label(raw: Any) -> LabelSpec:
+    def text(source: Any, key: str, limit: int = MAX_NAME) -> str:
+        value = source.get(key) if isinstance(source, dict) else source
+        if not isinstance(source, dict) or not isinstance(value, str | int | None):
+            raise Refusal(_("Labels and examples are JSON objects, and “{key}” is text.", key=key))
+        return check_text("" if value is None else str(value).strip(), limit)
+
+    code, name_zh, name_en = text(raw, "code"), text(raw, "name_zh"), text(raw, "name_en")
+    if not re.fullmatch(r"\w[\w-]*", code) or not (name_zh or name_en):
+        raise Refusal(_("Each label needs a “code” of letters, digits, - or _, and a “name_zh” or “name_en”."))
+    if (edit := text(raw, "edit")) and edit not in EDITS:
+        raise Refusal(_("The “edit” of label {code} must be one of: {known}.", code=code, known=", ".join(EDITS)))
+    examples = raw.get("examples") or []
+    return LabelSpec(
+        code,
+        name_zh or name_en,
+        name_en or name_zh,
+        text(raw, "definition_zh", MAX_SENTENCE),
+        text(raw, "definition_en", MAX_SENTENCE),
+        tuple(
+            (text(example, "spoken", MAX_SENTENCE), text(example, "written", MAX_SENTENCE))
+            for example in (examples if isinstance(examples, list) else [examples])
+        ),
+        text(raw, "parent"),
+        edit,
+        retired=raw.get("retired") is True,
+    )

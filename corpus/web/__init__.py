@@ -1,0 +1,1 @@
+"""What views share: request parameters and forms."""

@@ -1,0 +1,179 @@
+"""Forms that keep what was typed when they are refused, and the stale-edit check that all settings pages share."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django import forms
+from django.core import signing
+from django.core.exceptions import BadRequest
+from django.db import transaction
+from django.http import HttpRequest, QueryDict
+
+from corpus.base.errors import Conflict, Refusal
+from corpus.base.i18n import _
+from corpus.models import Project
+
+Values = dict[str, Any]  # by field name, of the types that the fields clean to
+
+TOKEN_SALT = "settings"
+
+
+def posted_in(request: HttpRequest) -> QueryDict | None:
+    return request.POST if request.method == "POST" else None
+
+
+class TextField(forms.CharField):
+    """Optional text. The line ends that a browser changes or drops do not count as an edit."""
+
+    def __init__(self, *, required: bool = False, **options: Any) -> None:
+        super().__init__(required=required, **options)
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n").replace("\r", "\n")
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        before, after = self.to_python(initial), self.to_python(data)
+        if isinstance(self.widget, forms.Textarea):
+            return before != after
+        return before.replace("\n", "") != after.replace("\n", "")
+
+
+class PageForm(forms.Form):
+    """Shown again with its errors by templates/parts/form_errors.html."""
+
+    def __init__(self, posted: QueryDict | None, initial: Values | None = None) -> None:
+        super().__init__(posted, initial=initial, auto_id=False)
+        self.refusal: Refusal | None = None
+
+    @property
+    def http_status(self) -> int:
+        if self.refusal:
+            return self.refusal.http_status
+        return 400 if self.errors else 200
+
+
+class SettingsForm(PageForm):
+    """Edits stored values. The page carries what it showed, so a save changes only the fields that its user touched,
+    and is refused once where someone else has changed one of those. A post that does not say what it showed is taken
+    to have seen what is stored, and a field that it leaves out stays as it is."""
+
+    token_name = "shown"
+
+    def __init__(self, project: Project, posted: QueryDict | None) -> None:
+        super().__init__(posted)
+        self.project = project
+        self.stored = self.read()
+        self.token = (posted and posted.get(self.token_name)) or self.current_token()
+        self.shown = self.stored | self.values_in(self.token) if posted else self.stored
+        self.initial = dict(self.shown)
+        # For each conflict, the field's label and what is stored now.
+        self.theirs: list[tuple[str, str]] = []
+        if posted is not None:
+            fields = self.fields.items()
+            omitted = [name for name, field in fields if field.widget.value_omitted_from_data(posted, {}, name)]
+            self.data = {
+                name: self.shown[name] if name in omitted else self._posted(posted, name) for name in self.fields
+            }
+
+    def read(self) -> Values:
+        """What is stored, for every field."""
+        raise NotImplementedError
+
+    def store(self, changes: Values) -> None:
+        """Runs under the project's lock, and may raise a Refusal."""
+        raise NotImplementedError
+
+    def reload(self) -> None:
+        """For a form whose `read` uses a row that was loaded before the lock was taken."""
+
+    def current_token(self) -> str:
+        return signing.dumps(self.stored, salt=TOKEN_SALT, compress=True)
+
+    def values_in(self, token: str) -> Values:
+        try:
+            return dict(signing.loads(token, salt=TOKEN_SALT))
+        except signing.BadSignature as error:
+            raise BadRequest from error
+
+    def save(self) -> bool:
+        """False if nothing was posted, or if it was refused. Then nothing is stored."""
+        if not self.is_valid():
+            return False
+        try:
+            with transaction.atomic():
+                self.project.lock()
+                self.reload()
+                self.stored = self.read()
+                if self.find_conflicts():
+                    self.catch_up()
+                    return False
+                self.store(self.changes())
+        except Refusal as refusal:
+            self.refusal = refusal
+            return False
+        return True
+
+    def changes(self) -> Values:
+        """The fields that the user touched, where they differ from what is stored."""
+        return {name: value for name, value in self._touched() if self._differs(name, self.stored[name], value)}
+
+    def is_conflict(self, name: str) -> bool:
+        """For a field among the changes."""
+        is_ticks = isinstance(self.fields[name], forms.MultipleChoiceField)
+        return not is_ticks and self._differs(name, self.shown[name], self.stored[name])
+
+    def find_conflicts(self) -> bool:
+        """Puts any conflict on the page."""
+        names = [name for name in self.changes() if self.is_conflict(name)]
+        self.theirs = [(str(self[name].label), self.in_words(name)) for name in names]
+        if names:
+            self.refusal = Conflict(self.conflict_message())
+        return bool(names)
+
+    def catch_up(self) -> None:
+        """The user has been told, so the page now shows their changes on top of what is stored."""
+        self.data = self.stored | self.changes()
+        self.token = self.current_token()
+
+    def conflict_message(self) -> str:
+        return _("Someone changed this meanwhile, so nothing was saved. Save again to replace theirs.")
+
+    def in_words(self, name: str) -> str:
+        value = self.stored[name]
+        choices = dict(getattr(self.fields[name].widget, "choices", ()))
+        return "" if value is None else str(choices.get(value, value))
+
+    def _touched(self) -> Iterator[tuple[str, Any]]:
+        for name, typed in self.cleaned_data.items():
+            shown = self.shown[name]
+            if isinstance(self.fields[name], forms.MultipleChoiceField):
+                # Each tick is a setting of its own.
+                kept = [tick for tick in self.stored[name] if tick in typed or tick not in shown]
+                yield name, kept + [tick for tick in typed if tick not in shown and tick not in kept]
+            elif self._differs(name, shown, typed):
+                yield name, typed
+
+    def _differs(self, name: str, before: Any, after: Any) -> bool:
+        return self.fields[name].has_changed(before, after)
+
+    def _posted(self, posted: QueryDict, name: str) -> Any:
+        return self.fields[name].widget.value_from_datadict(posted, {}, name)
+
+
+class VersionedForm(SettingsForm):
+    """For a text whose versions are all kept. Its number says what the page showed."""
+
+    token_name = "version"
+    version: int  # the newest, which `read` sets
+
+    def read_version(self, version: int) -> Values:
+        """Empty if there is no such version."""
+        raise NotImplementedError
+
+    def current_token(self) -> str:
+        return str(self.version)
+
+    def values_in(self, token: str) -> Values:
+        if not (token.isdecimal() and len(token) < 10):
+            raise BadRequest
+        return self.read_version(int(token))

@@ -1,0 +1,1 @@
+"""Agreement between reviewers, and how each reviewer and drafter has done."""

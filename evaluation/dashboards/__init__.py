@@ -1,0 +1,1 @@
+"""Figures that read a whole project, and their cache."""

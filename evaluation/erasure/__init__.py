@@ -1,0 +1,1 @@
+"""Erasing a transcript, with all that copies or quotes it."""

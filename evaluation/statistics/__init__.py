@@ -1,0 +1,1 @@
+"""Corpus statistics, and the snapshot of a project that they and releases read."""

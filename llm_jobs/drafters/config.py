@@ -1,0 +1,66 @@
+"""What describes a drafter. Its kind is a dotted path in settings, so one that is not used is never imported."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+from urllib.parse import urlsplit
+
+from corpus.base.errors import Refusal
+from corpus.text.context import Context
+from corpus.text.records import Answer
+from corpus.text.schemes import Scheme
+
+
+@dataclass(frozen=True, slots=True)
+class DrafterConfig:
+    name: str
+    kind: str
+    model: str = ""
+    folder: str = ""  # of a model that was trained here
+    trust_remote_code: bool = False
+    base_url: str = ""
+    api_key: str = field(default="", repr=False)
+    key_variable: str = ""
+    timeout: float = 120
+    extra_body: Mapping[str, Any] | None = None
+    context_tokens: int = 32_000
+    max_tokens: int | None = None
+    max_concurrency: int | None = None
+    # For a million tokens.
+    price_in: float | None = None
+    price_cached: float | None = None
+    price_out: float | None = None
+
+    @property
+    def remote(self) -> bool:
+        return self.kind == LLM
+
+    @property
+    def prompted(self) -> bool:
+        """A language model, which is asked in words, at an endpoint or in this process."""
+        return self.kind in (LLM, CAUSAL)
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.base_url).hostname or ""
+
+    def cost(self, prompt_tokens: int, completion_tokens: int, cached_tokens: int = 0) -> int | None:
+        """In millionths of the currency, or None where the price is unknown."""
+        if not self.remote:
+            return 0
+        if self.price_in is None or self.price_out is None:
+            return None
+        cached_price = self.price_in if self.price_cached is None else self.price_cached
+        reading = (prompt_tokens - cached_tokens) * self.price_in + cached_tokens * cached_price
+        return math.ceil(round(reading + completion_tokens * self.price_out, 6))
+
+
+LLM, CAUSAL, SEQ2SEQ = "llm", "causal", "seq2seq"
+
+
+class LocalDrafter(Protocol):
+    """One that runs in this process and takes no prompt. It is made from its Setup."""
+
+    def draft(self, contexts: Sequence[Context], scheme: Scheme) -> Sequence[Answer | Refusal]:
+        """For each sentence its draft, or why it has none."""

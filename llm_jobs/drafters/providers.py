@@ -1,0 +1,93 @@
+"""What is known of the providers: their addresses, and what a request must say to turn thinking off."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from llm_jobs.drafters.config import DrafterConfig
+
+JSON_MODE = {"response_format": {"type": "json_object"}}
+# DeepSeek thinks by default, which is slower, costs more and ignores the temperature.
+DEEPSEEK_BODY = {"thinking": {"type": "disabled"}, **JSON_MODE, "temperature": 0}
+LOCAL_THINKING_OFF = {"chat_template_kwargs": {"enable_thinking": False}, "temperature": 0}
+FREE = {"price_in": 0, "price_out": 0}
+PRESETS: dict[str, dict[str, Any]] = {
+    "deepseek": {"base_url": "https://api.deepseek.com", "model": "deepseek-flash"},
+    "openai": {"base_url": "https://api.openai.com/v1", "extra_body": JSON_MODE},
+    "qwen": {
+        "base_url": "https://dashscope.aliyuncs.com/compatible-mode/v1",
+        "extra_body": {"enable_thinking": False, "temperature": 0},
+    },
+    "vllm": {"base_url": "http://127.0.0.1:8001/v1", "extra_body": LOCAL_THINKING_OFF, **FREE},
+    # Ollama silently drops what is past its window, which is 4k on most machines. It serves one request at a time,
+    # so the others would spend their time-out in its queue.
+    "ollama": {
+        "base_url": "http://127.0.0.1:11434/v1",
+        "extra_body": {"reasoning_effort": "none", "temperature": 0},
+        "context_tokens": 4096,
+        "max_concurrency": 1,
+        **FREE,
+    },
+    "llamacpp": {
+        "base_url": "http://127.0.0.1:8080/v1",
+        "extra_body": LOCAL_THINKING_OFF,
+        "context_tokens": 4096,
+        **FREE,
+    },
+}
+# Each family of OpenAI's models refuses the others' values, and a model that does not reason refuses the field.
+LOWEST_EFFORT = {
+    r"o[134](-mini)?": "low",
+    r"gpt-5(-mini|-nano)?": "minimal",
+    r"gpt-5\.\d+(-mini|-nano)?": "none",
+}
+REASONING_MODEL = re.compile(r"o\d|gpt-[5-9]")
+REASONING_TOKENS = 4096
+
+
+def merged(defaults: Mapping[str, Any], added: Mapping[str, Any]) -> dict[str, Any]:
+    """Objects within are merged too."""
+    result = dict(defaults)
+    for key, value in added.items():
+        default = result.get(key)
+        result[key] = merged(default, value) if isinstance(default, dict) and isinstance(value, dict) else value
+    return result
+
+
+def with_preset(preset: str | None, given: Mapping[str, Any]) -> dict[str, Any]:
+    options = merged(PRESETS.get(preset or "", {}), {key: value for key, value in given.items() if value is not None})
+    if preset == "openai":
+        options["extra_body"] = _least_reasoning(options.get("model", "")) | options["extra_body"]
+    return options
+
+
+def request_body(config: DrafterConfig) -> dict[str, Any]:
+    """All of a request but its messages and its cap. A null in the extra body takes a default away."""
+    by_host: dict[str, Mapping[str, Any]] = {
+        "api.deepseek.com": DEEPSEEK_BODY,
+        "api.openai.com": _least_reasoning(config.model),
+    }
+    body = merged({"model": config.model, **by_host.get(config.host, {})}, config.extra_body or {})
+    return {key: value for key, value in body.items() if value is not None}
+
+
+def reasoning_room(config: DrafterConfig) -> int:
+    """The tokens to add to a reply's cap, since reasoning that is left on counts towards it."""
+    body = request_body(config)
+    effort = body.get("reasoning_effort", "medium" if REASONING_MODEL.match(config.model) else "none")
+    thinks = body.get("thinking") == {"type": "enabled"} or body.get("enable_thinking")
+    return REASONING_TOKENS if thinks or effort not in ("none", "minimal") else 0
+
+
+def calls_at_once(config: DrafterConfig, wanted: int) -> int:
+    """An endpoint on Ollama's port is taken for Ollama, also where no preset was named."""
+    default = 1 if re.search(r":11434(/|$)", config.base_url) else wanted
+    return min(wanted, config.max_concurrency or default)
+
+
+def _least_reasoning(model: str) -> dict[str, Any]:
+    undated = re.sub(r"-\d{4}-\d\d-\d\d$", "", model)
+    for family, effort in LOWEST_EFFORT.items():
+        if re.fullmatch(family, undated):
+            return {"reasoning_effort": effort}
+    return {}

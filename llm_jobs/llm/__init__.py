@@ -1,0 +1,1 @@
+"""Calling a language model for a project: contexts, prompt versions, pacing and the budget."""

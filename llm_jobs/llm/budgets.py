@@ -1,0 +1,107 @@
+"""A project's money, in millionths of the currency. The most that a call can cost is set aside before it leaves."""
+
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+
+from django.conf import settings
+from django.db.models import Count, F, Q, QuerySet, Sum
+
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
+from corpus.models import Project
+from llm_jobs.drafters.config import DrafterConfig
+from llm_jobs.models import Call, LlmSettings
+
+MILLION = 1_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Spend:
+    calls: int
+    unpriced: int
+    known: int
+    tokens: int
+
+    def per(self, count: int) -> str:
+        """The cost divided by `count`, in words that never pass an unknown cost off as nothing."""
+        if not self.unpriced:
+            return money(self.known / count)
+        return _("at least {amount}", amount=money(self.known / count)) if self.known else money(None)
+
+    def __str__(self) -> str:
+        return self.per(1)
+
+
+def money(amount: float | None) -> str:
+    if amount is None:
+        return _("unknown")
+    units = amount / MILLION
+    digits = f"{units:,.2f}" if units >= 0.1 or not units else f"{units:.6f}".rstrip("0").ljust(4, "0")
+    return f"{settings.CURRENCY}{digits}"
+
+
+def spend_of(calls: QuerySet[Call]) -> Spend:
+    return Spend(
+        **calls.aggregate(
+            calls=Count("pk"),
+            unpriced=Count("pk", filter=Q(cost=None)),
+            known=Sum("cost", default=0),
+            tokens=Sum(F("prompt_tokens") + F("completion_tokens"), default=0),
+        )
+    )
+
+
+def settings_of(project: Project) -> LlmSettings:
+    return LlmSettings.objects.get_or_create(project=project)[0]
+
+
+def parse_budget(typed: str) -> int | None:
+    if typed.strip().lower() in ("", "none"):
+        return None
+    try:
+        if 0 <= (amount := Decimal(typed)) <= 10**9:
+            return int(amount * MILLION)
+    except InvalidOperation:
+        pass
+    raise Refusal(_("A budget is a number such as 50 or 12.5."))
+
+
+def set_budget(project: Project, budget: int | None) -> None:
+    LlmSettings.objects.update_or_create(project=project, defaults={"budget": budget})
+
+
+def check_priced(llm_settings: LlmSettings, config: DrafterConfig) -> None:
+    if config.remote and llm_settings.budget is not None and config.cost(0, 0) is None:
+        raise Refusal(
+            _("The project has a budget, which cannot be kept while {name} has no prices. Set them.", name=config.name)
+        )
+
+
+def set_aside(project: Project, amount: int) -> bool:
+    """One conditional UPDATE, so that jobs side by side cannot pass the budget together."""
+    within = Q(budget=None) | Q(budget__gte=F("committed") + amount)
+    return not amount or bool(
+        LlmSettings.objects.filter(within, project=project).update(committed=F("committed") + amount)
+    )
+
+
+def out_of_budget(project: Project) -> Refusal:
+    """Why no further call can be paid for. A call that got no answer stays counted at its most."""
+    llm_settings, last = settings_of(project), project.calls.order_by("pk").last()
+    budget = money(llm_settings.budget)
+    if last is None or last.cost is not None or not last.failure:
+        return Refusal(_("The next call could pass the budget of {budget}. Raise it to go on.", budget=budget))
+    return Refusal(
+        _(
+            "{reason} Calls without an answer may still be billed, so they hold {held} of the budget of {budget}. "
+            "Test the connection before you raise it.",
+            reason=last.failure,
+            held=money(max(llm_settings.committed - spend_of(project.calls.all()).known, 0)),
+            budget=budget,
+        )
+    )
+
+
+def give_back(project: Project, amount: int) -> None:
+    if amount:
+        LlmSettings.objects.filter(project=project).update(committed=F("committed") - amount)

@@ -1,0 +1,163 @@
+"""Running a job from the command line: its estimate, a progress bar, and its result."""
+
+import time
+from argparse import ArgumentParser
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import Count
+from django.utils import timezone
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from annotation import gate
+from corpus.base.errors import Refusal
+from corpus.management import base
+from llm_jobs.engine import jobs, runner
+from llm_jobs.estimates import estimate
+from llm_jobs.llm import budgets
+from llm_jobs.models import Job
+from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
+
+SAME_WORK = ("kind", "drafter", "model", "prompt_id", "context_mode", "scope", "documents")
+# How long a job may go without a worker before the command gives up: from the start, and once under way.
+WAIT_FOR_A_WORKER = 30
+WAIT_FOR_ITS_RETURN = 300
+
+
+class WaitingCommand(base.Command):
+    unit = "sentences"
+
+    def take_up(self, job: Job) -> None:
+        """Runs a saved job, or carries on with it, in this process unless there are workers for that."""
+        if not job.running or job.leased_until < timezone.now():
+            jobs.resume(job, in_command=not settings.CELERY_BROKER_URL)
+            job.refresh_from_db()
+        self.wait_for(job)
+
+    def wait_for(self, job: Job) -> None:
+        try:
+            self._follow(job)
+        except KeyboardInterrupt:
+            connection.close()  # the key may have come in the middle of a query
+            jobs.pause(job)
+            self.say("Pausing once the calls under way are stored. Ctrl+C again gives them up.")
+            while job.in_command and Job.objects.filter(pk=job.pk, leased_until__gt=timezone.now()).exists():
+                time.sleep(0.1)
+            raise
+        if job.state != Job.State.DONE:
+            raise Refusal(f"The job is {job.state} after {job.tried} of {job.total} {self.unit}. {job.reason}".strip())
+        if (spend := budgets.spend_of(job.calls.all())).calls:
+            self.say(f"{spend.calls} calls, {spend.tokens:,} tokens, cost: {spend}")
+
+    def news(self, job: Job) -> str:
+        if job.silent_since:
+            return f"no answer for {job.seconds_silent} s"
+        if job.seconds_to_next_try:
+            return f"next try in {job.seconds_to_next_try} s"
+        return f"{job.per_minute or 0:.0f}/min, {job.failed} failed, cost: {budgets.spend_of(job.calls.all())}"
+
+    def _follow(self, job: Job) -> None:
+        console = Console(stderr=True)
+        columns = (TextColumn(str(job.get_kind_display())), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+        notes = TextColumn("{task.description}", markup=False)
+        with Progress(*columns, notes, console=console, transient=True, disable=not console.is_terminal) as bar:
+            task = bar.add_task("", total=job.total)
+            looked_at, told, delay_told = 0.0, False, ""
+            while job.running:
+                if time.monotonic() - looked_at > 1:
+                    looked_at = time.monotonic()
+                    if job.leased_until <= timezone.now():
+                        runner.dispatch(job.pk)
+                    if console.is_terminal:
+                        bar.update(task, description=self.news(job))
+                    told = self._mind_the_worker(job, told)
+                    delay_told = self._tell_of_delay(job, delay_told, console)
+                time.sleep(0.25)
+                job.refresh_from_db()
+                bar.update(task, completed=job.tried, total=job.total)
+
+    def _tell_of_delay(self, job: Job, told: str, console: Console) -> str:
+        """Once for each cause, and above the progress bar."""
+        cause = job.last_error or "The endpoint has not answered yet."
+        if not job.held_up or cause == told:
+            return told
+        console.out(f"{cause} The job keeps trying. Ctrl+C pauses it.", highlight=False)
+        return cause
+
+    def _mind_the_worker(self, job: Job, told: bool) -> bool:
+        if not job.orphaned:
+            return False
+        waited = (timezone.now() - job.leased_until).total_seconds()
+        if not settings.CELERY_BROKER_URL:
+            if waited > WAIT_FOR_ITS_RETURN:
+                raise Refusal("The job cannot be taken up. Run the command again.")
+            return False
+        advice = "Start one with `chengwen worker`, and check CELERY_BROKER_URL."
+        if waited > (WAIT_FOR_ITS_RETURN if job.worker else WAIT_FOR_A_WORKER):
+            raise Refusal(f"No worker has taken the job, which stays queued. {advice}")
+        if not told:
+            self.say(f"No worker has taken the job yet. {advice}")
+        return True
+
+
+class JobCommand(WaitingCommand):
+    """For the jobs that change a project's sentences."""
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("--drafter", help="default: llm if it is set up")
+        parser.add_argument("--concurrency", type=int, default=DEFAULT_CONCURRENCY, help="calls at once")
+        parser.add_argument("--estimate", action="store_true", help="print the tokens and cost, and start nothing")
+
+    def carry_out(self, planned: Job, only_estimate: bool) -> Job | None:
+        """The job once it is done, or None if there was nothing to do."""
+        guess = estimate(planned)
+        summary = f"{guess.count} {self.unit}, about {guess.tokens:,} tokens, cost: {guess.price}"
+        if only_estimate:
+            self.stdout.write(summary)
+            return None
+        planned.in_command = not settings.CELERY_BROKER_URL
+        job = self._join_or_start(planned)
+        if job is None:
+            self.say("There is nothing to do.")
+            return None
+        if guess.tokens and not job.tried:
+            self.say(summary)
+        self.wait_for(job)
+        return job
+
+    def report(self, job: Job, verb: str) -> None:
+        failures = gate.sentences(job.project).filter(draft_job=job.pk).exclude(draft_failure="")
+        listed = (
+            failures.values_list("draft_failure")
+            if job.kind == Job.Kind.DRAFT
+            else job.calls.exclude(failure="").values_list("failure")
+        )
+        reasons = list(listed.annotate(n=Count("pk")).order_by("-n")[:5])
+        if job.kind == Job.Kind.DRAFT and job.failed and not job.succeeded:
+            raise Refusal(f"All {job.failed} drafts failed. {reasons[0][0] if reasons else ''}")
+        self.stdout.write(f"{job.succeeded} {verb} by {job.drafter}, {job.failed} failed")
+        for reason, count in reasons:
+            self.say(f"{count} times: {reason}")
+
+    def _join_or_start(self, planned: Job) -> Job | None:
+        """An unfinished job for the same work is carried on, so that nothing is paid for twice."""
+        told = False
+        while True:
+            unfinished = planned.project.jobs.filter(kind__in=jobs.EXCLUSIVE, state__in=jobs.UNFINISHED)
+            try:
+                for job in unfinished:
+                    if all(getattr(job, field) == getattr(planned, field) for field in SAME_WORK):
+                        if not job.running or job.leased_until < timezone.now():
+                            unfinished.filter(pk=job.pk).update(concurrency=planned.concurrency)
+                            jobs.resume(job, planned.in_command)
+                        return unfinished.model.objects.get(pk=job.pk)
+                    if job.orphaned:
+                        jobs.pause(job)
+                return jobs.start(planned)
+            except jobs.AlreadyRunning:
+                if not told:
+                    self.say("Another job is running in this project. Waiting for it.")
+                told = True
+                time.sleep(0.5)

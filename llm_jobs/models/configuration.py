@@ -1,0 +1,34 @@
+from django.db import models
+
+from corpus.models import Project, User
+
+
+class NamedDrafter(models.Model):
+    """A drafter that the operator added. Its key is never here, only the name of the variable that holds it."""
+
+    name = models.CharField(max_length=60, unique=True)
+    kind = models.CharField(max_length=20)
+    options = models.JSONField()
+
+
+class Prompt(models.Model):
+    """A project's prompt template. One that is only being tried has no version."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="prompts")
+    version = models.PositiveIntegerField(null=True)
+    template = models.TextField()
+    shots = models.PositiveSmallIntegerField(default=0)
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "version"], name="prompt_version_once")]
+
+
+class LlmSettings(models.Model):
+    """What a project's calls may cost. Money is in millionths of the currency."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    budget = models.PositiveBigIntegerField(null=True)
+    # What calls have cost, plus the most that those under way, or never answered, can cost.
+    committed = models.BigIntegerField(default=0)

@@ -1,0 +1,1 @@
+"""Text logic, free of Django: prompts, reading replies, masking, punctuation and disfluencies."""

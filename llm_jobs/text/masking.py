@@ -1,0 +1,92 @@
+"""Swaps personal data for placeholders before text leaves for a model, and swaps it back in the reply."""
+
+import re
+from collections.abc import Callable
+
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
+from corpus.pii import digits, kinds, long_numbers, mentions
+from corpus.pii.dictated_numbers import LINK
+from corpus.pii.kinds import Mention
+from corpus.pii.known_values import SHORTEST_PIECE, KnownValues
+
+WORDS = {
+    kinds.PHONE: "电话",
+    kinds.ID_CARD: "身份证",
+    kinds.BANK_CARD: "卡号",
+    kinds.NUMBER: "号码",
+    kinds.EMAIL: "邮箱",
+    kinds.NAME: "人名",
+    kinds.ADDRESS: "地址",
+}
+# Models change the brackets, space them out, or drop the number.
+PLACEHOLDER = re.compile(rf"[\[［【〔(（<] ?({'|'.join(WORDS.values())}) ?(\d{{1,4}}|(?=[\]］】])) ?[\]］】〕)）>]")
+WITHOUT_BRACKETS = re.compile(rf"(?:{'|'.join(WORDS.values())})\d+")
+
+Restore = Callable[[str], str]
+
+
+class Mask:
+    """One request's placeholders. With `known` None, it masks nothing.
+
+    The reply is unmasked again, so a mask also hides digits that only may be personal.
+    """
+
+    def __init__(self, known: KnownValues | None, first_number: int = 1) -> None:
+        self.known = known
+        self.first_number = first_number
+        self._placeholders: dict[str, str] = {}
+        self._lookalikes: set[str] = set()  # such as 地址1 in the text itself, which is no damaged placeholder
+
+    def hide(self, text: str, rewritten: bool = False) -> str:
+        if self.known is None:
+            return text
+        # Text that already looks like a placeholder gets one too, so that it comes back as it was.
+        text = PLACEHOLDER.sub(lambda found: self._placeholder(found[1], found[0]), text)
+        parts, at = [], 0
+        for mention in _to_hide(_without_placeholders(text), self.known, rewritten):
+            original = text[mention.start : mention.end]
+            parts += [text[at : mention.start], self._placeholder(WORDS[mention.kind], original)]
+            at = mention.end
+        hidden = "".join(parts) + text[at:]
+        self._lookalikes.update(WITHOUT_BRACKETS.findall(_without_placeholders(hidden)))
+        return hidden
+
+    def restore(self, text: str) -> str:
+        if self.known is None:
+            return text
+        originals = {placeholder: original for original, placeholder in self._placeholders.items()}
+
+        def original(found: re.Match[str]) -> str:
+            if (placeholder := f"[{found[1]}{int(found[2] or 0)}]") not in originals:
+                raise Refusal(_("The reply has {text}, which stands for nothing in this sentence.", text=found[0]))
+            return originals[placeholder]
+
+        restored = PLACEHOLDER.sub(original, text)
+        bare = set(WITHOUT_BRACKETS.findall(_without_placeholders(text))) - self._lookalikes
+        if any(word.startswith(placeholder[1:-1]) for word in bare for placeholder in originals):
+            raise Refusal(_("The reply has damaged the placeholder for some personal data."))
+        return restored
+
+    def _placeholder(self, word: str, original: str) -> str:
+        return self._placeholders.setdefault(original, f"[{word}{len(self._placeholders) + self.first_number}]")
+
+
+def _without_placeholders(text: str) -> str:
+    return PLACEHOLDER.sub(lambda found: "\0" * len(found[0]), text)
+
+
+def _to_hide(text: str, known: KnownValues, rewritten: bool) -> list[Mention]:
+    numbers = mentions.numbers(text)
+    for number in filter(known.keeps, numbers):
+        text = text[: number.start] + "\0" * (number.end - number.start) + text[number.end :]
+    # A turn of nothing but digits is a piece of a number even if it has just two.
+    only_digits = LINK.fullmatch(digits.GROUP.sub("", kinds.plain_form(text)))
+    found = [
+        *numbers,
+        *long_numbers.suspected(text, rewritten),
+        *known.find(text),
+        *mentions.names_and_addresses(text),
+        *known.pieces(text, 2 if only_digits else SHORTEST_PIECE),
+    ]
+    return kinds.apart(mention for mention in found if not known.keeps(mention))

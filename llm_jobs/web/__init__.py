@@ -1,0 +1,1 @@
+"""What views share: forms and the job card."""

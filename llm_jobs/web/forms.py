@@ -1,0 +1,61 @@
+"""The forms for the prompt and the budget."""
+
+from django import forms
+from django.utils.translation import gettext_lazy
+
+from corpus.accounts.access import ProjectRequest
+from corpus.base.i18n import _
+from corpus.web.forms import SettingsForm, TextField, Values, VersionedForm, posted_in
+from llm_jobs.llm import budgets, prompt_versions
+from llm_jobs.models import Prompt
+from llm_jobs.text.prompts import MAX_SHOTS
+
+
+class PromptForm(VersionedForm):
+    template = TextField(
+        label=gettext_lazy("Prompt"),
+        required=True,
+        widget=forms.Textarea({"class": "tall", "rows": 14, "lang": "zh-Hans", "aria-label": gettext_lazy("Prompt")}),
+    )
+    shots = forms.IntegerField(
+        label=gettext_lazy("Examples from the train split"),
+        min_value=0,
+        max_value=MAX_SHOTS,
+        widget=forms.Select(choices=[(count, count) for count in range(MAX_SHOTS + 1)]),
+    )
+
+    def __init__(self, request: ProjectRequest) -> None:
+        self.user = request.user
+        super().__init__(request.project, posted_in(request))
+
+    def read(self) -> Values:
+        self.current = prompt_versions.current_prompt(self.project)
+        self.version = self.current.version or 0
+        return {"template": self.current.template, "shots": self.current.shots}
+
+    def read_version(self, version: int) -> Values:
+        return dict(self.project.prompts.filter(version=version).values("template", "shots").first() or {})
+
+    def edited(self) -> Prompt:
+        """The current prompt with the user's changes, unsaved."""
+        return prompt_versions.unsaved_prompt(self.project, self.user, **self.stored | self.changes())
+
+    def store(self, changes: Values) -> None:
+        self.current = prompt_versions.adopt(self.edited(), self.version)
+
+    def conflict_message(self) -> str:
+        return _("{name} changed the prompt meanwhile. Save again to replace theirs.", name=self.current.author)
+
+
+class BudgetForm(SettingsForm):
+    budget = TextField(label=gettext_lazy("Budget"), widget=forms.TextInput({"inputmode": "decimal", "size": 12}))
+
+    def read(self) -> Values:
+        self.llm_settings = budgets.settings_of(self.project)
+        if self.llm_settings.budget is None:
+            return {"budget": ""}
+        return {"budget": f"{self.llm_settings.budget / budgets.MILLION:f}".rstrip("0").rstrip(".")}
+
+    def store(self, changes: Values) -> None:
+        if changes:
+            budgets.set_budget(self.project, budgets.parse_budget(changes["budget"]))

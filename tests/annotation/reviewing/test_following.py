@@ -1,0 +1,225 @@
+"""A change carries through to what was built on it, and people can find their own work."""
+
+import pytest
+from django.urls import reverse
+
+from annotation import gate
+from annotation.repairing import repairs
+from annotation.reviewing import discussion, examples, gold, workflow
+from annotation.reviewing.explanations import Explanation
+from annotation.sentences import label_changes
+from annotation.text.carry_answers import carried
+from corpus.base.errors import Conflict, Refusal
+from corpus.projects import guidelines
+from corpus.text.records import Answer, AppliedLabel
+from evaluation.agreement.ratings import items_of
+from tests.scenes import (
+    add_rows,
+    add_texts,
+    answer,
+    fresh,
+    interview,
+    next_state,
+    review,
+    screen,
+    set_process,
+    states,
+    words,
+    work,
+)
+
+HOME = "/projects/talks"
+SLIP = [{"text": "嗯我在地里千活。", "ref": "我在地里千活。", "labels": [4]}]
+
+
+@pytest.mark.parametrize(
+    ("spoken", "written", "new", "expected"),
+    [
+        ("嗯我在地里千活。", "我在地里千活。", ["嗯我在地里干活。"], ["我在地里干活。"]),
+        ("嗯我在地里千活。", "我在地里干活。", ["嗯我在地里干活。"], ["我在地里干活。"]),
+        ("嗯我在地里千活。", "我务农。", ["嗯我在地里干活。"], ["我务农。"]),
+        ("千活呢我每天都在地里。", "我每天都在地里千活。", ["干活呢我每天都在地里。"], ["我每天都在地里干活。"]),
+        ("千活挣了一千块。", "千活挣了一千元。", ["干活挣了一千块。"], ["干活挣了一千元。"]),
+        ("嗯那会儿千活。", "当年挣了一千块。", ["嗯那会儿干活。"], ["当年挣了一千块。"]),
+        ("他来了。", "他们来了。", ["他们来了。"], ["他们来了。"]),
+        ("你来了啊，嗯坐吧。", "你来了，请坐。", ["你来了啊？", "嗯坐吧。"], ["你来了？", "请坐。"]),
+        ("我来了，他走了。", "我来了，他走了。", ["我来了，", "他走了。"], ["我来了。", "他走了。"]),
+    ],
+)
+def test_a_repair_reaches_what_the_rewrite_had_copied_and_nothing_else(spoken, written, new, expected):
+    assert [one.written_text for one in carried([(spoken, Answer(written))], new)] == expected
+
+
+def test_a_slip_voids_nobodys_review_and_keeps_gold_an_example_and_agreement(
+    project, reviewer, colleague, senior, signed_in
+):
+    set_process(project, overlap=100, blind=0)
+    (old,) = add_rows(project, SLIP)
+    for user in (reviewer, colleague):
+        work(project, user, lambda _state: answer("我在地里千活。", AppliedLabel("4", note="语气词")))
+    gold.choose(project, senior, old.pk, Explanation(""))
+    examples.add(project, senior, old, Explanation("删去嗯"))
+    page = signed_in(senior).post(
+        f"{HOME}/sentences/{old.pk}/", {"action": "repair", "spoken_text": "嗯我在地里干活。"}, follow=True
+    )
+    assert "The answers are corrected too, and are kept." in page.text and words(page).count("kai · review") == 1
+    (new,) = states(project)
+    assert (new.status, new.final.written_text, new.final.author, new.final.outcome) == (
+        "final",
+        "我在地里干活。",
+        colleague,
+        "accepted",
+    )
+    assert new.final.shown_draft == new.draft and new.draft.written_text == "我在地里干活。" and new.sentence.gold
+    assert new.final.labels.get().note == "语气词" and [len(item.ratings) for item in items_of(project)] == [2]
+    assert examples.for_model(project, guidelines.current(project).text).endswith("删去嗯")
+
+
+def test_a_slip_in_the_middle_of_an_overlap_asks_nobody_twice_and_unveils_nothing(
+    project, reviewer, colleague, signed_in
+):
+    set_process(project, overlap=100)
+    (old,) = add_rows(project, SLIP)
+    work(project, reviewer, lambda _state: answer("本人在地里千活。"))
+    next_state(project, colleague)
+    new = repairs.correct(project, colleague, old.pk, "嗯我在地里干活。", "")
+    assert "本人" not in signed_in(colleague).get(f"{HOME}/sentences/{new.pk}/").text and not next_state(
+        project, reviewer
+    )
+    work(project, colleague, lambda _state: answer("本人在地里干活。"))
+    assert states(project)[0].status == "final"
+
+
+def test_an_answer_that_reworded_the_slip_returns_and_the_end_of_gold_is_said(project, reviewer, senior, signed_in):
+    (old,) = add_rows(project, SLIP)
+    review(project, reviewer, old, "我在地里生活。")
+    gold.choose(project, senior, old.pk, Explanation(""))
+    client, address = signed_in(senior), f"{HOME}/sentences/{old.pk}/"
+    page = client.post(address, {"action": "repair", "spoken_text": "嗯我在地里干活。"}, follow=True)
+    assert "It returns for review, and is no longer gold." in page.text and states(project)[0].status == "open"
+    repairs.correct(project, senior, states(project)[0].pk, "嗯我在地里\n干活。", "")
+    assert client.get(address).url == f"{HOME}/sentences/{states(project)[0].pk}/"
+
+
+def test_only_a_senior_merges_away_a_colleagues_review(project, reviewer, colleague, senior):
+    first, second = add_texts(project, "我来了。", "他走了。")
+    review(project, colleague, first, "我来了。")
+    with pytest.raises(Refusal, match="only a senior can merge"):
+        repairs.merge(project, reviewer, second.pk, with_next=False)
+    assert "It returns for review" in repairs.outcome(repairs.merge(project, senior, second.pk, with_next=False).pk)
+
+
+def test_nothing_but_a_ruling_changes_a_gold_answer(project, reviewer, senior, lead):
+    (state,) = add_texts(project, "嗯好。")
+    first = review(project, reviewer, state, "好。")
+    gold.choose(project, senior, state.pk, Explanation(""))
+    with pytest.raises(Conflict, match="made this sentence gold"):
+        review(project, reviewer, state, "很好。", parent=first)
+    documents = [state.sentence.document_id]
+    assert (workflow.add_overlap(project, documents), workflow.reopen(project, lead, documents)) == (0, 0)
+    assert fresh(state).final == first
+
+
+def test_merging_two_labels_keeps_both_notes(project, reviewer, signed_in):
+    (state,) = add_texts(project, "嗯好。")
+    review(project, reviewer, state, "好。", AppliedLabel("1", note="缺主语"), AppliedLabel("4", note="有嗯"))
+    label_changes.merge(project, project.scheme.by_code["1"].id, project.scheme.by_code["4"].id)
+    assert "缺主语；有嗯" in signed_in(reviewer).get(f"{HOME}/sentences/{state.pk}/").text
+    with pytest.raises(Refusal, match="A merged label still has the code 1"):
+        label_changes.save(project, None, {"code": "1", "name_zh": "新的"})
+
+
+def test_a_group_that_loses_its_labels_is_not_offered_as_one(span_project):
+    ids = {label.code: label.id for label in span_project.scheme.labels}
+    for code in ("filler", "r_type"):
+        label_changes.merge(span_project, ids[code], ids["redundant"])
+    assert "disfluency" not in [label.code for label in span_project.scheme.leaves]
+    for retired in (False, True):
+        label_changes.retire(span_project, ids["disfluency"], retired)
+        assert span_project.labels.get(code="disfluency").retired == retired
+
+
+def test_turning_drafts_on_again_brings_them_back_to_a_begun_run_unless_it_is_blind(project, reviewer, colleague):
+    add_rows(project, interview("a", 2) + interview("b", 2))
+    next_state(project, reviewer)
+    set_process(project, overlap=100, blind=100)
+    next_state(project, colleague)
+    for drafts in (False, True):
+        set_process(project, drafts=drafts)
+    assert [state.blind for state in states(project)] == [False, False, True, True]
+
+
+def test_in_an_overlap_a_reviewer_finds_their_own_answer_and_nobody_else_does(project, reviewer, colleague, signed_in):
+    set_process(project, overlap=100, blind=100)
+    add_rows(project, interview("a", 1))
+    work(project, reviewer, lambda _state: answer("我自己的话。", 1))
+    for query in ({}, {"q": "自己"}, {"label": "1"}, {"reviewer": reviewer.pk}):
+        found = [
+            "我自己的话" in signed_in(user).get(f"{HOME}/sentences/", query).text for user in (reviewer, colleague)
+        ]
+        assert found == [True, False]
+    assert "0 of 1" in words(signed_in(colleague).get(f"{HOME}/sentences/", {"q": "自己"}))
+
+
+def test_a_search_takes_a_labels_whole_name_and_says_so(project, reviewer, signed_in):
+    add_rows(project, [{"text": "来了。", "ref": "他来了。", "labels": [1]}, {"text": "他家成分不好。"}])
+    by_text, by_label = (words(signed_in(reviewer).get(f"{HOME}/sentences/", {"q": q})) for q in ("成分", "成分缺失"))
+    assert "1 of 2" in by_text and "他家成分" in by_text and "found by its label" not in by_text
+    assert "1 of 2" in by_label and "他来了。 Constituent omission found by its label" in by_label
+
+
+@pytest.mark.parametrize("where", ["withdrawn flag", "spot check"])
+def test_whoever_flagged_reads_the_seniors_reply(project, reviewer, colleague, senior, signed_in, where):
+    (state,) = add_rows(project, interview("a", 1))
+    if where == "spot check":
+        review(project, senior, state, "金标准的话。")
+        gold.choose(project, senior, state.pk, Explanation(""))
+    discussion.raise_flag(project, reviewer, screen(state), "这句怎么改")
+    discussion.reply(project, senior, state.sentence.flags.get(), "删去语气词即可")
+    discussion.withdraw_flag(project, senior, state.pk)
+    assert discussion.unread(project, reviewer).count() == 1
+    own, other = (signed_in(user).get(f"{HOME}/sentences/{state.pk}/").text for user in (reviewer, colleague))
+    assert "删去语气词即可" in own and "金标准的话" not in own and "删去语气词即可" not in other
+    assert not discussion.unread(project, reviewer).exists()
+
+
+def test_a_senior_who_rules_sees_the_finals_around_the_sentence(project, reviewer, colleague, senior):
+    first, second = add_rows(project, interview("a", 2))
+    review(project, reviewer, first, "定稿的话。")
+    assert gate.context_for(project, senior, fresh(second)).before[0].text == "a第1句。"
+    discussion.raise_flag(project, reviewer, screen(second), "？")
+    shown = [gate.context_for(project, user, fresh(second)).before[0].text for user in (senior, colleague)]
+    assert shown == ["定稿的话。", "a第1句。"]
+
+
+def test_a_list_says_that_it_leaves_out_gold(project, reviewer, senior, signed_in):
+    (state,) = add_rows(project, interview("a", 1), as_final=True)
+    gold.choose(project, senior, state.pk, Explanation(""))
+    assert "have not tried are left out" in signed_in(reviewer).get(f"{HOME}/sentences/", {"stage": "final"}).text
+
+
+def test_a_count_that_opens_an_empty_page_says_who_it_waits_for(project, reviewer, senior, lead, signed_in):
+    set_process(project, overlap=100)
+    add_rows(project, [{"document": "a", "text": "嗯有一句"}])
+    work(project, reviewer, lambda state: answer("甲"))
+    work(project, senior, lambda state: answer("乙"))
+    assert "Waiting for another senior: 1." in words(signed_in(senior).get(reverse("adjudicate", args=["talks"])))
+
+
+def test_a_slip_in_a_reopened_sentence_keeps_its_agreement(project, reviewer, colleague, senior, lead):
+    set_process(project, overlap=100, blind=0)
+    (old,) = add_rows(project, SLIP)
+    for user in (reviewer, colleague):
+        work(project, user, lambda _state: answer("我在地里千活。", 4))
+    workflow.reopen(project, lead, [old.sentence.document_id])
+    repairs.correct(project, senior, old.pk, "嗯我在地里干活。", "")
+    assert states(project)[0].status == "open" and [len(item.ratings) for item in items_of(project)] == [2]
+
+
+def test_only_a_senior_splits_a_colleagues_final(project, reviewer, colleague, senior):
+    (old,) = add_rows(project, SLIP)
+    work(project, colleague, lambda _state: answer("我在地里千活。", 4))
+    with pytest.raises(Refusal, match="undo a colleague's finished review"):
+        repairs.correct(project, reviewer, old.pk, "嗯我在地里。\n千活。", "")
+    repairs.correct(project, senior, old.pk, "嗯我在地里。\n千活。", "")
+    assert [state.status for state in states(project)] == ["open"] * 2

@@ -1,0 +1,57 @@
+"""What a checker or a senior sends from a page that a colleague has overtaken."""
+
+import pytest
+from django.urls import reverse
+
+from annotation.models import Comment, Example, Gold
+from annotation.reviewing import adjudication, discussion, examples, gold, reviews, workflow
+from annotation.reviewing.explanations import Explanation
+from corpus.base.errors import Refusal
+from llm_jobs.engine import jobs
+from llm_jobs.models import Job
+from tests.scenes import add_texts, answer, field, fresh, review, screen, set_process, words, work
+
+
+@pytest.mark.parametrize("typed", ["第一稿。", "我自己改的。"])
+def test_a_checker_is_shown_the_review_that_has_changed(project, reviewer, senior, signed_in, typed):
+    set_process(project, second_round=100)
+    (state,) = add_texts(project, "嗯好。")
+    work(project, reviewer, lambda _state: answer("第一稿。"))
+    client, address = signed_in(senior), reverse("check", args=["talks"])
+    ticket = field(client.get(address), "ticket")
+    first = state.sentence.annotations.get(kind="review")
+    reviews.save_review(project, reviewer, screen(state, first), answer("改过的。"))
+    page = client.post(address, {"ticket": ticket, "written_text": typed})
+    assert page.status_code == 409 and "The review has been changed to this:" in words(page)
+    assert "改过的" in words(page).replace(" ", "") and "第一稿" not in words(page)
+    assert ("我自己改的。" in words(page)) == (typed == "我自己改的。")
+
+
+def test_a_rulings_reason_is_kept_when_the_flag_was_withdrawn_meanwhile(project, reviewer, senior):
+    (state,) = add_texts(project, "嗯好。")
+    review(project, reviewer, state, "好。")
+    discussion.raise_flag(project, reviewer, screen(state), "对吗")
+    seen = screen(state)
+    discussion.withdraw_flag(project, reviewer, state.pk)
+    adjudication.rule(project, senior, seen, answer("很好。"), "因为语气")
+    assert Comment.unfiltered.filter(author=senior).get().text == "因为语气"
+
+
+def test_an_example_or_gold_from_an_old_tab_replaces_nothing(project, reviewer, senior, lead, signed_in):
+    (state,) = add_texts(project, "嗯好。")
+    review(project, reviewer, state, "好。")
+    client, address = signed_in(senior), reverse("sentence", args=["talks", state.pk])
+    shown = {"shown_final": field(client.get(address), "shown_final"), "shown_text": ""}
+    examples.add(project, lead, state, Explanation("删去嗯"))
+    gold.choose(project, lead, state.pk, Explanation("留意句首"))
+    for action in ("example", "gold"):
+        assert "explained it meanwhile" in words(client.post(address, shown | {"action": action}))
+    assert (Example.objects.get().reason, Gold.objects.get().explanation) == ("删去嗯", "留意句首")
+    adjudication.rule(project, lead, screen(fresh(state)), answer("很好。"))
+    assert "The final has changed" in words(client.post(address, shown | {"action": "example", "shown_text": "删去嗯"}))
+
+
+def test_a_drafting_job_is_not_resumed_while_drafts_are_off(project):
+    workflow.change(project, drafts=False)
+    with pytest.raises(Refusal, match="runs without drafts"):
+        jobs.resume(Job(project=project, kind=Job.Kind.DRAFT))

@@ -1,0 +1,146 @@
+"""Seeded runs of what a team can do. States and agreement follow the history, and nothing saved is lost."""
+
+import contextlib
+import random
+from datetime import UTC, datetime
+
+import pytest
+from django.utils import timezone
+
+from annotation.answers import agree, answer_of
+from annotation.models import Annotation, Gold, Repair
+from annotation.repairing import repairs
+from annotation.reviewing import adjudication, discussion, exclusions, gold, queue, reviews, workflow
+from annotation.sentences import label_changes
+from corpus.base.errors import Refusal
+from corpus.text.records import AppliedLabel
+from evaluation.agreement.ratings import items_of
+from tests.scenes import add_rows, answer, fresh, interview, set_process, states, work
+
+NEVER = datetime.min.replace(tzinfo=UTC)
+
+
+def status_from_history(state, scheme):
+    """Worked out afresh from the rows that record what people did."""
+    sentence = state.sentence
+    rows = [(row, answer_of(row, scheme)) for row in sentence.annotations.filter(pk__gt=state.since).order_by("pk")]
+    last = {row.author_id: given for row, given in rows if row.kind == "review"}
+    rulings, checks = ([entry for entry in rows if entry[0].kind == kind] for kind in ("verdict", "check"))
+    flag = sentence.flags.filter(closed_at=None).first()
+    passed = set(state.review_passes.values_list("user", flat=True))
+    assert set(last) <= passed <= set(last) | set(flag.comments.values_list("author", flat=True) if flag else [])
+    rivals = [*last.values(), *(given for row, given in checks[-1:] if not all(row.questions))]
+    if sentence.exclusions.filter(lifted_at=None).exists():
+        return "excluded", None
+    if not rulings and len(passed) < state.wanted:
+        return "open", None
+    if flag:
+        return "flagged", None
+    if rulings:
+        return "final", rulings[-1][1].written_text
+    if len({(given.written_text, frozenset(applied.code for applied in given.labels)) for given in rivals}) > 1:
+        return "disputed", None
+    if state.second_round and not any(agree(given, rivals[0]) for _row, given in checks):
+        return "checking", None
+    return "final", rivals[0].written_text
+
+
+def ratings_from_history(project, last_revealed):
+    """By sentence and person, the last independent review that was saved before the sentence was last unveiled."""
+    found = {}
+    for state in states(project):
+        rows = state.sentence.annotations.filter(kind="review", independent=True).order_by("pk")
+        peers_revealed = [row for row in rows if row.created_at <= last_revealed.get(state.pk, NEVER)]
+        last = {row.author.username: answer_of(row, project.scheme) for row in peers_revealed}
+        if len(last) > 1 and state.status != "excluded":
+            found[state.pk] = last
+    return found
+
+
+def note_revealed(project, last_revealed):
+    for repair in Repair.objects.filter(kept_answers=True).order_by("pk"):
+        last_revealed.setdefault(repair.new.get().pk, last_revealed.get(repair.old.get().pk, NEVER))
+    last_revealed |= {state.pk: timezone.now() for state in states(project) if state.peers_revealed}
+
+
+def actions_of(dice, project, user, senior, lead, step):
+    state, (label, other) = dice.choice(states(project)), dice.sample(project.scheme.leaves, 2)
+    spoken, documents = state.sentence.spoken_text, [state.sentence.document_id]
+    applied = AppliedLabel(dice.choice(project.scheme.leaves[:2]).code, note=f"备注{step}号")
+    given = answer(dice.choice(["甲", "甲", spoken, f"第{step}种改法"]), applied)
+    own, ruled, reviewed = (
+        reviews.Ticket(state.pk, None, row and row.pk, flag_id=fresh(state).flag_id)
+        for filters in ({"kind": "review", "author": user}, {"kind": "verdict"}, {"kind": "review"})
+        for row in [state.sentence.annotations.filter(pk__gt=state.since, **filters).last()]
+    )
+    renamed = {name: getattr(label, name) for name in label_changes.FIELDS} | {"code": f"c{step}"}
+    return [
+        *[(work, project, user, lambda state: given, 1)] * 12,
+        (reviews.save_review, project, user, own, given),
+        (adjudication.rule, project, lead, ruled, given),
+        (adjudication.save_second_round, project, user, reviewed, [dice.random() < 0.6] * 3, given),
+        (discussion.raise_flag, project, user, reviews.Ticket(state.pk), "？"),
+        (discussion.withdraw_flag, project, senior, state.pk),
+        (exclusions.exclude, project, user, state.pk, dice.choice(["filler", "sensitive"])),
+        *[(exclusions.bring_back, project, senior, state.pk)] * 3,
+        (repairs.correct, project, user, state.pk, dice.choice("千干于") + spoken[1:], ""),
+        (repairs.correct, project, user, state.pk, dice.choice([f"改了{step}回", f"{spoken}\n添的{step}"]), ""),
+        (repairs.merge, project, user, state.pk, True),
+        (label_changes.save, project, label.id, renamed),
+        *[(label_changes.merge, project, label.id, other.id)] * (len(project.scheme.leaves) > 2),
+        *[(gold.choose, project, senior, state.pk, "")] * 2,
+        (dice.choice([workflow.add_overlap, workflow.waive]), project, documents),
+        (workflow.reopen, project, lead, documents),
+        (queue.hand_back, project, user),
+    ]
+
+
+def gold_answers():
+    return dict(Gold.objects.values_list("pk", "sentence__state__final"))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_actions_keep_states_and_agreement_true_and_lose_nothing(
+    project, reviewer, colleague, senior, lead, signed_in, seed
+):
+    dice, team, last_revealed = random.Random(seed), [reviewer, colleague, senior, lead], {}
+    set_process(project, overlap=70, second_round=50)
+    add_rows(project, [row for n in range(3) for row in interview(f"d{n}号", 2)])
+    saved, rated = set(), 0
+    for step in range(110):
+        action, *arguments = dice.choice(actions_of(dice, project, dice.choice(team), senior, lead, step))
+        gold_before = gold_answers()
+        with contextlib.suppress(Refusal):
+            action(*arguments)
+        vars(project).pop("scheme", None)
+        for state in states(project):
+            expected = status_from_history(state, project.scheme)
+            assert (state.status, state.final and state.final.written_text) == expected
+            assert state.passes == state.review_passes.count()
+        changed = {pk for pk, final in gold_answers().items() if final and gold_before.get(pk) not in (None, final)}
+        assert action is adjudication.rule or not changed
+        note_revealed(project, last_revealed)
+        ratings = {item.id: {one.rater: one.answer for one in item.ratings} for item in items_of(project)}
+        assert ratings == ratings_from_history(project, last_revealed)
+        rated += len(ratings)
+        by_people = Annotation.unfiltered.exclude(kind__in=["draft", "practice"])
+        for text, note, label in by_people.values_list("written_text", "labels__note", "labels__label"):
+            saved.add((text[1:], note, label))  # the fix of a slip may change its first character
+
+    # A sentence that was excluded before its reviews were in hides them, as one that is open does.
+    while excluded := [state for state in states(project) if state.exclusion_id]:
+        exclusions.bring_back(project, senior, excluded[0].pk)
+    # No sentence waits for ever: once waived, whatever is open is offered to someone.
+    for _round in range(2):  # a run that nobody had taken gets its overlap in the first
+        workflow.waive(project, [state.sentence.document_id for state in states(project)])
+        for user in team:
+            queue.hand_back(project, user)
+        work(project, reviewer, lambda state: answer("一样的。"))
+    assert "open" not in {state.status for state in states(project)}
+
+    client = signed_in(lead)
+    pages = [client.get(f"/projects/talks/sentences/{state.pk}/") for state in states(project)]
+    shown = [thing[1] for page in pages for _time, kind, thing, _who in page.context["events"] if kind == "annotation"]
+    reachable = {(one.written_text[1:], applied.note, applied.code) for one in shown for applied in one.labels}
+    assert rated and saved
+    assert {(text, note, project.scheme.by_id[label].code) for text, note, label in saved} <= reachable

@@ -1,0 +1,35 @@
+import threading
+import time
+
+from django.db.utils import ConnectionHandler
+
+from benchmarks.servers import wait_until
+from chengwen.storage.sqlite import base
+
+
+def test_a_writer_who_waits_comes_before_the_next_transaction_of_a_long_write(tmp_path, django_db_blocker):
+    options = {"transaction_mode": "IMMEDIATE", "timeout": 20, "init_command": "PRAGMA journal_mode=WAL"}
+    databases = ConnectionHandler(
+        {"default": {"ENGINE": "chengwen.storage.sqlite", "NAME": tmp_path / "db", "OPTIONS": options}}
+    )
+
+    def run(*statements):
+        with databases["default"].cursor() as cursor:
+            for sql in statements:
+                cursor.execute(sql)
+            return cursor.fetchall()
+
+    def save():
+        run("INSERT INTO turns VALUES ('reviewer')")
+        databases.close_all()
+
+    step = ("BEGIN IMMEDIATE", "INSERT INTO turns VALUES ('import')")
+    with django_db_blocker.unblock():
+        run("CREATE TABLE turns (who)", *step)
+        (reviewer := threading.Thread(target=save)).start()
+        wait_until(base._among_threads.locked)
+        time.sleep(0.3)  # by now it tries only every 0.1 s
+        run("COMMIT", *step, "COMMIT")
+        reviewer.join()
+        assert run("SELECT who FROM turns") == [("import",), ("reviewer",), ("import",)]
+        databases.close_all()

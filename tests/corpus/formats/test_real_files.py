@@ -1,0 +1,67 @@
+import json
+import re
+
+import pytest
+
+from corpus.formats.transcript import Shape
+from corpus.text.segmentation import segment
+from tests.files import read
+
+NO_TRANSCRIPTS = {"m2", "csv", "ratings-jsonl"}
+
+
+def han(records):
+    return re.findall("[\u4e00-\u9fff]", "".join(record.spoken_text for record in records))
+
+
+def summary(rows):
+    return len(rows), len(han(rows)), rows[0].spoken_text, rows[-1].spoken_text
+
+
+def expected(facts):
+    return facts["rows"], facts["cjk"], facts["first"], facts["last"]
+
+
+@pytest.fixture
+def files(shared):
+    known = json.loads((shared / "expected.json").read_bytes())["files"]
+    return {name: facts for name, facts in known.items() if facts["format"] not in NO_TRANSCRIPTS and facts["bytes"]}
+
+
+def test_every_transcript_reads_with_its_known_values(shared, files):
+    assert len(files) == 50
+    for name, facts in files.items():
+        transcript = read(name, (shared / name).read_bytes(), tiers=list(facts.get("by_style", ())))
+        rows = transcript.records
+        assert summary(rows) == expected(facts), name
+        if "first_start_ms" in facts:
+            assert (rows[0].start_ms, rows[-1].end_ms) == (facts["first_start_ms"], facts["last_end_ms"]), name
+        if "spoken_tiers" in facts:
+            assert sorted(transcript.offer.chosen_tiers) == facts["spoken_tiers"], name
+        if "first_id" in facts:
+            assert (rows[0].id, rows[-1].id) == (facts["first_id"], facts["last_id"]), name
+        if "written" in facts:
+            assert rows[-1].answer.written_text == facts["written"]["last"], name
+        if transcript.shape is Shape.LINES:
+            assert han(segment(rows)) == han(rows), name
+
+
+def test_every_tier_and_style_can_be_chosen(shared, files):
+    tiers = [(name, *own) for name, f in files.items() for own in (f.get("by_tier") or f.get("by_style", {})).items()]
+    assert len(tiers) == 30
+    for name, tier, facts in tiers:
+        assert summary(read(name, (shared / name).read_bytes(), tiers=[tier]).records) == expected(facts), (name, tier)
+
+
+def test_bilingual_subtitles_give_their_chinese_and_say_what_was_left(shared):
+    transcript = read("a.ass", (shared / "ass/lec8a.chn+eng.ass").read_bytes())
+    assert (len(transcript.records), len(han(transcript.records))) == (1369 - 678, 7044)
+    assert transcript.notes == ("Not read as speech: EN (678).",)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gb18030", "utf-16"])
+def test_each_kind_of_file_reads_the_same_in_another_encoding_with_crlf(shared, files, encoding):
+    for name in {facts["format"]: name for name, facts in files.items()}.values():
+        data = (shared / name).read_bytes()
+        again = data.decode("utf-8-sig").replace("\n", "\r\n").encode(encoding)
+        assert read(name, again).records == read(name, data).records, name
