@@ -1,9 +1,10 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
+PRETTIER := npx --yes prettier@3.10.3 --print-width 120 'static/chengwen/*.{js,css}'
 DRIVER ?= ../shared/peers/label_studio.py
 
-.PHONY: demo install test lint messages wheel-check benchmark
+.PHONY: demo install test lint lint-static format messages wheel-check benchmark
 
 demo: install
 	$(BIN)/chengwen demo --port $(PORT)
@@ -16,9 +17,19 @@ test: .venv/.installed-dev
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/djlint templates --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+# These two need Node, for Prettier.
+lint-static:
+	$(PRETTIER) --check
+
+format: .venv/.installed-dev
+	$(BIN)/ruff format .
+	$(BIN)/djlint templates --reformat --quiet || true  # it exits with 1 if it changed a file
+	$(PRETTIER) --write
 
 # Collects the strings for translation, and compiles them. Needs GNU gettext.
 messages: install

@@ -27,18 +27,20 @@ export function writeTags(form, tags) {
   const values = tags.map(([value]) => value);
   for (const tick of form.querySelectorAll(".label input")) tick.checked = values.includes(tick.value);
   const place = ([value]) => parseTag(value).start ?? -1;
-  const items = [...tags].sort((a, b) => place(a) - place(b)).map(([value, note]) => {
-    const item = form.querySelector(".new-tag").content.firstElementChild.cloneNode(true);
-    const tag = parseTag(value);
-    item.querySelector("span").textContent = labelName(form, tag.code);
-    Object.assign(item.querySelector(".spans-note"), { name: `note:${value}`, value: note });
-    if (onSpans(form)) {
-      item.querySelector("[name=label]").value = value;
-      item.querySelector("q").textContent = quote(form, tag);
-      item.querySelector(".failed").hidden = tag.start !== undefined;
-    }
-    return item;
-  });
+  const items = [...tags]
+    .sort((a, b) => place(a) - place(b))
+    .map(([value, note]) => {
+      const item = form.querySelector(".new-tag").content.firstElementChild.cloneNode(true);
+      const tag = parseTag(value);
+      item.querySelector("span").textContent = labelName(form, tag.code);
+      Object.assign(item.querySelector(".spans-note"), { name: `note:${value}`, value: note });
+      if (onSpans(form)) {
+        item.querySelector("[name=label]").value = value;
+        item.querySelector("q").textContent = quote(form, tag);
+        item.querySelector(".failed").hidden = tag.start !== undefined;
+      }
+      return item;
+    });
   form.querySelector(".spans").replaceChildren(...items);
 }
 

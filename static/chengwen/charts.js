@@ -16,10 +16,28 @@ const rounded = (value) => (typeof value === "number" ? String(+value.toPrecisio
 
 function axes(chart, tokens) {
   const line = { lineStyle: { color: tokens.line } };
-  const common = { axisLine: line, axisTick: { show: false }, nameLocation: "middle", nameTextStyle: { color: tokens.muted } };
+  const common = {
+    axisLine: line,
+    axisTick: { show: false },
+    nameLocation: "middle",
+    nameTextStyle: { color: tokens.muted },
+  };
   return {
-    names: { ...common, type: "category", data: chart.categories, axisLabel: { color: tokens.ink, width: 190, overflow: "truncate" } },
-    values: { ...common, type: "value", name: chart.axis, nameGap: 32, max: chart.most, splitLine: line, axisLabel: { color: tokens.muted } },
+    names: {
+      ...common,
+      type: "category",
+      data: chart.categories,
+      axisLabel: { color: tokens.ink, width: 190, overflow: "truncate" },
+    },
+    values: {
+      ...common,
+      type: "value",
+      name: chart.axis,
+      nameGap: 32,
+      max: chart.most,
+      splitLine: line,
+      axisLabel: { color: tokens.muted },
+    },
   };
 }
 
@@ -28,11 +46,27 @@ function whiskers(series, index, count, tokens) {
   const renderItem = (_params, api) => {
     const { offsetCenter } = api.barLayout({ count, barGap: "10%", barMaxWidth: 22 })[index];
     const [[left, y], [right]] = [1, 2].map((edge) => api.coord([api.value(edge), api.value(0)]));
-    const stroke = (x1, y1, x2, y2) => ({ type: "line", shape: { x1, y1: y1 + offsetCenter, x2, y2: y2 + offsetCenter }, style: { stroke: tokens.ink } });
-    return { type: "group", children: [stroke(left, y, right, y), stroke(left, y - 4, left, y + 4), stroke(right, y - 4, right, y + 4)] };
+    const stroke = (x1, y1, x2, y2) => ({
+      type: "line",
+      shape: { x1, y1: y1 + offsetCenter, x2, y2: y2 + offsetCenter },
+      style: { stroke: tokens.ink },
+    });
+    return {
+      type: "group",
+      children: [stroke(left, y, right, y), stroke(left, y - 4, left, y + 4), stroke(right, y - 4, right, y + 4)],
+    };
   };
   const data = series.intervals.flatMap((interval, at) => (interval ? [[at, ...interval]] : []));
-  return { type: "custom", name: series.name, renderItem, data, encode: { y: 0, x: [1, 2] }, z: 5, silent: true, tooltip: { show: false } };
+  return {
+    type: "custom",
+    name: series.name,
+    renderItem,
+    data,
+    encode: { y: 0, x: [1, 2] },
+    z: 5,
+    silent: true,
+    tooltip: { show: false },
+  };
 }
 
 const KINDS = {
@@ -44,16 +78,28 @@ const KINDS = {
       data: series.values,
       barGap: "10%",
       barMaxWidth: 22,
-      label: { show: !series.intervals, position: "right", color: tokens.muted, formatter: ({ value }) => rounded(value) },
+      label: {
+        show: !series.intervals,
+        position: "right",
+        color: tokens.muted,
+        formatter: ({ value }) => rounded(value),
+      },
     }));
-    const ranges = chart.series.flatMap((series, index) => (series.intervals ? [whiskers(series, index, bars.length, tokens)] : []));
+    const ranges = chart.series.flatMap((series, index) =>
+      series.intervals ? [whiskers(series, index, bars.length, tokens)] : [],
+    );
     return { xAxis: values, yAxis: { ...names, inverse: true }, series: [...bars, ...ranges] };
   },
   lines(chart, tokens) {
     const { names, values } = axes(chart, tokens);
     const many = chart.categories.length > 40;
     const series = chart.series.map(({ name, values: data }, index) => ({
-      type: "line", name, data, symbol: SYMBOLS[index % SYMBOLS.length], symbolSize: 9, showSymbol: !many,
+      type: "line",
+      name,
+      data,
+      symbol: SYMBOLS[index % SYMBOLS.length],
+      symbolSize: 9,
+      showSymbol: !many,
     }));
     const axisLabel = { ...names.axisLabel, interval: many ? Math.ceil(chart.categories.length / 8) : "auto" };
     return { xAxis: { ...names, axisLabel }, yAxis: { ...values, nameGap: 44 }, series };
@@ -65,14 +111,56 @@ const KINDS = {
       const itemStyle = { color: COLOURS[index % COLOURS.length] };
       return { ...ring, itemStyle, children: ring.children.map((child) => ({ ...child, itemStyle })) };
     });
-    const graphic = { type: "text", left: "center", bottom: 0, style: { text: chart.axis, fill: tokens.muted, width: 380, overflow: "break", align: "center", lineHeight: 17 } };
+    const graphic = {
+      type: "text",
+      left: "center",
+      bottom: 0,
+      style: { text: chart.axis, fill: tokens.muted, width: 380, overflow: "break", align: "center", lineHeight: 17 },
+    };
     const levels = [
       {},
-      { r0: "12%", r: "54%", label: { rotate: 0, minAngle: 12, color: "#fff", fontWeight: "bold", formatter: ({ data: own }) => (own.value > 0.09 * total ? `${own.size}\n${share(own.value)}` : `${own.size}`) } },
-      { r0: "54%", r: "86%", itemStyle: { opacity: 0.55 }, label: { minAngle: 5, color: tokens.ink, opacity: 1, fontSize: 11, overflow: "truncate", width: 84, formatter: ({ data: own }) => own.codes.join("+") } },
+      {
+        r0: "12%",
+        r: "54%",
+        label: {
+          rotate: 0,
+          minAngle: 12,
+          color: "#fff",
+          fontWeight: "bold",
+          formatter: ({ data: own }) => (own.value > 0.09 * total ? `${own.size}\n${share(own.value)}` : `${own.size}`),
+        },
+      },
+      {
+        r0: "54%",
+        r: "86%",
+        itemStyle: { opacity: 0.55 },
+        label: {
+          minAngle: 5,
+          color: tokens.ink,
+          opacity: 1,
+          fontSize: 11,
+          overflow: "truncate",
+          width: 84,
+          formatter: ({ data: own }) => own.codes.join("+"),
+        },
+      },
     ];
     const itemStyle = { borderColor: tokens.card, borderWidth: 2 };
-    return { graphic, series: [{ type: "sunburst", center: ["50%", "44%"], data, levels, itemStyle, sort: null, nodeClick: false, emphasis: { focus: "none" } }] };
+    return {
+      graphic,
+      series: [
+        {
+          type: "sunburst",
+          center: ["50%", "44%"],
+          data,
+          levels,
+          itemStyle,
+          sort: null,
+          nodeClick: false,
+          emphasis: { focus: "none" },
+        },
+      ],
+    };
   },
 };
 

@@ -17,8 +17,14 @@ export function showHints(form) {
   const tags = suggestions(form).map(parseTag);
   const hint = form.querySelector(".suggestion");
   hint.hidden = !tags.length;
-  hint.querySelector("b").textContent = tags.map((tag) => `${labelName(form, tag.code)} ${quote(form, tag)}`.trim()).join(" · ");
-  for (const label of form.querySelectorAll(".label")) label.classList.toggle("suggested", tags.some(({ code }) => code === label.dataset.code));
+  hint.querySelector("b").textContent = tags
+    .map((tag) => `${labelName(form, tag.code)} ${quote(form, tag)}`.trim())
+    .join(" · ");
+  for (const label of form.querySelectorAll(".label"))
+    label.classList.toggle(
+      "suggested",
+      tags.some(({ code }) => code === label.dataset.code),
+    );
   paint(form);
 }
 
@@ -26,7 +32,10 @@ export function showHints(form) {
 export async function inspect(form) {
   clearTimeout(form.inspection);
   const question = () => {
-    const body = new URLSearchParams([["written_text", box(form).value], ...readTags(form).map(([value]) => ["label", value])]);
+    const body = new URLSearchParams([
+      ["written_text", box(form).value],
+      ...readTags(form).map(([value]) => ["label", value]),
+    ]);
     if (form.classList.contains("comparing")) body.set("base", given(form).draft.text);
     return body;
   };
@@ -68,7 +77,9 @@ export function cancelPanel(form, panel) {
 /** Shows one of the page's reasons for not saving, and returns it. */
 export function showTrouble(form, name) {
   const troubles = document.getElementById("troubles").content;
-  const trouble = (troubles.querySelector(`[data-status="${name}"]`) ?? troubles.querySelector("[data-status=other]")).cloneNode(true);
+  const trouble = (
+    troubles.querySelector(`[data-status="${name}"]`) ?? troubles.querySelector("[data-status=other]")
+  ).cloneNode(true);
   form.querySelector(".trouble").replaceChildren(trouble);
   document.querySelector(".where .done").textContent = "";
   return trouble;
@@ -101,7 +112,9 @@ function reset(form, { text, tags }) {
 
 export const commands = {
   async accept(form) {
-    form.accepting = inspect(form).then(() => changeTags(form, [...readTags(form), ...suggestions(form).map((value) => [value, ""])]));
+    form.accepting = inspect(form).then(() =>
+      changeTags(form, [...readTags(form), ...suggestions(form).map((value) => [value, ""])]),
+    );
     await form.accepting;
     form.accepting = null;
   },
@@ -131,6 +144,7 @@ export const commands = {
   help: () => toggleDialog("help"),
   async guideline() {
     const dialog = toggleDialog("guideline");
-    if (dialog.open) dialog.querySelector(".stack").replaceChildren((await fetchPart(dialog.dataset.address)) ?? failureNotice());
+    if (dialog.open)
+      dialog.querySelector(".stack").replaceChildren((await fetchPart(dialog.dataset.address)) ?? failureNotice());
   },
 };

@@ -10,7 +10,10 @@ const PAGE = newId();
 
 export const newKey = (name) => `${name}@${newId()}`;
 export const remove = (key) => localStorage.removeItem(PREFIX + key);
-export const keysFrom = (start) => Object.keys(localStorage).filter((key) => key.startsWith(PREFIX + start)).map((key) => key.slice(PREFIX.length));
+export const keysFrom = (start) =>
+  Object.keys(localStorage)
+    .filter((key) => key.startsWith(PREFIX + start))
+    .map((key) => key.slice(PREFIX.length));
 export const isCopyOf = (name, key) => key === name || key.startsWith(`${name}@`) || key.startsWith(`${name}:`);
 export const keysOf = (name) => keysFrom(name).filter((key) => isCopyOf(name, key));
 export const isFree = ({ owner }) => !owner || owner === PAGE;
@@ -42,7 +45,9 @@ export function lastKey(name) {
 /** The keys that may come back by themselves: this tab's own first, then the newest. */
 export function returningKeys(name) {
   const rank = (key) => (key === lastKey(name) ? Number.MAX_SAFE_INTEGER : (read(key).time ?? 0));
-  return keysOf(name).filter((key) => !key.startsWith(`${name}:`)).sort((a, b) => rank(b) - rank(a));
+  return keysOf(name)
+    .filter((key) => !key.startsWith(`${name}:`))
+    .sort((a, b) => rank(b) - rank(a));
 }
 
 /** The key under which this page goes on with a copy. One that another tab may still be editing is left to it. */

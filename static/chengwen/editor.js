@@ -53,7 +53,8 @@ async function submit(form, from) {
   if (form.accepting) await form.accepting;
   // An open repair or exclusion is what the person means, wherever the cursor is.
   const part = from.closest("fieldset") ?? form.querySelector("[data-modal]:not([hidden])") ?? form;
-  if (form.isConnected) form.requestSubmit(part.querySelector("button.primary[name=action]") ?? part.querySelector("button[name=action]"));
+  if (form.isConnected)
+    form.requestSubmit(part.querySelector("button.primary[name=action]") ?? part.querySelector("button[name=action]"));
 }
 
 document.addEventListener("keydown", (event) => {
@@ -103,7 +104,8 @@ document.addEventListener("keydown", (event) => {
 const takesOneLine = (field) => field.name === "written_text" && !/[\r\n]/.test(given(field.form).spoken);
 
 document.addEventListener("beforeinput", (event) => {
-  if (takesOneLine(event.target) && ["insertLineBreak", "insertParagraph"].includes(event.inputType)) event.preventDefault();
+  if (takesOneLine(event.target) && ["insertLineBreak", "insertParagraph"].includes(event.inputType))
+    event.preventDefault();
 });
 
 document.addEventListener("paste", (event) => {
@@ -156,7 +158,10 @@ document.addEventListener("click", (event) => {
   else if (button.hasAttribute("data-cancels")) cancelPanel(form, button.closest("fieldset"));
   else if (button.hasAttribute("data-removes")) {
     const gone = button.closest("li").querySelector("[name=label]").value;
-    changeTags(form, readTags(form).filter(([value]) => value !== gone));
+    changeTags(
+      form,
+      readTags(form).filter(([value]) => value !== gone),
+    );
     box(form).focus();
   }
 });

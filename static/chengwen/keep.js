@@ -18,7 +18,11 @@ function isFilledIn(form, field) {
 
 export function contentOf(form) {
   const filled = FIELDS.map((name) => form.elements[name]).filter((field) => field && isFilledIn(form, field));
-  return { text: box(form).value, tags: readTags(form), fields: Object.fromEntries(filled.map(({ name, value }) => [name, value])) };
+  return {
+    text: box(form).value,
+    tags: readTags(form),
+    fields: Object.fromEntries(filled.map(({ name, value }) => [name, value])),
+  };
 }
 
 /** A copy's content, with its labels under the codes that they have on this page. */
@@ -77,7 +81,8 @@ export function keepAfterExclusion(form) {
 /** A repair hands the unsaved work back, cut to fit the sentences that it made. */
 export function keepAfterRepair(form, reply) {
   forget(form.dataset.keep, form.copyKey);
-  for (const { name, ...copy } of JSON.parse(reply.getElementById("carried")?.textContent ?? "[]")) copies.write(copies.newKey(name), copy);
+  for (const { name, ...copy } of JSON.parse(reply.getElementById("carried")?.textContent ?? "[]"))
+    copies.write(copies.newKey(name), copy);
 }
 
 /** The server has filled the form with an earlier version, or with a post that it refused. */
@@ -106,7 +111,8 @@ export function restore(form) {
   if (form.hasAttribute("data-unsaved")) return void keepAsShown(form);
   form.opened = { ...contentOf(form), text: box(form).defaultValue.replaceAll("\r\n", "\n") };
   if (form.hasAttribute("data-redrafted")) return false;
-  for (const key of copies.returningKeys(name)) if (same(contentFor(form, copies.read(key)), form.opened)) copies.remove(key);
+  for (const key of copies.returningKeys(name))
+    if (same(contentFor(form, copies.read(key)), form.opened)) copies.remove(key);
   // Work that was begun before the latest save would replace that save unseen, so it is only listed.
   const key = copies.returningKeys(name).find((key) => (copies.read(key).replaces ?? null) === given(form).replaces);
   if (!key) return false;
@@ -160,7 +166,13 @@ export function showStrays(form) {
       row.remove();
     };
     Object.assign(link, { textContent: place }, address && !here && { href: address });
-    row.querySelector(".zh").textContent = [content.text, ...labelNames, ...TEXT_FIELDS.map((field) => content.fields[field])].filter(Boolean).join(" · ");
+    row.querySelector(".zh").textContent = [
+      content.text,
+      ...labelNames,
+      ...TEXT_FIELDS.map((field) => content.fields[field]),
+    ]
+      .filter(Boolean)
+      .join(" · ");
     row.querySelector("[data-discard]").onclick = discard;
     Object.assign(useButton, { hidden: !form || link.hasAttribute("href"), onclick: () => use(form, key, copy) });
     shelf.append(row);
@@ -186,7 +198,8 @@ export function keepPlainFields() {
     const [key] = [name, ...formerNames].flatMap(copies.returningKeys);
     const { form } = field;
     const start = field.dataset.start ?? "";
-    const keepText = () => (field.value !== start ? copies.write(form.copyKey, { content: field.value }) : copies.remove(form.copyKey));
+    const keepText = () =>
+      field.value !== start ? copies.write(form.copyKey, { content: field.value }) : copies.remove(form.copyKey);
     form.copyKey = copies.takeOver(name, key);
     if (key && field.value === start) field.value = copies.read(key).content;
     if (field.value !== start) field.closest("details")?.setAttribute("open", "");

@@ -20,7 +20,8 @@ function show(nodes, fresh = true) {
 }
 
 export async function fetchAhead(form) {
-  if (form.dataset.ahead) form.following ??= await fetchPart(`${form.dataset.ahead}?ticket=${form.elements.ticket.value}`);
+  if (form.dataset.ahead)
+    form.following ??= await fetchPart(`${form.dataset.ahead}?ticket=${form.elements.ticket.value}`);
 }
 
 /** The next sentence's page, with this rewrite in its context. */

@@ -11,7 +11,9 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
 
 export function failureNotice(status) {
   const notices = document.getElementById("request-failures").content;
-  return (notices.querySelector(`[data-status~="${status}"]`) ?? notices.querySelector("[data-status=other]")).cloneNode(true);
+  return (
+    notices.querySelector(`[data-status~="${status}"]`) ?? notices.querySelector("[data-status=other]")
+  ).cloneNode(true);
 }
 
 // htmx leaves the page as it is when a request fails, so an old result would pass for the new one.
@@ -21,7 +23,8 @@ function showFailure({ detail: { elt, target, xhr } }) {
   // A job's card has its own words for a server that is gone, until the next answer replaces it.
   if (elt.id === "job") {
     const refused = xhr.status >= 400 && xhr.status < 500;
-    for (const part of elt.querySelectorAll("[data-live], [data-unreachable]")) part.hidden = refused || part.hasAttribute("data-live");
+    for (const part of elt.querySelectorAll("[data-live], [data-unreachable]"))
+      part.hidden = refused || part.hasAttribute("data-live");
     if (!refused) return;
   }
   elt.failure = failureNotice(xhr.status);
@@ -29,7 +32,8 @@ function showFailure({ detail: { elt, target, xhr } }) {
   if (target.contains(elt)) elt.before(elt.failure);
   else target.replaceChildren(elt.failure);
 }
-for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) document.addEventListener(name, showFailure);
+for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"])
+  document.addEventListener(name, showFailure);
 document.addEventListener("htmx:beforeOnLoad", ({ detail }) => detail.elt.failure?.remove());
 
 for (const time of document.querySelectorAll("time[datetime]")) {
@@ -55,7 +59,8 @@ document.addEventListener("click", (event) => {
   const button = target.closest("[data-copies], [data-copy]");
   if (button) copy(button, button.dataset.copy ?? document.getElementById(button.dataset.copies).value);
   if (target.dataset.picks) {
-    for (const group of target.form.querySelectorAll("[role=radiogroup]:not(:has(:checked))")) group.querySelector(`[value=${target.dataset.picks}]`).checked = true;
+    for (const group of target.form.querySelectorAll("[role=radiogroup]:not(:has(:checked))"))
+      group.querySelector(`[value=${target.dataset.picks}]`).checked = true;
   }
   if (target.dataset.confirm && !confirm(target.dataset.confirm)) event.preventDefault();
   if (target.dataset.sendsTicked) {
@@ -67,7 +72,8 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-on-change] select")) target.form.requestSubmit();
-  if (target.hasAttribute("data-ticks-all")) for (const tick of target.form.querySelectorAll("[name=document]")) tick.checked = target.checked;
+  if (target.hasAttribute("data-ticks-all"))
+    for (const tick of target.form.querySelectorAll("[name=document]")) tick.checked = target.checked;
   if (target.dataset.chooses) target.form.elements.scheme.value = target.dataset.chooses;
 });
 

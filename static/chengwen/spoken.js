@@ -32,7 +32,8 @@ export function paint(form) {
   for (const element of line(form).querySelectorAll("[data-s], [data-w]")) element.className = "";
   const characters = spokenCharacters(form);
   const mark = (start, end, name, point) => {
-    if (start === end) (characters[start] ?? characters.at(-1))?.classList.add(`${point}-${characters[start] ? "before" : "after"}`);
+    if (start === end)
+      (characters[start] ?? characters.at(-1))?.classList.add(`${point}-${characters[start] ? "before" : "after"}`);
     for (const { classList } of characters.slice(start, end)) classList.add(classList.contains(name) ? "twice" : name);
   };
   for (const { start, end } of readTags(form).map(([value]) => parseTag(value))) {
@@ -119,19 +120,33 @@ export function onKey(form, { key, shiftKey, target }) {
   const forward = ["ArrowRight", "ArrowDown"].includes(key);
   if (key.startsWith("Arrow") && shiftKey && form.picked) {
     const { anchor, focus } = form.picked;
-    pick(form, anchor, forward ? (units.find(([, to]) => to > focus)?.[1] ?? length) : (units.findLast(([from]) => from < focus)?.[0] ?? 0));
+    pick(
+      form,
+      anchor,
+      forward
+        ? (units.find(([, to]) => to > focus)?.[1] ?? length)
+        : (units.findLast(([from]) => from < focus)?.[0] ?? 0),
+    );
   } else if (key.startsWith("Arrow")) {
     // From a word, a step by character first narrows to the character at that end.
     const narrows = units !== words && end - start > 1;
-    const next = forward ? units.find(([, to]) => to > (narrows ? start : end)) : units.findLast(([from]) => from < (narrows ? end : start));
+    const next = forward
+      ? units.find(([, to]) => to > (narrows ? start : end))
+      : units.findLast(([from]) => from < (narrows ? end : start));
     if (next) pick(form, ...next);
   } else if (key === " ") {
     // Once for the point before the selection; at a point, on to the next.
     const at = start === end ? Math.min(end + 1, length) : start;
     pick(form, at, at);
   } else if (key === "Delete" || key === "Backspace") {
-    const apart = (tag) => (tag.start === tag.end || start === end ? tag.end < start || end < tag.start : tag.end <= start || end <= tag.start);
-    changeTags(form, readTags(form).filter(([value]) => parseTag(value).start === undefined || apart(parseTag(value))));
+    const apart = (tag) =>
+      tag.start === tag.end || start === end
+        ? tag.end < start || end < tag.start
+        : tag.end <= start || end <= tag.start;
+    changeTags(
+      form,
+      readTags(form).filter(([value]) => parseTag(value).start === undefined || apart(parseTag(value))),
+    );
   } else if (key === "Escape" || key === "Enter") {
     pick(form);
     box(form).focus();

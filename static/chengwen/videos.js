@@ -17,8 +17,12 @@ document.addEventListener("htmx:load", showBand);
 document.addEventListener("pointerdown", (down) => {
   const frame = down.target.closest(".framed");
   if (!frame) return;
-  const place = ({ clientX, clientY }, box = frame.getBoundingClientRect()) => ({ x: (clientX - box.left) / box.width, y: (clientY - box.top) / box.height });
-  const edges = (one, two) => [Math.min(one, two), Math.max(one, two)].map((share) => Math.max(0, Math.min(100, 100 * share)).toFixed(1));
+  const place = ({ clientX, clientY }, box = frame.getBoundingClientRect()) => ({
+    x: (clientX - box.left) / box.width,
+    y: (clientY - box.top) / box.height,
+  });
+  const edges = (one, two) =>
+    [Math.min(one, two), Math.max(one, two)].map((share) => Math.max(0, Math.min(100, 100 * share)).toFixed(1));
   const from = place(down);
   frame.setPointerCapture(down.pointerId);
   frame.onpointermove = (move) => {
@@ -57,5 +61,6 @@ document.addEventListener("submit", async (event) => {
 });
 
 addEventListener("beforeunload", (event) => {
-  if ([...document.querySelectorAll(".proof")].some(({ elements }) => elements.text.value !== elements.shown.value)) event.preventDefault();
+  if ([...document.querySelectorAll(".proof")].some(({ elements }) => elements.text.value !== elements.shown.value))
+    event.preventDefault();
 });

@@ -6,7 +6,8 @@ const MARGIN = 0.15;
 let playing = null;
 
 function player() {
-  const audio = document.getElementById("voice") ?? document.body.appendChild(Object.assign(new Audio(), { id: "voice" }));
+  const audio =
+    document.getElementById("voice") ?? document.body.appendChild(Object.assign(new Audio(), { id: "voice" }));
   audio.onpause = audio.onended = () => audio.paused && playing?.setAttribute("aria-pressed", "false");
   return audio;
 }
@@ -23,12 +24,16 @@ export async function play(form) {
   button.setAttribute("aria-pressed", "true");
   try {
     // Told to play before it knows the file, the browser would begin at the start.
-    if (!audio.readyState) await new Promise((resolve, reject) => Object.assign(audio, { onloadedmetadata: resolve, onerror: reject }));
+    if (!audio.readyState)
+      await new Promise((resolve, reject) => Object.assign(audio, { onloadedmetadata: resolve, onerror: reject }));
     if (start) audio.currentTime = Math.max(start / 1000 - MARGIN, 0);
     await audio.play();
   } catch (error) {
     button.setAttribute("aria-pressed", "false");
-    if (error.name !== "AbortError") form.querySelector(".trouble").replaceChildren(Object.assign(document.createElement("p"), { textContent: failure }));
+    if (error.name !== "AbortError")
+      form
+        .querySelector(".trouble")
+        .replaceChildren(Object.assign(document.createElement("p"), { textContent: failure }));
     return;
   }
   const watch = setInterval(() => {
