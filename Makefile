@@ -1,9 +1,9 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
-DRIVER ?= ../shared/peers/label_studio.py
+SENTENCES ?= 10000
 
-.PHONY: demo install test lint messages wheel-check benchmark
+.PHONY: demo install test lint messages wheel-check compare benchmark
 
 demo: install
 	$(BIN)/chengwen demo --port $(PORT)
@@ -28,10 +28,12 @@ messages: install
 wheel-check: .venv/.installed-dev
 	$(BIN)/pytest tests/chengwen/check_install.py
 
-# DRIVER is the script that drives Label Studio. It is not part of this repository.
+# Chengwen beside Label Studio and Potato, each of which gets a virtual environment under build/.
+compare: .venv/.installed-dev build/label-studio/.installed build/potato/.installed
+	$(BIN)/python -m benchmarks.comparison --sentences $(SENTENCES) --label-studio build/label-studio --potato build/potato
+
 # POSTGRES is the address of a server where databases may be created. It adds half an hour, and needs redis-server.
-benchmark: .venv/.installed-dev build/label-studio/.installed
-	$(BIN)/python -m benchmarks.label_studio $(DRIVER) build/label-studio/bin/label-studio
+benchmark: compare
 	$(BIN)/python -m benchmarks.scale 10000 100000
 	$(BIN)/python -m benchmarks.busy
 ifdef POSTGRES
@@ -39,9 +41,11 @@ ifdef POSTGRES
 	$(BIN)/python -m benchmarks.kills $(POSTGRES)
 endif
 
-build/label-studio/.installed:
+build/label-studio/.installed: PEER := label-studio==1.23.*
+build/potato/.installed: PEER := potato-annotation==2.12.*
+build/%/.installed:
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet 'label-studio==1.23.*'
+	$(@D)/bin/pip install --quiet '$(PEER)'
 	touch $@
 
 .venv/.installed: requirements.txt pyproject.toml

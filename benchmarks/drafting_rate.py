@@ -6,72 +6,70 @@ It measures threads on SQLite; with DATABASE_URL and CELERY_BROKER_URL set (use 
 The time runs from the first call's arrival at the endpoint to the last call's answer.
 """
 
-import json
 import os
 import secrets
 import subprocess
 import sys
-import tempfile
-import time
-import urllib.request
 from contextlib import ExitStack
-from pathlib import Path
+
+from benchmarks import corpora
+from benchmarks.client import Client
+from benchmarks.figures import timed
+from benchmarks.installation import Site, installed
 
 LATENCY = 0.25
 SENTENCES = 35  # in a document, as in COAS2W
 DOCUMENTS_PER_SLOT = 3
-CHENGWEN = [sys.executable, "-m", "chengwen"]
+SPOKEN = "嗯那年我们家第{document}次搬到第{position}条胡同，离厂子就就近多了，走着就能到。"
 
 
-def measure(in_flight: int, env: dict[str, str], address: str) -> str:
-    project, documents = f"rate-{secrets.token_hex(4)}", DOCUMENTS_PER_SLOT * in_flight
-    path = Path(env["CHENGWEN_HOME"], "talks.jsonl")
-    rows = (
-        {
-            "document": f"d{document}",
-            "spoken_text": f"嗯那年我们家第{document}次搬到第{n}条胡同，离厂子就就近多了，走着就能到。",
-        }
-        for document in range(documents)
-        for n in range(SENTENCES)
-    )
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    for step in (["project", "create", project], ["import", project, str(path)], ["budget", project, "1000"]):
-        subprocess.run([*CHENGWEN, *step], env=env, check=True, capture_output=True)
-    started = time.monotonic()
-    subprocess.run(
-        [*CHENGWEN, "draft", project, "--concurrency", str(in_flight)], env=env, check=True, capture_output=True
-    )
-    whole = time.monotonic() - started
-    with urllib.request.urlopen(address) as response:
-        calls = json.load(response)
-    assert len(calls) == documents * SENTENCES
-    rate = len(calls) / (max(end for _start, end in calls) - min(start for start, _end in calls))
+def measure(in_flight: int, site: Site, endpoint: Client) -> str:
+    project = f"rate-{secrets.token_hex(4)}"
+    rows = [
+        {"document": f"d{document}", "spoken_text": SPOKEN.format(document=document, position=position)}
+        for document in range(DOCUMENTS_PER_SLOT * in_flight)
+        for position in range(SENTENCES)
+    ]
+    path = site.home / "talks.jsonl"
+    path.write_bytes(corpora.jsonl(rows))
+    site.run("project", "create", project)
+    site.run("import", project, path)
+    site.run("budget", project, 1000)
+    command_seconds = timed(site.run, "draft", project, "--concurrency", in_flight)
+
+    calls = endpoint.call("GET", "/").json()
+    assert len(calls) == len(rows)
+    first_arrival = min(arrived for arrived, _answered in calls)
+    last_answer = max(answered for _arrived, answered in calls)
+    rate = len(calls) / (last_answer - first_arrival)
+    command_rate = len(calls) / command_seconds
     allowed = in_flight / LATENCY
     return (
         f"{in_flight} in flight: {len(calls)} sentences, {rate:.1f} a second, {rate / allowed:.1%} of the allowed rate "
-        f"({len(calls) / whole / allowed:.1%} with the command's start and end)"
+        f"({command_rate / allowed:.1%} with the command's start and end)"
     )
 
 
+def start_endpoint(cleanup: ExitStack) -> Client:
+    command = [sys.executable, "-m", "benchmarks.slow_endpoint", str(LATENCY)]
+    process = cleanup.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
+    cleanup.callback(process.kill)
+    assert process.stdout
+    port = int(process.stdout.readline())
+    return Client(f"http://127.0.0.1:{port}/v1")
+
+
 def main() -> None:
-    with ExitStack() as stack:
-
-        def start(command: list[str], env: dict[str, str] | None = None) -> subprocess.Popen[bytes]:
-            process = stack.enter_context(subprocess.Popen(command, env=env, stdout=subprocess.PIPE))
-            stack.callback(process.kill)
-            return process
-
-        home = stack.enter_context(tempfile.TemporaryDirectory())
-        endpoint = start([sys.executable, "-m", "benchmarks.slow_endpoint", str(LATENCY)])
-        assert endpoint.stdout
-        address = f"http://127.0.0.1:{int(endpoint.stdout.readline())}/v1"
-        env = {name: value for name, value in os.environ.items() if not name.startswith("CHENGWEN_")}
-        env |= {"CHENGWEN_HOME": home, "CHENGWEN_LLM_BASE_URL": address}
-        env |= {"CHENGWEN_LLM_PRICE_IN": "1", "CHENGWEN_LLM_PRICE_OUT": "2"}
-        if env.get("CELERY_BROKER_URL"):
-            start([*CHENGWEN, "worker"], env)
+    settings = {name: os.environ[name] for name in ("DATABASE_URL", "CELERY_BROKER_URL") if os.environ.get(name)}
+    uses_celery = "CELERY_BROKER_URL" in settings
+    with ExitStack() as cleanup:
+        endpoint = start_endpoint(cleanup)
+        settings |= {"CHENGWEN_LLM_BASE_URL": endpoint.url, "CHENGWEN_LLM_PRICE_IN": "1", "CHENGWEN_LLM_PRICE_OUT": "2"}
+        site = cleanup.enter_context(installed(**settings))
+        if uses_celery:
+            site.start("worker")
         for in_flight in (16, 64):
-            print("Celery" if env.get("CELERY_BROKER_URL") else "Threads", measure(in_flight, env, address), flush=True)
+            print("Celery" if uses_celery else "Threads", measure(in_flight, site, endpoint), flush=True)
 
 
 if __name__ == "__main__":

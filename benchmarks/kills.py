@@ -19,11 +19,23 @@ from typing import TypeVar
 import requests
 
 from benchmarks import corpora
-from benchmarks.installation import PROJECT, Person, Site, installed
+from benchmarks.installation import PROJECT_API, PROJECT_NAME, Admin, Person, Site, installed
 from benchmarks.servers import Redis, free_port, wait_until
 
-KILL_EVERY, READING_SECONDS, PATIENCE = 4, 1.0, 120
-CUT_OFF = (requests.ConnectionError, requests.exceptions.ChunkedEncodingError)
+SECONDS_BETWEEN_KILLS = 4
+READING_SECONDS = 1.0
+RETRY_SECONDS = 120
+CONNECTION_ERRORS = (requests.ConnectionError, requests.exceptions.ChunkedEncodingError)
+
+STORED_SAVES = """
+    select username, sentence_id, written_text
+    from annotation_annotation join corpus_user on corpus_user.id = author_id"""
+DRAFTS_BY_SENTENCE = "select count(*) from annotation_annotation where drafter = 'rules' group by sentence_id"
+REVIEWED_TOO_OFTEN = """
+    select state.sentence_id
+    from annotation_annotation review join annotation_sentencestate state on state.sentence_id = review.sentence_id
+    where kind = 'review' and file_name = ''
+    group by state.sentence_id, wanted having count(*) > wanted"""
 
 T = TypeVar("T")
 Save = tuple[str, int, str]  # who, which sentence, and what they wrote
@@ -41,85 +53,102 @@ class Outcome:
     drafted_twice: int
 
 
+def retry_on_other_server(person: Person, addresses: list[str], request: Callable[[], T]) -> tuple[T, bool]:
+    """The request's result, and whether it had to be sent again."""
+    deadline = time.monotonic() + RETRY_SECONDS
+    retried = False
+    while True:
+        try:
+            return request(), retried
+        except CONNECTION_ERRORS:
+            assert time.monotonic() < deadline
+            person.url = next(address for address in addresses if address != person.url)
+            retried = True
+            time.sleep(0.2)
+
+
 def review(person: Person, addresses: list[str], ended: threading.Event) -> tuple[list[Save], int]:
-    saves, again, dice = list[Save](), 0, random.Random(person.name)
-
-    def persistently(request: Callable[[], T]) -> tuple[T, int]:
-        deadline, tries = time.monotonic() + PATIENCE, 0
-        while True:
-            try:
-                return request(), tries
-            except CUT_OFF:
-                assert time.monotonic() < deadline
-                person.url = addresses[1 - addresses.index(person.url)]
-                tries += 1
-                time.sleep(0.2)
-
-    while not ended.wait(dice.uniform(0, 2 * READING_SECONDS)):
-        person.url = dice.choice(addresses)
-        (sentence, fields), _tries = persistently(person.open)
+    """The acknowledged saves, and how many of them were sent again."""
+    saves: list[Save] = []
+    sent_again = 0
+    rng = random.Random(person.name)
+    while not ended.wait(rng.uniform(0, 2 * READING_SECONDS)):
+        person.url = rng.choice(addresses)
+        (sentence_id, fields), _retried = retry_on_other_server(person, addresses, person.open)
         text = f"{person.name}的第{len(saves)}句。"
-        again += bool(persistently(partial(person.save, fields | {"written_text": text}))[1])
-        saves.append((person.name, sentence, text))
-    return saves, again
+        save = partial(person.save, fields | {"written_text": text})
+        _result, retried = retry_on_other_server(person, addresses, save)
+        if retried:
+            sent_again += 1
+        saves.append((person.name, sentence_id, text))
+    return saves, sent_again
 
 
 def kill_for(site: Site, running: list[Popen[str]], ports: list[int], seconds: float) -> int:
-    starts = [*(("serve", "--port", port) for port in ports), ("worker",), ("worker",)]
-    dice, end, kills = random.Random(0), time.monotonic() + seconds, 0
-    while time.monotonic() < end:
-        for index in dice.sample(range(len(starts)), len(starts)):
-            time.sleep(KILL_EVERY)
+    """Kills and restarts the processes in random order, and returns how often. `running` lists the servers first."""
+    commands = [["serve", "--port", str(port)] for port in ports] + [["worker"], ["worker"]]
+    rng = random.Random(0)
+    deadline = time.monotonic() + seconds
+    kills = 0
+    while time.monotonic() < deadline:
+        for index in rng.sample(range(len(commands)), len(commands)):
+            time.sleep(SECONDS_BETWEEN_KILLS)
             running[index].kill()
             running[index].wait()
-            running[index], kills = site.start(*starts[index]), kills + 1
+            running[index] = site.start(*commands[index])
+            kills += 1
     return kills
 
 
 def measure(postgres: str, reviewers: int, seconds: float, sentences: int) -> Outcome:
     """A third of the sentences have drafts, and the workers draft the others meanwhile."""
     with Redis() as redis, installed(postgres, CELERY_BROKER_URL=redis.url) as site:
-        site.run("project", "create", "p")
-        rows = (row for n in range(sentences) for row in corpora.rows(range(n, n + 1), drafted=n < sentences // 3))
-        (path := site.home / "talks.jsonl").write_bytes(corpora.lines(rows))
-        site.run("import", "p", path)
-        ports, ended = [free_port(), free_port()], threading.Event()
-        first = site.serve(ports[0])
-        with ThreadPoolExecutor(2) as pool:
-            people = list(pool.map(lambda n: Person(site, f"reviewer{n}", "--project", "p"), range(reviewers)))
-        admin = Person(site, "admin", "--admin")
-        running = [first, site.serve(ports[1]), site.start("worker"), site.start("worker")]
-        admin.call("POST", f"/api{PROJECT}/jobs/", json={"drafter": "rules"})
+        site.run("project", "create", PROJECT_NAME)
+        drafted = corpora.rows(range(sentences // 3))
+        undrafted = corpora.rows(range(sentences // 3, sentences), drafted=False)
+        path = site.home / "talks.jsonl"
+        path.write_bytes(corpora.jsonl([*drafted, *undrafted]))
+        site.run("import", PROJECT_NAME, path)
+
+        ports = [free_port(), free_port()]
+        first_server = site.serve(ports[0])
+        admin = Admin(site)
+        people = [admin.invite_reviewer(f"reviewer{number}") for number in range(reviewers)]
+        running = [first_server, site.serve(ports[1]), site.start("worker"), site.start("worker")]
+        admin.call("POST", f"{PROJECT_API}/jobs/", json={"drafter": "rules"})
         wait_until(lambda: site.query("select id from llm_jobs_job where succeeded > 0"))
+
         addresses = [f"http://127.0.0.1:{port}" for port in ports]
+        ended = threading.Event()
         with ThreadPoolExecutor(reviewers) as pool:
-            work = [pool.submit(review, person, addresses, ended) for person in people]
+            futures = [pool.submit(review, person, addresses, ended) for person in people]
             try:
                 kills = kill_for(site, running, ports, seconds)
             finally:
                 ended.set()
-        acknowledged = Counter(save for own in work for save in own.result()[0])
-        stored = Counter(
-            site.query(
-                "select username, sentence_id, written_text from annotation_annotation join corpus_user u on "
-                "u.id = author_id"
-            )
-        )
-        drafts = site.query("select count(*) from annotation_annotation where drafter = 'rules' group by sentence_id")
+        results = [future.result() for future in futures]
+
+        acknowledged = Counter(save for saves, _sent_again in results for save in saves)
+        stored = Counter(site.query(STORED_SAVES))
+        draft_counts = [count for (count,) in site.query(DRAFTS_BY_SENTENCE)]
         return Outcome(
-            kills,
-            acknowledged.total(),
-            sum(own.result()[1] for own in work),
-            (acknowledged - stored).total(),
-            (stored - acknowledged).total(),
-            site.reviewed_too_often(),
-            len(drafts),
-            sum(n > 1 for (n,) in drafts),
+            kills=kills,
+            acknowledged=acknowledged.total(),
+            sent_again=sum(sent_again for _saves, sent_again in results),
+            lost=(acknowledged - stored).total(),
+            doubled=(stored - acknowledged).total(),
+            reviewed_too_often=len(site.query(REVIEWED_TOO_OFTEN)),
+            drafts=len(draft_counts),
+            drafted_twice=sum(count > 1 for count in draft_counts),
         )
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("postgres", help="a server where it may create databases")
+    outcome = measure(parser.parse_args().postgres, reviewers=50, seconds=300, sentences=90_000)
+    print(", ".join(f"{name.replace('_', ' ')} {figure:,}" for name, figure in asdict(outcome).items()))
 
 
 if __name__ == "__main__":
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("postgres", help="a server where it may create databases")
-    found = measure(parser.parse_args().postgres, reviewers=50, seconds=300, sentences=90_000)
-    print(", ".join(f"{name.replace('_', ' ')} {figure:,}" for name, figure in asdict(found).items()))
+    main()

@@ -5,21 +5,21 @@
 The project has 10,000 drafted sentences, on SQLite with the default settings.
 """
 
-import json
-import os
 import shutil
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
+from itertools import cycle
 from statistics import median, quantiles
 
 from playwright.sync_api import sync_playwright
 
+from benchmarks import corpora
+from benchmarks.client import PASSWORD
+from benchmarks.installation import PROJECT, PROJECT_NAME, Admin, installed
+
+SENTENCES = 10_000
+DOCUMENT_SIZE = 35
 SAVES = 300
 READING_MS = 150
-PASSWORD = "benchmark-only"
-SAMPLE = Path(__file__).parents[1] / "chengwen/samples/model-written-sample.jsonl"
+REVIEWER = "reviewer"
 WATCH = """() => { window.shown = new Promise((resolve) => {
   addEventListener("keydown", function onKey({ key, timeStamp }) {
     if (key !== "Enter") return;
@@ -30,29 +30,27 @@ WATCH = """() => { window.shown = new Promise((resolve) => {
 }); }"""
 
 
-def measure(home: Path) -> list[float]:
-    env = {name: value for name, value in os.environ.items() if not name.startswith(("CHENGWEN_", "DATABASE_URL"))}
-    env["CHENGWEN_HOME"] = str(home)
-    chengwen = [sys.executable, "-m", "chengwen"]
-    sample = [json.loads(line) for line in SAMPLE.read_bytes().splitlines()]
-    rows = (sample[n % len(sample)] | {"document": n // 35, "id": n} for n in range(10_000))
-    (home / "talks.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    user = ["user", "add", "rui", "--project", "p", "--password-stdin"]
-    for step in (["project", "create", "p"], ["import", "p", str(home / "talks.jsonl")], user):
-        subprocess.run([*chengwen, *step], env=env, input=PASSWORD.encode(), check=True, capture_output=True)
-    with subprocess.Popen([*chengwen, "serve", "--port", "0"], env=env, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout
-            return review(server.stdout.readline().split("/accounts/")[0])
-        finally:
-            server.kill()
+def measure() -> list[float]:
+    """The sample's own sentences, repeated."""
+    rows = [
+        row | {"document": number // DOCUMENT_SIZE, "id": number}
+        for number, row in zip(range(SENTENCES), cycle(corpora.SAMPLE_ROWS))
+    ]
+    with installed() as site:
+        path = site.home / "talks.jsonl"
+        path.write_bytes(corpora.jsonl(rows))
+        site.run("project", "create", PROJECT_NAME)
+        site.run("import", PROJECT_NAME, path)
+        site.serve()
+        Admin(site).invite_reviewer(REVIEWER)
+        return review(site.url)
 
 
 def review(address: str) -> list[float]:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto(f"{address}/accounts/login/?next=/projects/p/review/")
-        page.fill("[name=username]", "rui")
+        page.goto(f"{address}/accounts/login/?next={PROJECT}/review/")
+        page.fill("[name=username]", REVIEWER)
         page.fill("[name=password]", PASSWORD)
         with page.expect_navigation():
             page.keyboard.press("Enter")
@@ -65,7 +63,11 @@ def review(address: str) -> list[float]:
         return times
 
 
+def main() -> None:
+    times = measure()
+    percentile_95 = quantiles(times, n=20)[-1]
+    print(f"{len(times)} saves: median {median(times):.0f} ms, 95th percentile {percentile_95:.0f} ms")
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        found = measure(Path(folder))
-    print(f"{len(found)} saves: median {median(found):.0f} ms, 95th percentile {quantiles(found, n=20)[-1]:.0f} ms")
+    main()

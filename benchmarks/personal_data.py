@@ -56,13 +56,16 @@ def measure(data: Path, corpus: str) -> Result:
     project = [document for path in paths for document in documents(path)]
     evidence: dict[str, str] = {}
     for facts, records in project:
-        texts, speakers = [record.spoken_text for record in records], [record.speaker for record in records]
+        texts = [record.spoken_text for record in records]
+        speakers = [record.speaker for record in records]
         evidence |= mentions.evidence(texts, speakers, facts.standalone)
-    redactor, result = Redactor(evidence, (), {}), Result()
+    redactor = Redactor(evidence, (), {})
+    result = Result()
     for facts, records in project:
         result.sentences += len(records)
         result.hints.update(hint for hint in _hints(records) if hint not in evidence)
-        for before, after in zip(records, redactor.document(facts, records)[1], strict=True):
+        _facts, redacted = redactor.document(facts, records)
+        for before, after in zip(records, redacted, strict=True):
             if _texts(before) != _texts(after):
                 result.changed.append((before.spoken_text, after.spoken_text))
     return result
@@ -73,8 +76,10 @@ def _texts(record: Record) -> list[str]:
 
 
 def _hints(records: Sequence[Record]) -> Iterator[str]:
-    for text in (text for record in records for text in _texts(record)):
-        yield from (found.value for found in (*mentions.numbers(text), *mentions.likely(text)) if not found.certain)
+    for record in records:
+        for text in _texts(record):
+            candidates = [*mentions.numbers(text), *mentions.likely(text)]
+            yield from (mention.value for mention in candidates if not mention.certain)
 
 
 def main() -> None:

@@ -27,12 +27,15 @@ NEGATED = re.compile(r"(?<![差要是会能想用好去敢行])[不没](?=[会�
 NEGATABLE = re.compile(r"(?<=[我他她你们就也都])(?=会|能|想|喜欢|知道|需要|应该)")
 PLACES = ("北京", "上海", "中国", "美国", "日本", "天津", "湖南", "四川", "广东", "英国")
 
+Plant = Callable[[Case], Answer | None]  # gives an answer with a fault, if the case has room for one
+
 
 def cases(path: Path) -> Iterator[Case]:
     transcript = formats.read(path.name, path.read_bytes())
     scheme = transcript.scheme or shipped("coas2w")
     lines = [
-        Line(n, r.spoken_text, r.answer.written_text if r.answer else None) for n, r in enumerate(transcript.records)
+        Line(index, record.spoken_text, record.answer.written_text if record.answer else None)
+        for index, record in enumerate(transcript.records)
     ]
     for index, record in enumerate(transcript.records):
         if answer := record.answer:
@@ -42,16 +45,16 @@ def cases(path: Path) -> Iterator[Case]:
             yield Case(context_of(lines, index, transcript.shape is Shape.STANDALONE), answer, scheme)
 
 
-def _swap(pattern: re.Pattern[str], new: Callable[[str], str], said: bool = True) -> Callable[[Case], Answer | None]:
-    """Changes one place that the speaker said so too."""
+def _swap(pattern: re.Pattern[str], replacement: Callable[[str], str]) -> Plant:
+    """Changes one match in the rewrite that the speaker said so too."""
 
     def plant(case: Case) -> Answer | None:
         text = case.written
-        places = [m for m in pattern.finditer(text) if not said or text[m.start() : m.end() + 1] in case.spoken]
-        if not places:
+        matches = [match for match in pattern.finditer(text) if text[match.start() : match.end() + 1] in case.spoken]
+        if not matches:
             return None
-        place = random.choice(places)
-        return replace(case.answer, written_text=text[: place.start()] + new(place[0]) + text[place.end() :])
+        match = random.choice(matches)
+        return replace(case.answer, written_text=text[: match.start()] + replacement(match[0]) + text[match.end() :])
 
     return plant
 
@@ -62,21 +65,30 @@ def _next_clause(case: Case) -> Answer | None:
     return replace(case.answer, written_text=f"{case.written}{clause}。") if clause else None
 
 
-FAULTS: dict[str, tuple[str, Callable[[Case], Answer | None]]] = {
+def _without_labels(case: Case) -> Answer | None:
+    return Answer(case.written) if content(case.written) != content(case.spoken) else None
+
+
+def _without_rewrite(case: Case) -> Answer | None:
+    return Answer(case.spoken, case.answer.tags) if case.answer.tags else None
+
+
+FAULTS: dict[str, tuple[str, Plant]] = {
     "number changed": (checks.NUMBER, _swap(QUANTITY, lambda old: "47" if old.isdigit() else "四十七")),
     "number lost": (checks.NUMBER, _swap(QUANTITY, lambda old: "几")),
     "number invented": (checks.NUMBER, _swap(re.compile("[几多](?=[个年天次])"), lambda old: "十七")),
     "negation lost": (checks.NEGATION, _swap(NEGATED, lambda old: "")),
     "negation added": (checks.NEGATION, _swap(NEGATABLE, lambda old: "不")),
-    "他/她 changed": (checks.NAME, _swap(re.compile("(?<!其)[他她]"), lambda old: "他她"[old == "他"])),
+    "他/她 changed": (checks.NAME, _swap(re.compile("(?<!其)[他她]"), lambda old: "她" if old == "他" else "他")),
     "name changed": (checks.NAME, _swap(re.compile("|".join(PLACES)), lambda old: "南京")),
     "next clause taken": (checks.BORROWED, _next_clause),
-    "labels left off": (
-        checks.LABELS,
-        lambda c: Answer(c.written) if content(c.written) != content(c.spoken) else None,
-    ),
-    "rewrite not made": (checks.LABELS, lambda c: Answer(c.spoken, c.answer.tags) if c.answer.tags else None),
+    "labels left off": (checks.LABELS, _without_labels),
+    "rewrite not made": (checks.LABELS, _without_rewrite),
 }
+
+
+def _finding_kinds(case: Case) -> set[str]:
+    return {finding.kind for finding in checks.findings(case)}
 
 
 def measure(paths: list[Path]) -> tuple[int, Counter[str], Counter[str], Counter[str]]:
@@ -87,18 +99,24 @@ def measure(paths: list[Path]) -> tuple[int, Counter[str], Counter[str], Counter
     caught: Counter[str] = Counter()
     references = [case for path in paths for case in cases(path)]
     for case in references:
-        kinds = {finding.kind for finding in checks.findings(case)}
-        alarms.update([*kinds, "any"] if kinds else [])
+        kinds = _finding_kinds(case)
+        if kinds:
+            alarms.update([*kinds, "any"])
         for name, (kind, plant) in FAULTS.items():
             if kind not in kinds and (faulty := plant(case)):
                 planted[name] += 1
-                caught[name] += any(f.kind == kind for f in checks.findings(replace(case, answer=faulty)))
+                if kind in _finding_kinds(replace(case, answer=faulty)):
+                    caught[name] += 1
     return len(references), alarms, planted, caught
 
 
-if __name__ == "__main__":
+def main() -> None:
     total, alarms, planted, caught = measure([Path(name) for name in sys.argv[1:]])
     for kind in (checks.NUMBER, checks.NEGATION, checks.NAME, checks.BORROWED, checks.LABELS, "any"):
         print(f"false alarms, {kind}: {alarms[kind]} of {total} ({alarms[kind] / total:.1%})")
     for name in planted:
         print(f"caught, {name}: {caught[name]} of {planted[name]} ({caught[name] / planted[name]:.0%})")
+
+
+if __name__ == "__main__":
+    main()

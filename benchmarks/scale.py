@@ -4,13 +4,14 @@ import os
 import subprocess
 import time
 from argparse import ArgumentParser
-from functools import partial
 from statistics import median
 
 from benchmarks import corpora
-from benchmarks.installation import PROJECT, Person, Site, installed, timed
+from benchmarks.figures import cell, markdown_table, timed
+from benchmarks.installation import PROJECT, PROJECT_NAME, Admin, Site, installed
 
-ROUNDS = 300
+SAVES = 300
+PAGE_LOADS = 3
 PAGES = {
     "Overview": "/",
     "Sentences": "/sentences/",
@@ -19,7 +20,7 @@ PAGES = {
     "Sentences, by label": "/sentences/?label=1",
     "Sentences, by reviewer": "/sentences/?reviewer=1",
     "Sentences, by drafter": "/sentences/?drafter=import",
-    "Search, a rare word": f"/sentences/?q={corpora.NEEDLE}",
+    "Search, a rare word": f"/sentences/?q={corpora.RARE_WORD}",
     "Search, a common word": "/sentences/?q=的",
     "Documents": "/documents/",
     "Discussion": "/discussion/",
@@ -36,8 +37,9 @@ SUMMARIES = {
 Figures = dict[str, float]
 
 
-def command(site: Site, title: str, *arguments: object) -> Figures:
-    began, process = time.monotonic(), site.start(*arguments, stderr=subprocess.DEVNULL)
+def measure_command(site: Site, title: str, *arguments: object) -> Figures:
+    began = time.monotonic()
+    process = site.start(*arguments, stderr=subprocess.DEVNULL)
     assert process.stdout
     process.stdout.read()
     _pid, status, usage = os.wait4(process.pid, 0)
@@ -45,29 +47,24 @@ def command(site: Site, title: str, *arguments: object) -> Figures:
     return {f"{title}, s": time.monotonic() - began, f"{title}, peak MiB": usage.ru_maxrss / 1024}
 
 
-def wait_for_jobs(site: Site) -> None:
-    while site.query("select id from llm_jobs_job where state = 'running'"):
-        time.sleep(0.2)
-    assert not site.query("select id from llm_jobs_job where state != 'done'")
-
-
 def measure(sentences: int, postgres: str) -> Figures:
     with installed(postgres) as site:
-        site.run("project", "create", "p")
-        figures = command(site, "Import", "import", "p", *corpora.write(site.home, sentences))
-        figures |= command(site, "Export", "export", "p", "--out", site.home / "out", "--format", "coas2w,full")
+        site.run("project", "create", PROJECT_NAME)
+        figures = measure_command(site, "Import", "import", PROJECT_NAME, *corpora.write(site.home, sentences))
+        export_options = ["--out", site.home / "out", "--format", "coas2w,full"]
+        figures |= measure_command(site, "Export", "export", PROJECT_NAME, *export_options)
         os.sync()  # or saves would wait for the export to reach the disk
         site.serve()
-        admin, reviewer = Person(site, "admin", "--admin"), Person(site, "reviewer", "--project", "p")
-        figures["Save and get the next, median, ms"] = 1000 * median(
-            timed(reviewer.accept_draft) for _n in range(ROUNDS)
-        )
+        admin = Admin(site)
+        reviewer = admin.invite_reviewer("reviewer")
+        save_times = [timed(reviewer.accept_draft) for _ in range(SAVES)]
+        figures["Save and get the next, median, ms"] = 1000 * median(save_times)
         for title, page in ({"Overview": "/"} | SUMMARIES).items():
             admin.call("GET", PROJECT + page)
-            figures[f"{title}, its job, s"] = timed(wait_for_jobs, site)
+            figures[f"{title}, its job, s"] = timed(site.wait_for_jobs)
         for title, page in (PAGES | SUMMARIES).items():
-            load = partial(admin.call, "GET", PROJECT + page)
-            figures[f"{title}, ms"] = 1000 * median(timed(load) for _n in range(3))
+            load_times = [timed(admin.call, "GET", PROJECT + page) for _ in range(PAGE_LOADS)]
+            figures[f"{title}, ms"] = 1000 * median(load_times)
     return figures
 
 
@@ -75,12 +72,12 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("sizes", type=int, nargs="+")
     parser.add_argument("--postgres", default="", metavar="URL", help="a server where it may create databases")
-    given = parser.parse_args()
-    found = [measure(size, given.postgres) for size in given.sizes]
-    print(f"| {'PostgreSQL' if given.postgres else 'SQLite'} | {' | '.join(f'{size:,}' for size in given.sizes)} |")
-    print("|---|" + "--:|" * len(found))
-    for title in found[0]:
-        print(f"| {title} | {' | '.join(f'{own[title]:,.{int(own[title] < 100)}f}' for own in found)} |")
+    arguments = parser.parse_args()
+    columns = [measure(size, arguments.postgres) for size in arguments.sizes]
+    database = "PostgreSQL" if arguments.postgres else "SQLite"
+    headers = [database] + [f"{size:,}" for size in arguments.sizes]
+    rows = [[title] + [cell(figures[title]) for figures in columns] for title in columns[0]]
+    print(markdown_table(headers, rows))
 
 
 if __name__ == "__main__":

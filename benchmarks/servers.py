@@ -51,18 +51,8 @@ class Redis:
         self.url = f"redis://127.0.0.1:{self.port}/0"
 
     def __enter__(self) -> Self:
-        command = [
-            "redis-server",
-            "--bind",
-            "127.0.0.1",
-            "--port",
-            str(self.port),
-            "--save",
-            "",
-            "--loglevel",
-            "warning",
-        ]
-        self.process = subprocess.Popen(command)
+        address = ["--bind", "127.0.0.1", "--port", str(self.port)]
+        self.process = subprocess.Popen(["redis-server", *address, "--save", "", "--loglevel", "warning"])
         wait_until(lambda: listening(self.port))
         return self
 

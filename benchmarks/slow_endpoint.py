@@ -15,6 +15,7 @@ REPLY = json.dumps(
         "usage": {"prompt_tokens": 900, "completion_tokens": 30},
     }
 ).encode()
+REPLY_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
 
 
 async def main(latency: float) -> None:
@@ -26,21 +27,20 @@ async def main(latency: float) -> None:
                 head = await reader.readuntil(b"\r\n\r\n")
                 if length := re.search(rb"content-length: (\d+)", head, re.IGNORECASE):
                     await reader.readexactly(int(length[1]))
-                    arrived, body = time.monotonic(), REPLY
+                    arrived = time.monotonic()
                     await asyncio.sleep(latency)
                     calls.append((arrived, time.monotonic()))
+                    body = REPLY
                 else:
                     body = json.dumps(calls).encode()
                     calls.clear()
-                writer.write(
-                    b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s"
-                    % (len(body), body)
-                )
+                writer.write(REPLY_HEAD % len(body) + body)
         except (asyncio.IncompleteReadError, ConnectionError):
             writer.close()
 
     server = await asyncio.start_server(serve, "127.0.0.1", 0, backlog=512)
-    print(server.sockets[0].getsockname()[1], flush=True)
+    _host, port = server.sockets[0].getsockname()
+    print(port, flush=True)
     await server.serve_forever()
 
 

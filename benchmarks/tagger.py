@@ -15,7 +15,7 @@ from evaluation.training.task import TAGGER, Example, Task, shuffled
 from llm_jobs.drafters import LocalDrafter, Setup
 from llm_jobs.drafters.rules import RulesDrafter
 
-SHOWN = ("rouge_l", "bleu", "f0_5_fixed", "f0_5", "precision", "recall", "f0_5_char", "joint_accuracy")
+METRICS = ("rouge_l", "bleu", "f0_5_fixed", "f0_5", "precision", "recall", "f0_5_char", "joint_accuracy")
 
 
 def examples_in(path: Path) -> list[Example]:
@@ -25,12 +25,14 @@ def examples_in(path: Path) -> list[Example]:
 
 def show(name: str, drafter: LocalDrafter | None, test: Sequence[Example], seconds: float = 0) -> None:
     scorer = Scorer([Gold.of(example.spoken, example.answer) for example in test])
-    drafts = drafter.draft([Context(example.spoken) for example in test], shipped("cs2w")) if drafter else None
-    scores = scorer.scored([Output.of(draft) for draft in drafts] if drafts else scorer.copies).summary()
+    if drafter:
+        drafts = drafter.draft([Context(example.spoken) for example in test], shipped("cs2w"))
+        scores = scorer.scored([Output.of(draft) for draft in drafts]).summary()
+    else:
+        scores = scorer.scored(scorer.copies).summary()
     low, high = scores["intervals"]["rouge_l"]
-    print(
-        name, *(f"{scores[key]:.4f}" for key in SHOWN), f"{low:.4f}-{high:.4f}", f"{seconds:.0f}", sep="\t", flush=True
-    )
+    cells = [f"{scores[metric]:.4f}" for metric in METRICS]
+    print(name, *cells, f"{low:.4f}-{high:.4f}", f"{seconds:.0f}", sep="\t", flush=True)
 
 
 def main() -> None:
@@ -39,14 +41,16 @@ def main() -> None:
     parser.add_argument("test", type=Path)
     parser.add_argument("--base", default="", help="an encoder, such as google-bert/bert-base-chinese")
     parser.add_argument("--sizes", type=int, nargs="*", default=[200, 500, 1000, 2000], help="for the learning curve")
-    given = parser.parse_args()
-    train, test = examples_in(given.train), examples_in(given.test)
-    print("system", *SHOWN, "rouge_l interval", "seconds", sep="\t")
+    arguments = parser.parse_args()
+    train = examples_in(arguments.train)
+    test = examples_in(arguments.test)
+    print("system", *METRICS, "rouge_l interval", "seconds", sep="\t")
     show("copy", None, test)
     show("rules", RulesDrafter(), test)
-    for size in [*given.sizes, len(train)]:
+    for size in [*arguments.sizes, len(train)]:
         with TemporaryDirectory() as folder:
-            task, began = Task(Path(folder), TAGGER, given.base, shipped("cs2w")), time.monotonic()
+            task = Task(Path(folder), TAGGER, arguments.base, shipped("cs2w"))
+            began = time.monotonic()
             task.save(shuffled(train, 0)[:size] if size < len(train) else train)
             tagger.train(task, task.examples(), lambda *_progress: None)
             seconds = time.monotonic() - began

@@ -2,7 +2,7 @@
 
 import time
 from argparse import ArgumentParser
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,12 +19,12 @@ LOOKS = {
     "720p, sans": Look(font=SANS),
     "720p, bright, serif": Look(font=SERIF, bright=True),
     "portrait, serif": Look(720, 1280, SERIF, letters=46, baseline=0.75),
-    "portrait, bright, sans": Look(720, 1280, SANS, True, 46, 0.75),
+    "portrait, bright, sans": Look(720, 1280, SANS, bright=True, letters=46, baseline=0.75),
 }
 TOLERANCE_MS = 300
 
 
-def bare(text: str) -> str:
+def normalised(text: str) -> str:
     return "".join(text.split()).translate(NARROW)
 
 
@@ -32,9 +32,13 @@ def cues_in(path: Path, seconds: int) -> list[Cue]:
     """Equal cues that follow one another without a gap look like one, so they are one."""
     cues: list[Cue] = []
     for record in formats.read(path.name, path.read_bytes()).records:
-        start, end = record.start_ms or 0, record.end_ms or 0
-        if cues and bare(cues[-1][2]) == bare(record.spoken_text) and start - cues[-1][1] < 100:
-            start = cues.pop()[0]
+        start = record.start_ms or 0
+        end = record.end_ms or 0
+        if cues:
+            previous_start, previous_end, previous_text = cues[-1]
+            if normalised(previous_text) == normalised(record.spoken_text) and start - previous_end < 100:
+                cues.pop()
+                start = previous_start
         if end <= 1000 * seconds:
             cues.append((start, end, record.spoken_text))
     return cues
@@ -42,34 +46,38 @@ def cues_in(path: Path, seconds: int) -> list[Cue]:
 
 def tally(cues: Sequence[Cue], lines: Sequence[Line], show: bool = False) -> Counter[str]:
     """Each line belongs to the cue that it overlaps most. A cue's first line is its reading; any other is doubled."""
-    found: dict[int, list[Line]] = {}
+    lines_by_cue: dict[int, list[Line]] = defaultdict(list)
+    strays = []
     for line in lines:
         overlaps = [min(end, line.end_ms) - max(start, line.start_ms) for start, end, _text in cues]
-        found.setdefault(overlaps.index(max(overlaps)) if max(overlaps) > 0 else -1, []).append(line)
-    strays = found.pop(-1, [])
-    counts = Counter(doubled=len(strays), errors=sum(len(bare(line.text)) for line in strays))
+        if max(overlaps) > 0:
+            lines_by_cue[overlaps.index(max(overlaps))].append(line)
+        else:
+            strays.append(line)
+    counts = Counter(doubled=len(strays), errors=sum(len(normalised(line.text)) for line in strays))
     for index, (start, end, text) in enumerate(cues):
-        own = found.get(index, [])
-        errors = Levenshtein.distance(bare(text), "".join(bare(line.text) for line in own))
-        off = max(abs(own[0].start_ms - start), abs(own[-1].end_ms - end)) if own else 0
+        readings = lines_by_cue[index]
+        errors = Levenshtein.distance(normalised(text), "".join(normalised(line.text) for line in readings))
+        offset_ms = max(abs(readings[0].start_ms - start), abs(readings[-1].end_ms - end)) if readings else 0
         counts.update(
             lines=1,
-            characters=len(bare(text)),
+            characters=len(normalised(text)),
             errors=errors,
-            missed=not own,
-            doubled=len(own[1:]),
-            late=off > TOLERANCE_MS,
+            missed=not readings,
+            doubled=len(readings[1:]),
+            late=offset_ms > TOLERANCE_MS,
         )
-        counts["worst_ms"] = max(counts["worst_ms"], off)
-        if show and (errors or off > TOLERANCE_MS or len(own) != 1):
-            print(" ", start, end, repr(text), [(line.start_ms, line.end_ms, line.text) for line in own])
+        counts["worst_ms"] = max(counts["worst_ms"], offset_ms)
+        if show and (errors or offset_ms > TOLERANCE_MS or len(readings) != 1):
+            print(" ", start, end, repr(text), [(line.start_ms, line.end_ms, line.text) for line in readings])
     return counts
 
 
 def row(name: str, counts: Counter[str]) -> str:
-    rate, speed = counts["errors"] / counts["characters"], counts["video_ms"] / counts["spent_ms"]
+    error_rate = counts["errors"] / counts["characters"]
+    speed = counts["video_ms"] / counts["spent_ms"]
     faults = f"{counts['missed']:8}{counts['doubled']:9}{counts['late']:12}{counts['worst_ms']:10}"
-    return f"{name:24}{counts['lines']:6}{rate:9.2%}{faults}{speed:8.1f}"
+    return f"{name:24}{counts['lines']:6}{error_rate:9.2%}{faults}{speed:8.1f}"
 
 
 def main() -> None:
@@ -78,20 +86,20 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=120, help="of each file")
     parser.add_argument("--keep", type=Path, help="a folder for the videos, where a later run finds them")
     parser.add_argument("--show", action="store_true", help="list what was misread")
-    given, total = parser.parse_args(), Counter[str]()
+    arguments = parser.parse_args()
+    total: Counter[str] = Counter()
     print(f"{'video':24} lines      CER  missed  doubled  over 0.3 s  worst ms   speed")
     with TemporaryDirectory() as scratch:
-        for number, file in enumerate(given.files):
+        for number, file in enumerate(arguments.files):
             name, look = list(LOOKS.items())[number % len(LOOKS)]
-            cues, path = (
-                cues_in(file, given.seconds),
-                Path(given.keep or scratch, f"{file.stem}-{number}-{given.seconds}.mp4"),
-            )
+            cues = cues_in(file, arguments.seconds)
+            path = Path(arguments.keep or scratch, f"{file.stem}-{number}-{arguments.seconds}.mp4")
             if not path.exists():
                 burn(path, cues, look, number)
             began = time.monotonic()
-            lines = (reading := Reading(path)).whole()
-            counts = tally(cues, lines, given.show)
+            reading = Reading(path)
+            lines = reading.whole()
+            counts = tally(cues, lines, arguments.show)
             counts.update(video_ms=reading.video.duration_ms, spent_ms=round(1000 * (time.monotonic() - began)))
             print(row(name, counts), flush=True)
             worst = max(total["worst_ms"], counts["worst_ms"])
