@@ -18,6 +18,17 @@ NO_CALLS_HOME = {
     "LATEST_VERSION_CHECK": "false",
     "SENTRY_DSN": "",
 }
+# At its start it pings any Redis on this machine, though it uses none. No variable turns that off.
+SETTINGS_MODULE = """
+import os
+
+# Its settings read themselves through Django while they load.
+os.environ["DJANGO_SETTINGS_MODULE"] = "label_studio.core.settings.label_studio"
+from label_studio.core.settings.label_studio import *
+
+for queue in RQ_QUEUES.values():
+    queue["UNIX_SOCKET_PATH"] = "no-redis.sock"
+"""
 CHOICES = "".join(f'<Choice value="{label}"/>' for label in LABELS)
 LABELLING_PAGE = f"""
 <View>
@@ -81,10 +92,12 @@ class LabelStudio(PeerDriver):
     def prepare(self, sentences: list[Sentence], reviewers: int, cleanup: ExitStack) -> None:
         super().prepare(sentences, reviewers, cleanup)
         self.upload = json.dumps([_task(sentence) for sentence in sentences], ensure_ascii=False).encode()
+        (self.folder / "benchmark_settings.py").write_text(SETTINGS_MODULE)
 
     def start(self) -> Reviewer:
         address = ["--internal-host", "127.0.0.1", "--port", str(self.port)]
-        self.launch("label-studio", ["start", "--no-browser", "--data-dir", str(self.folder), *address], NO_CALLS_HOME)
+        settings = NO_CALLS_HOME | {"DJANGO_SETTINGS_MODULE": "benchmark_settings", "PYTHONPATH": str(self.folder)}
+        self.launch("label-studio", ["start", "--no-browser", "--data-dir", str(self.folder), *address], settings)
         self.admin = self._sign_up("admin")
         project = {"title": "Benchmark", "label_config": LABELLING_PAGE, "model_version": DRAFTER}
         self.project_id = self.admin.call("POST", "/api/projects/", json=project).json()["id"]
