@@ -34,7 +34,7 @@ def cases(path: Path) -> Iterator[Case]:
     transcript = formats.read(path.name, path.read_bytes())
     scheme = transcript.scheme or shipped("coas2w")
     lines = [
-        Line(index, record.spoken_text, record.answer.written_text if record.answer else None)
+        DocumentSentence(index, record.spoken_text, record.answer.written_text if record.answer else None)
         for index, record in enumerate(transcript.records)
     ]
     for index, record in enumerate(transcript.records):
@@ -70,7 +70,7 @@ def _without_labels(case: Case) -> Answer | None:
 
 
 def _without_rewrite(case: Case) -> Answer | None:
-    return Answer(case.spoken, case.answer.tags) if case.answer.tags else None
+    return Answer(case.spoken, case.answer.labels) if case.answer.labels else None
 
 
 FAULTS: dict[str, tuple[str, Plant]] = {

@@ -46,7 +46,7 @@ def cues_in(path: Path, seconds: int) -> list[Cue]:
 
 def tally(cues: Sequence[Cue], lines: Sequence[SubtitleLine], show: bool = False) -> Counter[str]:
     """Each line belongs to the cue that it overlaps most. A cue's first line is its reading; any other is doubled."""
-    lines_by_cue: dict[int, list[Line]] = defaultdict(list)
+    lines_by_cue: dict[int, list[SubtitleLine]] = defaultdict(list)
     strays = []
     for line in lines:
         overlaps = [min(end, line.end_ms) - max(start, line.start_ms) for start, end, _text in cues]
@@ -97,7 +97,7 @@ def main() -> None:
             if not path.exists():
                 burn(path, cues, look, number)
             began = time.monotonic()
-            reading = Reading(path)
+            reading = SubtitleReader(path)
             lines = reading.whole()
             counts = tally(cues, lines, arguments.show)
             counts.update(video_ms=reading.video.duration_ms, spent_ms=round(1000 * (time.monotonic() - began)))

@@ -32,7 +32,7 @@ _turn = threading.Lock()
 
 
 def reading_of(path: Path) -> Any:
-    return extras.module_of("video", "llm_jobs.video.reading").Reading(path)
+    return extras.module_of("video", "llm_jobs.video.reading").SubtitleReader(path)
 
 
 def add(

@@ -20,8 +20,8 @@ UNFILTERED = {
         annotation/sentences/label_changes annotation/sentences/replacement annotation/reviewing/workflow
         annotation/repairing/repairs annotation/importing/run_writer annotation/repairing/slips
         annotation/documents/context_speakers annotation/importing/storing chengwen/demo/simulation
-        chengwen/upgrades/examples chengwen/upgrades/format1 chengwen/upgrades/interleaved
-        chengwen/upgrades/pseudonyms evaluation/erasure/erasing evaluation/erasure/scrubbing""",
+        chengwen/storage/upgrades/examples chengwen/storage/upgrades/format1 chengwen/storage/upgrades/interleaved
+        chengwen/storage/upgrades/pseudonyms evaluation/erasure/erasing evaluation/erasure/scrubbing""",
     "reads only ids and counts": """
         annotation/reviewing/adjudication annotation/reviewing/gold annotation/importing/pipeline
         annotation/sentences/progress annotation/reviewing/queue annotation/reviewing/reviews
@@ -34,8 +34,8 @@ UNFILTERED = {
 # Who may name a withdrawal or a sensitive exclusion, besides the gate: those who record one.
 RECORDERS = """
     annotation/documents/consent annotation/documents/withheld_copies annotation/documents/metadata
-    annotation/importing/storing annotation/web/settings_forms chengwen/upgrades/format1
-    chengwen/upgrades/interleaved corpus/formats/metadata_parsing evaluation/erasure/erasing"""
+    annotation/importing/storing annotation/web/settings_forms chengwen/storage/upgrades/format1
+    chengwen/storage/upgrades/interleaved corpus/formats/metadata_parsing evaluation/erasure/erasing"""
 
 
 def modules_with(pattern):

@@ -11,6 +11,7 @@ from annotation.answers import agree, answer_of
 from annotation.models import Annotation, Gold, Repair
 from annotation.repairing import repairs
 from annotation.reviewing import adjudication, discussion, exclusions, gold, queue, reviews, workflow
+from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
 from corpus.base.errors import Refusal
 from corpus.text.records import AppliedLabel
@@ -88,7 +89,7 @@ def actions_of(dice, project, user, senior, lead, step):
         (repairs.merge, project, user, state.pk, True),
         (label_changes.save, project, label.id, renamed),
         *[(label_changes.merge, project, label.id, other.id)] * (len(project.scheme.leaves) > 2),
-        *[(gold.choose, project, senior, state.pk, "")] * 2,
+        *[(gold.choose, project, senior, state.pk, Explanation(""))] * 2,
         (dice.choice([workflow.add_overlap, workflow.waive]), project, documents),
         (workflow.reopen, project, lead, documents),
         (queue.hand_back, project, user),

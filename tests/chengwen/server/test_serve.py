@@ -53,8 +53,9 @@ def test_a_lab_of_idle_browsers_paused_listeners_and_stalled_downloads_leaves_th
 import django, resource
 resource.setrlimit(resource.RLIMIT_NOFILE, (256, 4096))  # as on macOS
 django.setup()
-from annotation import dump
-from chengwen import cli, serving
+from annotation.sentences import dump
+from chengwen import cli
+from chengwen.server import serving
 dump.rows = lambda *_: [{"text": "a" * 2**20}] * 40
 serving.THREADS = 1
 cli.main()

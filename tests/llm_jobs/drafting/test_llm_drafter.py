@@ -87,7 +87,7 @@ def test_drafting_once_more_asks_only_for_the_failed(project, llm):
     assert [row["draft_failure"] for row in dump.rows(project)] == [None, None]
 
 
-@pytest.mark.parametrize("trouble", [failure(503, "busy"), Raw(body="<html>"), Raw(body="\n\n")])
+@pytest.mark.parametrize("call_error", [failure(503, "busy"), Raw(body="<html>"), Raw(body="\n\n")])
 def test_a_passing_trouble_is_tried_again_a_bounded_number_of_times(project, llm, call_error):
     add_texts(project, "passes", "stays")
     llm.script = lambda question: GOOD if len(llm.requests) == 2 else call_error
