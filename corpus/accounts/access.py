@@ -8,6 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import render
+from django_htmx.middleware import HtmxDetails
 
 from corpus.base.compiled_queries import compiled_query
 from corpus.base.errors import Withheld
@@ -19,6 +20,7 @@ View = Callable[..., HttpResponseBase]
 
 class SignedInRequest(HttpRequest):
     user: User
+    htmx: HtmxDetails
 
 
 class ProjectRequest(SignedInRequest):
