@@ -75,19 +75,24 @@ CELERY_BROKER_URL = _setting("CELERY_BROKER_URL")
 if CELERY_BROKER_URL and not CELERY_BROKER_URL.startswith(("redis://", "rediss://")):
     raise ImproperlyConfigured("CELERY_BROKER_URL must look like redis://host:6379/0.")
 JOB_DISPATCHER = "chengwen.celery.send" if CELERY_BROKER_URL else "llm_jobs.engine.runner.on_a_thread"
+# Each is a subclass of llm_jobs.engine.kinds.JobKind. Jobs are stored under these names.
 JOB_KINDS = {
-    "draft": "llm_jobs.drafting.drafting_job",
-    "segment": "llm_jobs.segmenting",
-    "trial": "llm_jobs.drafting.trials",
-    "video": "llm_jobs.video.video_job",
-    "experiment": "evaluation.experiments.experiment_job",
-    "training": "evaluation.training.training_job",
-    "release": "evaluation.releases.release_job",
-    "summary": "evaluation.dashboards.figures",
+    "draft": "llm_jobs.drafting.drafting_job.DraftingJob",
+    "segment": "llm_jobs.segmenting.SegmentingJob",
+    "trial": "llm_jobs.drafting.trials.TrialJob",
+    "video": "llm_jobs.video.video_job.VideoJob",
+    "experiment": "evaluation.experiments.experiment_job.ExperimentJob",
+    "training": "evaluation.training.training_job.TrainingJob",
+    "release": "evaluation.releases.release_job.ReleaseJob",
+    "summary": "evaluation.dashboards.figures.SummaryJob",
 }
+# Drafters that need no setting up, by the name that users choose. Each class has `draft` and `description`.
+BUILT_IN_DRAFTERS = {
+    "rules": "llm_jobs.drafters.rules.RulesDrafter",
+}
+# The classes behind the drafters that an operator adds or trains. Each is made from a DrafterConfig.
 DRAFTER_KINDS = {
     "llm": "llm_jobs.drafters.endpoint.Endpoint",
-    "rules": "llm_jobs.drafters.rules.RulesDrafter",
     "causal": "llm_jobs.drafters.causal.CausalModel",
     "seq2seq": "llm_jobs.drafters.seq2seq.Seq2SeqDrafter",
     "tagger": "evaluation.training.tagger.TaggerDrafter",

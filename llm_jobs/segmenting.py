@@ -1,33 +1,106 @@
 """The segmenting job: a model makes the sentences of documents that nobody has worked on."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from math import ceil
+from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models.functions import Length
 from django.utils import timezone
+from django.utils.translation import gettext_lazy, ngettext
 
 from annotation import gate
 from annotation.documents import context_speakers, withheld_copies
 from annotation.models import Annotation, Flag, Repair, SentenceState, Slot, Status
 from annotation.sentences import replacement
+from corpus.base.i18n import _
 from corpus.models import Document, Sentence
 from corpus.text.records import Record
+from llm_jobs.drafters import registry
 from llm_jobs.drafters.config import DrafterConfig
+from llm_jobs.drafting import drafting_job
+from llm_jobs.engine import jobs
+from llm_jobs.engine.estimates import Estimate
+from llm_jobs.engine.kinds import CarryOn, JobKind, Task
 from llm_jobs.llm.calling import Caller, Question
 from llm_jobs.models import Job
 from llm_jobs.text import punctuation
-from llm_jobs.text.messages import Remedy
+from llm_jobs.text.messages import Remedy, likely_tokens
 from llm_jobs.text.punctuation import Stream, Window
+
+KIND = "segment"
+REJECTIONS_SHOWN = 20
+
+
+class SegmentingJob(JobKind):
+    title = gettext_lazy("Segmenting")
+    exclusive = True
+    card_template = "drafting/segmenting_card.html"
+
+    def tasks(self) -> Sequence[Task]:
+        help_text = _(
+            "The model punctuates unpunctuated documents that nobody has reviewed, and makes their sentences."
+        )
+        return [
+            Task("segment", _("Segment"), help_text),
+            Task("segment-then-draft", _("Segment and draft"), job_fields={"then_draft": True}, listed=False),
+        ]
+
+    def choose_drafter(self, name: str | None) -> DrafterConfig:
+        return registry.find(name, prompted=True)
+
+    def remaining(self, job: Job) -> int:
+        return waiting(job).count()
+
+    def run(self, job: Job, carry_on: CarryOn) -> None:
+        Caller(job.project, registry.find(job.drafter), job).run(partial(SegmentingWork, job), carry_on)
+
+    def follow_up(self, job: Job) -> Job | None:
+        if not job.then_draft:
+            return None
+        fields = {"started_by": job.started_by, "documents": job.documents, "concurrency": job.concurrency}
+        return jobs.plan(job.project, drafting_job.KIND, job.drafter, **fields)
+
+    def estimate(self, job: Job) -> Estimate:
+        documents = waiting(job).order_by().values_list("pk").annotate(characters=Sum(Length("lines__text"), default=0))
+        lengths = [characters for _pk, characters in documents]
+        # A window ends at a pause, short of its limit. Punctuation and JSON add a fifth to the text.
+        windows = sum(ceil(length / (0.8 * punctuation.WINDOW_WORDS)) for length in lengths)
+        text_tokens = int(sum(lengths) * 1.2)
+        prompt_tokens = windows * likely_tokens(punctuation.INSTRUCTIONS) + text_tokens
+        cost = registry.find(job.drafter).cost(prompt_tokens, text_tokens)
+        return Estimate(len(lengths), prompt_tokens, text_tokens, cost)
+
+    def start_label(self) -> str:
+        return _("Start segmenting")
+
+    def size_text(self, steps: int) -> str:
+        return ngettext("%(n)s document", "%(n)s documents", steps) % {"n": steps}
+
+    def progress_text(self, job: Job) -> str:
+        return _(
+            "{done} of {total} documents segmented, {failed} left as they were.",
+            done=job.succeeded,
+            total=job.total,
+            failed=job.failed,
+        )
+
+    def card_context(self, job: Job) -> dict[str, Any]:
+        reasons = job.calls.exclude(failure="").values_list("failure", flat=True).distinct()
+        return {"rejections": reasons[:REJECTIONS_SHOWN]}
 
 
 def waiting(job: Job) -> QuerySet[Document]:
     documents = gate.documents(job.project).filter(wants_segmenting=True)
     if job.documents is not None:
         documents = documents.filter(pk__in=job.documents)
+    if job.pk:
+        documents = documents.filter(segment_job__lt=job.pk)
     proofread = Repair.old.through.objects.filter(repair__proofreading=True).values("sentence")
-    touched = (
+    signs_of_work = (
         Annotation.unfiltered.filter(sentence__document=OuterRef("pk"), author__isnull=False),
         Flag.objects.filter(sentence__document=OuterRef("pk")),
         SentenceState.unfiltered.filter(run__document=OuterRef("pk")).exclude(
@@ -36,54 +109,48 @@ def waiting(job: Job) -> QuerySet[Document]:
         Sentence.unfiltered.filter(document=OuterRef("pk"), retired=True).exclude(pk__in=proofread),
         Slot.objects.filter(run__document=OuterRef("pk"), done=False, expires_at__gt=timezone.now()),
     )
-    return documents.filter(*(~Exists(rows) for rows in touched), segment_job__lt=job.pk or 2**62).order_by("pk")
-
-
-def remaining(job: Job) -> int:
-    return waiting(job).count()
-
-
-def run(job: Job, config: DrafterConfig, carry_on: Callable[[], bool]) -> None:
-    Caller(job.project, config, job).run(partial(Segmenting, job), carry_on)
+    return documents.filter(*(~Exists(rows) for rows in signs_of_work)).order_by("pk")
 
 
 @dataclass
-class Piecework:
+class OpenDocument:
     """One document, until all its windows are answered."""
 
     document: Document
     sentences: list[Sentence]
     stream: Stream
     windows: list[Window]
-    answered: list[Question] = field(default_factory=list)
+    answered: list[tuple[Window, Question]] = field(default_factory=list)
 
 
-class Segmenting:
+class SegmentingWork:
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.documents = deque(waiting(job).values_list("pk", flat=True))
-        self.unasked: deque[tuple[Piecework, Window]] = deque()
+        self.document_ids = deque(waiting(job).values_list("pk", flat=True))
+        self.unasked: deque[tuple[OpenDocument, Window]] = deque()
 
     def questions(self, most: int) -> list[Question]:
-        while self.documents and len(self.unasked) < most:
-            if document := waiting(self.job).filter(pk=self.documents.popleft()).first():
+        while self.document_ids and len(self.unasked) < most:
+            if document := waiting(self.job).filter(pk=self.document_ids.popleft()).first():
                 self._open(document)
-        turns = [self.unasked.popleft() for _n in range(min(most, len(self.unasked)))]
-        personal = gate.masked_for_models(self.job.project)
-        questions = []
-        for work, window in turns:
-            messages, restore = punctuation.ask(window, personal)
+        personal_data = gate.masked_for_models(self.job.project)
+        questions: list[Question] = []
+        while self.unasked and len(questions) < most:
+            opened, window = self.unasked.popleft()
+            messages, restore = punctuation.ask(window, personal_data)
             read = partial(punctuation.read_sentences, window=window, restore=restore)
-            questions.append(Question((work, window), messages, read, 256 + 3 * len(window.text)))
+            questions.append(Question((opened, window), messages, read, 256 + 3 * len(window.text)))
         return questions
 
-    def store(self, answered: Sequence[Question]) -> Iterator[Question]:
+    def store(self, answered: Sequence[Question]) -> list[Question]:
+        used = []
         for question in answered:
-            work: Piecework = question.about[0]
-            work.answered.append(question)
-            if len(work.answered) == len(work.windows):
-                self._close(work)
-                yield from work.answered
+            opened, window = question.about
+            opened.answered.append((window, question))
+            if len(opened.answered) == len(opened.windows):
+                self._close(opened)
+                used += [of_document for _window, of_document in opened.answered]
+        return used
 
     def _open(self, document: Document) -> None:
         lines = [
@@ -92,45 +159,49 @@ class Segmenting:
         ]
         sentences = list(document.sentences.filter(retired=False).order_by("position"))
         stream = Stream(lines, [sentence.spoken_text for sentence in sentences])
-        work = Piecework(document, sentences, stream, list(stream.windows()) if stream.matches else [])
-        self.unasked += ((work, window) for window in work.windows)
-        if not work.windows:
+        opened = OpenDocument(document, sentences, stream, list(stream.windows()) if stream.matches else [])
+        self.unasked += ((opened, window) for window in opened.windows)
+        if not opened.windows:
             self._count(document, succeeded=False)
 
-    def _close(self, work: Piecework) -> None:
-        states = replacement.lock(work.document)
-        if not waiting(self.job).filter(pk=work.document.pk).exists():
+    def _close(self, opened: OpenDocument) -> None:
+        project, document = self.job.project, opened.document
+        states = replacement.lock(document)
+        if not waiting(self.job).filter(pk=document.pk).exists():
             return  # someone has begun to review it meanwhile
         # Once its sentences change, a document cannot be segmented again. So a poor attempt leaves it as it is.
-        troubles = [question.call_error.remedy for question in work.answered if question.call_error]
-        if Remedy.WAIT in troubles or 2 * len(troubles) > len(work.windows):
-            self._count(work.document, succeeded=False)
+        remedies = [question.call_error.remedy for _window, question in opened.answered if question.call_error]
+        if Remedy.WAIT in remedies or 2 * len(remedies) > len(opened.windows):
+            self._count(document, succeeded=False)
             return
-        places = [[sentence] for sentence in work.sentences]
-        for question in work.answered:
-            if question.result:
-                window: Window = question.about[1]
-                made = [
-                    _sentence(work.sentences[at], record) for at, record in work.stream.records(window, question.result)
-                ]
-                # A sentence that the model left as it was stays, with its draft.
-                same = {
-                    (old.position, old.spoken_text): old for old in map(work.sentences.__getitem__, window.sentences)
-                }
-                for index in window.sentences:
-                    places[index] = []
-                places[window.sentences[0]] = [same.pop((new.position, new.spoken_text), new) for new in made]
-        replacement.rearrange(work.document, states, [sentence for place in places for sentence in place])
-        own = gate.counted(self.job.project).filter(run__document=work.document)
-        context_speakers.apply(work.document, own)
-        withheld_copies.exclude(self.job.project, withheld_copies.find_among(self.job.project, own))
-        self._count(work.document, succeeded=True)
+        replacement.rearrange(document, states, _resegmented(opened))
+        in_document = gate.counted(project).filter(run__document=document)
+        context_speakers.apply(document, in_document)
+        withheld_copies.exclude(project, withheld_copies.find_among(project, in_document))
+        self._count(document, succeeded=True)
 
     def _count(self, document: Document, succeeded: bool) -> None:
         Document.objects.filter(pk=document.pk).update(wants_segmenting=not succeeded, segment_job=self.job.pk)
-        Job.objects.filter(pk=self.job.pk).update(
-            succeeded=F("succeeded") + int(succeeded), failed=F("failed") + int(not succeeded)
-        )
+        self.job.add_progress(succeeded=int(succeeded), failed=int(not succeeded))
+
+
+def _resegmented(opened: OpenDocument) -> list[Sentence]:
+    """The document's sentences, with the model's in place of those of each window that it answered."""
+    replacements = [[sentence] for sentence in opened.sentences]
+    for window, question in opened.answered:
+        if not question.result:
+            continue
+        old_sentences = [opened.sentences[index] for index in window.sentences]
+        # A sentence that the model left as it was stays, with its draft.
+        unchanged = {(old.position, old.spoken_text): old for old in old_sentences}
+        new_sentences = []
+        for index, record in opened.stream.records(window, question.result):
+            new = _sentence(opened.sentences[index], record)
+            new_sentences.append(unchanged.pop((new.position, new.spoken_text), new))
+        for index in window.sentences:
+            replacements[index] = []
+        replacements[window.sentences.start] = new_sentences
+    return [sentence for sentences in replacements for sentence in sentences]
 
 
 def _sentence(old: Sentence, record: Record) -> Sentence:

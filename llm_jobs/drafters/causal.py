@@ -5,7 +5,7 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from transformers import AutoModelForCausalLM
@@ -19,7 +19,11 @@ from llm_jobs.text.messages import CallError, Message, Remedy, Reply, Usage
 GATHERING_SECONDS = 0.25
 LONGEST_REPLY = 512
 
-Request = tuple[Sequence[Message], int | None, Future[Reply]]
+
+class Request(NamedTuple):
+    messages: Sequence[Message]
+    max_tokens: int | None
+    reply: Future[Reply]
 
 
 def prompt_ids(tokenizer: Any, messages: Sequence[Message]) -> list[int]:
@@ -36,6 +40,13 @@ def window_of(model: Any) -> int:
     return int(getattr(model.config.get_text_config(), "max_position_embeddings", None) or 10**6)
 
 
+def _end_tokens(model: Any, tokenizer: Any) -> set[int]:
+    of_model = model.generation_config.eos_token_id
+    if not isinstance(of_model, list):
+        of_model = [of_model]
+    return {token for token in (tokenizer.eos_token_id, *of_model) if token is not None}
+
+
 class CausalModel:
     def __init__(self, config: DrafterConfig) -> None:
         self.config = config
@@ -45,8 +56,9 @@ class CausalModel:
         self.thread.start()
 
     def call(self, messages: Sequence[Message], max_tokens: int | None = None) -> Reply:
-        self.requests.put((messages, max_tokens, reply := Future[Reply]()))
-        return reply.result()
+        request = Request(messages, max_tokens, Future())
+        self.requests.put(request)
+        return request.reply.result()
 
     def close(self) -> None:
         self.requests.put(None)
@@ -64,17 +76,22 @@ class CausalModel:
             try:
                 self._answer(batch)
             except Exception as error:
-                unusable = isinstance(error, Refusal | torch.OutOfMemoryError)
-                for reply in (reply for _messages, _most, reply in batch if not reply.done()):
-                    reply.set_exception(CallError(str(error), Remedy.STOP, Usage()) if unusable else error)
+                is_unusable = isinstance(error, Refusal | torch.OutOfMemoryError)
+                for request in batch:
+                    if not request.reply.done():
+                        request.reply.set_exception(
+                            CallError(str(error), Remedy.STOP, Usage()) if is_unusable else error
+                        )
 
     def _answer(self, batch: Sequence[Request]) -> None:
-        model, tokenizer = self.loaded = self.loaded or pretrained.for_drafting(AutoModelForCausalLM, self.config)
+        if self.loaded is None:
+            self.loaded = pretrained.for_drafting(AutoModelForCausalLM, self.config)
+        model, tokenizer = self.loaded
         fitting = []
-        for messages, most, reply in batch:
+        for messages, max_tokens, reply in batch:
             ids = prompt_ids(tokenizer, messages)
             # A rewrite is about as long as its sentence, which is in the last message.
-            room = most or min(64 + 3 * len(tokenizer(messages[-1]["content"])["input_ids"]), 8 * LONGEST_REPLY)
+            room = max_tokens or min(64 + 3 * len(tokenizer(messages[-1]["content"])["input_ids"]), 8 * LONGEST_REPLY)
             if len(ids) + min(room, LONGEST_REPLY) > window_of(model):
                 reply.set_exception(CallError(_("The prompt does not fit the model."), Remedy.SHORTEN, Usage()))
             else:
@@ -85,8 +102,8 @@ class CausalModel:
         padded = tokenizer.pad(
             {"input_ids": [ids for ids, _room, _reply in fitting]}, padding_side="left", return_tensors="pt"
         )
-        width, own_ends = padded["input_ids"].shape[1], model.generation_config.eos_token_id
-        ends = {tokenizer.eos_token_id, *(own_ends if isinstance(own_ends, list) else [own_ends])} - {None}
+        width = padded["input_ids"].shape[1]
+        ends = _end_tokens(model, tokenizer)
         with torch.inference_mode():
             generated = model.generate(
                 **padded.to(model.device),
@@ -97,6 +114,6 @@ class CausalModel:
                 pad_token_id=tokenizer.pad_token_id,
             )
         for (ids, _room, reply), row in zip(fitting, generated[:, width:].tolist(), strict=True):
-            end = next((at for at, token in enumerate(row) if token in ends), None)
+            end = next((index for index, token in enumerate(row) if token in ends), None)
             text = tokenizer.decode(row[:end], skip_special_tokens=True)
             reply.set_result(Reply(text, "length" if end is None else "stop", Usage(len(ids), len(row[:end]))))

@@ -57,10 +57,12 @@ class DrafterConfig:
 
 
 LLM, CAUSAL, SEQ2SEQ = "llm", "causal", "seq2seq"
+# How many sentences a LocalDrafter gets at a time.
+LOCAL_BATCH = 100
 
 
 class LocalDrafter(Protocol):
-    """One that runs in this process and takes no prompt. It is made from its Setup."""
+    """A drafter that runs in this process and takes no prompt."""
 
     def draft(self, contexts: Sequence[Context], scheme: Scheme) -> Sequence[Answer | Refusal]:
         """For each sentence its draft, or why it has none."""

@@ -2,7 +2,6 @@
 
 import gc
 import json
-import os
 import re
 import threading
 import time
@@ -21,10 +20,10 @@ from llm_jobs.drafters.config import DrafterConfig
 from llm_jobs.text.messages import CallError, Message, Remedy, Reply, Usage
 
 LARGEST_RESPONSE = 4 * 1024 * 1024
-# The SDK sends these to any endpoint, though they were set for OpenAI's.
-AMBIENT_VARIABLES = ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADERS", "OPENAI_ADMIN_KEY")
+# The SDK adds headers from variables such as OPENAI_ORG_ID to any request, though they were set for OpenAI's endpoint.
+ALLOWED_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
 TOO_LONG = ("context length", "context_length", "context size", "range of input length")
-UNKNOWN = ("not exist", "not found", "invalid model", "model_not_found", "supported api model names")
+UNKNOWN_MODEL = ("not exist", "not found", "invalid model", "model_not_found", "supported api model names")
 BAD_KEY = re.compile(r"api[ _-]?key")
 LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|::1")
 
@@ -35,16 +34,18 @@ gc.freeze()
 def _limited(chunks: Iterator[bytes]) -> Iterator[bytes]:
     size = 0
     for chunk in chunks:
-        if (size := size + len(chunk)) > LARGEST_RESPONSE:
+        size += len(chunk)
+        if size > LARGEST_RESPONSE:
             raise CallError(_("The reply is far too long."), Remedy.NONE)
         yield chunk
 
 
-class _Bounded(httpx2.SyncByteStream):
+class _BoundedStream(httpx2.SyncByteStream):
     """The SDK's timeout is per read, and a queued request is kept alive with blank lines, even before an error."""
 
     def __init__(self, stream: Any, deadline: float) -> None:
-        self.stream, self.deadline = stream, deadline
+        self.stream = stream
+        self.deadline = deadline
 
     def __iter__(self) -> Iterator[bytes]:
         for chunk in _limited(self.stream):
@@ -58,13 +59,11 @@ class _Bounded(httpx2.SyncByteStream):
 
 class Endpoint:
     def __init__(self, config: DrafterConfig) -> None:
-        for name in AMBIENT_VARIABLES:
-            os.environ.pop(name, None)
         self.config = config
         self._body = providers.request_body(config)
         self._limit_key = "max_completion_tokens" if config.host == "api.openai.com" else "max_tokens"
         self._tls = httpx2.create_ssl_context()
-        self._own = threading.local()
+        self._of_thread = threading.local()
         self._clients: list[openai.OpenAI] = []
 
     def close(self) -> None:
@@ -72,40 +71,32 @@ class Endpoint:
             client.close()
 
     def call(self, messages: Sequence[Message], max_tokens: int | None = None) -> Reply:
-        self._own.deadline = time.monotonic() + self.config.timeout
-        host = self.config.host
-        request = self._body | {"messages": messages} | ({self._limit_key: max_tokens} if max_tokens else {})
+        self._of_thread.deadline = time.monotonic() + self.config.timeout
+        request = self._body | {"messages": messages}
+        if max_tokens:
+            request[self._limit_key] = max_tokens
         try:
             response = self._client().post("/chat/completions", body=request, cast_to=httpx2.Response, stream=True)
             with closing(response):
                 body = b"".join(_limited(response.iter_bytes()))  # once more, as it is unpacked
         except openai.APIStatusError as error:
-            raise self._refusal(error) from error
+            raise self._status_error(error) from error
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
-            if isinstance(error.__cause__, httpx2.ProxyError):
-                raise CallError(
-                    _("The proxy did not connect to {host}.", host=host), Remedy.WAIT_OR_STOP, Usage()
-                ) from error
-            if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
-                raise CallError(_("{host} cannot be reached.", host=host), Remedy.WAIT_OR_STOP, Usage()) from error
-            if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException):
-                late = _("{host} gave no answer within {seconds:g} seconds.", host=host, seconds=self.config.timeout)
-                raise CallError(late, Remedy.WAIT) from error
-            raise CallError(_("The connection to {host} broke off.", host=host), Remedy.WAIT) from error
+            raise self._connection_error(error) from error
         return self._reply(body)
 
     def _client(self) -> openai.OpenAI:
         """One for each thread: a shared pool spends more time on every request the more connections it has."""
-        if not hasattr(self._own, "client"):
-            self._own.client = openai.OpenAI(
+        if not hasattr(self._of_thread, "client"):
+            self._of_thread.client = openai.OpenAI(
                 base_url=self.config.base_url,
                 api_key=self.config.api_key or "none",
                 max_retries=0,
                 timeout=self.config.timeout,
                 http_client=self._http_client(),
             )
-            self._clients.append(self._own.client)
-        client: openai.OpenAI = self._own.client
+            self._clients.append(self._of_thread.client)
+        client: openai.OpenAI = self._of_thread.client
         return client
 
     def _http_client(self) -> httpx2.Client:
@@ -117,7 +108,7 @@ class Endpoint:
                 follow_redirects=False,
                 trust_env=not LOOPBACK.fullmatch(self.config.host),
                 headers={"Accept-Encoding": "identity"},
-                event_hooks={"response": [self._bound]},
+                event_hooks={"request": [self._restrict_headers], "response": [self._bound]},
             )
         except (ValueError, httpx2.InvalidURL) as error:
             # The error quotes the proxy's address, which may hold a password.
@@ -126,16 +117,23 @@ class Endpoint:
             )
             raise CallError(reason, Remedy.STOP, Usage()) from error
 
+    def _restrict_headers(self, request: httpx2.Request) -> None:
+        for name in set(request.headers) - ALLOWED_HEADERS:
+            del request.headers[name]
+        request.headers["Authorization"] = f"Bearer {self.config.api_key or 'none'}"
+
     def _bound(self, response: httpx2.Response) -> None:
-        response.stream = _Bounded(response.stream, self._own.deadline)
+        response.stream = _BoundedStream(response.stream, self._of_thread.deadline)
 
     def _reply(self, body: bytes) -> Reply:
         try:
             data = json.loads(body)
-            content, finish = data["choices"][0]["message"].get("content"), data["choices"][0].get("finish_reason")
+            choice = data["choices"][0]
+            content = choice["message"].get("content")
+            finish = choice.get("finish_reason")
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            said = self._quote(body.decode(errors="replace").strip())
-            reason = _("{host} sent no chat completion: “{text}”", host=self.config.host, text=said)
+            quoted = self._quote(body.decode(errors="replace").strip())
+            reason = _("{host} sent no chat completion: “{text}”", host=self.config.host, text=quoted)
             raise CallError(reason, Remedy.WAIT) from error
         usage = _usage(data.get("usage"))
         if finish in ("insufficient_system_resource", "aborted"):
@@ -146,32 +144,50 @@ class Endpoint:
             raise CallError(_("The reply is not text."), Remedy.ASK_AGAIN, usage)
         return Reply(content or "", str(finish), usage)
 
-    def _refusal(self, error: openai.APIStatusError) -> CallError:
-        status, body = error.status_code, error.body
-        said = self._quote(str(body.get("message", body) if isinstance(body, dict) else body or ""))
-        about = {"host": self.config.host, "status": status, "text": said, "model": self.config.model}
+    def _connection_error(self, error: Exception) -> CallError:
+        host = self.config.host
+        if isinstance(error.__cause__, httpx2.ProxyError):
+            return CallError(_("The proxy did not connect to {host}.", host=host), Remedy.WAIT_OR_STOP, Usage())
+        if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+            return CallError(_("{host} cannot be reached.", host=host), Remedy.WAIT_OR_STOP, Usage())
+        if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException):
+            reason = _("{host} gave no answer within {seconds:g} seconds.", host=host, seconds=self.config.timeout)
+            return CallError(reason, Remedy.WAIT)
+        return CallError(_("The connection to {host} broke off.", host=host), Remedy.WAIT)
+
+    def _status_error(self, error: openai.APIStatusError) -> CallError:
+        status = error.status_code
+        body = error.body or ""
+        quoted = self._quote(str(body.get("message", body) if isinstance(body, dict) else body))
+        details = {"host": self.config.host, "status": status, "text": quoted, "model": self.config.model}
         hint = str(body).lower()
-        reason, remedy = _("{host} answered HTTP {status}: {text}", **about), Remedy.STOP
+        reason = _("{host} answered HTTP {status}: {text}", **details)
+        remedy = Remedy.STOP
         # DashScope's limit of tokens a minute has the code that means no balance at OpenAI.
         if status == 402 or "arrearage" in hint or ("insufficient_quota" in hint and "token-limit" not in hint):
-            reason = _("The account at {host} has no balance left.", **about)
+            reason = _("The account at {host} has no balance left.", **details)
         elif status == 429:
-            reason, remedy = _("{host} is limiting the rate of calls (HTTP 429): {text}", **about), Remedy.SLOW_DOWN
+            reason = _("{host} is limiting the rate of calls (HTTP 429): {text}", **details)
+            remedy = Remedy.SLOW_DOWN
         elif "unsupported_country_region_territory" in hint:
-            reason = _("{host} does not serve the country or region that the calls come from.", **about)
+            reason = _("{host} does not serve the country or region that the calls come from.", **details)
         elif status == 401 or (status in (400, 403) and BAD_KEY.search(hint)):
             variable = self.config.key_variable
-            reason = _("{host} refused the API key (HTTP {status}). Check {variable}.", variable=variable, **about)
+            reason = _("{host} refused the API key (HTTP {status}). Check {variable}.", variable=variable, **details)
         elif status == 403:
-            reason = _("{host} denied access (HTTP 403): {text}", **about)
+            reason = _("{host} denied access (HTTP 403): {text}", **details)
         elif status < 400:
-            reason = _("{host} redirects elsewhere. Set the address that it redirects to.", **about)
-        elif status in (404, 405) or (status < 500 and "model" in hint and any(words in hint for words in UNKNOWN)):
-            reason = _("{host} does not know the model “{model}”, or the address is wrong: {text}", **about)
+            reason = _("{host} redirects elsewhere. Set the address that it redirects to.", **details)
+        elif status in (404, 405) or (
+            status < 500 and "model" in hint and any(words in hint for words in UNKNOWN_MODEL)
+        ):
+            reason = _("{host} does not know the model “{model}”, or the address is wrong: {text}", **details)
         elif status in (408, 409) or status >= 500:
             remedy = Remedy.WAIT
+        elif status == 413 or any(words in hint for words in TOO_LONG):
+            remedy = Remedy.SHORTEN
         else:
-            remedy = Remedy.SHORTEN if status == 413 or any(words in hint for words in TOO_LONG) else Remedy.NONE
+            remedy = Remedy.NONE
         return CallError(reason, remedy, Usage(), _retry_after(error.response.headers.get("Retry-After", "")))
 
     def _quote(self, text: str) -> str:
@@ -180,9 +196,8 @@ class Endpoint:
 
 def _usage(raw: Any) -> Usage | None:
     with suppress(LookupError, TypeError, AttributeError):
-        cached = (
-            raw.get("prompt_cache_hit_tokens") or (raw.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-        )
+        prompt_details = raw.get("prompt_tokens_details") or {}
+        cached = raw.get("prompt_cache_hit_tokens") or prompt_details.get("cached_tokens") or 0
         counts = (raw["prompt_tokens"], raw["completion_tokens"], min(cached, raw["prompt_tokens"]))
         if all(isinstance(count, int) and 0 <= count < 10**9 for count in counts):
             return Usage(*counts)

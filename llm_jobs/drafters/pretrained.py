@@ -14,14 +14,13 @@ from llm_jobs.drafters.config import DrafterConfig
 
 WEIGHTS = "model"
 
-logging.set_verbosity_error()
-logging.disable_progress_bar()
 
-
-def load(kind: Any, name: str, trust_remote_code: bool = False, **options: Any) -> Any:
+def load(auto_class: Any, name: str, trust_remote_code: bool = False, **options: Any) -> Any:
     """`name` is a hub name or a folder."""
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
     try:
-        return kind.from_pretrained(name, trust_remote_code=trust_remote_code, **options)
+        return auto_class.from_pretrained(name, trust_remote_code=trust_remote_code, **options)
     except Exception as error:  # the hub, the config, the weights and the tokenizer each have errors of their own
         raise unloadable(name, error) from error
 
@@ -36,12 +35,13 @@ def is_seq2seq(name: str, trust_remote_code: bool) -> bool:
     return bool(load(AutoConfig, name, trust_remote_code).is_encoder_decoder)
 
 
-def for_drafting(kind: Any, config: DrafterConfig) -> tuple[Any, Any]:
+def for_drafting(auto_class: Any, config: DrafterConfig) -> tuple[Any, Any]:
     """The model and its tokenizer: as they were trained here, else as they are published."""
-    trust, own = config.trust_remote_code, Path(config.folder, WEIGHTS)
-    adapted = config.folder and (own / "adapter_config.json").exists()
-    source = str(own) if config.folder else config.model
-    model = load(kind, config.model if adapted else source, trust, dtype=weights_type())
+    trust = config.trust_remote_code
+    trained_weights = Path(config.folder, WEIGHTS)
+    adapted = config.folder and (trained_weights / "adapter_config.json").exists()
+    source = str(trained_weights) if config.folder else config.model
+    model = load(auto_class, config.model if adapted else source, trust, dtype=weights_type())
     if adapted:
         model = PeftModel.from_pretrained(model, source).merge_and_unload()
     return model.to(device()).eval(), load(AutoTokenizer, source, trust)
@@ -56,14 +56,16 @@ def save(folder: Path, model: Any, tokenizer: Any) -> None:
 
 
 def device() -> str:
-    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 def has_bfloat16() -> bool:
     """Whether the hardware multiplies in bfloat16 itself; emulated, it is slower than float32."""
     if torch.cuda.is_available():
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device() == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+    return device() == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def weights_type() -> Any:

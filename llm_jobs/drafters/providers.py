@@ -12,7 +12,7 @@ DEEPSEEK_BODY = {"thinking": {"type": "disabled"}, **JSON_MODE, "temperature": 0
 LOCAL_THINKING_OFF = {"chat_template_kwargs": {"enable_thinking": False}, "temperature": 0}
 FREE = {"price_in": 0, "price_out": 0}
 PRESETS: dict[str, dict[str, Any]] = {
-    "deepseek": {"base_url": "https://api.deepseek.com", "model": "deepseek-flash"},
+    "deepseek": {"base_url": "https://api.deepseek.com", "model": "deepseek-flash", "extra_body": DEEPSEEK_BODY},
     "openai": {"base_url": "https://api.openai.com/v1", "extra_body": JSON_MODE},
     "qwen": {
         "base_url": "https://dashscope.aliyuncs.com/compatible-mode/v1",
@@ -54,8 +54,9 @@ def merged(defaults: Mapping[str, Any], added: Mapping[str, Any]) -> dict[str, A
     return result
 
 
-def with_preset(preset: str | None, given: Mapping[str, Any]) -> dict[str, Any]:
-    options = merged(PRESETS.get(preset or "", {}), {key: value for key, value in given.items() if value is not None})
+def with_preset(preset: str | None, flags: Mapping[str, Any]) -> dict[str, Any]:
+    chosen = {key: value for key, value in flags.items() if value is not None}
+    options = merged(PRESETS.get(preset or "", {}), chosen)
     if preset == "openai":
         options["extra_body"] = _least_reasoning(options.get("model", "")) | options["extra_body"]
     return options
@@ -74,9 +75,15 @@ def request_body(config: DrafterConfig) -> dict[str, Any]:
 def reasoning_room(config: DrafterConfig) -> int:
     """The tokens to add to a reply's cap, since reasoning that is left on counts towards it."""
     body = request_body(config)
-    effort = body.get("reasoning_effort", "medium" if REASONING_MODEL.match(config.model) else "none")
-    thinks = body.get("thinking") == {"type": "enabled"} or body.get("enable_thinking")
-    return REASONING_TOKENS if thinks or effort not in ("none", "minimal") else 0
+    default_effort = "medium" if REASONING_MODEL.match(config.model) else "none"
+    template_options = body.get("chat_template_kwargs")
+    thinks = (
+        body.get("reasoning_effort", default_effort) not in ("none", "minimal")
+        or body.get("thinking") == {"type": "enabled"}
+        or body.get("enable_thinking")
+        or (isinstance(template_options, dict) and template_options.get("enable_thinking"))
+    )
+    return REASONING_TOKENS if thinks else 0
 
 
 def calls_at_once(config: DrafterConfig, wanted: int) -> int:

@@ -20,38 +20,56 @@ from llm_jobs.drafters.config import CAUSAL, LLM, SEQ2SEQ, DrafterConfig
 from llm_jobs.models import NamedDrafter
 
 RULES = DrafterConfig("rules", "rules")
-RESERVED = ("llm", "rules", "import", "repair", "copy")
+# The last three are named as the origin of drafts that no drafter made.
+RESERVED = ("llm", *settings.BUILT_IN_DRAFTERS, "import", "repair", "copy")
 PRETRAINED = (CAUSAL, SEQ2SEQ)
 BASE = "@base"  # after a fine-tuned drafter's name, it names the model that it began from
 
 
 def all_configs() -> list[DrafterConfig]:
     """The default comes first: llm if it is set up, else rules."""
-    named = list(map(_config, NamedDrafter.objects.order_by("name")))
-    return [DrafterConfig("llm", LLM, **settings.LLM), *named, RULES] if settings.LLM else [RULES, *named]
+    added = [_config(row) for row in NamedDrafter.objects.order_by("name")]
+    built_in = [DrafterConfig(name, kind=name) for name in settings.BUILT_IN_DRAFTERS]
+    if settings.LLM:
+        return [DrafterConfig("llm", LLM, **settings.LLM), *added, *built_in]
+    return [*built_in, *added]
 
 
 def _config(row: NamedDrafter) -> DrafterConfig:
-    folder = {"folder": str(settings.MODELS_DIR / row.options["folder"])} if "folder" in row.options else {}
-    key = os.environ.get(row.options.get("key_variable", ""), "").strip()
-    return DrafterConfig(row.name, row.kind, api_key=key, **row.options | folder)
+    options = dict(row.options)
+    if "folder" in options:
+        options["folder"] = str(settings.MODELS_DIR / options["folder"])
+    api_key = os.environ.get(options.get("key_variable", ""), "").strip()
+    return DrafterConfig(row.name, row.kind, api_key=api_key, **options)
 
 
 def find(name: str | None = None, prompted: bool = False) -> DrafterConfig:
     """Without a name, the default drafter; with `prompted`, only one that is a language model."""
-    known = [config for config in all_configs() if config.prompted or not prompted]
-    bases = [replace(s, name=s.name + BASE, folder="") for s in known if s.folder and s.kind in PRETRAINED]
-    if config := next((config for config in (*known, *bases) if config.name == name or not name), None):
-        return config
-    if name == "llm" or not known:
+    configs = [config for config in all_configs() if config.prompted or not prompted]
+    fine_tuned = [config for config in configs if config.folder and config.kind in PRETRAINED]
+    bases = [replace(config, name=config.name + BASE, folder="") for config in fine_tuned]
+    for config in (*configs, *bases):
+        if not name or config.name == name:
+            return config
+    if name == "llm" or not configs:
         raise Refusal(_("No language model is set up. Set CHENGWEN_LLM_API_KEY, or CHENGWEN_LLM_BASE_URL."))
-    names = ", ".join(config.name for config in known)
+    names = ", ".join(config.name for config in configs)
     raise Refusal(_("“{name}” is not a drafter that can do this. There are: {known}.", name=excerpt(name), known=names))
 
 
 def build(config: DrafterConfig) -> Any:
-    """What takes calls, for a prompted drafter; else a LocalDrafter."""
+    """For a prompted drafter, an object with `call` and `close`; else a LocalDrafter."""
+    if config.kind in settings.BUILT_IN_DRAFTERS:
+        return import_string(settings.BUILT_IN_DRAFTERS[config.kind])()
     return import_string(settings.DRAFTER_KINDS[config.kind])(config)
+
+
+def description_of(config: DrafterConfig) -> str:
+    if config.remote:
+        return config.host
+    if config.kind in settings.BUILT_IN_DRAFTERS:
+        return str(build(config).description())
+    return _("Offline. Trained here.") if config.folder else _("Offline.")
 
 
 def check_name(name: str) -> None:
@@ -70,8 +88,8 @@ def add_local(name: str, model: str, options: dict[str, Any], overwrite: bool = 
     check_name(name)
     trust = bool(options.get("trust_remote_code"))
     kind = SEQ2SEQ if module_of("ml", "llm_jobs.drafters.pretrained").is_seq2seq(model, trust) else CAUSAL
-    own = {key: options[key] for key in ("context_tokens", "max_tokens") if options.get(key)}
-    return _store(name, kind, own | {"model": model_name(model), "trust_remote_code": trust}, overwrite)
+    limits = {key: options[key] for key in ("context_tokens", "max_tokens") if options.get(key)}
+    return _store(name, kind, limits | {"model": model_name(model), "trust_remote_code": trust}, overwrite)
 
 
 def remove(name: str) -> None:
@@ -111,18 +129,22 @@ def key_variable_for(base_url: str) -> str:
 
 
 def require_usable(config: DrafterConfig) -> None:
-    if not config.remote:
-        if config.model:
-            require("ml")
-        if config.folder and not Path(config.folder).is_dir():
-            raise Refusal(_("The files of {name} are missing from the data folder.", name=config.name))
+    if config.remote:
+        _validate_endpoint(config)
         return
+    if config.model:
+        require("ml")
+    if config.folder and not Path(config.folder).is_dir():
+        raise Refusal(_("The files of {name} are missing from the data folder.", name=config.name))
+
+
+def _validate_endpoint(config: DrafterConfig) -> None:
     if not re.fullmatch(r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:/[^\s?#]*)?", config.base_url):
         raise Refusal(_("The endpoint's address must look like https://host/v1, with no password or query in it."))
     if not (config.api_key.isascii() and config.api_key.isprintable()):
         raise Refusal(_("The API key holds characters that no key has. Copy it again."))
-    if own := {"n", "best_of", "stream", "messages"} & set(config.extra_body or {}):
-        raise Refusal(_("The extra body cannot set “{name}”.", name=min(own)))
+    if forbidden := {"n", "best_of", "stream", "messages"} & set(config.extra_body or {}):
+        raise Refusal(_("The extra body cannot set “{name}”.", name=min(forbidden)))
     prices = [price for price in (config.price_in, config.price_cached, config.price_out) if price is not None]
     if not all(0 <= price < 1e6 for price in prices) or (prices and config.cost(0, 0) is None):
         raise Refusal(_("Give prices for both input and output, for a million tokens, and none below zero."))

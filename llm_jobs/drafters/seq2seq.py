@@ -20,6 +20,14 @@ from llm_jobs.drafters.config import DrafterConfig
 BATCH = 16
 LONGEST = 512
 SPACE_BESIDE_CHINESE = re.compile(r"(?<=[^\x00-\x7f]) | (?=[^\x00-\x7f])")
+# A model's published settings, if they are for summaries, would forbid repeats and force a length.
+GREEDY = {
+    "do_sample": False,
+    "min_length": 0,
+    "no_repeat_ngram_size": 0,
+    "max_length": None,
+    "forced_eos_token_id": None,
+}
 
 
 class Seq2SeqDrafter:
@@ -39,47 +47,38 @@ class Seq2SeqDrafter:
         return drafts
 
     def generate(self, texts: Sequence[str]) -> list[str | Refusal]:
-        ids = self.tokenizer(list(texts))["input_ids"] if texts else []
+        token_ids = self.tokenizer(list(texts))["input_ids"] if texts else []
         outputs: list[str | Refusal] = [Refusal(_("The sentence does not fit the model."))] * len(texts)
-        fitting = sorted((n for n in range(len(texts)) if len(ids[n]) <= self.longest), key=lambda n: len(ids[n]))
+        fitting = [index for index, ids in enumerate(token_ids) if len(ids) <= self.longest]
+        # Sentences of like length share a batch, so that little is padding.
+        fitting.sort(key=lambda index: len(token_ids[index]))
         for batch in in_batches(fitting, BATCH):
-            padded = self.tokenizer.pad({"input_ids": [ids[n] for n in batch]}, return_tensors="pt").to(
-                self.model.device
-            )
-            # Published settings for summaries would forbid repeats, and force a length.
-            plain = {
-                "do_sample": False,
-                "min_length": 0,
-                "no_repeat_ngram_size": 0,
-                "max_length": None,
-                "forced_eos_token_id": None,
-            }
-            most = min(3 * len(ids[batch[-1]]) + 16, self.longest - 1)
+            padded = self.tokenizer.pad({"input_ids": [token_ids[index] for index in batch]}, return_tensors="pt")
+            most_tokens = min(3 * padded["input_ids"].shape[1] + 16, self.longest - 1)
             with torch.inference_mode():
-                rows = self.model.generate(**padded, max_new_tokens=most, **plain).tolist()
-            for n, row in zip(batch, rows, strict=True):
-                text = self.tokenizer.decode(row, skip_special_tokens=True).strip()[:MAX_SENTENCE]
-                cut = len(row) > most and row[-1] not in (self.tokenizer.pad_token_id, self.model.config.eos_token_id)
-                outputs[n] = (
-                    Refusal(_("The reply was cut off at the model's length limit."))
-                    if cut
-                    else text
-                    if content(text)
-                    else Refusal(_("The reply has an empty rewrite."))
-                )
+                rows = self.model.generate(**padded.to(self.model.device), max_new_tokens=most_tokens, **GREEDY)
+            for index, row in zip(batch, rows.tolist(), strict=True):
+                outputs[index] = self._decode(row, most_tokens)
         return outputs
+
+    def _decode(self, row: list[int], most_tokens: int) -> str | Refusal:
+        if len(row) > most_tokens and row[-1] not in (self.tokenizer.pad_token_id, self.model.config.eos_token_id):
+            return Refusal(_("The reply was cut off at the model's length limit."))
+        text: str = self.tokenizer.decode(row, skip_special_tokens=True).strip()[:MAX_SENTENCE]
+        return text if content(text) else Refusal(_("The reply has an empty rewrite."))
 
     def _as_typed(self, spoken: str, output: str) -> str:
         """Undoes what only the tokenizer did: spaces, letter case, widths, and unknown characters."""
         unknown = {char for char in spoken if self.tokenizer.unk_token in self.tokenizer.tokenize(char)}
 
-        def seen(text: str) -> str:
-            return (
-                "".join(char for char in text if char not in unknown and not char.isspace()).translate(NARROW).lower()
-            )
+        def as_tokenized(text: str) -> str:
+            readable = "".join(char for char in text if char not in unknown and not char.isspace())
+            return readable.translate(NARROW).lower()
 
-        pieces, at = [], 0
+        pieces = []
+        position = 0
         for edit in character_edits(spoken, SPACE_BESIDE_CHINESE.sub("", output)):
-            pieces += [spoken[at : edit.start], edit.old if seen(edit.old) == seen(edit.new) else edit.new]
-            at = edit.end
-        return "".join(pieces) + spoken[at:]
+            pieces.append(spoken[position : edit.start])
+            pieces.append(edit.old if as_tokenized(edit.old) == as_tokenized(edit.new) else edit.new)
+            position = edit.end
+        return "".join(pieces) + spoken[position:]

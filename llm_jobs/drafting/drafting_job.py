@@ -1,41 +1,140 @@
-"""The drafting job. A stretch of sentences is drafted in order, since each draft is the next one's context,
-and stretches run side by side."""
+"""The drafting job."""
 
-from collections import deque
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from django.db import transaction
-from django.db.models import F
-from django.db.models.functions import Greatest
+from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models.functions import Greatest, Length
+from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext_lazy, ngettext
 
 from annotation import gate
 from annotation.models import Repair, Status
 from annotation.models.work import States
+from annotation.reviewing import workflow
 from annotation.sentences import drafts
 from annotation.sentences.drafts import DraftResult
 from corpus.base.batches import in_batches
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.models import User
-from corpus.text.context import DEFAULT_MODE, Context
+from corpus.models import Project, User
+from corpus.text.context import DEFAULT_MODE, MODES
 from corpus.text.records import Answer
 from llm_jobs.drafters import registry
-from llm_jobs.drafters.config import DrafterConfig, LocalDrafter
+from llm_jobs.drafters.config import LOCAL_BATCH, DrafterConfig, LocalDrafter
 from llm_jobs.engine import jobs
+from llm_jobs.engine.estimates import QUESTION_FRAME, REPLY_FRAME, Estimate
+from llm_jobs.engine.kinds import CarryOn, JobKind, Task
 from llm_jobs.llm import prompt_versions
-from llm_jobs.llm.calling import Caller, Question
-from llm_jobs.llm.drafting_contexts import PLACE_FIELDS, Place, contexts_for
+from llm_jobs.llm.calling import Caller
+from llm_jobs.llm.drafting_contexts import contexts_for
+from llm_jobs.llm.stretches import LONG_STRETCH, Rewrite, SentencePrompt, StretchWork
 from llm_jobs.models import Job
-from llm_jobs.text.messages import Remedy, likely_tokens
-from llm_jobs.text.prompts import PromptBuilder, fitted, reply_room
+from llm_jobs.text import token_limits
 
-LONG_DOCUMENT = 100
-LOCAL_STEP = 100
+KIND = "draft"
+FAILURES_SHOWN = 20
 
-Stretch = deque[Place]
+
+class DraftingJob(JobKind):
+    title = gettext_lazy("Drafting")
+    exclusive = True
+    card_template = "drafting/drafting_card.html"
+
+    def tasks(self) -> Sequence[Task]:
+        again_help = _("All that nobody has reviewed or holds. The work of people is never touched.")
+        return [
+            Task("missing", _("Draft what has no draft"), job_fields={"scope": Job.Scope.MISSING}),
+            Task("again", _("Draft again"), again_help, {"scope": Job.Scope.AGAIN}),
+            Task("failed", _("Retry the failed"), job_fields={"scope": Job.Scope.FAILED}, listed=False),
+        ]
+
+    def choose_drafter(self, name: str | None) -> DrafterConfig:
+        return registry.find(name)
+
+    def prepare(self, job: Job) -> None:
+        if registry.find(job.drafter).prompted:
+            job.prompt = prompt_versions.current_prompt(job.project)
+
+    def require_allowed(self, project: Project) -> None:
+        require_drafts_on(project)
+
+    def remaining(self, job: Job) -> int:
+        return waiting(job).count()
+
+    def run(self, job: Job, carry_on: CarryOn) -> None:
+        """A repair replaces sentences while the job runs, so after one it goes over what is waiting once more."""
+        config = registry.find(job.drafter)
+        while True:
+            began = timezone.now()
+            if config.prompted:
+                Caller(job.project, config, job).run(partial(DraftingWork, job, config), carry_on)
+            else:
+                _draft_locally(job, config, carry_on)
+            repairs = Repair.objects.filter(created_at__gte=began, new__document__project=job.project)
+            if not (carry_on() and repairs.exists() and waiting(job).exists()):
+                return
+
+    def estimate(self, job: Job) -> Estimate:
+        config = registry.find(job.drafter)
+        return _estimate_calls(job, config) if config.prompted else super().estimate(job)
+
+    def start_label(self) -> str:
+        return _("Start drafting")
+
+    def size_text(self, steps: int) -> str:
+        return ngettext("%(n)s sentence", "%(n)s sentences", steps) % {"n": steps}
+
+    def progress_text(self, job: Job) -> str:
+        return _("{done} of {total} drafted, {failed} failed.", done=job.succeeded, total=job.total, failed=job.failed)
+
+    def next_step(self, job: Job) -> dict[str, str] | None:
+        if not job.succeeded:
+            return None
+        return {"label": _("Start reviewing"), "url": reverse("review", args=[job.project.name])}
+
+    def card_context(self, job: Job) -> dict[str, Any]:
+        if not jobs_run_here(job.project).filter(pk=job.pk).exists():
+            return {}
+        failures = _failed(job.project).order_by("pk").values_list("pk", "sentence__spoken_text", "draft_failure")
+        return {"failures": failures[:FAILURES_SHOWN]}
+
+
+class DraftingWork(StretchWork[int]):
+    """Its items are sentence ids."""
+
+    def __init__(self, job: Job, config: DrafterConfig) -> None:
+        self.job = job
+        self.config = config
+        prompt = job.prompt or prompt_versions.current_prompt(job.project)
+        examples = prompt_versions.choose_examples(job.project, prompt.shots)
+        super().__init__(_stretches(job), config.context_tokens, job.concurrency)
+        self.builder = prompt_versions.builder_for(job.project, prompt, examples)
+
+    def prompts_for(self, items: Sequence[int]) -> list[SentencePrompt | None]:
+        contexts = contexts_for(self.job.project, waiting(self.job).filter(pk__in=items), self.job.context_mode)
+        return [SentencePrompt(self.builder, contexts[pk], pk) if pk in contexts else None for pk in items]
+
+    def save(self, rewrites: Sequence[Rewrite[int]]) -> None:
+        results = [
+            DraftResult(rewrite.item, rewrite.answer, rewrite.failure, self.builder.version, rewrite.context_cut)
+            for rewrite in rewrites
+        ]
+        _store(self.job, self.config, results)
+
+
+def require_drafts_on(project: Project) -> None:
+    if not workflow.settings_of(project).drafts:
+        raise Refusal(_("This project runs without drafts. A lead can change that under Process."))
+
+
+def jobs_run_here(project: Project) -> QuerySet[Job]:
+    """Drafts that were made elsewhere are stored under a job too, which no process ever took."""
+    return project.jobs.filter(kind=KIND).exclude(Q(state=Job.State.DONE, claimed_at=None))
 
 
 def waiting(job: Job) -> States:
@@ -47,171 +146,81 @@ def waiting(job: Job) -> States:
     return states.filter(draft_job__lt=job.pk) if job.pk else states
 
 
-def remaining(job: Job) -> int:
-    return waiting(job).count()
-
-
-def run(job: Job, config: DrafterConfig, carry_on: Callable[[], bool]) -> None:
-    """A repair replaces sentences under the job, which then goes over what is waiting once more."""
-    while True:
-        began = timezone.now()
-        _draft_waiting(job, config, carry_on)
-        repaired = Repair.objects.filter(created_at__gte=began).values("new")
-        if not carry_on() or not waiting(job).filter(pk__in=repaired).exists():
-            return
-
-
-def _draft_waiting(job: Job, config: DrafterConfig, carry_on: Callable[[], bool]) -> None:
-    if config.prompted:
-        Caller(job.project, config, job).run(partial(Drafting, job, config), carry_on)
-        return
-    with jobs.kept_alive(carry_on):
-        drafter: LocalDrafter = registry.build(config)
-        for places in in_batches((place for stretch in _stretches(job) for place in stretch), LOCAL_STEP):
-            if not carry_on():
-                return
-            jobs.check_wants_drafts(job.project)
-            contexts = contexts_for(job.project, places, DEFAULT_MODE)  # the modes are for language models
-            found = zip(contexts, drafter.draft(list(contexts.values()), job.project.scheme), strict=True)
-            _store(
-                job,
-                config,
-                [
-                    DraftResult(pk, one) if isinstance(one, Answer) else DraftResult(pk, None, str(one))
-                    for pk, one in found
-                ],
-            )
-
-
 def retry_failed(job: Job, user: User) -> Job | None:
     """An unfinished job asks for the failed drafts again and goes on with the rest. One that has ended is followed by
     a job with its settings. Returns the job to dispatch, or None if there is nothing to do."""
     if job.state not in jobs.UNFINISHED:
         fields = {"context_mode": job.context_mode, "concurrency": job.concurrency, "started_by": user}
-        return jobs.start(jobs.plan(job.project, Job.Kind.DRAFT, job.drafter, scope=Job.Scope.FAILED, **fields))
+        return jobs.start(jobs.plan(job.project, KIND, job.drafter, scope=Job.Scope.FAILED, **fields))
     if job.running:
         raise jobs.AlreadyRunning
     with transaction.atomic():
         jobs.resume(job)
-        failed = gate.sentences(job.project).filter(status=Status.OPEN).exclude(draft_failure="")
-        own = failed.filter(draft_job=job.pk).update(draft_job=0)
+        failed = _failed(job.project)
+        failed_in_this_job = failed.filter(draft_job=job.pk).update(draft_job=0)
         failed.filter(draft_job__gt=job.pk).update(draft_job=0)
-        Job.objects.filter(pk=job.pk).update(failed=Greatest(F("failed") - own, 0))
+        Job.objects.filter(pk=job.pk).update(failed=Greatest(F("failed") - failed_in_this_job, 0))
     return job
 
 
-def check_fits(builder: PromptBuilder, context_tokens: int) -> None:
-    """Some servers cut a prompt that is too long and say nothing, and the model then answers without instructions."""
-    if (needed := builder.fixed_tokens + reply_room("")) > context_tokens:
-        raise Refusal(
-            _(
-                "The prompt and a reply need about {needed:,} tokens, and the model's window is {window:,}. "
-                "Shorten the prompt or the guideline, use fewer examples, or give the drafter a larger window.",
-                needed=needed,
-                window=context_tokens,
-            )
-        )
+def _failed(project: Project) -> States:
+    return gate.sentences(project).filter(status=Status.OPEN).exclude(draft_failure="")
 
 
-def fit(builder: PromptBuilder, context: Context, context_tokens: int) -> tuple[Context, bool]:
-    """Leaves a fifth of the model's window spare, since tokens are only estimated."""
-    check_fits(builder, context_tokens)
-    return fitted(context, int(context_tokens * 0.8) - builder.fixed_tokens - reply_room(context.spoken_text))
-
-
-def halved_window(builder: PromptBuilder, context: Context) -> int:
-    """For a model whose window is smaller than its setting says: one in which half of this context fits."""
-    return int((builder.fixed_tokens + reply_room(context.spoken_text) + likely_tokens(context.text) // 2) / 0.8)
-
-
-@dataclass(frozen=True, slots=True)
-class Turn:
-    stretch: Stretch
-    place: Place
-    context: Context
-    cut: bool
-
-
-class Drafting:
-    def __init__(self, job: Job, config: DrafterConfig) -> None:
-        self.job, self.config = job, config
-        self.prompt = job.prompt or prompt_versions.current_prompt(job.project)
-        self.examples = prompt_versions.choose_examples(job.project, self.prompt.shots)
-        self.context_tokens = config.context_tokens
-        self.idle = deque(_stretches(job))
-        self.left = sum(map(len, self.idle))
-        self.builder = prompt_versions.builder_for(job.project, self.prompt, self.examples)
-
-    def questions(self, most: int) -> list[Question]:
-        if self.idle:
-            jobs.check_wants_drafts(self.job.project)
-        questions: list[Question] = []
-        while self.idle and len(questions) < most:
-            turns = [(stretch, stretch.popleft()) for stretch in self._take(most - len(questions))]
-            self.left -= len(turns)
-            wanted = set(waiting(self.job).filter(pk__in=[p.sentence for _s, p in turns]).values_list("pk", flat=True))
-            contexts = contexts_for(
-                self.job.project, [place for _s, place in turns if place.sentence in wanted], self.job.context_mode
-            )
-            for stretch, place in turns:
-                if place.sentence in contexts:
-                    context, cut = fit(self.builder, contexts[place.sentence], self.context_tokens)
-                    questions.append(
-                        prompt_versions.question_for(
-                            self.builder, place.sentence, context, Turn(stretch, place, context, cut)
-                        )
-                    )
-                elif stretch:
-                    self.idle.appendleft(stretch)
-        return questions
-
-    def store(self, answered: Sequence[Question]) -> Sequence[Question]:
-        attempts = []
-        for question in reversed(answered):
-            turn: Turn = question.about
-            too_long = question.call_error and question.call_error.remedy is Remedy.SHORTEN
-            if too_long and turn.context != Context(turn.context.spoken_text):
-                self._shorten(question)
-            else:
-                failure = str(question.call_error or "")
-                attempts.append(
-                    DraftResult(turn.place.sentence, question.result, failure, self.prompt.version, turn.cut)
-                )
-            if turn.stretch:
-                self.idle.appendleft(turn.stretch)
-        _store(self.job, self.config, attempts)
-        return answered
-
-    def _take(self, count: int) -> list[Stretch]:
-        """The earliest, so that reviewers get whole runs soon; but near the end, the longest must not wait."""
-        slots = self.job.concurrency * 1.5
-        if self.left < slots * LONG_DOCUMENT:
-            self.idle = deque(sorted(self.idle, key=lambda s: -len(s) if len(s) * slots >= self.left else 0))
-        return [self.idle.popleft() for _n in range(min(count, len(self.idle)))]
-
-    def _shorten(self, question: Question) -> None:
-        turn: Turn = question.about
-        self.context_tokens = min(self.context_tokens, halved_window(self.builder, turn.context))
-        turn.stretch.appendleft(turn.place)
-        self.left += 1
-
-
-def _stretches(job: Job) -> list[Stretch]:
+def _stretches(job: Job) -> list[list[int]]:
     """A short document is one stretch. A long one has a stretch for each run, so it can feed several reviewers."""
-    stretches: dict[tuple[int, int], Stretch] = {}
-    for size, run, *fields in waiting(job).in_order().values_list("sentence__document__size", "run", *PLACE_FIELDS):
-        place = Place(*fields)
-        stretches.setdefault((place.document, run if size > LONG_DOCUMENT or place.standalone else 0), deque()).append(
-            place
-        )
+    stretches: dict[tuple[int, int | None], list[int]] = defaultdict(list)
+    fields = ("pk", "run", "sentence__document", "sentence__document__size", "sentence__document__standalone")
+    for pk, run, document, size, standalone in waiting(job).in_order().values_list(*fields):
+        is_by_run = size > LONG_STRETCH or standalone
+        stretches[document, run if is_by_run else None].append(pk)
     return list(stretches.values())
 
 
-def _store(job: Job, config: DrafterConfig, attempts: list[DraftResult]) -> None:
-    if attempts:
-        with transaction.atomic(savepoint=False):
-            kept = drafts.store(job.project, job.pk, config.name, config.model, attempts)
-            failed = sum(attempt.answer is None for attempt in kept)
-            Job.objects.filter(pk=job.pk).update(
-                succeeded=F("succeeded") + len(kept) - failed, failed=F("failed") + failed
-            )
+def _draft_locally(job: Job, config: DrafterConfig, carry_on: CarryOn) -> None:
+    with jobs.kept_alive(carry_on):
+        drafter: LocalDrafter = registry.build(config)
+        for ids in in_batches(list(waiting(job).in_order().values_list("pk", flat=True)), LOCAL_BATCH):
+            if not carry_on():
+                return
+            sentences = gate.sentences(job.project).filter(pk__in=ids).in_order()
+            contexts = contexts_for(job.project, sentences, DEFAULT_MODE)  # the other modes are for language models
+            outputs = drafter.draft(list(contexts.values()), job.project.scheme)
+            results = [
+                DraftResult(pk, output) if isinstance(output, Answer) else DraftResult(pk, None, str(output))
+                for pk, output in zip(contexts, outputs, strict=True)
+            ]
+            _store(job, config, results)
+
+
+def _store(job: Job, config: DrafterConfig, results: list[DraftResult]) -> None:
+    with transaction.atomic(savepoint=False):
+        stored = drafts.store(job.project, job.pk, config.name, config.model, results)
+        failed = sum(result.answer is None for result in stored)
+        job.add_progress(len(stored) - failed, failed)
+
+
+def _estimate_calls(job: Job, config: DrafterConfig) -> Estimate:
+    prompt = prompt_versions.current_prompt(job.project)
+    examples = prompt_versions.choose_examples(job.project, prompt.shots, assigns_splits=False)
+    builder = prompt_versions.builder_for(job.project, prompt, examples)
+    token_limits.require_room(builder, config.context_tokens)
+    reach = MODES[job.context_mode].reach
+    documents = (
+        waiting(job)
+        .values_list("run__document", "run__document__size", "run__document__standalone")
+        .annotate(Count("pk"), characters=Sum(Length("sentence__spoken_text")))
+    )
+    total = prompt_tokens = completion_tokens = 0
+    for _pk, size, standalone, count, characters in documents:
+        if standalone:
+            sentences_in_prompt = 1
+        elif reach is None:
+            sentences_in_prompt = size
+        else:
+            sentences_in_prompt = min(2 * reach + 1, size)
+        uncut = count * (builder.fixed_tokens + QUESTION_FRAME) + sentences_in_prompt * characters
+        total += count
+        prompt_tokens += min(uncut, int(count * config.context_tokens * token_limits.USABLE_SHARE))
+        completion_tokens += count * REPLY_FRAME + characters
+    return Estimate(total, prompt_tokens, completion_tokens, config.cost(prompt_tokens, completion_tokens))

@@ -1,37 +1,32 @@
-"""A job's life: planned, started, leased by one process at a time, paused, resumed and ended."""
+"""A job's life cycle: planned, started, paused, resumed and cancelled."""
 
 import logging
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from importlib import import_module
-from types import ModuleType
 from typing import Any
 
-from django.conf import settings
 from django.db import IntegrityError, OperationalError, connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone, translation
 
-from annotation.reviewing.workflow import settings_of
 from annotation.sentences import drafts
 from corpus.base import disk
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.models import Project, Role, User
+from corpus.models import Project, User
 from corpus.text.context import MODES
 from llm_jobs.drafters import registry
-from llm_jobs.llm import budgets, prompt_versions
+from llm_jobs.engine.kinds import CarryOn, kind_named
+from llm_jobs.llm import budgets
 from llm_jobs.models import Job
 
 LEASE = timedelta(seconds=12)
 RENEWAL_SECONDS = 1.0
 MAX_CONCURRENCY = 256
-# These change sentences, so a project has one of them at a time.
-EXCLUSIVE = (Job.Kind.DRAFT, Job.Kind.SEGMENT)
 UNFINISHED = (Job.State.RUNNING, Job.State.PAUSED, Job.State.STOPPED)
 
 logger = logging.getLogger(__name__)
@@ -44,52 +39,53 @@ class AlreadyRunning(Refusal):
         super().__init__(_("Another job is running in this project. Wait for it, or pause it."))
 
 
-def _body(job: Job) -> ModuleType:
-    """The module with this kind's `remaining` and `run`."""
-    return import_module(settings.JOB_KINDS[job.kind])
-
-
-def plan(project: Project, kind: Job.Kind = Job.Kind.DRAFT, drafter: str | None = None, **fields: Any) -> Job:
+def plan(project: Project, kind: str, drafter: str | None = None, **fields: Any) -> Job:
     """An unsaved job that could run, for an estimate or for `start`."""
-    config = registry.find(drafter, prompted=kind != Job.Kind.DRAFT)
-    registry.require_usable(config)
-    job = Job(project=project, kind=kind, drafter=config.name, model=config.model, **fields)
-    job.language = str(translation.get_language())
-    if config.prompted and kind == Job.Kind.DRAFT:
-        job.prompt = prompt_versions.current_prompt(project)
-    if kind == Job.Kind.DRAFT:
-        check_wants_drafts(project)
+    job_kind = kind_named(kind)
+    job = _unsaved(project, kind, **fields)
+    config = job_kind.choose_drafter(drafter)
+    if config:
+        registry.require_usable(config)
+        job.drafter = config.name
+        job.model = config.model
+    job_kind.require_allowed(project)
+    job_kind.prepare(job)
     if job.context_mode not in MODES:
         raise Refusal(_("The context must be one of: {known}.", known=", ".join(MODES)))
     if not 1 <= job.concurrency <= MAX_CONCURRENCY:
         raise Refusal(_("The number of calls at once must be from 1 to {limit}.", limit=MAX_CONCURRENCY))
-    budgets.check_priced(budgets.settings_of(project), config)
+    if config:
+        budgets.check_priced(budgets.settings_of(project), config)
     return job
 
 
-def create(project: Project, kind: Job.Kind, user: User | None, **fields: Any) -> Job:
+def create(project: Project, kind: str, user: User | None, **fields: Any) -> Job:
     """A stored job of a kind that needs no plan."""
-    return project.jobs.create(kind=kind, started_by=user, language=str(translation.get_language()), **fields)
+    job = _unsaved(project, kind, started_by=user, **fields)
+    job.save()
+    return job
 
 
-def check_wants_drafts(project: Project) -> None:
-    if not settings_of(project).drafts:
-        raise Refusal(_("This project runs without drafts. A lead can change that under Process."))
+def _unsaved(project: Project, kind: str, **fields: Any) -> Job:
+    language = str(translation.get_language())
+    return Job(project=project, kind=kind, exclusive=kind_named(kind).exclusive, language=language, **fields)
 
 
 def start(job: Job) -> Job | None:
-    """Saves a planned job for some process to take; None if it has nothing to do."""
-    job.total = _body(job).remaining(job)
+    """Saves a planned job for some process to take. Returns None if there is nothing to do."""
+    kind = kind_named(job.kind)
+    job.total = kind.remaining(job)
     if not job.total:
-        return start(_sequel(job)) if job.then_draft else None
+        follow_up = kind.follow_up(job)
+        return start(follow_up) if follow_up else None
     try:
         with transaction.atomic():
             job.save()
-            # What they left undone is read from the sentences again, so the new job takes their place.
+            # What earlier jobs left undone is read from the sentences again, so the new job takes their place.
             unfinished = job.project.jobs.filter(kind=job.kind, state__in=UNFINISHED).exclude(pk=job.pk)
             replaced = [earlier.pk for earlier in unfinished if _covers(job, earlier)]
             unfinished.filter(pk__in=replaced).update(state=Job.State.CANCELLED)
-            _announce(job, LEASE)
+            hold_queue(job, LEASE)
     except IntegrityError as error:
         raise AlreadyRunning from error
     return job
@@ -102,68 +98,76 @@ def _covers(job: Job, earlier: Job) -> bool:
     return job.scope in (earlier.scope, Job.Scope.AGAIN) or earlier.scope == Job.Scope.FAILED
 
 
-def steerable(project: Project, role: Role) -> QuerySet[Job]:
-    """Releases are an admin's, and summaries look after themselves."""
-    return project.jobs.exclude(kind__in=[Job.Kind.SUMMARY, *[Job.Kind.RELEASE] * (role < Role.ADMIN)])
-
-
 def pause(job: Job) -> None:
     """Calls in flight finish, and their results are kept."""
-    _set_state(job, Job.objects.filter(pk=job.pk, state=Job.State.RUNNING), Job.State.PAUSED)
+    set_state(job, Job.objects.filter(pk=job.pk, state=Job.State.RUNNING), Job.State.PAUSED)
 
 
 def cancel(job: Job) -> None:
-    _set_state(job, Job.objects.filter(pk=job.pk, state__in=UNFINISHED), Job.State.CANCELLED)
+    set_state(job, Job.objects.filter(pk=job.pk, state__in=UNFINISHED), Job.State.CANCELLED)
 
 
 def resume(job: Job, in_command: bool = False) -> None:
-    if job.kind == Job.Kind.DRAFT:
-        check_wants_drafts(job.project)
+    kind_named(job.kind).require_allowed(job.project)
     rows = Job.objects.filter(pk=job.pk, state__in=UNFINISHED)
     try:
         with transaction.atomic():
             rows.filter(leased_until__lt=timezone.now()).update(leased_until=timezone.now())
             if rows.update(state=Job.State.RUNNING, reason="", in_command=in_command):
-                _announce(job, LEASE)
+                hold_queue(job, LEASE)
     except IntegrityError as error:
         raise AlreadyRunning from error
 
 
 def restart(job: Job, in_command: bool) -> None:
-    """From nothing, whatever its state. A process that is still at it no longer holds it."""
-    fresh = {"worker": "", "leased_until": timezone.now(), "reason": "", "succeeded": 0, "failed": 0}
-    Job.objects.filter(pk=job.pk).update(state=Job.State.RUNNING, in_command=in_command, **fresh)
+    """Starts it from nothing, whatever its state. A process that is still working on it loses its lease."""
+    Job.objects.filter(pk=job.pk).update(
+        state=Job.State.RUNNING,
+        in_command=in_command,
+        worker="",
+        leased_until=timezone.now(),
+        reason="",
+        succeeded=0,
+        failed=0,
+    )
+
+
+def set_state(job: Job, rows: QuerySet[Job], state: Job.State, reason: str = "") -> bool:
+    """`rows` is the job's row, filtered by what must still be true of it. Returns whether that held."""
+    with transaction.atomic():
+        was_running = rows.filter(state=Job.State.RUNNING).exists()
+        changed = bool(rows.update(state=state, reason=reason))
+        if was_running:
+            hold_queue(job, timedelta())
+    return changed
+
+
+def hold_queue(job: Job, duration: timedelta) -> None:
+    """For that long, the review queue keeps back the runs that this job has yet to reach."""
+    if job.exclusive:
+        drafts.announce(job.project, timezone.now() + duration)
 
 
 def unattended() -> QuerySet[Job]:
-    """Jobs that should run and have no process, once any earlier job has landed its last calls."""
+    """Jobs that should run and have no process. An exclusive one waits until an earlier one's last calls are stored."""
     now = timezone.now()
-    landing = Job.objects.filter(project=OuterRef("project"), kind__in=EXCLUSIVE, leased_until__gt=now)
-    return Job.objects.filter(~Q(kind__in=EXCLUSIVE) | ~Exists(landing), state=Job.State.RUNNING, leased_until__lte=now)
+    still_leased = Job.objects.filter(project=OuterRef("project"), exclusive=True, leased_until__gt=now)
+    may_begin = Q(exclusive=False) | ~Exists(still_leased)
+    return Job.objects.filter(may_begin, state=Job.State.RUNNING, leased_until__lte=now)
 
 
 def take(job_id: int) -> None:
-    """The one task body, on threads and on Celery. It does nothing unless the job is unattended, so it is
-    safe to ask for twice."""
-    worker, now = secrets.token_hex(16), timezone.now()
-    claim = {"worker": worker, "leased_until": now + LEASE, "claimed_at": now}
-    claim |= {"last_error": "", "next_try_at": None, "silent_since": None}
-    if leaving.is_set() or not unattended().filter(pk=job_id).update(
-        tried_when_claimed=F("succeeded") + F("failed"), **claim
-    ):
+    """Runs the job in this thread, as the server and Celery both do. It does nothing unless the job is unattended, so
+    it is safe to ask for twice."""
+    if leaving.is_set() or not _claim(job_id):
         return
     job = Job.objects.select_related("project", "prompt").get(pk=job_id)
     lease = _Lease(job)
     with translation.override(job.language):
         try:
-            if config := registry.find(job.drafter) if job.drafter else None:
-                registry.require_usable(config)
-            lease.rows.update(total=job.tried + _body(job).remaining(job), model=config.model if config else "")
-            _body(job).run(job, config, lease.carry_on)
-            if lease.going:
-                _finish(job, lease.rows)
+            _run(job, lease)
         except Refusal as refusal:
-            _set_state(job, lease.rows.filter(state=Job.State.RUNNING), Job.State.STOPPED, str(refusal))
+            lease.stop(refusal)
         except OperationalError as error:
             # The database may come back. The lease lapses, and the job is taken up again.
             logger.warning("Job %s lost its database: %s", job.pk, error)
@@ -171,12 +175,46 @@ def take(job_id: int) -> None:
         except Exception as error:
             logger.exception("Job %s broke down", job.pk)
             reason = disk.message() if disk.is_full(error) else _("The job broke down. The log has the details.")
-            _set_state(job, lease.rows, Job.State.STOPPED, reason)
+            set_state(job, lease.rows, Job.State.STOPPED, reason)
     lease.rows.update(leased_until=timezone.now())
 
 
+def _claim(job_id: int) -> bool:
+    now = timezone.now()
+    row = unattended().filter(pk=job_id)
+    claimed = row.update(
+        worker=secrets.token_hex(16),
+        leased_until=now + LEASE,
+        claimed_at=now,
+        tried_when_claimed=F("succeeded") + F("failed"),
+        last_error="",
+        next_try_at=None,
+        silent_since=None,
+    )
+    return bool(claimed)
+
+
+def _run(job: Job, lease: "_Lease") -> None:
+    kind = kind_named(job.kind)
+    model = ""
+    if job.drafter:
+        config = registry.find(job.drafter)
+        registry.require_usable(config)
+        model = config.model
+    lease.rows.update(total=job.tried + kind.remaining(job), model=model)
+    kind.run(job, lease.carry_on)
+    if not lease.is_wanted:
+        return
+    with transaction.atomic():
+        lease.rows.update(total=F("succeeded") + F("failed"), leased_until=timezone.now())
+        job.calls.exclude(digest="").update(digest="", reply="")
+        is_done = set_state(job, lease.running_rows, Job.State.DONE)
+        if is_done and (follow_up := kind.follow_up(job)):
+            start(follow_up)
+
+
 @contextmanager
-def kept_alive(carry_on: Callable[[], bool]) -> Iterator[None]:
+def kept_alive(carry_on: CarryOn) -> Iterator[None]:
     """Renews a job's lease from another thread, through a step that may outlast it."""
     ended = threading.Event()
 
@@ -194,46 +232,33 @@ def kept_alive(carry_on: Callable[[], bool]) -> Iterator[None]:
 
 
 class _Lease:
+    """This process's hold on a job."""
+
     def __init__(self, job: Job) -> None:
         self.job = job
         self.rows = Job.objects.filter(pk=job.pk, worker=job.worker)
-        self.going = True
+        self.running_rows = self.rows.filter(state=Job.State.RUNNING)
+        self.is_wanted = True
         self.renewed_at = -RENEWAL_SECONDS
 
     def carry_on(self) -> bool:
-        """Once no, always no. The lease is still renewed, while the last calls land."""
+        """Once it has said no, it always does. The lease is still renewed, while the last calls are stored."""
         if time.monotonic() - self.renewed_at >= RENEWAL_SECONDS:
-            with transaction.atomic():
-                self.rows.update(leased_until=timezone.now() + LEASE)
-                self.going &= self.rows.filter(state=Job.State.RUNNING).exists() and not leaving.is_set()
-                if self.going:
-                    _announce(self.job, LEASE)
+            self._renew()
             self.renewed_at = time.monotonic()
-        return self.going
+        return self.is_wanted
 
+    def stop(self, refusal: Refusal) -> None:
+        set_state(self.job, self.running_rows, Job.State.STOPPED, str(refusal))
 
-def _finish(job: Job, rows: QuerySet[Job]) -> None:
-    with transaction.atomic():
-        rows.update(total=F("succeeded") + F("failed"), leased_until=timezone.now())
-        job.calls.exclude(digest="").update(digest="", reply="")
-        if _set_state(job, rows.filter(state=Job.State.RUNNING), Job.State.DONE) and job.then_draft:
-            start(_sequel(job))
-
-
-def _sequel(job: Job) -> Job:
-    fields = {"started_by": job.started_by, "documents": job.documents, "concurrency": job.concurrency}
-    return plan(job.project, Job.Kind.DRAFT, job.drafter, **fields)
-
-
-def _set_state(job: Job, rows: QuerySet[Job], state: Job.State, reason: str = "") -> bool:
-    with transaction.atomic():
-        was_running = rows.filter(state=Job.State.RUNNING).exists()
-        changed = bool(rows.update(state=state, reason=reason))
-        if was_running:
-            _announce(job, timedelta())
-    return changed
-
-
-def _announce(job: Job, duration: timedelta) -> None:
-    if job.kind in EXCLUSIVE:
-        drafts.announce(job.project, timezone.now() + duration)
+    def _renew(self) -> None:
+        with transaction.atomic(), translation.override(self.job.language):
+            self.rows.update(leased_until=timezone.now() + LEASE)
+            try:
+                kind_named(self.job.kind).require_allowed(self.job.project)
+            except Refusal as refusal:
+                self.stop(refusal)
+            if leaving.is_set() or not self.running_rows.exists():
+                self.is_wanted = False
+            if self.is_wanted:
+                hold_queue(self.job, LEASE)

@@ -24,7 +24,7 @@ def resume(job: Job) -> None:
     dispatch(job.pk)
 
 
-STEERING = {"pause": jobs.pause, "resume": resume, "cancel": jobs.cancel}
+ACTIONS = {"pause": jobs.pause, "resume": resume, "cancel": jobs.cancel}
 
 
 def take(job_id: int) -> None:

@@ -1,4 +1,4 @@
-"""A project's money, in millionths of the currency. The most that a call can cost is set aside before it leaves."""
+"""A project's money, in millionths of the currency. The most that a call can cost is reserved before it is sent."""
 
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
@@ -18,12 +18,12 @@ MILLION = 1_000_000
 @dataclass(frozen=True, slots=True)
 class Spend:
     calls: int
-    unpriced: int
-    known: int
+    unpriced: int  # calls whose cost is unknown
+    known: int  # the cost of the others
     tokens: int
 
     def per(self, count: int) -> str:
-        """The cost divided by `count`, in words that never pass an unknown cost off as nothing."""
+        """The cost divided by `count`, as text. An unknown cost is never shown as zero."""
         if not self.unpriced:
             return money(self.known / count)
         return _("at least {amount}", amount=money(self.known / count)) if self.known else money(None)
@@ -36,8 +36,9 @@ def money(amount: float | None) -> str:
     if amount is None:
         return _("unknown")
     units = amount / MILLION
-    digits = f"{units:,.2f}" if units >= 0.1 or not units else f"{units:.6f}".rstrip("0").ljust(4, "0")
-    return f"{settings.CURRENCY}{digits}"
+    if units >= 0.1 or units == 0:
+        return f"{settings.CURRENCY}{units:,.2f}"
+    return settings.CURRENCY + f"{units:.6f}".rstrip("0").ljust(4, "0")
 
 
 def spend_of(calls: QuerySet[Call]) -> Spend:
@@ -52,7 +53,8 @@ def spend_of(calls: QuerySet[Call]) -> Spend:
 
 
 def settings_of(project: Project) -> LlmSettings:
-    return LlmSettings.objects.get_or_create(project=project)[0]
+    llm_settings, _created = LlmSettings.objects.get_or_create(project=project)
+    return llm_settings
 
 
 def parse_budget(typed: str) -> int | None:
@@ -77,17 +79,18 @@ def check_priced(llm_settings: LlmSettings, config: DrafterConfig) -> None:
         )
 
 
-def set_aside(project: Project, amount: int) -> bool:
+def reserve(project: Project, amount: int) -> bool:
     """One conditional UPDATE, so that jobs side by side cannot pass the budget together."""
-    within = Q(budget=None) | Q(budget__gte=F("committed") + amount)
-    return not amount or bool(
-        LlmSettings.objects.filter(within, project=project).update(committed=F("committed") + amount)
-    )
+    if not amount:
+        return True
+    within_budget = Q(budget=None) | Q(budget__gte=F("committed") + amount)
+    return bool(LlmSettings.objects.filter(within_budget, project=project).update(committed=F("committed") + amount))
 
 
 def out_of_budget(project: Project) -> Refusal:
-    """Why no further call can be paid for. A call that got no answer stays counted at its most."""
-    llm_settings, last = settings_of(project), project.calls.order_by("pk").last()
+    """Why no further call can be paid for. An unanswered call still counts at its highest possible cost."""
+    llm_settings = settings_of(project)
+    last = project.calls.order_by("pk").last()
     budget = money(llm_settings.budget)
     if last is None or last.cost is not None or not last.failure:
         return Refusal(_("The next call could pass the budget of {budget}. Raise it to go on.", budget=budget))
@@ -102,6 +105,6 @@ def out_of_budget(project: Project) -> Refusal:
     )
 
 
-def give_back(project: Project, amount: int) -> None:
+def release(project: Project, amount: int) -> None:
     if amount:
         LlmSettings.objects.filter(project=project).update(committed=F("committed") - amount)

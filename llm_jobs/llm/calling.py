@@ -41,7 +41,9 @@ REMINDER = "\n\n上一次的回答不完整或无法读取。请严格按上面�
 
 @dataclass(eq=False)
 class Question:
-    about: Any
+    """One request to a model, and what has become of it."""
+
+    about: Any  # whatever the work needs to know it again
     messages: list[Message]
     read: Callable[[str], Any]  # raises Refusal for a reply that is no answer
     room: int  # tokens enough for the reply
@@ -57,7 +59,7 @@ class Question:
     not_before: float = 0
     sent_at: float = 0
     max_tokens: int | None = None
-    set_aside: int = 0
+    reserved: int = 0  # of the budget
 
 
 class Work(Protocol):
@@ -65,11 +67,11 @@ class Work(Protocol):
         """Up to `most` that can be asked now. With none, and none unanswered, the work is done."""
 
     def store(self, answered: Sequence[Question]) -> Iterable[Question]:
-        """Takes questions with their result or trouble. Returns those whose replies are no longer needed."""
+        """Takes questions with their result or error. Returns those whose replies are no longer needed."""
 
 
 @dataclass(frozen=True, slots=True)
-class Landing:
+class CallResult:
     question: Question
     reply: str
     usage: Usage | None
@@ -98,162 +100,174 @@ class Caller:
         self, project: Project, config: DrafterConfig, job: Job | None = None, bad_replies_stop: bool = True
     ) -> None:
         """With no job, a person is waiting for the answer, so an outage is not waited out."""
-        self.project, self.config, self.job, self.bad_replies_stop = project, config, job, bad_replies_stop
-        self.width = providers.calls_at_once(config, job.concurrency if job else 1)
-        self.pace = pacing.Pace(self.width)
+        self.project = project
+        self.config = config
+        self.job = job
+        self.bad_replies_stop = bad_replies_stop
+        self.concurrency = providers.calls_at_once(config, job.concurrency if job else 1)
+        self.pace = pacing.Pace(self.concurrency)
         self.endpoint = registry.build(config)
-        self.waiting: list[Question] = []  # not yet paid for, or backing off
+        self.waiting: list[Question] = []  # with no budget reserved yet, or backing off
         self.ready: deque[Question] = deque()
-        self.flying = 0
-        self.landings: SimpleQueue[Landing] = SimpleQueue()
+        self.in_flight = 0
+        self.results: SimpleQueue[CallResult] = SimpleQueue()
         self.answered: list[Question] = []
-        self.unspent = 0
+        self.unspent = 0  # reserved for finished calls beyond their cost
         self.stored_at = 0.0
-        self.quiet_since = 0.0  # when the last call landed, or the first of those in flight left
+        self.quiet_since = 0.0  # when the last call came back, or the first of those in flight left
         self.last_outage = ""
         self.in_outage = False
         self.reported: tuple[str, float | None, float | None] = ("", None, None)
         self.failures_in_a_row = 0
-        self.stop: Refusal | None = None
-        self.paid: dict[str, tuple[int, str]] = {}
-        self.stamp = ("", "")  # the gate's, when the work was made
-        self.outdated = False
+        self.stop_reason: Refusal | None = None
+        self.paid_replies: dict[str, tuple[int, str]] = {}  # by digest: the call's id, and its reply
+        self.gate_stamp = ("", "")  # the gate's, when the work was made
+        self.is_outdated = False
 
     def run(self, make_work: Callable[[], Work], carry_on: Callable[[], bool] = lambda: True) -> None:
-        """After a no from `carry_on`, or a reason to stop, calls in flight still land and are stored.
+        """After a no from `carry_on`, or a reason to stop, calls in flight still finish and are stored.
 
         Whenever the gate changes, no further call leaves, and the work is made again from what may leave now. Replies
         to the old questions are used only where the very same is asked again."""
         budgets.settings_of(self.project)
         pool = ThreadPoolExecutor(
-            self.width, initializer=translation.activate, initargs=(str(translation.get_language()),)
+            self.concurrency, initializer=translation.activate, initargs=(str(translation.get_language()),)
         )
         try:
             while True:
-                self.stamp, self.paid = gate.stamp(self.project), self._paid_replies()
+                self.gate_stamp = gate.stamp(self.project)
+                self.paid_replies = self._read_paid_replies()
                 self._work_through(make_work(), pool, carry_on)
-                budgets.give_back(self.project, sum(question.set_aside for question in self.ready))
-                self.ready, self.waiting = deque(), []
-                if self.stop or not (self.outdated and carry_on()):
+                budgets.release(self.project, sum(question.reserved for question in self.ready))
+                self.ready.clear()
+                self.waiting.clear()
+                if self.stop_reason or not (self.is_outdated and carry_on()):
                     break
             self._report("", None, None)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             self.endpoint.close()
-        if self.stop:
-            raise self.stop
+        if self.stop_reason:
+            raise self.stop_reason
 
-    def _paid_replies(self) -> dict[str, tuple[int, str]]:
+    def _read_paid_replies(self) -> dict[str, tuple[int, str]]:
         if self.job is None:
             return {}
-        kept = self.job.calls.filter(drafter=self.config.name).exclude(digest="").values_list("digest", "pk", "reply")
-        return {digest: (pk, reply) for digest, pk, reply in kept}
+        unused = self.job.calls.filter(drafter=self.config.name).exclude(digest="").values_list("digest", "pk", "reply")
+        return {digest: (pk, reply) for digest, pk, reply in unused}
 
     def _gate_has_changed(self) -> bool:
-        return gate.stamp(self.project) != self.stamp
+        return gate.stamp(self.project) != self.gate_stamp
 
     def _work_through(self, work: Work, pool: ThreadPoolExecutor, carry_on: Callable[[], bool]) -> None:
-        self.outdated = False
+        self.is_outdated = False
         while True:
-            going = carry_on() and not self.stop and not self.outdated
-            if going:
-                self._launch(pool)
-            if not self.ready or not self.flying or time.monotonic() - self.stored_at > STORE_EVERY:
+            may_send = carry_on() and not self.stop_reason and not self.is_outdated
+            if may_send:
+                self._send_ready(pool)
+            if not self.ready or not self.in_flight or time.monotonic() - self.stored_at > STORE_EVERY:
                 self._store(work)
-                if going and not self.outdated:
+                if may_send and not self.is_outdated:
                     self._prepare(work)
-                    self._launch(pool)
-            if not (self.flying or self.answered or (going and (self.ready or self.waiting))):
+                    self._send_ready(pool)
+            if not (self.in_flight or self.answered or (may_send and (self.ready or self.waiting))):
                 return
             self._report(self.last_outage if self.in_outage else "", self._next_try(), self._silent_since())
-            self._land()
+            self._collect_results()
 
     def _prepare(self, work: Work) -> None:
         """Keeps a few questions ready beyond those in flight, so that a free slot never waits for the database."""
-        wanted = self.width + self.width // 2 - self.flying - len(self.ready) - len(self.waiting)
+        wanted = self.concurrency + self.concurrency // 2 - self.in_flight - len(self.ready) - len(self.waiting)
         try:
             questions = work.questions(wanted) if wanted > 0 else []
         except Refusal as refusal:
-            self.stop = refusal
+            self.stop_reason = refusal
             return
         for question in questions:
             question.digest = hashlib.sha256(json.dumps(question.messages).encode()).hexdigest()[:32]
-            if question.digest in self.paid:
-                question.call_id, reply = self.paid.pop(question.digest)
+            if question.digest in self.paid_replies:
+                question.call_id, reply = self.paid_replies.pop(question.digest)
                 question.result = question.read(reply)
                 self.answered.append(question)
             else:
                 self.waiting.append(question)
         if due := [question for question in self.waiting if question.not_before <= time.monotonic()]:
-            self._pay_for(due)
+            self._reserve_budget(due)
 
-    def _pay_for(self, questions: list[Question]) -> None:
+    def _reserve_budget(self, questions: list[Question]) -> None:
         llm_settings = budgets.settings_of(self.project)
         try:
             budgets.check_priced(llm_settings, self.config)
         except Refusal as refusal:
-            self.stop = refusal
+            self.stop_reason = refusal
             return
         reasoning_room = providers.reasoning_room(self.config)
         for question in questions:
-            room = self.config.max_tokens or question.room * (4 if question.asked_again else 1) + reasoning_room
+            answer_room = 4 * question.room if question.asked_again else question.room
+            room = self.config.max_tokens or answer_room + reasoning_room
             # Some models think at length, so a reply is capped only where a budget or the operator needs it.
             question.max_tokens = room if llm_settings.budget is not None or self.config.max_tokens else None
-            question.set_aside = self.config.cost(most_tokens(question.messages), room) or 0
-        while questions and not budgets.set_aside(self.project, sum(question.set_aside for question in questions)):
+            question.reserved = self.config.cost(most_tokens(question.messages), room) or 0
+        while questions and not budgets.reserve(self.project, sum(question.reserved for question in questions)):
             questions = questions[: len(questions) // 2]
         self.ready += questions
         self.waiting = [question for question in self.waiting if question not in questions]
-        if not (self.ready or self.flying or self.answered):
-            self.stop = budgets.out_of_budget(self.project)
+        if not (self.ready or self.in_flight or self.answered):
+            self.stop_reason = budgets.out_of_budget(self.project)
 
-    def _launch(self, pool: ThreadPoolExecutor) -> None:
-        if not (self.ready and self.pace.allows(self.flying)):
+    def _send_ready(self, pool: ThreadPoolExecutor) -> None:
+        if not (self.ready and self.pace.allows(self.in_flight)):
             return
-        self.outdated = self._gate_has_changed()
-        while self.ready and self.pace.allows(self.flying) and not self.outdated:
+        self.is_outdated = self._gate_has_changed()
+        while self.ready and self.pace.allows(self.in_flight) and not self.is_outdated:
             question = self.ready.popleft()
             question.sent_at = time.monotonic()
-            if not self.flying:
+            if not self.in_flight:
                 self.quiet_since = question.sent_at
             pool.submit(self._ask, question)
-            self.flying += 1
+            self.in_flight += 1
 
     def _ask(self, question: Question) -> None:
         """Runs on a thread of the pool."""
-        started, content, usage, crash = time.monotonic(), "", None, None
+        started = time.monotonic()
+        content = ""
+        usage = None
+        crash = None
         question.call_error = None
         try:
             reply = self.endpoint.call(question.messages, question.max_tokens)
-            content, usage = reply.content, reply.usage
+            content = reply.content
+            usage = reply.usage
             if reply.finish_reason == "length":
                 raise Refusal(_("The reply was cut off at the model's length limit."))
             question.result = question.read(content)
         except Refusal as refusal:
             question.call_error = CallError(str(refusal), Remedy.ASK_AGAIN)
-        except CallError as call_error:
-            question.call_error, usage = call_error, call_error.usage
+        except CallError as error:
+            question.call_error = error
+            usage = error.usage
         except BaseException as error:
             crash = error
-        self.landings.put(Landing(question, content, usage, time.monotonic() - started, crash))
+        self.results.put(CallResult(question, content, usage, time.monotonic() - started, crash))
 
-    def _land(self) -> None:
+    def _collect_results(self) -> None:
         try:
-            landed = [self.landings.get(timeout=0 if self.answered and not self.flying else STORE_EVERY / 4)]
+            finished = [self.results.get(timeout=0 if self.answered and not self.in_flight else STORE_EVERY / 4)]
         except Empty:
             return
-        while not self.landings.empty():
-            landed.append(self.landings.get())
-        for landing in landed:
-            if landing.crash:
-                raise landing.crash
-        calls = Call.objects.bulk_create(map(self._call, landed))
-        self.flying -= len(landed)
+        while not self.results.empty():
+            finished.append(self.results.get())
+        for result in finished:
+            if result.crash:
+                raise result.crash
+        calls = Call.objects.bulk_create(map(self._log_entry, finished))
+        self.in_flight -= len(finished)
         self.quiet_since = time.monotonic()
-        for landing, call in zip(landed, calls, strict=True):
-            question = landing.question
+        for result, call in zip(finished, calls, strict=True):
+            question = result.question
             question.call_id = call.pk
-            self.unspent += 0 if call.cost is None else question.set_aside - call.cost
+            if call.cost is not None:
+                self.unspent += question.reserved - call.cost
             if question.call_error and question.call_error.outage:
                 self._wait_out(question, question.call_error)
                 continue
@@ -266,10 +280,11 @@ class Caller:
                 self.failures_in_a_row = 0
                 self.answered.append(question)
             else:
-                self._remedy(question, question.call_error)
+                self._handle_error(question, question.call_error)
 
-    def _call(self, landing: Landing) -> Call:
-        question, usage = landing.question, landing.usage
+    def _log_entry(self, result: CallResult) -> Call:
+        question = result.question
+        usage = result.usage
         call = Call(
             project_id=self.project.pk,
             job=self.job,
@@ -277,65 +292,64 @@ class Caller:
             drafter=self.config.name,
             model=self.config.model,
             prompt_version=question.prompt_version,
-            latency_ms=round(landing.seconds * 1000),
+            latency_ms=round(result.seconds * 1000),
         )
         if usage:
-            call.prompt_tokens, call.completion_tokens, call.cached_tokens = (
-                usage.prompt,
-                usage.completion,
-                usage.cached,
-            )
+            call.prompt_tokens = usage.prompt
+            call.completion_tokens = usage.completion
+            call.cached_tokens = usage.cached
             call.cost = 0 if usage == Usage() else self.config.cost(usage.prompt, usage.completion, usage.cached)
         if question.call_error:
             call.failure = str(question.call_error)
         else:
-            call.digest, call.reply = question.digest, landing.reply
+            call.digest = question.digest
+            call.reply = result.reply
         return call
 
-    def _wait_out(self, question: Question, call_error: CallError) -> None:
-        self.last_outage, self.in_outage = str(call_error), True
-        retry_after = call_error.wait or 0
+    def _wait_out(self, question: Question, error: CallError) -> None:
+        self.last_outage = str(error)
+        self.in_outage = True
+        retry_after = error.wait or 0
         self.pace.hold(retry_after)
         if self.job is None:
-            self._fail(question, call_error)
+            self._fail(question, error)
         elif retry_after > LONGEST_WAIT:
             minutes = round(retry_after / 60)
-            self.stop = Refusal(
-                _("The endpoint asks for a pause of {n} minutes. {reason}", n=minutes, reason=call_error)
+            self.stop_reason = Refusal(
+                _("The endpoint asks for a pause of {n} minutes. {reason}", n=minutes, reason=error)
             )
-        elif call_error.remedy is Remedy.SLOW_DOWN:
+        elif error.remedy is Remedy.SLOW_DOWN:
             self.pace.slow_down(question.sent_at)
             self.waiting.append(question)
             if self.pace.exhausted:
-                self.stop = Refusal(_("The rate limit has not lifted. Resume later. {reason}", reason=call_error))
+                self.stop_reason = Refusal(_("The rate limit has not lifted. Resume later. {reason}", reason=error))
         elif question.waits + 1 < TRIES:
             question.not_before = time.monotonic() + pacing.delay(question.waits) * random.uniform(0.75, 1.25)
             question.waits += 1
             self.waiting.append(question)
-        elif call_error.remedy is Remedy.WAIT_OR_STOP:
-            self.stop = Refusal(str(call_error))
+        elif error.remedy is Remedy.WAIT_OR_STOP:
+            self.stop_reason = Refusal(str(error))
         else:
-            self._fail(question, call_error)
+            self._fail(question, error)
 
-    def _remedy(self, question: Question, call_error: CallError) -> None:
-        if call_error.remedy is Remedy.STOP:
-            self.stop = Refusal(str(call_error))
-        elif call_error.remedy is Remedy.ASK_AGAIN and not question.asked_again:
+    def _handle_error(self, question: Question, error: CallError) -> None:
+        if error.remedy is Remedy.STOP:
+            self.stop_reason = Refusal(str(error))
+        elif error.remedy is Remedy.ASK_AGAIN and not question.asked_again:
             # At temperature 0, the very same request would get the very same reply.
             first, *rest = question.messages
-            question.messages, question.asked_again = [first | {"content": first["content"] + REMINDER}, *rest], True
+            question.messages = [first | {"content": first["content"] + REMINDER}, *rest]
+            question.asked_again = True
             self.waiting.append(question)
         else:
-            self._fail(question, call_error)
+            self._fail(question, error)
 
-    def _fail(self, question: Question, call_error: CallError) -> None:
+    def _fail(self, question: Question, error: CallError) -> None:
         self.answered.append(question)
-        expected = call_error.remedy is Remedy.SHORTEN or (
-            call_error.remedy is Remedy.ASK_AGAIN and not self.bad_replies_stop
-        )
+        expected = error.remedy is Remedy.SHORTEN or (error.remedy is Remedy.ASK_AGAIN and not self.bad_replies_stop)
         self.failures_in_a_row = 0 if expected else self.failures_in_a_row + 1
         if self.failures_in_a_row >= FAILURES_IN_A_ROW:
-            self.stop = KeepsFailing(call_error)
+            self.stop_reason = KeepsFailing(error)
 
     def _next_try(self) -> float | None:
         """When the first of the calls that an outage holds back may leave."""
@@ -344,7 +358,7 @@ class Caller:
         return due if due > time.monotonic() else None
 
     def _silent_since(self) -> float | None:
-        silent = self.config.remote and self.flying and time.monotonic() - self.quiet_since > SILENCE
+        silent = self.config.remote and self.in_flight and time.monotonic() - self.quiet_since > SILENCE
         return self.quiet_since if silent else None
 
     def _report(self, last_error: str, next_try: float | None, silent_since: float | None) -> None:
@@ -352,19 +366,21 @@ class Caller:
         if self.job and self.reported != (last_error, next_try, silent_since):
             self.reported = (last_error, next_try, silent_since)
             Job.objects.filter(pk=self.job.pk, worker=self.job.worker).update(
-                last_error=last_error, next_try_at=_on_the_clock(next_try), silent_since=_on_the_clock(silent_since)
+                last_error=last_error, next_try_at=_as_datetime(next_try), silent_since=_as_datetime(silent_since)
             )
 
     def _store(self, work: Work) -> None:
         if self.answered or self.unspent:
             with transaction.atomic():
-                budgets.give_back(self.project, self.unspent)
-                self.outdated = self._gate_has_changed()
-                stored = [] if self.outdated else work.store(self.answered)
+                budgets.release(self.project, self.unspent)
+                self.is_outdated = self._gate_has_changed()
+                stored = [] if self.is_outdated else work.store(self.answered)
                 for ids in in_batches(question.call_id for question in stored if question.call_id):
                     Call.objects.filter(pk__in=ids).update(digest="", reply="")
-        self.answered, self.unspent, self.stored_at = [], 0, time.monotonic()
+        self.answered = []
+        self.unspent = 0
+        self.stored_at = time.monotonic()
 
 
-def _on_the_clock(monotonic: float | None) -> datetime | None:
+def _as_datetime(monotonic: float | None) -> datetime | None:
     return None if monotonic is None else timezone.now() + timedelta(seconds=monotonic - time.monotonic())

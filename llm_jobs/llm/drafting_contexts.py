@@ -2,56 +2,90 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Q
 
 from annotation import gate
+from annotation.models.work import States
 from corpus.models import Project
 from corpus.text.context import MODES, Context, DocumentSentence, context_of
 
 # No model takes more, and reading a longer document for each of its sentences would take quadratic time.
 WIDEST_REACH = 2_000
-FIELDS = (
-    *("sentence__document", "pk", "sentence__position", "sentence__spoken_text", "sentence__given"),
-    *("final__written_text", "draft__written_text", "exclusion__reason"),
-)
+# A repair between the two queries moves sentences, and then both are made again.
+MOST_READS = 5
 
 
-class Place(NamedTuple):
-    sentence: int
-    position: int
+class _Target(NamedTuple):
+    """A sentence whose context is wanted."""
+
+    pk: int
     document: int
+    position: int
     standalone: bool
 
 
-PLACE_FIELDS = ("pk", "sentence__position", "sentence__document", "sentence__document__standalone")
+TARGET_FIELDS = ("pk", "sentence__document", "sentence__position", "sentence__document__standalone")
+NEARBY_FIELDS = (
+    "pk",
+    "sentence__document",
+    "sentence__position",
+    "sentence__spoken_text",
+    "sentence__given",
+    "final__written_text",
+    "draft__written_text",
+    "exclusion__reason",
+)
 
 
-def contexts_for(project: Project, places: Sequence[Place], mode: str, drafts: bool = True) -> dict[int, Context]:
-    """By sentence id. A sentence that has been replaced or is withheld has none."""
+def contexts_for(project: Project, sentences: States, mode: str, with_drafts: bool = True) -> dict[int, Context]:
+    """By sentence id, from where each stands now. `sentences` is a part of `gate.sentences`."""
     gate.stamp(project)
-    reach = MODES[mode].reach
-    reach = WIDEST_REACH if reach is None else reach
-    spans: dict[int, list[list[int]]] = defaultdict(list)
-    for place in sorted(places, key=lambda place: place.position):
-        margin = 0 if place.standalone else reach
-        own = spans[place.document]
-        if own and place.position - margin <= own[-1][1] + 1:
-            own[-1][1] = place.position + margin
-        else:
-            own.append([place.position - margin, place.position + margin])
-    near = (Q(sentence__document=pk, sentence__position__range=span) for pk, own in spans.items() for span in own)
-    rows = gate.counted(project).filter(Q(*near, Q(pk__in=[]), _connector=Q.OR)).in_order().values_list(*FIELDS)
-    lines: dict[int, list[DocumentSentence]] = defaultdict(list)
-    index = {}
-    for document, pk, position, spoken, given, final, draft, excluded in rows:
-        line = gate.context_line(project, position, spoken, final or (draft if drafts else None), "", excluded, given)
-        if not line.sensitive:
-            index[pk] = len(lines[document])
-        lines[document].append(line)
+    targets, nearby = _read(project, sentences, mode)
+    by_document: dict[int, list[DocumentSentence]] = defaultdict(list)
+    indexes = {}
+    for pk, document, position, spoken, imported, final, draft, exclusion_reason in nearby:
+        rewrite = final or (draft if with_drafts else None)
+        sentence = gate.context_line(project, position, spoken, rewrite, "", exclusion_reason, imported)
+        if not sentence.sensitive:
+            indexes[pk] = len(by_document[document])
+        by_document[document].append(sentence)
     return {
-        place.sentence: context_of(lines[place.document], index[place.sentence], place.standalone, mode)
-        for place in places
-        if place.sentence in index
+        target.pk: context_of(by_document[target.document], indexes[target.pk], target.standalone, mode)
+        for target in targets
+        if target.pk in indexes
     }
+
+
+def _read(project: Project, sentences: States, mode: str) -> tuple[list[_Target], list[Any]]:
+    """The sentences, and the rows of NEARBY_FIELDS around them."""
+    for _attempt in range(MOST_READS):
+        targets = [_Target(*fields) for fields in sentences.values_list(*TARGET_FIELDS)]
+        nearby = list(gate.counted(project).filter(_near(targets, mode)).in_order().values_list(*NEARBY_FIELDS))
+        positions = {pk: position for pk, _document, position, *_texts in nearby}
+        unmoved = [target for target in targets if positions.get(target.pk) == target.position]
+        if unmoved == targets:
+            break
+    return unmoved, nearby
+
+
+def _near(targets: Sequence[_Target], mode: str) -> Q:
+    """One range of positions for each group of targets whose contexts touch."""
+    reach = MODES[mode].reach
+    if reach is None:
+        reach = WIDEST_REACH
+    ranges: dict[int, list[range]] = defaultdict(list)
+    for target in sorted(targets, key=lambda target: target.position):
+        margin = 0 if target.standalone else reach
+        start = target.position - margin
+        in_document = ranges[target.document]
+        if in_document and start <= in_document[-1].stop:
+            start = in_document.pop().start
+        in_document.append(range(start, target.position + margin + 1))
+    conditions = [
+        Q(sentence__document=document, sentence__position__range=(positions.start, positions.stop - 1))
+        for document, in_document in ranges.items()
+        for positions in in_document
+    ]
+    return Q(*conditions, Q(pk__in=[]), _connector=Q.OR)

@@ -1,16 +1,17 @@
-"""How many calls may be in flight, and from when. A rate limit is the whole account's, so every call heeds it."""
+"""How many calls may be in flight, and from when. A rate limit is the whole account's, so it holds for every call."""
 
 import time
 
 # Waits double from this many seconds.
 FIRST_DELAY = 1.0
-# Of the first delay. Ten holds in a row last three minutes, well past a limit that is counted by the minute.
+# As a multiple of the first delay. Ten holds in a row last three minutes, well past a limit that is counted by the minute.
 LONGEST_HOLD = 30
 MOST_HOLDS = 10
 
 
 def delay(earlier_waits: int) -> float:
-    return FIRST_DELAY * min(1 << earlier_waits, LONGEST_HOLD)
+    factor: int = min(2**earlier_waits, LONGEST_HOLD)
+    return FIRST_DELAY * factor
 
 
 class Pace:
@@ -22,8 +23,8 @@ class Pace:
         self.hold_until = self.limited_at = 0.0
         self.holds_in_a_row = self.answers = 0
 
-    def allows(self, flying: int) -> bool:
-        return flying < self.width and time.monotonic() >= self.hold_until
+    def allows(self, in_flight: int) -> bool:
+        return in_flight < self.width and time.monotonic() >= self.hold_until
 
     def hold(self, seconds: float) -> None:
         self.hold_until = max(self.hold_until, time.monotonic() + seconds)
@@ -34,13 +35,15 @@ class Pace:
             self.limited_at = time.monotonic()
             self.hold(delay(self.holds_in_a_row))
             self.holds_in_a_row += 1
-            self.width, self.answers = max(self.width // 2, 1), 0
+            self.width = max(self.width // 2, 1)
+            self.answers = 0
 
     def speed_up(self) -> None:
         self.holds_in_a_row = 0
         self.answers += 1
         if self.answers >= self.width:
-            self.width, self.answers = min(self.width + 1, self.most), 0
+            self.width = min(self.width + 1, self.most)
+            self.answers = 0
 
     @property
     def exhausted(self) -> bool:

@@ -1,4 +1,4 @@
-"""A project's prompt versions, and the Brief that one of them makes with the guideline and examples."""
+"""A project's prompt versions, and the PromptBuilder that one of them makes with the guideline and examples."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Set
@@ -22,7 +22,7 @@ from corpus.text.context import WINDOW, Context, DocumentSentence, context_of
 from corpus.text.records import DEV, TEST, TRAIN, Answer
 from llm_jobs.llm.calling import Question
 from llm_jobs.models import Prompt
-from llm_jobs.text.prompts import DEFAULT_TEMPLATE, MAX_SHOTS, PromptBuilder, checked_template, reply_room
+from llm_jobs.text.prompts import DEFAULT_TEMPLATE, MAX_SHOTS, PromptBuilder, reply_room, validated_template
 from llm_jobs.text.replies import read_reply
 
 CANDIDATES = 200
@@ -31,13 +31,15 @@ LONGEST_EXAMPLE = 120
 
 def current_prompt(project: Project) -> Prompt:
     latest = project.prompts.exclude(version=None).order_by("version").last()
-    return latest or project.prompts.get_or_create(version=1, defaults={"template": DEFAULT_TEMPLATE})[0]
+    if latest is None:
+        latest, _created = project.prompts.get_or_create(version=1, defaults={"template": DEFAULT_TEMPLATE})
+    return latest
 
 
 def unsaved_prompt(project: Project, user: User, template: str, shots: int) -> Prompt:
     if not 0 <= shots <= MAX_SHOTS:
         raise Refusal(_("A prompt takes 0 to {limit} examples.", limit=MAX_SHOTS))
-    return Prompt(project=project, author=user, template=checked_template(template), shots=shots)
+    return Prompt(project=project, author=user, template=validated_template(template), shots=shots)
 
 
 def adopt(prompt: Prompt, based_on: int) -> Prompt:
@@ -58,15 +60,17 @@ def builder_without_examples(project: Project, template: str, guideline: str) ->
     """With the guideline's examples rendered, and with nothing in it that is withheld."""
     gate.stamp(project)
     template = gate.without_quotes(project, template)
-    template += "" if "{format}" in template else "\n\n{format}"
+    if "{format}" not in template:
+        template += "\n\n{format}"
     return PromptBuilder(
         gate.scheme(project), template, examples.for_model(project, guideline), (), gate.masked_for_models(project)
     )
 
 
-def builder_for(project: Project, prompt: Prompt, shots: list[int]) -> PromptBuilder:
+def builder_for(project: Project, prompt: Prompt, example_ids: list[int]) -> PromptBuilder:
     builder = builder_without_examples(project, prompt.template, guidelines.current(project).text)
-    return replace(builder, examples=[shot for pk in shots if (shot := _example(project, pk))], version=prompt.version)
+    usable_examples = [example for pk in example_ids if (example := _example(project, pk))]
+    return replace(builder, examples=usable_examples, version=prompt.version)
 
 
 def question_for(builder: PromptBuilder, sentence_id: int | None, context: Context, about: object = None) -> Question:
@@ -88,19 +92,21 @@ def choose_examples(project: Project, shots: int, assigns_splits: bool = True) -
     )
     edited = usable.exclude(final__written_text=F("sentence__spoken_text")).order_by("final")
     pool = edited.select_related("final").prefetch_related("final__labels")[:CANDIDATES]
-    labels = {state.pk: {mark.label_id for mark in state.final.labels.all()} for state in pool if state.final}
+    labels = {state.pk: {label.label_id for label in state.final.labels.all()} for state in pool if state.final}
     return most_varied(labels, shots, lambda pk: bool(_example(project, pk)))
 
 
 def most_varied(labels: Mapping[int, Set[Hashable]], count: int, usable: Callable[[int], bool]) -> list[int]:
     """Each next choice adds most of the labels that have been shown least."""
-    left, shown, chosen = dict(labels), Counter[Hashable](), list[int]()
-    while left and len(chosen) < count:
-        best = max(left, key=lambda key: sum(0.25 ** shown[label] for label in left[key]))
+    candidates = dict(labels)
+    times_shown = Counter[Hashable]()
+    chosen: list[int] = []
+    while candidates and len(chosen) < count:
+        best = max(candidates, key=lambda key: sum(0.25 ** times_shown[label] for label in candidates[key]))
         if usable(best):
             chosen.append(best)
-            shown.update(left[best])
-        del left[best]
+            times_shown.update(candidates[best])
+        del candidates[best]
     return chosen
 
 
@@ -114,11 +120,15 @@ def _example(project: Project, pk: int) -> tuple[Context, Answer] | None:
     near = list(gate.counted(project).around(sentence, reach).select_related("sentence", "final", "exclusion"))
     if any(neighbour.sentence.split in (DEV, TEST) for neighbour in near):
         return None
-    lines = [_line(project, neighbour) for neighbour in near]
-    return context_of(lines, near.index(state), sentence.document.standalone), answer_of(state.final, project.scheme)
+    sentences = [_in_context(project, neighbour) for neighbour in near]
+    context = context_of(sentences, near.index(state), sentence.document.standalone)
+    return context, answer_of(state.final, project.scheme)
 
 
-def _line(project: Project, state: SentenceState) -> DocumentSentence:
-    own, final = state.sentence, state.final.written_text if state.final else None
+def _in_context(project: Project, state: SentenceState) -> DocumentSentence:
+    sentence = state.sentence
+    final = state.final.written_text if state.final else None
     reason = state.exclusion.reason if state.exclusion else None
-    return gate.context_line(project, own.position, own.spoken_text, final, own.speaker, reason, own.given)
+    return gate.context_line(
+        project, sentence.position, sentence.spoken_text, final, sentence.speaker, reason, sentence.given
+    )

@@ -2,19 +2,19 @@
 
 import time
 from argparse import ArgumentParser
+from typing import Any
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from annotation import gate
 from corpus.base.errors import Refusal
 from corpus.management import base
 from llm_jobs.engine import jobs, runner
-from llm_jobs.estimates import estimate
+from llm_jobs.engine.kinds import kind_named
 from llm_jobs.llm import budgets
 from llm_jobs.models import Job
 from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
@@ -26,6 +26,8 @@ WAIT_FOR_ITS_RETURN = 300
 
 
 class WaitingCommand(base.Command):
+    """A command that waits for a job."""
+
     unit = "sentences"
 
     def take_up(self, job: Job) -> None:
@@ -59,11 +61,18 @@ class WaitingCommand(base.Command):
 
     def _follow(self, job: Job) -> None:
         console = Console(stderr=True)
-        columns = (TextColumn(str(job.get_kind_display())), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+        columns = (
+            TextColumn(str(kind_named(job.kind).title)),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeRemainingColumn(),
+        )
         notes = TextColumn("{task.description}", markup=False)
         with Progress(*columns, notes, console=console, transient=True, disable=not console.is_terminal) as bar:
             task = bar.add_task("", total=job.total)
-            looked_at, told, delay_told = 0.0, False, ""
+            looked_at = 0.0
+            has_warned_of_worker = False
+            reported_delay = ""
             while job.running:
                 if time.monotonic() - looked_at > 1:
                     looked_at = time.monotonic()
@@ -71,21 +80,22 @@ class WaitingCommand(base.Command):
                         runner.dispatch(job.pk)
                     if console.is_terminal:
                         bar.update(task, description=self.news(job))
-                    told = self._mind_the_worker(job, told)
-                    delay_told = self._tell_of_delay(job, delay_told, console)
+                    has_warned_of_worker = self._check_worker(job, has_warned_of_worker)
+                    reported_delay = self._report_delay(job, reported_delay, console)
                 time.sleep(0.25)
                 job.refresh_from_db()
                 bar.update(task, completed=job.tried, total=job.total)
 
-    def _tell_of_delay(self, job: Job, told: str, console: Console) -> str:
+    def _report_delay(self, job: Job, reported: str, console: Console) -> str:
         """Once for each cause, and above the progress bar."""
         cause = job.last_error or "The endpoint has not answered yet."
-        if not job.held_up or cause == told:
-            return told
+        if not job.held_up or cause == reported:
+            return reported
         console.out(f"{cause} The job keeps trying. Ctrl+C pauses it.", highlight=False)
         return cause
 
-    def _mind_the_worker(self, job: Job, told: bool) -> bool:
+    def _check_worker(self, job: Job, has_warned: bool) -> bool:
+        """Gives up on a job that no worker takes. Returns whether the user has been warned of that."""
         if not job.orphaned:
             return False
         waited = (timezone.now() - job.leased_until).total_seconds()
@@ -96,7 +106,7 @@ class WaitingCommand(base.Command):
         advice = "Start one with `chengwen worker`, and check CELERY_BROKER_URL."
         if waited > (WAIT_FOR_ITS_RETURN if job.worker else WAIT_FOR_A_WORKER):
             raise Refusal(f"No worker has taken the job, which stays queued. {advice}")
-        if not told:
+        if not has_warned:
             self.say(f"No worker has taken the job yet. {advice}")
         return True
 
@@ -112,8 +122,8 @@ class JobCommand(WaitingCommand):
 
     def carry_out(self, planned: Job, only_estimate: bool) -> Job | None:
         """The job once it is done, or None if there was nothing to do."""
-        guess = estimate(planned)
-        summary = f"{guess.count} {self.unit}, about {guess.tokens:,} tokens, cost: {guess.price}"
+        estimate = kind_named(planned.kind).estimate(planned)
+        summary = f"{estimate.count} {self.unit}, about {estimate.tokens:,} tokens, cost: {estimate.price}"
         if only_estimate:
             self.stdout.write(summary)
             return None
@@ -122,42 +132,43 @@ class JobCommand(WaitingCommand):
         if job is None:
             self.say("There is nothing to do.")
             return None
-        if guess.tokens and not job.tried:
+        if estimate.tokens and not job.tried:
             self.say(summary)
         self.wait_for(job)
         return job
 
-    def report(self, job: Job, verb: str) -> None:
-        failures = gate.sentences(job.project).filter(draft_job=job.pk).exclude(draft_failure="")
-        listed = (
-            failures.values_list("draft_failure")
-            if job.kind == Job.Kind.DRAFT
-            else job.calls.exclude(failure="").values_list("failure")
-        )
-        reasons = list(listed.annotate(n=Count("pk")).order_by("-n")[:5])
-        if job.kind == Job.Kind.DRAFT and job.failed and not job.succeeded:
-            raise Refusal(f"All {job.failed} drafts failed. {reasons[0][0] if reasons else ''}")
+    def report(self, job: Job, verb: str, failures: QuerySet[Any, tuple[str]]) -> None:
+        """`failures` has the reason for each step that failed."""
         self.stdout.write(f"{job.succeeded} {verb} by {job.drafter}, {job.failed} failed")
-        for reason, count in reasons:
+        for reason, count in commonest(failures):
             self.say(f"{count} times: {reason}")
 
     def _join_or_start(self, planned: Job) -> Job | None:
-        """An unfinished job for the same work is carried on, so that nothing is paid for twice."""
-        told = False
+        has_warned = False
         while True:
-            unfinished = planned.project.jobs.filter(kind__in=jobs.EXCLUSIVE, state__in=jobs.UNFINISHED)
             try:
-                for job in unfinished:
-                    if all(getattr(job, field) == getattr(planned, field) for field in SAME_WORK):
-                        if not job.running or job.leased_until < timezone.now():
-                            unfinished.filter(pk=job.pk).update(concurrency=planned.concurrency)
-                            jobs.resume(job, planned.in_command)
-                        return unfinished.model.objects.get(pk=job.pk)
-                    if job.orphaned:
-                        jobs.pause(job)
-                return jobs.start(planned)
+                return _resume_same_work(planned) or jobs.start(planned)
             except jobs.AlreadyRunning:
-                if not told:
+                if not has_warned:
                     self.say("Another job is running in this project. Waiting for it.")
-                told = True
+                has_warned = True
                 time.sleep(0.5)
+
+
+def commonest(reasons: QuerySet[Any, tuple[str]]) -> list[Any]:
+    """A few pairs of a reason and its count."""
+    return list(reasons.annotate(count=Count("pk")).order_by("-count")[:5])
+
+
+def _resume_same_work(planned: Job) -> Job | None:
+    """An unfinished job for the same work is carried on, so that nothing is paid for twice."""
+    for job in planned.project.jobs.filter(exclusive=True, state__in=jobs.UNFINISHED):
+        if all(getattr(job, field) == getattr(planned, field) for field in SAME_WORK):
+            if not job.running or job.leased_until < timezone.now():
+                Job.objects.filter(pk=job.pk).update(concurrency=planned.concurrency)
+                jobs.resume(job, planned.in_command)
+            job.refresh_from_db()
+            return job
+        if job.orphaned:
+            jobs.pause(job)
+    return None

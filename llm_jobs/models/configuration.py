@@ -1,3 +1,5 @@
+"""What operators and leads set: drafters, prompts and budgets."""
+
 from django.db import models
 
 from corpus.models import Project, User

@@ -1,8 +1,10 @@
+"""Jobs, the calls that they make to models, and the answers of prompt trials."""
+
 import math
 from datetime import timedelta
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
@@ -11,23 +13,11 @@ from corpus.text.context import DEFAULT_MODE
 from llm_jobs.models.configuration import Prompt
 
 DEFAULT_CONCURRENCY = 8
-PATIENCE = timedelta(seconds=7)
-# Drafts that were made elsewhere are stored under a job that no process ever took.
-POSTED = Q(state="done", claimed_at=None)
+ORPHANED_AFTER = timedelta(seconds=7)
 
 
 class Job(models.Model):
     """What remains to do is read from the sentences and documents, so any process can resume a job."""
-
-    class Kind(models.TextChoices):
-        DRAFT = "draft", gettext_lazy("Drafting")
-        SEGMENT = "segment", gettext_lazy("Segmenting")
-        TRIAL = "trial", gettext_lazy("Prompt trial")
-        VIDEO = "video", gettext_lazy("Reading subtitles")
-        EXPERIMENT = "experiment", gettext_lazy("Experiment")
-        TRAINING = "training", gettext_lazy("Training")
-        RELEASE = "release", gettext_lazy("Making a release")
-        SUMMARY = "summary", gettext_lazy("Working out figures")
 
     class State(models.TextChoices):
         RUNNING = "running", gettext_lazy("running")
@@ -42,7 +32,8 @@ class Job(models.Model):
         FAILED = "failed"
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="jobs")
-    kind = models.CharField(max_length=12, choices=Kind, default=Kind.DRAFT)
+    kind = models.CharField(max_length=40)  # a key of settings.JOB_KINDS
+    exclusive = models.BooleanField(default=False)  # as its kind declares
     started_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     language = models.CharField(max_length=10)
     drafter = models.CharField(max_length=70, blank=True)
@@ -53,7 +44,7 @@ class Job(models.Model):
     scope = models.CharField(max_length=8, choices=Scope, default=Scope.MISSING)
     documents = models.JSONField(null=True)  # their ids; null is all
     then_draft = models.BooleanField(default=False)
-    details = models.JSONField(default=dict)  # of a release: the order, and the ids of its hidden row and its result
+    details = models.JSONField(default=dict)  # whatever else its kind needs to keep
     # A command runs its job itself, with its own settings, so the server leaves such a job alone.
     in_command = models.BooleanField(default=False)
 
@@ -77,10 +68,14 @@ class Job(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["project"],
-                condition=Q(state="running", kind__in=["draft", "segment"]),
+                condition=Q(state="running", exclusive=True),
                 name="one_job_at_a_time",
             )
         ]
+
+    def add_progress(self, succeeded: int = 0, failed: int = 0) -> None:
+        """Counts steps in the database. Call it in the transaction that stores their results."""
+        Job.objects.filter(pk=self.pk).update(succeeded=F("succeeded") + succeeded, failed=F("failed") + failed)
 
     @property
     def running(self) -> bool:
@@ -92,12 +87,8 @@ class Job(models.Model):
 
     @property
     def orphaned(self) -> bool:
-        """It should be running, and no process has taken it."""
-        return self.running and self.leased_until < timezone.now() - PATIENCE
-
-    @property
-    def posted(self) -> bool:
-        return self.state == Job.State.DONE and self.claimed_at is None
+        """It should be running, but no process has taken it."""
+        return self.running and self.leased_until < timezone.now() - ORPHANED_AFTER
 
     @property
     def held_up(self) -> bool:
@@ -119,9 +110,8 @@ class Job(models.Model):
     def per_minute(self) -> float | None:
         if not self.claimed_at or self.tried <= self.tried_when_claimed:
             return None
-        return (
-            (self.tried - self.tried_when_claimed) * 60 / max((timezone.now() - self.claimed_at).total_seconds(), 1e-3)
-        )
+        seconds = max((timezone.now() - self.claimed_at).total_seconds(), 1e-3)
+        return (self.tried - self.tried_when_claimed) * 60 / seconds
 
     @property
     def time_left(self) -> timedelta | None:

@@ -67,6 +67,9 @@ DOUBLED_PHRASES = re.compile(
 # Between two equal phrases these make a construction: 喜欢不喜欢, 一个又一个, 朋友的朋友.
 LINKS = "不没又比的和跟是就也接挨对与或还归连再"
 
+# jieba's parts of speech: auxiliary, modal particle, adverb, preposition, conjunction and interjection.
+FUNCTION_WORD_TAGS = ("u", "y", "d", "p", "c", "e")
+
 Span = tuple[int, int]
 
 
@@ -79,23 +82,25 @@ class Deletion:
 
 def find_deletions(spoken: str) -> list[Deletion]:
     """What to delete, as offsets into the spoken text. A sentence of nothing but fillers is left alone."""
-    kept = list(range(len(spoken)))
+    remaining = list(range(len(spoken)))
     kinds: dict[int, str] = {}
 
     def delete(find: Callable[[str], Iterator[Span]], kind: str) -> bool:
-        text = "".join(spoken[index] for index in kept)
-        gone = {kept[at] for start, end in find(text) for at in range(start, end)}
-        kinds.update(dict.fromkeys(gone, kind))
-        kept[:] = [index for index in kept if index not in gone]
-        return bool(gone)
+        text = "".join(spoken[index] for index in remaining)
+        deleted = {remaining[at] for start, end in find(text) for at in range(start, end)}
+        kinds.update(dict.fromkeys(deleted, kind))
+        remaining[:] = [index for index in remaining if index not in deleted]
+        return bool(deleted)
 
     delete(_fillers, FILLER)
     for _pass in range(MOST_PASSES):
-        if not (delete(_repeated_phrases, REPEAT) | delete(_stutters, REPEAT)):
+        had_repeats = delete(_repeated_phrases, REPEAT)
+        had_stutters = delete(_stutters, REPEAT)
+        if not (had_repeats or had_stutters):
             break
-    if not any(spoken[index].isalnum() for index in kept):
+    if not any(spoken[index].isalnum() for index in remaining):
         return []
-    _delete_stranded_marks(spoken, kinds)
+    _delete_stranded_punctuation(spoken, kinds)
     deletions = []
     for kind, group in groupby(range(len(spoken)), kinds.get):
         if kind:
@@ -104,7 +109,7 @@ def find_deletions(spoken: str) -> list[Deletion]:
     return deletions
 
 
-def _delete_stranded_marks(spoken: str, kinds: dict[int, str]) -> None:
+def _delete_stranded_punctuation(spoken: str, kinds: dict[int, str]) -> None:
     """Takes the punctuation that a deletion left at the start, or next to other punctuation."""
     previous = -1
     for index, char in enumerate(spoken):
@@ -132,19 +137,15 @@ def _part_of_speech(word: str) -> str:
 
 def _fillers(text: str) -> Iterator[Span]:
     for pattern in (HESITATIONS, HEDGE):
-        yield from (found.span() for found in pattern.finditer(text))
+        yield from (match.span() for match in pattern.finditer(text))
     for word, start, end in _words(text):
         following = text[end : end + 1]
-        if (
-            (INTERJECTION.fullmatch(word) and (start == 0 or not text[start - 1].isalnum() or following.isalnum()))
-            or (
-                word in CLAUSE_PARTICLES
-                and following
-                and following not in "？?！!"
-                and text[start - 1] not in "干好对是"
-            )
-            or (word == "呢" and following.isalnum())
-        ):
+        opens_clause = start == 0 or not text[start - 1].isalnum()
+        is_interjection = INTERJECTION.fullmatch(word) and (opens_clause or following.isalnum())
+        # A particle stays at the end of a question or an exclamation, and in 干嘛, 好啊, 对啊 and 是啊.
+        is_final = not following or following in "？?！!"
+        is_particle = word in CLAUSE_PARTICLES and not is_final and text[start - 1] not in "干好对是"
+        if is_interjection or is_particle or (word == "呢" and following.isalnum()):
             yield start, end
 
 
@@ -154,30 +155,32 @@ def _repeated_phrases(text: str) -> Iterator[Span]:
     starts = {start for _word, start, _end in words}
     at = 0
     while at < len(text):
-        length = _abandoned(text, at, starts) if at in starts and text[at].isalnum() else 0
+        length = _abandoned_length(text, at, starts) if at in starts and text[at].isalnum() else 0
         if length:
             yield at, at + length
         at += length or 1
 
 
-def _abandoned(text: str, at: int, starts: set[int]) -> int:
+def _abandoned_length(text: str, at: int, starts: set[int]) -> int:
+    """The length of the text from `at` that the speaker then begins again, or 0."""
     for again in range(min(at + LONGEST_REPEAT, len(text) - 1), at, -1):
         if text[again] != text[at]:
             continue
-        said = text[at:again]
-        phrase = said.rstrip(COMMAS)
+        first_try = text[at:again]
+        phrase = first_try.rstrip(COMMAS)
         if not any(map(is_han, phrase)) or any(stop in phrase for stop in STOPS) or _is_number(phrase):
             continue
         opens_clause = at == 0 or not text[at - 1].isalnum()
-        if text.startswith(phrase, again) and not (phrase[-1].isdigit() and text[again + len(phrase) :][:1].isdigit()):
-            if phrase == said:
-                if len(phrase) > 1 and not _is_meant_twice(phrase, text[again + len(phrase) :][:1]):
-                    return len(said)
+        following = text[again + len(phrase) :][:1]
+        if text.startswith(phrase, again) and not (phrase[-1].isdigit() and following.isdigit()):
+            if phrase == first_try:
+                if len(phrase) > 1 and not _is_meant_twice(phrase, following):
+                    return len(first_try)
             # Across a comma, a sentence often just picks up its last noun: 我去了北京，北京很大.
             elif (opens_clause and phrase not in "对好是行") or (len(phrase) > 1 and not _ends_in_noun(phrase)):
-                return len(said)
+                return len(first_try)
         elif again in starts and _is_restart(phrase, text, again):
-            return len(said)
+            return len(first_try)
     return 0
 
 
@@ -187,10 +190,11 @@ def _is_restart(phrase: str, text: str, again: int) -> bool:
     if stem != phrase and stem and text.startswith(stem, again):
         return True
     for length in (1, 2):
-        stem, tail = phrase[:-length], phrase[-length:]
+        stem = phrase[:-length]
+        tail = phrase[-length:]
         if len(stem) > length and text.startswith(stem, again) and not any(char in LINKS + NUMERALS for char in tail):
             kind = _part_of_speech(tail)[:1]
-            return kind in ("u", "y", "d", "p", "c", "e") or (length == 1 and kind == "v" and tail in "会要有能想")
+            return kind in FUNCTION_WORD_TAGS or (length == 1 and kind == "v" and tail in "会要有能想")
     return False
 
 
@@ -199,7 +203,9 @@ def _is_number(phrase: str) -> bool:
 
 
 def _ends_in_noun(phrase: str) -> bool:
-    return rjieba.tag(phrase, False)[-1][1][0] in "nrs"
+    """A pronoun or a place counts too."""
+    _word, tag = rjieba.tag(phrase, False)[-1]
+    return bool(tag.startswith(("n", "r", "s")))
 
 
 def _is_meant_twice(phrase: str, following: str) -> bool:
@@ -210,7 +216,7 @@ def _is_meant_twice(phrase: str, following: str) -> bool:
     if DOUBLED_PHRASES.fullmatch(phrase) or (phrase[0] == "一" and following in ("地", "的")):
         return True
     kind = _part_of_speech(phrase)
-    if kind in ("z", "o"):
+    if kind in ("z", "o"):  # a descriptive word such as 雪白, or a sound
         return True
     if kind == "v":
         return not STATE_VERBS.match(phrase) and not (following and following in COMPLEMENTS + "的")
@@ -221,7 +227,8 @@ def _stutters(text: str) -> Iterator[Span]:
     """All but the last of a run of one character."""
     ends = {end: word for word, _start, end in _words(text)}
     for run in re.finditer(r"(.)\1+", text):
-        char, (start, end) = run[1], run.span()
+        char = run[1]
+        start, end = run.span()
         if not is_han(char) or _is_inside_word(text, start, end):
             continue
         if len(ends.get(start + 1, "")) > 1:
@@ -244,17 +251,23 @@ def _is_inside_word(text: str, start: int, end: int) -> bool:
     """AABB (高高兴兴), or part of a longer entry of the dictionary (绿油油, 试试看)."""
     before, after = text[max(start - 2, 0) : start], text[end : end + 2]
     for pair, word in ((before, before[:1] + text[start]), (after, text[start] + after[:1])):
-        if len(pair) == 2 and pair[0] == pair[1] and is_han(pair[0]) and not all(c in NEVER_DOUBLED for c in word):
+        if (
+            len(pair) == 2
+            and pair[0] == pair[1]
+            and is_han(pair[0])
+            and not all(char in NEVER_DOUBLED for char in word)
+        ):
             return True
     around = ((left, right) for left in range(max(start - 2, 0), start + 1) for right in range(end, end + 3))
     return any(len(text[left:right]) > 2 and rjieba.has_word(text[left:right]) for left, right in around)
 
 
 def _is_stutter(text: str, at: int) -> bool:
-    char, rest = text[at], text[at + 1 : at + 9]
+    char = text[at]
+    rest = text[at + 1 : at + 9]
     if TWO_WORDS.match(text, at):
         return False
-    word = _words(rest)[0][0]
+    word, _start, _end = _words(rest)[0]
     following = rest[1:2]
     if char in NUMERALS:
         counts_one = char in "一两" and len(word) > 1 and following not in NUMERALS + "年届级对"

@@ -42,13 +42,14 @@ class Mask:
         if self.known is None:
             return text
         # Text that already looks like a placeholder gets one too, so that it comes back as it was.
-        text = PLACEHOLDER.sub(lambda found: self._placeholder(found[1], found[0]), text)
-        parts, at = [], 0
+        text = PLACEHOLDER.sub(lambda match: self._placeholder(match[1], match[0]), text)
+        parts = []
+        position = 0
         for mention in _to_hide(_without_placeholders(text), self.known, rewritten):
             original = text[mention.start : mention.end]
-            parts += [text[at : mention.start], self._placeholder(WORDS[mention.kind], original)]
-            at = mention.end
-        hidden = "".join(parts) + text[at:]
+            parts += [text[position : mention.start], self._placeholder(WORDS[mention.kind], original)]
+            position = mention.end
+        hidden = "".join(parts) + text[position:]
         self._lookalikes.update(WITHOUT_BRACKETS.findall(_without_placeholders(hidden)))
         return hidden
 
@@ -57,9 +58,11 @@ class Mask:
             return text
         originals = {placeholder: original for original, placeholder in self._placeholders.items()}
 
-        def original(found: re.Match[str]) -> str:
-            if (placeholder := f"[{found[1]}{int(found[2] or 0)}]") not in originals:
-                raise Refusal(_("The reply has {text}, which stands for nothing in this sentence.", text=found[0]))
+        def original(match: re.Match[str]) -> str:
+            word, number = match.groups()
+            placeholder = f"[{word}{int(number or 0)}]"
+            if placeholder not in originals:
+                raise Refusal(_("The reply has {text}, which stands for nothing in this sentence.", text=match[0]))
             return originals[placeholder]
 
         restored = PLACEHOLDER.sub(original, text)
@@ -73,7 +76,7 @@ class Mask:
 
 
 def _without_placeholders(text: str) -> str:
-    return PLACEHOLDER.sub(lambda found: "\0" * len(found[0]), text)
+    return PLACEHOLDER.sub(lambda match: "\0" * len(match[0]), text)
 
 
 def _to_hide(text: str, known: KnownValues, rewritten: bool) -> list[Mention]:
@@ -82,11 +85,11 @@ def _to_hide(text: str, known: KnownValues, rewritten: bool) -> list[Mention]:
         text = text[: number.start] + "\0" * (number.end - number.start) + text[number.end :]
     # A turn of nothing but digits is a piece of a number even if it has just two.
     only_digits = LINK.fullmatch(digits.GROUP.sub("", kinds.plain_form(text)))
-    found = [
+    candidates = [
         *numbers,
         *long_numbers.suspected(text, rewritten),
         *known.find(text),
         *mentions.names_and_addresses(text),
         *known.pieces(text, 2 if only_digits else SHORTEST_PIECE),
     ]
-    return kinds.apart(mention for mention in found if not known.keeps(mention))
+    return kinds.apart(mention for mention in candidates if not known.keeps(mention))

@@ -7,7 +7,7 @@ Transcript text travels as JSON values, where it cannot pass for an instruction 
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -41,6 +41,7 @@ DEFAULT_TEMPLATE = """你在为口述访谈整理文字稿。每次交给你一�
 
 {format}"""
 
+GUIDELINE_HEADING = "本项目的标注规范如下，与上文不一致时以它为准：\n"
 KEEP_PLACEHOLDERS = "方括号里带编号的占位符（如人名、电话）代表隐去的信息，请连同方括号原样保留。"
 
 INPUT = f"""输入是一个 JSON 对象："sentence" 是要处理的句子；"before" 和 "after" 是它前后的句子\
@@ -70,7 +71,7 @@ class PromptBuilder:
         mask = Mask(self.personal, FIXED_PLACEHOLDERS)
         slots = {
             "labels": "\n\n".join(_step(number, label) for number, label in enumerate(self.scheme.leaves, 1)),
-            "guideline": self.guideline and f"本项目的标注规范如下，与上文不一致时以它为准：\n{self.guideline}",
+            "guideline": GUIDELINE_HEADING + self.guideline if self.guideline else "",
             "format": self._format(),
         }
         text = SLOT.sub(lambda slot: slots.get(slot[1], slot[0]), self.template)
@@ -108,13 +109,14 @@ class PromptBuilder:
         if not self.scheme.on_spans:
             return to_json(reply | {"error_type": self.scheme.error_type(answer.labels)})
         # A span that cuts through personal data would show a piece that no pattern knows, so it is not quoted.
-        quotes = ((applied.code, mask.hide(_quote(spoken, applied))) for applied in answer.labels)
-        return to_json(
-            reply | {"spans": [{"label": code, "text": text if text in hidden else ""} for code, text in quotes]}
-        )
+        spans = []
+        for label in answer.labels:
+            quote = mask.hide(_quote(spoken, label))
+            spans.append({"label": label.code, "text": quote if quote in hidden else ""})
+        return to_json(reply | {"spans": spans})
 
 
-def checked_template(template: str) -> str:
+def validated_template(template: str) -> str:
     template = typed_text(template, MAX_TEMPLATE)
     used = set(SLOT.findall(template))
     if unknown := used - set(SLOTS):
@@ -134,29 +136,16 @@ def reply_room(spoken_text: str) -> int:
     return 512 + 4 * len(spoken_text)
 
 
-def fitted(context: Context, tokens: int) -> tuple[Context, bool]:
-    """As much of the context as fits, nearest sentences first, and whether any had to go."""
-    tokens -= likely_tokens(context.spoken_text)
-    if context.given is not None:
-        return (context, False) if likely_tokens(context.given) <= tokens else (replace(context, given=None), True)
-    for reach in range(max(len(context.before), len(context.after))):
-        pair = (*context.before[-reach - 1 : len(context.before) - reach], *context.after[reach : reach + 1])
-        tokens -= sum(likely_tokens(neighbour.text) + 2 for neighbour in pair)
-        if tokens < 0:
-            before = context.before[max(len(context.before) - reach, 0) :]
-            return replace(context, before=before, after=context.after[:reach]), True
-    return context, False
-
-
 def _step(number: int, label: LabelSpec) -> str:
     lines = [f"第 {number} 步：{label.name_zh}（代码 {label.code}）。{label.definition_zh or label.definition_en}"]
     return "\n".join(lines + [f"例：{spoken} → {written}" for spoken, written in label.examples])
 
 
-def _quote(spoken: str, applied: AppliedLabel) -> str:
-    if applied.start is None or applied.end is None:
+def _quote(spoken: str, label: AppliedLabel) -> str:
+    if label.start is None or label.end is None:
         return ""
-    return spoken[applied.start : applied.end] or spoken[max(applied.start - 1, 0) : applied.end + 1]
+    # An empty span is quoted by the characters around it.
+    return spoken[label.start : label.end] or spoken[max(label.start - 1, 0) : label.end + 1]
 
 
 def _question(context: Context, mask: Mask) -> str:

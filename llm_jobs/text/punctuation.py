@@ -57,20 +57,20 @@ class Stream:
     def __init__(self, lines: Sequence[Record], sentences: Sequence[str]) -> None:
         self.lines = lines
         self.text = "\n".join(line.spoken_text for line in lines)
-        self.offsets = [found.start() for found in WORD.finditer(self.text)]
+        self.offsets = [match.start() for match in WORD.finditer(self.text)]
         self.line_starts = [0, *accumulate(len(words(line.spoken_text)) for line in lines)]
         self.sentence_starts = [0, *accumulate(len(words(text)) for text in sentences)]
         self.matches = words(self.text) == words("\n".join(sentences))
 
     def windows(self) -> Iterator[Window]:
         """Each ends where a sentence does now, at the longest pause in its last third."""
-        starts, first = self.sentence_starts, 0
+        starts = self.sentence_starts
+        first = 0
         while first < len(starts) - 1:
             last = max(bisect_right(starts, starts[first] + WINDOW_WORDS) - 1, first + 1)
             if last < len(starts) - 1:
-                last = max(
-                    range(last, last - (last - first) // 3 - 1, -1), key=lambda index: self._pause(starts[index])
-                )
+                last_third = range(last, last - (last - first) // 3 - 1, -1)
+                last = max(last_third, key=lambda index: self._pause(starts[index]))
             if starts[last] > starts[first]:
                 end = self.offsets[starts[last]] if starts[last] < len(self.offsets) else None
                 yield Window(range(first, last), starts[first], self.text[self.offsets[starts[first]] : end].strip())
@@ -79,23 +79,29 @@ class Stream:
     def records(self, window: Window, sentences: Sequence[str]) -> Iterator[tuple[int, Record]]:
         """The reply's sentences with their lines' times and speaker, each with the index of the sentence
         that it starts in now. One that spans two speakers is parted."""
-        at = window.start
+        first_word = window.start
         for sentence in sentences:
-            places = [found.start() for found in WORD.finditer(sentence)]
-            lines = [self._line(at + index) for index in range(len(places))]
-            turns = [n for n, (a, b) in enumerate(pairwise(lines), 1) if (a.speaker, a.track) != (b.speaker, b.track)]
-            for first, last in pairwise([0, *turns, len(places)]):
-                text = sentence[places[first] if first else 0 : places[last] if last < len(places) else None]
-                text = text.rstrip("，、；：, ") + "。" if last < len(places) and text[-1] not in "。？！" else text
-                record = replace(lines[first], spoken_text=text, end_ms=lines[last - 1].end_ms)
-                yield bisect_right(self.sentence_starts, at + first) - 1, record
-            at += len(places)
+            offsets = [match.start() for match in WORD.finditer(sentence)]
+            word_count = len(offsets)
+            lines = [self._line(first_word + index) for index in range(word_count)]
+            voices = [(line.speaker, line.track) for line in lines]
+            turn_starts = [index for index in range(1, word_count) if voices[index] != voices[index - 1]]
+            cuts = [0, *offsets[1:], len(sentence)]
+            for start, end in pairwise([0, *turn_starts, word_count]):
+                text = sentence[cuts[start] : cuts[end]]
+                if end < word_count and text[-1] not in "。？！":
+                    text = text.rstrip("，、；：, ") + "。"
+                record = replace(lines[start], spoken_text=text, end_ms=lines[end - 1].end_ms)
+                yield bisect_right(self.sentence_starts, first_word + start) - 1, record
+            first_word += word_count
 
     def _line(self, word: int) -> Record:
         return self.lines[min(bisect_right(self.line_starts, word), len(self.lines)) - 1]
 
     def _pause(self, word: int) -> int:
-        before, after = self._line(max(word - 1, 0)), self._line(word)
+        """In milliseconds, before this word. It is negative within a line."""
+        before = self._line(max(word - 1, 0))
+        after = self._line(word)
         return -1 if before is after else (after.start_ms or 0) - (before.end_ms or 0)
 
 
@@ -107,23 +113,31 @@ def ask(window: Window, personal: KnownValues | None) -> tuple[list[Message], Re
 
 def read_sentences(reply: str, window: Window, restore: Restore = str) -> list[str]:
     """Raises Refusal unless the reply differs from the lines in punctuation and breaks alone."""
-    text = answer_part(reply)
-    given = next((value["sentences"] for value in json_objects(text) if "sentences" in value), None)
-    if given is None:
-        given = text.split("\n")
-        with suppress(ValueError, RecursionError):
-            given = json.loads(text) if text.startswith("[") else given
-    if not isinstance(given, list) or not all(isinstance(line, str) for line in given):
-        raise Refusal(_("The reply holds no list of sentences."))
     sentences: list[str] = []
-    for line in (" ".join(restore(line).split()) for line in given):
+    for masked_line in _lines_in(answer_part(reply)):
+        line = " ".join(restore(masked_line).split())
         for start, end in pairwise([0, *sentence_ends(line), len(line)]):
-            if words(piece := line[start:end].strip()):
+            piece = line[start:end].strip()
+            if words(piece):
                 sentences.append(piece)
             elif sentences:
                 sentences[-1] += piece
     if words("\n".join(sentences)) != words(window.text):
         raise Refusal(_("The reply changed more than punctuation, so the offline sentences stay."))
-    if any(len(words(s)) > LONGEST_SENTENCE for s in sentences) or all(s[-1].isalnum() for s in sentences):
+    is_too_long = any(len(words(sentence)) > LONGEST_SENTENCE for sentence in sentences)
+    if is_too_long or all(sentence[-1].isalnum() for sentence in sentences):
         raise Refusal(_("The reply is not in punctuated sentences of a usable length, so the offline ones stay."))
     return sentences
+
+
+def _lines_in(text: str) -> list[str]:
+    """Models answer with the object that was asked for, a bare JSON list, or plain lines."""
+    lines = next((value["sentences"] for value in json_objects(text) if "sentences" in value), None)
+    if lines is None and text.startswith("["):
+        with suppress(ValueError, RecursionError):
+            lines = json.loads(text)
+    if lines is None:
+        lines = text.split("\n")
+    if not isinstance(lines, list) or not all(isinstance(line, str) for line in lines):
+        raise Refusal(_("The reply holds no list of sentences."))
+    return lines

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from annotation.text.edits import edits
@@ -20,7 +21,7 @@ THINKING_START = re.compile(r"\s*<think(?:ing)?>", re.IGNORECASE)
 FENCE = re.compile(r"^[ \t]*```[\w-]*[ \t]*$|```", re.MULTILINE)
 TWO_LINE_HEAD = re.compile(
     r"(?:(?<![^\n])\d[.、] ?)?[*#]{0,4} ?"
-    r"(?:(翻译结果|改写结果|translation result)|错误类型|error types?)\*{0,2} ?[:：](?:\*\*)?",
+    r"(?:(?P<rewrite>翻译结果|改写结果|translation result)|错误类型|error types?)\*{0,2} ?[:：](?:\*\*)?",
     re.IGNORECASE,
 )
 NO_MORE_REWRITE = re.compile(
@@ -31,6 +32,8 @@ LABEL_KEYS = ("spans", "errortype", "errortypes", "错误类型", "labels")
 
 
 class Quote(NamedTuple):
+    """A label, with the spoken text that the model quotes for it."""
+
     code: str
     text: str
     start: int | None
@@ -46,7 +49,7 @@ def read_reply(reply: str, spoken_text: str, scheme: Scheme, restore: Restore = 
         raise Refusal(_("The reply gives no labels."))
     written = check_text(restore(written.strip()), MAX_SENTENCE)
     quotes = _quotes(labels if isinstance(labels, list) else [labels], scheme, restore)
-    return Answer(written, scheme.tidy(_placed(list(quotes), spoken_text, written)))
+    return Answer(written, scheme.tidy(_with_spans(list(quotes), spoken_text, written)))
 
 
 def answer_part(reply: str) -> str:
@@ -62,38 +65,52 @@ def answer_part(reply: str) -> str:
 
 
 def _from_json(text: str) -> tuple[Any, Any] | None:
-    found = None
-    for value in json_objects(text):
-        fields = {plain_key(key): field for key, field in value.items()}
-        if written := [fields[key] for key in WRITTEN_KEYS if key in fields]:
-            given = [fields[key] for key in LABEL_KEYS if fields.get(key) is not None]
-            answer = written[0], next((labels for labels in given if labels), given[0] if given else None)
-            if found not in (None, answer):  # a model that rewrites the context too gives one for each sentence
-                raise Refusal(_("The reply holds more than one answer."))
-            found = answer
-    return found
+    """The rewrite and the labels, as the reply has them."""
+    answer = None
+    for json_object in json_objects(text):
+        fields = {plain_key(key): value for key, value in json_object.items()}
+        rewrites = [fields[key] for key in WRITTEN_KEYS if key in fields]
+        if not rewrites:
+            continue
+        candidate = (rewrites[0], _labels_among(fields))
+        if answer not in (None, candidate):  # a model that rewrites the context too gives one for each sentence
+            raise Refusal(_("The reply holds more than one answer."))
+        answer = candidate
+    return answer
+
+
+def _labels_among(fields: dict[str, Any]) -> Any:
+    """The first value with labels in it; failing that an empty one, which means no errors; failing that None."""
+    values = [fields[key] for key in LABEL_KEYS if fields.get(key) is not None]
+    for value in values:
+        if value:
+            return value
+    return values[0] if values else None
 
 
 def json_objects(text: str) -> Iterator[dict[str, Any]]:
     decoder = json.JSONDecoder(strict=False)
-    at = 0
+    position = 0
     for _attempt in range(MOST_OBJECTS):
-        if (at := text.find("{", at)) < 0:
+        position = text.find("{", position)
+        if position < 0:
             return
         try:
-            value, at = decoder.raw_decode(text, at)
+            value, position = decoder.raw_decode(text, position)
         except (ValueError, RecursionError):
-            at += 1
+            position += 1
         else:
             yield value
 
 
 def _from_two_lines(text: str) -> tuple[str, str | None]:
     heads = list(TWO_LINE_HEAD.finditer(text))
-    written, labels = [], []
-    for index, head in enumerate(heads):
-        value = text[head.end() : heads[index + 1].start() if index + 1 < len(heads) else None].strip()
-        if head[1]:
+    written = []
+    labels = []
+    for head, next_head in zip_longest(heads, heads[1:]):
+        end = next_head.start() if next_head else len(text)
+        value = text[head.end() : end].strip()
+        if head["rewrite"]:
             first, *rest = value.split("\n")
             written.append(first.rstrip("-*；;，, "))
             if not NO_MORE_REWRITE.match("\n".join(rest)):
@@ -113,28 +130,32 @@ def _from_two_lines(text: str) -> tuple[str, str | None]:
 def _quotes(labels: list[Any], scheme: Scheme, restore: Restore) -> Iterator[Quote]:
     for label in labels:
         fields = label if isinstance(label, dict) else {"label": label}
-        name, text, start = fields.get("label", fields.get("type")), fields.get("text"), fields.get("start")
+        name = fields.get("label", fields.get("type"))
+        text = fields.get("text")
+        start = fields.get("start")
         if isinstance(name, bool) or not isinstance(name, str | int):
             raise Refusal(_("The reply has a label that cannot be read: {text}", text=excerpt(label)))
         for code in scheme.parse(str(name)):
             yield Quote(code, restore(text) if isinstance(text, str) else "", start if isinstance(start, int) else None)
 
 
-def _placed(quotes: list[Quote], spoken: str, written: str) -> Iterator[AppliedLabel]:
+def _with_spans(quotes: list[Quote], spoken: str, written: str) -> Iterator[AppliedLabel]:
     """A quote gets a span only where the text leaves no doubt; else its label stays, with no span."""
     changes = edits(spoken, written)
     for text in dict.fromkeys(quote.text for quote in quotes):
         alike = [quote for quote in quotes if quote.text == text]
-        places = [found.span() for found in re.finditer(re.escape(text), spoken)] if text else []
+        places = [match.span() for match in re.finditer(re.escape(text), spoken)] if text else []
         if len(places) == 1:
             places *= len(alike)
         elif len(places) != len(alike):
             # Quoted less often than said: the places meant are those that the rewrite changed.
-            places = [(a, b) for a, b in places if any(edit.start < b and a < edit.end for edit in changes)]
+            places = [
+                (start, end) for start, end in places if any(edit.start < end and start < edit.end for edit in changes)
+            ]
         for index, quote in enumerate(alike):
             if text and quote.start is not None and quote.start >= 0 and spoken.startswith(text, quote.start):
                 yield AppliedLabel(quote.code, quote.start, quote.start + len(text))
+            elif len(places) == len(alike):
+                yield AppliedLabel(quote.code, *places[index])
             else:
-                yield (
-                    AppliedLabel(quote.code, *places[index]) if len(places) == len(alike) else AppliedLabel(quote.code)
-                )
+                yield AppliedLabel(quote.code)

@@ -18,15 +18,16 @@ from corpus.base.i18n import _
 from corpus.models import Role
 from corpus.text.context import DEFAULT_MODE
 from corpus.web.params import whole_number, whole_numbers
+from llm_jobs import segmenting
 from llm_jobs.drafters import providers, registry
-from llm_jobs.drafting import trials
-from llm_jobs.drafting.drafting_job import retry_failed
+from llm_jobs.drafting import connection_test, drafting_job
 from llm_jobs.engine import jobs, runner
-from llm_jobs.estimates import estimate
+from llm_jobs.engine.estimates import Estimate
+from llm_jobs.engine.kinds import JobKind, Task, drafting_page_kinds, kind_named
 from llm_jobs.llm import budgets
 from llm_jobs.models import Job
-from llm_jobs.models.jobs import DEFAULT_CONCURRENCY, POSTED
-from llm_jobs.web.job_cards import job_card
+from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
+from llm_jobs.web.job_cards import controllable_job_or_404, job_card
 
 JOBS_SHOWN = 10
 
@@ -34,65 +35,96 @@ JOBS_SHOWN = 10
 @project_view(Role.LEAD)
 def drafting(request: ProjectRequest) -> HttpResponse:
     project = request.project
-    newest_first = project.jobs.filter(kind__in=jobs.EXCLUSIVE).order_by("-pk")
+    kinds = {kind.name: kind for kind in drafting_page_kinds()}
+    newest_first = project.jobs.filter(kind__in=kinds).order_by("-pk")
     recent = list(newest_first.filter(Q(pk__in=newest_first[:JOBS_SHOWN]) | Q(state__in=jobs.UNFINISHED)))
     # An earlier job may have been resumed, so the one to show is the last that was at work.
     current = max(recent, key=lambda job: (job.running, job.leased_until), default=None)
+    drafters = registry.all_configs()
     context = {
-        "earlier": [job for job in recent if job != current],
-        "drafters": (drafters := registry.all_configs()),
+        "earlier": [
+            (job, kinds[job.kind].title, kinds[job.kind].progress_text(job)) for job in recent if job != current
+        ],
+        "tasks": [task for kind in kinds.values() if _has_drafter(kind) for task in kind.tasks() if task.listed],
+        "drafters": [(config, registry.description_of(config)) for config in drafters],
         "has_model": any(config.prompted for config in drafters),
         "concurrency": DEFAULT_CONCURRENCY,
         "documents": whole_numbers(request.GET, "document"),
         "has_sentences": gate.counted(project).exists(),
     }
-    return render(request, "drafting/page.html", context | (job_card(current) if current else {}))
+    if current:
+        context |= job_card(current)
+    return render(request, "drafting/page.html", context)
+
+
+def _has_drafter(kind: JobKind) -> bool:
+    """False if it needs a language model and none is set up."""
+    try:
+        kind.choose_drafter(None)
+    except Refusal:
+        return False
+    return True
 
 
 @project_view(Role.LEAD)
 def estimate_job(request: ProjectRequest) -> HttpResponse:
     try:
         planned = _planned(request, request.GET)
-        context: dict[str, Any] = {
-            "planned": planned,
-            "estimate": estimate(planned),
-            "config": registry.find(planned.drafter),
-        }
+        kind = kind_named(planned.kind)
+        estimate = kind.estimate(planned)
+        config = registry.find(planned.drafter) if planned.drafter else None
     except Refusal as refusal:
         return render(request, "drafting/estimate.html", {"error": refusal})
+    context: dict[str, Any] = {
+        "estimate": estimate,
+        "size": kind.size_text(estimate.count),
+        "start_label": kind.start_label(),
+        "config": config,
+        "masking": request.project.masking,
+    }
     llm_settings = budgets.settings_of(request.project)
-    if llm_settings.budget is not None and context["config"].remote:
-        left = max(llm_settings.budget - llm_settings.committed, 0)
-        context |= {"left": budgets.money(left), "too_dear": (context["estimate"].cost or 0) > left}
-    if (at_once := providers.calls_at_once(context["config"], planned.concurrency)) < planned.concurrency:
+    if config and config.remote and llm_settings.budget is not None:
+        budget_left = max(llm_settings.budget - llm_settings.committed, 0)
+        context["left"] = budgets.money(budget_left)
+        context["over_budget"] = (estimate.cost or 0) > budget_left
+    if config and (at_once := providers.calls_at_once(config, planned.concurrency)) < planned.concurrency:
         context["at_once"] = at_once
-    return render(request, "drafting/estimate.html", context | {"masking": request.project.masking})
+    return render(request, "drafting/estimate.html", context)
 
 
 @project_view(Role.LEAD)
 def offer(request: ProjectRequest, pk: int) -> HttpResponse:
-    """What an upload's report offers, where a language model is set up."""
+    """On an upload's report, the offer to segment and draft its documents. Empty if no language model is set up."""
     documents = get_object_or_404(Upload, pk=pk, project=request.project).documents()
+
+    def estimate(kind: str, drafter: str) -> Estimate:
+        return kind_named(kind).estimate(jobs.plan(request.project, kind, drafter, documents=documents))
+
     try:
         config = registry.find(prompted=True)
-        segment, draft = (
-            estimate(jobs.plan(request.project, kind, config.name, documents=documents))
-            for kind in jobs.EXCLUSIVE[::-1]
-        )
+        segment = estimate(segmenting.KIND, config.name)
+        draft = estimate(drafting_job.KIND, config.name)
     except Refusal:
         return HttpResponse()
     cost = None if segment.cost is None or draft.cost is None else segment.cost + draft.cost
-    context = {"upload": pk, "config": config, "segment": segment, "draft": draft, "price": budgets.money(cost)}
-    return render(request, "drafting/offer.html", context | {"tokens": segment.tokens + draft.tokens})
+    context = {
+        "upload": pk,
+        "config": config,
+        "segment": segment,
+        "draft": draft,
+        "price": budgets.money(cost),
+        "tokens": segment.tokens + draft.tokens,
+    }
+    return render(request, "drafting/offer.html", context)
 
 
 @require_POST
 @project_view(Role.LEAD)
 def start(request: ProjectRequest) -> HttpResponse:
     try:
-        if retried := whole_number(request.POST, "job"):
-            run_here = request.project.jobs.filter(kind=Job.Kind.DRAFT).exclude(POSTED)
-            job = retry_failed(get_object_or_404(run_here, pk=retried), request.user)
+        if retried_id := whole_number(request.POST, "job"):
+            retried = get_object_or_404(drafting_job.jobs_run_here(request.project), pk=retried_id)
+            job = drafting_job.retry_failed(retried, request.user)
         else:
             job = jobs.start(_planned(request, request.POST))
         if job:
@@ -105,26 +137,30 @@ def start(request: ProjectRequest) -> HttpResponse:
 
 
 def _planned(request: ProjectRequest, fields: QueryDict) -> Job:
-    task = fields.get("task", Job.Scope.MISSING)
-    if task not in (*Job.Scope.values, "segment", "segment-then-draft"):
-        raise BadRequest
-    segments = task.startswith("segment")
+    kind, task = _find_task(fields.get("task", "missing"))
     documents = None
-    if upload := whole_number(fields, "upload"):
-        documents = get_object_or_404(Upload, pk=upload, project=request.project).documents()
+    if upload_id := whole_number(fields, "upload"):
+        documents = get_object_or_404(Upload, pk=upload_id, project=request.project).documents()
     elif "document" in fields:
         documents = whole_numbers(fields, "document")
     return jobs.plan(
         request.project,
-        Job.Kind.SEGMENT if segments else Job.Kind.DRAFT,
+        kind.name,
         fields.get("drafter"),
-        scope=Job.Scope.MISSING if segments else task,
-        then_draft=task == "segment-then-draft",
         documents=documents,
         context_mode=fields.get("context", DEFAULT_MODE),
         concurrency=whole_number(fields, "concurrency", DEFAULT_CONCURRENCY),
         started_by=request.user,
+        **task.job_fields,
     )
+
+
+def _find_task(name: str) -> tuple[JobKind, Task]:
+    for kind in drafting_page_kinds():
+        for task in kind.tasks():
+            if task.name == name:
+                return kind, task
+    raise BadRequest
 
 
 @project_view(Role.LEAD)
@@ -142,26 +178,24 @@ def end(request: ProjectRequest, pk: int) -> HttpResponse:
 
 @require_POST
 @project_view(Role.LEAD)
-def steer(request: ProjectRequest, pk: int) -> HttpResponse:
-    job = get_object_or_404(jobs.steerable(request.project, request.role), pk=pk)
+def control(request: ProjectRequest, pk: int) -> HttpResponse:
+    """Pauses, resumes or cancels a job."""
+    job = controllable_job_or_404(request.project, request.role, pk)
+    action = runner.ACTIONS.get(request.POST.get("action", ""))
+    if action is None:
+        raise BadRequest
     try:
-        if (action := request.POST.get("action", "")) not in runner.STEERING:
-            raise BadRequest
-        runner.STEERING[action](job)
+        action(job)
     except Refusal as refusal:
         messages.error(request, str(refusal))
-    if job.kind == Job.Kind.RELEASE:
-        return redirect("export", request.project.name)
-    if job.kind not in jobs.EXCLUSIVE:  # each of the other kinds has a page of that name
-        return redirect(job.kind, request.project.name, pk)
-    return redirect("drafting", request.project.name)
+    return redirect(kind_named(job.kind).page_url(job))
 
 
 @require_POST
 @project_view(Role.LEAD)
 def test_drafter(request: ProjectRequest) -> HttpResponse:
     try:
-        result = {"success": trials.test_connection(registry.find(request.POST.get("drafter"), prompted=True))}
+        result = {"success": connection_test.draft_sample(registry.find(request.POST.get("drafter"), prompted=True))}
     except Refusal as refusal:
         result = {"error": str(refusal)}
     return render(request, "drafting/tested.html", result)

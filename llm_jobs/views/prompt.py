@@ -18,9 +18,10 @@ from corpus.text.context import DEFAULT_MODE, Context
 from corpus.web.params import whole_number
 from llm_jobs.drafters import registry
 from llm_jobs.drafting import trials
+from llm_jobs.drafting.connection_test import SAMPLE_SENTENCE
 from llm_jobs.engine import runner
 from llm_jobs.llm import prompt_versions
-from llm_jobs.llm.drafting_contexts import PLACE_FIELDS, Place, contexts_for
+from llm_jobs.llm.drafting_contexts import contexts_for
 from llm_jobs.models import Job, Prompt
 from llm_jobs.text.messages import Message
 from llm_jobs.web.forms import PromptForm
@@ -29,8 +30,10 @@ from llm_jobs.web.job_cards import job_card
 
 @project_view(Role.LEAD)
 def prompt(request: ProjectRequest) -> HttpResponse:
-    project, form = request.project, PromptForm(request)
-    action, previewed = request.POST.get("action"), None
+    project = request.project
+    form = PromptForm(request)
+    action = request.POST.get("action")
+    previewed = None
     if not form.is_bound:
         previewed = _opened(form, whole_number(request.GET, "from"))
     elif action == "save":
@@ -67,7 +70,7 @@ def _opened(form: PromptForm, pk: int) -> Prompt:
         return form.current
     earlier = get_object_or_404(form.project.prompts, pk=pk)
     form.initial = {"template": earlier.template, "shots": earlier.shots}
-    if earlier.version is None and (job := form.project.jobs.filter(kind=Job.Kind.TRIAL, prompt=earlier).first()):
+    if earlier.version is None and (job := form.project.jobs.filter(kind=trials.KIND, prompt=earlier).first()):
         form.token = _edited_from(job)
     return earlier
 
@@ -92,21 +95,20 @@ def _tried_against(job: Job) -> int | None:
 
 
 def _sample_messages(shown: Prompt, assigns_splits: bool) -> list[Message]:
-    """The messages for the next sentence that waits for a review. Merely opening the page settles no sides."""
+    """The messages for the next sentence that waits for a review. Merely opening the page assigns no splits."""
     project = shown.project
     waiting = gate.sentences(project).filter(status=Status.OPEN, blind=False).order_by("pk")
-    places = [Place(*fields) for fields in waiting.values_list(*PLACE_FIELDS)[:1]]
     # Its context has the drafts of the sentences before it, which someone may have yet to review blind.
-    contexts = contexts_for(project, places, DEFAULT_MODE, drafts=False)
-    builder = prompt_versions.builder_for(
-        project, shown, prompt_versions.choose_examples(project, shown.shots, assigns_splits)
-    )
-    return builder.ask(next(iter(contexts.values()), Context(trials.TEST_SENTENCE)))[0]
+    contexts = contexts_for(project, waiting[:1], DEFAULT_MODE, with_drafts=False)
+    context = next(iter(contexts.values()), Context(SAMPLE_SENTENCE))
+    examples = prompt_versions.choose_examples(project, shown.shots, assigns_splits)
+    sent, _restore = prompt_versions.builder_for(project, shown, examples).ask(context)
+    return sent
 
 
 @project_view(Role.LEAD)
 def trial(request: ProjectRequest, pk: int) -> HttpResponse:
-    job = get_object_or_404(request.project.jobs.select_related("prompt"), pk=pk, kind=Job.Kind.TRIAL)
+    job = get_object_or_404(request.project.jobs.select_related("prompt"), pk=pk, kind=trials.KIND)
     tried = (
         gate.sentences(request.project).filter(pk__in=job.trial_answers.values("sentence")).exclude(gate.DRAFT_HIDDEN)
     )
@@ -116,7 +118,7 @@ def trial(request: ProjectRequest, pk: int) -> HttpResponse:
     for sentence, pair in groupby(answers.order_by("pk"), lambda row: row.sentence):
         cells = [(row, trials.answer_of(row, request.project.scheme)) for row in pair]
         compared = all(row.answered and not row.failure for row, _answer in cells)
-        same = compared and cells[0][1] == cells[1][1]
+        same = compared and len({answer for _row, answer in cells}) == 1
         rows.append({"sentence": sentence, "cells": cells, "compared": compared, "same": same})
     context = {
         "rows": rows,

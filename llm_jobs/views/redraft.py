@@ -1,3 +1,5 @@
+"""The review page's key for one more draft."""
+
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 

@@ -13,17 +13,14 @@ class Command(base.Command):
         parser.add_argument("project")
         parser.add_argument("amount", nargs="?", help="the most that all its calls may cost, or none")
 
-    def handle(self, project: str, amount: str | None, **options: Any) -> None:
-        found = find_project(project)
+    def handle(self, amount: str | None, **options: Any) -> None:
+        project = find_project(options["project"])
         if amount is not None:
-            budgets.set_budget(found, budgets.parse_budget(amount))
-        llm_settings = budgets.settings_of(found)
-        budget = llm_settings.budget
-        spend = budgets.spend_of(found.calls.all())
-        self.stdout.write(
-            f"{spend.calls} calls, cost: {spend}, budget: {'none' if budget is None else budgets.money(budget)}"
-        )
-        if llm_settings.committed > spend.known:
-            self.say(
-                f"Also counted, for calls without an answer: {budgets.money(llm_settings.committed - spend.known)}"
-            )
+            budgets.set_budget(project, budgets.parse_budget(amount))
+        llm_settings = budgets.settings_of(project)
+        budget = "none" if llm_settings.budget is None else budgets.money(llm_settings.budget)
+        spend = budgets.spend_of(project.calls.all())
+        self.stdout.write(f"{spend.calls} calls, cost: {spend}, budget: {budget}")
+        unanswered = llm_settings.committed - spend.known
+        if unanswered > 0:
+            self.say(f"Also counted, for calls without an answer: {budgets.money(unanswered)}")

@@ -1,10 +1,13 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from annotation import gate
+from corpus.base.errors import Refusal
 from corpus.projects.projects import find_project
 from corpus.text.context import DEFAULT_MODE, MODES
+from llm_jobs.drafting import drafting_job
 from llm_jobs.engine import jobs
-from llm_jobs.management.job_commands import JobCommand
+from llm_jobs.management.job_commands import JobCommand, commonest
 from llm_jobs.models import Job
 
 
@@ -19,10 +22,18 @@ class Command(JobCommand):
     def handle(self, project: str, **options: Any) -> None:
         planned = jobs.plan(
             find_project(project),
+            drafting_job.KIND,
             drafter=options["drafter"],
             context_mode=options["context"],
             concurrency=options["concurrency"],
             scope=Job.Scope.AGAIN if options["again"] else Job.Scope.MISSING,
         )
-        if job := self.carry_out(planned, options["estimate"]):
-            self.report(job, "drafted")
+        job = self.carry_out(planned, options["estimate"])
+        if job is None:
+            return
+        failed = gate.sentences(job.project).filter(draft_job=job.pk).exclude(draft_failure="")
+        failures = failed.values_list("draft_failure")
+        if job.failed and not job.succeeded:
+            first_reason = next((reason for reason, _count in commonest(failures)), "")
+            raise Refusal(f"All {job.failed} drafts failed. {first_reason}")
+        self.report(job, "drafted", failures)

@@ -4,7 +4,7 @@ from typing import Any
 
 from corpus.management import base
 from llm_jobs.drafters import providers, registry
-from llm_jobs.drafting import trials
+from llm_jobs.drafting import connection_test
 
 OPTIONS = ("base_url", "model", "key_variable", "timeout", "extra_body")
 LIMITS = ("context_tokens", "max_tokens", "max_concurrency")
@@ -40,25 +40,24 @@ class Command(base.Command):
         add.add_argument("--extra-body", type=json_object, help="JSON to add to each request; null drops a default")
         add.add_argument("--replace", action="store_true", help="replace a drafter of this name")
         actions.add_parser("test", help="draft one sample sentence").add_argument("name")
-        actions.add_parser("remove", help="remove a drafter, and its trained model; its drafts stay").add_argument(
-            "name"
-        )
+        remove = actions.add_parser("remove", help="remove a drafter, and its trained model; its drafts stay")
+        remove.add_argument("name")
         actions.add_parser("list", help="list the drafters, the default first")
 
     def handle(self, action: str, **options: Any) -> None:
         if action == "add" and options["local"]:
-            self.say(
-                f"Added {registry.add_local(options['name'], options['local'], options, options['replace']).name}."
-            )
+            config = registry.add_local(options["name"], options["local"], options, options["replace"])
+            self.say(f"Added {config.name}.")
         elif action == "add":
-            given = {name: options[name] for name in (*OPTIONS, *LIMITS, *PRICES)}
-            config = registry.add_endpoint(options["name"], options["preset"], given, options["replace"])
+            flags = {name: options[name] for name in (*OPTIONS, *LIMITS, *PRICES)}
+            config = registry.add_endpoint(options["name"], options["preset"], flags, options["replace"])
             self.say(f"Added {config.name}. Its key, if it needs one, is read from {config.key_variable}.")
         elif action == "test":
-            self.stdout.write(trials.test_connection(registry.find(options["name"], prompted=True)))
+            self.stdout.write(connection_test.draft_sample(registry.find(options["name"], prompted=True)))
         elif action == "remove":
             registry.remove(options["name"])
         else:
             for config in registry.all_configs():
-                key = config.key_variable and f"{config.key_variable} ({'set' if config.api_key else 'not set'})"
+                key_state = "set" if config.api_key else "not set"
+                key = f"{config.key_variable} ({key_state})" if config.key_variable else ""
                 self.stdout.write("\t".join([config.name, config.model, config.host, key]).rstrip())

@@ -1,9 +1,9 @@
 from typing import Any
 
 from corpus.projects.projects import find_project
+from llm_jobs import segmenting
 from llm_jobs.engine import jobs
 from llm_jobs.management.job_commands import JobCommand
-from llm_jobs.models import Job
 
 
 class Command(JobCommand):
@@ -12,7 +12,7 @@ class Command(JobCommand):
 
     def handle(self, project: str, **options: Any) -> None:
         planned = jobs.plan(
-            find_project(project), Job.Kind.SEGMENT, options["drafter"], concurrency=options["concurrency"]
+            find_project(project), segmenting.KIND, options["drafter"], concurrency=options["concurrency"]
         )
         if job := self.carry_out(planned, options["estimate"]):
-            self.report(job, "segmented")
+            self.report(job, "segmented", job.calls.exclude(failure="").values_list("failure"))

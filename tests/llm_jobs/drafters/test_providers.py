@@ -95,3 +95,11 @@ def test_a_proxy_of_an_unknown_kind_stops_the_job_and_is_not_gone_round(project,
     monkeypatch.setenv("all_proxy", f"socks4://me:secret@127.0.0.1:{llm.server_port}")
     reason = draft(project).reason
     assert "Check ALL_PROXY" in reason and "secret" not in reason and not llm.requests
+
+
+def test_a_preset_keeps_thinking_off_at_another_address_and_thinking_gets_room_where_it_is_on(db):
+    relayed = registry.add_endpoint("relay", "deepseek", {"base_url": "https://relay.example/v1"})
+    assert providers.request_body(relayed)["thinking"] == {"type": "disabled"}
+    thinking = {"model": "m", "extra_body": {"chat_template_kwargs": {"enable_thinking": True}}}
+    assert providers.reasoning_room(registry.add_endpoint("on", "vllm", thinking)) == providers.REASONING_TOKENS
+    assert providers.reasoning_room(registry.add_endpoint("off", "vllm", {"model": "m"})) == 0

@@ -13,8 +13,8 @@ from annotation.sentences import drafts, dump
 from benchmarks.servers import wait_until
 from corpus.base.errors import Refusal
 from llm_jobs.engine import jobs, runner
-from llm_jobs.estimates import estimate
-from llm_jobs.llm import budgets, calling
+from llm_jobs.engine.kinds import kind_named
+from llm_jobs.llm import budgets, calling, pacing
 from llm_jobs.management.job_commands import WaitingCommand
 from llm_jobs.models import Job
 from tests.scenes import add_rows, add_texts, draft, field, finish, interview, review, words
@@ -28,6 +28,10 @@ CALL_COST = 600 * 2 + 40 * 8
 def priced(llm, settings):
     settings.LLM |= {"price_in": 2, "price_cached": 0.5, "price_out": 8}
     return llm
+
+
+def estimate(job):
+    return kind_named(job.kind).estimate(job)
 
 
 def add_documents(project, count, size):
@@ -272,6 +276,7 @@ def test_a_sentence_that_is_repaired_during_a_job_is_drafted_by_it(project, lead
 
 
 def test_turning_drafts_off_stops_a_running_job(project, llm, monkeypatch):
+    monkeypatch.setattr(jobs, "RENEWAL_SECONDS", 0)
     add_texts(project, "一。", "二。", "三。")
     store = drafts.store
 
@@ -282,3 +287,39 @@ def test_turning_drafts_off_stops_a_running_job(project, llm, monkeypatch):
     monkeypatch.setattr(drafts, "store", turn_off_and_store)
     job = draft(project)
     assert (job.state, llm.asked) == ("stopped", ["一。"]) and "runs without drafts" in job.reason
+
+
+def test_turning_drafts_off_stops_a_job_that_waits_out_a_rate_limit(project, llm, monkeypatch):
+    monkeypatch.setattr(jobs, "RENEWAL_SECONDS", 0)
+    add_texts(project, "一。")
+    llm.script = lambda question: failure(429, "slow down")
+    slow_down = pacing.Pace.slow_down
+
+    def turn_off_and_slow_down(*args):
+        workflow.change(project, drafts=False)
+        slow_down(*args)
+
+    monkeypatch.setattr(pacing.Pace, "slow_down", turn_off_and_slow_down)
+    job = draft(project)
+    assert (job.state, llm.asked) == ("stopped", ["一。"]) and "runs without drafts" in job.reason
+
+
+@pytest.mark.parametrize("repair", ["split", "merge"])
+def test_a_repair_behind_a_job_costs_no_later_sentence_its_draft_or_its_context(
+    project, lead, llm, monkeypatch, repair
+):
+    first, *_others = add_texts(project, "甲，乙，丙，丁。", *(f"第{n}句。" for n in range(2, 10)))
+    store = drafts.store
+
+    def store_and_repair(*args):
+        stored = store(*args)
+        if len(llm.asked) == 5 and repair == "split":
+            repairs.correct(project, lead, first.pk, "甲，\n乙，\n丙，\n丁。", "")
+        elif len(llm.asked) == 5:
+            merged = repairs.merge(project, lead, first.pk, True, first.sentence.spoken_text, "")
+            repairs.merge(project, lead, merged.pk, True, merged.spoken_text, "")
+        return stored
+
+    monkeypatch.setattr(drafts, "store", store_and_repair)
+    assert draft(project).state == "done" and not drafts.needing_drafts(project).exists()
+    assert llm.questions[7] == {"before": ["改：第6句。", "改：第7句。"], "after": ["第9句。"], "sentence": "第8句。"}

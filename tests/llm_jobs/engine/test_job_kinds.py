@@ -1,0 +1,94 @@
+"""A kind of job, or a built-in drafter, is one class and one line in the settings."""
+
+import pytest
+
+from annotation import gate
+from corpus.accounts import tokens
+from corpus.text.records import Answer
+from llm_jobs.engine import jobs
+from llm_jobs.engine.kinds import JobKind
+from llm_jobs.models import Job
+from tests.scenes import add_texts, draft, finish, fresh, words
+
+PAGE = "/projects/talks/drafting/"
+
+
+class CountingJob(JobKind):
+    title = "Counting sheep"
+
+    def remaining(self, job):
+        return gate.sentences(job.project).count() - job.tried
+
+    def run(self, job, carry_on):
+        for _step in range(self.remaining(job)):
+            if carry_on():
+                job.add_progress(succeeded=1)
+
+
+class ExclusiveJob(CountingJob):
+    exclusive = True
+
+
+class ShoutingDrafter:
+    def description(self):
+        return "Ends each sentence loudly."
+
+    def draft(self, contexts, scheme):
+        return [Answer(context.spoken_text.replace("。", "！")) for context in contexts]
+
+
+def hold_back(job_id):
+    """A dispatcher that leaves the job for the test to run."""
+
+
+@pytest.fixture(autouse=True)
+def _toy_kinds(settings, project):
+    kinds = {"count": f"{__name__}.CountingJob", "count-alone": f"{__name__}.ExclusiveJob"}
+    settings.JOB_KINDS = settings.JOB_KINDS | kinds
+    settings.JOB_DISPATCHER = f"{__name__}.hold_back"
+    add_texts(project, "一。", "二。")
+
+
+def test_a_new_kind_is_offered_estimated_started_paused_and_finished_on_the_page(project, lead, signed_in):
+    client = signed_in(lead)
+    assert 'name="task" value="count"' in client.get(PAGE).text
+    assert "To do: 2 Start" in words(client.get(PAGE + "estimate/", {"task": "count"}))
+    page = client.post(PAGE + "start/", {"task": "count"}, follow=True)
+    assert "Counting sheep · running" in words(page)
+    job = Job.objects.get()
+    for action, state in [("pause", "paused"), ("resume", "running")]:
+        page = client.post(f"{PAGE}{job.pk}/steer/", {"action": action}, follow=True)
+        assert f"Counting sheep · {state}" in words(page)
+    finish(job)
+    assert "Counting sheep · done 2 of 2 done, 0 failed." in words(client.get(PAGE))
+
+
+def test_a_new_kind_is_started_and_paused_through_the_api(project, lead, client):
+    headers = {"Authorization": f"Bearer {tokens.issue(lead, 'test')}", "Host": "127.0.0.1"}
+    address = "/api/v1/projects/talks/jobs/"
+    job = client.post(address, {"kind": "count"}, "application/json", headers=headers).json()
+    assert (job["kind"], job["total"]) == ("count", 2)
+    paused = client.post(f"{address}{job['id']}/", {"action": "pause"}, "application/json", headers=headers).json()
+    assert paused["state"] == "paused"
+
+
+def test_only_an_exclusive_kind_keeps_drafting_out(project):
+    jobs.start(jobs.plan(project, "count"))
+    jobs.start(jobs.plan(project, "count-alone"))
+    with pytest.raises(jobs.AlreadyRunning):
+        jobs.start(jobs.plan(project, "draft"))
+
+
+def test_a_job_whose_kind_was_removed_stops_and_can_be_cancelled(project, lead, signed_in, settings):
+    job = jobs.start(jobs.plan(project, "count-alone"))
+    del settings.JOB_KINDS["count-alone"]
+    assert "cannot run jobs of this kind" in finish(job).reason
+    assert signed_in(lead).post(f"{PAGE}{job.pk}/steer/", {"action": "cancel"}, follow=True).status_code == 200
+    assert Job.objects.get().state == "cancelled"
+
+
+def test_a_new_built_in_drafter_is_offered_and_drafts(project, lead, signed_in, settings):
+    settings.BUILT_IN_DRAFTERS = settings.BUILT_IN_DRAFTERS | {"shout": f"{__name__}.ShoutingDrafter"}
+    assert "shout Ends each sentence loudly." in words(signed_in(lead).get(PAGE))
+    draft(project, "shout")
+    assert [fresh(state).draft.written_text for state in gate.sentences(project).in_order()] == ["一！", "二！"]
