@@ -19,7 +19,7 @@ from llm_jobs.models import Job
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
-# Returns False once the job is paused, cancelled or stopped. Each call also tells other processes that the job is alive.
+# Returns False once the job is paused, cancelled or stopped. Each call also renews the job's lease.
 CarryOn = Callable[[], bool]
 
 

@@ -4,7 +4,7 @@ import time
 
 # Waits double from this many seconds.
 FIRST_DELAY = 1.0
-# As a multiple of the first delay. Ten holds in a row last three minutes, well past a limit that is counted by the minute.
+# As a multiple of the first delay. Ten holds in a row last three minutes, which outlasts a limit per minute.
 LONGEST_HOLD = 30
 MOST_HOLDS = 10
 

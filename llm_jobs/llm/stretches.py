@@ -1,6 +1,6 @@
 """Asks a model to rewrite many sentences, for drafting and for experiments.
 
-A stretch is sentences that are asked in order, since each rewrite is the next one's context. Stretches run side by side.
+A stretch's sentences are asked in order, since each rewrite is the next one's context. Stretches run in parallel.
 """
 
 from abc import ABC, abstractmethod
