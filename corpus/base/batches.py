@@ -10,18 +10,21 @@ T = TypeVar("T")
 
 
 def in_batches(items: Iterable[T], size: int = BATCH_SIZE) -> Iterator[list[T]]:
-    rest = iter(items)
-    while batch := list(islice(rest, size)):
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
         yield batch
 
 
 def weighed(items: Iterable[T], weight: Callable[[T], int]) -> Iterator[list[T]]:
-    """Each batch ends with the item that takes it to the usual size."""
-    batch, total = list[T](), 0
+    """Batches by weight: each ends with the item that brings its total to BATCH_SIZE."""
+    batch: list[T] = []
+    total = 0
     for item in items:
         batch.append(item)
-        if (total := total + weight(item)) >= BATCH_SIZE:
+        total += weight(item)
+        if total >= BATCH_SIZE:
             yield batch
-            batch, total = [], 0
+            batch = []
+            total = 0
     if batch:
         yield batch

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from copy import copy
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, wraps
 from inspect import signature
@@ -15,41 +16,57 @@ Row = TypeVar("Row")
 
 
 class Argument(Expression):
-    def __init__(self, place: int) -> None:
+    """Holds the place of an argument among the parameters of the compiled SQL."""
+
+    def __init__(self, index: int) -> None:
         super().__init__(BigIntegerField())
-        self.place = place
+        self.index = index
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         return "%s", [self]
 
 
+@dataclass(frozen=True, slots=True)
+class _Compiled:
+    queryset: Any
+    compiler: Any
+    sql: str
+    parameters: Sequence[Any]
+
+
 def compiled_query(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row]]:
     """Builds and compiles the query once. Every call runs it again, with its own arguments.
 
-    `build` is given stand-ins, which it may put in lookups and cannot branch on.
+    `build` receives placeholders, which it may use in lookups but cannot branch on. Django has no public way to run a
+    compiled query twice, so this relies on its SQL compiler and on `QuerySet._iterable_class`.
     """
-    own = threading.local()
+    thread = threading.local()
 
     @cache
-    def compiled() -> tuple[Any, Any, str, Sequence[Any]]:
-        rows: Any = build(*map(Argument, range(len(signature(build).parameters))))
-        compiler = rows.query.get_compiler(rows.db)
-        sql, values = compiler.as_sql()
-        converters = compiler.get_converters([column for column, _sql, _alias in compiler.select])
-        compiler.get_converters = lambda _columns: converters
-        return rows, compiler, sql, values
+    def compile_once() -> _Compiled:
+        placeholders = map(Argument, range(len(signature(build).parameters)))
+        return _compile(build(*placeholders))
 
     @wraps(build)
     def run(*arguments: int | str | datetime) -> list[Row]:
-        rows, compiler, sql, values = compiled()
-        if not hasattr(own, "rows"):  # each thread has its own connection
-            own.rows, own.compiler = rows.all(), copy(compiler)
-            own.compiler.connection = connections[rows.db]
-            own.rows.query.get_compiler = lambda *_given, **_named: own.compiler
-        adapt = own.compiler.connection.ops.adapt_datetimefield_value
-        given = [adapt(value) if isinstance(value, datetime) else value for value in arguments]
-        filled = [given[value.place] if isinstance(value, Argument) else value for value in values]
-        own.compiler.as_sql = lambda: (sql, filled)
-        return list(rows._iterable_class(own.rows))
+        query = compile_once()
+        if not hasattr(thread, "queryset"):  # each thread has its own connection
+            thread.compiler = copy(query.compiler)
+            thread.compiler.connection = connections[query.queryset.db]
+            thread.queryset = query.queryset.all()
+            thread.queryset.query.get_compiler = lambda *_args, **_kwargs: thread.compiler
+        adapt = thread.compiler.connection.ops.adapt_datetimefield_value
+        values = [adapt(value) if isinstance(value, datetime) else value for value in arguments]
+        parameters = [values[item.index] if isinstance(item, Argument) else item for item in query.parameters]
+        thread.compiler.as_sql = lambda: (query.sql, parameters)
+        return list(query.queryset._iterable_class(thread.queryset))
 
     return run
+
+
+def _compile(queryset: Any) -> _Compiled:
+    compiler = queryset.query.get_compiler(queryset.db)
+    sql, parameters = compiler.as_sql()
+    converters = compiler.get_converters([column for column, _sql, _alias in compiler.select])
+    compiler.get_converters = lambda _columns: converters
+    return _Compiled(queryset, compiler, sql, parameters)

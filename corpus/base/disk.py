@@ -1,4 +1,4 @@
-"""A full disk, in whichever way it makes itself known."""
+"""Recognises a full disk in the errors of the file system, SQLite and PostgreSQL."""
 
 import errno
 import sqlite3

@@ -1,3 +1,5 @@
+"""Errors whose message is shown to the user, each with its HTTP status."""
+
 from corpus.base.i18n import _
 
 
@@ -7,7 +9,9 @@ class Refusal(Exception):
     http_status = 400
 
     def __init__(self, message: str, line: int | None = None) -> None:
-        super().__init__(message if line is None else _("Line {line}: {message}", line=line, message=message))
+        if line is not None:
+            message = _("Line {line}: {message}", line=line, message=message)
+        super().__init__(message)
 
 
 class Conflict(Refusal):
@@ -17,6 +21,6 @@ class Conflict(Refusal):
 
 
 class Withheld(Refusal):
-    """What was asked for is there, and may not be shown. The message says why, and quotes nothing of it."""
+    """The text exists but may not be shown. The message says why, and quotes none of it."""
 
     http_status = 403

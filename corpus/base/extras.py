@@ -1,4 +1,4 @@
-"""Code that needs an extra is imported only where it is used."""
+"""The optional dependencies (pip extras). Code that needs one is imported only where it is used."""
 
 from importlib import import_module
 from importlib.util import find_spec
@@ -25,5 +25,6 @@ def require(extra: str) -> None:
 
 
 def module_of(extra: str, name: str) -> ModuleType:
+    """Imports a module that needs the extra, or says how to install the extra."""
     require(extra)
     return import_module(name)

@@ -1,4 +1,4 @@
-"""Words for users. Text logic may not import Django, so the app hands its translator in at start."""
+"""Translating and shortening messages. Text logic may not import Django, so the app sets `translator` at start."""
 
 from collections.abc import Callable, Sequence
 
@@ -17,4 +17,6 @@ def excerpt(value: object, length: int = 40) -> str:
 
 
 def some_of(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (", …" if len(names) > most else "")
+    """The first few names as a list, with an ellipsis if there are more."""
+    listed = ", ".join(names[:most])
+    return f"{listed}, …" if len(names) > most else listed

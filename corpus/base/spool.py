@@ -1,4 +1,4 @@
-"""Keeps what a large import or release has read on disk, until its turn comes."""
+"""A list kept in a temporary file, so that a large import or release need not hold all its documents in memory."""
 
 import os
 import pickle
@@ -14,31 +14,32 @@ T = TypeVar("T")
 class Spool(Generic[T]):
     def __init__(self, file: IO[bytes]) -> None:
         self.file = file
-        self.places: list[int] = []
+        self.offsets: list[int] = []
 
     def add(self, item: T) -> Callable[[], T]:
-        """Returns what reads the item back."""
-        self.places.append(self.file.seek(0, os.SEEK_END))
+        """Stores the item, and returns a function that reads it back."""
+        offset = self.file.seek(0, os.SEEK_END)
+        self.offsets.append(offset)
         _Pickler(self.file).dump(item)
-        return partial(self._at, self.places[-1])
+        return partial(self._read_at, offset)
 
     def __iter__(self) -> Iterator[T]:
-        return map(self._at, self.places)
+        return map(self._read_at, self.offsets)
 
-    def _at(self, place: int) -> T:
-        self.file.seek(place)
+    def _read_at(self, offset: int) -> T:
+        self.file.seek(offset)
         item: T = pickle.load(self.file)
         return item
 
 
 class _Pickler(pickle.Pickler):
-    """Left to itself, a frozen dataclass looks its fields up anew for each instance, which takes most of the time."""
+    """Looks a dataclass's fields up once. By default that is done for each instance, and takes most of the time."""
 
     def reducer_override(self, value: Any) -> Any:
-        arguments = _arguments_of(type(value))  # type: ignore[arg-type]
-        return (type(value), arguments(value)) if arguments else NotImplemented
+        get_fields = _field_getter(type(value))  # type: ignore[arg-type]
+        return (type(value), get_fields(value)) if get_fields else NotImplemented
 
 
 @cache
-def _arguments_of(kind: type) -> Callable[[Any], tuple[Any, ...]] | None:
-    return attrgetter(*(field.name for field in fields(kind))) if is_dataclass(kind) else None
+def _field_getter(cls: type) -> Callable[[Any], tuple[Any, ...]] | None:
+    return attrgetter(*(field.name for field in fields(cls))) if is_dataclass(cls) else None

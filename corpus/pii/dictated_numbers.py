@@ -10,12 +10,22 @@ from dataclasses import dataclass
 from corpus.pii.digits import PAUSE, PAUSE_PART, DigitGroup
 
 MOBILE = re.compile(r"(?:(?:00)?86)?(1[3-9]\d{9})")
-IDENTITY = re.compile(r"[1-9]\d{5}(?:18|19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])\d{3}[\dX]?")
+IDENTITY = re.compile(
+    r"[1-9]\d{5}"  # the district
+    r"(?:18|19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])"  # the date of birth
+    r"\d{3}[\dX]?"  # a serial number, and the check digit
+)
 LANDLINE = re.compile(r"0[1-9]\d{8,10}")
 CARD = re.compile(r"[3-6]\d{15,18}")
+# The digits that may still become one of those four.
 BEGINNING = re.compile(
-    r"(?:(?:00)?86)?1[3-9]\d{0,9}|[1-9]\d{0,5}|[1-9]\d{5}(?:[12]|(?:18|19|20)[\dX]{0,10})|[3-6]\d{0,18}|0\d{0,11}|"
+    r"(?:(?:00)?86)?1[3-9]\d{0,9}"  # a mobile number
+    r"|[1-9]\d{0,5}|[1-9]\d{5}(?:[12]|(?:18|19|20)[\dX]{0,10})"  # an ID number
+    r"|[3-6]\d{0,18}"  # a card
+    r"|0\d{0,11}"  # a landline
+    r"|"  # no digits yet
 )
+# A cue is a word that announces a number.
 CARD_CUE = re.compile("卡号|[行保用蓄资记的张]卡|存折|[账帐][号户]|card", re.IGNORECASE)
 CUE = re.compile(f"电话|手机|座机|号码|身份证|证件|微信|联系|拨|qq|phone|mobile|tel|{CARD_CUE.pattern}", re.IGNORECASE)
 CUE_REACH = 16
@@ -25,6 +35,7 @@ LINK = re.compile(
 )
 CORRECTION = re.compile("不对|不是|(?<!没)错|应该是|重[新说来]|改成")
 YEAR = re.compile(r"19[2-9]\d")
+# The first two digits of an ID number.
 PROVINCE = re.compile("1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3]")
 RECURRING = re.compile(r"(\d{4}).*\1")
 LONGEST_GAP = 30
@@ -38,88 +49,112 @@ class DictatedNumber:
     """One way to understand the groups so far."""
 
     digits: str
-    groups: tuple[DigitGroup, ...]  # with the echoes and the slips
+    groups: tuple[DigitGroup, ...]  # with those that only repeat, or that were corrected
     has_words: bool = False  # whether more than a pause parts two of them
 
 
-def is_cued(plain: str, start: int, label: str = "", cue: re.Pattern[str] = CUE) -> bool:
-    """Whether a word such as 电话 comes just before, or is in the label of the field."""
-    return bool(cue.search(plain, max(start - CUE_REACH, 0), start) or cue.search(label))
+def is_cued(plain: str, start: int, field_name: str = "", cue: re.Pattern[str] = CUE) -> bool:
+    """Whether a word such as 电话 comes just before, or is in the field's name."""
+    return bool(cue.search(plain, max(start - CUE_REACH, 0), start) or cue.search(field_name))
 
 
-def dictated(plain: str, groups: Sequence[DigitGroup], label: str = "") -> Iterator[DictatedNumber]:
+def find_dictated(plain: str, groups: Sequence[DigitGroup], field_name: str = "") -> Iterator[DictatedNumber]:
     """The well-formed numbers among the groups, in order."""
-    index = false_starts = 0
+    index = 0
+    false_starts = 0
     while index < len(groups):
         group = groups[index]
         # Among digits that are said one by one, a number does not begin far from the first.
-        one_by_one = index and len(group.digits) == 1 and LINK.fullmatch(plain, groups[index - 1].end, group.start)
-        false_starts = false_starts + 1 if one_by_one else 0
-        if false_starts <= MOST_FALSE_STARTS and (
-            number := _number_from(plain, groups[index : index + MOST_GROUPS], label)
-        ):
-            yield number
-            index, false_starts = groups.index(number.groups[-1], index), 0
+        if index > 0 and len(group.digits) == 1 and LINK.fullmatch(plain, groups[index - 1].end, group.start):
+            false_starts += 1
+        else:
+            false_starts = 0
+        if false_starts <= MOST_FALSE_STARTS:
+            number = _number_from(plain, groups[index : index + MOST_GROUPS], field_name)
+            if number:
+                yield number
+                index = groups.index(number.groups[-1], index)
+                false_starts = 0
         index += 1
 
 
-def _number_from(plain: str, groups: Sequence[DigitGroup], label: str) -> DictatedNumber | None:
-    """Of the numbers that begin with the first group, the one that accounts for the most."""
+def _number_from(plain: str, groups: Sequence[DigitGroup], field_name: str) -> DictatedNumber | None:
+    """Of the numbers that begin with the first group, the one that accounts for the most groups. A beam search."""
     first = groups[0]
-    if first.in_tens or (first.counts and (len(first.digits) < 11 or first.digits.endswith("0000"))):
+    is_amount = first.has_unit and (len(first.digits) < 11 or first.digits.endswith("0000"))
+    if first.in_tens or is_amount:
         return None
-    cued = is_cued(plain, first.start, label)
-    card_cued = cued and is_cued(plain, first.start, label, CARD_CUE)
-    readings, best = [DictatedNumber(first.digits, (first,))], None
+    cued = is_cued(plain, first.start, field_name)
+    card_cued = cued and is_cued(plain, first.start, field_name, CARD_CUE)
+    readings = [DictatedNumber(first.digits, (first,))]
     if _is_taken_back(plain, first):
         readings.append(DictatedNumber("", (first,)))
-    for group in (*groups[1:], None):
-        viable = {reading.digits: reading for reading in reversed(readings) if BEGINNING.fullmatch(reading.digits)}
-        readings = list(reversed(viable.values()))[:MOST_READINGS]
+    best = None
+    for next_group in (*groups[1:], None):
+        readings = _viable(readings)
         for reading in readings:
-            if (not best or len(reading.groups) > len(best.groups)) and _is_number(reading, cued, card_cued):
+            is_longer = best is None or len(reading.groups) > len(best.groups)
+            if is_longer and _is_number(reading, cued, card_cued):
                 best = reading
-        if not (group and readings):
+        if next_group is None or not readings:
             break
-        readings = [longer for reading in readings for longer in _continued(plain, reading, group, cued)]
+        readings = [longer for reading in readings for longer in _continued(plain, reading, next_group, cued)]
         readings.sort(key=lambda reading: -len(reading.groups))
     return best
 
 
+def _viable(readings: Sequence[DictatedNumber]) -> list[DictatedNumber]:
+    """The first few readings that may still become a number. Of those with the same digits, the first stays."""
+    by_digits = {reading.digits: reading for reading in reversed(readings) if BEGINNING.fullmatch(reading.digits)}
+    return list(reversed(by_digits.values()))[:MOST_READINGS]
+
+
 def _continued(plain: str, reading: DictatedNumber, group: DigitGroup, cued: bool) -> Iterator[DictatedNumber]:
-    """What the next group may be: an echo, a correction, more of the number, or no part of it."""
-    last, so_far, said = reading.groups[-1], reading.digits, group.digits
+    """The readings after one more group, which may belong to the number or be no part of it."""
+    last = reading.groups[-1]
     if group.start - last.end > LONGEST_GAP or plain.endswith("+", 0, group.start):
         return
     gap = plain[last.end : group.start]
-    paused, linked = bool(PAUSE.fullmatch(gap)), bool(LINK.fullmatch(gap))
-    corrects = bool(CORRECTION.search(gap))
-    doubtful = group.counts or group.in_tens or len(said) == 1
-    if group.counts:
-        belongs = paused and not _is_well_formed(so_far)
-    elif group.in_tens:
-        belongs = cued and linked and not _is_well_formed(so_far)
-    elif len(said) == 1:
-        belongs = linked and not _is_well_formed(so_far)
-    elif len(so_far) == 1:
-        belongs = linked
-    else:
-        belongs = linked or cued or corrects or min(len(said), len(reading.groups[0].digits)) > 2
+    belongs = _may_belong(reading, group, gap, cued)
     if belongs:
-        outcomes = []
-        if gap and (said == last.digits or (len(said) > 1 and said in so_far)):
-            outcomes.append(so_far)
-        if corrects:
-            outcomes.append(so_far[: -len(said)] + said)
-        outcomes += (so_far + said[size:] for size in range(3, min(len(said), 19)) if so_far.endswith(said[:size]))
-        outcomes.append(so_far + said)
-        if _is_taken_back(plain, group):
-            outcomes.append(so_far)
-        yield from (
-            DictatedNumber(digits, (*reading.groups, group), reading.has_words or not paused) for digits in outcomes
-        )
-    if doubtful or not belongs:
+        has_words = reading.has_words or not PAUSE.fullmatch(gap)
+        for digits in _possible_digits(plain, reading, group, gap):
+            yield DictatedNumber(digits, (*reading.groups, group), has_words)
+    is_doubtful = group.has_unit or group.in_tens or len(group.digits) == 1
+    if is_doubtful or not belongs:
         yield reading
+
+
+def _may_belong(reading: DictatedNumber, group: DigitGroup, gap: str, cued: bool) -> bool:
+    """The less the group sounds like dictated digits, the less may stand in the gap before it."""
+    if group.has_unit:
+        return bool(PAUSE.fullmatch(gap)) and not _is_well_formed(reading.digits)
+    linked = bool(LINK.fullmatch(gap))
+    if group.in_tens:
+        return cued and linked and not _is_well_formed(reading.digits)
+    if len(group.digits) == 1:
+        return linked and not _is_well_formed(reading.digits)
+    if len(reading.digits) == 1:
+        return linked
+    both_are_long = len(group.digits) > 2 and len(reading.groups[0].digits) > 2
+    return linked or cued or both_are_long or bool(CORRECTION.search(gap))
+
+
+def _possible_digits(plain: str, reading: DictatedNumber, group: DigitGroup, gap: str) -> Iterator[str]:
+    """What the number may be after this group, the likelier first."""
+    so_far = reading.digits
+    new = group.digits
+    is_echo = new == reading.groups[-1].digits or (len(new) > 1 and new in so_far)
+    if gap and is_echo:
+        yield so_far
+    if CORRECTION.search(gap):
+        yield so_far[: -len(new)] + new
+    for overlap in range(3, min(len(new), 19)):  # the speaker goes back a few digits, and then goes on
+        if so_far.endswith(new[:overlap]):
+            yield so_far + new[overlap:]
+    yield so_far + new
+    if _is_taken_back(plain, group):
+        yield so_far
 
 
 def _is_taken_back(plain: str, group: DigitGroup) -> bool:
@@ -132,7 +167,8 @@ def _is_well_formed(digits: str) -> bool:
 
 
 def _is_number(reading: DictatedNumber, cued: bool, card_cued: bool) -> bool:
-    digits, first = reading.digits, reading.groups[0]
+    digits = reading.digits
+    first = reading.groups[0]
     if len(digits) < 10:
         return False
     if reading.has_words and not cued and _may_be_chance(reading):
@@ -146,7 +182,8 @@ def _is_number(reading: DictatedNumber, cued: bool, card_cued: bool) -> bool:
 
 def _may_be_chance(reading: DictatedNumber) -> bool:
     """Years, prices and the lettering that recurs in subtitles read by OCR add up to a number's length too."""
-    digits, groups = reading.digits, reading.groups
+    digits = reading.digits
+    groups = reading.groups
     if YEAR.fullmatch(groups[0].digits) or all(group.digits.endswith("0") for group in groups):
         return True
     if IDENTITY.fullmatch(digits):

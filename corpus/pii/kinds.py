@@ -5,8 +5,13 @@ from dataclasses import dataclass, replace
 
 from corpus.text.characters import NARROW, simplified
 
-PHONE, ID_CARD, BANK_CARD, NUMBER, EMAIL = "phone", "id_card", "bank_card", "number", "email"
-NAME, ADDRESS = "name", "address"
+PHONE = "phone"
+ID_CARD = "id_card"
+BANK_CARD = "bank_card"
+NUMBER = "number"  # any other long number
+EMAIL = "email"
+NAME = "name"
+ADDRESS = "address"
 NUMBER_KINDS = (PHONE, ID_CARD, BANK_CARD, NUMBER)
 KINDS = (*NUMBER_KINDS, EMAIL, NAME, ADDRESS)
 
@@ -28,6 +33,8 @@ class Mention:
 
 
 class _PlainCharacters(dict[int, str]):
+    """A table for str.translate that converts each character the first time that it is met."""
+
     def __missing__(self, code: int) -> str:
         char = chr(code)
         self[code] = " " if char.isspace() and char != "\n" else simplified(char).translate(NARROW)
@@ -43,13 +50,14 @@ def plain_form(text: str) -> str:
 
 
 def compact_form(text: str) -> str:
+    """The plain form in lower case and without spaces, for comparing values."""
     return "".join(plain_form(text).split()).casefold()
 
 
-def apart(found: Iterable[Mention]) -> list[Mention]:
-    """In order. Of two that overlap, the first grows to cover both."""
+def apart(mentions: Iterable[Mention]) -> list[Mention]:
+    """The mentions in order and without overlaps. Of two that overlap, the first grows to cover both."""
     merged: list[Mention] = []
-    for mention in sorted(found, key=lambda mention: (mention.start, -mention.end)):
+    for mention in sorted(mentions, key=lambda mention: (mention.start, -mention.end)):
         if merged and mention.start < merged[-1].end:
             merged[-1] = replace(merged[-1], end=max(merged[-1].end, mention.end))
         else:

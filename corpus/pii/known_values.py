@@ -15,11 +15,13 @@ NAME_BREAK = re.compile(rf"(?:[\s,、…·]|{HESITATION})+")
 CALLED = ("叫", "名", "名字是")
 TWO_DIGITS = re.compile(f"[{digits.ANY_DIGIT}十].{{0,6}}[{digits.ANY_DIGIT}十]", re.DOTALL)
 LATIN = re.compile("[a-z]")
-# In an address's outline every number is #, every building is 栋, and there are no pauses.
+# An address's outline is what its spellings share: every number is #, every building is 栋, and there are no pauses.
 ADDRESS_VARIANT = re.compile(
     rf"(?P<number>[{NUMERALS}#]+(?:[\s-][{NUMERALS}#]+)*)|(?P<building>号楼|[幢座])|{addresses.PAUSE}+"
 )
+# The regions at the start of an outline: 上海市杨浦区.
 REGIONS = re.compile(f"(?:.{{2,}}?{addresses.REGION}(?=[^#]{{2}}))*")
+# A part of a door in an outline: #号, 东#单元, b栋.
 DOOR_OUTLINE = re.compile("[甲乙丙东西南北第附]?(?:#|(?<![a-z])[a-z]#?)(?:[号栋室楼层弄组队门区期排巷条户杠]|单元|$)")
 BARE_NUMBER = re.compile(f"[{NUMERALS}]{{2,}}+(?!\\w)")
 
@@ -36,29 +38,31 @@ class KnownValues:
         if not (self._names or self._addresses):
             return []
         plain = plain_form(text)
-        if len(lower := plain.lower()) == len(plain):
+        lower = plain.lower()
+        if len(lower) == len(plain):  # a few letters, such as İ, grow in lower case and would shift the offsets
             plain = lower
-        found = list(self._find_names(plain)) if self._names else []
+        mentions = list(self._find_names(plain)) if self._names else []
         if self._addresses:
-            found += self._find_addresses(plain)
-        return apart(found) if found else found
+            mentions += self._find_addresses(plain)
+        return apart(mentions) if mentions else mentions
 
     def keeps(self, mention: Mention) -> bool:
         """A kept address stays in its other spellings too, unless one of those is to be replaced."""
         if mention.value in self.kept:
             return True
-        is_open = mention.kind == ADDRESS and mention.value not in self.replaced
-        return is_open and street_of(mention.value) in self._kept_streets
+        is_undecided_address = mention.kind == ADDRESS and mention.value not in self.replaced
+        return is_undecided_address and street_of(mention.value) in self._kept_streets
 
     def pieces(self, text: str, shortest: int = SHORTEST_PIECE, quantities: bool = True) -> Iterator[Mention]:
         """The digits that are a part of a replaced number. Without `quantities`, 1958年 is left out."""
-        if not (self._number_endings and TWO_DIGITS.search(text)):
+        if not (self._number_suffixes and TWO_DIGITS.search(text)):
             return
         plain = plain_form(text)
         for run in digits.runs(plain, digits.groups(plain)):
             whole = digits.joined(run)
-            for group in [whole] if self._number_with(whole.digits) else run:
-                is_piece = len(group.digits) >= shortest and (quantities or not group.counts)
+            candidates = [whole] if self._number_with(whole.digits) else run
+            for group in candidates:
+                is_piece = len(group.digits) >= shortest and (quantities or not group.has_unit)
                 if is_piece and (number := self._number_with(group.digits)):
                     yield Mention(group.start, group.end, self.replaced[number], number, certain=True)
 
@@ -66,13 +70,18 @@ class KnownValues:
         return [value for value, kind in self.replaced.items() if kind in kinds and value not in self.kept]
 
     @cached_property
-    def _number_endings(self) -> list[tuple[str, str]]:
-        """Sorted, so that those which begin with a piece can be found by bisection."""
-        return sorted((number[at:], number) for number in self._values(*NUMBER_KINDS) for at in range(len(number)))
+    def _number_suffixes(self) -> list[tuple[str, str]]:
+        """Every suffix of every number, with that number. Sorted, so that a piece can be found by bisection."""
+        numbers = self._values(*NUMBER_KINDS)
+        return sorted((number[start:], number) for number in numbers for start in range(len(number)))
 
     def _number_with(self, piece: str) -> str | None:
-        index = bisect_left(self._number_endings, (piece, ""))
-        return next((number for end, number in self._number_endings[index : index + 1] if end.startswith(piece)), None)
+        """A replaced number that contains these digits."""
+        index = bisect_left(self._number_suffixes, (piece, ""))
+        if index == len(self._number_suffixes):
+            return None
+        suffix, number = self._number_suffixes[index]
+        return number if suffix.startswith(piece) else None
 
     @cached_property
     def _names(self) -> "_Lexicon":
@@ -82,13 +91,13 @@ class KnownValues:
 
     def _find_names(self, plain: str) -> Iterator[Mention]:
         for start, end, spelling in self._names.find(plain, NAME_BREAK):
-            name, said = self._names[spelling], plain[start:end]
+            name = self._names[spelling]
             if spelling == chinese_names.given_name(compact_form(name)):
                 fits = plain.endswith(CALLED, 0, start) or chinese_names.stands_as_name(plain, start, end)
             elif spelling.isascii():
                 fits = not (LATIN.match(plain, end) or (start and LATIN.match(plain, start - 1)))
             else:  # two characters with a comma between them are more likely two words
-                fits = len(spelling) > 2 or "".join(said.split()) == spelling
+                fits = len(spelling) > 2 or "".join(plain[start:end].split()) == spelling
             if fits:
                 yield Mention(start, end, NAME, name, certain=True)
 
@@ -103,19 +112,20 @@ class KnownValues:
         return {street_of(value) for value in self.kept if "#" in value}
 
     def _find_addresses(self, plain: str) -> Iterator[Mention]:
-        longest: dict[int, tuple[int, str]] = {}
+        longest: dict[int, tuple[int, str]] = {}  # by start: the end and the value
         for start, end, outline in self._addresses.find(plain, ADDRESS_VARIANT):
             if address_end := _address_end(plain, start, end, outline):
                 longest[start] = address_end, self._addresses[outline]
-        reached = 0
-        for start, (end, value) in longest.items():
-            if end > reached:
-                reached = end
-                start = addresses.regions_start(plain, start)
-                as_said = addresses.value_of(plain[start:end])
-                if as_said not in self.kept:
-                    is_listed = self.replaced.get(as_said) == ADDRESS
-                    yield Mention(start, end, ADDRESS, as_said if is_listed else value, certain=True)
+        covered_to = 0
+        for street_start, (end, value) in longest.items():
+            if end <= covered_to:
+                continue
+            covered_to = end
+            start = addresses.regions_start(plain, street_start)
+            value_here = addresses.value_of(plain[start:end])
+            if value_here not in self.kept:
+                is_listed = self.replaced.get(value_here) == ADDRESS
+                yield Mention(start, end, ADDRESS, value_here if is_listed else value, certain=True)
 
 
 def street_of(address: str) -> str:
@@ -131,15 +141,16 @@ def street_of(address: str) -> str:
 
 
 def _outline(address: str) -> str:
-    return ADDRESS_VARIANT.sub(_stand_in, compact_form(address))
+    return ADDRESS_VARIANT.sub(_canonical, compact_form(address))
 
 
-def _stand_in(variant: re.Match[str]) -> str:
+def _canonical(variant: re.Match[str]) -> str:
+    """What a variant becomes: a symbol for a number or a building, and nothing for a pause."""
     return {"number": "#", "building": "栋"}.get(variant.lastgroup or "", "")
 
 
 def _address_end(plain: str, start: int, end: int, outline: str) -> int | None:
-    """With the rest of the door. None if the number after the street is no house number, as in 幸福路三十年了."""
+    """Where the address ends, with the rest of its door. None if no house number follows, as in 幸福路三十年了."""
     if outline.startswith("#室") and not addresses.DOOR.match(plain, start):
         return None
     if outline.endswith("#号") and re.match(addresses.NUMBERED_THING, plain[end : end + 2]):
@@ -161,31 +172,35 @@ class _Lexicon(dict[str, str]):
     def __init__(self, values: Mapping[str, str]) -> None:
         super().__init__({spelling: value for spelling, value in values.items() if spelling})
         self._initials = {spelling[0] for spelling in self}
-        self._begins_with_a_stand_in = not self._initials.isdisjoint("#栋")
-        self._beginnings = {spelling[:end] for spelling in self for end in range(1, len(spelling) + 1)}
+        self._begins_with_a_symbol = not self._initials.isdisjoint("#栋")
+        self._prefixes = {spelling[:end] for spelling in self for end in range(1, len(spelling) + 1)}
 
     def find(self, plain: str, variants: re.Pattern[str]) -> Iterable[tuple[int, int, str]]:
-        """The start, end and spelling of each, once the `variants` in the text are evened out. Shorter ones first."""
-        if not self._begins_with_a_stand_in and self._initials.isdisjoint(plain):
+        """The start, end and spelling of each, once the `variants` in the text are canonical. Shorter ones first."""
+        if not self._begins_with_a_symbol and self._initials.isdisjoint(plain):
             return []
-        even = variants.sub(_stand_in, plain)
-        found = []
-        for start in [at for at, char in enumerate(even) if char in self._initials]:
-            end = start + 1
-            while end <= len(even) and (spelling := even[start:end]) in self._beginnings:
+        canonical = variants.sub(_canonical, plain)
+        matches = []
+        for start in [offset for offset, char in enumerate(canonical) if char in self._initials]:
+            for end in range(start + 1, len(canonical) + 1):
+                spelling = canonical[start:end]
+                if spelling not in self._prefixes:
+                    break
                 if spelling in self:
-                    found.append((start, end, spelling))
-                end += 1
-        spans = _source_spans(plain, variants) if found else []
-        return [(spans[start][0], spans[end - 1][1], spelling) for start, end, spelling in found]
+                    matches.append((start, end, spelling))
+        if not matches:
+            return []
+        starts, ends = zip(*_source_spans(plain, variants), strict=True)
+        return [(starts[start], ends[end - 1], spelling) for start, end, spelling in matches]
 
 
 def _source_spans(plain: str, variants: re.Pattern[str]) -> list[tuple[int, int]]:
-    """For each character of the evened text, what it stands for."""
-    spans, at = [], 0
+    """For each character of the canonical text, the span of the plain text that it stands for."""
+    spans = []
+    offset = 0
     for variant in variants.finditer(plain):
-        spans += [(index, index + 1) for index in range(at, variant.start())]
-        if _stand_in(variant):
+        spans += [(index, index + 1) for index in range(offset, variant.start())]
+        if _canonical(variant):
             spans.append(variant.span())
-        at = variant.end()
-    return spans + [(index, index + 1) for index in range(at, len(plain))]
+        offset = variant.end()
+    return spans + [(index, index + 1) for index in range(offset, len(plain))]

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import accumulate
-from typing import Any, TypeVar
+from itertools import accumulate, chain
+from typing import Any, NamedTuple, TypeVar
 
 from corpus.formats import cs2w
 from corpus.pii import mentions
@@ -28,26 +28,41 @@ T = TypeVar("T")
 Spanned = TypeVar("Spanned", AppliedLabel, LabelEntry)
 
 
+class Replacement(NamedTuple):
+    start: int
+    end: int
+    new_length: int
+
+
 @dataclass(frozen=True, slots=True)
 class Redacted:
-    text: str
-    changes: Sequence[tuple[int, int, int]] = ()  # the start and end of what was replaced, and the new length
+    """A text after redaction, which can tell where a span of the original text has moved to."""
 
-    def span(self, start: int, end: int) -> tuple[int, int]:
+    text: str
+    replacements: Sequence[Replacement] = ()
+
+    def move_span(self, start: int, end: int) -> tuple[int, int]:
         """Where a span now lies. One that touches a part of a replaced piece covers its whole placeholder."""
-        new_start, new_end, shift = start, end, 0
-        for left, right, length in self.changes:
-            grown = shift + length - (right - left)
-            new_start = start + grown if start >= right else left + shift if start > left else new_start
-            new_end = end + grown if end >= right else right + grown if end > left else new_end
-            shift = grown
+        new_start, new_end = start, end
+        shift_before = 0
+        for piece in self.replacements:
+            shift_after = shift_before + piece.new_length - (piece.end - piece.start)
+            if start >= piece.end:
+                new_start = start + shift_after
+            elif start > piece.start:
+                new_start = piece.start + shift_before
+            if end >= piece.end:
+                new_end = end + shift_after
+            elif end > piece.start:
+                new_end = piece.end + shift_after
+            shift_before = shift_after
         return new_start, new_end
 
-    def moved(self, applied: Spanned) -> Spanned:
-        if not self.changes or applied.start is None or applied.end is None:
-            return applied
-        start, end = self.span(applied.start, applied.end)
-        return replace(applied, start=start, end=end)
+    def move_label(self, label: Spanned) -> Spanned:
+        if not self.replacements or label.start is None or label.end is None:
+            return label
+        start, end = self.move_span(label.start, label.end)
+        return replace(label, start=start, end=end)
 
 
 class Redactor:
@@ -61,88 +76,100 @@ class Redactor:
         self.people = {name.casefold(): pseudonym for name, pseudonym in people.items()}
         usernames = "|".join(map(re.escape, sorted(self.people, key=len, reverse=True)))
         self._usernames = re.compile(f"(?<![A-Za-z0-9])(?:{usernames})(?![A-Za-z0-9])", re.IGNORECASE)
-        self._in_document = (
-            KnownValues()
-        )  # the numbers of the document at hand, and its names and addresses beyond `chosen`
-        self._traces: FragmentIndex | None = None  # of the record at hand
-        self._file_name = cache(lambda name: self._unsigned(self.field(name)))
+        # The numbers of the current document, and its names and addresses that are not in `chosen`.
+        self._in_document = KnownValues()
+        self._fragments: FragmentIndex | None = None  # for the current record
+        self._redact_file_name = cache(lambda name: self._replace_usernames(self.field(name)))
 
-    def document(self, facts: DocumentInfo, records: Sequence[Record]) -> tuple[DocumentInfo, list[Record]]:
+    def document(self, info: DocumentInfo, records: Sequence[Record]) -> tuple[DocumentInfo, list[Record]]:
         texts = [record.spoken_text for record in records]
-        speakers = dict.fromkeys([*(record.speaker for record in records), *facts.about.context_speakers])
-        along = self._along(texts, speakers, facts.standalone)
-        facts = self._facts(facts)
-        shown_as = {speaker: self.field(speaker) for speaker in speakers}
-        reach = 0 if facts.standalone else WINDOW
-        replaced_near: dict[int, list[tuple[str, Mention]]] = defaultdict(list)
-        for index, own in enumerate(along):
-            for mention in own:
-                for near in range(index - reach, index + reach + 1):
-                    replaced_near[near].append((texts[index][mention.start : mention.end], mention))
+        speakers = dict.fromkeys([*(record.speaker for record in records), *info.about.context_speakers])
+        by_sentence = self._begin_document(texts, speakers, info.standalone)
+        info = self._redact_info(info)
+        redacted_speakers = {speaker: self.field(speaker) for speaker in speakers}
+        nearby = _mentions_nearby(texts, by_sentence, reach=0 if info.standalone else WINDOW)
         redacted = []
         for index, record in enumerate(records):
-            self._traces = FragmentIndex(replaced_near[index]) if index in replaced_near else None
-            redacted.append(self._record(record, self._replaced(texts[index], along[index]), shown_as[record.speaker]))
-        self._in_document, self._traces = KnownValues(), None
-        return facts, redacted
+            self._fragments = FragmentIndex(nearby[index]) if index in nearby else None
+            spoken = self._replace(record.spoken_text, by_sentence[index])
+            redacted.append(self._redact_record(record, spoken, redacted_speakers[record.speaker]))
+        self._in_document = KnownValues()
+        self._fragments = None
+        return info, redacted
 
     def text(self, text: str) -> str:
-        return self._speech(text).text
+        """Redacts speech or prose."""
+        return self._redact_speech(text).text
 
-    def field(self, text: str, label: str = "") -> str:
-        return text and self._replaced(text, self._find(text, label)).text
+    def field(self, text: str, field_name: str = "") -> str:
+        """Redacts a name or a cell, where a long number is usually an id and stays."""
+        if not text:
+            return text
+        return self._replace(text, self._find(text, field_name)).text
 
-    def _along(self, texts: Sequence[str], speakers: Collection[str], standalone: bool) -> list[list[Mention]]:
-        """What to replace in each spoken text. What one sentence gives evidence for goes from the others too."""
+    def _begin_document(self, texts: Sequence[str], speakers: Collection[str], standalone: bool) -> list[list[Mention]]:
+        """Learns the document's values, and returns what to replace in each spoken text.
+
+        A value that one sentence gives evidence for is replaced in the others too.
+        """
         numbers = map(mentions.numbers, texts) if standalone else mentions.numbers_along(texts)
-        others = mentions.names_and_addresses_along(texts, standalone)
-        along = [self._to_replace(own + more) if own or more else [] for own, more in zip(numbers, others, strict=True)]
-        of_speakers = self._to_replace([name for speaker in speakers for name in mentions.of_speaker(speaker)])
+        names_and_addresses = mentions.names_and_addresses_along(texts, standalone)
+        by_sentence = [
+            self._to_replace(sentence_numbers + others)
+            for sentence_numbers, others in zip(numbers, names_and_addresses, strict=True)
+        ]
+        speaker_names = self._to_replace([name for speaker in speakers for name in mentions.of_speaker(speaker)])
         values = {}
-        for mention in (*of_speakers, *(mention for own in along for mention in own)):
+        for mention in chain(speaker_names, *by_sentence):
             if mention.kind in NUMBER_KINDS:
                 if not standalone:  # among unrelated sentences, a few digits are no piece of another's number
                     values[mention.value] = mention.kind
             elif mention.value not in self.known.replaced:
                 values[mention.value] = mention.kind
         self._in_document = KnownValues(values, self.known.kept)
-        return [own + self._known_in(text) + self._pieces(text) for text, own in zip(texts, along, strict=True)]
+        return [
+            detected + self._known_in(text) + self._number_pieces_in(text)
+            for text, detected in zip(texts, by_sentence, strict=True)
+        ]
 
-    def _facts(self, facts: DocumentInfo) -> DocumentInfo:
-        about = facts.about
-        values: dict[str, Any] = {
-            name: self.field(getattr(about, name)) for name in ("source", "uploader", "region", "licence", "note")
-        }
-        values |= {name: tuple(map(self.field, getattr(about, name))) for name in ("topics", "context_speakers")}
-        return replace(
-            facts, name=self.field(facts.name), family=self.field(facts.family), about=replace(about, **values)
+    def _redact_info(self, info: DocumentInfo) -> DocumentInfo:
+        about = replace(
+            info.about,
+            source=self.field(info.about.source),
+            uploader=self.field(info.about.uploader),
+            region=self.field(info.about.region),
+            licence=self.field(info.about.licence),
+            note=self.field(info.about.note),
+            topics=tuple(map(self.field, info.about.topics)),
+            context_speakers=tuple(map(self.field, info.about.context_speakers)),
         )
+        return replace(info, name=self.field(info.name), family=self.field(info.family), about=about)
 
-    def _speech(self, text: str) -> Redacted:
-        return self._replaced(text, [*self._find(text, None), *self._traces_in(text), *self._pieces(text)])
+    def _redact_speech(self, text: str) -> Redacted:
+        return self._replace(text, [*self._find(text, None), *self._fragments_in(text), *self._number_pieces_in(text)])
 
-    def _find(self, text: str, label: str | None) -> list[Mention]:
-        found = mentions.numbers(text, label) + mentions.names_and_addresses(text)
-        return self._known_in(text) + (self._to_replace(found) if found else [])
+    def _find(self, text: str, field_name: str | None) -> list[Mention]:
+        detected = mentions.numbers(text, field_name) + mentions.names_and_addresses(text)
+        return self._known_in(text) + self._to_replace(detected)
 
-    def _to_replace(self, found: list[Mention]) -> list[Mention]:
+    def _to_replace(self, detected: list[Mention]) -> list[Mention]:
         return [
             mention
-            for mention in found
+            for mention in detected
             if (mention.certain or mention.value in self.known.replaced) and not self.known.keeps(mention)
         ]
 
     def _known_in(self, text: str) -> list[Mention]:
-        found = self.known.find(text) if self.known.replaced else []
-        return found + self._in_document.find(text) if self._in_document.replaced else found
+        chosen = self.known.find(text) if self.known.replaced else []
+        return chosen + self._in_document.find(text) if self._in_document.replaced else chosen
 
-    def _pieces(self, text: str) -> list[Mention]:
+    def _number_pieces_in(self, text: str) -> list[Mention]:
         if not self._in_document.replaced:
             return []
         return self._outside_kept(text, list(self._in_document.pieces(text, quantities=False)))
 
-    def _traces_in(self, text: str) -> list[Mention]:
-        return self._outside_kept(text, list(self._traces.find(text))) if self._traces else []
+    def _fragments_in(self, text: str) -> list[Mention]:
+        return self._outside_kept(text, list(self._fragments.find(text))) if self._fragments else []
 
     def _outside_kept(self, text: str, parts: list[Mention]) -> list[Mention]:
         """A kept value may share a part with a replaced one, as two numbers share an area code."""
@@ -151,15 +178,18 @@ class Redactor:
         kept = list(filter(self.known.keeps, mentions.numbers(text) + mentions.likely(text)))
         return [part for part in parts if not any(map(part.overlaps, kept))]
 
-    def _replaced(self, text: str, found: Sequence[Mention]) -> Redacted:
-        if not found:
+    def _replace(self, text: str, to_replace: Sequence[Mention]) -> Redacted:
+        if not to_replace:
             return Redacted(text)
-        parts, changes, at = [], [], 0
-        for mention in mentions.apart(found):
-            parts += [text[at : mention.start], self._placeholder(mention)]
-            changes.append((mention.start, mention.end, len(parts[-1])))
-            at = mention.end
-        return Redacted("".join(parts) + text[at:], changes)
+        parts = []
+        replacements = []
+        offset = 0
+        for mention in mentions.apart(to_replace):
+            placeholder = self._placeholder(mention)
+            parts += [text[offset : mention.start], placeholder]
+            replacements.append(Replacement(mention.start, mention.end, len(placeholder)))
+            offset = mention.end
+        return Redacted("".join(parts) + text[offset:], replacements)
 
     def _placeholder(self, mention: Mention) -> str:
         value = street_of(mention.value) if mention.kind == ADDRESS else mention.value
@@ -168,86 +198,96 @@ class Redactor:
             self.placeholders[value] = f"[{mention.kind.upper()}_{self.kinds[mention.kind]}]"
         return self.placeholders[value]
 
-    def _record(self, record: Record, spoken: Redacted, speaker: str) -> Record:
+    def _redact_record(self, record: Record, spoken: Redacted, speaker: str) -> Record:
         answer = record.answer
         if answer:
-            labels = tuple(dict.fromkeys(self._applied(applied, spoken) for applied in answer.labels))
+            labels = tuple(dict.fromkeys(self._redact_label(label, spoken) for label in answer.labels))
             answer = Answer(self.text(answer.written_text), labels, answer.labelled)
-        others = cs2w.without_strings(record.extra)
-        strings = {} if spoken.changes else {key: value for key, value in record.extra.items() if key not in others}
-        return (replace if answer else _with)(  # answers that differ only in their notes are equal
+        # Answers that differ only in their labels' notes compare equal, so a record with an answer is always copied.
+        update = replace if answer else _replace_if_changed
+        return update(
             record,
             spoken_text=spoken.text,
-            id=self._value(record.id, ""),
+            id=self._redact_value(record.id, ""),
             speaker=speaker,
-            context=record.context and self.text(record.context),
+            context=self.text(record.context) if record.context else record.context,
             answer=answer,
-            extra={**strings, **self._value(others, "", is_column=True)} if others else strings,
-            history=record.history and self._history(record.history, spoken),
+            extra=self._redact_extra(record.extra, spoken),
+            history=self._redact_history(record.history, spoken) if record.history else None,
         )
 
-    def _applied(self, applied: Spanned, spoken: Redacted) -> Spanned:
-        return spoken.moved(replace(applied, note=self._remark(applied.note)) if applied.note else applied)
+    def _redact_extra(self, extra: Mapping[str, Any], spoken: Redacted) -> dict[str, Any]:
+        """CS2W's label strings have a digit for each character, so they stay only if the text has not changed."""
+        columns = cs2w.without_strings(extra)
+        redacted = {} if spoken.replacements else {key: value for key, value in extra.items() if key not in columns}
+        if columns:
+            redacted |= self._redact_value(columns, "", is_column=True)
+        return redacted
 
-    def _value(self, value: Any, label: str, is_column: bool = False) -> Any:
-        """An imported column may repeat the sentence, so it loses the traces too. An id does not."""
+    def _redact_label(self, label: Spanned, spoken: Redacted) -> Spanned:
+        if label.note:
+            label = replace(label, note=self._redact_comment(label.note))
+        return spoken.move_label(label)
+
+    def _redact_value(self, value: Any, field_name: str, is_column: bool = False) -> Any:
+        """An imported column may repeat the sentence, so fragments of values go from it too. An id keeps them."""
         if isinstance(value, dict):
-            return {self.field(key): self._value(inner, key, is_column) for key, inner in sorted(value.items())}
+            return {self.field(key): self._redact_value(inner, key, is_column) for key, inner in sorted(value.items())}
         if isinstance(value, list):
-            if is_column and self._traces and all(isinstance(inner, str) for inner in value):
-                value = self._words(value)
-            return [self._value(inner, label, is_column) for inner in value]
-        if not (typed := mentions.as_text(value)):
+            if is_column and self._fragments and all(isinstance(inner, str) for inner in value):
+                value = self._redact_words(value)
+            return [self._redact_value(inner, field_name, is_column) for inner in value]
+        text = mentions.as_text(value)
+        if not text:
             return value
-        found = self._find(typed, label) + (self._traces_in(typed) if is_column else [])
-        return self._replaced(typed, found).text if found else value
+        to_replace = self._find(text, field_name)
+        if is_column:
+            to_replace += self._fragments_in(text)
+        return self._replace(text, to_replace).text if to_replace else value
 
-    def _words(self, words: Sequence[str]) -> list[str]:
+    def _redact_words(self, words: Sequence[str]) -> list[str]:
         """A list may hold the sentence word by word. Each word of a name then becomes its placeholder."""
-        text = "".join(words)
-        found = [mention for mention in self._find(text, None) if mention.kind in (NAME, ADDRESS)]
-        replaced = []
+        to_replace = [mention for mention in self._find("".join(words), None) if mention.kind in (NAME, ADDRESS)]
+        redacted = []
         for word, end in zip(words, accumulate(map(len, words)), strict=True):
-            over = next((mention for mention in found if mention.start < end and end - len(word) < mention.end), None)
-            replaced.append(self._placeholder(over) if over else word)
-        return replaced
+            start = end - len(word)
+            covering = [mention for mention in to_replace if mention.start < end and start < mention.end]
+            redacted.append(self._placeholder(covering[0]) if covering else word)
+        return redacted
 
-    def _remark(self, text: str) -> str:
-        return self._unsigned(self.text(text))
+    def _redact_comment(self, text: str) -> str:
+        return self._replace_usernames(self.text(text))
 
-    def _unsigned(self, text: str) -> str:
+    def _replace_usernames(self, text: str) -> str:
         if not self.people:
             return text
-        return self._usernames.sub(lambda found: self.people.get(found[0].casefold(), ""), text)
+        return self._usernames.sub(lambda match: self.people.get(match[0].casefold(), ""), text)
 
-    def _history(self, history: SentenceHistory, spoken: Redacted) -> SentenceHistory:
-        def act(one: ActionEntry) -> ActionEntry:
-            return _with(one, text=self._remark(one.text))
-
+    def _redact_history(self, history: SentenceHistory, spoken: Redacted) -> SentenceHistory:
+        # The imported context is speech, and the other imported values are ids.
         context = {"context": self.text(history.given["context"])} if "context" in history.given else {}
-        return _with(
+        return _replace_if_changed(
             history,
-            given={key: self._value(value, "") for key, value in history.given.items()} | context,
-            annotations=tuple(self._judgement(one, spoken) for one in history.annotations),
-            threads=tuple(replace(thread, comments=tuple(map(act, thread.comments))) for thread in history.threads),
-            gold=history.gold and act(history.gold),
-            draft_failure=history.draft_failure and self.text(history.draft_failure),
+            given={key: self._redact_value(value, "") for key, value in history.given.items()} | context,
+            annotations=tuple(self._redact_annotation(annotation, spoken) for annotation in history.annotations),
+            threads=tuple(
+                replace(thread, comments=tuple(map(self._redact_action, thread.comments))) for thread in history.threads
+            ),
+            gold=self._redact_action(history.gold) if history.gold else None,
+            draft_failure=self.text(history.draft_failure) if history.draft_failure else "",
         )
 
-    def _judgement(self, one: AnnotationEntry, spoken: Redacted) -> AnnotationEntry:
-        written = self._speech(one.written_text)
+    def _redact_action(self, action: ActionEntry) -> ActionEntry:
+        return _replace_if_changed(action, text=self._redact_comment(action.text))
 
-        def moved(span: Sequence[int] | None, move: Callable[[int, int], tuple[int, int]]) -> tuple[int, int] | None:
-            return move(span[0], span[1]) if span else None
-
-        return _with(
-            one,
+    def _redact_annotation(self, annotation: AnnotationEntry, spoken: Redacted) -> AnnotationEntry:
+        written = self._redact_speech(annotation.written_text)
+        return _replace_if_changed(
+            annotation,
             written_text=written.text,
-            labels=tuple(self._applied(label, spoken) for label in one.labels),
-            file_name=self._file_name(one.file_name),
-            alerts=tuple(
-                AlertEntry(a.kind, moved(a.spoken, spoken.span), moved(a.written, written.span)) for a in one.alerts
-            ),
+            labels=tuple(self._redact_label(label, spoken) for label in annotation.labels),
+            file_name=self._redact_file_name(annotation.file_name),
+            alerts=tuple(_move_alert(alert, spoken, written) for alert in annotation.alerts),
         )
 
 
@@ -257,11 +297,31 @@ class Unredacted(Redactor):
     def __init__(self, people: Mapping[str, str]) -> None:
         super().__init__({}, (), people)
 
-    def _to_replace(self, found: list[Mention]) -> list[Mention]:
+    def _to_replace(self, detected: list[Mention]) -> list[Mention]:
         return []
 
 
-def _with(original: T, **values: Any) -> T:
-    """As `replace`, which is slow, and most records hold nothing to redact."""
+def _mentions_nearby(
+    texts: Sequence[str], by_sentence: Sequence[Sequence[Mention]], reach: int
+) -> dict[int, list[tuple[str, Mention]]]:
+    """For each sentence's index, the mentions in it and in its neighbours, each after its words as spoken."""
+    nearby = defaultdict(list)
+    for index, sentence_mentions in enumerate(by_sentence):
+        for mention in sentence_mentions:
+            for neighbour in range(index - reach, index + reach + 1):
+                nearby[neighbour].append((texts[index][mention.start : mention.end], mention))
+    return nearby
+
+
+def _move_alert(alert: AlertEntry, spoken: Redacted, written: Redacted) -> AlertEntry:
+    return AlertEntry(
+        alert.kind,
+        spoken.move_span(*alert.spoken) if alert.spoken else None,
+        written.move_span(*alert.written) if alert.written else None,
+    )
+
+
+def _replace_if_changed(original: T, **values: Any) -> T:
+    """As `replace`, but returns the original if nothing differs: copying is slow, and most records need none."""
     same = all(getattr(original, name) == value for name, value in values.items())
     return original if same else replace(original, **values)  # type: ignore[type-var]

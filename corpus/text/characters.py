@@ -5,12 +5,15 @@ from functools import cache
 
 from opencc import OpenCC
 
+# Tables for str.translate: one deletes zero-width and direction marks, the other turns full-width forms into ASCII.
 INVISIBLE = dict.fromkeys([0x200B, 0x200C, 0x200E, 0x200F, 0x2060, 0x1A])
 NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
 class _Simplified(dict[int, str]):
+    """A table for str.translate that converts each character the first time that it is met."""
+
     def __missing__(self, code: int) -> str:
         char = chr(code)
         converted = _converter().convert(char) if is_han(char) else char

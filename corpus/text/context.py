@@ -8,16 +8,16 @@ WINDOW = 2
 
 @dataclass(frozen=True, slots=True)
 class Mode:
-    reach: int | None  # sentences on each side; None is the whole document
+    reach: int | None  # sentences before and after; None is the whole document
     rewritten: bool  # whether the preceding ones appear as their rewrites
 
 
 MODES = {
-    "none": Mode(0, False),
-    "window-raw": Mode(WINDOW, False),
-    "window": Mode(WINDOW, True),
-    "document-raw": Mode(None, False),
-    "document": Mode(None, True),
+    "none": Mode(reach=0, rewritten=False),
+    "window-raw": Mode(reach=WINDOW, rewritten=False),
+    "window": Mode(reach=WINDOW, rewritten=True),
+    "document-raw": Mode(reach=None, rewritten=False),
+    "document": Mode(reach=None, rewritten=True),
 }
 DEFAULT_MODE = "window"
 
@@ -45,7 +45,7 @@ class Context:
     spoken_text: str
     before: tuple[Neighbour, ...] = ()
     after: tuple[Neighbour, ...] = ()
-    given: str | None = None
+    given: str | None = None  # the context that an imported row came with
 
     @property
     def text(self) -> str:
@@ -54,22 +54,25 @@ class Context:
             return self.given
         text = ""
         for part in (*(n.text for n in self.before), self.spoken_text, *(n.text for n in self.after)):
-            text += " " + part if text and text[-1].isascii() and part[0].isascii() else part
+            if text and text[-1].isascii() and part[0].isascii():
+                text += " "
+            text += part
         return text
 
 
 def context_of(lines: Sequence[DocumentSentence], index: int, standalone: bool, mode: str = DEFAULT_MODE) -> Context:
     """The context of lines[index], where the lines are consecutive sentences of one document."""
-    reach, rewritten = MODES[mode].reach, MODES[mode].rewritten
+    reach = MODES[mode].reach
     line = lines[index]
     if reach == 0 or (standalone and line.given_context is None):
         return Context(line.spoken_text)
     reach = reach or len(lines)
-    before, after = lines[max(index - reach, 0) : index], lines[index + 1 : index + 1 + reach]
+    before = lines[max(index - reach, 0) : index]
+    after = lines[index + 1 : index + 1 + reach]
     # An imported context quotes the neighbours, so it has to go once one of them is sensitive.
-    if line.given_context is not None and not any(near.sensitive for near in (*before, *after)):
+    if line.given_context is not None and not any(neighbour.sensitive for neighbour in (*before, *after)):
         return Context(line.spoken_text, given=line.given_context)
-    return Context(line.spoken_text, _neighbours(before, rewritten), _neighbours(after, False))
+    return Context(line.spoken_text, _neighbours(before, MODES[mode].rewritten), _neighbours(after, rewritten=False))
 
 
 def _neighbours(lines: Sequence[DocumentSentence], rewritten: bool) -> tuple[Neighbour, ...]:

@@ -1,3 +1,5 @@
+"""Reads a file within the size limit, and decodes it from whichever of the usual encodings it is in."""
+
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,15 +31,17 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes, encodings: Sequence[str] = ENCODINGS, keep_line_ends: bool = False) -> str:
     """The file's text, by default with every line ending in \\n."""
-    unknown = Refusal(_("This is not text in UTF-8, UTF-16, GB18030 or Big5. Save it as UTF-8."))
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=encodings, no_match_encoding=None)
-    if found["encoding"] is None:
-        raise unknown
+    unknown_encoding = Refusal(_("This is not text in UTF-8, UTF-16, GB18030 or Big5. Save it as UTF-8."))
+    detected = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=encodings, no_match_encoding=None)
+    if detected["encoding"] is None:
+        raise unknown_encoding
     try:
-        text = data.decode(found["encoding"])
+        text = data.decode(detected["encoding"])
     except UnicodeDecodeError as error:
-        raise unknown from error
-    text = text if keep_line_ends else re.sub("\r\n?", "\n", text)
-    if bad := UNSTORABLE.search(text):
-        check_text(bad[0], 1, line=text.count("\n", 0, bad.start()) + 1)
+        raise unknown_encoding from error
+    if not keep_line_ends:
+        text = re.sub("\r\n?", "\n", text)
+    if unstorable := UNSTORABLE.search(text):
+        line = text.count("\n", 0, unstorable.start()) + 1
+        check_text(unstorable[0], limit=1, line=line)  # raises, naming the character
     return text.replace("\ufeff", "")

@@ -1,6 +1,6 @@
 """All that a project knows of a document and its sentences beyond their text, as the full format carries it.
 
-People are usernames, and one judgement points to another by its place in the list.
+People are usernames, and one annotation points to another by its place in the list.
 
 A field's alias is its key in exported files, and never changes. A new field needs a default, since older files lack it.
 """
@@ -44,14 +44,14 @@ class DocumentMetadata:
 
 @dataclass(frozen=True, slots=True)
 class DocumentInfo:
-    """Of a document. Its `family` is named after the first of the documents that split together with it."""
+    """A document without its sentences. Documents that share a split form a `family`, named after the first."""
 
     name: Annotated[str, Len(1, 1_000), Field(alias="name")]
     about: Annotated[DocumentMetadata, Field(alias="about")] = DocumentMetadata()
     standalone: Annotated[bool, Field(alias="standalone")] = False
     numbered: Annotated[bool, Field(alias="numbered")] = False
     family: Annotated[str, Field(alias="family")] = ""
-    # A random mark that the parts and versions of one transcript share.
+    # A random id that the parts and versions of one transcript share.
     transcript: Annotated[str, Len(0, 64), Predicate(str.isascii), Field(alias="transcript")] = ""
 
 
@@ -139,7 +139,7 @@ class SentenceHistory:
     gold: Annotated[ActionEntry | None, Field(alias="gold")] = None
     draft: Annotated[Count | None, Field(alias="draft")] = None
     draft_failure: Annotated[str, Field(alias="draft_failure")] = ""
-    set_aside: Annotated[Count, Field(alias="set_aside")] = 0  # how many of the first judgements a reopening set aside
+    set_aside: Annotated[Count, Field(alias="set_aside")] = 0  # how many of the first annotations a reopening set aside
     passed: Annotated[tuple[Person, ...], Field(alias="passed")] = ()
     wanted: Annotated[int, Interval(ge=1, le=100), Field(alias="wanted")] = 1
     blind: Annotated[bool, Field(alias="blind")] = False
@@ -149,9 +149,14 @@ class SentenceHistory:
 
     @property
     def people(self) -> set[str]:
-        names = [*self.passed, self.gold and self.gold.author, *(act.author for act in self.reopenings)]
-        names += (name for one in self.annotations for name in (one.author, one.asked_by))
-        names += (name for one in self.exclusions for name in (one.author, one.lifted_by))
+        """Every username in the history."""
+        names: list[str | None] = [*self.passed, *(reopening.author for reopening in self.reopenings)]
+        if self.gold:
+            names.append(self.gold.author)
+        for annotation in self.annotations:
+            names += (annotation.author, annotation.asked_by)
+        for exclusion in self.exclusions:
+            names += (exclusion.author, exclusion.lifted_by)
         for thread in self.threads:
             names += (thread.raised_by, thread.closed_by, *(comment.author for comment in thread.comments))
         return {name for name in names if name}

@@ -7,12 +7,16 @@ from corpus.text.characters import NOT_ALPHANUMERIC, comparable
 from corpus.text.quote_index import LEAST_VARIETY
 
 RUN = 8  # so many characters in a row are a quotation, wherever they begin
-LATIN, LATIN_RUN = re.compile("[a-z]+"), 24
+LATIN = re.compile("[a-z]+")
+LATIN_RUN = 24
 # A sensitive sentence was picked out by a person, so shorter and plainer parts of it count.
-SENSITIVE_SENTENCE, SENSITIVE_CLAUSE, SENSITIVE_VARIETY = 4, 5, 3
+SENSITIVE_SENTENCE = 4  # the fewest characters of a whole sentence
+SENSITIVE_CLAUSE = 5  # the fewest characters of a clause
+SENSITIVE_VARIETY = 3  # the fewest different characters
 
 
 def runs(words: str, length: int) -> Iterator[str]:
+    """Every substring of this length (the character n-grams)."""
     return (words[start : start + length] for start in range(len(words) - length + 1))
 
 
@@ -24,7 +28,7 @@ class PassageIndex:
         return bool(self._by_length)
 
     def add(self, text: str, sensitive: bool = False) -> None:
-        """Its runs of characters, and those of its clauses that are shorter than a run."""
+        """Indexes the sentence's runs of characters, and its clauses that are shorter than a run."""
         words = comparable(text)
         clauses = (comparable(clause) for clause in NOT_ALPHANUMERIC.split(text))
         parts = [*runs(words, RUN), *(clause for clause in clauses if SENSITIVE_CLAUSE <= len(clause) < RUN)]
@@ -38,19 +42,19 @@ class PassageIndex:
                 self._by_length.setdefault(len(part), set()).add(part)
 
     def forget(self, text: str) -> None:
-        """What this text says too is no longer a quotation."""
+        """Removes the parts that this text also contains, so that they no longer count as quotations."""
         words = comparable(text)
         for length, parts in self._by_length.items():
             parts.difference_update(runs(words, length))
 
     def are_in(self, text: str, beside: str = "") -> bool:
-        """`beside` is the sentence that the text is about, which it is free to quote."""
+        """Whether the text quotes a passage. It is free to quote `beside`, the sentence that it is about."""
         if not self._by_length:
             return False
         words = comparable(text)
         quoted = [part for length, parts in self._by_length.items() for part in parts.intersection(runs(words, length))]
-        own = comparable(beside) if quoted else ""
-        return any(part not in own for part in quoted)
+        allowed = comparable(beside) if quoted else ""
+        return any(part not in allowed for part in quoted)
 
     def without(self, text: str, beside: str = "", instead: str | None = None) -> str:
         """The text without its lines that quote one, or with `instead` in their place."""
@@ -61,5 +65,5 @@ class PassageIndex:
         for index in range(len(lines) - 1):  # a quotation may be broken across two lines
             if quoting.isdisjoint((index, index + 1)) and self.are_in(lines[index] + lines[index + 1], beside):
                 quoting |= {index, index + 1}
-        kept = (instead if index in quoting else line for index, line in enumerate(lines))
-        return "\n".join(line for line in kept if line is not None)
+        shown = (instead if index in quoting else line for index, line in enumerate(lines))
+        return "\n".join(line for line in shown if line is not None)

@@ -16,10 +16,15 @@ MAX_NAME = 200
 MAX_ROWS = 1_000_000
 MAX_VALUE = 1_000_000
 MAX_NESTING = 20
+# PostgreSQL cannot store NUL, and UTF-8 cannot encode a lone surrogate.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 Identifier = int | str
-SPLITS = TRAIN, DEV, TEST = "train", "dev", "test"
+
+TRAIN = "train"
+DEV = "dev"
+TEST = "test"
+SPLITS = (TRAIN, DEV, TEST)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,14 +60,14 @@ class Record:
     annotator: str = ""
     split: str = ""
     extra: Mapping[str, Any] = field(default_factory=dict)
-    window: Context | None = None  # on the way out: the context with its sentences apart, for prompts
+    window: Context | None = None  # in exports only: the context as separate sentences, for prompts
     history: SentenceHistory | None = None
 
 
 def check_text(text: str, limit: int, line: int | None = None) -> str:
     """The text itself, if every database and export can hold it."""
-    if bad := UNSTORABLE.search(text):
-        raise Refusal(_("The character U+{code:04X} cannot be stored. Remove it.", code=ord(bad[0])), line)
+    if unstorable := UNSTORABLE.search(text):
+        raise Refusal(_("The character U+{code:04X} cannot be stored. Remove it.", code=ord(unstorable[0])), line)
     if len(text) > limit:
         raise Refusal(_("A text of {n:,} characters is over the limit of {limit:,}.", n=len(text), limit=limit), line)
     return text

@@ -1,7 +1,8 @@
 """Makes sentences of transcript lines, offline. It adds punctuation and breaks, and changes nothing else.
 
-Lines are cut at their own sentence ends. Where a speaker, a pause or a question plainly ends a sentence, it
-ends; between such places, the breaks are those that best balance likely endings against a readable length.
+1. Lines are cut into pieces at their own sentence ends.
+2. Pieces are gathered into passages, which end where a speaker, a pause or a question plainly ends a sentence.
+3. Within a passage, the breaks are those that best balance likely endings against a readable length.
 """
 
 import re
@@ -9,37 +10,49 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from corpus.text.characters import is_han, simplified
+from corpus.text.characters import has_han, is_han, simplified
 from corpus.text.records import Record
 
 LONG_PAUSE_MS = 1500
 IDEAL_LENGTH = 24
 LONGEST_MERGE = 60
 LONGEST_PUNCTUATED = 300
+SHORTEST_CLAUSE = 6
 MOST_PIECES = 30
 
 CLOSERS = "”’」』）)】》\"'"
 STOPS = "。！？!?"
 PAUSE_MARKS = "，、；：,;:—"
 SENTENCE_END = re.compile(
-    rf"[{STOPS}][{STOPS}…”’」』）)】》]*|(?<=[\u3400-\u9fff])[.．](?![.．A-Za-z0-9])|(?<=[a-z]{{3}})\.(?= [A-Z])"
+    rf"[{STOPS}][{STOPS}…”’」』）)】》]*"  # 好。”
+    r"|(?<=[\u3400-\u9fff])[.．](?![.．A-Za-z0-9])"  # 好.
+    r"|(?<=[a-z]{3})\.(?= [A-Z])"  # the end. Then
 )
-BRACKET = re.compile("[“「『（《]|([”」』）》])")
+BRACKET = re.compile("[“「『（《]|(?P<closing>[”」』）》])")
 CLAUSE_END = re.compile(
-    rf"[{PAUSE_MARKS}] *|(?<=[\u3400-\u9fff])\s+(?=[\u3400-\u9fff])|(?<![酒网干毛])[吧呢啊嘛吗呀](?![吧呢啊嘛吗呀\W])"
-    r"|(?<=[\u3400-\u9fff])(?<![之是])(?=然后|所以|但是|而且|因为|后来|那么)"
+    rf"[{PAUSE_MARKS}] *"
+    r"|(?<=[\u3400-\u9fff])\s+(?=[\u3400-\u9fff])"  # a space between Chinese characters
+    r"|(?<![酒网干毛])[吧呢啊嘛吗呀](?![吧呢啊嘛吗呀\W])"  # after a particle, but not in 酒吧 or 干嘛
+    r"|(?<=[\u3400-\u9fff])(?<![之是])(?=然后|所以|但是|而且|因为|后来|那么)"  # before a connective
 )
 QUESTION = re.compile(
+    # By its ending: 吃了吗, 对不对, 多大了
     r"(?:(?<!不是)吗|[对是好行]吧|[对是]不[对是]|好不好|有没有|怎么样|多大|多少[钱岁年]?了?|高寿|是什么)[了啊呀呢啦]?$"
+    # "You" and a question word: 那您是哪里人
     r"|^(?:那么?)?[您你](?!看|说|想|知道|不).{0,12}(?:怎么|什么|哪|多少|多大|几岁|是不是|有没有)(?![都也]).{0,6}$"
+    # A question word and 呢: 为什么不去呢
     r"|(?<!没)(?:为什么|怎么|什么|哪|多少|谁).{0,6}呢$"
 )
+NEWLINE_AFTER_PUNCTUATION = re.compile(r"(?<=[，。！？、；：])\n")
 FINAL_PARTICLE = re.compile("[了啦吧呀嘛啊哦噢喽呗哈勒的]$")
+# Words that a sentence seldom ends with.
 DANGLING = re.compile(
     "(?:因为|所以|但是|然后|而且|如果|就是|还有|以后|之后|的话|时候|[这那一]个|[和跟把被在从是就对给])$"
 )
-CARRIES_ON = re.compile("就|才|也|都|还|又|所以|但是|可是|而且|或者|结果|的")
-OPENS = re.compile("您|那[您你么]|后来|现在|当时|大[爷妈叔姐哥]|阿姨|[哦噢哎]")
+# Words that usually continue a sentence, and words that usually open one.
+CONTINUING = re.compile("就|才|也|都|还|又|所以|但是|可是|而且|或者|结果|的")
+OPENING = re.compile("您|那[您你么]|后来|现在|当时|大[爷妈叔姐哥]|阿姨|[哦噢哎]")
+# A speaker's prefix, such as 张三：, or the dash that subtitles use for one.
 TURN = re.compile(r"[^\W\d][\w ]{0,9}[：:](?!//)|- ")
 
 
@@ -63,8 +76,9 @@ def segment(lines: Sequence[Record]) -> list[Record]:
     width = max((len(line.spoken_text) for line in lines), default=0)
     sentences = []
     for passage in _passages(pieces, punctuated, width):
-        whole = punctuated and sum(len(piece.text) for piece in passage) <= longest
-        for group in [passage] if whole else _best_groups(passage):
+        is_one_sentence = punctuated and sum(len(piece.text) for piece in passage) <= longest
+        groups = [passage] if is_one_sentence else _best_groups(passage)
+        for group in groups:
             sentences.append(_sentence(group, punctuated))
     return [sentence for sentence in sentences if sentence.spoken_text]
 
@@ -81,31 +95,32 @@ def is_punctuated(lines: Sequence[Record]) -> bool:
 
 
 def _pieces(line: Record, longest: int) -> Iterator[Piece]:
-    text = re.sub(r"(?<=[，。！？、；：])\n|(\n)", lambda found: " " if found[1] else "", line.spoken_text)
-    start = 0
-    for end in [*sentence_ends(text), len(text)]:
+    text = NEWLINE_AFTER_PUNCTUATION.sub("", line.spoken_text).replace("\n", " ")
+    for start, end in pairwise([0, *sentence_ends(text), len(text)]):
         sentence = text[start:end]
-        if sentence.strip():
-            clauses = list(_clauses(sentence)) if len(sentence) > longest else [sentence]
-            for clause in clauses[:-1]:
-                yield Piece(clause, line, ends_line=False)
-            yield Piece(clauses[-1], line, end == len(text), end < len(text) or _is_closed(sentence))
-        start = end
+        if not sentence.strip():
+            continue
+        *clauses, last_clause = _clauses(sentence) if len(sentence) > longest else [sentence]
+        for clause in clauses:
+            yield Piece(clause, line, ends_line=False)
+        ends_line = end == len(text)
+        yield Piece(last_clause, line, ends_line, ends_sentence=not ends_line or _is_closed(sentence))
 
 
 def sentence_ends(text: str) -> Iterator[int]:
     """Where sentences end, other than inside a short quotation or bracket."""
-    for found in SENTENCE_END.finditer(text):
-        bracket = BRACKET.search(text, found.end(), found.end() + LONGEST_MERGE)
-        if not (bracket and bracket[1]) and not text.startswith(tuple(PAUSE_MARKS), found.end()):
-            yield found.end()
+    for stop in SENTENCE_END.finditer(text):
+        next_bracket = BRACKET.search(text, stop.end(), stop.end() + LONGEST_MERGE)
+        is_inside_brackets = next_bracket and next_bracket["closing"]
+        if not is_inside_brackets and not text.startswith(tuple(PAUSE_MARKS), stop.end()):
+            yield stop.end()
 
 
 def _clauses(text: str) -> Iterator[str]:
     """An overlong line in parts, cut after particles and before connectives where it has them."""
     start = 0
-    for end in [*(found.end() for found in CLAUSE_END.finditer(simplified(text))), len(text)]:
-        if end - start < 6 and end < len(text):
+    for end in [*(match.end() for match in CLAUSE_END.finditer(simplified(text))), len(text)]:
+        if end - start < SHORTEST_CLAUSE and end < len(text):
             continue
         while start < end:
             stop = min(end, start + LONGEST_PUNCTUATED)
@@ -117,14 +132,14 @@ def _is_closed(text: str) -> bool:
     return text.rstrip().rstrip(CLOSERS).endswith((*STOPS, ".", "．", "…"))
 
 
-def _pause(before: Piece, after: Piece) -> int:
+def _pause_ms(before: Piece, after: Piece) -> int:
     if before.source is after.source or before.source.end_ms is None or after.source.start_ms is None:
         return 0
     return after.source.start_ms - before.source.end_ms
 
 
 def _passages(pieces: list[Piece], punctuated: bool, width: int) -> Iterator[list[Piece]]:
-    """The pieces, parted wherever a sentence must end."""
+    """The pieces, grouped into passages wherever a sentence must end."""
     start = 0
     for end, (before, after) in enumerate(pairwise(pieces), 1):
         if _must_break(before, after, punctuated, width):
@@ -143,62 +158,92 @@ def _must_break(before: Piece, after: Piece, punctuated: bool, width: int) -> bo
         return True
     if not before.ends_line or before.text.endswith(tuple(PAUSE_MARKS)):
         return False
-    if abs(_pause(before, after)) >= LONG_PAUSE_MS:
+    if abs(_pause_ms(before, after)) >= LONG_PAUSE_MS:
         return True
     if punctuated:
         # In typed text a full line was wrapped, and a short one is a heading or ends its paragraph.
         line = before.source.spoken_text
-        full = len(line) >= max(0.8 * width, 15) and (len(line) >= 30 or any(mark in line for mark in "，。"))
-        return before.source.end_ms is None and not full
+        was_wrapped = len(line) >= max(0.8 * width, 15) and (len(line) >= 30 or any(mark in line for mark in "，。"))
+        return before.source.end_ms is None and not was_wrapped
     return bool(QUESTION.search(before.plain))
 
 
 def _break_cost(before: Piece, after: Piece) -> float:
-    cost = 1.0 - min(max(_pause(before, after), 0), 1000) / 400
-    cost -= 0.8 * bool(FINAL_PARTICLE.search(before.plain)) + 0.8 * bool(OPENS.match(after.plain))
-    cost += 3.0 * bool(DANGLING.search(before.plain)) + 1.5 * bool(CARRIES_ON.match(after.plain))
+    """How unlikely it is that a sentence ends between the two pieces."""
+    left = before.plain
+    right = after.plain
+    pause_ms = min(max(_pause_ms(before, after), 0), 1000)
+    cost = 1.0 - pause_ms / 400
+
+    reward = 0.0
+    opens_sentence = OPENING.match(right)
+    if FINAL_PARTICLE.search(left):
+        reward += 0.8
+    if opens_sentence:
+        reward += 0.8
+    penalty = 0.0
+    if DANGLING.search(left):
+        penalty += 3.0
+    if CONTINUING.match(right):
+        penalty += 1.5
+    cost = cost - reward + penalty
+
     # Subtitles name no speakers, but a question that follows a statement is usually the interviewer's.
-    cost -= 1.0 * bool(OPENS.match(after.plain) and QUESTION.search(after.plain))
-    return cost + 2.0 * before.text.rstrip().endswith(tuple(PAUSE_MARKS))
+    if opens_sentence and QUESTION.search(right):
+        cost -= 1.0
+    if before.text.rstrip().endswith(tuple(PAUSE_MARKS)):
+        cost += 2.0
+    return cost
 
 
 def _best_groups(pieces: list[Piece]) -> list[list[Piece]]:
-    breaks = [_break_cost(before, after) for before, after in pairwise(pieces)] + [0.0]
-    lengths = [len(piece.text) - 0.7 * sum(map(str.isascii, piece.text)) for piece in pieces]  # Latin is wordier
-    best = [(0.0, 0)]
+    """The pieces grouped into sentences at the least total cost, by dynamic programming."""
+    break_costs = [_break_cost(before, after) for before, after in pairwise(pieces)] + [0.0]
+    # A Latin letter says less than a Chinese character, so it counts for less.
+    lengths = [len(piece.text) - 0.7 * sum(map(str.isascii, piece.text)) for piece in pieces]
+    # For the first n pieces: the least cost, and where the last sentence then starts.
+    least_costs = [0.0]
+    last_starts = [0]
     for end in range(1, len(pieces) + 1):
         options: list[tuple[float, int]] = []
         length = 0.0
-        for start in range(end - 1, max(end - MOST_PIECES, 0) - 1, -1):
+        for start in reversed(range(max(end - MOST_PIECES, 0), end)):
             length += lengths[start]
             if options and length > LONGEST_MERGE:
                 break
-            options.append((best[start][0] + 2 * (length / IDEAL_LENGTH - 1) ** 2 + breaks[end - 1], start))
-        best.append(min(options))
+            length_cost = 2 * (length / IDEAL_LENGTH - 1) ** 2
+            options.append((least_costs[start] + length_cost + break_costs[end - 1], start))
+        cost, start = min(options)
+        least_costs.append(cost)
+        last_starts.append(start)
     groups = []
     end = len(pieces)
     while end:
-        groups.append(pieces[best[end][1] : end])
-        end = best[end][1]
+        start = last_starts[end]
+        groups.append(pieces[start:end])
+        end = start
     return groups[::-1]
 
 
 def _sentence(pieces: list[Piece], punctuated: bool) -> Record:
-    text = pieces[0].text + "".join(_joint(a, b, punctuated) + b.text for a, b in pairwise(pieces))
+    text = pieces[0].text
+    for before, after in pairwise(pieces):
+        text += _separator(before, after, punctuated) + after.text
     text = text.strip()
-    if any(map(is_han, text)) and not _is_closed(text) and not text.endswith(tuple(PAUSE_MARKS)):
+    if has_han(text) and not _is_closed(text) and not text.endswith(tuple(PAUSE_MARKS)):
         text += "？" if QUESTION.search(pieces[-1].plain) else "。"
     return replace(pieces[0].source, spoken_text=text, end_ms=pieces[-1].source.end_ms)
 
 
-def _joint(before: Piece, after: Piece, punctuated: bool) -> str:
-    left, right = before.text[-1], after.text[0]
+def _separator(before: Piece, after: Piece, punctuated: bool) -> str:
+    """What goes between two pieces of one sentence: a comma, a space or nothing."""
+    left = before.text[-1]
+    right = after.text[0]
     if not before.ends_line:
-        return (
-            "，" if not punctuated and is_han(left) and is_han(right) and len(before.text) < LONGEST_PUNCTUATED else ""
-        )
+        was_cut_at_clause = len(before.text) < LONGEST_PUNCTUATED
+        return "，" if was_cut_at_clause and not punctuated and is_han(left) and is_han(right) else ""
     if right in STOPS + PAUSE_MARKS or left in "，、；：—":
         return ""
-    if punctuated or left in PAUSE_MARKS or not any(map(is_han, before.text + after.text)):
+    if punctuated or left in PAUSE_MARKS or not has_han(before.text + after.text):
         return " " if left.isascii() and right.isascii() else ""
     return "，"

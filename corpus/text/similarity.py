@@ -1,4 +1,7 @@
-"""Whether two documents are one transcript, and whether one sentence copies another. Words are `comparable`."""
+"""Whether two documents are one transcript, and whether one sentence copies another.
+
+Arguments named `words` or `original` are texts as `characters.comparable` returns them.
+"""
 
 from collections.abc import Sequence
 from zlib import crc32
@@ -11,7 +14,7 @@ from corpus.text.passage_index import LATIN, RUN, SENSITIVE_SENTENCE, runs
 # Documents are compared in runs short enough for most to outlast proofreading.
 SHORT_RUN = 5
 # Two speakers may well say one sentence that is shorter than this.
-TELLING_LENGTH = 12
+DISTINCTIVE_LENGTH = 12
 LONG_SENTENCE = 20
 
 
@@ -25,7 +28,7 @@ def anchor_of(words: str) -> int | None:
 
 
 def anchors_within(words: str) -> set[int]:
-    """Those that any part of the sentence may have."""
+    """The anchors that any part of the sentence may have."""
     return set(map(_hash, runs(words, RUN)))
 
 
@@ -34,7 +37,7 @@ def _hash(run: str) -> int:
 
 
 def weight(words: str) -> int:
-    """Its length, where four Latin letters say as much as one character."""
+    """The text's length, where four Latin letters say as much as one character."""
     others = len(LATIN.sub("", words))
     return others + (len(words) - others) // 4
 
@@ -48,33 +51,39 @@ class Wording:
     whoever answers."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        sentences = [comparable(text) for text in [text for text in texts if not is_question(text)] or texts]
-        self.sentences, self.words = set(sentences), "".join(sentences)
+        statements = [text for text in texts if not is_question(text)]
+        sentences = [comparable(text) for text in statements or texts]
+        self.sentences = set(sentences)
+        self.words = "".join(sentences)
         self.runs = set(runs(self.words, SHORT_RUN))
 
     @property
     def is_varied(self) -> bool:
-        """Rows that fill in one pattern are not, and two lists of such rows look alike whoever says them."""
-        return len(self.runs) >= max(TELLING_LENGTH, 0.75 * (len(self.words) - SHORT_RUN))
+        """False for rows that fill in one template: two lists of such rows look alike, whoever says them."""
+        return len(self.runs) >= max(DISTINCTIVE_LENGTH, 0.75 * (len(self.words) - SHORT_RUN))
 
 
-def is_one_transcript(one: Wording, other: Wording, same_name: bool) -> bool:
+def is_one_transcript(first: Wording, second: Wording, same_name: bool) -> bool:
     """Most of the smaller must be in the larger. Under another name, that must also be a good part of the larger,
     which may otherwise be a collection of many speakers."""
 
     def is_enough(shared: int, sizes: tuple[int, int], least: int) -> bool:
+        if 2 * shared <= min(sizes):
+            return False
         if same_name:
-            return 2 * shared > min(sizes) and shared >= SHORT_RUN
-        return 2 * shared > min(sizes) and shared >= least and 3 * shared > max(sizes)
+            return shared >= SHORT_RUN
+        return shared >= least and 3 * shared > max(sizes)
 
-    same_sentences = sum(map(len, one.sentences & other.sentences))
-    if is_enough(same_sentences, (sum(map(len, one.sentences)), sum(map(len, other.sentences))), TELLING_LENGTH):
+    shared_length = sum(map(len, first.sentences & second.sentences))
+    lengths = (sum(map(len, first.sentences)), sum(map(len, second.sentences)))
+    if is_enough(shared_length, lengths, DISTINCTIVE_LENGTH):
         return True
-    if one.words == other.words:
-        return same_name or len(one.words) >= TELLING_LENGTH
-    # Proofread, or parted into other sentences.
-    sizes = (len(one.runs), len(other.runs))
-    return one.is_varied and other.is_varied and is_enough(len(one.runs & other.runs), sizes, LONG_SENTENCE)
+    if first.words == second.words:
+        return same_name or len(first.words) >= DISTINCTIVE_LENGTH
+    # Runs still match after proofreading, or after the text was segmented differently.
+    if not (first.is_varied and second.is_varied):
+        return False
+    return is_enough(len(first.runs & second.runs), (len(first.runs), len(second.runs)), LONG_SENTENCE)
 
 
 def is_version_of(words: str, original: str) -> bool:
@@ -90,7 +99,7 @@ def is_version_of(words: str, original: str) -> bool:
 def is_copy_of(words: str, original: str) -> bool:
     """For a sentence anywhere else."""
     shorter, longer = sorted((words, original), key=len)
-    if weight(shorter) < TELLING_LENGTH:
+    if weight(shorter) < DISTINCTIVE_LENGTH:
         return False
     return shorter in longer or (weight(shorter) >= LONG_SENTENCE and fuzz.partial_ratio(shorter, longer) >= 90)
 
@@ -99,6 +108,6 @@ def is_copy_of_sensitive(words: str, original: str) -> bool:
     """A person picked it out, so half of it counts too, as does the whole with a filler in it."""
     if min(len(words), len(original)) < RUN:
         return False
-    return is_copy_of(words, original) or (
-        2 * len(words) >= len(original) and fuzz.partial_ratio(words, original) >= 85
-    )
+    if is_copy_of(words, original):
+        return True
+    return 2 * len(words) >= len(original) and fuzz.partial_ratio(words, original) >= 85

@@ -1,7 +1,7 @@
-"""Decides which finals are train, dev and test. What has a side keeps it.
+"""Decides which finals are train, dev and test. A final that has a split stays in it.
 
-A record's context quotes its neighbours, so whole documents go to one side. Only where one document holds so
-much that whole documents cannot give the ratio is it cut, and records whose context crosses the cut are left out.
+A record's context quotes its neighbours, so a document goes to one split as a whole. It is cut only if it is so large
+that whole documents cannot give the ratio, and then the records whose context crosses the cut are left out.
 """
 
 import hashlib
@@ -9,6 +9,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
+from typing import NamedTuple
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
@@ -16,14 +18,17 @@ from corpus.text.characters import NARROW
 from corpus.text.context import WINDOW
 from corpus.text.records import DEV, SPLITS, TEST, TRAIN
 
-# A side's share may lie between these multiples of the share that was asked for, before a document is cut.
-ACCEPTABLE = (0.4, 2.0)
+# No document is cut while a split's share lies between these multiples of the share that was asked for.
+LOWEST_MULTIPLE = 0.4
+HIGHEST_MULTIPLE = 2.0
+# Only a document with more than this share of all finals is cut.
 DOMINANT_SHARE = 0.4
-# A cut costs up to 2 * WINDOW records, so it needs this many finals: few if a side is empty, else more.
+# A cut costs up to 2 * WINDOW records, so it needs this many finals: few if a split is empty, else more.
 FINALS_TO_FILL_A_SPLIT = 12
 FINALS_TO_MEND_A_RATIO = 40
-# Each side is parted in turn from the sides after it.
+# Test is held out from dev and train first, and then dev from train.
 HELD_OUT = ((TEST, (DEV, TRAIN)), (DEV, (TRAIN,)))
+RATIO_PART = re.compile(r"(?:\d{1,6}(?:\.\d{1,4})?|\.\d{1,4})%?")  # 8, 0.8, .8 or 80%
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,10 +40,11 @@ class Ratio:
     @classmethod
     def parse(cls, text: str) -> "Ratio":
         parts = re.split(r"\s*[:/,]\s*|\s+", text.translate(NARROW).strip())
-        if len(parts) in (2, 3) and all(re.fullmatch(r"(?:\d{1,6}(?:\.\d{1,4})?|\.\d{1,4})%?", part) for part in parts):
+        if len(parts) in (2, 3) and all(map(RATIO_PART.fullmatch, parts)):
             numbers = [float(part.removesuffix("%")) for part in parts]
             if sum(numbers):
-                return cls(numbers[0], numbers[1] if len(numbers) == 3 else 0, numbers[-1])
+                train, *dev, test = numbers
+                return cls(train, dev[0] if dev else 0, test)
         raise Refusal(
             _("“{text}” is no ratio. Write train:test or train:dev:test, such as 8:2 or 8:1:1.", text=excerpt(text))
         )
@@ -47,99 +53,138 @@ class Ratio:
         return ":".join(f"{getattr(self, split):g}" for split in SPLITS if split != DEV or self.dev)
 
     def share(self, split: str, among: Sequence[str] = SPLITS) -> float:
-        return float(getattr(self, split) / (sum(getattr(self, one) for one in among) or 1))
+        total = sum(getattr(self, name) for name in among)
+        return float(getattr(self, split) / (total or 1))
 
 
 @dataclass(frozen=True, slots=True)
 class Unit:
-    """Finals that have no side yet and belong together."""
+    """Finals that have no split yet and belong together."""
 
     key: str
     positions: tuple[int, ...]
-    split: str = ""  # the side of the sentences before them, if any has one
+    split: str = ""  # the split of the sentences before them, if any has one
     cuttable: bool = False
-    earlier: int = 0  # how many finals of the same document have a side already
+    earlier: int = 0  # how many finals of the same document have a split already
+
+    @property
+    def size(self) -> int:
+        return len(self.positions)
+
+
+class _Cut(NamedTuple):
+    error: float  # how far the held-out share would be from the one that was asked for
+    at: int  # an index into the unit's positions
 
 
 def lot(seed: int, key: object) -> bytes:
-    """Orders things by chance, and the same way on every machine."""
+    """A sort key that shuffles, and in the same way on every machine."""
     return hashlib.blake2b(f"{seed}:{key}".encode(), digest_size=8).digest()
 
 
 def place(units: Sequence[Unit], planned: Counter[str], ratio: Ratio, seed: int) -> dict[str, dict[int, str]]:
-    """For each unit, the side of each of its positions, given how many finals each side has already."""
+    """For each unit, the split of each of its positions. `planned` counts the finals that each split has already."""
     splits = {unit.key: dict.fromkeys(unit.positions, TRAIN) for unit in units}
-    left = sorted(units, key=lambda unit: lot(seed, unit.key))
+    remaining = sorted(units, key=lambda unit: lot(seed, unit.key))
     for split, others in HELD_OUT:
-        counts = planned[split], sum(planned[other] for other in others)
-        held = _hold_out(left, split, *counts, ratio.share(split, (split, *others)))
-        for key, positions in held.items():
+        in_others = sum(planned[other] for other in others)
+        share = ratio.share(split, among=(split, *others))
+        for key, positions in _hold_out(remaining, split, planned[split], in_others, share).items():
             splits[key] |= dict.fromkeys(positions, split)
-        rests = ((unit, tuple(p for p in unit.positions if splits[unit.key][p] == TRAIN)) for unit in left)
-        left = [replace(u, positions=rest, split="" if u.split == split else u.split) for u, rest in rests if rest]
+        not_held_out = []
+        for unit in remaining:
+            if rest := tuple(position for position in unit.positions if splits[unit.key][position] == TRAIN):
+                not_held_out.append(replace(unit, positions=rest, split="" if unit.split == split else unit.split))
+        remaining = not_held_out
     return splits
 
 
 def by_sentence(keys: Sequence[object], ratio: Ratio, seed: int) -> list[str]:
-    """As both papers split: each sentence by its own lot, whatever its document."""
-    order = sorted(range(len(keys)), key=lambda index: lot(seed, keys[index]))
-    test, held = round(ratio.share(TEST) * len(keys)), round((1 - ratio.share(TRAIN)) * len(keys))
+    """As both papers split: each sentence is drawn at random, whatever its document."""
+    shuffled = sorted(range(len(keys)), key=lambda index: lot(seed, keys[index]))
+    test_size = round(ratio.share(TEST) * len(keys))
+    held_out_size = round((1 - ratio.share(TRAIN)) * len(keys))
     splits = [TRAIN] * len(keys)
-    for rank, index in enumerate(order[:held]):
-        splits[index] = TEST if rank < test else DEV
+    for rank, index in enumerate(shuffled[:held_out_size]):
+        splits[index] = TEST if rank < test_size else DEV
     return splits
 
 
-def _hold_out(units: Sequence[Unit], split: str, had: int, others: int, share: float) -> dict[str, Sequence[int]]:
-    """The positions that go to this side, by unit. It `had` so many finals, and the other sides had `others`."""
+def _hold_out(
+    units: Sequence[Unit], split: str, in_split: int, in_others: int, share: float
+) -> dict[str, Sequence[int]]:
+    """The positions that go to this split, by unit. `in_split` and `in_others` count the finals placed earlier."""
     held: dict[str, Sequence[int]] = {unit.key: unit.positions for unit in units if unit.split == split}
-    total = had + others + sum(len(unit.positions) for unit in units)
+    total = in_split + in_others + sum(unit.size for unit in units)
     if not share or not total:
         return held
-    free = [unit for unit in units if not unit.split]
-    chosen = free if share == 1 else _fill(free, share * total - had - sum(map(len, held.values())))
-    if not (had or held or chosen) and free and len(units) + others > 1:
-        smallest = min(free, key=lambda unit: len(unit.positions))
-        chosen = [smallest] if 2 * len(smallest.positions) <= total else []
-    held |= {unit.key: unit.positions for unit in chosen}
-    count = had + sum(map(len, held.values()))
 
-    lesser, actual = (share, count / total) if share <= 0.5 else (1 - share, 1 - count / total)
-    needed = FINALS_TO_MEND_A_RATIO if 0 < count < total else FINALS_TO_FILL_A_SPLIT
-    if lesser and total >= needed and not ACCEPTABLE[0] * lesser <= actual <= ACCEPTABLE[1] * lesser:
-        dominant = [u for u in units if u.cuttable and len(u.positions) + u.earlier > DOMINANT_SHARE * total]
-        if cuts := [(cut, u) for u in dominant if (cut := _best_cut(u, u.key in held, count, total, share))]:
-            (_miss, index), unit = min(cuts, key=lambda option: option[0])
-            held[unit.key] = unit.positions[:index] if unit.key in held else unit.positions[index:]
+    free = [unit for unit in units if not unit.split]
+    shortfall = share * total - in_split - sum(map(len, held.values()))
+    chosen = free if share == 1 else _fill(free, shortfall)
+    stays_empty = not (in_split or held or chosen)
+    if stays_empty and free and len(units) + in_others > 1:
+        smallest = min(free, key=lambda unit: unit.size)
+        if 2 * smallest.size <= total:
+            chosen = [smallest]
+    held |= {unit.key: unit.positions for unit in chosen}
+
+    held_count = in_split + sum(map(len, held.values()))
+    if not _needs_a_cut(held_count, total, share):
+        return held
+    options = []
+    for unit in units:
+        is_dominant = unit.cuttable and unit.size + unit.earlier > DOMINANT_SHARE * total
+        if is_dominant and (cut := _best_cut(unit, unit.key in held, held_count, total, share)):
+            options.append((cut, unit))
+    if options:
+        cut, unit = min(options, key=itemgetter(0))
+        held[unit.key] = unit.positions[: cut.at] if unit.key in held else unit.positions[cut.at :]
     return held
 
 
 def _fill(units: Sequence[Unit], wanted: float) -> list[Unit]:
-    """Units whose finals add up to about `wanted`. They are taken in the order of their lots, so that a side is a
+    """Units whose finals add up to about `wanted`. They are taken in their shuffled order, so that a split is a
     fair draw and not just the longest or shortest documents."""
-    chosen, passed = [], []
+    chosen = []
+    too_large = []
     for unit in units:
-        if len(unit.positions) <= wanted:
+        if unit.size <= wanted:
             chosen.append(unit)
-            wanted -= len(unit.positions)
+            wanted -= unit.size
         else:
-            passed.append(unit)
-    nearest = min(passed, key=lambda unit: len(unit.positions), default=None)
-    if nearest and len(nearest.positions) - wanted < wanted:
+            too_large.append(unit)
+    nearest = min(too_large, key=lambda unit: unit.size, default=None)
+    if nearest and nearest.size - wanted < wanted:
         chosen.append(nearest)
     return chosen
 
 
-def _best_cut(unit: Unit, is_held: bool, count: int, total: int, share: float) -> tuple[float, int] | None:
-    """The cut that comes nearest the share, as (distance from it, index), if any beats no cut."""
-    own, other = (count, total - count) if is_held else (total - count, count)
-    options = []
-    for index, cut in enumerate(unit.positions):
-        lost_before = sum(p >= cut - WINDOW for p in unit.positions[max(index - WINDOW, 0) : index])
-        lost_after = sum(p < cut + WINDOW for p in unit.positions[index : index + WINDOW])
-        moved = len(unit.positions) - index
-        before, after = own - moved - lost_before, other + moved - lost_after
-        if before > 0 and moved > lost_after:
-            options.append((abs((before if is_held else after) / (before + after) - share), index))
-    best = min(options, default=None)
-    return best if best and best[0] < abs(count / total - share) else None
+def _needs_a_cut(held_count: int, total: int, share: float) -> bool:
+    """Whether the smaller of the two parts is far from its share, and there are finals enough to pay for a cut."""
+    actual = held_count / total
+    if share > 0.5:
+        share = 1 - share
+        actual = 1 - actual
+    needed = FINALS_TO_MEND_A_RATIO if 0 < held_count < total else FINALS_TO_FILL_A_SPLIT
+    if not share or total < needed:
+        return False
+    return not LOWEST_MULTIPLE * share <= actual <= HIGHEST_MULTIPLE * share
+
+
+def _best_cut(unit: Unit, is_held: bool, held_count: int, total: int, share: float) -> _Cut | None:
+    """The cut that comes nearest the share, if any beats no cut. The finals after it move to the other part."""
+    source_size = held_count if is_held else total - held_count
+    target_size = total - source_size
+    cuts = []
+    for index, boundary in enumerate(unit.positions):
+        lost_before = sum(p >= boundary - WINDOW for p in unit.positions[max(index - WINDOW, 0) : index])
+        lost_after = sum(p < boundary + WINDOW for p in unit.positions[index : index + WINDOW])
+        moved = unit.size - index
+        in_source = source_size - moved - lost_before
+        in_target = target_size + moved - lost_after
+        if in_source > 0 and moved > lost_after:
+            held_out = in_source if is_held else in_target
+            cuts.append(_Cut(abs(held_out / (in_source + in_target) - share), index))
+    best = min(cuts, default=None)
+    return best if best and best.error < abs(held_count / total - share) else None

@@ -6,12 +6,13 @@ from typing import Any
 from corpus.text.characters import NARROW
 
 LATEST_MS = 10**10
+# Hours, minutes, seconds and fraction, as in 1:02:03,450 or 02:03.
 CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,3}):(\d{1,2})(?:[,.](\d{1,6}))?")
 
 
 def from_parts(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> int:
-    whole = (int(hours or 0) * 60 + int(minutes)) * 60 + int(seconds)
-    return whole * 1000 + int((fraction or "")[:3].ljust(3, "0"))
+    whole_seconds = (int(hours or 0) * 60 + int(minutes)) * 60 + int(seconds)
+    return whole_seconds * 1000 + int((fraction or "")[:3].ljust(3, "0"))
 
 
 def milliseconds(value: Any, unit: int = 1000) -> int | None:
@@ -20,15 +21,16 @@ def milliseconds(value: Any, unit: int = 1000) -> int | None:
     if clock := CLOCK.fullmatch(text):
         return from_parts(*clock.groups())
     try:
-        found = float(text) * unit
+        time_ms = float(text) * unit
     except ValueError:
         return None
-    return round(max(found, 0)) if abs(found) < LATEST_MS else None
+    return round(max(time_ms, 0)) if abs(time_ms) < LATEST_MS else None
 
 
 def from_cell(value: Any, unit: int = 1000) -> int | None:
     """As `milliseconds`, for a table. Excel turns a typed 25:30 into 25:30:00, and no recording lasts a day."""
-    clock = CLOCK.fullmatch(str(value).translate(NARROW).strip())
-    if clock and int(clock[1] or 0) >= 24 and clock[3] == "00" and not clock[4]:
-        return from_parts(None, clock[1], clock[2], None)
+    if clock := CLOCK.fullmatch(str(value).translate(NARROW).strip()):
+        hours, minutes, seconds, fraction = clock.groups()
+        if int(hours or 0) >= 24 and seconds == "00" and not fraction:
+            return from_parts(hours=None, minutes=hours, seconds=minutes, fraction=None)
     return milliseconds(value, unit)

@@ -19,9 +19,11 @@ SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.json
 EDITS = {"delete": "", "insert": "", "move": "", "replace": "", "filler": "delete", "repeat": "delete"}
 MAX_LABELS = 100
 
+# Ways to write "no label", with any brackets, bold or full stop around them: [], 0, (无), **none**.
 NO_LABEL = re.compile(
     r"[\s\[\](（*]*(?:|0|none|null|no errors?|无|没有|无错误|没有错误|-|—|/)[\s\[\])）*.。]*", re.IGNORECASE
 )
+# What may stand between the labels of a list.
 SEPARATORS = re.compile(r"(?:[\W_]|and|和|及)*")
 NARROW_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
 
@@ -53,8 +55,9 @@ class Scheme:
 
     @cached_property
     def by_id(self) -> dict[int, LabelSpec]:
-        own = {label.id: label for label in self.labels}
-        return own | {old: own[new] for old, new in self.merged}
+        """Also has the id of each merged label, which gives the label that it was merged into."""
+        labels = {label.id: label for label in self.labels}
+        return labels | {old_id: labels[new_id] for old_id, new_id in self.merged}
 
     def ids_of(self, code: str) -> list[int]:
         """The ids that read as this label, or as one under it."""
@@ -67,23 +70,27 @@ class Scheme:
         return tuple(label for label in self.labels if label.code not in parents and not label.retired)
 
     def for_edit(self, edit: str) -> LabelSpec | None:
-        kinds = [kind for kind in (edit, EDITS.get(edit)) if kind]
-        return next((label for kind in kinds for label in self.leaves if label.edit == kind), None)
+        """The label for this kind of edit, or else for the wider kind."""
+        for kind in (edit, EDITS.get(edit)):
+            for label in self.leaves:
+                if kind and label.edit == kind:
+                    return label
+        return None
 
     def counterpart(self, code: str, source: "Scheme") -> str:
         """This scheme's code for another scheme's label: the very same one, else one for the same kind of edit."""
-        theirs = source.by_code[code]
-        same = (
-            own for own in self.leaves if own.name_zh == theirs.name_zh or (own.code, own.edit) == (code, theirs.edit)
-        )
-        label = next(same, None) or self.for_edit(theirs.edit or "replace")
-        return label.code if label else ""
+        foreign = source.by_code[code]
+        for label in self.leaves:
+            if label.name_zh == foreign.name_zh or (label.code == code and label.edit == foreign.edit):
+                return label.code
+        similar = self.for_edit(foreign.edit or "replace")
+        return similar.code if similar else ""
 
     def parse(self, text: str) -> list[str]:
         """The codes in a list of labels as a person or a model writes it: `1,4`, `成分缺失、4`, `none`."""
         text = simplified(text).translate(NARROW_DIGITS).casefold()
         text = re.sub(r"^(\d+)\.0$", r"\1", text)  # a column with gaps, once pandas has saved it
-        codes = [self._spellings[found] for found in self._pattern.findall(text)]
+        codes = [self._spellings[spelling] for spelling in self._pattern.findall(text)]
         if codes and SEPARATORS.fullmatch(self._pattern.sub(" ", text)):
             return list(dict.fromkeys(codes))
         if NO_LABEL.fullmatch(text):
@@ -92,40 +99,44 @@ class Scheme:
         raise Refusal(_("“{text}” holds an unknown label. The labels are: {known}.", text=excerpt(text), known=known))
 
     def tidy(self, labels: Iterable[AppliedLabel]) -> tuple[AppliedLabel, ...]:
-        """The tags once each, in one order, and without offsets where the scheme labels sentences."""
-        order = {code: index for index, code in enumerate(self.by_code)}
-        kept: dict[AppliedLabel, AppliedLabel] = {}
-        for given in labels:
-            applied = given if self.on_spans else AppliedLabel(given.code, note=given.note)
-            earlier = kept.setdefault(applied, applied)
-            if applied.note not in earlier.note:  # two labels that have been merged each had a note
-                kept[applied] = replace(applied, note="；".join(filter(None, (earlier.note, applied.note))))
-        return tuple(
-            sorted(kept.values(), key=lambda t: (-1 if t.start is None else t.start, t.end or 0, order[t.code]))
-        )
+        """The labels once each, in a fixed order, and without offsets where the scheme labels sentences."""
+        unique: dict[AppliedLabel, AppliedLabel] = {}
+        for label in labels:
+            if not self.on_spans:
+                label = AppliedLabel(label.code, note=label.note)
+            earlier = unique.setdefault(label, label)
+            if label.note not in earlier.note:  # two labels that have been merged each had a note
+                unique[label] = replace(label, note="；".join(filter(None, (earlier.note, label.note))))
+        scheme_order = {code: index for index, code in enumerate(self.by_code)}
+
+        def sort_key(label: AppliedLabel) -> tuple[int, int, int]:
+            start = -1 if label.start is None else label.start
+            return start, label.end or 0, scheme_order[label.code]
+
+        return tuple(sorted(unique.values(), key=sort_key))
 
     def error_type(self, labels: Iterable[AppliedLabel]) -> list[Identifier]:
-        """The tags' codes as the COAS2W files write them: numbers where the scheme numbers its labels."""
-        given = {applied.code for applied in labels}
-        return [int(code) if self._numbered else code for code in self.by_code if code in given]
+        """The labels' codes as the COAS2W files write them: numbers where the scheme numbers its labels."""
+        codes = {label.code for label in labels}
+        return [int(code) if self._numbered else code for code in self.by_code if code in codes]
 
     @cached_property
     def _numbered(self) -> bool:
-        return all(
-            re.fullmatch("[1-9][0-9]*", label.code) for label in self.labels if label.retired or label in self.leaves
-        )
+        codes = [label.code for label in self.labels if label.retired or label in self.leaves]
+        return all(re.fullmatch("[1-9][0-9]*", code) for code in codes)
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
-        return {simplified(word).casefold(): label.code for label in self.leaves for word in _words(label)}
+        return {simplified(word).casefold(): label.code for label in self.leaves for word in _names_of(label)}
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
+        """Finds a label's code or name, but not inside a word, a decimal, a range or a negative number."""
         words = "|".join(map(re.escape, sorted(self._spellings, key=len, reverse=True)))
         return re.compile(f"(?<![0-9a-z])(?<![0-9][.~-])(?<!^-)(?:{words})(?![0-9a-z])")
 
 
-def _words(label: LabelSpec) -> set[str]:
+def _names_of(label: LabelSpec) -> set[str]:
     return {label.code, label.name_zh, label.name_en}
 
 
@@ -182,45 +193,52 @@ def from_json(raw: Any, name: str) -> Scheme:
     return Scheme(check_text(name, MAX_NAME), raw.get("level") == "span", labels)
 
 
-def check_labels(given: Sequence[LabelSpec]) -> None:
-    if len(given) > MAX_LABELS:
+def check_labels(labels: Sequence[LabelSpec]) -> None:
+    if len(labels) > MAX_LABELS:
         raise Refusal(_("A scheme needs “labels”: a list of 1 to {limit} labels.", limit=MAX_LABELS))
-    labels: dict[str, LabelSpec] = {}
-    taken: set[str] = set()
-    for label in given:
-        words = {word.casefold() for word in _words(label)}
-        if words & taken:
+    earlier: dict[str, LabelSpec] = {}
+    taken_names: set[str] = set()
+    for label in labels:
+        names = {name.casefold() for name in _names_of(label)}
+        if names & taken_names:
             raise Refusal(_("Label {code} repeats another label's code or name.", code=label.code))
-        if label.parent and (label.parent not in labels or labels[label.parent].parent):
+        if label.parent and (label.parent not in earlier or earlier[label.parent].parent):
             raise Refusal(_("The parent of label {code} must be a top-level label listed before it.", code=label.code))
-        labels[label.code] = label
-        taken |= words
+        earlier[label.code] = label
+        taken_names |= names
 
 
 def read_label(raw: Any) -> LabelSpec:
-    def text(source: Any, key: str, limit: int = MAX_NAME) -> str:
-        value = source.get(key) if isinstance(source, dict) else source
-        if not isinstance(source, dict) or not isinstance(value, str | int | None):
-            raise Refusal(_("Labels and examples are JSON objects, and “{key}” is text.", key=key))
-        return check_text("" if value is None else str(value).strip(), limit)
-
-    code, name_zh, name_en = text(raw, "code"), text(raw, "name_zh"), text(raw, "name_en")
+    code = _text_field(raw, "code")
+    name_zh = _text_field(raw, "name_zh")
+    name_en = _text_field(raw, "name_en")
     if not re.fullmatch(r"\w[\w-]*", code) or not (name_zh or name_en):
         raise Refusal(_("Each label needs a “code” of letters, digits, - or _, and a “name_zh” or “name_en”."))
-    if (edit := text(raw, "edit")) and edit not in EDITS:
+    edit = _text_field(raw, "edit")
+    if edit and edit not in EDITS:
         raise Refusal(_("The “edit” of label {code} must be one of: {known}.", code=code, known=", ".join(EDITS)))
     examples = raw.get("examples") or []
+    if not isinstance(examples, list):
+        examples = [examples]
     return LabelSpec(
-        code,
-        name_zh or name_en,
-        name_en or name_zh,
-        text(raw, "definition_zh", MAX_SENTENCE),
-        text(raw, "definition_en", MAX_SENTENCE),
-        tuple(
-            (text(example, "spoken", MAX_SENTENCE), text(example, "written", MAX_SENTENCE))
-            for example in (examples if isinstance(examples, list) else [examples])
-        ),
-        text(raw, "parent"),
-        edit,
+        code=code,
+        name_zh=name_zh or name_en,
+        name_en=name_en or name_zh,
+        definition_zh=_text_field(raw, "definition_zh", MAX_SENTENCE),
+        definition_en=_text_field(raw, "definition_en", MAX_SENTENCE),
+        examples=tuple(map(_read_example, examples)),
+        parent=_text_field(raw, "parent"),
+        edit=edit,
         retired=raw.get("retired") is True,
     )
+
+
+def _read_example(raw: Any) -> tuple[str, str]:
+    return _text_field(raw, "spoken", MAX_SENTENCE), _text_field(raw, "written", MAX_SENTENCE)
+
+
+def _text_field(raw: Any, key: str, limit: int = MAX_NAME) -> str:
+    if not isinstance(raw, dict) or not isinstance(raw.get(key), str | int | None):
+        raise Refusal(_("Labels and examples are JSON objects, and “{key}” is text.", key=key))
+    value = raw.get(key)
+    return check_text("" if value is None else str(value).strip(), limit)

@@ -10,7 +10,7 @@ def labels(project, but):
     return Label.objects.filter(project=project, retired=False).exclude(code=but).select_related("project")
 
 
-def test_a_prepared_query_gives_what_a_plain_one_does_as_arguments_and_rows_change(project, span_project):
+def test_a_compiled_query_gives_what_a_plain_one_does_as_arguments_and_rows_change(project, span_project):
     def seen(rows):
         return [(label.code, label.examples, label.project.created_at) for label in rows]
 
@@ -24,9 +24,9 @@ def test_threads_never_get_each_others_rows(transactional_db, project):
     quick = compiled_query(labels)
 
     def left_out(code):
-        found = {frozenset("1234") - {label.code for label in quick(project.pk, code)} for _again in range(200)}
+        missing_codes = {frozenset("1234") - {label.code for label in quick(project.pk, code)} for _again in range(200)}
         connection.close()
-        return found
+        return missing_codes
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(left_out, "1234")) == [{frozenset(code)} for code in "1234"]

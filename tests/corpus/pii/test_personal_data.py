@@ -49,9 +49,9 @@ def test_a_number_that_runs_over_several_sentences_goes_from_each():
         Record("嗯。"),
         Record("一二三四五六七八。", answer=Answer("12345678。")),
     ]
-    found = Redactor({}, (), {}).document(DocumentInfo("a"), records)[1]
-    assert [r.spoken_text for r in found] == ["我电话是[PHONE_1]。", "嗯。", "[PHONE_1]。"]
-    assert [r.answer.written_text for r in found if r.answer] == ["我的电话是[PHONE_1]，", "[PHONE_1]。"]
+    result = Redactor({}, (), {}).document(DocumentInfo("a"), records)[1]
+    assert [r.spoken_text for r in result] == ["我电话是[PHONE_1]。", "嗯。", "[PHONE_1]。"]
+    assert [r.answer.written_text for r in result if r.answer] == ["我的电话是[PHONE_1]，", "[PHONE_1]。"]
     assert redacted("您电话多少？", "62345678。") == ["您电话多少？", "[PHONE_1]。"]
 
 
@@ -78,17 +78,17 @@ def test_a_span_covers_the_same_words_after_replacement(pieces, data):
     record = Record(
         "".join(pieces), answer=Answer("好", (AppliedLabel("x", *(len("".join(pieces[:n])) for n in (first, last))),))
     )
-    (found,) = Redactor({"张三": "name"}, (), {}).document(DocumentInfo("a"), [record])[1]
-    (applied,) = found.answer.labels
+    (result,) = Redactor({"张三": "name"}, (), {}).document(DocumentInfo("a"), [record])[1]
+    (label,) = result.answer.labels
     expected = "".join(pieces[first:last]).replace("13812345678", "[PHONE_1]").replace("张三", "[NAME_1]")
-    assert found.spoken_text[applied.start : applied.end] == expected
+    assert result.spoken_text[label.start : label.end] == expected
 
 
 def test_a_span_inside_personal_data_covers_its_placeholder():
-    (found,) = Redactor({}, (), {}).document(
+    (result,) = Redactor({}, (), {}).document(
         DocumentInfo("a"), [Record("打13812345678吧", answer=Answer("好", (AppliedLabel("x", 3, 5),)))]
     )[1]
-    assert found.answer.labels == (AppliedLabel("x", 1, 10),)
+    assert result.answer.labels == (AppliedLabel("x", 1, 10),)
 
 
 @pytest.mark.parametrize(
@@ -331,12 +331,16 @@ def test_the_rewrite_context_and_columns_give_nothing_away():
 
 
 def test_a_speakers_name_goes_from_every_field():
-    facts = DocumentInfo("王秀兰访谈", DocumentMetadata(topics=("王秀兰的童年",), note="住控江路120号"))
+    info = DocumentInfo("王秀兰访谈", DocumentMetadata(topics=("王秀兰的童年",), note="住控江路120号"))
     records = [Record("王秀兰就是我。", speaker="王秀兰")]
-    found, (record,) = Redactor({}, (), {}).document(facts, records)
-    assert (found.name, found.about.topics, found.about.note) == ("[NAME_1]访谈", ("[NAME_1]的童年",), "住[ADDRESS_1]")
+    result, (record,) = Redactor({}, (), {}).document(info, records)
+    assert (result.name, result.about.topics, result.about.note) == (
+        "[NAME_1]访谈",
+        ("[NAME_1]的童年",),
+        "住[ADDRESS_1]",
+    )
     assert (record.spoken_text, record.speaker) == ("[NAME_1]就是我。", "[NAME_1]")
-    assert Unredacted({}).document(facts, records) == (facts, records)
+    assert Unredacted({}).document(info, records) == (info, records)
 
 
 @pytest.mark.parametrize(

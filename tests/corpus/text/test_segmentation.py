@@ -72,10 +72,10 @@ def test_segmentation_adds_punctuation_and_changes_nothing_else(lines, timed):
     records = [Record(text, start_ms=ms if timed else None, end_ms=ms if timed else None) for text, ms in lines]
     result = segment(records)
     source = "".join("".join(record.spoken_text for record in records).split())
-    made = "".join("".join(record.spoken_text for record in result).split())
+    segmented = "".join("".join(record.spoken_text for record in result).split())
     assert all(record.spoken_text.strip() for record in result)
-    assert [char for char in made if char not in "，。？"] == [char for char in source if char not in "，。？"]
-    rest = iter(made)
+    assert [char for char in segmented if char not in "，。？"] == [char for char in source if char not in "，。？"]
+    rest = iter(segmented)
     assert all(char in rest for char in source)
 
 
