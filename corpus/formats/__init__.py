@@ -1,86 +1,135 @@
-"""File formats. Each reader turns a file into a Transcript of the common Record."""
+"""File formats. Each reader turns a file into a Transcript of the common Record.
+
+To add a format, write a module with a `read` function and give its suffix a line in READERS.
+"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import PurePath
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.formats import ass, elan, json_rows, kaldi, plain_text, selection, sheets, srt_vtt, table, textgrid
 from corpus.formats.transcript import Choices, Transcript
-from corpus.text.decoding import check_size, decode
+from corpus.text.decoding import ENCODINGS, check_size, decode
 from corpus.text.records import MAX_ROWS
 
-Reader = Callable[[str, Choices], Transcript]
+
+@dataclass(frozen=True, slots=True)
+class TextReader:
+    """Reads a file's decoded text, in which every line ends in a bare newline."""
+
+    read: Callable[[str, Choices], Transcript]
+    # How such a file begins. It outranks the suffix, since Notepad adds .txt to any name and people rename subtitles.
+    signature: re.Pattern[str] | None = None
+    encodings: Sequence[str] = tuple(ENCODINGS)
 
 
-def _fixed(reader: Callable[[str], Transcript]) -> Reader:
-    return lambda text, _choices: reader(text)
+@dataclass(frozen=True, slots=True)
+class BinaryReader:
+    """Reads a file's bytes."""
+
+    read: Callable[[bytes, Choices], Transcript]
 
 
-READERS: dict[str, Reader] = {
-    ".txt": plain_text.read,
-    ".srt": _fixed(srt_vtt.read_srt),
-    ".vtt": _fixed(srt_vtt.read_vtt),
-    ".ass": _fixed(ass.read),
-    ".ssa": _fixed(ass.read),
-    ".csv": sheets.read_delimited,
-    ".tsv": sheets.read_delimited,
-    ".json": json_rows.read,
-    ".jsonl": json_rows.read,
-    ".ndjson": json_rows.read,
-    ".bcc": json_rows.read,
-    ".textgrid": _fixed(textgrid.read),
-    ".eaf": _fixed(elan.read),
+# By suffix, in lower case.
+READERS: dict[str, TextReader | BinaryReader] = {
+    ".txt": TextReader(plain_text.read),
+    ".srt": TextReader(srt_vtt.read_srt, srt_vtt.SRT_SIGNATURE),
+    ".vtt": TextReader(srt_vtt.read_vtt, srt_vtt.VTT_SIGNATURE),
+    ".ass": TextReader(ass.read, ass.SIGNATURE),
+    ".ssa": TextReader(ass.read),
+    ".csv": TextReader(sheets.read_delimited),
+    ".tsv": TextReader(sheets.read_delimited),
+    ".json": TextReader(json_rows.read, json_rows.SIGNATURE),
+    ".jsonl": TextReader(json_rows.read),
+    ".ndjson": TextReader(json_rows.read),
+    ".bcc": TextReader(json_rows.read),
+    ".textgrid": TextReader(textgrid.read, textgrid.SIGNATURE),
+    ".eaf": TextReader(elan.read, elan.SIGNATURE, elan.ENCODINGS),
+    ".docx": BinaryReader(sheets.read_word),
+    ".xlsx": BinaryReader(sheets.read_excel),
+    ".xlsm": BinaryReader(sheets.read_excel),
 }
-OFFICE_READERS = {".docx": sheets.read_word, ".xlsx": sheets.read_excel, ".xlsm": sheets.read_excel}
-SUFFIXES = [*READERS, *OFFICE_READERS, ".zip"]
-# Notepad adds .txt to any name, and people rename subtitles, so what a file plainly is comes first.
-SIGNATURES = [
-    (srt_vtt.VTT_SIGNATURE, ".vtt"),
-    (srt_vtt.SRT_SIGNATURE, ".srt"),
-    (ass.SIGNATURE, ".ass"),
-    (json_rows.SIGNATURE, ".json"),
-    (textgrid.SIGNATURE, ".textgrid"),
-    (elan.SIGNATURE, ".eaf"),
-]
-SAVE_AS = {".doc": ".docx", ".wps": ".docx", ".rtf": ".docx", ".odt": ".docx", ".xls": ".xlsx", ".et": ".xlsx"}
-SAVE_AS |= {".ods": ".xlsx", ".rar": ".zip", ".7z": ".zip"}
-NOT_A_TRANSCRIPT = re.compile(rb"\A(?:%PDF|\W{0,4}<[?!a-zA-Z])|\A(?!\xff\xfe|\xfe\xff)[^\0]{0,2000}\0")
+# For a suffix that has no reader: the one to save the file with.
+SAVE_AS = {
+    ".doc": ".docx",
+    ".wps": ".docx",
+    ".rtf": ".docx",
+    ".odt": ".docx",
+    ".xls": ".xlsx",
+    ".et": ".xlsx",
+    ".ods": ".xlsx",
+    ".rar": ".zip",
+    ".7z": ".zip",
+}
+NOT_A_TRANSCRIPT = re.compile(
+    rb"\A(?:%PDF|\W{0,4}<[?!a-zA-Z])"  # PDF, XML or HTML
+    rb"|\A(?!\xff\xfe|\xfe\xff)[^\0]{0,2000}\0"  # binary data: a NUL byte, and not UTF-16
+)
+
+
+def supported_suffixes() -> list[str]:
+    return [*READERS, ".zip"]
 
 
 def read(file_name: str, data: bytes, choices: Choices | None = None) -> Transcript:
     check_size(len(data))
-    choices, path = choices or Choices(), PurePath(file_name)
-    suffix = path.suffix.lower()
-    if suffix in SAVE_AS:
-        raise Refusal(_("This kind of file is not supported. Save it as {suffix}.", suffix=SAVE_AS[suffix]))
-    if suffix not in SUFFIXES and NOT_A_TRANSCRIPT.match(data):
-        raise Refusal(_("This kind of file is not supported. Use one of: {known}.", known=" ".join(SUFFIXES)))
+    choices = choices or Choices()
+    path = PurePath(file_name)
+    reader = _reader_for(path.suffix.lower(), data)
     if not data:
         raise Refusal(_("The file is empty."))
-    transcript = OFFICE_READERS[suffix](data, choices) if suffix in OFFICE_READERS else _read_text(path, data, choices)
+    if isinstance(reader, BinaryReader):
+        transcript = reader.read(data, choices)
+    else:
+        transcript = _read_text(reader, path, data, choices)
     transcript = selection.select(transcript, choices)
     if not transcript.records:
         raise Refusal(_("The file holds no spoken text."))
     return transcript
 
 
-def _read_text(path: PurePath, data: bytes, choices: Choices) -> Transcript:
-    text = decode(data, elan.ENCODINGS) if path.suffix.lower() == ".eaf" else decode(data)
+def _reader_for(suffix: str, data: bytes) -> TextReader | BinaryReader:
+    """Text with an unknown suffix is read as plain text."""
+    if suffix in READERS:
+        return READERS[suffix]
+    if suffix in SAVE_AS:
+        raise Refusal(_("This kind of file is not supported. Save it as {suffix}.", suffix=SAVE_AS[suffix]))
+    suffixes = supported_suffixes()
+    if suffix not in suffixes and NOT_A_TRANSCRIPT.match(data):
+        raise Refusal(_("This kind of file is not supported. Use one of: {known}.", known=" ".join(suffixes)))
+    return READERS[".txt"]
+
+
+def _read_text(reader: TextReader, path: PurePath, data: bytes, choices: Choices) -> Transcript:
+    text = decode(data, reader.encodings)
     if not text.strip():
         raise Refusal(_("The file is empty."))
-    suffix = next((suffix for signature, suffix in SIGNATURES if signature.search(text[:2000])), path.suffix.lower())
-    reader = READERS.get(suffix, plain_text.read)
+    beginning = text[:2000]
+    reader = _reader_by_signature(beginning) or reader
     # Pretty-printed JSON spends many lines on a row, and counts its own rows.
-    if reader is not json_rows.read and text.count("\n") > MAX_ROWS:
+    if reader.read is not json_rows.read and text.count("\n") > MAX_ROWS:
         raise Refusal(_("The file has over {limit:,} lines. Split it.", limit=MAX_ROWS))
-    if reader is sheets.read_delimited and "spans" in text[:2000].lower():
+    if reader.read is sheets.read_delimited and "spans" in beginning.lower():
         text = decode(data, keep_line_ends=True)  # offsets count both characters of a CRLF
-    if reader is plain_text.read:
-        top = (line.split("\t") for line in text[:5000].split("\n")[:5])
-        if any(table.header_score(cells, choices) > 1 for cells in top):  # Excel's "Unicode text"
+    if reader.read is plain_text.read:
+        if _has_table_header(text, choices):
             return sheets.read_delimited(text, choices)
         if kaldi.fits(text, by_name=path.stem.lower() == "text"):
             return kaldi.read(text)
-    return reader(text, choices)
+    return reader.read(text, choices)
+
+
+def _reader_by_signature(beginning: str) -> TextReader | None:
+    for reader in READERS.values():
+        if isinstance(reader, TextReader) and reader.signature and reader.signature.search(beginning):
+            return reader
+    return None
+
+
+def _has_table_header(text: str, choices: Choices) -> bool:
+    """Excel's "Unicode text" is a tab-separated table in a .txt file."""
+    first_lines = text[:5000].split("\n")[:5]
+    return any(table.header_score(line.split("\t"), choices) > 1 for line in first_lines)

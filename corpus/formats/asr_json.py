@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from corpus.base.errors import Refusal
@@ -15,52 +16,60 @@ from corpus.text.records import MAX_NAME, MAX_VALUE, Record
 
 
 @dataclass(frozen=True, slots=True)
-class Form:
+class AsrLayout:
+    """Where one program puts its lines, and their words and times."""
+
     name: str
-    key: str  # of the list of lines
-    text: str
-    mark: str  # a key that each line has for its times
-    times: Callable[[dict[str, Any]], Sequence[Any]]
-    unit: int = 1000
+    lines_key: str
+    text_key: str
+    time_key: str  # one that every line has, by which the layout is recognised
+    get_times: Callable[[dict[str, Any]], Sequence[Any]]
+    unit_ms: int = 1000
 
 
-FORMS = [
-    Form("Bilibili", "body", "content", "from", lambda line: (line["from"], line["to"])),
-    Form("Whisper", "segments", "text", "start", lambda line: (line["start"], line["end"])),
-    Form("Whisper", "chunks", "text", "timestamp", lambda line: line["timestamp"]),
-    Form(
-        "whisper.cpp",
-        "transcription",
-        "text",
-        "offsets",
-        lambda line: (line["offsets"]["from"], line["offsets"]["to"]),
-        1,
-    ),
-    Form("FunASR", "sentence_info", "text", "start", lambda line: (line["start"], line["end"]), 1),
+def _offsets(line: dict[str, Any]) -> Sequence[Any]:
+    return line["offsets"]["from"], line["offsets"]["to"]
+
+
+LAYOUTS = [
+    AsrLayout("Bilibili", "body", "content", "from", itemgetter("from", "to")),
+    AsrLayout("Whisper", "segments", "text", "start", itemgetter("start", "end")),
+    AsrLayout("Whisper", "chunks", "text", "timestamp", itemgetter("timestamp")),
+    AsrLayout("whisper.cpp", "transcription", "text", "offsets", _offsets, unit_ms=1),
+    AsrLayout("FunASR", "sentence_info", "text", "start", itemgetter("start", "end"), unit_ms=1),
 ]
 
 
-def form_of(key: str, first: Any) -> Form | None:
-    keys = first.keys() if isinstance(first, dict) else set()
-    return next((form for form in FORMS if form.key == key and {form.text, form.mark} <= keys), None)
+def layout_of(key: str, first_line: Any) -> AsrLayout | None:
+    if not isinstance(first_line, dict):
+        return None
+    for layout in LAYOUTS:
+        if layout.lines_key == key and layout.text_key in first_line and layout.time_key in first_line:
+            return layout
+    return None
 
 
-def read(form: Form, lines: Sequence[Row]) -> Transcript:
+def read(layout: AsrLayout, lines: Sequence[Row]) -> Transcript:
     records = []
     for number, line in lines:
-        if (times := _times(form, line)) is None or form.text not in line:
-            raise Refusal(_("The line needs its “{text}” and valid times.", text=form.text), number)
-        if said := clean(table.text(line[form.text], form.text, number, MAX_VALUE)):
+        times = _times(layout, line)
+        if times is None or layout.text_key not in line:
+            raise Refusal(_("The line needs its “{text}” and valid times.", text=layout.text_key), number)
+        start_ms, end_ms = times
+        if spoken := clean(table.text(line[layout.text_key], layout.text_key, number, MAX_VALUE)):
             speaker = table.text(line.get("speaker", line.get("spk")), "speaker", number, MAX_NAME).strip()
-            records.append(Record(said, number, speaker=speaker, start_ms=times[0], end_ms=times[1]))
-    return Transcript(form.name, Shape.LINES, records)
+            records.append(Record(spoken, number, speaker=speaker, start_ms=start_ms, end_ms=end_ms))
+    return Transcript(layout.name, Shape.LINES, records)
 
 
-def _times(form: Form, line: Any) -> tuple[int, int | None] | None:
-    """A recording that stops in mid-word leaves its last line without an end."""
+def _times(layout: AsrLayout, line: Any) -> tuple[int, int | None] | None:
+    """None if they are not valid. A recording that stops in mid-word leaves its last line without an end."""
     try:
-        start, end = form.times(line)
+        start, end = layout.get_times(line)
     except (KeyError, TypeError, ValueError):
         return None
-    start_ms, end_ms = timestamps.milliseconds(start, form.unit), timestamps.milliseconds(end, form.unit)
-    return None if start_ms is None or (end_ms is None and end is not None) else (start_ms, end_ms)
+    start_ms = timestamps.milliseconds(start, layout.unit_ms)
+    end_ms = timestamps.milliseconds(end, layout.unit_ms)
+    if start_ms is None or (end_ms is None and end is not None):
+        return None
+    return start_ms, end_ms

@@ -8,7 +8,7 @@ import pysubs2
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.formats import tiers
-from corpus.formats.transcript import Transcript
+from corpus.formats.transcript import Choices, Transcript
 from corpus.text.characters import clean
 from corpus.text.records import MAX_NAME, MAX_SENTENCE, Record, check_text
 
@@ -17,27 +17,29 @@ DIALOGUE = re.compile(r"\s*dialogue\s*:", re.IGNORECASE)
 FIELDS = 10
 
 
-def read(text: str) -> Transcript:
+def read(text: str, _choices: Choices) -> Transcript:
     records = []
     for number, line in enumerate(text.split("\n"), 1):
-        if not (start := DIALOGUE.match(line)):
+        prefix = DIALOGUE.match(line)
+        if not prefix:
             continue
-        event = _event(check_text(line[start.end() :], MAX_SENTENCE, number), number)
-        if not event.is_drawing and (said := clean(event.plaintext)):
-            records.append(
-                Record(
-                    said,
-                    number,
-                    speaker=check_text(event.name.strip(), MAX_NAME, number),
-                    track=check_text(event.style.strip(), MAX_NAME, number),
-                    start_ms=max(event.start, 0),
-                    end_ms=max(event.end, 0),
-                )
-            )
-    return tiers.subtitles("ASS", records)
+        event = _parse_event(check_text(line[prefix.end() :], MAX_SENTENCE, number), number)
+        spoken = "" if event.is_drawing else clean(event.plaintext)
+        if not spoken:
+            continue
+        record = Record(
+            spoken,
+            number,
+            speaker=check_text(event.name.strip(), MAX_NAME, number),
+            track=check_text(event.style.strip(), MAX_NAME, number),
+            start_ms=max(event.start, 0),
+            end_ms=max(event.end, 0),
+        )
+        records.append(record)
+    return tiers.from_subtitles("ASS", records)
 
 
-def _event(fields: str, number: int) -> pysubs2.SSAEvent:
+def _parse_event(fields: str, number: int) -> pysubs2.SSAEvent:
     """Events are parsed one at a time because pysubs2's errors name no line."""
     broken = Refusal(_("A Dialogue line needs ten fields, with valid times."), number)
     if fields.count(",") < FIELDS - 1:

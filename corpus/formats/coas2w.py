@@ -1,4 +1,4 @@
-"""The COAS2W form: a JSON array of records with six keys. The table reader reads it."""
+"""Writes a row of the COAS2W format, a JSON array of records with six keys. `table` reads that format."""
 
 from typing import Any
 

@@ -29,19 +29,20 @@ ROLES = {
 
 @lru_cache(maxsize=4096)
 def plain_key(key: str) -> str:
+    """A column's name without what people vary: script, width, case, spaces and separators."""
     return re.sub(r"[\s_*:-]", "", simplified(key).translate(NARROW | INVISIBLE)).casefold()
 
 
 def find(keys: Iterable[str], roles: Mapping[str, str] = ROLES) -> dict[str, str]:
     """The key for each role that the keys fill. A remark in brackets, as in 错误类型（1-4）, does not count."""
-    backwards = list(keys)[::-1]
-    plain = {re.sub(r"\([^()]*\)$", "", plain_key(key)): key for key in backwards}
-    plain |= {plain_key(key): key for key in backwards}
-    found: dict[str, str] = {}
+    backwards = list(keys)[::-1]  # so that the first of two like keys wins
+    by_spelling = {re.sub(r"\([^()]*\)$", "", plain_key(key)): key for key in backwards}
+    by_spelling |= {plain_key(key): key for key in backwards}
+    key_by_role: dict[str, str] = {}
     for role, names in roles.items():
-        if key := next((plain[name] for name in _spellings(names) if name in plain), None):
-            found[role] = key
-    return found
+        if key := next((by_spelling[name] for name in _spellings(names) if name in by_spelling), None):
+            key_by_role[role] = key
+    return key_by_role
 
 
 @lru_cache(maxsize=64)
@@ -49,10 +50,10 @@ def _spellings(names: str) -> list[str]:
     return [plain_key(name) for name in names.split()]
 
 
-def chosen(keys: Iterable[str], wishes: Mapping[str, str]) -> dict[str, str]:
-    """As `find`, but what the user has said comes first."""
+def assign_roles(keys: Iterable[str], choices: Mapping[str, str]) -> dict[str, str]:
+    """As `find`, but the user's choices (role → column) come first."""
     keys = list(keys)
     by_name = {plain_key(key): key for key in keys} | {key: key for key in keys}
-    wished = {role: by_name.get(name) or by_name.get(plain_key(name)) for role, name in wishes.items()}
-    found = find(key for key in keys if key not in wished.values()) | wished
-    return {role: key for role, key in found.items() if key}
+    chosen = {role: by_name.get(name) or by_name.get(plain_key(name)) for role, name in choices.items()}
+    detected = find(key for key in keys if key not in chosen.values())
+    return {role: key for role, key in (detected | chosen).items() if key}

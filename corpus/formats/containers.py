@@ -1,4 +1,4 @@
-"""A folder or a zip stands for the files in it."""
+"""Lists the files in a folder or a zip, and tells the transcripts from what merely lies beside them."""
 
 import os
 import re
@@ -17,12 +17,13 @@ from corpus.formats.transcript import Choices, Transcript
 from corpus.text.decoding import check_size, decode, read_bytes
 
 MAX_DEPTH = 3
-UTF8_NAMES = 0x800
+UTF8_NAMES = 0x800  # a zip member's flag
+# Hidden files, Office's lock files, and what macOS and Windows leave in folders.
 CLUTTER = re.compile(r"(?:^|/)(?:\.[^./]|~\$|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
 ABOUT_THE_FOLDER = re.compile(r"readme|licen[cs]e|说明", re.IGNORECASE)
 CHECKSUMS = "SHA256SUMS"
 # A release holds the same sentences in several formats. The first of these that it has is read.
-RICHEST = [r"full(-\d+)?\.jsonl", r"(train|dev|test)\.jsonl", r"(train|dev|test)\.json"]
+RELEASE_FILES_BY_PREFERENCE = [r"full(-\d+)?\.jsonl", r"(train|dev|test)\.jsonl", r"(train|dev|test)\.json"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,16 +32,18 @@ class File:
     read: Callable[[], bytes]
     # False for what merely lay in a folder or zip beside the transcripts.
     wanted: bool = True
-    # For what no reader here can read, such as a video: whoever brings it also reads it.
+    # For a file that has no reader in this package, such as a video: the caller's own way to read it.
     transcript: Callable[[Choices], Transcript] | None = None
 
 
 def of_paths(paths: Iterable[Path]) -> Iterator[File]:
+    """The files at these paths, with each folder replaced by the files in it."""
     for path in paths:
         name = storable(Path(os.path.normpath(path.absolute())).name)
-        yield from (
-            _opened(name, partial(_in_folder, path)) if path.is_dir() else [File(name, partial(read_bytes, path))]
-        )
+        if path.is_dir():
+            yield from _list_container(name, partial(_folder_files, path))
+        else:
+            yield File(name, partial(read_bytes, path))
 
 
 def storable(name: str) -> str:
@@ -49,33 +52,36 @@ def storable(name: str) -> str:
 
 
 def expanded(files: Iterable[File]) -> Iterator[File]:
-    """One that cannot be opened becomes a file whose reading gives the reason."""
+    """The files, with each zip replaced by the files in it."""
     for file in files:
-        yield from (
-            _opened(file.name, partial(_in_zip, file.read, [0])) if file.wanted and _is_zip(file.name) else [file]
-        )
+        if file.wanted and _is_zip(file.name):
+            yield from _list_container(file.name, partial(_zip_files, file.read, _ZipTotals()))
+        else:
+            yield file
 
 
 def _is_zip(name: str) -> bool:
     return name.lower().endswith(".zip")
 
 
-def _opened(name: str, members: Callable[[], Sequence[File]]) -> list[File]:
+def _list_container(name: str, list_members: Callable[[], Sequence[File]]) -> list[File]:
+    """A folder or zip that cannot be opened becomes one file, which raises the reason when it is read."""
     try:
-        found = sorted(
-            (file for file in members() if not CLUTTER.search(file.name)), key=lambda file: natural(file.name)
-        )
-        wanted = transcripts_among([file.name for file in found])
+        members = [file for file in list_members() if not CLUTTER.search(file.name)]
+        members.sort(key=lambda file: natural(file.name))
+        wanted = transcripts_among([file.name for file in members])
         if not wanted:
-            raise Refusal(_("It holds no transcript. These are read: {known}.", known=" ".join(formats.SUFFIXES)))
+            suffixes = " ".join(formats.supported_suffixes())
+            raise Refusal(_("It holds no transcript. These are read: {known}.", known=suffixes))
     except Refusal as refusal:
         return [File(name, partial(_refuse, refusal))]
-    return [File(f"{name}/{file.name}", file.read, file.name in wanted) for file in found]
+    return [File(f"{name}/{file.name}", file.read, wanted=file.name in wanted) for file in members]
 
 
 def natural(name: object) -> list[int | str]:
     """A sort key that puts 2 before 10."""
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"(\d{1,100})", str(name)))]
+    pieces = re.split(r"(\d{1,100})", str(name))  # text and numbers alternate
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
 def _refuse(refusal: Refusal) -> bytes:
@@ -84,64 +90,84 @@ def _refuse(refusal: Refusal) -> bytes:
 
 def transcripts_among(names: Sequence[str]) -> set[str]:
     paths = {name: PurePosixPath(name) for name in names}
-    wanted = {
-        name
-        for name, path in paths.items()
-        if (path.suffix.lower() in formats.SUFFIXES or path.name == "text")
-        and not ABOUT_THE_FOLDER.fullmatch(path.stem)
-    }
-    for release in (path.parent for path in paths.values() if path.name == CHECKSUMS):
-        own = {name for name in wanted if paths[name].is_relative_to(release)}
-        forms = ({name for name in own if re.fullmatch(form, paths[name].name)} for form in RICHEST)
-        wanted -= own - next(filter(None, forms), own)
+    wanted = {name for name, path in paths.items() if _may_be_transcript(path)}
+    release_folders = [path.parent for path in paths.values() if path.name == CHECKSUMS]
+    for folder in release_folders:
+        in_release = {name for name in wanted if paths[name].is_relative_to(folder)}
+        for pattern in RELEASE_FILES_BY_PREFERENCE:
+            if preferred := {name for name in in_release if re.fullmatch(pattern, paths[name].name)}:
+                wanted -= in_release - preferred
+                break
     return wanted
 
 
-def _in_folder(folder: Path) -> list[File]:
-    def visible() -> Iterator[Path]:
-        for parent, folders, names in os.walk(folder, onerror=lambda error: _refuse(Refusal(str(error)))):
-            folders[:] = [name for name in folders if not name.startswith(".")]
-            yield from filter(Path.is_file, (Path(parent, name) for name in names))
+def _may_be_transcript(path: PurePosixPath) -> bool:
+    is_readable = path.suffix.lower() in formats.supported_suffixes() or path.name == "text"  # Kaldi's has no suffix
+    return is_readable and not ABOUT_THE_FOLDER.fullmatch(path.stem)
 
-    paths = list(islice(visible(), archives.MAX_MEMBERS + 1))
+
+def _folder_files(folder: Path) -> list[File]:
+    paths = list(islice(_walk(folder), archives.MAX_MEMBERS + 1))
     if len(paths) > archives.MAX_MEMBERS:
-        raise archives.too_many()
+        raise archives.too_many_files()
     return [File(storable(path.relative_to(folder).as_posix()), partial(read_bytes, path)) for path in paths]
 
 
-def _in_zip(read: Callable[[], bytes], unpacked: list[int], depth: int = 1) -> list[File]:
-    """`unpacked` adds up the sizes over all the zips within one another."""
+def _walk(folder: Path) -> Iterator[Path]:
+    """The files under the folder, except those in hidden folders."""
+    for parent, subfolders, names in os.walk(folder, onerror=lambda error: _refuse(Refusal(str(error)))):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        yield from filter(Path.is_file, (Path(parent, name) for name in names))
+
+
+@dataclass(slots=True)
+class _ZipTotals:
+    """Holds a zip and all the zips within it to one set of limits."""
+
+    members: int = 0
+    unpacked_size: int = 0
+
+    def add(self, archive: zipfile.ZipFile) -> None:
+        self.members += len(archive.infolist())
+        self.unpacked_size += sum(member.file_size for member in archive.infolist())
+        archives.validate_unpacked_size(self.unpacked_size)
+        if self.members > archives.MAX_MEMBERS:
+            raise archives.too_many_files()
+
+
+def _zip_files(read: Callable[[], bytes], totals: _ZipTotals, depth: int = 1) -> list[File]:
     if depth > MAX_DEPTH:
         raise Refusal(_("It holds zips within zips, over {limit} deep. Unpack it first.", limit=MAX_DEPTH))
     data = read()
     check_size(len(data))
-    archive = archives.opened(data)
+    archive = archives.open_zip(data)
+    totals.add(archive)
     members = [member for member in archive.infolist() if not member.is_dir()]
-    unpacked += (member.file_size for member in archive.infolist())
-    archives.check_unpacked(sum(unpacked))
-    if len(unpacked) > archives.MAX_MEMBERS + 1:
-        raise archives.too_many()
     files: list[File] = []
-    for member, name in zip(members, _names(members), strict=True):
-        file = File(name, partial(_member, archive, member))
+    for member, name in zip(members, _member_names(members), strict=True):
+        read_member = partial(_read_member, archive, member)
         if _is_zip(name) and not CLUTTER.search(name):
-            files += (File(f"{name}/{inner.name}", inner.read) for inner in _in_zip(file.read, unpacked, depth + 1))
+            files += (File(f"{name}/{inner.name}", inner.read) for inner in _zip_files(read_member, totals, depth + 1))
         else:
-            files.append(file)
+            files.append(File(name, read_member))
     return files
 
 
-def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     check_size(member.file_size)
-    with archives.damage_refused(), archive.open(member) as file:
+    with archives.refuse_if_damaged(), archive.open(member) as file:
         return file.read(member.file_size)
 
 
-def _names(members: Sequence[zipfile.ZipInfo]) -> list[str]:
+def _member_names(members: Sequence[zipfile.ZipInfo]) -> list[str]:
     """Windows writes names in the system's own encoding and does not say so; zipfile takes them for cp437."""
-    raw = [re.sub("[\r\n]", " ", m.filename).encode("cp437") for m in members if not m.flag_bits & UTF8_NAMES]
+    legacy_names = [member.filename for member in members if not member.flag_bits & UTF8_NAMES]
+    # Decoded together, since one name is too short to tell the encoding by.
+    encoded = b"\n".join(re.sub("[\r\n]", " ", name).encode("cp437") for name in legacy_names)
     try:
-        decoded = iter(decode(b"\n".join(raw)).split("\n") if raw else [])
+        decoded = decode(encoded).split("\n") if legacy_names else []
     except Refusal as refusal:
         raise Refusal(_("The names in the zip are in an unknown encoding. Unpack it first.")) from refusal
-    return [(m.filename if m.flag_bits & UTF8_NAMES else next(decoded)).replace("\\", "/") for m in members]
+    corrected = dict(zip(legacy_names, decoded, strict=False))
+    names = [member.filename if member.flag_bits & UTF8_NAMES else corrected[member.filename] for member in members]
+    return [name.replace("\\", "/") for name in names]

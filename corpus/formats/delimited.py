@@ -1,4 +1,4 @@
-"""CSV and TSV."""
+"""Reads CSV and TSV, whatever the separator and quoting, and writes CSV in which no cell runs as a formula."""
 
 import csv
 import io
@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
@@ -14,58 +14,73 @@ from corpus.formats import grid
 from corpus.text.records import MAX_VALUE
 
 SEPARATORS = "\t,;|，；"
+# A first line such as sep=; that tells Excel the separator.
 EXCEL_HINT = re.compile(r'\A"?sep=.?"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 # A spreadsheet runs a cell that starts so, unless an apostrophe comes first. Reading takes that apostrophe off.
 FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
-csv.field_size_limit(MAX_VALUE)
+
+class _Fit(NamedTuple):
+    """How well a separator suits a text. The greater fit is the better."""
+
+    header_score: int
+    columns: int
 
 
 def cells(text: str, score: grid.Score) -> Iterator[grid.Cells]:
+    csv.field_size_limit(MAX_VALUE)  # the csv module has no limit for one reader alone
     text = EXCEL_HINT.sub("", text)
     fits = {separator: _fit(text[:100_000], separator, score) for separator in SEPARATORS}
-    separator = max(fits, key=fits.__getitem__)
-    alone = fits[separator][1] <= 1
+    separator = max(fits, key=lambda candidate: fits[candidate])
+    single_column = fits[separator].columns <= 1
+    if single_column:
+        separator = ","
     # Programs quote cells. Whoever types tabs, or one sentence to a line, does not, and may begin with a quotation.
-    bare = (alone or separator == "\t") and not _is_well_quoted(text, "," if alone else separator)
-    for line, row in _parsed(text, "," if alone else separator, csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL):
-        yield line, [_unguarded(cell) for cell in ([",".join(row)] if alone else row)]
+    unquoted = (single_column or separator == "\t") and not _is_well_quoted(text, separator)
+    for line, row in _parse(text, separator, csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL):
+        if single_column:
+            row = [",".join(row)]
+        yield line, [_unescape_formula(cell) for cell in row]
 
 
 def lines(rows: Iterable[Sequence[Any]]) -> str:
     """The rows as CSV that no spreadsheet runs."""
     text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([_guarded(cell) for cell in row] for row in rows)
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([_escape_formula(cell) for cell in row] for row in rows)
     return text.getvalue()
 
 
-def _guarded(cell: Any) -> Any:
+def _escape_formula(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
 
-def _unguarded(cell: str) -> str:
+def _unescape_formula(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
-def _fit(text: str, separator: str, score: grid.Score) -> tuple[int, int]:
+def _fit(text: str, separator: str, score: grid.Score) -> _Fit:
     """The best header's score and width; with no known header, the width that the first rows all reach."""
-    top: list[list[str]] = []
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+    first_rows: list[list[str]] = []
     with suppress(csv.Error):
-        top += islice(
-            filter(grid.width, csv.reader(io.StringIO(text, newline=""), delimiter=separator)), grid.HEADER_WITHIN
-        )
-    best = max(((score(grid.names_in(row)), len(row)) for row in top), default=(0, 0))
-    return best if best[0] else (0, min((len(row) for row in top[len(top) // 2 :]), default=0))
+        first_rows.extend(islice(filter(grid.filled_count, reader), grid.HEADER_WITHIN))
+    best = max((_Fit(score(grid.names_in(row)), len(row)) for row in first_rows), default=_Fit(0, 0))
+    if best.header_score:
+        return best
+    below_any_title = first_rows[len(first_rows) // 2 :]
+    return _Fit(0, min(map(len, below_any_title), default=0))
 
 
 def _is_well_quoted(text: str, separator: str) -> bool:
     try:
-        return all(line for line, _row in _parsed(text, separator, csv.QUOTE_MINIMAL))
+        for _row in _parse(text, separator, csv.QUOTE_MINIMAL):
+            pass
     except Refusal:
         return False
+    return True
 
 
-def _parsed(text: str, separator: str, quoting: Any) -> Iterator[tuple[int, list[str]]]:
+def _parse(text: str, separator: str, quoting: Any) -> Iterator[tuple[int, list[str]]]:
     spaced = 2 * text.count(f"{separator} ") > text.count(separator)
     source = io.StringIO(text, newline="")
     reader = csv.reader(source, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=spaced)

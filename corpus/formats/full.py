@@ -1,7 +1,9 @@
-"""The full format: JSON Lines with every sentence, judgement and discussion, which imports again as it was."""
+"""The full format: JSON Lines with every sentence, annotation and discussion, which imports again as it was."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Annotated, Any, Literal
 
 from annotated_types import Interval, Len
@@ -48,21 +50,23 @@ class FullRow:
     scheme: Annotated[dict[str, Any] | None, Field(alias="scheme")] = None  # on a file's first line
 
 
-LINE = TypeAdapter(FullRow)
+ROW_ADAPTER = TypeAdapter(FullRow)
 
 
 def fits(first: Any) -> bool:
     return isinstance(first, dict) and "chengwen" in first and "history" in first
 
 
-def rows(facts: DocumentInfo, records: Sequence[Record], scheme: Scheme, opens_file: bool) -> Iterator[dict[str, Any]]:
+def rows(
+    document: DocumentInfo, records: Sequence[Record], scheme: Scheme, opens_file: bool
+) -> Iterator[dict[str, Any]]:
     for position, record in enumerate(records, 1):
         assert record.history is not None
         labels = record.answer.labels if record.answer else ()
-        line = FullRow(
+        row = FullRow(
             chengwen=1,
             id=record.id,
-            document=facts,
+            document=document,
             position=position,
             split=record.split,  # type: ignore[arg-type]
             speaker=record.speaker,
@@ -73,84 +77,96 @@ def rows(facts: DocumentInfo, records: Sequence[Record], scheme: Scheme, opens_f
             written_text=record.answer.written_text if record.answer else None,
             error_type=tuple(scheme.error_type(labels)) if record.answer and record.answer.labelled else None,
             spans=tuple(
-                LabelEntry(applied.code, scheme.by_code[applied.code].name_zh, applied.start, applied.end, applied.note)
-                for applied in labels
-                if applied.start is not None
+                LabelEntry(label.code, scheme.by_code[label.code].name_zh, label.start, label.end, label.note)
+                for label in labels
+                if label.start is not None
             ),
             extra=dict(sorted(record.extra.items())),
             history=record.history,
             scheme=schemes.to_json(scheme) if opens_file and position == 1 else None,
         )
-        yield LINE.dump_python(line, mode="json", by_alias=True)
+        yield ROW_ADAPTER.dump_python(row, mode="json", by_alias=True)
 
 
-def read(found: Iterable[Row]) -> Transcript:
+def read(raw_rows: Iterable[Row]) -> Transcript:
     scheme: Scheme | None = None
     documents: dict[str, DocumentInfo] = {}
-    placed = []
-    for number, raw in found:
-        line = _line(raw, number)
-        if line.scheme and scheme is None:
-            scheme = schemes.from_json(line.scheme, str(line.scheme.get("name", "")))
-        documents.setdefault(line.document.name, line.document)
-        given = line.history.given
-        record = Record(
-            line.spoken_text,
-            number,
-            id=table.identifier(given.get("id"), "id", number),
-            document=line.document.name,
-            speaker=line.speaker,
-            start_ms=line.start_ms,
-            end_ms=line.end_ms,
-            context=table.text(given.get("context"), "context", number, 100 * MAX_SENTENCE) or None,
-            split=line.split,
-            extra=line.extra,
-            history=line.history,
-        )
-        placed.append((line.position, record))
-    order = {name: index for index, name in enumerate(documents)}
-    records = [record for _position, record in sorted(placed, key=lambda one: (order[str(one[1].document)], one[0]))]
+    by_document: dict[str, list[tuple[int, Record]]] = defaultdict(list)
+    for line, raw in raw_rows:
+        row = _parse_row(raw, line)
+        if row.scheme and scheme is None:
+            scheme = schemes.from_json(row.scheme, str(row.scheme.get("name", "")))
+        documents.setdefault(row.document.name, row.document)
+        by_document[row.document.name].append((row.position, _record(row, line)))
+    records: list[Record] = []
+    for sentences in by_document.values():
+        records += (record for _position, record in sorted(sentences, key=itemgetter(0)))
     return Transcript(NAME, Shape.ROWS, records, scheme=scheme, documents=documents)
 
 
-def _line(raw: dict[str, Any], number: int) -> FullRow:
+def _record(row: FullRow, line: int) -> Record:
+    imported = row.history.given
+    return Record(
+        row.spoken_text,
+        line,
+        id=table.identifier(imported.get("id"), "id", line),
+        document=row.document.name,
+        speaker=row.speaker,
+        start_ms=row.start_ms,
+        end_ms=row.end_ms,
+        context=table.text(imported.get("context"), "context", line, 100 * MAX_SENTENCE) or None,
+        split=row.split,
+        extra=row.extra,
+        history=row.history,
+    )
+
+
+def _parse_row(raw: dict[str, Any], line: int) -> FullRow:
     if raw.get("chengwen") != VERSION:
-        raise Refusal(_("The line is not in a version of the full format that this Chengwen knows."), number)
+        raise Refusal(_("The line is not in a version of the full format that this Chengwen knows."), line)
     try:
-        line = LINE.validate_python(raw)
+        row = ROW_ADAPTER.validate_python(raw)
     except ValidationError as error:
-        first = error.errors()[0]
-        where = excerpt(".".join(map(str, first["loc"])), 80)
-        raise Refusal(_("“{key}” is not valid: {error}.", key=where, error=first["msg"]), number) from error
-    if not _holds_together(line):
-        raise Refusal(_("The line's history contradicts itself or its text. Was the file edited?"), number)
-    return line
+        first_error = error.errors()[0]
+        key = excerpt(".".join(map(str, first_error["loc"])), 80)
+        raise Refusal(_("“{key}” is not valid: {error}.", key=key, error=first_error["msg"]), line) from error
+    if not _is_consistent(row):
+        raise Refusal(_("The line's history contradicts itself or its text. Was the file edited?"), line)
+    return row
 
 
-def _holds_together(line: FullRow) -> bool:
-    history, annotations = line.history, line.history.annotations
-    drafts = {index for index, one in enumerate(annotations) if one.kind == "draft"}
+def _is_consistent(row: FullRow) -> bool:
+    history = row.history
+    annotations = history.annotations
+    drafts = {index for index, annotation in enumerate(annotations) if annotation.kind == "draft"}
+    for index, annotation in enumerate(annotations):
+        if not _is_valid_annotation(annotation, index, drafts, len(row.spoken_text)):
+            return False
     open_threads = sum(thread.closed_at is None for thread in history.threads)
-    reviewed = any(one.kind == "review" for one in annotations[history.set_aside :])
+    reviewed = any(annotation.kind == "review" for annotation in annotations[history.set_aside :])
     return (
-        all(_is_sound(one, index, drafts, len(line.spoken_text)) for index, one in enumerate(annotations))
-        and (history.draft is None or history.draft in drafts)
-        and (line.written_text is None or any(one.written_text == line.written_text for one in annotations))
+        (history.draft is None or history.draft in drafts)
+        and (row.written_text is None or any(entry.written_text == row.written_text for entry in annotations))
         and history.set_aside <= len(annotations)
         and open_threads <= 1
         and bool(reviewed or open_threads or not history.passed)
     )
 
 
-def _is_sound(one: AnnotationEntry, index: int, drafts: set[int], length: int) -> bool:
-    by_a_person = one.author and not one.drafter and one.kind != "draft"
-    by_a_drafter = one.drafter and not one.author and one.kind in ("draft", "verdict")
+def _is_valid_annotation(annotation: AnnotationEntry, index: int, drafts: set[int], length: int) -> bool:
+    """It has one author, points only to earlier annotations, and has its spans within the sentence."""
+    by_a_person = annotation.author and not annotation.drafter and annotation.kind != "draft"
+    by_a_drafter = annotation.drafter and not annotation.author and annotation.kind in ("draft", "verdict")
+    shown_draft = annotation.shown_draft
     return (
         bool(by_a_person or by_a_drafter)
-        and (one.parent is None or one.parent < index)
-        and (one.shown_draft is None or (one.shown_draft in drafts and one.shown_draft < index))
-        and all(
-            (label.start is None) == (label.end is None) and (label.start or 0) <= (label.end or 0) <= length
-            for label in one.labels
-        )
+        and (annotation.parent is None or annotation.parent < index)
+        and (shown_draft is None or (shown_draft in drafts and shown_draft < index))
+        and all(_has_valid_span(label, length) for label in annotation.labels)
     )
+
+
+def _has_valid_span(label: LabelEntry, length: int) -> bool:
+    if label.start is None or label.end is None:
+        return label.start is None and label.end is None
+    return label.start <= label.end <= length

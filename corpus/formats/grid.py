@@ -23,7 +23,7 @@ def is_blank(value: Any) -> bool:
     return value is None or value == [] or (isinstance(value, str) and not value.strip())
 
 
-def width(cells: Sequence[Any]) -> int:
+def filled_count(cells: Sequence[Any]) -> int:
     return sum(not is_blank(cell) for cell in cells)
 
 
@@ -34,21 +34,23 @@ def names_in(cells: Sequence[Any]) -> list[str]:
 def rows(lines: Iterable[Cells], score: Score, header: bool = True, ragged: bool = False) -> Iterator[Row]:
     """Without a header, columns are named by their numbers. Only where rows may be `ragged`, as on a spreadsheet,
     can a cell stand beyond the header; in a text file it means a stray separator."""
-    filled = _filled(lines)
-    top = list(islice(filled, HEADER_WITHIN))
-    if not top:
+    nonblank = _nonblank_lines(lines)
+    if not header:
+        for line, cells in nonblank:
+            yield line, {str(number): cell for number, cell in enumerate(cells, 1)}
         return
-    at, names = -1, []
-    if header:
-        at = max(range(len(top)), key=lambda n: (score(names_in(top[n][1])), width(top[n][1]), -n))
-        if not score(names_in(top[at][1])):
-            at = next(n for n, (_line, cells) in enumerate(top) if width(cells) > 1 or n == at)
-        names = names_in(top[at][1])
-    keys = _keys(names, score, top[at][0])
-    for line, cells in chain(top[at + 1 :], filled):
-        if header and cells[0] in (names[0], None) and names_in(cells) == names:
+    first_lines = list(islice(nonblank, HEADER_WITHIN))
+    if not first_lines:
+        return
+    header_index = _header_index([cells for _line, cells in first_lines], score)
+    header_line, header_cells = first_lines[header_index]
+    names = names_in(header_cells)
+    keys = _unique_keys(names, score, header_line)
+    empty_row = dict.fromkeys(filter(None, keys), "" if ragged else None)
+    for line, cells in chain(first_lines[header_index + 1 :], nonblank):
+        if cells[0] in (names[0], None) and names_in(cells) == names:
             continue  # the header again, where files were joined
-        if header and not ragged and width(cells[len(names) :]):
+        if not ragged and filled_count(cells[len(names) :]):
             raise Refusal(
                 _(
                     "The row has {n} cells, and the header {header}. Put quotes around text that holds the separator.",
@@ -57,30 +59,52 @@ def rows(lines: Iterable[Cells], score: Score, header: bool = True, ragged: bool
                 ),
                 line,
             )
-        row = {key: cell for key, cell in zip(keys, cells, strict=False) if key}
-        unnamed = ((n, cell) for n, cell in enumerate(cells) if n >= len(keys) or not keys[n])
-        row |= {str(n + 1): cell for n, cell in unnamed if not (header and is_blank(cell))}
-        yield line, dict.fromkeys(filter(None, keys), "" if ragged else None) | row
+        yield line, empty_row | _by_key(cells, keys)
 
 
-def _filled(lines: Iterable[Cells]) -> Iterator[Cells]:
+def _header_index(first_rows: Sequence[Sequence[Any]], score: Score) -> int:
+    """The row with the best score, then the widest, then the first. If none scores, the first with several cells."""
+    ranks = [(score(names_in(cells)), filled_count(cells)) for cells in first_rows]
+    best_score, best_width = max(ranks)
+    if not best_score:
+        for index, cells in enumerate(first_rows):
+            if filled_count(cells) > 1:
+                return index
+    return ranks.index((best_score, best_width))
+
+
+def _by_key(cells: Sequence[Any], keys: Sequence[str]) -> dict[str, Any]:
+    """A filled cell in a column without a name goes under the column's number."""
+    row = {key: cell for key, cell in zip(keys, cells, strict=False) if key}
+    for index, cell in enumerate(cells):
+        is_unnamed = index >= len(keys) or not keys[index]
+        if is_unnamed and not is_blank(cell):
+            row[str(index + 1)] = cell
+    return row
+
+
+def _nonblank_lines(lines: Iterable[Cells]) -> Iterator[Cells]:
     for count, (line, cells) in enumerate(lines):
         if count > MAX_ROWS + HEADER_WITHIN:
             raise Refusal(_("The file has over {limit:,} rows. Split it.", limit=MAX_ROWS))
-        if width(cells[MAX_COLUMNS:]):
+        if filled_count(cells[MAX_COLUMNS:]):
             raise Refusal(_("The table has over {limit} columns.", limit=MAX_COLUMNS), line)
-        if width(cells := cells[:MAX_COLUMNS]):
+        cells = cells[:MAX_COLUMNS]
+        if filled_count(cells):
             yield line, [check_text(cell, MAX_VALUE, line) if isinstance(cell, str) else cell for cell in cells]
 
 
-def _keys(names: Sequence[str], score: Score, line: int) -> list[str]:
-    seen: Counter[str] = Counter()
+def _unique_keys(names: Sequence[str], score: Score, line: int) -> list[str]:
+    """A repeated name gets a number, unless it names a column that is read: then it is unclear which is meant."""
+    uses: Counter[str] = Counter()
     keys = []
     for name in names:
-        seen[plain_key(name)] += 1
-        if name and seen[plain_key(name)] > 1:
-            if score([other for other in names if plain_key(other) != plain_key(name)]) < score(names):
+        plain = plain_key(name)
+        uses[plain] += 1
+        if name and uses[plain] > 1:
+            other_names = [other for other in names if plain_key(other) != plain]
+            if score(other_names) < score(names):
                 raise Refusal(_("Two columns are named “{name}”. Rename one of them.", name=name), line)
-            name = f"{name} {seen[plain_key(name)]}"
+            name = f"{name} {uses[plain]}"
         keys.append(name)
     return keys

@@ -1,4 +1,4 @@
-"""Parses JSON Lines, or a JSON array, one value at a time and within limits."""
+"""Parses JSON Lines, or a JSON array, one value at a time and within limits. Also small helpers for JSON data."""
 
 import json
 import math
@@ -17,63 +17,73 @@ MAX_CONTAINERS = 5_000_000
 BETWEEN_ROWS = re.compile(r"[\s,]*")
 NEXT_OBJECT = re.compile(r"\}[\s,]*+\{")
 SPACE = re.compile(r"\s*")
-STRING_OR_BRACE = re.compile(r'"(?:[^"\\]++|\\.)*+"|(\{)')
+STRING_OR_BRACE = re.compile(r'"(?:[^"\\]++|\\.)*+"|(?P<brace>\{)')
 
 
 @dataclass(frozen=True, slots=True)
-class Value:
+class JsonValue:
     data: Any
     line: int
     source: str
 
-    def places(self) -> dict[int, int]:
+    def object_lines(self) -> dict[int, int]:
         """The line of each object inside, by its id(). Objects come in the order of their opening braces."""
-        braces = (found.start() for found in STRING_OR_BRACE.finditer(self.source) if found[1])
-        places, line, counted = {}, self.line, 0
-        for inner, at in zip(_objects(self.data), braces, strict=True):
-            line, counted = line + self.source.count("\n", counted, at), at
-            places[id(inner)] = line
-        return places
+        braces = (match.start() for match in STRING_OR_BRACE.finditer(self.source) if match["brace"])
+        lines = {}
+        line = self.line
+        counted_to = 0
+        for inner, offset in zip(_objects(self.data), braces, strict=True):
+            line += self.source.count("\n", counted_to, offset)
+            counted_to = offset
+            lines[id(inner)] = line
+        return lines
 
 
-def values(text: str) -> Iterator[Value]:
+def values(text: str) -> Iterator[JsonValue]:
     if text.count("{") + text.count("[") > MAX_CONTAINERS:
         raise Refusal(_("The JSON has over {limit:,} objects and lists. Split it.", limit=MAX_CONTAINERS))
+    # A quick count, so that a file with too many rows is refused before any is parsed.
     if next(islice(NEXT_OBJECT.finditer(text), MAX_ROWS, None), None):
         raise Refusal(_("The file has over {limit:,} rows. Split it.", limit=MAX_ROWS))
-    decoder = json.JSONDecoder(object_pairs_hook=_object, parse_float=_number, parse_constant=_number)
-    at = _skip(SPACE, text, 0)
-    in_array = text.startswith("[", at)
-    at += in_array
-    line, counted = 1, 0
+    decoder = json.JSONDecoder(object_pairs_hook=_parse_object, parse_float=_parse_number, parse_constant=_parse_number)
+    offset = _skip(SPACE, text, 0)
+    in_array = text.startswith("[", offset)
+    if in_array:
+        offset += 1
+    line = 1
+    counted_to = 0
     for _count in range(MAX_ROWS + 1):
-        at = _skip(BETWEEN_ROWS, text, at)
-        line, counted = line + text.count("\n", counted, at), at
-        if in_array and text.startswith("]", at):
-            in_array, at = False, _skip(SPACE, text, at + 1)
-        if at == len(text):
+        offset = _skip(BETWEEN_ROWS, text, offset)
+        line += text.count("\n", counted_to, offset)
+        counted_to = offset
+        if in_array and text.startswith("]", offset):
+            in_array = False
+            offset = _skip(SPACE, text, offset + 1)
+        if offset == len(text):
             if in_array:
                 raise Refusal(_("The file ends before its closing ], so it may be cut short."), line)
             return
         try:
-            data, end = decoder.raw_decode(text, at)
+            data, end = decoder.raw_decode(text, offset)
         except json.JSONDecodeError as error:
             # A row of JSON Lines that lacks its closing brace is only noticed on the next line.
-            where = line if not in_array and error.lineno == line + 1 else error.lineno
-            raise Refusal(_("This is not valid JSON: {error}.", error=error.msg.removesuffix(" at")), where) from error
+            error_line = line if not in_array and error.lineno == line + 1 else error.lineno
+            raise Refusal(
+                _("This is not valid JSON: {error}.", error=error.msg.removesuffix(" at")), error_line
+            ) from error
         except RecursionError as error:
             raise _too_deep(line) from error
         except ValueError as error:
             raise Refusal(_("This is not valid JSON: {error}.", error=excerpt(error, 80)), line) from error
-        _check(data, line, 0)
-        yield Value(data, line, text[at:end])
-        at = end
+        _validate(data, line, 0)
+        yield JsonValue(data, line, text[offset:end])
+        offset = end
     raise Refusal(_("The file has over {limit:,} rows. Split it.", limit=MAX_ROWS))
 
 
-def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
-    match = pattern.match(text, at)
-    return match.end() if match else at
+def _skip(pattern: re.Pattern[str], text: str, offset: int) -> int:
+    match = pattern.match(text, offset)
+    return match.end() if match else offset
 
 
 def _objects(data: Any) -> Iterator[dict[str, Any]]:
@@ -84,26 +94,27 @@ def _objects(data: Any) -> Iterator[dict[str, Any]]:
             yield from _objects(inner)
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _parse_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     row = dict(pairs)
     if len(row) < len(pairs):
         raise ValueError(_("a key stands twice in one object"))
     return row
 
 
-def _number(text: str) -> float | None:
+def _parse_number(text: str) -> float | None:
     """Python writes an empty cell as NaN, which no database takes as JSON."""
-    return number if math.isfinite(number := float(text)) else None
+    number = float(text)
+    return number if math.isfinite(number) else None
 
 
-def _check(value: Any, line: int, depth: int) -> None:
+def _validate(value: Any, line: int, depth: int) -> None:
     if isinstance(value, str):
         check_text(value, MAX_VALUE, line)
     elif isinstance(value, dict | list):
         if depth > MAX_NESTING:
             raise _too_deep(line)
         for inner in chain(value, value.values()) if isinstance(value, dict) else value:
-            _check(inner, line, depth + 1)
+            _validate(inner, line, depth + 1)
 
 
 def _too_deep(line: int) -> Refusal:
@@ -125,6 +136,7 @@ def strings_in(value: Any) -> Iterator[str]:
 
 
 def with_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy of the JSON data, with `change` applied to every string that is not a key."""
     if isinstance(value, dict):
         return {key: with_strings(inner, change) for key, inner in value.items()}
     if isinstance(value, list):

@@ -1,7 +1,8 @@
-"""Reads what is known of a document from the words that people type for it."""
+"""Parses a document's metadata, such as age, duration and consent, from the words that people type for it."""
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from corpus.base.errors import Refusal
@@ -12,8 +13,10 @@ from corpus.text.characters import NARROW, simplified
 from corpus.text.history_schema import OLDEST, DocumentMetadata
 from corpus.text.records import MAX_NAME, MAX_SENTENCE, check_text
 
-GIVEN, WITHDRAWN = "given", "withdrawn"
+GIVEN = "given"
+WITHDRAWN = "withdrawn"
 
+# Each field, and the headings that stand for it.
 NAMES = {
     "document": "document file_id document_id doc_id doc file file_name name id title "
     "文档 文件 文件名 文档名 文档名称 文档编号 名称 编号 标题",
@@ -42,7 +45,9 @@ WITHDRAWAL = re.compile(
 )
 # Under a heading that may be about consent, these are a no in other words. 未经许可不得转载 is a licence.
 NO_IN_OTHER_WORDS = re.compile(
-    r"^(?:(?:否|不|不行|不可以?|no)\b|[❌✘✕×✗])|(?<!不可)撤[回销]|拒绝|反对|withdr|revoked|refus|declined|denied"
+    r"^(?:(?:否|不|不行|不可以?|no)\b|[❌✘✕×✗])"  # 否（电话告知）
+    r"|(?<!不可)撤[回销]|拒绝|反对|withdr|revoked|refus|declined|denied"  # 家属反对
+    # 未获得授权, 不愿意公开
     r"|(?:不|未|没有?|无)(?:获得?|取得|予)?(?:同意|授权|允许|愿意|签[署字]?|公开)(?:公开|使用|发布)?\b"
 )
 NONE = ("无", "没有")
@@ -51,8 +56,11 @@ MAY_BE_CONSENT = re.compile(
     "同意|授权|许可|版权|知情|撤回|撤销|拒绝|退出|公开|使用|可用|发布|允许|共享|签署|签字|伦理"
     "|consent|permi|agree|allow|authori|licen|terms|withdr|revok|refus|opt.?(?:in|out)|public|publish|share|signed"
 )
+# 1小时5分30秒, 1h 5min
 SPELLED_DURATION = re.compile(
-    r"(?:(\d{1,4}) ?(?:h|小?时) ?)?(?:(\d{1,6}(?:\.\d+)?) ?(?:m|min|分钟?) ?)?(?:(\d{1,8}(?:\.\d+)?) ?(?:s|sec|秒钟?))?"
+    r"(?:(\d{1,4}) ?(?:h|小?时) ?)?"  # hours
+    r"(?:(\d{1,6}(?:\.\d+)?) ?(?:m|min|分钟?) ?)?"  # minutes
+    r"(?:(\d{1,8}(?:\.\d+)?) ?(?:s|sec|秒钟?))?"  # seconds
 )
 
 
@@ -61,15 +69,26 @@ def parse(typed: Mapping[str, str]) -> dict[str, Any]:
     values = {}
     for name, text in typed.items():
         text = check_text(text.strip(), MAX_SENTENCE if name in ("source", "licence", "note") else MAX_NAME)
-        known = text and text.translate(NARROW).casefold() not in UNKNOWN
-        values[name] = PARSERS.get(name, str)(text) if known else getattr(DocumentMetadata(), name)
+        if not text or text.translate(NARROW).casefold() in UNKNOWN:
+            values[name] = getattr(DocumentMetadata(), name)
+        else:
+            parser = PARSERS.get(name, str)
+            values[name] = parser(text)
     return values
 
 
 def consent_in(text: str) -> str:
     """What a yes or a no would mean as consent; empty for any other text."""
-    plain = _plain(text.strip())
-    return next((value for value, words in CONSENTS.items() if plain in (value, *words.split())), "")
+    return _value_spelled(text.strip(), CONSENTS)
+
+
+def _value_spelled(text: str, spellings: Mapping[str, str]) -> str:
+    """The value of which the text is a spelling; empty if there is none."""
+    plain = _plain(text)
+    for value, words in spellings.items():
+        if plain == value or plain in words.split():
+            return value
+    return ""
 
 
 def says_no(text: str) -> bool:
@@ -78,14 +97,14 @@ def says_no(text: str) -> bool:
 
 def consent_of_row(row: Mapping[str, str], roles: Mapping[str, str]) -> dict[str, str]:
     """The cells that give a row's consent, by their column. A yes or no under a heading that only might be about
-    consent is refused, since taking it either way could let out a speaker who has said no."""
+    consent is refused, since taking it either way could release a speaker who has said no."""
     cells = {}
     for column, text in row.items():
-        heading, meaning = _plain(column), consent_in(text)
-        is_licence = column == roles.get("licence")
-        if columns.find([column], {"consent": NAMES["consent"]}) or (
-            is_licence and meaning and PERMISSION.search(heading)
-        ):
+        heading = _plain(column)
+        is_consent_column = columns.find([column], {"consent": NAMES["consent"]})
+        # 授权 heads a column of licences, or one of yes and no.
+        is_permission_column = column == roles.get("licence") and PERMISSION.search(heading)
+        if is_consent_column or (is_permission_column and consent_in(text)):
             cells[column] = text
         elif _may_be_consent(heading, _plain(text.strip())):
             message = _(
@@ -104,7 +123,7 @@ def _may_be_consent(heading: str, text: str) -> bool:
     return bool(MAY_BE_CONSENT.search(heading) and (consent_in(text) or says_no(text)))
 
 
-def _licence(text: str) -> str:
+def _parse_licence(text: str) -> str:
     if consent_in(text) or says_no(text):
         raise Refusal(_("“{text}” is no licence. Record it as the consent.", text=excerpt(text)))
     return text
@@ -114,40 +133,39 @@ def _plain(text: str) -> str:
     return simplified(text).translate(NARROW).casefold()
 
 
-def _duration(text: str) -> float:
+def _parse_duration(text: str) -> float:
     if spelled := SPELLED_DURATION.fullmatch(_plain(text)):
-        return sum(float(part or 0) * unit for part, unit in zip(spelled.groups(), (3600, 60, 1), strict=True))
-    if text.startswith("-") or (found := timestamps.from_cell(text)) is None:
+        hours, minutes, seconds = (float(part or 0) for part in spelled.groups())
+        return sum((hours * 3600, minutes * 60, seconds))
+    duration_ms = timestamps.from_cell(text)
+    if text.startswith("-") or duration_ms is None:
         raise Refusal(_("“{text}” is no duration. Give seconds, or a time such as 13:01.", text=excerpt(text)))
-    return found / 1000
+    return duration_ms / 1000
 
 
-def _age(text: str) -> int:
-    found = re.fullmatch(r"(\d{1,3})(?:\.0)? ?(?:周?岁|years?)?", _plain(text))
-    if not found or int(found[1]) > OLDEST:
+def _parse_age(text: str) -> int:
+    age = re.fullmatch(r"(?P<years>\d{1,3})(?:\.0)? ?(?:周?岁|years?)?", _plain(text))
+    if not age or int(age["years"]) > OLDEST:
         raise Refusal(_("“{text}” is no age. Give a whole number of years.", text=excerpt(text)))
-    return int(found[1])
+    return int(age["years"])
 
 
-def _topics(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, map(str.strip, re.split(r"[,，、;；|/\n]", text)))))
+def _parse_topics(text: str) -> tuple[str, ...]:
+    topics = (topic.strip() for topic in re.split(r"[,，、;；|/\n]", text))
+    return tuple(dict.fromkeys(topic for topic in topics if topic))
 
 
-def _one_of(spellings: Mapping[str, str]) -> Callable[[str], str]:
-    def read(text: str) -> str:
-        for value, words in spellings.items():
-            if _plain(text) in (value, *words.split()):
-                return value
-        raise Refusal(_("“{text}” is not one of: {known}.", text=excerpt(text), known=", ".join(spellings)))
-
-    return read
+def _parse_choice(spellings: Mapping[str, str], text: str) -> str:
+    if value := _value_spelled(text, spellings):
+        return value
+    raise Refusal(_("“{text}” is not one of: {known}.", text=excerpt(text), known=", ".join(spellings)))
 
 
 PARSERS: dict[str, Callable[[str], Any]] = {
-    "duration_s": _duration,
-    "age": _age,
-    "topics": _topics,
-    "gender": _one_of(GENDERS),
-    "consent": _one_of(CONSENTS),
-    "licence": _licence,
+    "duration_s": _parse_duration,
+    "age": _parse_age,
+    "topics": _parse_topics,
+    "gender": partial(_parse_choice, GENDERS),
+    "consent": partial(_parse_choice, CONSENTS),
+    "licence": _parse_licence,
 }

@@ -10,13 +10,15 @@ from corpus.formats import delimited, grid, json_rows, plain_text, speaker_turns
 from corpus.formats.transcript import Choices, NeedsChoice, Transcript
 from corpus.text.decoding import check_size, decode
 
-TITLE_PAGE = 200  # characters
+TITLE_PAGE = 200  # so many characters beside a Word table may be just its title and remarks
 
 
 def read_delimited(text: str, choices: Choices) -> Transcript:
     score = partial(table.header_score, choices=choices)
-    form = "TSV" if "\t" in text.lstrip().partition("\n")[0] else "CSV"
-    return json_rows.read_rows(form, grid.rows(delimited.cells(text, score), score, choices.header), choices)
+    first_line = text.lstrip().partition("\n")[0]
+    format_name = "TSV" if "\t" in first_line else "CSV"
+    rows = grid.rows(delimited.cells(text, score), score, choices.header)
+    return json_rows.read_rows(format_name, rows, choices)
 
 
 def read_excel(data: bytes, choices: Choices) -> Transcript:
@@ -30,27 +32,45 @@ def _excel_sheets(data: bytes) -> Iterator[tuple[str, Iterator[grid.Cells]]]:
 
 
 def read_word(data: bytes, choices: Choices) -> Transcript:
-    """Its tables, if they have a header and are its main matter; else all its text, as a typed transcript."""
+    """Its tables, if they have a header and are its main content; else all its text, as a typed transcript."""
     from corpus.formats import word  # noqa: PLC0415
 
-    blocks = word.blocks(data)
+    blocks = word.read_blocks(data)
     tables = [block for block in blocks if not isinstance(block, str)]
-    top = (cells for lines in tables for _line, cells in lines[:2])
-    headed = any(table.header_score(cells, choices) > (not choices.columns) for cells in top)
     paragraphs = [block.strip().removeprefix("# ") for block in blocks if isinstance(block, str) and block.strip()]
-    prose = sum(map(len, paragraphs)) > max(
-        sum(len(cell) for own in tables for _line, row in own for cell in row), TITLE_PAGE
-    )
-    if not headed or (
-        not choices.columns and (prose or len(set(speaker_turns.speakers_among(paragraphs).values())) > 1)
-    ):
-        lines = ([b] if isinstance(b, str) else [plain_text.line_of(cells) for _line, cells in b] for b in blocks)
-        return replace(plain_text.read("\n".join(line for block in lines for line in block), choices), format="Word")
-    found = _read_sheets("Word", ((_("table {n}", n=n), lines) for n, lines in enumerate(tables, 1)), choices)
-    if beside := " / ".join(paragraphs):
-        note = _("Kept as the document's note, not as speech: {text}", text=excerpt(beside, 200))
-        found = replace(found, notes=(*found.notes, note), about=replace(found.about, note=beside))
-    return found
+    if not _tables_hold_the_speech(tables, paragraphs, choices):
+        return replace(plain_text.read(_as_plain_text(blocks), choices), format="Word")
+    sheets = [(_("table {n}", n=number), rows) for number, rows in enumerate(tables, 1)]
+    transcript = _read_sheets("Word", sheets, choices)
+    if not paragraphs:
+        return transcript
+    other_text = " / ".join(paragraphs)
+    note = _("Kept as the document's note, not as speech: {text}", text=excerpt(other_text, 200))
+    return replace(transcript, notes=(*transcript.notes, note), about=replace(transcript.about, note=other_text))
+
+
+def _tables_hold_the_speech(tables: list[list[grid.Cells]], paragraphs: list[str], choices: Choices) -> bool:
+    first_rows = [cells for rows in tables for _line, cells in rows[:2]]
+    header_score = max((table.header_score(cells, choices) for cells in first_rows), default=0)
+    if choices.columns:
+        return header_score > 0
+    if header_score < 2:  # one known name, such as 内容, may be chance
+        return False
+    table_length = sum(len(cell) for rows in tables for _line, cells in rows for cell in cells)
+    if sum(map(len, paragraphs)) > max(table_length, TITLE_PAGE):
+        return False
+    speakers = set(speaker_turns.speakers_among(paragraphs).values())
+    return len(speakers) <= 1
+
+
+def _as_plain_text(blocks: Iterable[str | list[grid.Cells]]) -> str:
+    lines = []
+    for block in blocks:
+        if isinstance(block, str):
+            lines.append(block)
+        else:
+            lines += [plain_text.line_of(cells) for _line, cells in block]
+    return "\n".join(lines)
 
 
 def named_rows(file_name: str, data: bytes, score: grid.Score) -> Iterator[grid.Row]:
@@ -63,27 +83,38 @@ def named_rows(file_name: str, data: bytes, score: grid.Score) -> Iterator[grid.
         yield from grid.rows(delimited.cells(decode(data), score), score)
 
 
-def _read_sheets(form: str, sheets: Iterable[tuple[str, Iterable[grid.Cells]]], choices: Choices) -> Transcript:
+def _read_sheets(format_name: str, sheets: Iterable[tuple[str, Iterable[grid.Cells]]], choices: Choices) -> Transcript:
     """Each sheet with a column of spoken text is a tier."""
-    found: dict[str, Transcript] = {}
-    others: dict[str, NeedsChoice] = {}
+    score = partial(table.header_score, choices=choices)
+    transcripts: dict[str, Transcript] = {}
+    refusals: dict[str, NeedsChoice] = {}
     for name, lines in sheets:
-        rows = grid.rows(lines, partial(table.header_score, choices=choices), choices.header, ragged=True)
         try:
-            if (sheet := json_rows.read_rows(form, rows, choices)).records:
-                found[name] = sheet
+            sheet = json_rows.read_rows(format_name, grid.rows(lines, score, choices.header, ragged=True), choices)
         except NeedsChoice as refusal:
-            others[name] = refusal
-    if not found:
-        if others:
-            raise max(others.values(), key=lambda refusal: len(refusal.offer.header))
-        return table.read(form, [], Choices())
-    notes = [f"{name}: {note}" if len(found) > 1 else note for name, sheet in found.items() for note in sheet.notes]
-    if others:
-        notes.append(_("Not read as speech: {tiers}.", tiers=excerpt(", ".join(others), 300)))
-    records = [
-        replace(record, track=name, split=record.split or (table.split_named(name) if len(found) > 1 else ""))
-        for name, sheet in found.items()
-        for record in sheet.records
-    ]
-    return replace(next(iter(found.values())), records=records, notes=tuple(notes))
+            refusals[name] = refusal
+            continue
+        if sheet.records:
+            transcripts[name] = sheet
+    if not transcripts:
+        if refusals:  # the user is offered the columns of the widest sheet
+            raise max(refusals.values(), key=lambda refusal: len(refusal.offer.header))
+        return table.read(format_name, [], Choices())
+    transcript = _join_sheets(transcripts)
+    if refusals:
+        note = _("Not read as speech: {tiers}.", tiers=excerpt(", ".join(refusals), 300))
+        return replace(transcript, notes=(*transcript.notes, note))
+    return transcript
+
+
+def _join_sheets(sheets: dict[str, Transcript]) -> Transcript:
+    """Among several sheets, one that is named after a split puts its rows in that split."""
+    several = len(sheets) > 1
+    records = []
+    notes = []
+    for name, sheet in sheets.items():
+        split = table.split_named(name) if several else ""
+        records += [replace(record, track=name, split=record.split or split) for record in sheet.records]
+        notes += [f"{name}: {note}" if several else note for note in sheet.notes]
+    first_sheet = next(iter(sheets.values()))
+    return replace(first_sheet, records=records, notes=tuple(notes))

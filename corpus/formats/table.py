@@ -9,7 +9,7 @@ from sys import intern
 from typing import Any
 
 from corpus.base.errors import Refusal
-from corpus.base.i18n import _, excerpt
+from corpus.base.i18n import _, excerpt, some_of
 from corpus.formats import columns
 from corpus.formats.grid import MAX_COLUMNS, Row, is_blank
 from corpus.formats.transcript import Choices, DetectedLayout, NeedsChoice, Shape, Transcript
@@ -29,67 +29,81 @@ from corpus.text.records import (
 
 COAS2W_KEYS = {"file_id", "spoken_text", "context", "written_text"}
 WHISPER_TSV = ["start", "end", "text"]
-SIDES = {
+SPLIT_SPELLINGS = {
     TRAIN: "train training 训练 训练集",
     DEV: "dev val valid validation development 验证 验证集 开发集",
     TEST: "test testing 测试 测试集",
 }
-SPLIT_NAMES = {name: split for split, names in SIDES.items() for name in names.split()}
-# What most rows have in common is kept once, since a file may have a million.
+SPLIT_NAMES = {name: split for split, names in SPLIT_SPELLINGS.items() for name in names.split()}
+# Shared by all rows without extra columns, since a file may have a million.
 NO_EXTRA: Mapping[str, Any] = {}
 EXCEL_ERROR = re.compile(r"#(?:NAME\?|VALUE!|REF!|DIV/0!|NUM!|NULL!|N/A|SPILL!|CALC!)")
+MILLISECOND_COLUMN = re.compile(r"ms\)?$|毫秒")  # start_ms, 开始时间（毫秒）
 FORMATTED_NUMBER = re.compile(r"\d+\.\d+|\d(?:\.\d+)?[Ee]\+\d\d?")
 
 
-def read(form: str, rows: Iterable[Row], choices: Choices) -> Transcript:
+def read(format_name: str, rows: Iterable[Row], choices: Choices) -> Transcript:
     records: list[Record] = []
-    unspoken, unwritten = [], []
-    header: dict[str, None] = {}
+    lines_without_speech = []
+    lines_with_only_labels = []
+    header: dict[str, None] = {}  # every key of any row, in order
     for line, row in rows:
         if len(header) < MAX_COLUMNS:
             header |= dict.fromkeys(row)
         if all(map(is_blank, row.values())):
             continue
         roles = roles_of(row, choices)
-        if "spoken_text" not in roles or (form in ("CSV", "TSV") and row[roles["spoken_text"]] is None):
-            raise _no_spoken_text(row, line, known=bool(records or "spoken_text" in roles), choices=choices)
-        record = _record(line, row, roles, 1 if list(row) == WHISPER_TSV and form == "TSV" else 1000)
+        spoken_key = roles.get("spoken_text")
+        if spoken_key is None and not records:
+            raise _column_not_found(choices.columns.get("spoken_text") or "spoken_text", list(row), line)
+        if spoken_key is None or (format_name in ("CSV", "TSV") and row[spoken_key] is None):
+            raise Refusal(_("The row lacks the spoken text's column."), line)
+        record = _record(line, row, roles, unit_ms=1 if _is_whisper_tsv(format_name, row) else 1000)
         if not record.spoken_text:
             if record.answer:
                 raise Refusal(_("The row has a rewrite but no spoken text."), line)
-            unspoken.append(line)
+            lines_without_speech.append(line)
             continue
         if record.answer is None and roles.get("error_type") in record.extra:
-            unwritten.append(line)
+            lines_with_only_labels.append(line)
         # On a sheet, people name the document once, on its first row.
-        if record.document is None and "document" in roles and records and form != "JSON":
+        if record.document is None and "document" in roles and records and format_name != "JSON":
             record = replace(record, document=records[-1].document)
         records.append(record)
     roles = roles_of(header, choices)
     if missing := [name for role, name in choices.columns.items() if name and role not in roles]:
-        raise _not_among(missing[0], list(header))
-    notes = unspoken_note(unspoken)
-    if unwritten:
+        raise _column_not_found(missing[0], list(header))
+    notes = unspoken_note(lines_without_speech)
+    if lines_with_only_labels:
         notes.append(
-            _("Labels without a rewrite were kept as an extra column only: {lines}.", lines=list_lines(unwritten))
+            _(
+                "Labels without a rewrite were kept as an extra column only: {lines}.",
+                lines=list_lines(lines_with_only_labels),
+            )
         )
-    shape = Shape.LINES if list(header) == WHISPER_TSV and form == "TSV" else Shape.ROWS
-    form = "COAS2W" if header.keys() >= COAS2W_KEYS and form == "JSON" else form
-    return Transcript(form, shape, records, tuple(notes), offer=DetectedLayout(list(header), roles))
+    shape = Shape.LINES if _is_whisper_tsv(format_name, header) else Shape.ROWS
+    if format_name == "JSON" and header.keys() >= COAS2W_KEYS:
+        format_name = "COAS2W"
+    return Transcript(format_name, shape, records, tuple(notes), offer=DetectedLayout(list(header), roles))
+
+
+def _is_whisper_tsv(format_name: str, keys: Iterable[str]) -> bool:
+    """Whisper's table has lines of running speech, timed in milliseconds."""
+    return format_name == "TSV" and list(keys) == WHISPER_TSV
 
 
 def roles_of(keys: Iterable[str], choices: Choices) -> Mapping[str, str]:
     """The key for each role that the keys fill."""
-    return _roles(tuple(keys), tuple(choices.columns.items()))
+    return _cached_roles(tuple(keys), tuple(choices.columns.items()))
 
 
 @lru_cache(maxsize=64)
-def _roles(keys: tuple[str, ...], wishes: tuple[tuple[str, str], ...]) -> Mapping[str, str]:
-    return columns.chosen(keys, dict(wishes))
+def _cached_roles(keys: tuple[str, ...], chosen_columns: tuple[tuple[str, str], ...]) -> Mapping[str, str]:
+    return columns.assign_roles(keys, dict(chosen_columns))
 
 
 def header_score(names: Sequence[str], choices: Choices) -> int:
-    roles = columns.chosen(names, choices.columns)
+    roles = columns.assign_roles(names, choices.columns)
     return len(roles) if "spoken_text" in roles else 0
 
 
@@ -102,7 +116,7 @@ def unspoken_note(lines: Sequence[int]) -> list[str]:
 
 
 def list_lines(lines: Sequence[int], most: int = 100) -> str:
-    listed = ", ".join(map(str, lines[:most])) + (", …" if len(lines) > most else "")
+    listed = some_of([str(line) for line in lines[: most + 1]], most)
     return _("{count} in all, on line {listed}", count=len(lines), listed=listed)
 
 
@@ -122,104 +136,118 @@ def text(value: Any, column: str, line: int, limit: int = MAX_SENTENCE) -> str:
 
 
 def cell_text(value: Any, column: str, line: int, limit: int = MAX_SENTENCE) -> str:
-    found = text(value, column, line, limit).strip()
-    if EXCEL_ERROR.fullmatch(found):
-        raise Refusal(_("The cell holds the spreadsheet error {error}, not its text.", error=found), line)
-    return found
+    content = text(value, column, line, limit).strip()
+    if EXCEL_ERROR.fullmatch(content):
+        raise Refusal(_("The cell holds the spreadsheet error {error}, not its text.", error=content), line)
+    return content
 
 
 def label_text(value: Any, line: int) -> str:
     """A numbered label is the same however a spreadsheet formats it: 4, 4.00 or 4.0E+00."""
-    found = cell_text(value, "error_type", line, MAX_NAME)
-    if FORMATTED_NUMBER.fullmatch(found) and float(found).is_integer():
-        return str(int(float(found)))
-    return found
+    label = cell_text(value, "error_type", line, MAX_NAME)
+    if FORMATTED_NUMBER.fullmatch(label) and float(label).is_integer():
+        return str(int(float(label)))
+    return label
 
 
-def _no_spoken_text(row: Mapping[str, Any], line: int, known: bool, choices: Choices) -> Refusal:
-    if known:
-        return Refusal(_("The row lacks the spoken text's column."), line)
-    return _not_among(choices.columns.get("spoken_text") or "spoken_text", list(row), line)
+def _column_not_found(name: str, header: Sequence[str], line: int | None = None) -> NeedsChoice:
+    listed = excerpt(", ".join(header), 80)
+    return NeedsChoice(
+        _("No “{name}” column was found among: {found}.", name=excerpt(name), found=listed), header, line
+    )
 
 
-def _not_among(name: str, header: Sequence[str], line: int | None = None) -> NeedsChoice:
-    found = excerpt(", ".join(header), 80)
-    return NeedsChoice(_("No “{name}” column was found among: {found}.", name=excerpt(name), found=found), header, line)
-
-
-def _record(line: int, row: Mapping[str, Any], roles: Mapping[str, str], unit: int) -> Record:
+def _record(line: int, row: Mapping[str, Any], roles: Mapping[str, str], unit_ms: int) -> Record:
     cells = {role: row[key] for role, key in roles.items()}
 
     def cell(role: str, limit: int = MAX_SENTENCE) -> str:
         return cell_text(cells[role], role, line, limit) if role in cells else ""
 
-    spoken, answer = cell("spoken_text"), None
+    spoken = cell("spoken_text")
+    answer = None
     if written := cell("written_text"):
         labels = _labels(cells, line)
-        if any(applied.start is not None for applied in labels):
+        if any(label.start is not None for label in labels):
             spoken = text(cells["spoken_text"], "spoken_text", line)  # offsets count its outer spaces too
-        if any(not 0 <= (applied.start or 0) <= (applied.end or 0) <= len(spoken) for applied in labels):
+        if any(not 0 <= (label.start or 0) <= (label.end or 0) <= len(spoken) for label in labels):
             raise Refusal(_("A span lies outside the sentence."), line)
-        answer = Answer(written, labels, cells.get("error_type") is not None or cells.get("spans") is not None)
-    start, end = (
-        timestamps.from_cell(cells[edge], 1 if re.search(r"ms\)?$|毫秒", columns.plain_key(roles[edge])) else unit)
-        if edge in cells
-        else None
-        for edge in ("start", "end")
-    )
+        labelled = cells.get("error_type") is not None or cells.get("spans") is not None
+        answer = Answer(written, labels, labelled)
+    start_ms = _time(row, roles.get("start"), unit_ms)
+    end_ms = _time(row, roles.get("end"), unit_ms)
     split = split_named(cells["split"]) if "split" in cells else ""
-    # What a column of a known name holds stays an extra where it cannot serve.
-    spare = {
-        "start": start is None,
-        "end": end is None,
+    # A filled cell that could not be used in its role is kept as an extra.
+    unusable = {
+        "start": start_ms is None,
+        "end": end_ms is None,
         "split": not split,
         "error_type": not answer,
         "spans": not answer,
     }
-    used = {key for role, key in roles.items() if not spare.get(role) or is_blank(cells[role])}
+    used_keys = {key for role, key in roles.items() if not unusable.get(role) or is_blank(cells[role])}
     return Record(
         spoken,
         line,
         id=identifier(cells.get("id"), "id", line),
         document=identifier(cells.get("document"), "document", line),
         speaker=intern(cell("speaker", MAX_NAME)),
-        start_ms=start,
-        end_ms=end,
+        start_ms=start_ms,
+        end_ms=end_ms,
         context=cell("context", 100 * MAX_SENTENCE) or None,
         answer=answer,
         annotator=intern(cell("annotator", MAX_NAME)),
         split=split,
-        extra={key: value for key, value in row.items() if key not in used} or NO_EXTRA,
+        extra={key: value for key, value in row.items() if key not in used_keys} or NO_EXTRA,
     )
+
+
+def _time(row: Mapping[str, Any], key: str | None, unit_ms: int) -> int | None:
+    if key is None:
+        return None
+    if MILLISECOND_COLUMN.search(columns.plain_key(key)):
+        unit_ms = 1
+    return timestamps.from_cell(row[key], unit_ms)
 
 
 def _labels(cells: Mapping[str, Any], line: int) -> tuple[AppliedLabel, ...]:
     """The codes are as typed here; the project's scheme reads them on import."""
-    labels, spans = cells.get("error_type"), cells.get("spans")
+    spans = cells.get("spans")
     if isinstance(spans, str) and spans.strip():
         try:
             spans = json.loads(spans)
         except (ValueError, RecursionError) as error:
             raise _bad_span(line) from error
-    listed = labels if isinstance(labels, list) else [] if labels is None else [labels]
-    if None in listed:
+    entries = _as_list(cells.get("error_type"))
+    if None in entries:
         raise Refusal(_("“error_type” lists a label that is null or not a number."), line)
-    if not is_blank(spans) and not isinstance(spans, list):
+    if is_blank(spans):
+        spans = []
+    elif not isinstance(spans, list):
         raise _bad_span(line)
-    marked = [*(spans if isinstance(spans, list) else []), *(one for one in listed if isinstance(one, list | dict))]
-    codes = (label_text(one, line) for one in listed if not isinstance(one, list | dict))
-    plain = _plain_labels(tuple(filter(None, codes)))
-    return (*(_span(one, line) for one in marked), *plain) if marked else plain
+    # doccano puts spans in the column of labels.
+    spans = spans + [entry for entry in entries if isinstance(entry, list | dict)]
+    codes = (label_text(entry, line) for entry in entries if not isinstance(entry, list | dict))
+    sentence_labels = _sentence_labels(tuple(filter(None, codes)))
+    if not spans:
+        return sentence_labels
+    return (*(_span_label(span, line) for span in spans), *sentence_labels)
+
+
+def _as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 @lru_cache(maxsize=1024)
-def _plain_labels(codes: tuple[str, ...]) -> tuple[AppliedLabel, ...]:
+def _sentence_labels(codes: tuple[str, ...]) -> tuple[AppliedLabel, ...]:
+    """Cached, so that all rows with the same labels share one tuple."""
     return tuple(map(AppliedLabel, codes))
 
 
-def _span(given: Any, line: int) -> AppliedLabel:
+def _span_label(span: Any, line: int) -> AppliedLabel:
     """As doccano writes it, or as an object."""
-    match given:
+    match span:
         case [int(start), int(end), str() | int() as label] | {
             "start": int(start),
             "end": int(end),

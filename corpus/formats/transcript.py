@@ -1,4 +1,4 @@
-"""What a reader gives, and what a user may decide about how it reads."""
+"""What a reader returns, and the choices that a user can make about how a file is read."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ class Choices:
     context_only: Sequence[str] = ()
     not_speakers: Sequence[str] = ()  # words before a colon that are part of the speech
     strip_markup: bool = False
-    split: str = ""  # a side, or NO_SPLIT; by default the file's own
+    split: str = ""  # train, dev, test or NO_SPLIT; by default what the file says
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +53,7 @@ class Transcript:
     about: DocumentMetadata = field(default_factory=DocumentMetadata)
     offer: DetectedLayout = field(default_factory=DetectedLayout)
     documents: Mapping[str, DocumentInfo] = field(default_factory=dict)  # only the full format describes each
+    may_have_markup: bool = False  # whether the format usually carries transcription markup, which can be stripped
 
 
 class NeedsChoice(Refusal):

@@ -1,4 +1,7 @@
-"""Word documents: a typed transcript, or a table."""
+"""Reads a Word document's paragraphs and tables, and writes a transcript as one.
+
+python-docx's own paragraphs and tables leave out tracked insertions and text boxes, so the reader walks the XML.
+"""
 
 import io
 import re
@@ -13,88 +16,123 @@ from docx.exceptions import PythonDocxError
 from docx.opc.exceptions import OpcError
 from docx.oxml.ns import qn
 from docx.shared import RGBColor
+from docx.text.paragraph import Paragraph
 
+from corpus.base.batches import in_batches
 from corpus.formats import archives, grid
 from corpus.text.records import Record
 
 MAX_XML = 50 * 1024 * 1024
 DAMAGE = (KeyError, TypeError, AttributeError, SyntaxError, OpcError, PythonDocxError)
-PARAGRAPH, TABLE, ROW, CELL, TEXT = map(qn, ("w:p", "w:tbl", "w:tr", "w:tc", "w:t"))
+PARAGRAPH = qn("w:p")
+TABLE = qn("w:tbl")
+ROW = qn("w:tr")
+CELL = qn("w:tc")
+TEXT = qn("w:t")
 SPACING = {qn("w:tab"): "\t", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
 # Tracked deletions, ruby annotations, properties, and the second copy that Word keeps of a text box.
-UNSEEN = {
+SKIPPED_ELEMENTS = {
     *map(qn, ("w:del", "w:moveFrom", "w:rt", "w:pPr", "w:rPr")),
     "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback",
 }
-UNFIT = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+INVALID_IN_XML = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+TITLE_STYLE = re.compile("Title|Subtitle|Heading")
 GREY = RGBColor(0x70, 0x70, 0x70)
+SENTENCES_PER_PARAGRAPH = 8
 
-Block = str | list[grid.Cells]
+Block = str | list[grid.Cells]  # a paragraph or a table
 
 
-def blocks(data: bytes) -> list[Block]:
+def read_blocks(data: bytes) -> list[Block]:
     """Paragraphs and tables in order, as they read with all tracked changes accepted. A title starts with "# "."""
     data = archives.as_transitional(data)
-    archive = archives.opened(data)
-    archives.check_unpacked(sum(m.file_size for m in archive.infolist() if "/media/" not in m.filename), MAX_XML)
-    with archives.damage_refused(*DAMAGE):
+    members = archives.open_zip(data).infolist()
+    xml_size = sum(member.file_size for member in members if "/media/" not in member.filename)
+    archives.validate_unpacked_size(xml_size, MAX_XML)
+    with archives.refuse_if_damaged(*DAMAGE):
         document = docx.Document(io.BytesIO(data))
-        titles = {style.style_id for style in document.styles if re.match("Title|Subtitle|Heading", style.name or "")}
-        found: list[Block] = []
-        for element in _within(document.element.body, PARAGRAPH, TABLE):
+        title_styles = {style.style_id for style in document.styles if TITLE_STYLE.match(style.name or "")}
+        blocks: list[Block] = []
+        for element in _descendants(document.element.body, PARAGRAPH, TABLE):
             if element.tag == TABLE:
-                found.append(list(_table(element)))
-            else:
-                text = "".join(_pieces(element))
-                found.append("# " + " ".join(text.split()) if element.style in titles and text.strip() else text)
-        return found
+                blocks.append(list(_table_rows(element)))
+                continue
+            text = "".join(_text_pieces(element))
+            if element.style in title_styles and text.strip():
+                text = "# " + " ".join(text.split())
+            blocks.append(text)
+        return blocks
 
 
-def _within(element: Any, *tags: str) -> Iterator[Any]:
+def _descendants(element: Any, *tags: str) -> Iterator[Any]:
+    """The outermost elements with one of these tags."""
     for child in element:
         if child.tag in tags:
             yield child
-        elif child.tag not in UNSEEN:
-            yield from _within(child, *tags)
+        elif child.tag not in SKIPPED_ELEMENTS:
+            yield from _descendants(child, *tags)
 
 
-def _pieces(element: Any) -> Iterator[str]:
-    for child in _within(element, TEXT, PARAGRAPH, *SPACING):
+def _text_pieces(element: Any) -> Iterator[str]:
+    for child in _descendants(element, TEXT, PARAGRAPH, *SPACING):
         if child.tag == PARAGRAPH:
-            yield from (*_pieces(child), "\n")
+            yield from (*_text_pieces(child), "\n")
         else:
             yield SPACING.get(child.tag) or child.text or ""
 
 
-def _table(table: Any) -> Iterator[grid.Cells]:
+def _table_rows(table: Any) -> Iterator[grid.Cells]:
     above: list[str] = []
-    for number, row in enumerate(_within(table, ROW), 1):
+    for number, row in enumerate(_descendants(table, ROW), 1):
         cells: list[str] = []
-        for cell in _within(row, CELL):
-            merged = cell.vMerge == "continue" and len(cells) < len(above)
-            cells.append(above[len(cells)] if merged else "".join(_pieces(cell)).strip())
+        for cell in _descendants(row, CELL):
+            column = len(cells)
+            if cell.vMerge == "continue" and column < len(above):
+                cells.append(above[column])
+            else:
+                cells.append("".join(_text_pieces(cell)).strip())
             cells += [""] * (min(cell.grid_span, grid.MAX_COLUMNS) - 1)
         yield number, cells
         above = cells
 
 
 def write(path: Path, title: str, records: Sequence[Record], standalone: bool) -> None:
-    """A paragraph for each turn. What has no final stands as it was spoken, in grey italics."""
+    """A paragraph for each turn. A sentence that has no final stands as it was spoken, in grey italics."""
     document = docx.Document()
     document.core_properties.author = document.core_properties.comments = ""
     document.core_properties.created = document.core_properties.modified = datetime(1980, 1, 1)
-    document.styles["Normal"].element.get_or_add_rPr().get_or_add_rFonts().set(qn("w:eastAsia"), "宋体")
-    document.add_heading(UNFIT.sub("", title), 1)
+    _set_chinese_font(document.styles["Normal"], "宋体")
+    document.add_heading(INVALID_IN_XML.sub("", title), 1)
     anchor = document.add_paragraph()  # adding before a known paragraph takes constant time
-    for (speaker, _line), turn in groupby(enumerate(records), lambda pair: (pair[1].speaker, standalone and pair[0])):
-        for count, (_index, record) in enumerate(turn):
-            if count % 8 == 0:
-                paragraph = anchor.insert_paragraph_before()
-                if speaker and not count:
-                    paragraph.add_run(UNFIT.sub("", f"{speaker}：")).bold = True
-            text = record.answer.written_text if record.answer else record.spoken_text
-            run = paragraph.add_run(UNFIT.sub("", text) + " " * (text[-1].isascii() or text[-1].isalnum()))
-            if record.answer is None:
-                run.italic, run.font.color.rgb = True, GREY
-    document.save(saved := io.BytesIO())
+    for turn in _turns(records, standalone):
+        speaker = turn[0].speaker
+        for index, sentences in enumerate(in_batches(turn, SENTENCES_PER_PARAGRAPH)):
+            paragraph = anchor.insert_paragraph_before()
+            if speaker and index == 0:
+                paragraph.add_run(INVALID_IN_XML.sub("", f"{speaker}：")).bold = True
+            for record in sentences:
+                _add_sentence(paragraph, record)
+    saved = io.BytesIO()
+    document.save(saved)
     archives.repack(saved, path)
+
+
+def _set_chinese_font(style: Any, font: str) -> None:
+    """python-docx's `font.name` sets only the font for Latin text, so this sets the XML attribute itself."""
+    style.element.get_or_add_rPr().get_or_add_rFonts().set(qn("w:eastAsia"), font)
+
+
+def _turns(records: Sequence[Record], standalone: bool) -> list[list[Record]]:
+    if standalone:
+        return [[record] for record in records]
+    return [list(turn) for _speaker, turn in groupby(records, lambda record: record.speaker)]
+
+
+def _add_sentence(paragraph: Paragraph, record: Record) -> None:
+    text = record.answer.written_text if record.answer else record.spoken_text
+    if text[-1].isascii() or text[-1].isalnum():  # no full-width punctuation parts it from the next sentence
+        text += " "
+    run = paragraph.add_run(INVALID_IN_XML.sub("", text))
+    if record.answer is None:
+        run.italic = True
+        run.font.color.rgb = GREY

@@ -12,7 +12,7 @@ ASKED, ANSWERED = "您哪年进的厂？", "六三年，那年我十七。"
 
 
 @pytest.mark.parametrize(
-    ("form", "one", "two"),
+    ("form", "asker", "answerer"),
     [
         ("问：{}\n答：{}", "问", "答"),
         ("問: {}\r\n\r\n答 : {}", "問", "答"),
@@ -26,8 +26,8 @@ ASKED, ANSWERED = "您哪年进的厂？", "六三年，那年我十七。"
         ("记者\t{}\n王奶奶\t{}", "记者", "王奶奶"),
     ],
 )
-def test_a_turn_gives_its_speaker_and_not_its_prefix(form, one, two):
-    assert said(read("a.txt", form.format(ASKED, ANSWERED))) == [(one, ASKED), (two, ANSWERED)]
+def test_a_turn_gives_its_speaker_and_not_its_prefix(form, asker, answerer):
+    assert said(read("a.txt", form.format(ASKED, ANSWERED))) == [(asker, ASKED), (answerer, ANSWERED)]
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_a_turn_keeps_its_time(form, name):
     assert (record.speaker, record.start_ms, record.spoken_text) == (name, 83_000, ANSWERED)
 
 
-def test_the_title_and_particulars_become_the_documents_details():
+def test_the_title_and_header_fields_become_the_documents_metadata():
     head = "纺织厂口述史（一）\n时间：2024年5月1日\n受访者：张桂兰\n年龄：82岁  性别：女\n------\n"
     transcript = read("a.txt", f"{head}采访者：{ASKED}\n受访者：{ANSWERED}")
     assert said(transcript) == [("采访者", ASKED), ("受访者", ANSWERED)]
@@ -88,7 +88,7 @@ def test_wrapped_lines_give_the_same_sentences():
 
 @given(st.lists(st.text("嗯好我们去，。 \n", min_size=1, max_size=40), min_size=2, max_size=8))
 def test_a_sentence_never_spans_two_speakers_and_no_word_is_lost(texts):
-    text = "\n".join(f"{'问答'[n % 2]}：{'天地'[n % 2]}{one}{'天地'[n % 2]}" for n, one in enumerate(texts))
+    text = "\n".join(f"{'问答'[n % 2]}：{'天地'[n % 2]}{words}{'天地'[n % 2]}" for n, words in enumerate(texts))
     sentences = segment(read("a.txt", text).records)
     assert not [s for s in sentences if {"问": "地", "答": "天"}[s.speaker] in s.spoken_text]
     assert [c for s in sentences for c in s.spoken_text if c.isalpha()] == [
@@ -108,7 +108,7 @@ def test_in_subtitles_a_prefix_stays_in_the_text():
     assert said(read("a.srt", srt("问：你好", "答：你好"))) == [("", "问：你好"), ("", "答：你好")]
 
 
-def test_speakers_can_be_renamed_set_aside_or_denied():
+def test_speakers_can_be_renamed_made_context_only_or_denied():
     text = f"问：{ASKED}\n答：{ANSWERED}\n口号：大干快上。\n口号：多快好省。"
     transcript = read("a.txt", text, speakers={"答": "王奶奶"}, context_only=["问"], not_speakers=["口号"])
     assert said(transcript) == [
@@ -190,3 +190,7 @@ def test_a_small_table_or_a_heading_style_does_not_displace_an_interview():
     document.add_heading(f"问：{ASKED}", 2)
     document.add_paragraph(f"答：{ANSWERED}")
     assert said(read("a.docx", saved(document))) == [("问", ASKED), ("答", ANSWERED)]
+
+
+def test_lines_are_numbered_from_one():
+    assert [record.line for record in read("a.txt", "我小时候住在河东。\n后来搬了家。").records] == [1, 2]

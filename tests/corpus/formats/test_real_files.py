@@ -18,39 +18,39 @@ def summary(rows):
     return len(rows), len(han(rows)), rows[0].spoken_text, rows[-1].spoken_text
 
 
-def expected(facts):
-    return facts["rows"], facts["cjk"], facts["first"], facts["last"]
+def expected(entry):
+    return entry["rows"], entry["cjk"], entry["first"], entry["last"]
 
 
 @pytest.fixture
 def files(shared):
     known = json.loads((shared / "expected.json").read_bytes())["files"]
-    return {name: facts for name, facts in known.items() if facts["format"] not in NO_TRANSCRIPTS and facts["bytes"]}
+    return {name: entry for name, entry in known.items() if entry["format"] not in NO_TRANSCRIPTS and entry["bytes"]}
 
 
 def test_every_transcript_reads_with_its_known_values(shared, files):
     assert len(files) == 50
-    for name, facts in files.items():
-        transcript = read(name, (shared / name).read_bytes(), tiers=list(facts.get("by_style", ())))
+    for name, entry in files.items():
+        transcript = read(name, (shared / name).read_bytes(), tiers=list(entry.get("by_style", ())))
         rows = transcript.records
-        assert summary(rows) == expected(facts), name
-        if "first_start_ms" in facts:
-            assert (rows[0].start_ms, rows[-1].end_ms) == (facts["first_start_ms"], facts["last_end_ms"]), name
-        if "spoken_tiers" in facts:
-            assert sorted(transcript.offer.chosen_tiers) == facts["spoken_tiers"], name
-        if "first_id" in facts:
-            assert (rows[0].id, rows[-1].id) == (facts["first_id"], facts["last_id"]), name
-        if "written" in facts:
-            assert rows[-1].answer.written_text == facts["written"]["last"], name
+        assert summary(rows) == expected(entry), name
+        if "first_start_ms" in entry:
+            assert (rows[0].start_ms, rows[-1].end_ms) == (entry["first_start_ms"], entry["last_end_ms"]), name
+        if "spoken_tiers" in entry:
+            assert sorted(transcript.offer.chosen_tiers) == entry["spoken_tiers"], name
+        if "first_id" in entry:
+            assert (rows[0].id, rows[-1].id) == (entry["first_id"], entry["last_id"]), name
+        if "written" in entry:
+            assert rows[-1].answer.written_text == entry["written"]["last"], name
         if transcript.shape is Shape.LINES:
             assert han(segment(rows)) == han(rows), name
 
 
 def test_every_tier_and_style_can_be_chosen(shared, files):
-    tiers = [(name, *own) for name, f in files.items() for own in (f.get("by_tier") or f.get("by_style", {})).items()]
+    tiers = [(name, *pair) for name, f in files.items() for pair in (f.get("by_tier") or f.get("by_style", {})).items()]
     assert len(tiers) == 30
-    for name, tier, facts in tiers:
-        assert summary(read(name, (shared / name).read_bytes(), tiers=[tier]).records) == expected(facts), (name, tier)
+    for name, tier, entry in tiers:
+        assert summary(read(name, (shared / name).read_bytes(), tiers=[tier]).records) == expected(entry), (name, tier)
 
 
 def test_bilingual_subtitles_give_their_chinese_and_say_what_was_left(shared):
@@ -61,7 +61,7 @@ def test_bilingual_subtitles_give_their_chinese_and_say_what_was_left(shared):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gb18030", "utf-16"])
 def test_each_kind_of_file_reads_the_same_in_another_encoding_with_crlf(shared, files, encoding):
-    for name in {facts["format"]: name for name, facts in files.items()}.values():
+    for name in {entry["format"]: name for name, entry in files.items()}.values():
         data = (shared / name).read_bytes()
         again = data.decode("utf-8-sig").replace("\n", "\r\n").encode(encoding)
         assert read(name, again).records == read(name, data).records, name

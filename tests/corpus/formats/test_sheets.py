@@ -105,8 +105,14 @@ def test_a_column_can_be_taken_out_of_its_role():
 
 
 def test_times_are_read_by_their_unit_and_anything_else_is_kept():
-    one, two = read("a.csv", "text,start,end_ms\n好,1.5,2500\n走,五月,\n").records
-    assert (one.start_ms, one.end_ms, one.extra, two.start_ms, two.extra) == (1500, 2500, {}, None, {"start": "五月"})
+    timed, untimed = read("a.csv", "text,start,end_ms\n好,1.5,2500\n走,五月,\n").records
+    assert (timed.start_ms, timed.end_ms, timed.extra, untimed.start_ms, untimed.extra) == (
+        1500,
+        2500,
+        {},
+        None,
+        {"start": "五月"},
+    )
     whisper = read("a.tsv", "start\tend\ttext\n620\t2220\t各位观众\n")
     assert (whisper.shape, whisper.records[0].end_ms) == (Shape.LINES, 2220)
 
@@ -138,13 +144,13 @@ def test_a_workbooks_numbers_dates_and_merged_cells():
         [None, None, 2, "好"],
         [None, None, 3, "走"],
     ]
-    found = read("a.xlsx", workbook(["B2:B3"], 表=sheet)).records
-    assert [(r.document, r.speaker, r.id, r.spoken_text) for r in found] == [
+    records = read("a.xlsx", workbook(["B2:B3"], 表=sheet)).records
+    assert [(r.document, r.speaker, r.id, r.spoken_text) for r in records] == [
         ("甲", "王", 1, "1958"),
         ("甲", "王", 2, "好"),
         ("甲", "", 3, "走"),
     ]
-    assert found[0].extra == {"日期": "2024-05-01"}
+    assert records[0].extra == {"日期": "2024-05-01"}
 
 
 def test_every_sheet_with_speech_is_read_and_the_others_are_named():
@@ -191,5 +197,5 @@ def test_a_time_typed_in_excel_is_read_as_it_was_typed(stored, number_format, se
 
 def test_a_csv_saved_by_excel_keeps_its_minutes_and_its_labels():
     text = "text,ref,labels,start\n嗯好,好,4.0E+00,13:01\n嗯走,走,4.00,25:30:00\n"
-    found = [(record.start_ms, record.answer.labels) for record in read("a.csv", text).records]
-    assert found == [(781_000, (AppliedLabel("4"),)), (1_530_000, (AppliedLabel("4"),))]
+    rows = [(record.start_ms, record.answer.labels) for record in read("a.csv", text).records]
+    assert rows == [(781_000, (AppliedLabel("4"),)), (1_530_000, (AppliedLabel("4"),))]
