@@ -1,19 +1,21 @@
-"""Mending the transcript itself: a slip, a split, a merge, a speaker. What it touches returns for review,
-unless it was only a slip."""
+"""Repairs of the transcript itself: a slip, a split, a merge, a speaker.
+
+The sentences that a repair touches return for review, unless it only fixed a slip or the speaker.
+"""
 
 from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import Max, Min
 
-from annotation import answers, gate
+from annotation import gate
 from annotation.documents import context_speakers, withheld_copies
 from annotation.gate import evidence
 from annotation.models import Annotation, Gold, Kind, Repair, ReviewPass, SentenceState, Status
-from annotation.repairing import slips
+from annotation.repairing import slips, starting_drafts
 from annotation.reviewing import examples
 from annotation.reviewing.discussion import close_flag
-from annotation.sentences import drafts, replacement
+from annotation.sentences import replacement
 from annotation.text.carry_answers import carried, is_slip
 from annotation.text.patch_lines import patched
 from corpus.accounts.access import has_role
@@ -24,21 +26,23 @@ from corpus.models import Document, Project, Role, Sentence, User
 from corpus.text.context import WINDOW
 from corpus.text.records import MAX_NAME, MAX_SENTENCE, Answer, check_text, typed_text
 
-REPAIRED = "repair"
 MOST_PARTS = 20
 
 
 def correct(project: Project, user: User, sentence_id: int, text: str, speaker: str) -> Sentence:
     """Each line of the text becomes a sentence. Returns the first."""
-    texts, speaker = _lines(text), typed_text(speaker, MAX_NAME)
+    texts = _lines(text)
+    speaker = typed_text(speaker, MAX_NAME)
     with transaction.atomic():
         document, states, index = _lock(project, sentence_id)
         sentence = states[index].sentence
-        if typed_text(text) != sentence.spoken_text.strip():
-            return _replace(project, user, document, states, range(index, index + 1), texts, speaker)[0]
+        if not _is_unchanged(sentence, text):
+            first, *_rest = _replace(project, user, document, states, range(index, index + 1), texts, speaker)
+            return first
         if speaker != sentence.speaker:
-            # No judgement rests on the speaker, so the sentence and its reviews stay.
-            Repair.objects.create(author=user, old_speaker=sentence.speaker).new.add(sentence)
+            # No annotation depends on the speaker, so the sentence and its reviews stay.
+            repair = Repair.objects.create(author=user, old_speaker=sentence.speaker)
+            repair.new.add(sentence)
             sentence.speaker = speaker
             sentence.save(update_fields=["speaker"])
             context_speakers.follow(document, [sentence_id], user)
@@ -52,52 +56,75 @@ def merge(
     """`text` and `speaker` correct this sentence in the same repair."""
     with transaction.atomic():
         document, states, index = _lock(project, sentence_id)
-        first = index if with_next else index - 1
-        if document.standalone or not 0 <= first < len(states) - 1:
+        other_index = index + 1 if with_next else index - 1
+        if document.standalone or not 0 <= other_index < len(states):
             raise Refusal(_("There is no sentence on that side to merge with."))
-        own, other = states[index].sentence, states[index + 1 if with_next else first].sentence
-        texts = [own.spoken_text] if text is None else new_texts(own, text)
-        if len(texts) > 1:
+        sentence = states[index].sentence
+        other = states[other_index].sentence
+        text, *more_lines = [sentence.spoken_text] if text is None else new_texts(sentence, text)
+        if more_lines:
             raise Refusal(_("A sentence cannot be split and merged at once. Remove the line break, or press Repair."))
-        if other.speaker != (own.speaker if speaker in (None, own.speaker) else typed_text(speaker or "", MAX_NAME)):
+        if speaker is None:
+            speaker = sentence.speaker
+        elif speaker != sentence.speaker:
+            speaker = typed_text(speaker, MAX_NAME)
+        if speaker != other.speaker:
             raise Refusal(_("The two sentences have different speakers. Change the speaker first."))
-        by_others = ReviewPass.objects.filter(state__in=[own.pk, other.pk]).exclude(user=user)
-        if by_others.exists() and not has_role(user, project, Role.SENIOR):
+        if _reviewed_by_others(user, [sentence.pk, other.pk]) and not has_role(user, project, Role.SENIOR):
             raise Refusal(_("Someone else has reviewed one of the two, so only a senior can merge them. Use Discuss."))
-        head, tail = (texts[0], other.spoken_text) if with_next else (other.spoken_text, texts[0])
-        head = head[:-1] + "，" if head.endswith("。") else head
-        joined = check_text(head + " " * (head[-1].isascii() and tail[0].isascii()) + tail, MAX_SENTENCE)
-        return _replace(project, user, document, states, range(first, first + 2), [joined], other.speaker)[0]
+        joined = _joined(text, other.spoken_text) if with_next else _joined(other.spoken_text, text)
+        first = min(index, other_index)
+        (merged,) = _replace(project, user, document, states, range(first, first + 2), [joined], speaker)
+        return merged
+
+
+def _joined(head: str, tail: str) -> str:
+    if head.endswith("。"):
+        head = head.removesuffix("。") + "，"
+    space = " " if head[-1].isascii() and tail[0].isascii() else ""
+    return check_text(head + space + tail, MAX_SENTENCE)
 
 
 def correct_line(document: Document, user: User, start_ms: int, end_ms: int, old: str, new: str) -> None:
     """Corrects a timed source line, and the sentences that were made of it. An empty text takes the line out."""
     with transaction.atomic():
         states = replacement.lock(document)
-        sentences = [state.sentence for state in states]
-        near = [one for one in sentences if (one.start_ms or 0) <= start_ms and end_ms <= (one.end_ms or 0)]
-        earlier = document.lines.filter(start_ms__gte=near[0].start_ms if near else 0, start_ms__lt=start_ms)
-        before = "".join(earlier.values_list("text", flat=True))
-        if (texts := patched([one.spoken_text for one in near], before, old, new)) is None:
+        sentences = [state.sentence for state in states if _covers(state.sentence, start_ms, end_ms)]
+        first_ms = sentences[0].start_ms if sentences else 0
+        earlier_lines = document.lines.filter(start_ms__gte=first_ms, start_ms__lt=start_ms)
+        before = "".join(earlier_lines.values_list("text", flat=True))
+        texts = patched([sentence.spoken_text for sentence in sentences], before, old, new)
+        if texts is None:
             raise Refusal(_("Its sentence no longer has this line's text. Repair the sentence instead."))
-        if len(near) == len(sentences) and not any(texts):
+        if len(sentences) == len(states) and not any(texts):
             raise Refusal(_("This is the document's last line. Erase the document instead."))
         line = document.lines.filter(start_ms=start_ms, end_ms=end_ms, text=old)
         if new:
             line.update(text=new)
         else:
             line.delete()
-        changed = [(one, text) for one, text in zip(near, texts, strict=True) if text != one.spoken_text]
-        for count, (sentence, text) in enumerate(changed):
-            states = replacement.lock(document) if count else states  # the last change may have moved them
-            at = [state.pk for state in states].index(sentence.pk)
-            own = [check_text(text, MAX_SENTENCE)] if text else []
-            made = _replace(document.project, user, document, states, range(at, at + 1), own, sentence.speaker, True)
-            left = document.lines.filter(start_ms__gte=sentence.start_ms, end_ms__lte=sentence.end_ms)
-            times = left.aggregate(first=Min("start_ms"), last=Max("end_ms"))
-            Sentence.unfiltered.filter(pk__in=[one.pk for one in made]).update(
-                start_ms=times["first"], end_ms=times["last"]
-            )
+        changes = [
+            (sentence, text) for sentence, text in zip(sentences, texts, strict=True) if text != sentence.spoken_text
+        ]
+        for number, (sentence, text) in enumerate(changes):
+            if number > 0:
+                states = replacement.lock(document)  # the last change may have moved them
+            _proofread(document, user, states, sentence, text)
+
+
+def _covers(sentence: Sentence, start_ms: int, end_ms: int) -> bool:
+    return (sentence.start_ms or 0) <= start_ms and end_ms <= (sentence.end_ms or 0)
+
+
+def _proofread(document: Document, user: User, states: list[SentenceState], sentence: Sentence, text: str) -> None:
+    """Replaces the sentence, or drops it if the text is empty. The new one has the times of the lines that are left."""
+    index = [state.pk for state in states].index(sentence.pk)
+    texts = [check_text(text, MAX_SENTENCE)] if text else []
+    indexes = range(index, index + 1)
+    new = _replace(document.project, user, document, states, indexes, texts, sentence.speaker, proofreading=True)
+    lines = document.lines.filter(start_ms__gte=sentence.start_ms, end_ms__lte=sentence.end_ms)
+    times = lines.aggregate(first=Min("start_ms"), last=Max("end_ms"))
+    Sentence.unfiltered.filter(pk__in=[heir.pk for heir in new]).update(start_ms=times["first"], end_ms=times["last"])
 
 
 def is_replaced(project: Project, sentence_id: int) -> bool:
@@ -106,14 +133,13 @@ def is_replaced(project: Project, sentence_id: int) -> bool:
 
 def successor(project: Project, sentence_id: int) -> int | None:
     """The first of the sentences that repairs have made of this one."""
-    later = {heir for repair in Repair.objects.filter(old=sentence_id) for heir in heirs(repair)}
-    return (
-        SentenceState.unfiltered.filter(project=project, pk__in=later).in_order().values_list("pk", flat=True).first()
-    )
+    heir_ids = {heir for repair in Repair.objects.filter(old=sentence_id) for heir in heirs(repair)}
+    current = SentenceState.unfiltered.filter(project=project, pk__in=heir_ids)
+    return current.in_order().values_list("pk", flat=True).first()
 
 
 def open_successor(project: Project, sentence_id: int) -> SentenceState | None:
-    """None also if it is withheld."""
+    """The successor's state. None if there is no successor, or it is withheld."""
     return gate.sentences(project).filter(pk=successor(project, sentence_id) or 0).first()
 
 
@@ -121,8 +147,12 @@ def carried_past_slip(project: Project, sentence_id: int, answer: Answer) -> tup
     """If this sentence has been replaced for a slip alone: its successor, and the answer as it fits that one."""
     if not (heir := open_successor(project, sentence_id)):
         return None
-    old, new = Sentence.unfiltered.get(pk=sentence_id).spoken_text, heir.sentence.spoken_text
-    return (heir, carried([(old, answer)], [new])[0]) if is_slip(old, new) else None
+    old = Sentence.unfiltered.get(pk=sentence_id).spoken_text
+    new = heir.sentence.spoken_text
+    if not is_slip(old, new):
+        return None
+    (corrected,) = carried([(old, answer)], [new])
+    return heir, corrected
 
 
 def outcome(sentence_id: int) -> str:
@@ -140,29 +170,33 @@ def outcome(sentence_id: int) -> str:
 
 def ancestors(sentence: Sentence) -> list[Repair]:
     """The repairs that led to this sentence."""
-    found: dict[int, Repair] = {}
-    newest = [sentence.pk]
-    while repairs := list(
-        Repair.objects.filter(new__in=newest).exclude(pk__in=found).prefetch_related("old", "author")
-    ):
-        found |= {repair.pk: repair for repair in repairs}
-        newest = [old.pk for repair in repairs for old in repair.old.all()]
-    return list(found.values())
+    by_id: dict[int, Repair] = {}
+    generation = [sentence.pk]
+    while generation:
+        earlier = Repair.objects.filter(new__in=generation).exclude(pk__in=by_id).prefetch_related("old", "author")
+        by_id |= {repair.pk: repair for repair in earlier}
+        generation = [old.pk for repair in earlier for old in repair.old.all()]
+    return list(by_id.values())
 
 
 def heirs(repair: Repair) -> set[int]:
     """The sentences that were made of the repair's old ones, by it and by later repairs."""
-    found: set[int] = set()
-    newest = {sentence.pk for sentence in repair.new.all()}
-    while newest:
-        found |= newest
-        newest = set(Repair.objects.filter(old__in=newest, new__isnull=False).values_list("new", flat=True)) - found
-    return found
+    ids: set[int] = set()
+    generation = {sentence.pk for sentence in repair.new.all()}
+    while generation:
+        ids |= generation
+        later = Repair.objects.filter(old__in=generation, new__isnull=False)
+        generation = set(later.values_list("new", flat=True)) - ids
+    return ids
 
 
 def new_texts(sentence: Sentence, text: str) -> list[str]:
     """The sentences that this text would make of it."""
-    return [sentence.spoken_text] if typed_text(text) == sentence.spoken_text.strip() else _lines(text)
+    return [sentence.spoken_text] if _is_unchanged(sentence, text) else _lines(text)
+
+
+def _is_unchanged(sentence: Sentence, text: str) -> bool:
+    return typed_text(text) == sentence.spoken_text.strip()
 
 
 def _lines(text: str) -> list[str]:
@@ -173,6 +207,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _lock(project: Project, sentence_id: int) -> tuple[Document, list[SentenceState], int]:
+    """The sentence's document, all its states in order, and the index of this sentence's among them."""
     document = Document.objects.get(project=project, sentences=sentence_id)
     states = replacement.lock(document)
     if gate.withdrawn_documents(project).filter(pk=document.pk).exists():
@@ -188,30 +223,62 @@ def _replace(
     user: User,
     document: Document,
     states: list[SentenceState],
-    span: range,
+    indexes: range,
     texts: list[str],
     speaker: str,
     proofreading: bool = False,
 ) -> list[Sentence]:
-    old = states[span.start : span.stop]
+    """Puts a new sentence for each text in the place of the document's `states` at these indexes."""
+    before, old, after = states[: indexes.start], states[indexes.start : indexes.stop], states[indexes.stop :]
+    work = slips.work_to_keep(project, old, texts)
+    _require_permission(project, user, old, keeps_answers=work is not None)
+    new = _unsaved_sentences(old, texts, speaker)
+    if not work:
+        for state in old:
+            close_flag(state, user)
+    _drop_imported_contexts([*before[-WINDOW:], *after[:WINDOW]])
+    sentences = [*(state.sentence for state in before), *new, *(state.sentence for state in after)]
+    replacement.rearrange(document, states, sentences)
+    repair = Repair.objects.create(author=user, proofreading=proofreading, kept_answers=work is not None)
+    repair.old.set(state.sentence for state in old)
+    repair.new.set(new)
+    if work:
+        slips.keep(project, work, new[0])
+    else:
+        starting_drafts.carry_over(project, old, new)
+    if new:
+        new_ids = [sentence.pk for sentence in new]
+        examples.follow_repair([state.pk for state in old], new_ids[0])
+        context_speakers.follow(document, new_ids, user)
+        copies = withheld_copies.find_among(project, SentenceState.unfiltered.filter(pk__in=new_ids))
+        withheld_copies.exclude(project, copies)
+    return new
+
+
+def _require_permission(project: Project, user: User, old: Sequence[SentenceState], keeps_answers: bool) -> None:
     if any(state.exclusion_id for state in old):
         raise Refusal(_("An excluded sentence cannot be repaired. Bring it back first."))
-    ruled = any(
-        state.status == Status.FLAGGED
-        or hasattr(state.sentence, "gold")
-        or (state.final and state.final.kind == Kind.RULING)
-        for state in old
-    )
-    if ruled and not has_role(user, project, Role.SENIOR):
+    if any(map(_is_for_seniors, old)) and not has_role(user, project, Role.SENIOR):
         raise Refusal(_("Only a senior can repair a sentence that is in discussion or has a ruling."))
-    starts, work = [_starting_point(state) for state in old], slips.work_to_keep(project, old, texts)
-    decided = [state.pk for state in old if state.status != Status.OPEN and not work]
-    if ReviewPass.objects.filter(state__in=decided).exclude(user=user).exists() and not has_role(
-        user, project, Role.SENIOR
-    ):
+    decided = [state.pk for state in old if state.status != Status.OPEN]
+    if not keeps_answers and _reviewed_by_others(user, decided) and not has_role(user, project, Role.SENIOR):
         raise Refusal(
             _("This repair would undo a colleague's finished review, so only a senior can make it. Use Discuss.")
         )
+
+
+def _is_for_seniors(state: SentenceState) -> bool:
+    if state.status == Status.FLAGGED or hasattr(state.sentence, "gold"):
+        return True
+    return state.final is not None and state.final.kind == Kind.RULING
+
+
+def _reviewed_by_others(user: User, sentence_ids: Sequence[int]) -> bool:
+    return ReviewPass.objects.filter(state__in=sentence_ids).exclude(user=user).exists()
+
+
+def _unsaved_sentences(old: Sequence[SentenceState], texts: Sequence[str], speaker: str) -> list[Sentence]:
+    """The first of them inherits what the first old one was imported with, apart from what repeats the old text."""
     first, last = old[0].sentence, old[-1].sentence
     new = [
         Sentence(
@@ -219,58 +286,17 @@ def _replace(
         )
         for text in texts
     ]
-    for heir in new[:1]:
-        heir.given = {key: value for key, value in first.given.items() if key != "context"}
-        if "extra" in first.given:
-            heir.given["extra"] = cs2w.without_strings(first.given["extra"])
-    for state in () if work else old:
-        close_flag(state, user)
-    # An imported context would go on quoting the old text.
-    for near in (
-        state.sentence for state in states[max(span.start - WINDOW, 0) : span.stop + WINDOW] if state not in old
-    ):
-        if near.given.pop("context", None) is not None:
-            near.save(update_fields=["given"])
-    kept = [state.sentence for state in states]
-    replacement.rearrange(document, states, [*kept[: span.start], *new, *kept[span.stop :]])
-    repair = Repair.objects.create(author=user, proofreading=proofreading, kept_answers=bool(work))
-    repair.old.set(state.sentence for state in old)
-    repair.new.set(new)
-    if work:
-        slips.keep(project, work, new[0])
-    else:
-        _carry_over(project, [state.sentence for state in old], starts, new)
     if new:
-        ids = [sentence.pk for sentence in new]
-        examples.follow_repair([state.pk for state in old], ids[0])
-        context_speakers.follow(document, ids, user)
-        withheld_copies.exclude(
-            project, withheld_copies.find_among(project, SentenceState.unfiltered.filter(pk__in=ids))
-        )
+        imported_fields = {key: value for key, value in first.given.items() if key != "context"}
+        if "extra" in imported_fields:
+            imported_fields["extra"] = cs2w.without_strings(imported_fields["extra"])
+        new[0].given = imported_fields
     return new
 
 
-def _starting_point(state: SentenceState) -> Annotation | None:
-    """In overlap, one person's answer must not become the start of another's."""
-    return state.final if state.final and state.wanted == 1 else state.draft
-
-
-def _carry_over(
-    project: Project, old: Sequence[Sentence], starts: Sequence[Annotation | None], new: Sequence[Sentence]
-) -> None:
-    """The old answer becomes the draft. It is nobody's judgement of the new text, so it names no author."""
-    if not new or not (origin := next(filter(None, starts), None)):
-        return
-    scheme = project.scheme
-    given = [
-        (sentence.spoken_text, answers.answer_of(start, scheme) if start else Answer(sentence.spoken_text))
-        for sentence, start in zip(old, starts, strict=True)
-    ]
-    entries = [
-        (Annotation(sentence=sentence, kind=Kind.DRAFT, drafter=REPAIRED, parent=origin), answer)
-        for sentence, answer in zip(new, carried(given, [sentence.spoken_text for sentence in new]), strict=True)
-    ]
-    answers.append(scheme, entries)
-    drafts.note_drafters(project, (row for row, _answer in entries))
-    for row, _answer in entries:
-        SentenceState.unfiltered.filter(pk=row.sentence_id).update(draft=row)
+def _drop_imported_contexts(neighbours: Sequence[SentenceState]) -> None:
+    """They would go on quoting the old text."""
+    for state in neighbours:
+        context = state.sentence.given.pop("context", None)
+        if context is not None:
+            state.sentence.save(update_fields=["given"])

@@ -10,10 +10,11 @@ from annotation.models import Alert, Annotation, Example, Flag, Gold, Kind, Reop
 from annotation.sentences import states
 from annotation.text import carry_answers
 from corpus.models import Project, Sentence
+from corpus.text.records import Answer
 
 
 @dataclass(frozen=True, slots=True)
-class Work:
+class SentenceWork:
     """All that has been done on a sentence. It is read before the sentence's state is deleted."""
 
     state: SentenceState
@@ -22,48 +23,77 @@ class Work:
     skips: list[Skip]
 
 
-def work_to_keep(project: Project, old: Sequence[SentenceState], texts: Sequence[str]) -> Work | None:
-    """None unless the repair is a slip that every standing answer has merely copied. An answer that reworded the slip,
-    or corrected it, rests on what it was."""
-    if len(old) != 1 or len(texts) != 1 or not carry_answers.is_slip(old[0].sentence.spoken_text, texts[0]):
+def work_to_keep(project: Project, old: Sequence[SentenceState], texts: Sequence[str]) -> SentenceWork | None:
+    """None unless the repair fixes a slip that every current answer has merely copied.
+
+    An answer that reworded the slip, or corrected it, depends on what the slip was.
+    """
+    if len(old) != 1 or len(texts) != 1:
         return None
     (state,) = old
+    (repaired,) = texts
+    spoken = state.sentence.spoken_text
+    if not carry_answers.is_slip(spoken, repaired):
+        return None
     history = states.history_of(state.pk, project.scheme)
-    judged = [entry for entry in history if entry[0].kind not in (Kind.DRAFT, Kind.PRACTICE)]
-    # After Reopen none may stand, but agreement still counts the earlier ones.
-    latest = {
-        (row.kind, row.author_id): answer for row, answer in states.current_history(state, judged) or judged
-    }.values()
-    if latest and all(carry_answers.corrected(state.sentence.spoken_text, texts[0], a.written_text)[1] for a in latest):
-        return Work(state, history, list(state.review_passes.all()), list(state.skips.all()))
-    return None
+    latest = _latest_answers(state, history)
+    if not latest:
+        return None
+    for answer in latest:
+        _written, takes_the_fix = carry_answers.corrected(spoken, repaired, answer.written_text)
+        if not takes_the_fix:
+            return None
+    return SentenceWork(state, history, list(state.review_passes.all()), list(state.skips.all()))
 
 
-def keep(project: Project, work: Work, sentence: Sentence) -> None:
+def _latest_answers(state: SentenceState, history: Sequence[Entry]) -> list[Answer]:
+    """Each person's last answer of each kind, other than practice."""
+    answered = [
+        (annotation, answer) for annotation, answer in history if annotation.kind not in (Kind.DRAFT, Kind.PRACTICE)
+    ]
+    # After Reopen there may be no current answer, but agreement still counts the earlier ones.
+    current = states.current_history(state, answered) or answered
+    latest = {(annotation.kind, annotation.author_id): answer for annotation, answer in current}
+    return list(latest.values())
+
+
+def keep(project: Project, work: SentenceWork, sentence: Sentence) -> None:
     """The old annotations stay with the old text, and the new sentence gets copies by the same authors."""
-    old, copies = work.state, dict[int | None, Annotation]()
-    for row, answer in work.history:
-        copies[row.pk] = new = copy(row)
-        new.pk, new.sentence = None, sentence
-        new.parent, new.shown_draft = copies.get(row.parent_id, row.parent), copies.get(row.shown_draft_id)
-        (carried,) = carry_answers.carried([(old.sentence.spoken_text, answer)], [sentence.spoken_text])
-        answers.append(project.scheme, [(new, carried)])
-        for alert in row.alerts.all():
-            Alert.objects.create(annotation=new, kind=alert.kind, spoken=alert.spoken, written=alert.written)
-        Example.objects.filter(ruling=row).update(ruling=new)
+    old = work.state
+    copies = _copy_annotations(project, work, sentence)
     for model in (Flag, Reopening, Gold):
         model.objects.filter(sentence=old.pk).update(sentence=sentence)
     ReviewPass.objects.bulk_create(
-        ReviewPass(state_id=sentence.pk, user_id=fill.user_id, slot=fill.slot) for fill in work.review_passes
+        ReviewPass(state_id=sentence.pk, user_id=review_pass.user_id, slot=review_pass.slot)
+        for review_pass in work.review_passes
     )
     Skip.objects.bulk_create(Skip(state_id=sentence.pk, user_id=skip.user_id) for skip in work.skips)
-    own = SentenceState.unfiltered.filter(pk=sentence.pk)
-    own.update(
+    set_aside = [duplicate.pk for old_id, duplicate in copies.items() if old_id and old_id <= old.since]
+    new_state = SentenceState.unfiltered.filter(pk=sentence.pk)
+    new_state.update(
         draft=copies.get(old.draft_id),
         flag=old.flag_id,
-        since=max((new.pk for pk, new in copies.items() if pk and pk <= old.since), default=0),
+        since=max(set_aside, default=0),
         wanted=old.wanted,
         peers_revealed=old.peers_revealed,
         hidden_again_at=old.hidden_again_at,
     )
-    states.derive_statuses(list(own), project.scheme)
+    states.derive_statuses(list(new_state), project.scheme)
+
+
+def _copy_annotations(project: Project, work: SentenceWork, sentence: Sentence) -> dict[int | None, Annotation]:
+    """Stores a corrected copy of each, and returns the copies by their originals' ids."""
+    copies: dict[int | None, Annotation] = {}
+    for annotation, answer in work.history:
+        duplicate = copy(annotation)
+        duplicate.pk = None
+        duplicate.sentence = sentence
+        duplicate.parent = copies.get(annotation.parent_id, annotation.parent)
+        duplicate.shown_draft = copies.get(annotation.shown_draft_id)
+        (corrected,) = carry_answers.carried([(work.state.sentence.spoken_text, answer)], [sentence.spoken_text])
+        answers.append(project.scheme, [(duplicate, corrected)])
+        for alert in annotation.alerts.all():
+            Alert.objects.create(annotation=duplicate, kind=alert.kind, spoken=alert.spoken, written=alert.written)
+        Example.objects.filter(ruling=annotation).update(ruling=duplicate)
+        copies[annotation.pk] = duplicate
+    return copies

@@ -19,6 +19,7 @@ UNFILTERED = {
         annotation/answers annotation/sentences/drafts annotation/importing/attach_reviews
         annotation/sentences/label_changes annotation/sentences/replacement annotation/reviewing/workflow
         annotation/repairing/repairs annotation/importing/run_writer annotation/repairing/slips
+        annotation/repairing/starting_drafts
         annotation/documents/context_speakers annotation/importing/storing chengwen/demo/simulation
         chengwen/storage/upgrades/examples chengwen/storage/upgrades/format1 chengwen/storage/upgrades/interleaved
         chengwen/storage/upgrades/pseudonyms evaluation/erasure/erasing evaluation/erasure/scrubbing""",

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from annotation import gate
 from annotation.repairing import repairs
 from annotation.reviewing import adjudication, exclusions, queue
-from annotation.sentences import dump
+from annotation.sentences import drafts, dump, progress
 from annotation.text.carry_answers import carried
 from corpus.base.errors import Refusal
 from corpus.text.records import AppliedLabel
@@ -66,6 +66,35 @@ def test_a_split_and_a_merge_carry_the_rewrite_along(project, reviewer):
     ]
     repairs.merge(project, reviewer, states(project)[2].pk, with_next=False)
     assert rows(project)[1:] == [(2, "他他走了，完了。", "open", "他走了，完了。")]
+
+
+def half_drafted(project, *texts):
+    """All but the last sentence have a drafter's draft, as while a job is at work."""
+    drafted = add_texts(project, *texts)[:-1]
+    results = [drafts.DraftResult(state.pk, answer(state.sentence.spoken_text.lstrip("嗯"), 4)) for state in drafted]
+    drafts.store(project, 1, "llm", "a-model", results)
+    return drafted
+
+
+@pytest.mark.parametrize("repaired_before", [False, True])
+def test_a_draft_merged_with_an_undrafted_sentence_leaves_the_whole_to_a_job(project, reviewer, repaired_before):
+    (first,) = half_drafted(project, "嗯我来了。", "嗯他走了。")
+    if repaired_before:
+        first = repairs.correct(project, reviewer, first.pk, "嗯我来啦。", "")
+        assert fresh(first).draft.drafter == "repair"
+    merged = repairs.merge(project, reviewer, first.pk, with_next=True)
+    assert fresh(merged).draft is None and progress.of_project(project).counts["undrafted"] == 1
+    assert draft(project).succeeded == 1
+    assert fresh(merged).draft.drafter == "rules" and "嗯" not in fresh(merged).draft.written_text
+
+
+def test_a_review_survives_merges_with_drafted_and_undrafted_sentences(project, reviewer):
+    first, second = half_drafted(project, "嗯我来了。", "嗯他走了。", "完了。")
+    review(project, reviewer, second, "客人走了。", 3)
+    merged = repairs.merge(project, reviewer, first.pk, with_next=True)
+    assert not drafts.needing_drafts(project, again=True).filter(pk=merged.pk).exists()
+    repairs.merge(project, reviewer, merged.pk, with_next=True)
+    assert rows(project) == [(1, "嗯我来了，嗯他走了，完了。", "open", "我来了，客人走了，完了。")]
 
 
 def test_a_change_of_speaker_keeps_the_review(project, reviewer):
