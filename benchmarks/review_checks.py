@@ -1,7 +1,8 @@
 """False alarms and catches of the review checks: python -m benchmarks.review_checks FILE...
 
-A false alarm is a finding on a reference as it was published. A catch is a finding of the right kind after one fault
-was planted in a reference that had none. A file without labels gets those that its edits suggest.
+A false alarm is an alert on a reference as it was published, and is counted for every registered check. A catch is an
+alert of the right kind after one of FAULTS was planted in a reference that had none. A file without labels gets those
+that its edits suggest.
 """
 
 import random
@@ -73,22 +74,23 @@ def _without_rewrite(case: Case) -> Answer | None:
     return Answer(case.spoken, case.answer.labels) if case.answer.labels else None
 
 
+# By the name of each fault: the kind of the check that should catch it, and how to plant it.
 FAULTS: dict[str, tuple[str, Plant]] = {
-    "number changed": (checks.NUMBER, _swap(QUANTITY, lambda old: "47" if old.isdigit() else "四十七")),
-    "number lost": (checks.NUMBER, _swap(QUANTITY, lambda old: "几")),
-    "number invented": (checks.NUMBER, _swap(re.compile("[几多](?=[个年天次])"), lambda old: "十七")),
-    "negation lost": (checks.NEGATION, _swap(NEGATED, lambda old: "")),
-    "negation added": (checks.NEGATION, _swap(NEGATABLE, lambda old: "不")),
-    "他/她 changed": (checks.NAME, _swap(re.compile("(?<!其)[他她]"), lambda old: "她" if old == "他" else "他")),
-    "name changed": (checks.NAME, _swap(re.compile("|".join(PLACES)), lambda old: "南京")),
-    "next clause taken": (checks.BORROWED, _next_clause),
-    "labels left off": (checks.LABELS, _without_labels),
-    "rewrite not made": (checks.LABELS, _without_rewrite),
+    "number changed": ("number", _swap(QUANTITY, lambda old: "47" if old.isdigit() else "四十七")),
+    "number lost": ("number", _swap(QUANTITY, lambda old: "几")),
+    "number invented": ("number", _swap(re.compile("[几多](?=[个年天次])"), lambda old: "十七")),
+    "negation lost": ("negation", _swap(NEGATED, lambda old: "")),
+    "negation added": ("negation", _swap(NEGATABLE, lambda old: "不")),
+    "他/她 changed": ("name", _swap(re.compile("(?<!其)[他她]"), lambda old: "她" if old == "他" else "他")),
+    "name changed": ("name", _swap(re.compile("|".join(PLACES)), lambda old: "南京")),
+    "next clause taken": ("borrowed", _next_clause),
+    "labels left off": ("labels", _without_labels),
+    "rewrite not made": ("labels", _without_rewrite),
 }
 
 
-def _finding_kinds(case: Case) -> set[str]:
-    return {finding.kind for finding in checks.findings(case)}
+def _alert_kinds(case: Case) -> set[str]:
+    return {alert.kind for alert in checks.findings(case)}
 
 
 def measure(paths: list[Path]) -> tuple[int, Counter[str], Counter[str], Counter[str]]:
@@ -99,20 +101,20 @@ def measure(paths: list[Path]) -> tuple[int, Counter[str], Counter[str], Counter
     caught: Counter[str] = Counter()
     references = [case for path in paths for case in cases(path)]
     for case in references:
-        kinds = _finding_kinds(case)
+        kinds = _alert_kinds(case)
         if kinds:
-            alarms.update([*kinds, "any"])
+            alarms.update([*kinds, checks.ANY_CHECK])
         for name, (kind, plant) in FAULTS.items():
             if kind not in kinds and (faulty := plant(case)):
                 planted[name] += 1
-                if kind in _finding_kinds(replace(case, answer=faulty)):
+                if kind in _alert_kinds(replace(case, answer=faulty)):
                     caught[name] += 1
     return len(references), alarms, planted, caught
 
 
 def main() -> None:
     total, alarms, planted, caught = measure([Path(name) for name in sys.argv[1:]])
-    for kind in (checks.NUMBER, checks.NEGATION, checks.NAME, checks.BORROWED, checks.LABELS, "any"):
+    for kind in (*checks.CHECKS, checks.ANY_CHECK):
         print(f"false alarms, {kind}: {alarms[kind]} of {total} ({alarms[kind] / total:.1%})")
     for name in planted:
         print(f"caught, {name}: {caught[name]} of {planted[name]} ({caught[name] / planted[name]:.0%})")

@@ -1,3 +1,5 @@
+"""The tables of the annotation app."""
+
 from annotation.models.annotations import (
     Alert,
     Annotation,

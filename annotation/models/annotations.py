@@ -1,4 +1,4 @@
-"""What was judged, and by whom. Annotations, marks and comments are only ever added."""
+"""What people and drafters did to sentences. Annotations, their labels and comments are only ever added."""
 
 from django.db import models
 from django.db.models import F, Q
@@ -6,6 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
 from corpus.models import Label, Sentence, User
+from corpus.text.history_schema import LONGEST_CHECK_KIND
 
 
 class Kind(models.TextChoices):
@@ -28,6 +29,8 @@ class Outcome(models.TextChoices):
 
 
 class Annotation(models.Model):
+    """One answer for a sentence, by a person or a drafter."""
+
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="annotations")
     kind = models.CharField(max_length=8, choices=Kind)
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="annotations", db_index=False)
@@ -39,7 +42,7 @@ class Annotation(models.Model):
     # The document did not fit the model, which saw only the part around the sentence.
     context_cut = models.BooleanField(default=False)
     file_name = models.TextField(blank=True)
-    # The answer that this one replaces: the author's last review, the last verdict, or what a repair carried over.
+    # The answer that this one replaces: the author's last review, the last ruling, or what a repair carried over.
     parent = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
     shown_draft = models.ForeignKey("self", models.RESTRICT, null=True, related_name="+")
     outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
@@ -92,17 +95,11 @@ class AnnotationLabel(models.Model):
 
 
 class Alert(models.Model):
-    """What a check said of an answer when it was saved."""
-
-    class Kind(models.TextChoices):
-        NUMBER = "number", gettext_lazy("number")
-        NEGATION = "negation", gettext_lazy("negation")
-        NAME = "name", gettext_lazy("name or pronoun")
-        BORROWED = "borrowed", gettext_lazy("text from a neighbour")
-        LABELS = "labels", gettext_lazy("labels and edits disagree")
+    """What a check pointed at in an answer when it was saved."""
 
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="alerts")
-    kind = models.CharField(max_length=10, choices=Kind)
+    # The kind of a check in annotation.text.checks, or of one that this installation does not have.
+    kind = models.CharField(max_length=LONGEST_CHECK_KIND)
     spoken = models.JSONField(null=True)  # [start, end]
     written = models.JSONField(null=True)
 
@@ -121,6 +118,8 @@ class Repair(models.Model):
 
 
 class Flag(models.Model):
+    """A request for a senior's ruling. Its comments are the discussion."""
+
     class Reason(models.TextChoices):
         LABELS = "labels", gettext_lazy("unsure of the labels")
         REWRITE = "rewrite", gettext_lazy("unsure of the rewrite")
@@ -152,6 +151,8 @@ class Comment(models.Model):
 
 
 class Exclusion(models.Model):
+    """Keeps a sentence out of review and releases, until it is lifted."""
+
     class Reason(models.TextChoices):
         FILLER = "filler", gettext_lazy("only fillers or noise")
         INCOMPLETE = "incomplete", gettext_lazy("incomplete")

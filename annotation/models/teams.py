@@ -8,7 +8,7 @@ from corpus.models import Project, Sentence, User
 
 
 class ReviewSettings(models.Model):
-    """Shares are in percent."""
+    """How a project is reviewed. The shares are in percent."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
     # Null is the default: 10 once there are two reviewers.
@@ -18,7 +18,7 @@ class ReviewSettings(models.Model):
     second_round = models.PositiveSmallIntegerField(default=0)
     spot_checks = models.PositiveSmallIntegerField(default=2)
     drafts = models.BooleanField(default=True)
-    # Runs so far, from which the next one's lot follows.
+    # The runs planned so far, and how many of them overlap, are blind, or have a second round.
     planned = models.PositiveIntegerField(default=0)
     overlapped = models.PositiveIntegerField(default=0)
     blinded = models.PositiveIntegerField(default=0)
@@ -26,7 +26,7 @@ class ReviewSettings(models.Model):
 
 
 class Gold(models.Model):
-    """A sentence whose final a senior holds up as right."""
+    """A sentence whose final a senior has chosen as a reference answer."""
 
     sentence = models.OneToOneField(Sentence, models.CASCADE, primary_key=True, related_name="gold")
     chosen_by = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -43,6 +43,8 @@ class Example(models.Model):
 
 
 class Reopening(models.Model):
+    """A lead sent the sentence back for review."""
+
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="reopenings")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)

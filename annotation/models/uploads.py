@@ -1,3 +1,5 @@
+"""Uploaded files, from their preview to the report of their import."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -14,7 +16,7 @@ class Upload(models.Model):
     report = models.JSONField(null=True)
 
     def renew(self) -> None:
-        """Starts its day again. Each import removes the older uploads, and would otherwise remove its own."""
+        """Resets its age. Each import deletes the uploads older than a day, and must not delete its own."""
         Upload.objects.filter(pk=self.pk).update(created_at=timezone.now())
 
     def documents(self) -> list[int]:

@@ -26,7 +26,7 @@ class Run(models.Model):
 
 
 class Slot(models.Model):
-    """One person's pass through a run."""
+    """A place for one person to review a run. Whoever leases it holds it until it expires."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
     run = models.ForeignKey(Run, models.CASCADE, related_name="slots")
@@ -52,15 +52,15 @@ class States(models.QuerySet["SentenceState"]):
         return self.filter(project=project, run__document__batch__published=True)
 
     def around(self, sentence: Sentence, reach: int) -> "States":
-        near = (sentence.position - reach, sentence.position + reach)
-        return self.filter(sentence__document=sentence.document_id, sentence__position__range=near).in_order()
+        positions = (sentence.position - reach, sentence.position + reach)
+        return self.filter(sentence__document=sentence.document_id, sentence__position__range=positions).in_order()
 
     def in_order(self) -> "States":
         return self.order_by("sentence__document", "sentence__position")
 
 
 class SentenceState(models.Model):
-    """The one row that lists and counts read. annotation.sentences.states keeps it true to the history."""
+    """The one row that lists and counts read. annotation.sentences.states derives it from the history."""
 
     sentence = models.OneToOneField(Sentence, models.CASCADE, primary_key=True, related_name="state")
     project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
@@ -75,7 +75,7 @@ class SentenceState(models.Model):
     peers_revealed = models.BooleanField(default=False)  # people have been able to see each other's work on it
     hidden_again_at = models.DateTimeField(null=True)  # when a lead last asked for more reviews after that
     label_dispute = models.BooleanField(default=False)
-    since = models.PositiveBigIntegerField(default=0)  # a reopening set aside the judgements up to this id
+    since = models.PositiveBigIntegerField(default=0)  # a reopening set aside the annotations up to this id
     draft = models.ForeignKey(Annotation, models.RESTRICT, null=True, related_name="+")
     # Why the last attempt at a draft failed, if it did, and the number of the job that made that attempt.
     draft_failure = models.TextField(blank=True)

@@ -1,4 +1,4 @@
-"""Which sentences want a draft, and storing drafts. A draft never touches a person's work."""
+"""Which sentences need a draft, and storing drafts. A draft never touches a person's work."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -27,48 +27,50 @@ class DraftResult:
 
 
 def needing_drafts(project: Project, again: bool = False) -> States:
-    """What has no draft; with `again`, also drafts that nobody has reviewed or holds, unless a
-    repair carried them over from a person."""
-    held = Slot.objects.filter(run=OuterRef("run"), done=False, expires_at__gt=timezone.now())
-    wanted = Q(draft=None) | (~Exists(held) & Q(draft__parent__author=None, passes=0)) if again else Q(draft=None)
-    return gate.sentences(project).filter(wanted, status=Status.OPEN)
+    """The open sentences with no draft.
+
+    With `again`, also those that nobody has reviewed or holds, unless a repair carried their draft over from a person.
+    """
+    needs_draft = Q(draft=None)
+    if again:
+        leased = Slot.objects.filter(run=OuterRef("run"), done=False, expires_at__gt=timezone.now())
+        needs_draft |= ~Exists(leased) & Q(draft__parent__author=None, passes=0)
+    return gate.sentences(project).filter(needs_draft, status=Status.OPEN)
 
 
-def store(project: Project, job: int, drafter: str, model: str, attempts: Sequence[DraftResult]) -> list[DraftResult]:
-    """Stores the attempts whose sentences still want them, once for each job, and returns those."""
-    ids = [attempt.sentence_id for attempt in attempts]
+def store(project: Project, job: int, drafter: str, model: str, results: Sequence[DraftResult]) -> list[DraftResult]:
+    """Stores the results whose sentences still need them, once for each job, and returns those."""
+    ids = [result.sentence_id for result in results]
     with transaction.atomic(savepoint=False):
-        SentenceState.unfiltered.filter(pk__in=ids).update(status=F("status"))  # rivals take turns from here
-        waiting = set(
-            needing_drafts(project, again=True).filter(pk__in=ids, draft_job__lt=job).values_list("pk", flat=True)
-        )
-        kept = [attempt for attempt in attempts if attempt.sentence_id in waiting]
-        entries = [
-            (
-                Annotation(
-                    sentence_id=a.sentence_id,
-                    kind=Kind.DRAFT,
-                    drafter=drafter,
-                    model=model,
-                    prompt_version=a.prompt_version,
-                    context_cut=a.context_cut,
-                ),
-                a.answer,
-            )
-            for a in kept
-            if a.answer
-        ]
+        SentenceState.unfiltered.filter(pk__in=ids).update(status=F("status"))  # locks the rows
+        waiting = needing_drafts(project, again=True).filter(pk__in=ids, draft_job__lt=job)
+        waiting_ids = set(waiting.values_list("pk", flat=True))
+        needed = [result for result in results if result.sentence_id in waiting_ids]
+        entries = [(_unsaved_draft(result, drafter, model), result.answer) for result in needed if result.answer]
         answers.append(project.scheme, entries)
-        note_drafters(project, (row for row, _answer in entries))
-        newest = (
-            Annotation.unfiltered.filter(sentence=OuterRef("pk"), kind=Kind.DRAFT, asked_by=None)
-            .order_by("-pk")
-            .values("pk")[:1]
-        )
-        for failure in {attempt.failure for attempt in kept}:
-            alike = SentenceState.unfiltered.filter(pk__in=[a.sentence_id for a in kept if a.failure == failure])
-            alike.update(draft=Subquery(newest), draft_failure=failure, draft_job=job)
-    return kept
+        note_drafters(project, (draft for draft, _answer in entries))
+        _update_states(needed, job)
+    return needed
+
+
+def _unsaved_draft(result: DraftResult, drafter: str, model: str) -> Annotation:
+    return Annotation(
+        sentence_id=result.sentence_id,
+        kind=Kind.DRAFT,
+        drafter=drafter,
+        model=model,
+        prompt_version=result.prompt_version,
+        context_cut=result.context_cut,
+    )
+
+
+def _update_states(results: Sequence[DraftResult], job: int) -> None:
+    """One UPDATE for the successes, and one for each kind of failure."""
+    shared_drafts = Annotation.unfiltered.filter(sentence=OuterRef("pk"), kind=Kind.DRAFT, asked_by=None)
+    newest = Subquery(shared_drafts.order_by("-pk").values("pk")[:1])
+    for failure in {result.failure for result in results}:
+        ids = [result.sentence_id for result in results if result.failure == failure]
+        SentenceState.unfiltered.filter(pk__in=ids).update(draft=newest, draft_failure=failure, draft_job=job)
 
 
 def note_drafters(project: Project, drafts: Iterable[Annotation | None]) -> None:

@@ -1,4 +1,4 @@
-"""Each sentence with its draft, its final, and who made them."""
+"""The rows of the dump: each sentence with its draft, its final, and who made them."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +8,7 @@ from annotation.answers import answer_of
 from annotation.models import Annotation
 from corpus.base.batches import BATCH_SIZE
 from corpus.models import Project, User
-from corpus.text.records import Answer
+from corpus.text.records import Answer, AppliedLabel
 from corpus.text.schemes import Scheme
 
 
@@ -23,9 +23,9 @@ def rows(project: Project, reader: User | None = None) -> Iterator[dict[str, Any
         .prefetch_related("draft__labels", "final__labels", "final__alerts")
     )
     for state in states.in_order().iterator(BATCH_SIZE):
-        sentence, spoken = state.sentence, state.sentence.spoken_text
-        if reader and not gate.sees_draft(state):
-            state.draft = None
+        sentence = state.sentence
+        spoken = sentence.spoken_text
+        draft = None if reader and not gate.sees_draft(state) else state.draft
         yield {
             "document": sentence.document.name,
             "position": sentence.position,
@@ -33,13 +33,13 @@ def rows(project: Project, reader: User | None = None) -> Iterator[dict[str, Any
             "speaker": sentence.speaker,
             "start_ms": sentence.start_ms,
             "end_ms": sentence.end_ms,
-            "spoken_text": sentence.spoken_text,
+            "spoken_text": spoken,
             "status": state.status,
             "side": sentence.split or None,
-            "draft": state.draft and _answer(project, state.draft, spoken) | _origin(state.draft),
+            "draft": _answer(project, draft, spoken) | _origin(draft) if draft else None,
             "draft_failure": gate.remark(project, state.draft_failure, spoken) or None,
-            "final": state.final and _final(project, state.final, spoken),
-            "excluded": state.exclusion and state.exclusion.reason,
+            "final": _final(project, state.final, spoken) if state.final else None,
+            "excluded": state.exclusion.reason if state.exclusion else None,
             "extra": gate.columns(project, sentence.given.get("extra", {}), sentence.document_id, spoken),
         }
 
@@ -48,39 +48,42 @@ def answer_fields(answer: Answer, scheme: Scheme) -> dict[str, Any]:
     return {
         "written_text": answer.written_text,
         "error_type": scheme.error_type(answer.labels),
-        "spans": [
-            {"label": applied.code, "start": applied.start, "end": applied.end}
-            for applied in answer.labels
-            if applied.start is not None
-        ],
-        "notes": [{"label": t.code, "start": t.start, "end": t.end, "note": t.note} for t in answer.labels if t.note],
+        "spans": [_label_fields(label) for label in answer.labels if label.start is not None],
+        "notes": [_label_fields(label) | {"note": label.note} for label in answer.labels if label.note],
         "labelled": answer.labelled,
     }
 
 
+def _label_fields(label: AppliedLabel) -> dict[str, Any]:
+    return {"label": label.code, "start": label.start, "end": label.end}
+
+
 def _answer(project: Project, annotation: Annotation, spoken: str) -> dict[str, Any]:
-    return answer_fields(gate.answer(project, answer_of(annotation, project.scheme), spoken), project.scheme)
+    answer = gate.answer(project, answer_of(annotation, project.scheme), spoken)
+    return answer_fields(answer, project.scheme)
 
 
-def _origin(row: Annotation) -> dict[str, Any]:
+def _origin(draft: Annotation) -> dict[str, Any]:
     return {
-        "drafter": row.drafter or None,
-        "model": row.model or None,
-        "prompt_version": row.prompt_version,
-        "context_cut": row.context_cut,
-        "file": row.file_name or None,
+        "drafter": draft.drafter or None,
+        "model": draft.model or None,
+        "prompt_version": draft.prompt_version,
+        "context_cut": draft.context_cut,
+        "file": draft.file_name or None,
     }
 
 
 def _final(project: Project, final: Annotation, spoken: str) -> dict[str, Any]:
     return _answer(project, final, spoken) | {
         "kind": final.kind,
-        "author": final.author and final.author.username,
+        "author": final.author.username if final.author else None,
         "file": final.file_name or None,
-        "began_from": final.shown_draft and _origin(final.shown_draft),
+        "began_from": _origin(final.shown_draft) if final.shown_draft else None,
         "outcome": final.outcome or None,
         "seconds": final.seconds,
         "guideline_version": final.guideline_version,
-        "checks": [{"kind": a.kind, "spoken": a.spoken, "written": a.written} for a in final.alerts.all()],
+        "checks": [
+            {"kind": alert.kind, "spoken": alert.spoken, "written": alert.written} for alert in final.alerts.all()
+        ],
         "saved_at": final.created_at.isoformat(timespec="seconds"),
     }

@@ -1,11 +1,11 @@
-"""Between a sentence's rows in the database and its Dossier, which the full format carries."""
+"""Converts between a sentence's rows in the database and its SentenceHistory, which the full format carries."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
-from django.db.models import BooleanField, Expression, ExpressionWrapper, Model, Q, QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, Model, QuerySet
 from django.utils import timezone
 
 from annotation import answers
@@ -24,43 +24,95 @@ from annotation.models import (
 )
 from annotation.sentences import states
 from corpus.models import User
-from corpus.text import history_schema
-from corpus.text.history_schema import ActionEntry, AnnotationEntry, LabelEntry, SentenceHistory, ThreadEntry
+from corpus.text.history_schema import (
+    ActionEntry,
+    AlertEntry,
+    AnnotationEntry,
+    ExclusionEntry,
+    LabelEntry,
+    SentenceHistory,
+    ThreadEntry,
+)
 from corpus.text.records import Answer, AppliedLabel
 from corpus.text.schemes import Scheme
 
 Row = dict[str, Any]
-Account = Callable[[str], User]
+Account = Callable[[str], User]  # the user for a username in the file
 
 
 def read(
     documents: Sequence[int], scheme: Scheme, names: Mapping[int, str], hide_peers: bool
 ) -> dict[int, SentenceHistory]:
     """By sentence. With `hide_peers`, work that reviewers may not yet see is left out, as if it were still to come."""
-    name_of: Callable[[int], Any] = names.get
+    reader = _HistoryReader(documents, scheme, names)
+    return {state["pk"]: reader.history(state, hide_peers) for state in reader.states}
 
-    @cache
-    def label_entries(labels: tuple[AppliedLabel, ...], notes: tuple[str, ...]) -> tuple[LabelEntry, ...]:
-        """The notes are for the cache, since tags that differ only in theirs are equal."""
-        return tuple(LabelEntry(t.code, scheme.by_code[t.code].name_zh, t.start, t.end, t.note) for t in labels)
 
-    def judgement(row: Row, places: Mapping[int, int]) -> AnnotationEntry:
-        own_labels = labels.get(row["id"], ())
+class _HistoryReader:
+    """Loads the documents' rows with one query for each table. They are dicts, which load much quicker than models."""
+
+    def __init__(self, documents: Sequence[int], scheme: Scheme, names: Mapping[int, str]) -> None:
+        self.name_of: Callable[[int], Any] = names.get
+        self.label_entries = cache(partial(_label_entries, scheme))
+        self.states = _state_rows(documents)
+        self.annotations = _rows_by("sentence_id", Annotation.unfiltered.filter(sentence__document__in=documents))
+        self.labels = answers.labels_where(scheme, annotation__sentence__document__in=documents)
+        self.alerts = _rows_by("annotation_id", Alert.objects.filter(annotation__sentence__document__in=documents))
+        self.flags = _rows_by("sentence_id", Flag.objects.filter(sentence__document__in=documents))
+        self.comments = _rows_by("flag_id", Comment.unfiltered.filter(flag__sentence__document__in=documents))
+        self.exclusions = _rows_by("sentence_id", Exclusion.objects.filter(sentence__document__in=documents))
+        self.reopenings = _rows_by("sentence_id", Reopening.objects.filter(sentence__document__in=documents))
+        self.gold = _rows_by("sentence_id", Gold.objects.filter(sentence__document__in=documents))
+        self.passes = _rows_by("state_id", ReviewPass.objects.filter(state__sentence__document__in=documents))
+
+    def history(self, state: Row, hide_peers: bool) -> SentenceHistory:
+        pk = state["pk"]
+        annotations = self.annotations.get(pk, [])
+        flags = self.flags.get(pk, [])
+        passes = self.passes.get(pk, [])
+        if hide_peers and state["is_hidden"]:
+            shared_drafts = [row for row in annotations if row["kind"] == Kind.DRAFT and not row["asked_by_id"]]
+            annotations = [] if state["draft_hidden"] else shared_drafts
+            flags = []
+            passes = []
+        index_of = {row["id"]: index for index, row in enumerate(annotations)}
+        return SentenceHistory(
+            given={key: value for key, value in sorted(state["sentence__given"].items()) if key != "extra"},
+            split_given=state["sentence__split_given"],
+            status=state["status"],
+            annotations=tuple(self._annotation(row, index_of) for row in annotations),
+            threads=tuple(map(self._thread, flags)),
+            exclusions=tuple(map(self._exclusion, self.exclusions.get(pk, ()))),
+            reopenings=tuple(map(self._reopening, self.reopenings.get(pk, ()))),
+            gold=self._gold(pk),
+            draft=index_of.get(state["draft_id"]),
+            draft_failure=state["draft_failure"],
+            set_aside=len([row for row in annotations if row["id"] <= state["since"]]),
+            passed=tuple(self.name_of(row["user_id"]) for row in passes),
+            wanted=state["wanted"],
+            blind=state["blind"],
+            second_round=state["second_round"],
+            peers_revealed=state["peers_revealed"],
+            hidden_again_at=state["hidden_again_at"],
+        )
+
+    def _annotation(self, row: Row, index_of: Mapping[int, int]) -> AnnotationEntry:
+        labels = self.labels.get(row["id"], ())
         return AnnotationEntry(
             kind=row["kind"],
             written_text=row["written_text"],
-            labels=label_entries(own_labels, tuple(applied.note for applied in own_labels)),
+            labels=self.label_entries(labels, tuple(label.note for label in labels)),
             created_at=row["created_at"],
             labelled=row["labelled"],
-            author=name_of(row["author_id"]),
-            asked_by=name_of(row["asked_by_id"]),
+            author=self.name_of(row["author_id"]),
+            asked_by=self.name_of(row["asked_by_id"]),
             drafter=row["drafter"],
             model=row["model"],
             prompt_version=row["prompt_version"],
             context_cut=row["context_cut"],
             file_name=row["file_name"],
-            parent=places.get(row["parent_id"]),
-            shown_draft=places.get(row["shown_draft_id"]),
+            parent=index_of.get(row["parent_id"]),
+            shown_draft=index_of.get(row["shown_draft_id"]),
             outcome=row["outcome"],
             independent=row["independent"],
             draft_seen=row["draft_seen"],
@@ -69,203 +121,202 @@ def read(
             all_right=row["all_right"],
             spot_check=row["spot_check"],
             seconds=row["seconds"],
-            alerts=tuple(map(alert, alerts.get(row["id"], ()))),
+            alerts=tuple(map(self._alert, self.alerts.get(row["id"], ()))),
         )
 
-    def alert(row: Row) -> history_schema.AlertEntry:
-        spoken, written = row["spoken"], row["written"]
-        return history_schema.AlertEntry(row["kind"], spoken and tuple(spoken), written and tuple(written))
+    def _alert(self, row: Row) -> AlertEntry:
+        spoken = tuple(row["spoken"]) if row["spoken"] else None
+        written = tuple(row["written"]) if row["written"] else None
+        return AlertEntry(row["kind"], spoken, written)
 
-    def thread(row: Row) -> ThreadEntry:
+    def _thread(self, flag: Row) -> ThreadEntry:
         return ThreadEntry(
-            reason=row["reason"],
-            raised_by=name_of(row["raised_by_id"]),
-            created_at=row["created_at"],
-            closed_by=name_of(row["closed_by_id"]),
-            closed_at=row["closed_at"],
-            comments=tuple(map(comment, comments.get(row["id"], ()))),
+            reason=flag["reason"],
+            raised_by=self.name_of(flag["raised_by_id"]),
+            created_at=flag["created_at"],
+            closed_by=self.name_of(flag["closed_by_id"]),
+            closed_at=flag["closed_at"],
+            comments=tuple(map(self._comment, self.comments.get(flag["id"], ()))),
         )
 
-    def comment(row: Row) -> ActionEntry:
-        return ActionEntry(name_of(row["author_id"]), row["created_at"], row["text"])
+    def _comment(self, row: Row) -> ActionEntry:
+        return ActionEntry(self.name_of(row["author_id"]), row["created_at"], row["text"])
 
-    def exclusion(row: Row) -> history_schema.ExclusionEntry:
-        return history_schema.ExclusionEntry(
+    def _exclusion(self, row: Row) -> ExclusionEntry:
+        return ExclusionEntry(
             reason=row["reason"],
             created_at=row["created_at"],
-            author=name_of(row["author_id"]),
-            lifted_by=name_of(row["lifted_by_id"]),
+            author=self.name_of(row["author_id"]),
+            lifted_by=self.name_of(row["lifted_by_id"]),
             lifted_at=row["lifted_at"],
         )
 
-    def reopening(row: Row) -> ActionEntry:
-        return ActionEntry(name_of(row["author_id"]), row["created_at"])
+    def _reopening(self, row: Row) -> ActionEntry:
+        return ActionEntry(self.name_of(row["author_id"]), row["created_at"])
 
-    def gold_choice(row: Row) -> ActionEntry:
-        return ActionEntry(name_of(row["chosen_by_id"]), text=row["explanation"])
+    def _gold(self, sentence_id: int) -> ActionEntry | None:
+        if sentence_id not in self.gold:
+            return None
+        (row,) = self.gold[sentence_id]
+        return ActionEntry(self.name_of(row["chosen_by_id"]), text=row["explanation"])
 
-    state_rows: list[Any] = list(
-        SentenceState.unfiltered.filter(sentence__document__in=documents).values(
-            "pk",
-            "status",
-            "since",
-            "draft_id",
-            "draft_failure",
-            "wanted",
-            "blind",
-            "second_round",
-            "peers_revealed",
-            "hidden_again_at",
-            "sentence__given",
-            "sentence__split_given",
-            is_hidden=_is(PEERS_HIDDEN),
-            draft_hidden=_is(DRAFT_HIDDEN),
-        )
+
+def _label_entries(scheme: Scheme, labels: tuple[AppliedLabel, ...], _notes: tuple[str, ...]) -> tuple[LabelEntry, ...]:
+    """The notes are part of the cache's key, since labels that differ only in theirs are equal."""
+    return tuple(
+        LabelEntry(label.code, scheme.by_code[label.code].name_zh, label.start, label.end, label.note)
+        for label in labels
     )
-    annotations = _rows_by("sentence_id", Annotation.unfiltered.filter(sentence__document__in=documents))
-    labels = answers.labels_where(scheme, annotation__sentence__document__in=documents)
-    alerts = _rows_by("annotation_id", Alert.objects.filter(annotation__sentence__document__in=documents))
-    flags = _rows_by("sentence_id", Flag.objects.filter(sentence__document__in=documents))
-    comments = _rows_by("flag_id", Comment.unfiltered.filter(flag__sentence__document__in=documents))
-    exclusions = _rows_by("sentence_id", Exclusion.objects.filter(sentence__document__in=documents))
-    reopenings = _rows_by("sentence_id", Reopening.objects.filter(sentence__document__in=documents))
-    gold = _rows_by("sentence_id", Gold.objects.filter(sentence__document__in=documents))
-    review_passes = _rows_by("state_id", ReviewPass.objects.filter(state__sentence__document__in=documents))
-    histories = {}
-    for state in state_rows:
-        pk = state["pk"]
-        own = annotations[pk]
-        hidden = hide_peers and state["is_hidden"]
-        if hidden:
-            drafts = [row for row in own if row["kind"] == Kind.DRAFT and not row["asked_by_id"]]
-            own = [] if state["draft_hidden"] else drafts
-        places = {row["id"]: place for place, row in enumerate(own)}
-        histories[pk] = SentenceHistory(
-            given={key: value for key, value in sorted(state["sentence__given"].items()) if key != "extra"},
-            split_given=state["sentence__split_given"],
-            status=state["status"],
-            annotations=tuple(judgement(row, places) for row in own),
-            threads=() if hidden else tuple(map(thread, flags.get(pk, ()))),
-            exclusions=tuple(map(exclusion, exclusions.get(pk, ()))),
-            reopenings=tuple(map(reopening, reopenings.get(pk, ()))),
-            gold=gold_choice(gold[pk][0]) if pk in gold else None,
-            draft=places.get(state["draft_id"]),
-            draft_failure=state["draft_failure"],
-            set_aside=sum(row["id"] <= state["since"] for row in own),
-            passed=() if hidden else tuple(name_of(fill["user_id"]) for fill in review_passes.get(pk, ())),
-            wanted=state["wanted"],
-            blind=state["blind"],
-            second_round=state["second_round"],
-            peers_revealed=state["peers_revealed"],
-            hidden_again_at=state["hidden_again_at"],
-        )
-    return histories
 
 
-def _rows_by(column: str, found: QuerySet[Any]) -> dict[int, list[Row]]:
-    """As dicts, which are much quicker to load than model instances."""
+def _state_rows(documents: Sequence[int]) -> list[Any]:
+    rows = SentenceState.unfiltered.filter(sentence__document__in=documents).values(
+        "pk",
+        "status",
+        "since",
+        "draft_id",
+        "draft_failure",
+        "wanted",
+        "blind",
+        "second_round",
+        "peers_revealed",
+        "hidden_again_at",
+        "sentence__given",
+        "sentence__split_given",
+        is_hidden=ExpressionWrapper(PEERS_HIDDEN, BooleanField()),
+        draft_hidden=ExpressionWrapper(DRAFT_HIDDEN, BooleanField()),
+    )
+    return list(rows)
+
+
+def _rows_by(column: str, queryset: QuerySet[Any]) -> Mapping[int, list[Row]]:
     grouped = defaultdict(list)
-    for row in found.order_by("pk").values():
+    for row in queryset.order_by("pk").values():
         grouped[row[column]].append(row)
     return grouped
 
 
-def _is(condition: Q) -> Expression:
-    return ExpressionWrapper(condition, BooleanField())
+def restore(sentences: Sequence[tuple[SentenceState, SentenceHistory]], scheme: Scheme, account: Account) -> None:
+    """Stores the histories of new sentences, and their states, which are unsaved."""
+    entries_by_sentence = {
+        state.pk: [_unsaved_entry(state.pk, annotation, scheme, account) for annotation in history.annotations]
+        for state, history in sentences
+    }
+    answers.append(scheme, [entry for entries in entries_by_sentence.values() for entry in entries])
+    writer = _HistoryWriter(account)
+    for state, history in sentences:
+        writer.add(state, history, entries_by_sentence[state.pk])
+    writer.save()
 
 
-def restore(pairs: Sequence[tuple[SentenceState, SentenceHistory]], scheme: Scheme, account: Account) -> None:
-    """Stores the dossiers of new sentences, with their states, which are unsaved."""
-    histories = [[_entry(state.pk, one, scheme, account) for one in own.annotations] for state, own in pairs]
-    answers.append(scheme, [entry for history in histories for entry in history])
-    now = timezone.now()
-    linked: list[Annotation] = []
-    later: dict[type[Model], list[Any]] = defaultdict(list)
-    for (state, own), history in zip(pairs, histories, strict=True):
-        rows = [row for row, _answer in history]
-        for row, one in zip(rows, own.annotations, strict=True):
-            row.parent, row.shown_draft = (None if at is None else rows[at] for at in (one.parent, one.shown_draft))
-            linked += [row] if row.parent or row.shown_draft else []
-            later[Alert] += (Alert(annotation=row, kind=a.kind, spoken=a.spoken, written=a.written) for a in one.alerts)
-        for thread in own.threads:
-            flag = _store_flag(state.pk, thread, account)
-            state.flag = state.flag if flag.closed_at else flag
-            later[Comment] += (
-                Comment(flag=flag, author=account(act.author), text=act.text, created_at=act.created_at or now)
-                for act in thread.comments
+class _HistoryWriter:
+    """Collects the rows that refer to stored annotations, to store them with one query for each table."""
+
+    def __init__(self, account: Account) -> None:
+        self.account = account
+        self.now = timezone.now()
+        self.linked_annotations: list[Annotation] = []
+        self.states: list[SentenceState] = []
+        self.unsaved: dict[type[Model], list[Any]] = defaultdict(list)
+
+    def add(self, state: SentenceState, history: SentenceHistory, entries: Sequence[answers.Entry]) -> None:
+        annotations = [annotation for annotation, _answer in entries]
+        self._link(annotations, history.annotations)
+        for thread in history.threads:
+            self._add_thread(state, thread)
+        for exclusion in history.exclusions:
+            self._add_exclusion(state, exclusion)
+        for reopening in history.reopenings:
+            author = self.account(reopening.author)
+            created_at = reopening.created_at or self.now
+            self.unsaved[Reopening].append(Reopening(sentence_id=state.pk, author=author, created_at=created_at))
+        if history.gold:
+            senior = self.account(history.gold.author)
+            self.unsaved[Gold].append(Gold(sentence_id=state.pk, chosen_by=senior, explanation=history.gold.text))
+        reviewers = dict.fromkeys(map(self.account, history.passed))
+        self.unsaved[ReviewPass].extend(ReviewPass(state=state, user=user) for user in reviewers)
+        state.draft = None if history.draft is None else annotations[history.draft]
+        state.draft_failure = history.draft_failure
+        state.since = annotations[history.set_aside - 1].pk if history.set_aside else 0
+        state.passes = len(reviewers)
+        state.wanted = history.wanted
+        state.blind = history.blind
+        state.second_round = history.second_round
+        state.peers_revealed = history.peers_revealed
+        state.hidden_again_at = history.hidden_again_at
+        states.derive_status(state, states.current_history(state, entries))
+        self.states.append(state)
+
+    def save(self) -> None:
+        Annotation.unfiltered.bulk_update(self.linked_annotations, ["parent", "shown_draft"])
+        SentenceState.unfiltered.bulk_create(self.states)
+        for model, rows in self.unsaved.items():
+            model._default_manager.bulk_create(rows)
+
+    def _link(self, annotations: Sequence[Annotation], exported: Sequence[AnnotationEntry]) -> None:
+        """Gives each annotation its parent, its shown draft and its alerts."""
+        for annotation, entry in zip(annotations, exported, strict=True):
+            if entry.parent is not None:
+                annotation.parent = annotations[entry.parent]
+            if entry.shown_draft is not None:
+                annotation.shown_draft = annotations[entry.shown_draft]
+            if annotation.parent or annotation.shown_draft:
+                self.linked_annotations.append(annotation)
+            self.unsaved[Alert].extend(
+                Alert(annotation=annotation, kind=alert.kind, spoken=alert.spoken, written=alert.written)
+                for alert in entry.alerts
             )
-        for given in own.exclusions:
-            exclusion = _store_exclusion(state.pk, given, account)
-            state.exclusion = state.exclusion if exclusion.lifted_at else exclusion
-        later[Reopening] += (
-            Reopening(sentence_id=state.pk, author=account(act.author), created_at=act.created_at or now)
-            for act in own.reopenings
+
+    def _add_thread(self, state: SentenceState, thread: ThreadEntry) -> None:
+        flag = Flag.objects.create(
+            sentence_id=state.pk,
+            reason=thread.reason,
+            raised_by=self.account(thread.raised_by),
+            created_at=thread.created_at,
+            closed_by=self.account(thread.closed_by) if thread.closed_by else None,
+            closed_at=thread.closed_at,
         )
-        if own.gold:
-            later[Gold].append(
-                Gold(sentence_id=state.pk, chosen_by=account(own.gold.author), explanation=own.gold.text)
-            )
-        passed = dict.fromkeys(map(account, own.passed))
-        later[ReviewPass] += (ReviewPass(state=state, user=user) for user in passed)
-        state.draft = None if own.draft is None else rows[own.draft]
-        state.draft_failure = own.draft_failure
-        state.since = rows[own.set_aside - 1].pk if own.set_aside else 0
-        state.passes = len(passed)
-        state.wanted = own.wanted
-        state.blind = own.blind
-        state.second_round = own.second_round
-        state.peers_revealed = own.peers_revealed
-        state.hidden_again_at = own.hidden_again_at
-        states.derive_status(state, states.current_history(state, history))
-    Annotation.unfiltered.bulk_update(linked, ["parent", "shown_draft"])
-    SentenceState.unfiltered.bulk_create(state for state, _own in pairs)
-    for model, new in later.items():
-        model._default_manager.bulk_create(new)
+        if not flag.closed_at:
+            state.flag = flag
+        for comment in thread.comments:
+            author = self.account(comment.author)
+            created_at = comment.created_at or self.now
+            self.unsaved[Comment].append(Comment(flag=flag, author=author, text=comment.text, created_at=created_at))
+
+    def _add_exclusion(self, state: SentenceState, entry: ExclusionEntry) -> None:
+        exclusion = Exclusion.objects.create(
+            sentence_id=state.pk,
+            reason=entry.reason,
+            created_at=entry.created_at,
+            author=self.account(entry.author) if entry.author else None,
+            lifted_by=self.account(entry.lifted_by) if entry.lifted_by else None,
+            lifted_at=entry.lifted_at,
+        )
+        if not exclusion.lifted_at:
+            state.exclusion = exclusion
 
 
-def _entry(sentence_id: int, judgement: AnnotationEntry, scheme: Scheme, account: Account) -> answers.Entry:
+def _unsaved_entry(sentence_id: int, entry: AnnotationEntry, scheme: Scheme, account: Account) -> answers.Entry:
     """Without its parent and its shown draft, which have no ids yet."""
-    row = Annotation(
+    annotation = Annotation(
         sentence_id=sentence_id,
-        kind=judgement.kind,
-        created_at=judgement.created_at,
-        author=account(judgement.author) if judgement.author else None,
-        asked_by=account(judgement.asked_by) if judgement.asked_by else None,
-        drafter=judgement.drafter,
-        model=judgement.model,
-        prompt_version=judgement.prompt_version,
-        context_cut=judgement.context_cut,
-        file_name=judgement.file_name,
-        outcome=judgement.outcome,
-        independent=judgement.independent,
-        draft_seen=judgement.draft_seen,
-        guideline_version=judgement.guideline_version,
-        questions=judgement.questions,
-        all_right=judgement.all_right,
-        spot_check=judgement.spot_check,
-        seconds=judgement.seconds,
+        kind=entry.kind,
+        created_at=entry.created_at,
+        author=account(entry.author) if entry.author else None,
+        asked_by=account(entry.asked_by) if entry.asked_by else None,
+        drafter=entry.drafter,
+        model=entry.model,
+        prompt_version=entry.prompt_version,
+        context_cut=entry.context_cut,
+        file_name=entry.file_name,
+        outcome=entry.outcome,
+        independent=entry.independent,
+        draft_seen=entry.draft_seen,
+        guideline_version=entry.guideline_version,
+        questions=entry.questions,
+        all_right=entry.all_right,
+        spot_check=entry.spot_check,
+        seconds=entry.seconds,
     )
-    labels = scheme.tidy(AppliedLabel(label.label, label.start, label.end, label.note) for label in judgement.labels)
-    return row, Answer(judgement.written_text, labels, judgement.labelled)
-
-
-def _store_flag(sentence_id: int, thread: ThreadEntry, account: Account) -> Flag:
-    return Flag.objects.create(
-        sentence_id=sentence_id,
-        reason=thread.reason,
-        raised_by=account(thread.raised_by),
-        created_at=thread.created_at,
-        closed_by=account(thread.closed_by) if thread.closed_by else None,
-        closed_at=thread.closed_at,
-    )
-
-
-def _store_exclusion(sentence_id: int, exclusion: history_schema.ExclusionEntry, account: Account) -> Exclusion:
-    return Exclusion.objects.create(
-        sentence_id=sentence_id,
-        reason=exclusion.reason,
-        created_at=exclusion.created_at,
-        author=account(exclusion.author) if exclusion.author else None,
-        lifted_by=account(exclusion.lifted_by) if exclusion.lifted_by else None,
-        lifted_at=exclusion.lifted_at,
-    )
+    labels = scheme.tidy(AppliedLabel(label.label, label.start, label.end, label.note) for label in entry.labels)
+    return annotation, Answer(entry.written_text, labels, entry.labelled)

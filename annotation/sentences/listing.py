@@ -1,8 +1,10 @@
-"""A page of the list of sentences. It reads plain values, since building the models of 50 sentences takes longer
-than finding them among 10,000."""
+"""A page of the list of sentences.
+
+It reads plain values, since building the models of 50 sentences takes longer than finding them among 10,000.
+"""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -13,12 +15,13 @@ from annotation import answers, gate
 from annotation.models import Alert, Annotation, Exclusion, SentenceState
 from annotation.models.work import States
 from annotation.sentences import progress
+from annotation.text import checks
 from corpus.base.i18n import _
 from corpus.models import Project, Role, User
 from corpus.text.records import Answer
 
-FEW = 1_000
-OF_STATE = (
+IDS_READ_AT_ONCE = 1_000
+STATE_FIELDS = (
     "pk",
     "status",
     "passes",
@@ -30,13 +33,19 @@ OF_STATE = (
     "exclusion__author",
     "run_id",
     "first_sighting",
+    "sentence__document",
+    "sentence__document__name",
+    "sentence__position",
+    "sentence__speaker",
+    "sentence__spoken_text",
 )
-OF_SENTENCE = ("document", "document__name", "position", "speaker", "spoken_text")
-OF_ANSWER = ("pk", "written_text", "labelled", "author__username", "drafter", "model", "file_name")
+ANSWER_FIELDS = ("pk", "written_text", "labelled", "author__username", "drafter", "model", "file_name")
+
+Origin = tuple[str | None, str, str, str]  # the arguments of answers.origin
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class SentenceRow:
     pk: int
     document: int
     document_name: str
@@ -47,7 +56,7 @@ class Row:
     answer: Answer | None  # as gate.shown_to picks it
     is_draft: bool
     by_label: bool  # a search found it by the name of a label alone
-    alerts: Sequence[str]
+    alerts: Sequence[str]  # the names of the checks that raised one on the final
     failure: str
     stage: str
     stage_name: str
@@ -55,63 +64,87 @@ class Row:
 
 
 def page_of(states: States, size: int, number: int, counted: bool = True) -> tuple[Page, bool]:
-    """Of their ids, and whether there are more than it counts. Most filters leave few, and then one pass both finds
-    and counts them."""
-    ids, most = states.in_order().values_list("pk", flat=True), FEW if counted else max(FEW, (number + 1) * size)
-    first = list(ids[: most + 1])
-    if len(first) <= most or not counted:
-        return Paginator(first[:most], size).get_page(number), len(first) > most
+    """A page of the states' ids, and whether there are more of them than its paginator counts.
+
+    Most filters leave few sentences, and then one query both finds and counts them.
+    """
+    ids = states.in_order().values_list("pk", flat=True)
+    limit = IDS_READ_AT_ONCE if counted else max(IDS_READ_AT_ONCE, (number + 1) * size)
+    first_ids = list(ids[: limit + 1])
+    has_more = len(first_ids) > limit
+    if not (has_more and counted):
+        return Paginator(first_ids[:limit], size).get_page(number), has_more
     page = Paginator(ids, size).get_page(number)
-    start, end, count = page.start_index() - 1, page.end_index(), page.paginator.count
-    if end <= most:
-        page.object_list = first[start:end]
-    elif start > count // 2:
+    start, end = page.start_index() - 1, page.end_index()
+    count = page.paginator.count
+    if end <= limit:
+        page.object_list = first_ids[start:end]
+    elif start > count // 2:  # a late page is reached more quickly from the end
         page.object_list = list(ids.reverse()[count - end : count - start])[::-1]
     return page, False
 
 
-def rows(project: Project, user: User, role: Role, ids: Sequence[int], sought: str = "") -> list[Row]:
-    found = (
-        SentenceState.unfiltered.filter(pk__in=ids)
-        .in_order()
-        .annotate(shown=gate.shown_to(user), first_sighting=gate.first_sighting(user))
-    )
-    states = list(found.values_list(*OF_STATE, *(f"sentence__{name}" for name in OF_SENTENCE), named=True))
-    gate.note_runs_seen(user, {s.run_id for s in states if s.first_sighting})
-    shown = [state.shown for state in states if state.shown]
-    given = {row[0]: row[1:] for row in Annotation.unfiltered.filter(pk__in=shown).values_list(*OF_ANSWER)}
-    labels, alerts = answers.labels_where(project.scheme, annotation__in=shown), defaultdict(list)
-    finals = [state.final_id for state in states if state.final_id]
-    for pk, kind in Alert.objects.filter(annotation__in=finals).values_list("annotation", "kind"):
-        alerts[pk].append(str(Alert.Kind(kind).label))
+def rows(project: Project, user: User, role: Role, ids: Sequence[int], search_text: str = "") -> list[SentenceRow]:
+    on_page = SentenceState.unfiltered.filter(pk__in=ids).in_order()
+    on_page = on_page.annotate(shown=gate.shown_to(user), first_sighting=gate.first_sighting(user))
+    states: list[Any] = list(on_page.values_list(*STATE_FIELDS, named=True))
+    gate.note_runs_seen(user, {state.run_id for state in states if state.first_sighting})
+    shown = _answers(project, [state.shown for state in states if state.shown])
+    alerts = _alert_names([state.final_id for state in states if state.final_id])
+    # Translating is slow, and most rows say the same.
+    stage_name = cache(progress.stage_name)
+    detail = cache(_detail)
 
-    @cache
-    def words(stage: str, reason: str | None, is_draft: bool, origin: tuple[str, ...]) -> tuple[str, str, str]:
-        detail = answers.origin(*origin) if origin else ""
-        if reason:
-            detail = str(Exclusion.Reason(reason).label)
-        elif origin and is_draft:
-            detail = _("Draft by {drafter}", drafter=detail)
-        return stage, str(progress.STAGES[stage][0]), detail
-
-    def row(state: Any) -> Row:
-        document, name, position, speaker, spoken = state[len(OF_STATE) :]
-        sensitive, is_draft = gate.is_sensitive(state.exclusion__reason), state.shown == state.draft_id
-        own = None if sensitive else given.get(state.shown)
-        return Row(
-            state.pk,
-            document,
-            name,
-            position,
-            speaker,
-            None if sensitive else spoken,
-            not sensitive or gate.may_read_sensitive(user, role, state.exclusion__author),
-            gate.answer(project, Answer(own[0], labels.get(state.shown, ()), own[1]), spoken) if own else None,
-            is_draft,
-            sought.casefold() not in f"{spoken}\n{own[0] if own else ''}".casefold(),
-            alerts.get(state.final_id, ()),
-            gate.remark(project, state.draft_failure, spoken),
-            *words(progress.stage_of(state), state.exclusion__reason, is_draft, own[2:] if own else ()),
+    def row(state: Any) -> SentenceRow:
+        spoken = state.sentence__spoken_text
+        sensitive = gate.is_sensitive(state.exclusion__reason)
+        is_draft = state.shown == state.draft_id
+        stage = progress.stage_of(state)
+        answer = origin = None
+        if state.shown in shown and not sensitive:
+            answer, origin = shown[state.shown]
+        written = answer.written_text if answer else ""
+        return SentenceRow(
+            pk=state.pk,
+            document=state.sentence__document,
+            document_name=state.sentence__document__name,
+            position=state.sentence__position,
+            speaker=state.sentence__speaker,
+            spoken=None if sensitive else spoken,
+            may_open=not sensitive or gate.may_read_sensitive(user, role, state.exclusion__author),
+            answer=gate.answer(project, answer, spoken) if answer else None,
+            is_draft=is_draft,
+            by_label=search_text.casefold() not in f"{spoken}\n{written}".casefold(),
+            alerts=alerts.get(state.final_id, ()),
+            failure=gate.remark(project, state.draft_failure, spoken),
+            stage=stage,
+            stage_name=stage_name(stage),
+            detail=detail(state.exclusion__reason, is_draft, origin),
         )
 
-    return list(map(row, states))
+    return [row(state) for state in states]
+
+
+def _answers(project: Project, annotation_ids: Sequence[int]) -> dict[int, tuple[Answer, Origin]]:
+    annotations = list(Annotation.unfiltered.filter(pk__in=annotation_ids).values_list(*ANSWER_FIELDS))
+    labels = answers.labels_where(project.scheme, annotation__in=annotation_ids)
+    return {
+        pk: (Answer(written_text, labels.get(pk, ()), labelled), (author, drafter, model, file_name))
+        for pk, written_text, labelled, author, drafter, model, file_name in annotations
+    }
+
+
+def _alert_names(annotation_ids: Sequence[int]) -> Mapping[int, list[str]]:
+    names = defaultdict(list)
+    for annotation_id, kind in Alert.objects.filter(annotation__in=annotation_ids).values_list("annotation", "kind"):
+        names[annotation_id].append(checks.name_of(kind))
+    return names
+
+
+def _detail(exclusion_reason: str | None, is_draft: bool, origin: Origin | None) -> str:
+    if exclusion_reason:
+        return str(Exclusion.Reason(exclusion_reason).label)
+    if origin is None:
+        return ""
+    author = answers.origin(*origin)
+    return _("Draft by {drafter}", drafter=author) if is_draft else author

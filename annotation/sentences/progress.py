@@ -1,9 +1,8 @@
 """The counts that every page shows. All of them read the state rows."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Any
 
 from django.db.models import Count, Q, QuerySet, Sum
@@ -16,8 +15,8 @@ from corpus.base.compiled_queries import compiled_query
 from corpus.models import Document, Project
 
 COUNTED_ON_SAVE = 2_000  # sentences
-OPEN = Q(status=Status.OPEN, passes=0)
-# Every sentence is at exactly one of these stages.
+UNREVIEWED = Q(status=Status.OPEN, passes=0)
+# Every sentence is at exactly one of these stages. Each has its name, and its condition on states.
 STAGES = {
     "final": (gettext_lazy("final"), Q(status=Status.FINAL)),
     "flagged": (gettext_lazy("in discussion"), Q(status=Status.FLAGGED)),
@@ -25,9 +24,9 @@ STAGES = {
     "checking": (gettext_lazy("awaits the second round"), Q(status=Status.CHECKING)),
     "partial": (gettext_lazy("awaits another review"), Q(status=Status.OPEN, passes__gt=0)),
     "excluded": (gettext_lazy("excluded"), Q(status=Status.EXCLUDED)),
-    "drafted": (gettext_lazy("drafted, not reviewed"), OPEN & Q(draft__isnull=False)),
-    "failed": (gettext_lazy("draft failed"), OPEN & Q(draft=None) & ~Q(draft_failure="")),
-    "undrafted": (gettext_lazy("no draft yet"), OPEN & Q(draft=None, draft_failure="")),
+    "drafted": (gettext_lazy("drafted, not reviewed"), UNREVIEWED & Q(draft__isnull=False)),
+    "failed": (gettext_lazy("draft failed"), UNREVIEWED & Q(draft=None) & ~Q(draft_failure="")),
+    "undrafted": (gettext_lazy("no draft yet"), UNREVIEWED & Q(draft=None, draft_failure="")),
 }
 
 
@@ -49,8 +48,14 @@ class Progress:
 
     @property
     def stages(self) -> list[Stage]:
-        rows = zip(self.counts.items(), accumulate(self.counts.values(), initial=0), strict=False)
-        return [Stage(key, str(STAGES[key][0]), count, offset) for (key, count), offset in rows if count]
+        """Those that have sentences."""
+        stages = []
+        offset = 0
+        for key, count in self.counts.items():
+            if count:
+                stages.append(Stage(key, stage_name(key), count, offset))
+            offset += count
+        return stages
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +64,7 @@ class DrafterRecord:
 
     drafter: str
     model: str
-    outcomes: list[int]
+    outcomes: list[int]  # counts, in the order of Outcome
 
     @property
     def total(self) -> int:
@@ -72,26 +77,36 @@ def stage_of(state: Any) -> str:
         return str(state.status)
     if state.passes:
         return "partial"
-    return "drafted" if state.draft_id else "failed" if state.draft_failure else "undrafted"
+    if state.draft_id:
+        return "drafted"
+    return "failed" if state.draft_failure else "undrafted"
+
+
+def stage_name(key: str) -> str:
+    name, _condition = STAGES[key]
+    return str(name)
 
 
 @compiled_query
-def _sizes(project: Any) -> QuerySet[Document, int]:
+def _total_size(project: Any) -> QuerySet[Document, int]:
     return gate.documents(project).values("project").annotate(n=Sum("size")).values_list("n", flat=True)
 
 
 def size_of(project: Project) -> int:
     """Its sentences, counted without reading them."""
-    return sum(_sizes(project.pk))
+    return sum(_total_size(project.pk))
 
 
-def _tallies() -> dict[str, Count]:
+def _stage_counts() -> dict[str, Count]:
     return {f"n_{key}": Count("pk", filter=condition) for key, (_name, condition) in STAGES.items()}
 
 
+def _as_progress(stage_counts: Mapping[str, Any]) -> Progress:
+    return Progress({key: stage_counts[f"n_{key}"] for key in STAGES})
+
+
 def progress_of(states: States) -> Progress:
-    row = states.aggregate(**_tallies())
-    return Progress({key: row[f"n_{key}"] for key in STAGES})
+    return _as_progress(states.aggregate(**_stage_counts()))
 
 
 def of_project(project: Project) -> Progress:
@@ -99,30 +114,34 @@ def of_project(project: Project) -> Progress:
 
 
 @compiled_query
-def _finals(document: int) -> QuerySet[SentenceState, int]:
+def _final_count(document: int) -> QuerySet[SentenceState, int]:
     finals = SentenceState.unfiltered.filter(run__document=document, status=Status.FINAL)
     return finals.values("status").annotate(n=Count("*")).values_list("n", flat=True)
 
 
 def finals_in(document: Document) -> int | None:
     """None where counting them would slow each save."""
-    return sum(_finals(document.pk)) if document.size <= COUNTED_ON_SAVE else None
+    return sum(_final_count(document.pk)) if document.size <= COUNTED_ON_SAVE else None
 
 
 def by_document(documents: Sequence[int]) -> dict[int, Progress]:
-    """One that is being erased may have no sentences left."""
+    """A document that is being erased may have no sentences left."""
     states = SentenceState.unfiltered.filter(run__document__in=documents)
-    rows: Iterable[Mapping[str, Any]] = states.values("run__document").annotate(**_tallies()).order_by()
-    counted = {row["run__document"]: Progress({key: row[f"n_{key}"] for key in STAGES}) for row in rows}
+    rows: Iterable[Mapping[str, Any]] = states.values("run__document").annotate(**_stage_counts()).order_by()
+    counted = {row["run__document"]: _as_progress(row) for row in rows}
     return {pk: counted.get(pk, Progress(dict.fromkeys(STAGES, 0))) for pk in documents}
 
 
 def by_drafter(project: Project) -> list[DrafterRecord]:
     finals = gate.sentences(project).filter(final__shown_draft__isnull=False)
     rows = finals.values_list("final__shown_draft__drafter", "final__shown_draft__model", "final__outcome")
-    counts = Counter({(drafter, model, outcome): n for drafter, model, outcome, n in rows.annotate(Count("pk"))})
-    drafters = sorted({key[:2] for key in counts})
-    return [DrafterRecord(*drafter, [counts[*drafter, outcome] for outcome in Outcome.values]) for drafter in drafters]
+    outcomes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for drafter, model, outcome, count in rows.annotate(Count("pk")):
+        outcomes[drafter, model][outcome] = count
+    return [
+        DrafterRecord(drafter, model, [outcomes[drafter, model][outcome] for outcome in Outcome.values])
+        for drafter, model in sorted(outcomes)
+    ]
 
 
 def by_author(project: Project) -> list[tuple[str | None, int]]:

@@ -1,7 +1,7 @@
 """Changes which sentences a document has. Old ones retire with their annotations, and new ones start afresh."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from django.db.models import F
 
@@ -17,58 +17,63 @@ PARKED = 1_000_000_000
 
 
 def lock(document: Document) -> list[SentenceState]:
-    """The document's states in order, held until the transaction ends."""
+    """The document's states in order, locked until the transaction ends."""
     document.project.lock()
     states = SentenceState.unfiltered.filter(run__document=document)
     states.update(status=F("status"))
     return list(states.select_related("sentence").in_order())
 
 
-def rearrange(document: Document, states: Sequence[SentenceState], wanted: Sequence[Sentence]) -> None:
-    """Makes `wanted` the document's sentences, after `lock`.
+def rearrange(document: Document, states: Sequence[SentenceState], sentences: Sequence[Sentence]) -> None:
+    """Makes these the document's sentences. `states` is what `lock` returned.
 
-    A new sentence is unsaved, with the position of the sentence that it stands in for, whose run and side it takes.
+    A new sentence is unsaved, with the position of the sentence that it stands in for, whose run and split it takes.
     """
     by_position = {state.sentence.position: state for state in states}
-    retired = {state.pk for state in states} - {sentence.pk for sentence in wanted}
+    retired = {state.pk for state in states} - {sentence.pk for sentence in sentences}
     for ids in in_batches(retired):
         SentenceState.unfiltered.filter(pk__in=ids).delete()
         Sentence.unfiltered.filter(pk__in=ids).update(retired=True)
-    # Imported reviews fill no slot, so a sentence may have wanted more people than its run has places for.
-    places = Counter(Slot.objects.filter(run__document=document, second_round=False).values_list("run", flat=True))
-    moves = defaultdict(list)
-    new: list[SentenceState] = []
-    for position, sentence in enumerate(wanted, 1):
+    review_slots = Slot.objects.filter(run__document=document, second_round=False)
+    slots_by_run = Counter(review_slots.values_list("run", flat=True))
+    ids_by_distance = defaultdict(list)
+    new_states: list[SentenceState] = []
+    for position, sentence in enumerate(sentences, 1):
         if sentence.pk is None:
             old = by_position[sentence.position]
-            sentence.document, sentence.split, sentence.split_given = (
-                document,
-                old.sentence.split,
-                old.sentence.split_given,
-            )
+            sentence.document = document
+            sentence.split = old.sentence.split
+            sentence.split_given = old.sentence.split_given
             sentence.anchor = anchor_of(comparable(sentence.spoken_text))
-            new.append(
-                SentenceState(
-                    sentence=sentence,
-                    project_id=old.project_id,
-                    run_id=old.run_id,
-                    wanted=min(old.wanted, places[old.run_id]),
-                    blind=old.blind,
-                    draft_exposed=old.draft_exposed or old.peers_revealed or old.hidden_again_at is not None,
-                    second_round=old.second_round,
-                )
-            )
+            new_states.append(_fresh_state(sentence, old, slots_by_run[old.run_id]))
         elif position != sentence.position:
-            moves[position - sentence.position].append(sentence.pk)
+            ids_by_distance[position - sentence.position].append(sentence.pk)
         sentence.position = position
-    for distance, moved in moves.items():
+    _move(document, ids_by_distance)
+    new_sentences = Sentence.unfiltered.bulk_create(state.sentence for state in new_states)
+    SentenceState.unfiltered.bulk_create(new_states)
+    Slot.objects.filter(run__in={state.run_id for state in new_states}).update(done=False)
+    Run.objects.filter(document=document, states=None).delete()
+    Document.objects.filter(pk=document.pk).update(size=len(sentences))
+    if new_sentences:
+        evidence.note_around(document, new_sentences[0].position, new_sentences[-1].position)
+
+
+def _fresh_state(sentence: Sentence, old: SentenceState, slots: int) -> SentenceState:
+    return SentenceState(
+        sentence=sentence,
+        project_id=old.project_id,
+        run_id=old.run_id,
+        # Imported reviews take no slot, so the old sentence may have wanted more people than its run has slots.
+        wanted=min(old.wanted, slots),
+        blind=old.blind,
+        draft_exposed=old.draft_exposed or old.peers_revealed or old.hidden_again_at is not None,
+        second_round=old.second_round,
+    )
+
+
+def _move(document: Document, ids_by_distance: Mapping[int, Sequence[int]]) -> None:
+    for distance, moved in ids_by_distance.items():
         for ids in in_batches(moved):
             Sentence.unfiltered.filter(pk__in=ids).update(position=F("position") + distance + PARKED)
     document.sentences.filter(position__gt=PARKED).update(position=F("position") - PARKED)
-    Sentence.unfiltered.bulk_create(state.sentence for state in new)
-    SentenceState.unfiltered.bulk_create(new)
-    Slot.objects.filter(run__in={state.run_id for state in new}).update(done=False)
-    Run.objects.filter(document=document, states=None).delete()
-    Document.objects.filter(pk=document.pk).update(size=len(wanted))
-    if new:
-        evidence.note_around(document, new[0].sentence.position, new[-1].sentence.position)

@@ -1,4 +1,4 @@
-"""Keeps each sentence's state row true to its history."""
+"""Derives each sentence's state row from its history, and locks it while that history changes."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -20,30 +20,47 @@ from corpus.models import Project, User
 from corpus.text.records import Answer, AppliedLabel
 from corpus.text.schemes import Scheme
 
-DERIVED = ["status", "final", "passes", "peers_revealed", "label_dispute"]
+DERIVED_FIELDS = ["status", "final", "passes", "peers_revealed", "label_dispute"]
 
 
 def current_history(state: SentenceState, history: Iterable[Entry]) -> list[Entry]:
-    """The history without the judgements that a reopening has set aside."""
-    return [entry for entry in history if entry[0].kind == Kind.DRAFT or not entry[0].pk or entry[0].pk > state.since]
+    """The history without the annotations that a reopening has set aside. Drafts and unsaved ones always stay."""
+    return [
+        (annotation, answer)
+        for annotation, answer in history
+        if annotation.kind == Kind.DRAFT or not annotation.pk or annotation.pk > state.since
+    ]
+
+
+def of_kind(history: Iterable[Entry], kind: Kind) -> list[Entry]:
+    return [(annotation, answer) for annotation, answer in history if annotation.kind == kind]
 
 
 def versions(history: Sequence[Entry]) -> list[Entry]:
     """Each reviewer's last answer, in the order in which they first gave one; then a second round's, if it objected."""
-    latest = {row.author_id: (row, answer) for row, answer in history if row.kind == Kind.REVIEW}
-    second = [entry for entry in history if entry[0].kind == Kind.SECOND_ROUND][-1:]
-    return [*latest.values(), *(entry for entry in second if not all(entry[0].questions))]
+    by_author = {review.author_id: (review, answer) for review, answer in of_kind(history, Kind.REVIEW)}
+    latest = list(by_author.values())
+    if second_rounds := of_kind(history, Kind.SECOND_ROUND):
+        second_round, answer = second_rounds[-1]
+        if not all(second_round.questions):
+            latest.append((second_round, answer))
+    return latest
 
 
 def derive_status(state: SentenceState, history: Sequence[Entry]) -> None:
-    """Derives the state from its passes, flag and exclusion, and from the standing history, oldest first."""
-    state.status, state.final = _decide(state, history)
-    state.peers_revealed |= state.status not in (Status.OPEN, Status.EXCLUDED)
-    state.label_dispute = state.status == Status.DISPUTED and len({a.labels for _row, a in versions(history)}) > 1
+    """Derives the state from its passes, flag and exclusion, and from the current history, oldest first."""
+    state.status, state.final = _status_and_final(state, history)
+    if state.status not in (Status.OPEN, Status.EXCLUDED):
+        state.peers_revealed = True
+    state.label_dispute = state.status == Status.DISPUTED and _labels_differ(versions(history))
 
 
-def _decide(state: SentenceState, history: Sequence[Entry]) -> tuple[Status, Annotation | None]:
-    rulings = [row for row, _answer in history if row.kind == Kind.RULING]
+def _labels_differ(entries: Iterable[Entry]) -> bool:
+    return len({answer.labels for _annotation, answer in entries}) > 1
+
+
+def _status_and_final(state: SentenceState, history: Sequence[Entry]) -> tuple[Status, Annotation | None]:
+    rulings = of_kind(history, Kind.RULING)
     if state.exclusion_id:
         return Status.EXCLUDED, None
     if not rulings and state.passes < state.wanted:
@@ -51,14 +68,17 @@ def _decide(state: SentenceState, history: Sequence[Entry]) -> tuple[Status, Ann
     if state.flag_id:
         return Status.FLAGGED, None
     if rulings:
-        return Status.FINAL, rulings[-1]
-    rivals = versions(history)
-    if not all(answers.agree(rivals[0][1], other) for _row, other in rivals):
+        last_ruling, _answer = rulings[-1]
+        return Status.FINAL, last_ruling
+    rivals = [answer for _annotation, answer in versions(history)]
+    if not all(answers.agree(rivals[0], other) for other in rivals[1:]):
         return Status.DISPUTED, None
-    checked = any(row.kind == Kind.SECOND_ROUND and answers.agree(rivals[0][1], answer) for row, answer in history)
-    if state.second_round and not checked:
-        return Status.CHECKING, None
-    return Status.FINAL, [row for row, _answer in history if row.kind == Kind.REVIEW][-1]
+    if state.second_round:
+        second_rounds = of_kind(history, Kind.SECOND_ROUND)
+        if not any(answers.agree(rivals[0], answer) for _annotation, answer in second_rounds):
+            return Status.CHECKING, None
+    last_review, _answer = of_kind(history, Kind.REVIEW)[-1]
+    return Status.FINAL, last_review
 
 
 @compiled_query
@@ -72,16 +92,19 @@ def _annotations(sentence: int) -> QuerySet[Annotation]:
 
 
 @compiled_query
-def _marks(sentence: int) -> QuerySet[AnnotationLabel, LabelRow]:
+def _labels(sentence: int) -> QuerySet[AnnotationLabel, LabelRow]:
     return AnnotationLabel.objects.filter(annotation__sentence=sentence).values_list(*answers.LABEL_FIELDS)
 
 
 def history_of(sentence_id: int, scheme: Scheme) -> list[Entry]:
-    return _entries(_annotations(sentence_id), answers.labels_by_annotation(_marks(sentence_id), scheme))
+    return _entries(_annotations(sentence_id), answers.labels_by_annotation(_labels(sentence_id), scheme))
 
 
-def _entries(rows: Iterable[Annotation], labels: Mapping[int, tuple[AppliedLabel, ...]]) -> list[Entry]:
-    return [(row, Answer(row.written_text, labels.get(row.pk, ()), row.labelled)) for row in rows]
+def _entries(annotations: Iterable[Annotation], labels: Mapping[int, tuple[AppliedLabel, ...]]) -> list[Entry]:
+    return [
+        (annotation, Answer(annotation.written_text, labels.get(annotation.pk, ()), annotation.labelled))
+        for annotation in annotations
+    ]
 
 
 def count_pass(state: SentenceState, user: User, slot_id: int | None) -> None:
@@ -95,66 +118,78 @@ def count_pass(state: SentenceState, user: User, slot_id: int | None) -> None:
 def changing(
     project: Project, sentence_id: int, check_as: User | None = None
 ) -> Iterator[tuple[SentenceState, list[Entry]]]:
-    """Locks a sentence and yields its state and standing history. Add to the history, or set the state's flag or
-    exclusion; the rest follows on leaving. With `check_as`, what is added is checked in that person's context,
-    and the findings are stored with it."""
+    """Locks a sentence and yields its state and current history.
+
+    Append to the history, or set the state's flag or exclusion. On leaving, that is stored and the status is derived.
+    With `check_as`, the new answer is checked in the context that this person sees, and its alerts are stored with it.
+    """
     with transaction.atomic():
-        rows = SentenceState.unfiltered.filter(pk=sentence_id, project=project)
-        if not rows.update(status=F("status")):  # the write comes first, which makes rivals take turns
-            raise Conflict(_("This sentence has been replaced, so your answer was not saved."))
-        (state,) = _state(sentence_id)
-        if gate.is_withdrawn(state.sentence.document):
-            raise Conflict(_("Consent for this document has been withdrawn, so nothing was saved."))
+        state = _lock(project, sentence_id)
         history = current_history(state, history_of(sentence_id, project.scheme))
-        stored, before = len(history), state.status
+        stored_count = len(history)
+        old_status = state.status
         yield state, history
-        if any(gate.quotes_a_neighbour(project, state, answer.written_text) for _row, answer in history[stored:]):
+        added = history[stored_count:]
+        if any(gate.quotes_a_neighbour(project, state, answer.written_text) for _annotation, answer in added):
             raise Refusal(
                 _("The rewrite takes text from a sentence that is now withheld as sensitive. Leave that out.")
             )
-        answers.append(project.scheme, history[stored:])
-        if check_as and history[stored:]:
-            row, answer = history[-1]
-            case = checks.Case(
-                gate.context_for(project, check_as, state), answer, project.scheme, project.private_names
-            )
-            Alert.objects.bulk_create(
-                Alert(annotation=row, kind=found.kind, spoken=found.spoken, written=found.written)
-                for found in checks.findings(case)
-            )
+        answers.append(project.scheme, added)
+        if check_as and added:
+            _store_alerts(project, check_as, state, added[-1])
         derive_status(state, history)
-        state.save(update_fields=[*DERIVED, "flag", "exclusion"])
-        if state.status != before:
-            _wake_slots([state])
+        state.save(update_fields=[*DERIVED_FIELDS, "flag", "exclusion"])
+        if state.status != old_status:
+            _reopen_slots([state])
+
+
+def _lock(project: Project, sentence_id: int) -> SentenceState:
+    # Writing the row before reading it makes concurrent saves take turns, on SQLite and PostgreSQL alike.
+    locked_count = SentenceState.unfiltered.filter(pk=sentence_id, project=project).update(status=F("status"))
+    if not locked_count:
+        raise Conflict(_("This sentence has been replaced, so your answer was not saved."))
+    (state,) = _state(sentence_id)
+    if gate.is_withdrawn(state.sentence.document):
+        raise Conflict(_("Consent for this document has been withdrawn, so nothing was saved."))
+    return state
+
+
+def _store_alerts(project: Project, user: User, state: SentenceState, entry: Entry) -> None:
+    annotation, answer = entry
+    case = checks.Case(gate.context_for(project, user, state), answer, project.scheme, project.private_names)
+    Alert.objects.bulk_create(
+        Alert(annotation=annotation, kind=alert.kind, spoken=alert.spoken, written=alert.written)
+        for alert in checks.findings(case)
+    )
 
 
 def lock_all(states: States) -> list[SentenceState]:
     """Call inside a transaction."""
-    ids = list(states.values_list("pk", flat=True))
     locked: list[SentenceState] = []
-    for chunk in in_batches(sorted(ids)):
-        SentenceState.unfiltered.filter(pk__in=chunk).update(status=F("status"))
-        locked += states.filter(pk__in=chunk)
+    for ids in in_batches(sorted(states.values_list("pk", flat=True))):
+        SentenceState.unfiltered.filter(pk__in=ids).update(status=F("status"))
+        locked += states.filter(pk__in=ids)
     return locked
 
 
-def derive_statuses(locked: Sequence[SentenceState], scheme: Scheme, *changed: str) -> None:
-    """Brings many states up to date, and stores the fields named as `changed` too."""
-    for chunk in in_batches(locked):
-        ids = [state.pk for state in chunk]
+def derive_statuses(locked: Sequence[SentenceState], scheme: Scheme, *changed_fields: str) -> None:
+    """Brings many states up to date, and stores the fields that the caller has changed too."""
+    for batch in in_batches(locked):
+        ids = [state.pk for state in batch]
         passes = dict(ReviewPass.objects.filter(state__in=ids).values_list("state").annotate(Count("pk")).order_by())
+        annotations = list(Annotation.unfiltered.filter(sentence__in=ids).order_by("pk"))
         histories = defaultdict(list)
-        rows = list(Annotation.unfiltered.filter(sentence__in=ids).order_by("pk"))
-        for row, answer in _entries(rows, answers.labels_where(scheme, annotation__sentence__in=ids)):
-            histories[row.sentence_id].append((row, answer))
-        for state in chunk:
+        for annotation, answer in _entries(annotations, answers.labels_where(scheme, annotation__sentence__in=ids)):
+            histories[annotation.sentence_id].append((annotation, answer))
+        for state in batch:
             state.passes = passes.get(state.pk, 0)
             derive_status(state, current_history(state, histories[state.pk]))
-        SentenceState.unfiltered.bulk_update(chunk, [*DERIVED, *changed])
-        _wake_slots(chunk)
+        SentenceState.unfiltered.bulk_update(batch, [*DERIVED_FIELDS, *changed_fields])
+        _reopen_slots(batch)
 
 
-def _wake_slots(states: Sequence[SentenceState]) -> None:
+def _reopen_slots(states: Sequence[SentenceState]) -> None:
+    """Puts the slots of the runs that have work again back in the queue."""
     for status, second_round in ((Status.OPEN, False), (Status.CHECKING, True)):
         if runs := {state.run_id for state in states if state.status == status}:
             Slot.objects.filter(run__in=runs, second_round=second_round).update(done=False)

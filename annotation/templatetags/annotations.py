@@ -13,6 +13,7 @@ from annotation.answers import answer_of
 from annotation.models import Annotation, SentenceState
 from annotation.reviewing.discussion import unread
 from annotation.sentences import progress
+from annotation.text import checks
 from annotation.text.edits import edits
 from corpus.accounts.access import ProjectRequest
 from corpus.base.i18n import _
@@ -22,6 +23,7 @@ from corpus.text.schemes import LabelSpec, Scheme
 
 register = template.Library()
 register.filter(label_name)
+register.filter("check_name", checks.name_of)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,51 +3,78 @@
 import re
 from collections.abc import Sequence
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Levenshtein, Postfix
 
+from annotation.text.edits import Span
 from corpus.text.segmentation import PAUSE_MARKS, STOPS
 
-MARKS = PAUSE_MARKS + STOPS
+PUNCTUATION = PAUSE_MARKS + STOPS
 
 
 def patched(sentences: Sequence[str], before: str, old: str, new: str) -> list[str] | None:
-    """None if they no longer hold the line. A sentence with no word left comes back empty.
+    """The sentences with the line `old` changed to `new`, or None if they no longer hold that line.
 
-    `before` is what the lines before it gave to these sentences, which tells a line from its own repeat.
+    A sentence with no word left comes back empty. `before` is what the earlier lines gave to these sentences, which
+    tells a line from its own repeat.
     """
-    text, old, new = "\n".join(sentences), " ".join(old.split()), " ".join(new.split())
-    pattern = r"[\W_]*".join(map(re.escape, letters := _letters(old)))
-    found = [match.span(1) for match in re.finditer(f"(?=({pattern}))", text)] if letters else []
-    if not found:
+    text = "\n".join(sentences)
+    old = " ".join(old.split())
+    new = " ".join(new.split())
+    line_span = _find_line(text, old, before)
+    if line_span is None:
         return None
-    start, end = min(found, key=lambda span: abs(len(_letters(text[: span[0]])) - len(_letters(before))))
-    # Where each of the line's characters stands in the text; a mark that is not there has no width.
-    places: list[tuple[int, int]] = []
-    at = start - _shared(old[: old.index(letters[0])][::-1], text[:start][::-1])
-    for char in old:
-        here = text.index(char, at, end) if char.isalnum() else at
-        at = here + text.startswith(char, here)
-        places.append((here, at))
-    for kind, low, high, new_low, new_high in reversed(Levenshtein.opcodes(old, new).as_list()):
-        if kind != "equal":
-            left = places[low][0] if low < high or not low else places[low - 1][1]
-            right = places[high - 1][1] if low < high else left
-            text = text[:left] + new[new_low:new_high] + "\n" * text.count("\n", left, right) + text[right:]
-    return [own if own == was else _tidied(own) for own, was in zip(text.split("\n"), sentences, strict=True)]
+    starts, ends = _character_places(text, old, line_span)
+    for kind, old_start, old_end, new_start, new_end in reversed(Levenshtein.opcodes(old, new).as_list()):
+        if kind == "equal":
+            continue
+        if old_start < old_end:
+            left, right = starts[old_start], ends[old_end - 1]
+        else:
+            left = right = ends[old_start - 1] if old_start else starts[0]
+        sentence_breaks = "\n" * text.count("\n", left, right)
+        text = text[:left] + new[new_start:new_end] + sentence_breaks + text[right:]
+    pairs = zip(sentences, text.split("\n"), strict=True)
+    return [original if changed == original else _tidied(changed) for original, changed in pairs]
 
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
-def _shared(one: str, other: str) -> int:
-    return next(
-        (n for n, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]), min(len(one), len(other))
-    )
+def _find_line(text: str, line: str, before: str) -> Span | None:
+    """From the line's first letter to its last, whatever punctuation stands between them."""
+    if not (letters := _letters(line)):
+        return None
+    pattern = r"[\W_]*".join(map(re.escape, letters))
+    letters_before = len(_letters(before))
+
+    def distance_from_expected(match: re.Match[str]) -> int:
+        return abs(len(_letters(text[: match.start()])) - letters_before)
+
+    # The lookahead also finds matches that overlap.
+    nearest = min(re.finditer(f"(?=({pattern}))", text), key=distance_from_expected, default=None)
+    return nearest.span(1) if nearest else None
+
+
+def _character_places(text: str, line: str, line_span: Span) -> tuple[list[int], list[int]]:
+    """Where each character of the line starts and ends in the text. Punctuation that is not there has no width."""
+    first_letter, line_end = line_span
+    leading_punctuation = line[: line.index(text[first_letter])]
+    at = first_letter - Postfix.similarity(leading_punctuation, text[:first_letter])  # their common ending
+    starts = []
+    ends = []
+    for char in line:
+        if char.isalnum():
+            at = text.index(char, at, line_end)
+        starts.append(at)
+        if text.startswith(char, at):
+            at += 1
+        ends.append(at)
+    return starts, ends
 
 
 def _tidied(sentence: str) -> str:
-    """Without the commas that joined a line which has gone, or which now has a mark of its own."""
-    sentence = re.sub(f"，+(?=[{MARKS}])", "", sentence)
-    sentence = re.sub(f"(?<=[{MARKS}])，|(?<=[{STOPS}])。$", "", sentence).strip().lstrip("，")
+    """Without the commas that joined a line which has gone, or which now has punctuation of its own."""
+    sentence = re.sub(f"，+(?=[{PUNCTUATION}])", "", sentence)
+    sentence = re.sub(f"(?<=[{PUNCTUATION}])，|(?<=[{STOPS}])。$", "", sentence).strip().lstrip("，")
     return sentence if _letters(sentence) else ""

@@ -10,10 +10,10 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.vary import vary_on_headers
 
 from annotation import gate
-from annotation.models import Alert
 from annotation.reviewing import gold
 from annotation.reviewing.discussion import open_flags, unread
 from annotation.sentences import listing, progress, search
+from annotation.text import checks
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.models import Document, Role, User
 from corpus.web.params import whole_number
@@ -54,7 +54,7 @@ def sentences(request: ProjectRequest) -> HttpResponse:
         "progress": progress.progress_of(states),
         "people": people.order_by("username"),
         "drafters": project.drafter_names.order_by("name").values_list("name", flat=True),
-        "checks": Alert.Kind.choices,
+        "checks": checks.choices(),
     }
     return render(request, "sentences/list.html", context)
 

@@ -14,12 +14,15 @@ from pydantic import AwareDatetime, Field
 from corpus.text.timestamps import LATEST_MS
 
 OLDEST = 130
+LONGEST_CHECK_KIND = 40
 
 Count = Annotated[int, Interval(ge=0, lt=2**31)]
 Person = Annotated[str, Len(1, 150), Predicate(str.isprintable)]
 Span = Annotated[tuple[Count, ...], Len(2, 2)]
 Age = Annotated[int, Interval(ge=0, le=OLDEST)]
 Seconds = Annotated[float, Interval(ge=0, le=LATEST_MS / 1000)]
+# Not a fixed list, since the file may come from an installation with other checks.
+CheckKind = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=LONGEST_CHECK_KIND)]
 AnnotationKind = Literal["draft", "review", "proposal", "check", "practice", "verdict"]
 ExclusionReason = Literal["filler", "incomplete", "needs_context", "too_short", "context_only", "sensitive"]
 
@@ -66,7 +69,7 @@ class LabelEntry:
 
 @dataclass(frozen=True, slots=True)
 class AlertEntry:
-    kind: Annotated[Literal["number", "negation", "name", "borrowed", "labels"], Field(alias="kind")]
+    kind: Annotated[CheckKind, Field(alias="kind")]
     spoken: Annotated[Span | None, Field(alias="spoken")] = None
     written: Annotated[Span | None, Field(alias="written")] = None
 

@@ -88,7 +88,7 @@ def test_a_draft_that_a_reviewer_asks_for_uses_their_context_and_is_theirs_alone
 def test_pages_hold_each_match_once_and_a_search_from_the_page_gets_only_them(
     project, reviewer, signed_in, monkeypatch, few
 ):
-    monkeypatch.setattr("annotation.sentences.listing.FEW", few)
+    monkeypatch.setattr("annotation.sentences.listing.IDS_READ_AT_ONCE", few)
     monkeypatch.setattr("annotation.sentences.search.MOST_HITS", few)
     add_rows(project, interview("a", 120) + interview("b", 5))
     client, address = signed_in(reviewer), "/projects/talks/sentences/"

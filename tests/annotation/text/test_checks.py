@@ -47,14 +47,14 @@ def test_numbers_are_read_as_values(text, value):
     ],
 )
 def test_a_check_points_at_the_characters(kind, spoken, written, codes, pointed):
-    (finding,) = check(spoken, written, *codes, after="后来进了纺织厂，一干就是一辈子。")
-    assert finding.kind == kind
-    assert (written[slice(*finding.written)] if finding.written else spoken[slice(*finding.spoken)]) == pointed
+    (alert,) = check(spoken, written, *codes, after="后来进了纺织厂，一干就是一辈子。")
+    assert alert.kind == kind
+    assert (written[slice(*alert.written)] if alert.written else spoken[slice(*alert.spoken)]) == pointed
 
 
 def test_a_label_with_no_edit_is_pointed_out():
-    assert [finding.kind for finding in check("我明天来", "我明天来。", 4)] == ["labels"]
-    assert [finding.kind for finding in check("嗯我明天来", "我明天来。", 1, 4)] == ["labels"]
+    assert [alert.kind for alert in check("我明天来", "我明天来。", 4)] == ["labels"]
+    assert [alert.kind for alert in check("嗯我明天来", "我明天来。", 1, 4)] == ["labels"]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_checks_are_silent_on_the_job_itself(spoken, written, codes):
     assert check(spoken, written, *codes, before="我的师傅，对我要求很严。") == []
 
 
-def test_findings_never_block_and_are_stored_with_the_review(project, reviewer):
+def test_alerts_never_block_and_are_stored_with_the_review(project, reviewer):
     (state,) = add_texts(project, "嗯我干了五十年")
     review(project, reviewer, state, "我干了15年", 4)
     assert next(dump.rows(project))["final"]["checks"] == [{"kind": "number", "spoken": [4, 6], "written": [3, 5]}]

@@ -239,7 +239,7 @@ def test_a_release_job_bears_others_writing_while_it_reads(transactional_db, pro
 
 
 def test_pages_and_saves_take_as_many_queries_at_ten_times_the_size(project, lead, signed_in, grow, monkeypatch):
-    monkeypatch.setattr("annotation.sentences.listing.FEW", 100)
+    monkeypatch.setattr("annotation.sentences.listing.IDS_READ_AT_ONCE", 100)
     client = signed_in(lead)
     pages = ["sentences/", "sentences/?stage=final&label=4", "sentences/?q=嗯", "documents/", "discussion/", *PAGES]
     grow()
