@@ -1,6 +1,6 @@
 """Consent belongs to the speaker, so it holds for every part, version and copy of a transcript."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -17,7 +17,7 @@ from corpus.text.records import new_transcript_id
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class ConsentChange:
     """What a new consent did, by the names of documents."""
 
     withdrawn: tuple[str, ...] = ()
@@ -30,38 +30,43 @@ def transcript_of(document: Document) -> Documents:
     return Document.objects.of(document.project).filter(transcript=document.transcript).order_by("pk")
 
 
-def record(project: Project, document: Document, consent: str) -> Change:
-    """A withdrawal ends only on the document that it was recorded for."""
+def record(project: Project, document: Document, consent: str) -> ConsentChange:
+    """Sets the consent of the whole transcript. A withdrawal ends only on the document that it was recorded for."""
+    withdraws = consent == WITHDRAWN
     with transaction.atomic():
         project.lock()
         document.refresh_from_db(fields=["transcript"])
         documents = transcript_of(document)
-        if documents.filter(erasing=True).exists() and consent != WITHDRAWN:
+        if documents.filter(erasing=True).exists() and not withdraws:
             raise Conflict(_("“{name}” is being erased, so its consent stays withdrawn.", name=document.name))
-        own, others = documents.filter(pk=document.pk), documents.exclude(pk=document.pk)
-        if consent != WITHDRAWN and (held_by := tuple(withdrawing(others).values_list("name", flat=True))):
-            own.update(consent_inherited=True)
-            return Change(held_by=held_by)
-        turned = [one for one in documents.all() if gate.is_withdrawn(one) != (consent == WITHDRAWN)]
+        this_document = documents.filter(pk=document.pk)
+        others = documents.exclude(pk=document.pk)
+        if not withdraws and (held_by := tuple(withdrawing(others).values_list("name", flat=True))):
+            this_document.update(consent_inherited=True)
+            return ConsentChange(held_by=held_by)
+        changed = [version for version in documents.all() if gate.is_withdrawn(version) != withdraws]
         others.exclude(consent=consent).update(consent=consent, consent_inherited=bool(consent))
-        own.update(consent=consent, consent_inherited=False)
-        if not turned:
-            return Change()
+        this_document.update(consent=consent, consent_inherited=False)
+        if not changed:
+            return ConsentChange()
         gate.note_withholding(project)
-        names, sentences = tuple(one.name for one in turned), SentenceState.unfiltered.filter(run__document__in=turned)
-        if consent == WITHDRAWN:
-            return Change(withdrawn=names, copies=withheld_copies.withhold_copies_of(project, sentences))
+        names = tuple(version.name for version in changed)
+        sentences = SentenceState.unfiltered.filter(run__document__in=changed)
+        if withdraws:
+            copies = withheld_copies.withhold_copies_of(project, sentences)
+            return ConsentChange(withdrawn=names, copies=copies)
         released = withheld_copies.release_copies_of(project, sentences.exclude(gate.SENSITIVE))
         context_speakers.apply_to(project, released)
-        # While it was withdrawn, nothing looked in it for copies of what else is withheld.
+        # While these were withdrawn, they were not searched for copies of other withheld text.
         withheld_copies.exclude(project, withheld_copies.find_among(project, sentences))
-        return Change(given_back=names)
+        return ConsentChange(given_back=names)
 
 
-def part(document: Document, consent: str | None = None) -> list[Change]:
-    """For a document that only looks like the others of its transcript. `consent` is recorded for it alone.
+def part(document: Document, consent: str | None = None) -> list[ConsentChange]:
+    """Gives a transcript of its own to a document that only looks like the others. `consent` is recorded for it alone.
 
-    A consent stays where it was recorded, and a withdrawal still covers the sentences that copy that document."""
+    A consent stays where it was recorded, and a withdrawal still covers the sentences that copy that document.
+    """
     project = document.project
     with transaction.atomic():
         project.lock()
@@ -72,32 +77,44 @@ def part(document: Document, consent: str | None = None) -> list[Change]:
         if other:
             document.transcript = new_transcript_id()
             document.save(update_fields=["transcript"])
-        changes = [] if consent is None else [record(project, document, consent)]
-        for split in (document, other) if other else ():
-            inherited = transcript_of(split).filter(consent_inherited=True, consent__in=(GIVEN, WITHDRAWN)).first()
-            if inherited and not transcript_of(split).filter(consent=inherited.consent, consent_inherited=False):
-                changes.append(record(project, inherited, ""))
+        changes = []
+        if consent is not None:
+            changes.append(record(project, document, consent))
+        if other:
+            for separated in (document, other):
+                if orphan := _inheriting_from_nobody(separated):
+                    changes.append(record(project, orphan, ""))
         return changes
 
 
+def _inheriting_from_nobody(document: Document) -> Document | None:
+    """A document of this transcript that has inherited its consent from one that is no longer part of it."""
+    documents = transcript_of(document)
+    inheriting = documents.filter(consent_inherited=True, consent__in=(GIVEN, WITHDRAWN)).first()
+    if inheriting and not documents.filter(consent=inheriting.consent, consent_inherited=False).exists():
+        return inheriting
+    return None
+
+
 def withdrawing(documents: Documents) -> Documents:
-    """Those that a withdrawal was recorded for."""
+    """The documents that a withdrawal was recorded for, as against those that inherit one."""
     return documents.filter(consent=WITHDRAWN, consent_inherited=False)
 
 
-def in_words(changes: Iterable[Change]) -> list[str]:
-    changes, notes = list(changes), []
+def in_words(changes: Sequence[ConsentChange]) -> list[str]:
+    notes = []
     if withdrawn := [name for change in changes for name in change.withdrawn]:
         notes.append(_("Consent is withdrawn for: {names}.", names=some_of(withdrawn)))
     if count := sum(change.copies for change in changes):
         notes.append(_("Sentences of other documents that copy their text, and are now withheld too: {n}.", n=count))
     if given_back := [name for change in changes for name in change.given_back]:
         notes.append(_("Consent is no longer withdrawn for: {names}.", names=some_of(given_back)))
-    if held_by := list(dict.fromkeys(name for change in changes for name in change.held_by if name not in given_back)):
+    held_by = [name for change in changes for name in change.held_by if name not in given_back]
+    if held_by:
         notes.append(
             _(
                 "Consent stays withdrawn, because it was withdrawn for the same transcript under: {names}.",
-                names=some_of(held_by),
+                names=some_of(list(dict.fromkeys(held_by))),
             )
         )
     return notes

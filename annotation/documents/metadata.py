@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 
@@ -17,92 +17,122 @@ from corpus.models import Document, Project, Source
 FIELDS = [name for name in metadata_parsing.NAMES if name != "document"]
 
 
-def describe(document: Document, typed: Mapping[str, str]) -> consent.Change:
+class _TableRow(NamedTuple):
+    line: int
+    values: dict[str, str]  # by field, as they were typed
+
+
+def describe(document: Document, typed: Mapping[str, str]) -> consent.ConsentChange:
     values = metadata_parsing.parse(typed)
+    new_consent = values.pop("consent", None)
+    change = consent.ConsentChange()
     with transaction.atomic():
-        given = values.pop("consent", None)
-        change = consent.Change() if given is None else consent.record(document.project, document, given)
+        if new_consent is not None:
+            change = consent.record(document.project, document, new_consent)
         Document.objects.filter(pk=document.pk).update(**values)
     return change
 
 
 def load(project: Project, file_name: str, data: bytes) -> tuple[int, list[str]]:
-    """Stores all of a table or none of it. An empty cell changes nothing. Returns how many documents it described,
-    and notes."""
-    documents = _by_name(project)
-    changes: dict[Document, tuple[int, dict[str, str]]] = {}
-    strangers: list[int] = []
-    columns_seen: dict[str, None] = {}
-    used_columns: set[str] = set()
-    for line, row in sheets.named_rows(file_name, data, _header_score):
-        if not _header_score(list(row)):
-            known = ", ".join(FIELDS)
-            raise Refusal(_("The table needs a “document” column, and one or more of: {known}.", known=known), line)
-        roles = columns.find(row, metadata_parsing.NAMES)
-        name = str(row[roles["document"]] or "").strip()
-        try:
-            typed, used = _typed(row, roles)
-        except Refusal as refusal:
-            raise Refusal(str(refusal), line) from refusal
-        columns_seen |= dict.fromkeys(row)
-        used_columns |= used
-        found = documents.get(name) or documents.get(name.casefold(), [])
-        if len(found) > 1:
-            raise Refusal(
-                _("“{name}” fits several documents. Use the name on the Documents page.", name=excerpt(name)), line
-            )
-        if not found:
-            strangers.append(line)
-        elif changes.setdefault(found[0], (line, typed))[1] != typed:
-            raise Refusal(_("Line {other} says otherwise of the same document.", other=changes[found[0]][0]), line)
-    if not changes:
-        raise Refusal(_("No row of the table names a document of this project."))
+    """Stores all of a table or none of it, and returns how many documents it described, with notes for the user.
+
+    An empty cell changes nothing.
+    """
+    rows, notes = _read_table(project, file_name, data)
+    consent_changes = []
     with transaction.atomic():
         project.lock()
-        consents = []
         # Withdrawals come first, so that they hold where two parts of one transcript differ.
-        for document, (_line, typed) in sorted(changes.items(), key=lambda item: not _withdraws(item[1][1])):
+        for document in sorted(rows, key=lambda document: not _withdraws(rows[document])):
             document.project = project
-            consents.append(describe(document, typed))
-    notes = [_("Rows that name no document were passed over: {lines}.", lines=table.list_lines(strangers))] * bool(
-        strangers
-    )
-    if unused := [column for column in columns_seen if column not in used_columns]:
+            consent_changes.append(describe(document, rows[document].values))
+    return len(rows), [*consent.in_words(consent_changes), *notes]
+
+
+def _read_table(project: Project, file_name: str, data: bytes) -> tuple[dict[Document, _TableRow], list[str]]:
+    """Each document's row, and notes on the rows and columns that were passed over."""
+    documents_by_name = _documents_by_name(project)
+    rows: dict[Document, _TableRow] = {}
+    unmatched_lines: list[int] = []
+    all_columns: dict[str, None] = {}  # in the table's order
+    used_columns: set[str] = set()
+    for line, cells in sheets.named_rows(file_name, data, _header_score):
+        if not _header_score(list(cells)):
+            known = ", ".join(FIELDS)
+            raise Refusal(_("The table needs a “document” column, and one or more of: {known}.", known=known), line)
+        column_of = columns.find(cells, metadata_parsing.NAMES)
+        try:
+            values, used = _values_of(cells, column_of)
+            document = _find_document(documents_by_name, str(cells[column_of["document"]] or "").strip())
+        except Refusal as refusal:
+            raise Refusal(str(refusal), line) from refusal
+        all_columns |= dict.fromkeys(cells)
+        used_columns |= used
+        if document is None:
+            unmatched_lines.append(line)
+        elif document not in rows:
+            rows[document] = _TableRow(line, values)
+        elif rows[document].values != values:
+            raise Refusal(_("Line {other} says otherwise of the same document.", other=rows[document].line), line)
+    if not rows:
+        raise Refusal(_("No row of the table names a document of this project."))
+    notes = []
+    if unmatched_lines:
+        lines = table.list_lines(unmatched_lines)
+        notes.append(_("Rows that name no document were passed over: {lines}.", lines=lines))
+    if unused := [column for column in all_columns if column not in used_columns]:
         notes.append(_("These columns were not used: {names}.", names=excerpt(", ".join(unused), 200)))
-    return len(changes), [*consent.in_words(consents), *notes]
+    return rows, notes
 
 
-def _typed(row: Mapping[str, Any], roles: Mapping[str, str]) -> tuple[dict[str, str], set[str]]:
-    """A row's checked values by field, and the columns that they came from."""
-    cells = {column: str(cell) for column, cell in row.items() if not is_blank(cell) and column != roles["document"]}
-    consents = metadata_parsing.consent_of_row(cells, roles)
-    typed = {role: cells[column] for role, column in roles.items() if column in cells and column not in consents}
-    if meanings := {metadata_parsing.parse({"consent": text})["consent"] for text in consents.values()} - {""}:
-        typed["consent"] = (
-            metadata_parsing.WITHDRAWN if metadata_parsing.WITHDRAWN in meanings else metadata_parsing.GIVEN
-        )
-    if "duration_s" in typed and any(word in roles["duration_s"].lower() for word in ("分", "min")):
-        typed["duration_s"] += "min" * typed["duration_s"].strip().replace(".", "").isdecimal()
-    metadata_parsing.parse(typed)
-    return typed, {*roles.values(), *consents}
+def _values_of(row: Mapping[str, Any], column_of: Mapping[str, str]) -> tuple[dict[str, str], set[str]]:
+    """A row's validated values by field, and the columns that they came from."""
+    cells = {
+        column: str(cell) for column, cell in row.items() if column != column_of["document"] and not is_blank(cell)
+    }
+    consent_cells = metadata_parsing.consent_of_row(cells, column_of)
+    values = {
+        field: cells[column] for field, column in column_of.items() if column in cells and column not in consent_cells
+    }
+    consents = {metadata_parsing.parse({"consent": text})["consent"] for text in consent_cells.values()}
+    if metadata_parsing.WITHDRAWN in consents:
+        values["consent"] = metadata_parsing.WITHDRAWN
+    elif any(consents):
+        values["consent"] = metadata_parsing.GIVEN
+    if "duration_s" in values and _is_bare_minutes(column_of["duration_s"], values["duration_s"]):
+        values["duration_s"] += "min"
+    metadata_parsing.parse(values)  # raises Refusal now, while the line is known
+    return values, {*column_of.values(), *consent_cells}
 
 
-def _withdraws(typed: Mapping[str, str]) -> bool:
-    return typed.get("consent") == metadata_parsing.WITHDRAWN
+def _is_bare_minutes(column: str, cell: str) -> bool:
+    """Whether the cell is a number with no unit, in a column whose name says that it holds minutes."""
+    return any(word in column.lower() for word in ("分", "min")) and cell.strip().replace(".", "").isdecimal()
+
+
+def _withdraws(row: _TableRow) -> bool:
+    return row.values.get("consent") == metadata_parsing.WITHDRAWN
 
 
 def _header_score(names: Sequence[str]) -> int:
-    roles = columns.find(names, metadata_parsing.NAMES)
-    return len(roles) - 1 if "document" in roles else 0
+    """How many of FIELDS these column names have, or 0 if none of them is the document's."""
+    column_of = columns.find(names, metadata_parsing.NAMES)
+    return len(column_of) - 1 if "document" in column_of else 0
 
 
-def _by_name(project: Project) -> dict[str, list[Document]]:
-    """Documents by their own name, else by that in any letter case, or by their file's."""
+def _find_document(by_name: Mapping[str, list[Document]], name: str) -> Document | None:
+    matches = by_name.get(name) or by_name.get(name.casefold(), [])
+    if len(matches) > 1:
+        raise Refusal(_("“{name}” fits several documents. Use the name on the Documents page.", name=excerpt(name)))
+    return matches[0] if matches else None
+
+
+def _documents_by_name(project: Project) -> dict[str, list[Document]]:
+    """By their exact names, and else by their names or their files' names in lower case."""
     documents = Document.objects.of(project).in_bulk()
-    loose = defaultdict(set)
+    ids_by_folded_name = defaultdict(set)
     for pk, file_name in Source.objects.filter(project=project).values_list("document", "file_name"):
         for name in (PurePath(file_name).name, documents[pk].name):
-            loose[name.casefold()].add(pk)
-    return {name: [documents[pk] for pk in pks] for name, pks in loose.items()} | {
-        d.name: [d] for d in documents.values()
-    }
+            ids_by_folded_name[name.casefold()].add(pk)
+    by_name = {name: [documents[pk] for pk in ids] for name, ids in ids_by_folded_name.items()}
+    return by_name | {document.name: [document] for document in documents.values()}

@@ -7,7 +7,7 @@ from a reviewer who has not yet tried it.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import (
     BigIntegerField,
@@ -44,8 +44,9 @@ def shown_to(user: User) -> Expression:
     reviews = Annotation.unfiltered.filter(
         sentence=OuterRef("pk"), author=user, kind=Kind.REVIEW, pk__gt=OuterRef("since")
     )
-    own = Case(When(passes__gt=0, then=Subquery(reviews.order_by("-pk").values("pk")[:1])))
-    return Coalesce("final", own, Case(When(~DRAFT_HIDDEN, then="draft")), output_field=BigIntegerField())
+    last_review = Case(When(passes__gt=0, then=Subquery(reviews.order_by("-pk").values("pk")[:1])))
+    visible_draft = Case(When(~DRAFT_HIDDEN, then="draft"))
+    return Coalesce("final", last_review, visible_draft, output_field=BigIntegerField())
 
 
 def untried_gold(user: User) -> Q:
@@ -80,8 +81,10 @@ def sees_draft(state: SentenceState) -> bool:
 
 def is_independent(user: User, state: SentenceState) -> bool:
     """Whether a review saved now is uninfluenced. Hiding work again does not undo what its authors have read."""
-    if state.peers_revealed or state.hidden_again_at is None:
-        return not state.peers_revealed
+    if state.peers_revealed:
+        return False
+    if state.hidden_again_at is None:
+        return True
     earlier = Q(author=user, created_at__lte=state.hidden_again_at)
     answered = Annotation.unfiltered.filter(earlier, sentence=state.pk)
     return not (answered.exists() or Comment.unfiltered.filter(earlier, flag__sentence=state.pk).exists())
@@ -95,25 +98,26 @@ def first_sighting(user: User | int) -> Expression:
 
 
 def note_runs_seen(user: User, runs: set[int]) -> None:
-    for chunk in in_batches(runs):
-        Sighting.objects.bulk_create((Sighting(run_id=run, user=user) for run in chunk), ignore_conflicts=True)
+    for batch in in_batches(runs):
+        Sighting.objects.bulk_create((Sighting(run_id=run, user=user) for run in batch), ignore_conflicts=True)
 
 
 def note_drafts_seen(user: User, states: States) -> None:
     """For what shows all these sentences' drafts at once, such as a download."""
-    note_runs_seen(user, set(states.filter(first_sighting(user)).order_by().values_list("run", flat=True).distinct()))
+    unseen_runs = states.filter(first_sighting(user)).order_by().values_list("run", flat=True).distinct()
+    note_runs_seen(user, set(unseen_runs))
 
 
-def may_be_blind(project: Project, run_id: int, taker: User | None) -> bool:
+def may_be_blind(project: Project, run_id: int, holder: User | None) -> bool:
     """Whether nobody who is likely to review the run has seen its drafts. A lead who only looks does not count."""
     reviewers = project.members.filter(role__lt=Role.LEAD, removed=False).values("user")
-    seen = Sighting.objects.filter(Q(user__in=reviewers) | Q(user=taker), run=run_id)
+    seen = Sighting.objects.filter(Q(user__in=reviewers) | Q(user=holder), run=run_id)
     exposed = SentenceState.unfiltered.filter(run=run_id, draft_exposed=True)
     return Run.objects.filter(~Exists(seen), ~Exists(exposed), pk=run_id).exists()
 
 
 def could_have_seen_draft(user: User, state: SentenceState, history: Sequence[Entry]) -> bool:
-    if not any(row.kind == Kind.DRAFT for row, _answer in history):
+    if not any(annotation.kind == Kind.DRAFT for annotation, _answer in history):
         return False
     if not state.blind or state.draft_exposed or state.peers_revealed or state.hidden_again_at:
         return True
@@ -121,25 +125,52 @@ def could_have_seen_draft(user: User, state: SentenceState, history: Sequence[En
 
 
 def visible(project: Project, user: User, state: SentenceState, history: Iterable[Entry]) -> list[Entry]:
-    if sees_peers(user, state):
-        shown = [(row, answer) for row, answer in history if row.kind != Kind.PRACTICE or row.author_id == user.pk]
-    else:
-        own = (entry for entry in history if (entry[0].author_id or entry[0].asked_by_id) in (None, user.pk))
-        shown = [
-            (row, answer) for row, answer in own if row.author_id or (row.kind == Kind.DRAFT and sees_draft(state))
-        ]
-    return [(row, quoting.answer(project, answer, state.sentence.spoken_text)) for row, answer in shown]
+    """The part of a sentence's history that the person may see, with no note that quotes what is withheld."""
+    peers_visible = sees_peers(user, state)
+
+    def may_see(annotation: Annotation) -> bool:
+        if annotation.author_id == user.pk:
+            return True
+        if peers_visible:
+            return annotation.kind != Kind.PRACTICE
+        return annotation.kind == Kind.DRAFT and annotation.asked_by_id in (None, user.pk) and sees_draft(state)
+
+    spoken = state.sentence.spoken_text
+    return [
+        (annotation, quoting.answer(project, answer, spoken)) for annotation, answer in history if may_see(annotation)
+    ]
+
+
+class _ContextRow(NamedTuple):
+    """The columns of `_context_rows`."""
+
+    position: int
+    spoken: str
+    speaker: str
+    imported_fields: dict[str, Any]
+    exclusion_reason: str | None
+    run_id: int
+    run_planned: bool
+    is_first_sighting: bool
+    user_review: str | None
+    draft: str | None
+    final: str | None
 
 
 @compiled_query
-def _near(user: int, document: int, first: int, last: int) -> QuerySet[SentenceState, Any]:
+def _context_rows(user: int, document: int, first: int, last: int) -> QuerySet[SentenceState, Any]:
     reviews = Annotation.unfiltered.filter(sentence=OuterRef("pk"), kind=Kind.REVIEW, author=user).order_by("-pk")
-    near = SentenceState.unfiltered.filter(
+    nearby = SentenceState.unfiltered.filter(
         sentence__document=document, sentence__position__gte=first, sentence__position__lte=last
     )
-    return near.in_order().values_list(
-        *(f"sentence__{name}" for name in ("position", "spoken_text", "speaker", "given")),
-        *("exclusion__reason", "run", "run__planned"),
+    return nearby.in_order().values_list(
+        "sentence__position",
+        "sentence__spoken_text",
+        "sentence__speaker",
+        "sentence__given",
+        "exclusion__reason",
+        "run",
+        "run__planned",
         first_sighting(user),
         Subquery(reviews.values("written_text")[:1]),
         Case(When(~DRAFT_HIDDEN, then="draft__written_text")),
@@ -148,23 +179,34 @@ def _near(user: int, document: int, first: int, last: int) -> QuerySet[SentenceS
 
 
 def context_for(project: Project, user: User, state: SentenceState, reach: int = WINDOW) -> Context:
-    """For a page that shows the sentence. Earlier ones appear as the person's own rewrite, else as the draft, and
-    never as a peer's; but a senior sees the finals before one whose reviews are all in. If the sentence's run may yet
-    become blind, it is noted that the person has seen its drafts."""
-    sentence, drafts = state.sentence, sees_draft(state)
-    near = _near(user.pk, sentence.document_id, sentence.position - reach, sentence.position + reach)
-    judging = not state.peers_hidden and has_role(user, project, Role.SENIOR)
+    """The context for a page that shows the sentence.
+
+    Earlier sentences appear as the person's own rewrite, else as the draft, and never as a peer's. Only a senior sees
+    their finals, once this sentence's reviews are all in. If its run may yet become blind, it is noted that the person
+    has seen its drafts.
+    """
+    sentence = state.sentence
+    rows = _context_rows(user.pk, sentence.document_id, sentence.position - reach, sentence.position + reach)
+    shows_drafts = sees_draft(state)
+    shows_finals = not state.peers_hidden and has_role(user, project, Role.SENIOR)
     lines: list[DocumentSentence] = []
-    index, sighted = None, False
-    for position, spoken, speaker, given, reason, run, planned, first_sight, own, draft, final in near:
-        if (position, spoken) == (sentence.position, sentence.spoken_text):
+    index = None
+    is_first_sighting = False
+    for row in map(_ContextRow._make, rows):
+        if row.position == sentence.position and row.spoken == sentence.spoken_text:
             index = len(lines)
-        if not drafts or not (planned or run == state.run_id):
-            draft = None
-        sighted |= bool(draft) and first_sight
-        rewrite = (final if judging else None) or own or draft
-        lines.append(quoting.context_line(project, position, spoken, rewrite, speaker, reason, given))
-    if sighted:
+        # Showing the drafts of another run that is not yet planned would keep it from becoming blind.
+        draft = row.draft if shows_drafts and (row.run_planned or row.run_id == state.run_id) else None
+        if draft and row.is_first_sighting:
+            is_first_sighting = True
+        final = row.final if shows_finals else None
+        rewrite = final or row.user_review or draft
+        lines.append(
+            quoting.context_line(
+                project, row.position, row.spoken, rewrite, row.speaker, row.exclusion_reason, row.imported_fields
+            )
+        )
+    if is_first_sighting:
         note_runs_seen(user, {state.run_id})
     if index is None:
         return Context(sentence.spoken_text)  # a repair has just moved it

@@ -10,8 +10,8 @@ REACH = 10  # sentences over which a number may be dictated
 
 
 def rows_of(document: Document, texts: Sequence[str], speakers: Iterable[str]) -> list[Evidence]:
-    found = mentions.evidence(texts, set(speakers), document.standalone)
-    return [Evidence(document=document, kind=kind, value=value) for value, kind in found.items()]
+    kind_by_value = mentions.evidence(texts, set(speakers), document.standalone)
+    return [Evidence(document=document, kind=kind, value=value) for value, kind in kind_by_value.items()]
 
 
 def store(project: Project, rows: Sequence[Evidence]) -> None:
@@ -23,8 +23,8 @@ def store(project: Project, rows: Sequence[Evidence]) -> None:
 
 def note_around(document: Document, first: int, last: int) -> None:
     """After the sentences at these positions have changed. What the old text held stays known."""
-    near = document.sentences.filter(retired=False, position__range=(first - REACH, last + REACH)).order_by("position")
-    said = list(near.values_list("spoken_text", "speaker"))
+    nearby = document.sentences.filter(retired=False, position__range=(first - REACH, last + REACH))
+    lines = list(nearby.order_by("position").values_list("spoken_text", "speaker"))
     known = set(document.evidence.values_list("value", flat=True))
-    rows = rows_of(document, [text for text, _speaker in said], (speaker for _text, speaker in said))
+    rows = rows_of(document, [text for text, _speaker in lines], (speaker for _text, speaker in lines))
     store(document.project, [row for row in rows if row.value not in known])

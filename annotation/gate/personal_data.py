@@ -10,25 +10,27 @@ from corpus.pii.known_values import KnownValues
 
 
 @lru_cache(maxsize=16)
-def _known(project: int, _stamp: str) -> tuple[KnownValues, bool]:
+def _load(project: int, _stamp: str) -> tuple[KnownValues, bool]:
+    """The known values, and whether they are masked for models. A new stamp makes the cache miss."""
     names, masking = Project.objects.values_list("private_names", "masking").get(pk=project)
     decisions = list(PrivacyDecision.objects.filter(project=project).order_by("pk"))
-    kept = {decision.value for decision in decisions if not decision.replace}
+    harmless = {decision.value for decision in decisions if not decision.replace}
     # Withheld documents count too: a name that one of them introduces may be said in another.
     evidence = Evidence.objects.filter(document__project=project).order_by("pk").values_list("value", "kind")
-    replaced = {value: kind for value, kind in evidence if value not in kept}
+    replaced = {value: kind for value, kind in evidence if value not in harmless}
     replaced |= {decision.value: decision.kind for decision in decisions if decision.replace}
     replaced |= {mentions.value_of(NAME, name): NAME for name in names}
-    return KnownValues(replaced, kept), masking
+    return KnownValues(replaced, harmless), masking
 
 
 def personal_data_of(project: Project) -> KnownValues:
-    return _known(project.pk, project.personal_stamp)[0]
+    known, _masking = _load(project.pk, project.personal_stamp)
+    return known
 
 
 def masked_for_models(project: Project) -> KnownValues | None:
     """None if a lead has turned masking off."""
-    known, masking = _known(project.pk, project.personal_stamp)
+    known, masking = _load(project.pk, project.personal_stamp)
     return known if masking else None
 
 

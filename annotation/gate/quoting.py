@@ -21,14 +21,14 @@ WIDEST_CONTEXT = 15  # sentences that a reviewer can see on each side
 
 
 @dataclass(frozen=True, slots=True)
-class _Index:
+class _WithheldText:
     passages: PassageIndex = field(default_factory=PassageIndex)
     # Each sensitive sentence with its document, since some are too short to have a passage.
     sentences: set[tuple[int, str]] = field(default_factory=set)
 
 
 def passages_of(states: States, sensitive: bool, passages: PassageIndex | None = None) -> PassageIndex:
-    """Of these sentences as they were spoken, and of all their rewrites."""
+    """The passages of these sentences and of all their rewrites, added to `passages` if that is given."""
     passages = PassageIndex() if passages is None else passages
     for spoken in states.values_list("sentence__spoken_text", flat=True):
         passages.add(spoken, sensitive)
@@ -39,42 +39,43 @@ def passages_of(states: States, sensitive: bool, passages: PassageIndex | None =
 
 
 @lru_cache(maxsize=16)
-def _index(project: int, stamp: str) -> _Index:
-    if not stamp:
-        return _Index()
-    own = SentenceState.unfiltered.filter(project=project)
-    passages = passages_of(own.filter(SENSITIVE), True, passages_of(own.exclude(CONSENTED), False))
-    marked = own.filter(SENSITIVE).values_list("sentence__document", "sentence__spoken_text")
-    return _Index(passages, {(document, comparable(spoken)) for document, spoken in marked})
+def _withheld_text(project: int, stamp: str) -> _WithheldText:
+    if not stamp:  # nothing has ever been withheld
+        return _WithheldText()
+    states = SentenceState.unfiltered.filter(project=project)
+    passages = passages_of(states.exclude(CONSENTED), sensitive=False)
+    passages = passages_of(states.filter(SENSITIVE), sensitive=True, passages=passages)
+    sensitive = states.filter(SENSITIVE).values_list("sentence__document", "sentence__spoken_text")
+    return _WithheldText(passages, {(document, comparable(spoken)) for document, spoken in sensitive})
 
 
 def withheld_passages(project: Project) -> PassageIndex:
-    return _index(project.pk, project.withheld_stamp).passages
+    return _withheld_text(project.pk, project.withheld_stamp).passages
 
 
 def remark(project: Project, text: str, beside: str = "") -> str:
-    """For people. `beside` is the sentence that the text is about."""
+    """Free text for people, with HIDDEN in place of its quotes. `beside` is the sentence that the text is about."""
     return withheld_passages(project).without(text, beside, HIDDEN)
 
 
 def without_quotes(project: Project, text: str) -> str:
-    """For a prompt, where a line that is hidden leaves no trace."""
+    """Free text for a prompt, where a quote is dropped and nothing takes its place."""
     return withheld_passages(project).without(text)
 
 
-def answer(project: Project, given: Answer, beside: str) -> Answer:
-    if not (project.withheld_stamp and any(applied.note for applied in given.labels)):
-        return given
-    return replace(
-        given, labels=tuple(replace(applied, note=remark(project, applied.note, beside)) for applied in given.labels)
-    )
+def answer(project: Project, stored: Answer, beside: str) -> Answer:
+    """The answer with HIDDEN in place of the quotes in its labels' notes."""
+    if not (project.withheld_stamp and any(label.note for label in stored.labels)):
+        return stored
+    labels = tuple(replace(label, note=remark(project, label.note, beside)) for label in stored.labels)
+    return replace(stored, labels=labels)
 
 
 def scheme(project: Project, earlier: Scheme | None = None) -> Scheme:
-    """The project's, or an earlier one of it, with the labels' definitions and examples."""
-    whole = earlier or project.scheme
+    """The project's scheme, or an earlier version of it, with no quote in its labels' definitions and examples."""
+    unfiltered = earlier or project.scheme
     if not (passages := withheld_passages(project)):
-        return whole
+        return unfiltered
     labels = (
         replace(
             label,
@@ -82,27 +83,27 @@ def scheme(project: Project, earlier: Scheme | None = None) -> Scheme:
             definition_en=passages.without(label.definition_en),
             examples=tuple(pair for pair in label.examples if not any(map(passages.are_in, pair))),
         )
-        for label in whole.labels
+        for label in unfiltered.labels
     )
-    return replace(whole, labels=tuple(labels))
+    return replace(unfiltered, labels=tuple(labels))
 
 
 def columns(project: Project, extra: Mapping[str, Any], document: int, beside: str) -> Mapping[str, Any]:
-    """The other columns that a sentence was imported with."""
-    index = _index(project.pk, project.withheld_stamp)
-    if not (extra and (index.passages or index.sentences)):
+    """The other columns that a sentence was imported with, with HIDDEN for each cell that quotes withheld text."""
+    withheld = _withheld_text(project.pk, project.withheld_stamp)
+    if not (extra and (withheld.passages or withheld.sentences)):
         return extra
 
-    def screened(cell: str) -> str:
-        quotes = index.passages.are_in(cell, beside) or (document, comparable(cell)) in index.sentences
+    def hide_if_quoting(cell: str) -> str:
+        quotes = withheld.passages.are_in(cell, beside) or (document, comparable(cell)) in withheld.sentences
         return HIDDEN if quotes else cell
 
-    return {key: with_strings(value, screened) for key, value in extra.items()}
+    return {key: with_strings(value, hide_if_quoting) for key, value in extra.items()}
 
 
-def imported_context(project: Project, given: Mapping[str, Any], beside: str) -> str | None:
-    """Of a sentence's `given`. Without it, the context is made from the neighbours."""
-    context: str | None = given.get("context")
+def imported_context(project: Project, imported_fields: Mapping[str, Any], beside: str) -> str | None:
+    """The context that a sentence was imported with, from its `given`. None if that quotes withheld text."""
+    context: str | None = imported_fields.get("context")
     return None if context and withheld_passages(project).are_in(context, beside) else context
 
 
@@ -113,12 +114,13 @@ def context_line(
     rewrite: str | None,
     speaker: str,
     reason: str | None,
-    given: Mapping[str, Any],
+    imported_fields: Mapping[str, Any],
 ) -> DocumentSentence:
     """A sentence as a part of another's context. `reason` is that of its exclusion."""
     if is_sensitive(reason):
         return DocumentSentence(position, HIDDEN, sensitive=True)
-    return DocumentSentence(position, spoken, rewrite, speaker, given_context=imported_context(project, given, spoken))
+    context = imported_context(project, imported_fields, spoken)
+    return DocumentSentence(position, spoken, rewrite, speaker, given_context=context)
 
 
 def quotes_a_neighbour(project: Project, state: SentenceState, written: str) -> bool:
@@ -126,5 +128,5 @@ def quotes_a_neighbour(project: Project, state: SentenceState, written: str) -> 
     sentence = state.sentence
     if not withheld_passages(project).are_in(written, sentence.spoken_text):
         return False
-    near = SentenceState.unfiltered.around(sentence, WIDEST_CONTEXT).filter(SENSITIVE)
-    return passages_of(near, sensitive=False).are_in(written, sentence.spoken_text)
+    nearby = SentenceState.unfiltered.around(sentence, WIDEST_CONTEXT).filter(SENSITIVE)
+    return passages_of(nearby, sensitive=False).are_in(written, sentence.spoken_text)

@@ -27,7 +27,7 @@ def is_withdrawn(document: Document) -> bool:
 
 
 def is_sensitive(reason: str | None) -> bool:
-    """Of the reason for a sentence's exclusion, if it has one."""
+    """`reason` is that of a sentence's exclusion, or None if it has none."""
     return reason == Exclusion.Reason.SENSITIVE
 
 
@@ -40,12 +40,12 @@ def withdrawn_documents(project: Project) -> Documents:
 
 
 def sentences(project: Project) -> States:
-    """Those whose text may go to any member, to a model and into a release."""
+    """The sentences whose text may go to any member, to a model and into a release."""
     return counted(project).exclude(SENSITIVE)
 
 
 def counted(project: Project) -> States:
-    """For counts. A sensitive sentence is among them, since it keeps its place."""
+    """The sentences to count. Sensitive ones are among them, so show no text from these."""
     return SentenceState.unfiltered.of(project).filter(CONSENTED)
 
 
@@ -83,8 +83,8 @@ def may_read_sensitive(user: User, role: Role, excluded_by: int | None) -> bool:
 
 def opened(project: Project, user: User, role: Role, pk: int) -> SentenceState:
     """One sentence for a person's page. Raises Http404 or Withheld."""
-    found = SentenceState.unfiltered.of(project).select_related("sentence__document", "exclusion")
-    state = get_object_or_404(found, pk=pk)
+    states = SentenceState.unfiltered.of(project).select_related("sentence__document", "exclusion")
+    state = get_object_or_404(states, pk=pk)
     if not may_read(user, role, state):
         raise Withheld(why_withheld(state))
     return state
@@ -94,20 +94,22 @@ def may_hear(project: Project, role: Role, document: Document) -> bool:
     """A recording is served whole, so one sensitive sentence in any version of its transcript withholds all of it."""
     if is_withdrawn(document):
         return False
-    return role >= Role.SENIOR or not (project.withheld_stamp and _sensitive_in(project.pk, document.transcript))
+    if role >= Role.SENIOR or not project.withheld_stamp:
+        return True
+    return not _sensitive_in(project.pk, document.transcript)
 
 
 @compiled_query
 def _sensitive_in(project: int, transcript: str) -> QuerySet[Exclusion, int]:
-    marked = Exclusion.objects.filter(reason=Exclusion.Reason.SENSITIVE, lifted_at=None)
-    own = marked.filter(sentence__document__project=project, sentence__document__transcript=transcript)
-    return own.values_list("pk", flat=True)[:1]
+    sensitive = Exclusion.objects.filter(reason=Exclusion.Reason.SENSITIVE, lifted_at=None)
+    in_transcript = sensitive.filter(sentence__document__project=project, sentence__document__transcript=transcript)
+    return in_transcript.values_list("pk", flat=True)[:1]
 
 
 def marked_since(project: Project, moment: datetime) -> set[int]:
     """The documents with a sentence that is sensitive now, and was not then."""
-    marked = SentenceState.unfiltered.filter(SENSITIVE, project=project, exclusion__created_at__gt=moment)
-    return set(marked.values_list("sentence__document", flat=True))
+    sensitive = SentenceState.unfiltered.filter(SENSITIVE, project=project, exclusion__created_at__gt=moment)
+    return set(sensitive.values_list("sentence__document", flat=True))
 
 
 def note_withholding(project: Project) -> None:
@@ -122,8 +124,10 @@ def _stamps(project: int) -> QuerySet[Project, tuple[str, str]]:
 
 
 def stamp(project: Project) -> tuple[str, str]:
-    """Changes whenever the gate would answer a job differently. The gate goes by the project as it was loaded, and this
-    brings it up to date, so whatever outlives a request calls it before it reads."""
+    """Reloads the project's stamps and returns them. They change whenever the gate would answer a job differently.
+
+    The gate goes by the stamps on the project object, so code that outlives a request calls this before it reads.
+    """
     (stamps,) = _stamps(project.pk)
     project.withheld_stamp, project.personal_stamp = stamps
     return stamps

@@ -20,14 +20,10 @@ from corpus.text.records import Answer, typed_text
 
 
 def open_flags(project: Project, user: User) -> States:
-    """Also the person's own flags on sentences that still wait for another review."""
+    """The sentences in discussion, and those that this person has flagged while they wait for another review."""
     shown = Q(status=Status.FLAGGED) | Q(status=Status.OPEN, flag__raised_by=user)
-    waiting = (
-        gate.sentences(project)
-        .filter(shown, flag__isnull=False)
-        .select_related("sentence__document", "flag__raised_by")
-    )
-    return waiting.prefetch_related("flag__comments").in_order()
+    flagged = gate.sentences(project).filter(shown, flag__isnull=False).in_order()
+    return flagged.select_related("sentence__document", "flag__raised_by").prefetch_related("flag__comments")
 
 
 def as_shown(project: Project, state: SentenceState, comments: Iterable[Comment]) -> list[Comment]:
@@ -53,18 +49,22 @@ def raise_flag(
     with states.changing(project, ticket.sentence_id) as (state, history):
         if state.exclusion_id:
             raise Conflict(_("This sentence is excluded. Bring it back before you discuss it."))
-        told = people_with(project, Role.SENIOR) if state.flag is None else None
+        seniors: Iterable[User] = ()
         if state.flag is None:
+            seniors = people_with(project, Role.SENIOR)
             reason = reason if reason in Flag.Reason.values else Flag.Reason.OTHER
             state.flag = Flag.objects.create(sentence=state.sentence, raised_by=user, reason=reason)
-        _comment(project, state.flag, user, text, told)
+        _comment(project, state.flag, user, text, also_notify=seniors)
         # The flag is this person's answer for now. A bystander's takes nobody's place in an overlap.
         if state.status == Status.OPEN and (ticket.slot_id or state.wanted == 1):
             states.count_pass(state, user, ticket.slot_id)
         if typed and typed.written_text.strip():
             typed = answers.validated(typed, state.sentence.spoken_text, project.scheme)
-            seen = [a for row, a in history if row.pk == ticket.draft_id or row.author_id == user.pk]
-            if not any(answers.identical(typed, known) for known in (*seen, Answer(state.sentence.spoken_text))):
+            unchanged = [Answer(state.sentence.spoken_text)]
+            for annotation, answer in history:
+                if annotation.pk == ticket.draft_id or annotation.author_id == user.pk:
+                    unchanged.append(answer)
+            if not any(answers.identical(typed, answer) for answer in unchanged):
                 history.append(new_entry(Kind.PROPOSAL, user, ticket, typed, history, None))
 
 
@@ -81,23 +81,28 @@ def announce_ruling(project: Project, flag: Flag, user: User, reason: str) -> No
         _notify(project, flag, user, "")
 
 
-def _comment(project: Project, flag: Flag, user: User, text: str, also: QuerySet[User] | None = None) -> None:
+def _comment(project: Project, flag: Flag, user: User, text: str, also_notify: Iterable[User] = ()) -> None:
     if not (text := typed_text(text)):
         raise Refusal(_("Write a comment first."))
     if flag.comments.values_list("author", "text").last() != (user.pk, text):  # else it was sent twice
         Comment.unfiltered.create(flag=flag, author=user, text=text)
-        _notify(project, flag, user, text, also)
+        _notify(project, flag, user, text, also_notify)
 
 
-def _notify(project: Project, flag: Flag, author: User, text: str, also: QuerySet[User] | None = None) -> None:
-    """Tells those in the thread, and those named after an @. Chinese puts no space after a name."""
-    people = {user.username.casefold(): user.pk for user in people_with(project, Role.REVIEWER)}
-    names = "|".join(map(re.escape, sorted(people, key=len, reverse=True)))
-    named = {people[name] for name in re.findall(f"[@＠]({names})(?![a-z0-9])", text.casefold()) if name}
-    following = {*flag.comments.values_list("author", flat=True), *(user.pk for user in also or [])}
+def _notify(project: Project, flag: Flag, author: User, text: str, also_notify: Iterable[User] = ()) -> None:
+    """Tells those in the thread, and those named after an @."""
+    mentioned = _mentioned(project, text)
+    following = {*flag.comments.values_list("author", flat=True), *(user.pk for user in also_notify)}
     Notice.objects.bulk_create(
-        Notice(user_id=pk, flag=flag, mention=pk in named) for pk in (named | following) - {author.pk}
+        Notice(user_id=pk, flag=flag, mention=pk in mentioned) for pk in (mentioned | following) - {author.pk}
     )
+
+
+def _mentioned(project: Project, text: str) -> set[int]:
+    """Chinese puts no space after a name, so this looks for the members' names, the longest first."""
+    id_by_name = {user.username.casefold(): user.pk for user in people_with(project, Role.REVIEWER)}
+    any_name = "|".join(map(re.escape, sorted(id_by_name, key=len, reverse=True)))
+    return {id_by_name[name] for name in re.findall(f"[@＠]({any_name})(?![a-z0-9])", text.casefold()) if name}
 
 
 def unread(project: Project, user: User) -> QuerySet[Notice]:
@@ -132,5 +137,6 @@ def close_flag(state: SentenceState, user: User) -> None:
     if state.flag_id:
         state.sentence.flags.filter(closed_at=None).update(closed_by=user, closed_at=timezone.now())
         reviews = Annotation.unfiltered.filter(sentence=state.pk, kind=Kind.REVIEW, pk__gt=state.since)
-        state.passes -= state.review_passes.exclude(user__in=reviews.values("author")).delete()[0]
+        deleted_count, _by_model = state.review_passes.exclude(user__in=reviews.values("author")).delete()
+        state.passes -= deleted_count
         state.flag = None

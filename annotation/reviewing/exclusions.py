@@ -19,22 +19,24 @@ def exclude(project: Project, user: User, sentence_id: int, reason: str) -> int:
     """Returns how many other sentences are withheld with it, as its copies."""
     if reason not in Exclusion.Reason.values:
         raise Refusal(_("Choose a reason for the exclusion."))
-    senior, sensitive = has_role(user, project, Role.SENIOR), gate.is_sensitive(reason)
+    is_senior = has_role(user, project, Role.SENIOR)
+    sensitive = gate.is_sensitive(reason)
     with transaction.atomic():
         if sensitive:
             project.lock()
         with states.changing(project, sentence_id) as (state, history):
             if state.exclusion and state.exclusion.reason == reason:
                 return 0
-            judged_by_others = any(
-                row.kind not in (Kind.DRAFT, Kind.PRACTICE) and row.author_id != user.pk for row, _answer in history
+            answered_by_others = any(
+                annotation.kind not in (Kind.DRAFT, Kind.PRACTICE) and annotation.author_id != user.pk
+                for annotation, _answer in history
             )
-            # Anyone may pull a sensitive sentence at once; nothing else overrides a colleague.
+            # Anyone may exclude a sensitive sentence at once; nothing else overrides a colleague.
             if not sensitive and state.exclusion:
                 raise Conflict(_("This sentence is excluded already, for another reason."))
-            if not (sensitive or senior) and (judged_by_others or state.flag_id):
+            if not (sensitive or is_senior) and (answered_by_others or state.flag_id):
                 raise Conflict(_("Others have worked on this sentence, so only a senior can exclude it. Use Discuss."))
-            if senior and state.status != Status.OPEN:
+            if is_senior and state.status != Status.OPEN:
                 close_flag(state, user)
             state.exclusion = Exclusion.objects.create(sentence=state.sentence, reason=reason, author=user)
         if not sensitive:
@@ -54,15 +56,16 @@ def bring_back(project: Project, user: User, sentence_id: int, shown: int = 0) -
     with transaction.atomic():
         project.lock()
         with states.changing(project, sentence_id) as (state, _history):
-            if (lifted := state.exclusion) is None:
+            lifted = state.exclusion
+            if lifted is None:
                 return
             if shown and shown != lifted.pk:
                 raise Conflict(_("Its exclusion has changed since you opened this page, so nothing was lifted."))
             if not may_undo(project, user, lifted.author_id):
                 raise PermissionDenied
-            standing = state.sentence.exclusions.filter(lifted_at=None).order_by("pk")
-            standing.filter(pk=lifted.pk).update(lifted_by=user, lifted_at=timezone.now())
-            state.exclusion = standing.last()  # an earlier one, which "sensitive" had overridden
+            in_force = state.sentence.exclusions.filter(lifted_at=None).order_by("pk")
+            in_force.filter(pk=lifted.pk).update(lifted_by=user, lifted_at=timezone.now())
+            state.exclusion = in_force.last()  # an earlier one, which "sensitive" had overridden
         if gate.is_sensitive(lifted.reason):
             gate.note_withholding(project)
             released = withheld_copies.release_copies_of(project, SentenceState.unfiltered.filter(pk=sentence_id))

@@ -19,33 +19,37 @@ class OpenedSentence:
     ticket: Ticket
     history: list[Entry]
     draft: Entry | None
-    start: Answer
-    own: Entry | None
+    start: Answer  # what the editor opens with
+    own: Entry | None  # the person's current review
     ruling: Entry | None
 
 
 def task_for(user: User, state: SentenceState) -> queue.Task | None:
     """The sentence as work for this person, if they hold it or have passed over it before."""
     slot = queue.slot_for(user, state)
-    return queue.Task(state, slot) if slot or state.review_passes.filter(user=user).exists() else None
+    if slot or state.review_passes.filter(user=user).exists():
+        return queue.Task(state, slot)
+    return None
 
 
 def opened(project: Project, user: User, task: queue.Task, seen: Ticket | None = None) -> OpenedSentence:
     """With `seen`, the sentence as it was shown before, such as after a save that was refused."""
     state = task.state
     history = gate.visible(project, user, state, states.history_of(state.pk, project.scheme))
-    standing = states.current_history(state, history)
-    own, (draft, start) = reviews.last_of(standing, Kind.REVIEW, user), _beginning(history, state, user, seen)
+    current = states.current_history(state, history)
+    last_review = reviews.last_of(current, Kind.REVIEW, user)
+    user_entries = _entries_by(user, history)
+    draft = _find(history, _draft_id(user_entries, state, seen))
     ticket = Ticket(
-        state.pk,
-        draft[0].pk if draft else None,
-        own[0].pk if own else None,
-        (seen or task).slot_id,
-        guidelines.version(project),
-        (seen or task).spot_check,
+        sentence_id=state.pk,
+        draft_id=_id_of(draft),
+        parent_id=_id_of(last_review),
+        slot_id=(seen or task).slot_id,
+        guideline=guidelines.version(project),
+        spot_check=(seen or task).spot_check,
     )
-    answer = start[1] if start else Answer(state.sentence.spoken_text)
-    return OpenedSentence(ticket, history, draft, answer, own, reviews.last_of(standing, Kind.RULING))
+    start = _starting_answer(user_entries, draft, state)
+    return OpenedSentence(ticket, history, draft, start, last_review, reviews.last_of(current, Kind.RULING))
 
 
 def save(project: Project, user: User, ticket: Ticket, answer: Answer, seconds: float | None) -> None:
@@ -55,20 +59,41 @@ def save(project: Project, user: User, ticket: Ticket, answer: Answer, seconds: 
         reviews.save_review(project, user, ticket, answer, seconds)
 
 
-def _beginning(
-    history: Sequence[Entry], state: SentenceState, user: User, seen: Ticket | None
-) -> tuple[Entry | None, Entry | None]:
-    """The draft that the person's work is tied to, and the answer that the page opens with: their own latest.
-    A draft that they asked for never takes the place of an answer that they gave."""
-    own = [
-        e
-        for e in history
-        if user.pk in (e[0].author_id, e[0].asked_by_id) and e[0].kind in (Kind.DRAFT, Kind.REVIEW, Kind.PROPOSAL)
+def _entries_by(user: User, history: Sequence[Entry]) -> list[Entry]:
+    """The person's reviews and proposals, and the drafts that they asked for."""
+    return [
+        (annotation, answer)
+        for annotation, answer in history
+        if user.pk in (annotation.author_id, annotation.asked_by_id)
+        and annotation.kind in (Kind.DRAFT, Kind.REVIEW, Kind.PROPOSAL)
     ]
-    if own:
-        draft_id = own[-1][0].pk if own[-1][0].kind == Kind.DRAFT else own[-1][0].shown_draft_id
-    else:
-        draft_id = seen.draft_id if seen else state.draft_id
-    draft = next((entry for entry in history if entry[0].pk == draft_id), None)
-    answered = [entry for entry in own if entry[0].kind != Kind.DRAFT]
-    return draft, answered[-1] if answered else draft
+
+
+def _draft_id(user_entries: Sequence[Entry], state: SentenceState, seen: Ticket | None) -> int | None:
+    """The draft that the person's work is tied to."""
+    if not user_entries:
+        return seen.draft_id if seen else state.draft_id
+    latest, _answer = user_entries[-1]
+    return latest.pk if latest.kind == Kind.DRAFT else latest.shown_draft_id
+
+
+def _starting_answer(user_entries: Sequence[Entry], draft: Entry | None, state: SentenceState) -> Answer:
+    """A draft that the person asked for never takes the place of an answer that they gave."""
+    for annotation, answer in reversed(user_entries):
+        if annotation.kind != Kind.DRAFT:
+            return answer
+    if draft is None:
+        return Answer(state.sentence.spoken_text)
+    _annotation, answer = draft
+    return answer
+
+
+def _find(history: Sequence[Entry], annotation_id: int | None) -> Entry | None:
+    return next(((annotation, answer) for annotation, answer in history if annotation.pk == annotation_id), None)
+
+
+def _id_of(entry: Entry | None) -> int | None:
+    if entry is None:
+        return None
+    annotation, _answer = entry
+    return annotation.pk

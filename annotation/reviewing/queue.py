@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from django.db import transaction
@@ -43,42 +43,48 @@ class Wait:
 
 def next_task(project: Project, user: User, second_round: bool = False) -> Task | None:
     """The next sentence of the person's run. Between runs comes a spot check, if one is due, and then a new lease."""
-    slot = _renewed(project, user, second_round)
+    slot = _renew_lease(project, user, second_round)
     while True:
-        if slot and (states := _next_in(slot, user)):
-            return Task(states[0], slot.pk)
-        with transaction.atomic() if slot else nullcontext():  # one wait for the database, not two
+        if slot and (task := _next_in(slot, user)):
+            return task
+        # Closing one slot and leasing the next share a transaction, so they wait for the database only once.
+        with transaction.atomic() if slot else nullcontext():
             if slot:
                 _close(slot, user)
-                slot = _renewed(project, user, second_round)
-            if slot is None and not second_round and (state := gold.spot_check(project, user)):
-                return Task(state, None, spot_check=True)
-            if not (slot := slot or _leased(project, user, second_round)):
+                slot = _renew_lease(project, user, second_round)
+            if slot is None:
+                if not second_round and (state := gold.spot_check(project, user)):
+                    return Task(state, None, spot_check=True)
+                slot = _lease(project, user, second_round)
+            if slot is None:
                 return None
 
 
 def _close(slot: Slot, user: User) -> None:
-    # Marked before the look, so that a sentence which reopens meanwhile unmarks it afterwards.
-    own = Slot.objects.filter(pk=slot.pk, holder=user)
-    own.update(done=True, expires_at=None)
-    if _left(slot.run_id, slot.pk, slot.second_round).exists():
-        own.update(done=False, holder=None)
+    """Ends the lease. The slot goes back in the queue if it has sentences left for someone else."""
+    # It is set to done before the look at what is left, so a sentence that reopens meanwhile resets it afterwards.
+    still_held = Slot.objects.filter(pk=slot.pk, holder=user)
+    still_held.update(done=True, expires_at=None)
+    if _remaining(slot.run_id, slot.pk, slot.second_round).exists():
+        still_held.update(done=False, holder=None)
 
 
 def peek(project: Project, user: User, after: int) -> Task | None:
     """What would be next in the reviewer's run once that sentence is saved. It leases nothing."""
-    slot = _held(project, user, False)
-    return Task(states[0], slot.pk) if slot and (states := _next_in(slot, user, after)) else None
+    slot = _held_slot(project, user, second_round=False)
+    return _next_in(slot, user, other_than=after) if slot else None
 
 
 def slot_for(user: User, state: SentenceState) -> int | None:
     """The slot in which the person may review this sentence now, if they hold one."""
     slot = Slot.objects.filter(run=state.run_id, holder=user, done=False, second_round=False).first()
-    return slot.pk if slot and _left(slot.run_id, slot.pk, False).filter(pk=state.pk).exists() else None
+    if slot and _remaining(slot.run_id, slot.pk, second_round=False).filter(pk=state.pk).exists():
+        return slot.pk
+    return None
 
 
 def wait(project: Project, user: User) -> Wait:
-    held = _unfinished(project, False).filter(expires_at__gt=timezone.now())
+    held = _unfinished(project, second_round=False).filter(expires_at__gt=timezone.now())
     unreviewed = gate.sentences(project).filter(status=Status.OPEN).exclude(review_passes__user=user)
     return Wait(
         drafts_coming=unreviewed.filter(draft=None).count() if drafts.are_coming(project) else 0,
@@ -105,7 +111,10 @@ def hand_back(project: Project, user: User) -> None:
     Slot.objects.filter(project=project, done=False, holder=user).update(holder=None, expires_at=None)
 
 
-def _left(run: Any, slot: Any, second_round: bool) -> States:
+# The arguments typed as Any below are ids, or expressions that stand for ids in a subquery.
+
+
+def _remaining(run: Any, slot: Any, second_round: bool) -> States:
     """What the slot still has to cover. Whoever held it before may have done a part."""
     if second_round:
         return SentenceState.unfiltered.filter(run=run, status=Status.CHECKING)
@@ -113,92 +122,108 @@ def _left(run: Any, slot: Any, second_round: bool) -> States:
     return SentenceState.unfiltered.filter(~Exists(covered), run=run, status=Status.OPEN)
 
 
-def _for(user: Any, left: States) -> States:
-    """Nobody gives two of a sentence's answers."""
-    passed, skipped = (model.objects.filter(state=OuterRef("pk"), user=user) for model in (ReviewPass, Skip))
-    return left.filter(~Exists(passed), ~Exists(skipped))
+def _available_to(user: Any, states: States) -> States:
+    """Nobody gives two of a sentence's answers, or is offered one that they have skipped."""
+    passed = ReviewPass.objects.filter(state=OuterRef("pk"), user=user)
+    skipped = Skip.objects.filter(state=OuterRef("pk"), user=user)
+    return states.filter(~Exists(passed), ~Exists(skipped))
 
 
-def _first(rest: States, but: int) -> States:
-    return (
-        rest.filter(gate.CONSENTED)
-        .exclude(pk=but)
-        .select_related("sentence__document")
-        .order_by("sentence__position")[:1]
-    )
+def _first_remaining(run: int, slot: int, user: int, other_than: int, second_round: bool) -> States:
+    available = _available_to(user, _remaining(run, slot, second_round)).filter(gate.CONSENTED).exclude(pk=other_than)
+    return available.select_related("sentence__document").order_by("sentence__position")[:1]
 
 
 @compiled_query
-def _to_review(run: int, slot: int, user: int, but: int) -> States:
-    return _first(_for(user, _left(run, slot, False)), but)
+def _next_to_review(run: int, slot: int, user: int, other_than: int) -> States:
+    return _first_remaining(run, slot, user, other_than, second_round=False)
 
 
 @compiled_query
-def _to_check(run: int, slot: int, user: int, but: int) -> States:
-    return _first(_for(user, _left(run, slot, True)), but)
+def _next_for_second_round(run: int, slot: int, user: int, other_than: int) -> States:
+    return _first_remaining(run, slot, user, other_than, second_round=True)
 
 
-def _next_in(slot: Slot, user: User, but: int = 0) -> list[SentenceState]:
-    return (_to_check if slot.second_round else _to_review)(slot.run_id, slot.pk, user.pk, but)
+def _next_in(slot: Slot, user: User, other_than: int = 0) -> Task | None:
+    query = _next_for_second_round if slot.second_round else _next_to_review
+    states = query(slot.run_id, slot.pk, user.pk, other_than)
+    return Task(states[0], slot.pk) if states else None
 
 
 @compiled_query
-def _slots_of(project: int, user: int) -> QuerySet[Slot]:
+def _held_slots(project: int, user: int) -> QuerySet[Slot]:
     return Slot.objects.filter(project=project, holder=user, done=False).order_by("pk")
 
 
-def _held(project: Project, user: User, second_round: bool) -> Slot | None:
-    return next((slot for slot in _slots_of(project.pk, user.pk) if slot.second_round == second_round), None)
+def _held_slot(project: Project, user: User, second_round: bool) -> Slot | None:
+    return next((slot for slot in _held_slots(project.pk, user.pk) if slot.second_round == second_round), None)
 
 
-def _unfinished(project: Project, second_round: bool) -> QuerySet[Slot]:
+def _unfinished(project: Any, second_round: bool) -> QuerySet[Slot]:
     return Slot.objects.filter(project=project, done=False, second_round=second_round)
 
 
-def _renewed(project: Project, user: User, second_round: bool) -> Slot | None:
-    """An expired lease is still the reviewer's until someone else takes it."""
-    slot, until = _held(project, user, second_round), timezone.now() + LEASE
+def _renew_lease(project: Project, user: User, second_round: bool) -> Slot | None:
+    """The slot that the person holds, if any. An expired lease is still theirs until someone else takes it."""
+    slot = _held_slot(project, user, second_round)
+    until = timezone.now() + LEASE
     if not slot or (slot.expires_at and until - slot.expires_at < RENEWED_EVERY):
         return slot
-    return slot if Slot.objects.filter(pk=slot.pk, holder=user, done=False).update(expires_at=until) else None
+    renewed_count = Slot.objects.filter(pk=slot.pk, holder=user, done=False).update(expires_at=until)
+    return slot if renewed_count else None
 
 
-def _free(project: Any, now: datetime, second_round: bool) -> QuerySet[Slot]:
+def _free_slots(project: Any, now: datetime, second_round: bool) -> QuerySet[Slot]:
     return _unfinished(project, second_round).filter(Q(expires_at=None) | Q(expires_at__lte=now))
 
 
 @cache
-def _offers(second_round: bool, drafts_coming: bool) -> list[Callable[..., list[Slot]]]:
-    """Open overlap comes first, so that answers meet while both are fresh; then what is assigned to the person.
-    Last comes what another assignee has skipped, or has answered in another slot."""
-    left = _left(OuterRef("run"), OuterRef(OuterRef("pk")), second_round)
+def _offer_queries(second_round: bool, drafts_coming: bool) -> list[Callable[..., list[Slot]]]:
+    """Queries for a free slot, in the order of preference. Each takes a project's id, a user's id and the time."""
+    remaining = _remaining(OuterRef("run"), OuterRef(OuterRef("pk")), second_round)
     undrafted = SentenceState.unfiltered.filter(run=OuterRef("run"), status=Status.OPEN, draft=None, draft_failure="")
 
-    def first(kind: Callable[[Any], Q], project: int, user: int, now: datetime) -> QuerySet[Slot]:
-        offered = _free(project, now, second_round).filter(kind(user), Exists(_for(user, left)))
-        offered = offered.filter(gate.CONSENTED, run__document__batch__published=True)
-        return (offered.exclude(Exists(undrafted)) if drafts_coming else offered).order_by("pk")[:1]
+    def first_free(condition: Q, project: int, user: int, now: datetime) -> QuerySet[Slot]:
+        slots = _free_slots(project, now, second_round).filter(condition, Exists(_available_to(user, remaining)))
+        slots = slots.filter(gate.CONSENTED, run__document__batch__published=True)
+        if drafts_coming:
+            slots = slots.exclude(Exists(undrafted))
+        return slots.order_by("pk")[:1]
 
-    kinds = (
-        lambda _user: Q(extra=True),
-        lambda user: Q(assignee=user),
-        lambda _user: Q(assignee=None),
-        lambda _user: Q(~Exists(_for(OuterRef(OuterRef("assignee")), left)), assignee__isnull=False),
-    )
-    return [compiled_query(partial(first, kind)) for kind in kinds]
+    def overlap(project: int, user: int, now: datetime) -> QuerySet[Slot]:
+        """First, so that two answers meet while both are fresh."""
+        return first_free(Q(extra=True), project, user, now)
+
+    def assigned(project: int, user: int, now: datetime) -> QuerySet[Slot]:
+        return first_free(Q(assignee=user), project, user, now)
+
+    def unassigned(project: int, user: int, now: datetime) -> QuerySet[Slot]:
+        return first_free(Q(assignee=None), project, user, now)
+
+    def left_by_assignee(project: int, user: int, now: datetime) -> QuerySet[Slot]:
+        """Its assignee has skipped the rest, or has answered it in another slot."""
+        for_assignee = _available_to(OuterRef(OuterRef("assignee")), remaining)
+        return first_free(Q(~Exists(for_assignee), assignee__isnull=False), project, user, now)
+
+    return [compiled_query(query) for query in (overlap, assigned, unassigned, left_by_assignee)]
 
 
-def _leased(project: Project, user: User, second_round: bool) -> Slot | None:
-    now, offers = timezone.now(), _offers(second_round, drafts.are_coming(project))
+def _lease(project: Project, user: User, second_round: bool) -> Slot | None:
+    now = timezone.now()
+    queries = _offer_queries(second_round, drafts.are_coming(project))
 
-    def first() -> Slot | None:
-        return next((slot for offer in offers for slot in offer(project.pk, user.pk, now)), None)
+    def best_offer() -> Slot | None:
+        return next((slot for query in queries for slot in query(project.pk, user.pk, now)), None)
 
-    if slot := first():
-        free = _free(project, now, second_round)
-        with transaction.atomic():
-            while slot and not free.filter(pk=slot.pk).update(holder=user, expires_at=now + LEASE):
-                slot = first()
-            if slot:
+    slot = best_offer()
+    if slot is None:
+        return None
+    free = _free_slots(project, now, second_round)
+    with transaction.atomic():
+        while slot:
+            leased_count = free.filter(pk=slot.pk).update(holder=user, expires_at=now + LEASE)
+            if leased_count:
                 plan_run(project, slot.run_id, user)
-    return slot
+                return slot
+            slot = best_offer()  # someone else was quicker
+    return None

@@ -22,42 +22,51 @@ class Ticket:
     draft_id: int | None = None
     parent_id: int | None = None
     slot_id: int | None = None
-    guideline: int | None = None
+    guideline: int | None = None  # its version
     spot_check: bool = False
     flag_id: int | None = None
 
 
 def last_of(history: Sequence[answers.Entry], kind: Kind, author: User | None = None) -> answers.Entry | None:
-    entries = (e for e in reversed(history) if e[0].kind == kind and (author is None or e[0].author_id == author.pk))
-    return next(entries, None)
+    for annotation, answer in reversed(history):
+        if annotation.kind == kind and (author is None or annotation.author_id == author.pk):
+            return annotation, answer
+    return None
 
 
 def reviewed_before(project: Project, user: User, sentence_id: int) -> int | None:
-    """The sentence that the person reviewed before this one, or last of all. Before their first is that one again."""
-    own = Annotation.unfiltered.filter(author=user, kind=Kind.REVIEW, parent=None)
+    """The sentence that the person reviewed just before this one.
+
+    If they have not reviewed this one, it is their last. If this one was their first, it is this one again.
+    """
+    is_listed = Exists(gate.sentences(project).filter(pk=OuterRef("sentence")))
+    first_reviews = Annotation.unfiltered.filter(author=user, kind=Kind.REVIEW, parent=None).filter(is_listed)
     # By time, since the fix of a slip gives an old review a new id.
-    firsts = own.filter(Exists(gate.sentences(project).filter(pk=OuterRef("sentence")))).order_by("created_at", "pk")
-    if this := firsts.filter(sentence=sentence_id).first():
-        firsts = firsts.filter(Q(created_at__lt=this.created_at) | Q(created_at=this.created_at, pk__lt=this.pk))
-    earlier = firsts.last() or this
-    return earlier.sentence_id if earlier else None
+    first_reviews = first_reviews.order_by("created_at", "pk")
+    if this := first_reviews.filter(sentence=sentence_id).first():
+        is_earlier = Q(created_at__lt=this.created_at) | Q(created_at=this.created_at, pk__lt=this.pk)
+        first_reviews = first_reviews.filter(is_earlier)
+    previous = first_reviews.last() or this
+    return previous.sentence_id if previous else None
 
 
 def new_entry(
     kind: Kind, user: User, ticket: Ticket, answer: Answer, history: Sequence[answers.Entry], seconds: float | None
 ) -> answers.Entry:
-    draft = next((given for row, given in history if row.pk == ticket.draft_id and row.kind == Kind.DRAFT), None)
-    row = Annotation(
+    """An unsaved annotation, with what the person did to the draft that the ticket names."""
+    drafts = {draft.pk: draft_answer for draft, draft_answer in states.of_kind(history, Kind.DRAFT)}
+    shown_draft = drafts.get(ticket.draft_id) if ticket.draft_id else None
+    annotation = Annotation(
         sentence_id=ticket.sentence_id,
         kind=kind,
         author=user,
         parent_id=ticket.parent_id,
-        shown_draft_id=ticket.draft_id if draft else None,
-        outcome=answers.outcome(draft, answer) if draft else "",
+        shown_draft_id=ticket.draft_id if shown_draft else None,
+        outcome=answers.outcome(shown_draft, answer) if shown_draft else "",
         seconds=seconds,
         guideline_version=ticket.guideline,
     )
-    return row, answer
+    return annotation, answer
 
 
 def save_review(
@@ -69,9 +78,9 @@ def save_review(
     """
     with states.changing(project, ticket.sentence_id, check_as=user) as (state, history):
         answer = answers.validated(answer, state.sentence.spoken_text, project.scheme)
-        own = last_of(history, Kind.REVIEW, user)
-        if own and answers.identical(own[1], answer):
-            return own[0]
+        previous, previous_answer = last_of(history, Kind.REVIEW, user) or (None, None)
+        if previous and previous_answer and answers.identical(previous_answer, answer):
+            return previous
         if state.exclusion_id:
             raise Conflict(_("This sentence is excluded, so your answer was not saved."))
         if last_of(history, Kind.RULING):
@@ -80,13 +89,13 @@ def save_review(
             raise Conflict(
                 _("A senior has made this sentence gold, so your answer was not saved. Use Discuss to change it.")
             )
-        if own and own[0].pk != ticket.parent_id:
+        if previous and previous.pk != ticket.parent_id:
             raise Conflict(
-                _("You saved “{text}” in another tab. Save again to replace it with this.", text=own[1].written_text)
+                _("You saved “{text}” in another tab. Save again to replace it with this.", text=previous.written_text)
             )
-        row, _answer = new_entry(Kind.REVIEW, user, ticket, answer, history, seconds)
-        row.independent = gate.is_independent(user, state)
-        row.draft_seen = row.shown_draft_id is None and gate.could_have_seen_draft(user, state, history)
-        history.append((row, answer))
+        review, _answer = new_entry(Kind.REVIEW, user, ticket, answer, history, seconds)
+        review.independent = gate.is_independent(user, state)
+        review.draft_seen = review.shown_draft_id is None and gate.could_have_seen_draft(user, state, history)
+        history.append((review, answer))
         states.count_pass(state, user, ticket.slot_id)
-    return row
+    return review

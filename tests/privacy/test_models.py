@@ -51,7 +51,7 @@ def test_an_experiment_masks_a_name_from_the_call_after_it_is_listed(project, ll
 
 @beside_a_thread
 @pytest.mark.parametrize("kind", ["draft", "trial"])
-def test_a_job_goes_on_without_a_sentence_that_is_marked_meanwhile(project, lead, llm, kind):
+def test_a_job_goes_on_without_a_sentence_that_is_excluded_meanwhile(project, lead, llm, kind):
     add_texts(project, *FERRY, *MINE)
     during_the_first_call(llm, lambda own: mark_sensitive(own, lead))
     if kind == "draft":

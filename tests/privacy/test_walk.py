@@ -6,7 +6,8 @@ from annotation.gate import withholding as gate_withholding
 from evaluation.erasure import scrubbing
 from evaluation.releases import withholding
 from llm_jobs.llm.calling import Caller
-from tests.privacy.walk import OPENING, STEPS, Leak, Walk
+from tests.privacy.leak_search import Leak
+from tests.privacy.walk import OPENING, STEPS, Walk
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

@@ -1,26 +1,18 @@
-"""A random walk through every feature, with marked text, that looks for the withheld marks after each step.
+"""A random walk through every feature, with marked text, that searches for the withheld marks after each step.
 
-It keeps its own account of what is withheld, and asks the gate nothing. Pages come from the URL table and jobs from
-JOB_KINDS, so a new one is walked without being named here. A new action needs a method that `@step` marks.
+Jobs come from JOB_KINDS, so a new kind is walked without being named here. A new action needs a method with `@step`.
 """
 
-import io
 import json
 import random
-import re
 import shutil
-import subprocess
-import zipfile
 from contextlib import suppress
 from dataclasses import asdict
-from pathlib import Path
 
 from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
-from django.db import connection, connections
-from django.test import Client
-from django.urls import URLResolver, get_resolver
+from django.db import connections
 
 from annotation.documents import context_speakers, metadata
 from annotation.models import Kind, SentenceState
@@ -29,15 +21,13 @@ from annotation.reviewing import adjudication, discussion, examples, exclusions,
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
 from chengwen.storage import backups
-from corpus.accounts import tokens
 from corpus.base.errors import Refusal
-from corpus.models import Document, Project, Sentence, User
+from corpus.models import Document, Project, Sentence
 from corpus.projects import guidelines
 from corpus.text.records import Answer, AppliedLabel
 from evaluation.erasure import erasing
 from evaluation.experiments import planning
 from evaluation.experiments.designs import Design
-from evaluation.models import Release
 from evaluation.releases.contents import Options
 from evaluation.releases.making import ReleaseRequest
 from evaluation.releases.writers import FORMATS
@@ -47,17 +37,13 @@ from llm_jobs.engine import jobs
 from llm_jobs.llm import prompt_versions
 from llm_jobs.models import Job
 from tests.films import wav
+from tests.privacy.leak_search import LeakSearch
 from tests.scenes import finish, jsonl, load, release_of, review, screen, srt, states, work
 
 CHARACTERS = "梧桐槐榆枫桦杉柚橙柿椒蔗藕荠葵薇莺鹭鸥鹊雁鲤鲫鳝蟹螺蚕蝉蜂蝶砚笺笛箫鼓磬锄镰犁耙篓筐坛瓮炉灶檐廊"
 MARK_LENGTH = 10
-NO_ID = 10**9
 STEPS = []
 OPENING = ["import_new"] * 4 + ["review", "review", "add_example", "quote", "quote", "release"]
-
-
-class Leak(AssertionError):
-    pass
 
 
 class NothingToChoose(Exception):
@@ -69,28 +55,13 @@ def step(method):
     return method
 
 
-class Walk:
-    """`rui` is the reviewer who must see nothing. Others do the withholding."""
-
+class Walk(LeakSearch):
     def __init__(self, seed, llm, outside):
-        self.dice, self.llm, self.outside = random.Random(seed), llm, outside
-        self.marks = {}  # of each interview, two for each sentence
-        self.sensitive, self.withdrawn, self.erased = {}, set(), set()
-        self.requests_checked, self.during_a_call, self.done = 0, None, []
-        self.marks_seen, self.succeeded = set(), set()
+        super().__init__(llm, outside)
+        self.dice = random.Random(seed)
+        self.during_a_call = None  # an action to take while the model answers
+        self.succeeded = set()
         llm.script = self.answer_as_a_model
-        self.sign_in()
-
-    def sign_in(self):
-        self.project = Project.objects.get(name="talks")
-        self.rui, self.kai, self.sen, self.ada = (User.objects.get(username=n) for n in ("rui", "kai", "sen", "ada"))
-        self.reviewer, self.admin = (self.client_of(user) for user in (self.rui, self.ada))
-
-    def client_of(self, user):
-        user.tokens.all().delete()
-        client = Client(HTTP_HOST="127.0.0.1", HTTP_AUTHORIZATION=f"Bearer {tokens.issue(user, 'walk')}")
-        client.force_login(user)
-        return client
 
     def run(self):
         """Each step comes at least once. Withholding comes early, so that most steps have something to leak."""
@@ -114,31 +85,16 @@ class Walk:
             raise NothingToChoose
         return self.dice.choice(among)
 
-    # What is withheld, by this walk's own account.
-
-    @property
-    def withheld(self):
-        of_interviews = (mark for name in self.withdrawn | self.erased for mark in self.marks[name])
-        return {*of_interviews, *(mark for marks in self.sensitive.values() for mark in marks)}
-
     def new_marks(self):
         return ["".join(self.dice.sample(CHARACTERS, MARK_LENGTH)) for _mark in range(6)]
-
-    def all_marks(self):
-        return [mark for marks in self.marks.values() for mark in marks]
-
-    def marks_in(self, text, marks=None):
-        """Either end is enough, as it stands or as JSON escapes it."""
-        ends = ((mark, end) for mark in (self.all_marks() if marks is None else marks) for end in (mark[:6], mark[-6:]))
-        return {mark for mark, end in ends if end in text or json.dumps(end)[1:-1] in text}
 
     def interview_of(self, document):
         said = "".join(document.sentences.values_list("spoken_text", flat=True))
         return next(name for name, marks in self.marks.items() if self.marks_in(said, marks))
 
     def any_state(self, **lookups):
-        found = SentenceState.unfiltered.of(self.project).filter(**lookups).select_related("sentence__document")
-        return self.choose(found.order_by("pk"))
+        matching = SentenceState.unfiltered.of(self.project).filter(**lookups).select_related("sentence__document")
+        return self.choose(matching.order_by("pk"))
 
     def any_document(self, **lookups):
         return self.choose(Document.objects.of(self.project).filter(**lookups).order_by("pk"))
@@ -149,80 +105,6 @@ class Walk:
     def sentences_of(self, name):
         marks = self.marks[name]
         return [f"嗯{first}，{second}。" for first, second in zip(marks[::2], marks[1::2], strict=True)]
-
-    # Looking.
-
-    def look(self):
-        self.check_requests()
-        if not (self.withheld or self.done[-1] == "release"):
-            return
-        for where, text in self.pages():
-            self.check(where, text, self.withheld)
-            self.marks_seen |= self.marks_in(text)
-        for where, text in self.downloads():
-            self.check(where, text, self.withheld)
-        if self.erased:
-            for where, text in self.files():
-                self.check(where, text, [mark for name in self.erased for mark in self.marks[name]])
-
-    def check(self, where, text, marks):
-        if found := self.marks_in(text, marks):
-            raise Leak(f"{where} has {min(found)} after {', '.join(self.done)}")
-
-    def check_requests(self):
-        for request in self.llm.requests[self.requests_checked :]:
-            self.check("a request to the model", json.dumps(request["body"], ensure_ascii=False), request["withheld"])
-        self.requests_checked = len(self.llm.requests)
-
-    def pages(self):
-        """Every address of the project and of its API, with every id that there is."""
-        tables = (Sentence, Document, Job)
-        ids = sorted({pk for model in tables for pk in model._base_manager.values_list("pk", flat=True)})
-        for route in routes(get_resolver().url_patterns):
-            address = "/" + re.sub("<(?:str|path):.*?>", "talks", route)
-            if not address.startswith(("/projects/", "/api/projects/")):
-                continue
-            probe = self.visit(re.sub("<int:.*?>", str(NO_ID), address))
-            if probe.status_code == 403:  # not for a reviewer
-                continue
-            if "<int:" in address:
-                addresses = [re.sub("<int:.*?>", str(pk), address) for pk in ids]
-            else:
-                addresses = [address, *(f"{address}?{query}" for query in self.queries_for(address, text_of(probe)))]
-            yield from ((one, text_of(self.visit(one))) for one in addresses)
-
-    def queries_for(self, address, plain):
-        """Those that the page heeds, which shows in that they change it by more than its own address."""
-        choices = {"document": Document.objects.values_list("pk", flat=True), "version": [1, 2], "q": ["，"]}
-        for name, values in choices.items():
-            if abs(len(text_of(self.visit(f"{address}?{name}={NO_ID}"))) - len(plain)) > 50:
-                yield from (f"{name}={value}" for value in values)
-
-    def visit(self, address):
-        response = self.reviewer.get(address)
-        return self.reviewer.post(address) if response.status_code == 405 else response
-
-    def downloads(self):
-        yield "the dump", text_of(self.admin.get("/projects/talks/export/dump.jsonl"))
-        for release in Release.objects.filter(published=True):
-            yield f"release {release.name}", text_of(self.admin.get(f"/projects/talks/export/{release.pk}.zip"))
-            address = f"/api/projects/talks/releases/{release.pk}/files/full.jsonl"
-            yield address, text_of(self.admin.get(address))
-
-    def files(self):
-        """PostgreSQL's own files are out of reach, so a backup stands for its rows."""
-        database = Path(str(connection.settings_dict["NAME"]))
-        own = database.parent.glob(f"{database.name}*") if connection.vendor == "sqlite" else ()
-        for path in (*Path(settings.HOME).rglob("*"), *own):
-            if path.is_file():
-                yield path.name, unpacked(bytes_of(path))
-        if connection.vendor != "sqlite":
-            yield "a backup", unpacked(self.backup().read_bytes())
-
-    def backup(self):
-        path = self.outside / f"{len(list(self.outside.iterdir()))}.zip"
-        backups.write(path)
-        return path
 
     def answer_as_a_model(self, question):
         """On the endpoint's thread. Jobs here make one call at a time, so the next leaves after this has answered."""
@@ -274,7 +156,8 @@ class Walk:
     def import_columns(self):
         """Another interview, with a column that quotes all the others."""
         quoted = "，".join(mark for name, marks in self.marks.items() if name not in self.erased for mark in marks)
-        self.marks[name := f"对照{len(self.marks)}"] = self.new_marks()
+        name = f"对照{len(self.marks)}"
+        self.marks[name] = self.new_marks()
         rows = [{"text": text, "ref": text, "参照": quoted} for text in self.sentences_of(name)]
         load(self.project, {f"{name}.jsonl": jsonl(rows)}, as_final=True)
 
@@ -345,7 +228,7 @@ class Walk:
 
     @step
     def exclude(self):
-        state = self.choose([one for one in states(self.project) if not one.exclusion_id])
+        state = self.choose([state for state in states(self.project) if not state.exclusion_id])
         exclusions.exclude(self.project, self.dice.choice([self.kai, self.sen]), state.pk, "sensitive")
         self.sensitive[state.pk] = self.marks_in(state.sentence.spoken_text)
 
@@ -357,12 +240,14 @@ class Walk:
 
     @step
     def withdraw(self):
-        metadata.describe(document := self.any_document(), {"consent": "withdrawn"})
+        document = self.any_document()
+        metadata.describe(document, {"consent": "withdrawn"})
         self.withdrawn.add(self.interview_of(document))
 
     @step
     def give_consent(self):
-        metadata.describe(document := self.any_document(consent="withdrawn"), {"consent": "given"})
+        document = self.any_document(consent="withdrawn")
+        metadata.describe(document, {"consent": "given"})
         self.withdrawn.discard(self.interview_of(document))
 
     @step
@@ -404,7 +289,8 @@ class Walk:
         return jobs.create(self.project, kind, self.ada, drafter="llm", scope="again")
 
     def start_segment(self, kind):
-        self.marks[name := f"字幕{len(self.marks)}"] = self.new_marks()
+        name = f"字幕{len(self.marks)}"
+        self.marks[name] = self.new_marks()
         load(self.project, {f"{name}.srt": srt(*self.marks[name]).encode()})
         return self.start_any(kind)
 
@@ -435,38 +321,12 @@ class Walk:
 
     @step
     def erase(self):
-        name = self.interview_of(document := self.any_document())
+        document = self.any_document()
+        name = self.interview_of(document)
         assert erasing.erase(document, self.ada).done
         self.erased.add(name)
-
-
-def routes(patterns, prefix=""):
-    for pattern in patterns:
-        route = prefix + str(pattern.pattern)
-        yield from routes(pattern.url_patterns, route) if isinstance(pattern, URLResolver) else [route]
 
 
 def recording(marks):
     """Sound, followed by what is said in it, so that a download of it can be searched like a page."""
     return SimpleUploadedFile("talk.wav", wav() + "".join(marks).encode())
-
-
-def text_of(response):
-    assert response.status_code < 500
-    return unpacked(response.getvalue())
-
-
-def bytes_of(path):
-    """Closing a file that SQLite has open in this process would drop its locks, so another process reads those."""
-    return (
-        subprocess.run(["cat", path], capture_output=True, check=False).stdout
-        if "sqlite3" in path.name
-        else path.read_bytes()
-    )
-
-
-def unpacked(data):
-    if not data.startswith(b"PK\x03\x04"):
-        return data.decode(errors="ignore")
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return "".join(unpacked(archive.read(name)) for name in archive.namelist())

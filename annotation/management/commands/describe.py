@@ -1,3 +1,5 @@
+"""`chengwen describe`: loads the documents' details from a table."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any

@@ -1,3 +1,5 @@
+"""`chengwen dump`: prints a project's sentences."""
+
 from argparse import ArgumentParser
 from typing import Any
 

@@ -110,7 +110,7 @@ def test_a_bystanders_flag_takes_nobodys_place(project, reviewer, colleague, lea
     assert fresh(state).status == "flagged" and len(items_of(project)) == 1
 
 
-def test_an_exclusion_unveils_nothing(project, reviewer, colleague, senior, signed_in):
+def test_an_exclusion_reveals_no_peers(project, reviewer, colleague, senior, signed_in):
     set_process(project, overlap=100, blind=100)
     (state,) = add_rows(project, DRAFTED)
     work(project, reviewer, says("同事的话。"))
@@ -134,7 +134,7 @@ def test_drafts_that_nobody_may_review_with_are_hidden_before_a_run_is_taken(pro
     assert signed_in(reviewer).get(f"{HOME}/sentences/").text.count("草稿的话") == 2
 
 
-def test_overlap_added_to_unstarted_work_follows_the_process(project, reviewer):
+def test_overlap_added_to_unstarted_work_follows_the_settings(project, reviewer):
     set_process(project, overlap=50, blind=100, second_round=100)
     (state,) = add_rows(project, DRAFTED)
     workflow.add_overlap(project, documents(state))

@@ -75,7 +75,7 @@ def test_a_slip_voids_nobodys_review_and_keeps_gold_an_example_and_agreement(
     assert examples.for_model(project, guidelines.current(project).text).endswith("删去嗯")
 
 
-def test_a_slip_in_the_middle_of_an_overlap_asks_nobody_twice_and_unveils_nothing(
+def test_a_slip_in_the_middle_of_an_overlap_asks_nobody_twice_and_reveals_no_peers(
     project, reviewer, colleague, signed_in
 ):
     set_process(project, overlap=100)

@@ -131,7 +131,7 @@ def test_a_half_done_slot_passes_on_and_nobody_answers_twice(project, reviewer, 
     assert set(reviewers_per_sentence().values()) == {2}
 
 
-def test_only_the_last_save_before_the_unveiling_counts_for_agreement(project, reviewer, colleague):
+def test_only_the_last_save_before_peers_are_revealed_counts_for_agreement(project, reviewer, colleague):
     set_process(project, overlap=100)
     (state,) = add_documents(project, 1, 1)
     work(project, reviewer, lambda state: answer("初稿"))

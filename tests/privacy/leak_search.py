@@ -1,0 +1,168 @@
+"""Looks for withheld text everywhere that a person or a model could come across it.
+
+Each planted sentence has two marks, which are random strings of rare characters. This keeps its own account of which
+are withheld, and asks the gate nothing. Pages come from the URL table, so a new one is searched without being named.
+"""
+
+import io
+import json
+import re
+import subprocess
+import zipfile
+from pathlib import Path
+
+from django.conf import settings
+from django.db import connection
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+
+from chengwen.storage import backups
+from corpus.accounts import tokens
+from corpus.models import Document, Project, Sentence, User
+from evaluation.models import Release
+from llm_jobs.models import Job
+
+NO_ID = 10**9
+
+
+class Leak(AssertionError):
+    pass
+
+
+class LeakSearch:
+    """`rui` is the reviewer who must see nothing. Others do the withholding."""
+
+    def __init__(self, llm, outside):
+        self.llm = llm
+        self.outside = outside  # a folder for backups
+        self.marks = {}  # by the name of each interview
+        self.sensitive = {}  # the marks of each sensitive sentence, by its id
+        self.withdrawn = set()  # names of interviews
+        self.erased = set()
+        self.done = []  # the names of the steps so far
+        self.requests_checked = 0
+        self.marks_seen = set()
+        self.sign_in()
+
+    def sign_in(self):
+        self.project = Project.objects.get(name="talks")
+        self.rui, self.kai, self.sen, self.ada = (User.objects.get(username=n) for n in ("rui", "kai", "sen", "ada"))
+        self.reviewer, self.admin = (self.client_of(user) for user in (self.rui, self.ada))
+
+    def client_of(self, user):
+        user.tokens.all().delete()
+        client = Client(HTTP_HOST="127.0.0.1", HTTP_AUTHORIZATION=f"Bearer {tokens.issue(user, 'walk')}")
+        client.force_login(user)
+        return client
+
+    @property
+    def withheld(self):
+        of_interviews = (mark for name in self.withdrawn | self.erased for mark in self.marks[name])
+        return {*of_interviews, *(mark for marks in self.sensitive.values() for mark in marks)}
+
+    def all_marks(self):
+        return [mark for marks in self.marks.values() for mark in marks]
+
+    def marks_in(self, text, marks=None):
+        """Either end is enough, as it stands or as JSON escapes it."""
+        ends = ((mark, end) for mark in (self.all_marks() if marks is None else marks) for end in (mark[:6], mark[-6:]))
+        return {mark for mark, end in ends if end in text or json.dumps(end)[1:-1] in text}
+
+    def look(self):
+        self.check_requests()
+        if not (self.withheld or self.done[-1] == "release"):
+            return
+        for where, text in self.pages():
+            self.check(where, text, self.withheld)
+            self.marks_seen |= self.marks_in(text)
+        for where, text in self.downloads():
+            self.check(where, text, self.withheld)
+        if self.erased:
+            for where, text in self.files():
+                self.check(where, text, [mark for name in self.erased for mark in self.marks[name]])
+
+    def check(self, where, text, marks):
+        if leaked := self.marks_in(text, marks):
+            raise Leak(f"{where} has {min(leaked)} after {', '.join(self.done)}")
+
+    def check_requests(self):
+        for request in self.llm.requests[self.requests_checked :]:
+            self.check("a request to the model", json.dumps(request["body"], ensure_ascii=False), request["withheld"])
+        self.requests_checked = len(self.llm.requests)
+
+    def pages(self):
+        """Every address of the project and of its API, with every id that there is."""
+        tables = (Sentence, Document, Job)
+        ids = sorted({pk for model in tables for pk in model._base_manager.values_list("pk", flat=True)})
+        for route in routes(get_resolver().url_patterns):
+            address = "/" + re.sub("<(?:str|path):.*?>", "talks", route)
+            if not address.startswith(("/projects/", "/api/projects/")):
+                continue
+            probe = self.visit(re.sub("<int:.*?>", str(NO_ID), address))
+            if probe.status_code == 403:  # not for a reviewer
+                continue
+            if "<int:" in address:
+                addresses = [re.sub("<int:.*?>", str(pk), address) for pk in ids]
+            else:
+                addresses = [address, *(f"{address}?{query}" for query in self.queries_for(address, text_of(probe)))]
+            yield from ((page, text_of(self.visit(page))) for page in addresses)
+
+    def queries_for(self, address, plain):
+        """Those that the page heeds, which shows in that they change it by more than its own address."""
+        choices = {"document": Document.objects.values_list("pk", flat=True), "version": [1, 2], "q": ["，"]}
+        for name, values in choices.items():
+            if abs(len(text_of(self.visit(f"{address}?{name}={NO_ID}"))) - len(plain)) > 50:
+                yield from (f"{name}={value}" for value in values)
+
+    def visit(self, address):
+        response = self.reviewer.get(address)
+        return self.reviewer.post(address) if response.status_code == 405 else response
+
+    def downloads(self):
+        yield "the dump", text_of(self.admin.get("/projects/talks/export/dump.jsonl"))
+        for release in Release.objects.filter(published=True):
+            yield f"release {release.name}", text_of(self.admin.get(f"/projects/talks/export/{release.pk}.zip"))
+            address = f"/api/projects/talks/releases/{release.pk}/files/full.jsonl"
+            yield address, text_of(self.admin.get(address))
+
+    def files(self):
+        """PostgreSQL's own files are out of reach, so a backup stands for its rows."""
+        database = Path(str(connection.settings_dict["NAME"]))
+        database_files = database.parent.glob(f"{database.name}*") if connection.vendor == "sqlite" else ()
+        for path in (*Path(settings.HOME).rglob("*"), *database_files):
+            if path.is_file():
+                yield path.name, unpacked(bytes_of(path))
+        if connection.vendor != "sqlite":
+            yield "a backup", unpacked(self.backup().read_bytes())
+
+    def backup(self):
+        path = self.outside / f"{len(list(self.outside.iterdir()))}.zip"
+        backups.write(path)
+        return path
+
+
+def routes(patterns, prefix=""):
+    for pattern in patterns:
+        route = prefix + str(pattern.pattern)
+        yield from routes(pattern.url_patterns, route) if isinstance(pattern, URLResolver) else [route]
+
+
+def text_of(response):
+    assert response.status_code < 500
+    return unpacked(response.getvalue())
+
+
+def bytes_of(path):
+    """Closing a file that SQLite has open in this process would drop its locks, so another process reads those."""
+    return (
+        subprocess.run(["cat", path], capture_output=True, check=False).stdout
+        if "sqlite3" in path.name
+        else path.read_bytes()
+    )
+
+
+def unpacked(data):
+    if not data.startswith(b"PK\x03\x04"):
+        return data.decode(errors="ignore")
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return "".join(unpacked(archive.read(name)) for name in archive.namelist())
