@@ -80,12 +80,12 @@ def test_a_new_check_is_stored_listed_filtered_and_in_the_history(project, revie
     assert "too emphatic" in words(client.get(f"{SENTENCES}{exclaimed.pk}/"))
 
 
-def test_a_new_check_runs_on_a_review_through_the_api(project, reviewer, lead):
+def test_a_new_check_runs_on_a_review_through_the_api(project, reviewer, admin):
     add_texts(project, "我来了。")
     api = Api(reviewer)
     assert api.accept(api.post("next/").json(), written_text="我来了！").status_code == 204
     release = release_of(project, options=Options(["full"]))
-    row = json.loads(Api(lead).get(f"releases/{release.pk}/files/full.jsonl").getvalue())
+    row = json.loads(Api(admin).get(f"releases/{release.pk}/files/full.jsonl").getvalue())
     assert json.dumps(STORED) in json.dumps(row)
 
 
