@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 from corpus import formats
 from corpus.text.context import Context
 from corpus.text.schemes import shipped
-from evaluation.metrics.scores import Gold, Output, Scorer
+from evaluation.metrics.scores import Scorer
+from evaluation.metrics.sentences import Output, Reference, copy_baseline
 from evaluation.training import tagger
 from evaluation.training.task import TAGGER, Example, Task, shuffled
 from llm_jobs.drafters.config import DrafterConfig, LocalDrafter
@@ -24,12 +25,13 @@ def examples_in(path: Path) -> list[Example]:
 
 
 def show(name: str, drafter: LocalDrafter | None, test: Sequence[Example], seconds: float = 0) -> None:
-    scorer = Scorer([Gold.of(example.spoken, example.answer) for example in test])
+    references = [Reference.of(example.spoken, example.answer) for example in test]
+    scorer = Scorer(references)
     if drafter:
         drafts = drafter.draft([Context(example.spoken) for example in test], shipped("cs2w"))
-        scores = scorer.scored([Output.of(draft) for draft in drafts]).summary()
+        scores = scorer.score([Output.of(draft) for draft in drafts]).summary()
     else:
-        scores = scorer.scored(scorer.copies).summary()
+        scores = scorer.score(copy_baseline(references)).summary()
     low, high = scores["intervals"]["rouge_l"]
     cells = [f"{scores[metric]:.4f}" for metric in METRICS]
     print(name, *cells, f"{low:.4f}-{high:.4f}", f"{seconds:.0f}", sep="\t", flush=True)

@@ -8,11 +8,11 @@ from corpus.accounts.access import View
 from evaluation.views import agreement, privacy, project, releases, statistics, studies, summaries, training
 
 
-def _of_experiments(name: str) -> View:
+def _lazy_experiments_view(name: str) -> View:
     """Loaded at the first request, since the metrics take 20 MB that most servers never need."""
 
-    def view(request: HttpRequest, **parts: Any) -> Any:
-        return import_string(f"evaluation.views.experiments.{name}")(request, **parts)
+    def view(request: HttpRequest, **url_arguments: Any) -> Any:
+        return import_string(f"evaluation.views.experiments.{name}")(request, **url_arguments)
 
     return view
 
@@ -26,9 +26,9 @@ project_patterns = [
     path("documents/personal-data/", privacy.personal_data, name="personal-data"),
     path("documents/<int:pk>/erase/", privacy.erase, name="erase"),
     path("documents/erased/", privacy.erased, name="erased"),
-    path("experiments/", _of_experiments("experiments"), name="experiments"),
-    path("experiments/<int:pk>/", _of_experiments("experiment"), name="experiment"),
-    path("experiments/<int:pk>/sentences/", _of_experiments("predictions"), name="predictions"),
+    path("experiments/", _lazy_experiments_view("experiments"), name="experiments"),
+    path("experiments/<int:pk>/", _lazy_experiments_view("experiment"), name="experiment"),
+    path("experiments/<int:pk>/sentences/", _lazy_experiments_view("predictions"), name="predictions"),
     path("experiments/<int:pk>/rate/", studies.rate, name="rate"),
     path("experiments/training/", training.trainings, name="trainings"),
     path("experiments/training/<int:pk>/", training.training, name="training"),

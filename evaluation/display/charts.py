@@ -15,15 +15,15 @@ class Series:
 
 @dataclass(frozen=True, slots=True)
 class Chart:
-    key: str
+    key: str  # names the saved file
     title: str
     kind: Literal["bars", "lines", "sunburst"]
     categories: Sequence[str] = ()
     series: Sequence[Series] = ()
-    axis: str = ""
-    most: float | None = None
+    axis: str = ""  # the title of the value axis
+    most: float | None = None  # where that axis ends
     links: Sequence[str] | None = None  # where a click on each category leads
-    rings: Sequence[dict[str, Any]] = ()
+    rings: Sequence[dict[str, Any]] = ()  # the tree of a sunburst
 
     @property
     def json(self) -> str:

@@ -11,11 +11,11 @@ from corpus.base.batches import in_batches
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.text.context import DEFAULT_MODE
-from evaluation.experiments import translating
+from evaluation.experiments import scoring, translating
 from evaluation.experiments.material import Material
-from evaluation.metrics.comparison import Comparison, load_bleurt
+from evaluation.metrics.bleurt import load_bleurt
 from evaluation.metrics.rouge import rouge_l
-from evaluation.metrics.scores import Gold, Output
+from evaluation.metrics.sentences import Output
 from evaluation.models import Experiment, Item, Prediction, System
 from evaluation.releases import withholding
 from llm_jobs.drafters import registry
@@ -26,10 +26,6 @@ from llm_jobs.llm import budgets, prompt_versions
 from llm_jobs.llm.calling import FAILURES_IN_A_ROW, Caller, KeepsFailing, Question
 from llm_jobs.models import Job
 from llm_jobs.text.messages import Remedy
-
-
-def gold_of(item: Item) -> Gold:
-    return Gold(item.spoken_text, [item.written_text], None if item.labels is None else frozenset(item.labels))
 
 
 def prediction(system: System, item: Item, output: Output, failure: str = "") -> Prediction:
@@ -64,7 +60,7 @@ def run(job: Job, _config: None, carry_on: Callable[[], bool]) -> None:
         if design["translator"] and carry_on():
             translating.translate(job, experiment, registry.find(design["translator"]), carry_on)
         if carry_on():
-            Experiment.objects.filter(pk=experiment.pk).update(results=_results(experiment, bleurt))
+            Experiment.objects.filter(pk=experiment.pk).update(results=scoring.results(experiment, bleurt))
 
 
 def _missing(system: System) -> QuerySet[Item]:
@@ -186,27 +182,3 @@ class Predicting:
                 self.idle.appendleft(stretch)
         _store(self.job, predictions)
         return answered
-
-
-def _results(experiment: Experiment, bleurt: object) -> dict[str, object]:
-    items, systems = list(experiment.items.order_by("pk")), list(experiment.systems.all())
-    rows = [list(system.predictions.order_by("item")) for system in systems]
-    outputs = [
-        [Output(row.written_text, None if row.labels is None else frozenset(row.labels)) for row in own]
-        for system, own in zip(systems, rows, strict=True)
-        if system.kind != System.Kind.REFERENCE
-    ]
-    comparison = Comparison(list(map(gold_of, items)), outputs, bleurt)
-    results: dict[str, object] = {
-        "overall": comparison.overall(),
-        "by_label": comparison.by_label(),
-        "by_count": comparison.by_count(),
-    }
-    if pairs := experiment.design["pairs"]:
-        names = [system.name for system in systems]
-        results["gains"] = comparison.gains([[names.index(name) for name in pair] for pair in pairs])
-    if experiment.design["translator"]:
-        golds = [Gold(None, [item.english]) for item in items]
-        translations = [[Output(row.translation or "") for row in own] for own in rows]
-        results["english"] = Comparison(golds, translations, bleurt, english=True).overall()
-    return results

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
@@ -14,106 +15,142 @@ from corpus.text.splits import lot
 from evaluation.experiments.designs import RANDOM, SIMILAR
 from evaluation.models import Item, Release, System
 from evaluation.releases import frozen, labels, withholding
-from evaluation.training.training_job import with_labels
+from evaluation.training.preparation import with_labels
 from llm_jobs.llm import prompt_versions
 from llm_jobs.llm.drafting_contexts import WIDEST_REACH
 from llm_jobs.text.prompts import PromptBuilder
 
-MOST_CANDIDATES = 5_000
+MAX_CANDIDATES = 5_000
+HELD_OUT = (DEV, TEST)
 
-Place = tuple[int, int]
+Place = tuple[int, int]  # the index of a document in the release, and of a sentence in that document
+
+
+class Candidate(NamedTuple):
+    """A train sentence that may serve as an example in a prompt."""
+
+    place: Place
+    spoken: str
+    answer: Answer
 
 
 class Material:
+    """Builds each system's prompts from a release, so that none shows a held-out sentence's answer."""
+
     def __init__(self, release: Release, template: str, guideline: str, seed: int) -> None:
-        self.project, self.documents, self.seed = release.project, frozen.read(release), seed
-        held_out: QuoteIndex[int] = QuoteIndex()
-        for sentence in (one for document in self.documents for one in document.sentences if one.split in (DEV, TEST)):
-            held_out.add(sentence.spoken, 0)
-            held_out.add(sentence.written or "", 0)
-        self._held_out = held_out
-        self._release, self._template, self._guideline = release, template, guideline
+        self.project = release.project
+        self.documents = frozen.read(release)
+        self.seed = seed
+        self._release = release
+        self._template = template
+        self._guideline = guideline
+        self._held_out: QuoteIndex[int] = QuoteIndex()
+        for document in self.documents:
+            for sentence in document.sentences:
+                if sentence.split in HELD_OUT:
+                    self._held_out.add(sentence.spoken, 0)
+                    self._held_out.add(sentence.written or "", 0)
         self.renew()
 
     def renew(self) -> None:
         """Asks the gate again. Raises Withheld if the release is."""
         withholding.check(self._release)
-        bare = prompt_versions.builder_without_examples(self.project, self._template, self._guideline)
-        template, guideline = map(self._held_out.without, (bare.template, bare.guideline))
+        builder = prompt_versions.builder_without_examples(self.project, self._template, self._guideline)
         self.scheme = gate.scheme(self.project, labels.scheme_of(self._release))
-        self._builder = replace(bare, scheme=self.scheme, template=template, guideline=guideline)
-        self._builders: dict[tuple[int, str], PromptBuilder] = {}
+        self._bare_builder = replace(
+            builder,
+            scheme=self.scheme,
+            template=self._held_out.without(builder.template),
+            guideline=self._held_out.without(builder.guideline),
+        )
+        self._builders: dict[tuple[int, str, str], PromptBuilder] = {}
 
     def context(self, place: Place, mode: str, own: Mapping[Place, str] | None = None) -> Context:
         """With `own`, the sentences before are the system's own rewrites, or as spoken where it made none."""
-        (number, position), reach = place, MODES[mode].reach
-        document = self.documents[number]
-        reach = 0 if document.standalone else WIDEST_REACH if reach is None else reach
+        document_index, position = place
+        document = self.documents[document_index]
+        reach = MODES[mode].reach
+        if document.standalone:
+            reach = 0
+        elif reach is None:
+            reach = WIDEST_REACH
         first = max(position - reach, 0)
-        # An imported context is the paper's own kind, and would hide the difference between the others.
-        as_given = document.standalone or (mode == DEFAULT_MODE and own is None)
-        lines = [
+        # An imported context is the paper's own kind, and would hide the difference between the other modes.
+        use_imported_context = document.standalone or (mode == DEFAULT_MODE and own is None)
+        sentences = [
             DocumentSentence(
-                at,
-                one.spoken,
-                one.written if own is None else own.get((number, at)),
+                index,
+                sentence.spoken,
+                sentence.written if own is None else own.get((document_index, index)),
                 "",
-                one.sensitive,
-                one.given if as_given else None,
+                sentence.sensitive,
+                sentence.given if use_imported_context else None,
             )
-            for at, one in enumerate(document.sentences[first : position + reach + 1], first)
+            for index, sentence in enumerate(document.sentences[first : position + reach + 1], first)
         ]
-        return context_of(lines, position - first, document.standalone, mode)
+        return context_of(sentences, position - first, document.standalone, mode)
 
     def builder(self, system: System, item: Item) -> PromptBuilder:
         if system.shots and system.examples == SIMILAR:
-            alike = process.extract(item.spoken_text, self._texts, scorer=fuzz.ratio, limit=system.shots)
-            return self._with([index for _text, _score, index in alike], system)
-        if (key := (system.shots, system.examples + system.context_mode)) not in self._builders:
-            self._builders[key] = self._with(self._chosen(system) if system.shots else [], system)
+            matches = process.extract(item.spoken_text, self._candidate_texts, scorer=fuzz.ratio, limit=system.shots)
+            return self._builder_with([self.candidates[index] for _text, _score, index in matches], system)
+        key = (system.shots, system.examples, system.context_mode)
+        if key not in self._builders:
+            self._builders[key] = self._builder_with(self._fixed_examples(system), system)
         return self._builders[key]
 
-    def _chosen(self, system: System) -> Sequence[int]:
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        """In a seeded random order: train sentences that were edited, and that show no held-out one."""
+        sentences = {
+            (document_index, position): sentence
+            for document_index, document in enumerate(self.documents)
+            for position, sentence in enumerate(document.sentences)
+            if _is_useful_example(sentence) and not self._is_near_held_out((document_index, position))
+        }
+        candidates = []
+        for place in sorted(sentences, key=lambda place: lot(self.seed, place))[:MAX_CANDIDATES]:
+            sentence = sentences[place]
+            shown_texts = (self.context(place, DEFAULT_MODE).text, sentence.written or "")
+            if not any(self._held_out.are_in(text) for text in shown_texts):
+                answer = with_labels(sentence.spoken, sentence.answer, self.scheme)
+                candidates.append(Candidate(place, sentence.spoken, answer))
+        return candidates
+
+    @cached_property
+    def _candidate_texts(self) -> list[str]:
+        return [candidate.spoken for candidate in self.candidates]
+
+    def _is_near_held_out(self, place: Place) -> bool:
+        document_index, position = place
+        document = self.documents[document_index]
+        if document.standalone:
+            return False
+        window = document.sentences[max(position - WINDOW, 0) : position + WINDOW + 1]
+        return any(sentence.split in HELD_OUT for sentence in window)
+
+    def _fixed_examples(self, system: System) -> Sequence[Candidate]:
+        """The examples of a system that shows the same ones for every sentence."""
+        if not system.shots:
+            return []
         if system.examples == RANDOM:
-            return range(len(self.candidates))[: system.shots]
-        first = enumerate(self.candidates[: prompt_versions.CANDIDATES])
-        return prompt_versions.most_varied(
-            {n: {applied.code for applied in answer.labels} for n, (_place, answer) in first},
-            system.shots,
-            lambda _n: True,
-        )
+            return self.candidates[: system.shots]
+        label_codes = {
+            index: {label.code for label in candidate.answer.labels}
+            for index, candidate in enumerate(self.candidates[: prompt_versions.CANDIDATES])
+        }
+        indexes = prompt_versions.most_varied(label_codes, system.shots, lambda _index: True)
+        return [self.candidates[index] for index in indexes]
 
-    def _with(self, indexes: Sequence[int], system: System) -> PromptBuilder:
-        mode = system.context_mode.replace("document", "window")
-        return replace(
-            self._builder,
-            examples=[(self.context(self.candidates[n][0], mode), self.candidates[n][1]) for n in indexes],
-        )
+    def _builder_with(self, examples: Sequence[Candidate], system: System) -> PromptBuilder:
+        mode = system.context_mode.replace("document", "window")  # An example does not bring its whole document.
+        shown = [(self.context(example.place, mode), example.answer) for example in examples]
+        return replace(self._bare_builder, examples=shown)
 
-    @cached_property
-    def candidates(self) -> list[tuple[Place, Answer]]:
-        """In the order of their lots: train sentences that were edited, and that show no held-out one."""
-        found = []
-        for number, document in enumerate(self.documents):
-            for at, one in enumerate(document.sentences):
-                near = [] if document.standalone else document.sentences[max(at - WINDOW, 0) : at + WINDOW + 1]
-                apart = not any(other.split in (DEV, TEST) for other in near)
-                if (
-                    one.split == TRAIN
-                    and apart
-                    and one.spoken != one.written
-                    and len(one.spoken) <= prompt_versions.LONGEST_EXAMPLE
-                ):
-                    found.append(((number, at), one))
-        drawn = sorted(found, key=lambda pair: lot(self.seed, pair[0]))[:MOST_CANDIDATES]
-        return [
-            (place, with_labels(one.spoken, one.answer, self.scheme))
-            for place, one in drawn
-            if not any(
-                self._held_out.are_in(text) for text in (self.context(place, DEFAULT_MODE).text, one.written or "")
-            )
-        ]
 
-    @cached_property
-    def _texts(self) -> list[str]:
-        return [self.documents[number].sentences[at].spoken for (number, at), _answer in self.candidates]
+def _is_useful_example(sentence: frozen.Sentence) -> bool:
+    return (
+        sentence.split == TRAIN
+        and sentence.spoken != sentence.written
+        and len(sentence.spoken) <= prompt_versions.LONGEST_EXAMPLE
+    )

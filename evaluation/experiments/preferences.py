@@ -5,35 +5,46 @@ from collections.abc import Sequence
 import numpy
 
 from corpus.base.i18n import _
-from evaluation.display.tables import Cell, Table
-from evaluation.metrics.scores import RESAMPLES, SEED, interval
-from evaluation.models import Experiment, System, Vote
+from evaluation.display.charts import Chart, Series
+from evaluation.display.tables import Table
+from evaluation.metrics import bootstrap
+from evaluation.metrics.bootstrap import Numbers
+from evaluation.models import System, Vote
 
 
-def rates(experiment: Experiment, systems: Sequence[System]) -> Table | None:
+def selection_rates(votes: Sequence[Vote], systems: Sequence[System]) -> tuple[Table, Chart]:
     """Intervals resample the sentences, each with all its votes."""
-    votes = list(Vote.objects.filter(item__experiment=experiment))
-    if not votes:
-        return None
-    places = {pk: n for n, pk in enumerate(sorted({one.item_id for one in votes}))}
-    chosen, cast = numpy.zeros((len(places), len(systems), 3)), numpy.zeros(len(places))
-    for one in votes:
-        cast[places[one.item_id]] += 1
-        chosen[places[one.item_id]] += [
-            (a := s.pk in one.complete, b := s.pk in one.fluent, (a + b) / 2) for s in systems
-        ]
-    weights = numpy.random.default_rng(SEED).multinomial(len(places), [1 / len(places)] * len(places), RESAMPLES)
+    item_ids = sorted({vote.item_id for vote in votes})
+    row_of_item = {item_id: row for row, item_id in enumerate(item_ids)}
+    size = len(item_ids)
+    # A row for each sentence, and a column for each system.
+    complete = numpy.zeros((size, len(systems)))
+    fluent = numpy.zeros((size, len(systems)))
+    votes_cast = numpy.zeros(size)
+    for vote in votes:
+        row = row_of_item[vote.item_id]
+        votes_cast[row] += 1
+        complete[row] += [system.pk in vote.complete for system in systems]
+        fluent[row] += [system.pk in vote.fluent for system in systems]
+    weights = numpy.random.default_rng(bootstrap.SEED).multinomial(size, [1 / size] * size, bootstrap.RESAMPLES)
 
-    def rate(counts: numpy.ndarray) -> Cell:
-        low, high = interval(weights @ counts / (weights @ cast)) or (0, 0)
-        return f"{counts.sum() / len(votes):.1%} [{low:.1%}, {high:.1%}]"
+    def rate(wins: Numbers) -> str:
+        low, high = bootstrap.interval(weights @ wins / (weights @ votes_cast)) or (0, 0)
+        return f"{wins.sum() / len(votes):.1%} [{low:.1%}, {high:.1%}]"
 
-    rows = [[system.name, *(rate(chosen[:, n, respect]) for respect in range(3))] for n, system in enumerate(systems)]
+    def percentages(wins: Numbers) -> list[float]:
+        return [round(total / len(votes) * 100, 1) for total in wins.sum(0).tolist()]
+
+    criteria = {_("Completeness"): complete, _("Fluency"): fluent}
+    columns = criteria | {_("Mean"): (complete + fluent) / 2}
+    rows = [[system.name, *(rate(wins[:, index]) for wins in columns.values())] for index, system in enumerate(systems)]
     note = _(
         "Votes: {votes:,}. Raters: {raters}. Equal outputs are chosen together, so rates can add up to over "
         "100%. The paper's total is twice the mean.",
         votes=len(votes),
-        raters=len({one.rater_id for one in votes}),
+        raters=len({vote.rater_id for vote in votes}),
     )
-    header = [_("System"), _("Completeness"), _("Fluency"), _("Mean")]
-    return Table("preference", _("Selection rates (COAS2W Table 10)"), header, rows, note)
+    title = _("Selection rates (COAS2W Table 10)")
+    table = Table("preference", title, [_("System"), *columns], rows, note)
+    series = [Series(name, percentages(wins)) for name, wins in criteria.items()]
+    return table, Chart("preference", title, "bars", [system.name for system in systems], series, "%", 100)

@@ -1,148 +1,183 @@
-"""An experiment's results as tables, each with its chart."""
+"""An experiment's stored results as tables, each with its charts."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from corpus.base.i18n import _
 from corpus.projects.label_names import label_name
 from evaluation.display.charts import Chart, Series
-from evaluation.display.tables import Table, mean, percent
+from evaluation.display.tables import Cell, Table, mean, percent
 from evaluation.experiments import preferences
-from evaluation.metrics import presenting
-from evaluation.metrics.comparison import GAINS
-from evaluation.metrics.presenting import NAMES
-from evaluation.models import Experiment, System
+from evaluation.experiments.designs import PROMPT_PRESETS
+from evaluation.metrics import score_tables
+from evaluation.metrics.base import Group, Metric
+from evaluation.metrics.score_tables import Json
+from evaluation.models import Experiment, System, Vote
 from evaluation.releases import labels
 from llm_jobs.drafters import registry
 from llm_jobs.llm import budgets
 
-Section = tuple[Table, Chart | None]
-# The address of the sentences behind a row, given what narrows them.
-Linker = Callable[..., str]
+# Gives the address of the sentences behind a row, from the query that selects them.
+SentencesUrl = Callable[..., str]
 
 
-def sections(experiment: Experiment, link: Linker = lambda **_query: "") -> Iterator[Section]:
+class Section(NamedTuple):
+    table: Table
+    charts: Sequence[Chart] = ()
+
+
+def sections(experiment: Experiment, sentences_url: SentencesUrl = lambda **_query: "") -> list[Section]:
     """The preset's own table comes first."""
-    results: Any = experiment.results
-    everyone = list(experiment.systems.all())
-    systems = [system for system in everyone if system.kind != System.Kind.REFERENCE]
-    names, scores = [system.name for system in systems], results["overall"]["scores"]
-    links = [link(system=system.pk) for system in everyone]
-    scheme = labels.scheme_of(experiment.release)
-
-    def label(code: str) -> str:
-        return label_name(scheme.by_code.get(code)) or code
-
-    if rates := preferences.rates(experiment, systems):
-        shares = [Series(rates.header[n], [float(str(row[n]).split("%")[0]) for row in rates.rows]) for n in (1, 2)]
-        yield rates, Chart("preference", rates.title, "bars", names, shares, "%", 100)
-    if "english" in results:
-        yield from _translation(experiment, results["english"], everyone, links)
-    if "gains" in results:
-        yield _gains(experiment.design["pairs"], results["gains"], scores[0])
-    if experiment.preset in ("context", "shots", "examples"):
-        yield _with_cost(experiment, systems, scores, links[: len(systems)])
-    main, *others = presenting.main_tables(results["overall"], names, label, " ".join(_caveats(experiment, systems)))
-    yield (
-        replace(main, links=links[: len(systems)]),
-        replace(presenting.bars("rouge-l", names, scores, "rouge_l"), links=links),
-    )
-    yield from ((table, None) for table in others)
-    for key, title, name in (
-        ("label", _("By error type (COAS2W Table 6, CS2W Table 6)"), label),
-        ("count", _("By number of errors (COAS2W Table 7)"), lambda n: _("Error types: {n}", n=n)),
-    ):
-        if found := results[f"by_{key}"]:
-            own = [link(system=system.pk, **{key: one["name"]}) for one in found for system in systems]
-            yield (
-                replace(presenting.slices(f"by-{key}", title, found, names, name), links=own),
-                presenting.sliced_bars(f"by-{key}", found, names, name),
-            )
+    return list(_Report(experiment, sentences_url).sections())
 
 
-def _caveats(experiment: Experiment, systems: Sequence[System]) -> Iterator[str]:
-    origins = Counter(experiment.items.values_list("began_from", flat=True))
-    yield _("From the {split} split of release {name}.", split=experiment.design["side"], name=experiment.release.name)
-    for drafter, count in origins.most_common():
-        if drafter:
-            yield _(
-                "{share} of the references began as drafts by {name}, which favours it.",
-                share=percent(count, origins.total()),
-                name=drafter,
-            )
-    for system in {system.drafter: system for system in systems if not system.drafter.endswith(registry.BASE)}.values():
-        if system.seen_texts:
-            yield _(
-                "Test sentences whose text is also in the training data of {name}: {n:,}.",
-                name=system.drafter,
-                n=system.seen_texts,
-            )
-        if system.seen_documents:
-            yield _(
-                "Test sentences from documents whose train part {name} learned from: {n:,}.",
-                name=system.drafter,
-                n=system.seen_documents,
-            )
+class _Report:
+    def __init__(self, experiment: Experiment, sentences_url: SentencesUrl) -> None:
+        self.experiment = experiment
+        self.sentences_url = sentences_url
+        self.results: Json = experiment.results or {}
+        self.all_systems = list(experiment.systems.all())
+        # The reference is scored only as a translation.
+        self.systems = [system for system in self.all_systems if system.kind != System.Kind.REFERENCE]
+        self.names = [system.name for system in self.systems]
+        self.links = [sentences_url(system=system.pk) for system in self.systems]
+        self.scores = self.results["overall"]["scores"]
+        self.scheme = labels.scheme_of(experiment.release)
+
+    def sections(self) -> Iterator[Section]:
+        if votes := list(Vote.objects.filter(item__experiment=self.experiment)):
+            table, chart = preferences.selection_rates(votes, self.systems)
+            yield Section(table, [chart])
+        if "english" in self.results:
+            yield from self._translation()
+        if "gains" in self.results:
+            yield self._gains()
+        if self.experiment.preset in PROMPT_PRESETS:
+            yield self._costs()
+        yield from self._main()
+        if self.results["by_label"]:
+            yield self._slices("label", _("By error type (COAS2W Table 6, CS2W Table 6)"), self._label_name)
+        if self.results["by_count"]:
+            title = _("By number of errors (COAS2W Table 7)")
+            yield self._slices("count", title, lambda count: _("Error types: {n}", n=count))
+
+    def _label_name(self, code: str) -> str:
+        return label_name(self.scheme.by_code.get(code)) or code
+
+    def _main(self) -> Iterator[Section]:
+        note = " ".join(self._caveats())
+        main, *others = score_tables.main_tables(self.results["overall"], self.names, self._label_name, note)
+        charts = [
+            replace(chart, key=chart.title.lower(), links=self.links)
+            for chart in score_tables.bar_charts(main.key, self.names, self.scores, Group.SYSTEMS)
+        ]
+        yield Section(replace(main, links=self.links), charts)
+        for table in others:
+            yield Section(table)
+
+    def _caveats(self) -> Iterator[str]:
+        experiment = self.experiment
+        yield _(
+            "From the {split} split of release {name}.", split=experiment.design["side"], name=experiment.release.name
+        )
+        origins = Counter(experiment.items.values_list("began_from", flat=True))
+        for drafter, count in origins.most_common():
+            if drafter:
+                yield _(
+                    "{share} of the references began as drafts by {name}, which favours it.",
+                    share=percent(count, origins.total()),
+                    name=drafter,
+                )
+        by_drafter = {system.drafter: system for system in self.systems if not system.drafter.endswith(registry.BASE)}
+        for drafter, system in by_drafter.items():
+            if system.seen_texts:
+                yield _(
+                    "Test sentences whose text is also in the training data of {name}: {n:,}.",
+                    name=drafter,
+                    n=system.seen_texts,
+                )
+            if system.seen_documents:
+                yield _(
+                    "Test sentences from documents whose train part {name} learned from: {n:,}.",
+                    name=drafter,
+                    n=system.seen_documents,
+                )
+
+    def _slices(self, by: str, title: str, slice_name: Callable[[Any], str]) -> Section:
+        slices = self.results[f"by_{by}"]
+        key = f"by-{by}"
+        table = score_tables.slices_table(key, title, slices, self.names, slice_name)
+        links = [
+            self.sentences_url(system=system.pk, **{by: part["name"]}) for part in slices for system in self.systems
+        ]
+        return Section(replace(table, links=links), score_tables.slice_charts(key, slices, self.names, slice_name))
+
+    def _costs(self) -> Section:
+        """The scores of each prompt beside what it cost."""
+        preset = self.experiment.preset
+        titles = {
+            "context": _("Context (COAS2W Figure 3)"),
+            "shots": _("Number of examples (CS2W Figure 5)"),
+            "examples": _("Choice of examples (CS2W appendix C)"),
+        }
+        table = score_tables.table(preset, titles[preset], self.names, self.scores, Group.COSTS)
+        sentence_count = self.experiment.items.count()
+        rows = [
+            [*row, *_cost_cells(system, sentence_count)] for row, system in zip(table.rows, self.systems, strict=True)
+        ]
+        table = replace(table, header=[*table.header, _("Tokens per sentence"), _("Cost")], rows=rows, links=self.links)
+        if preset == "shots":
+            metrics = score_tables.charted_in(Group.COSTS, self.scores)
+            return Section(table, [self._shots_chart(table.title, metric) for metric in metrics])
+        return Section(table, score_tables.bar_charts(preset, self.names, self.scores, Group.COSTS))
+
+    def _shots_chart(self, title: str, metric: Metric) -> Chart:
+        steps = [f"{shots}-shot" for shots in sorted({system.shots for system in self.systems})]
+        by_drafter = defaultdict(list)
+        for system, scores in zip(self.systems, self.scores, strict=True):
+            by_drafter[system.drafter or system.name].append(scores[metric.key])
+        # A system that takes no prompt has one value, and is drawn as a level line.
+        lines = [
+            Series(name, values * len(steps) if len(values) == 1 else values) for name, values in by_drafter.items()
+        ]
+        return Chart("shots", title, "lines", steps, lines, metric.title)
+
+    def _gains(self) -> Section:
+        gains = self.results["gains"]
+        metrics = score_tables.metrics_in(Group.SYSTEMS, gains)
+        names = [*(f"{tuned} − {base}" for tuned, base in self.experiment.design["pairs"]), _("Average gain")]
+        rows = [
+            [name, *(score_tables.figure(gain, metric, sign="+") for metric in metrics)]
+            for name, gain in zip(names, gains, strict=True)
+        ]
+        copy_scores, *_others = self.scores
+        rows.append([_("copy, for scale"), *(score_tables.figure(copy_scores, metric) for metric in metrics)])
+        header = [_("System"), *(metric.title for metric in metrics)]
+        table = Table("gain", _("Gain from fine-tuning (COAS2W C.4)"), header, rows)
+        return Section(table, score_tables.bar_charts("gain", names, gains, Group.SYSTEMS))
+
+    def _translation(self) -> Iterator[Section]:
+        english = self.results["english"]
+        scores = english["scores"]
+        names = [system.name for system in self.all_systems]
+        note = _(
+            "Translated by {name}, and scored against {n:,} English references. The copy row is the spoken text.",
+            name=self.experiment.design["translator"],
+            n=english["n"],
+        )
+        if failed := sum(system["failed"] for system in scores):
+            note += " " + _("Translations that failed, and count as wrong: {n:,}.", n=failed)
+        title = _("Translation into English (COAS2W Figure 4, CS2W Table 7)")
+        table = score_tables.table("english", title, names, scores, Group.TRANSLATION, note)
+        links = [self.sentences_url(system=system.pk) for system in self.all_systems]
+        yield Section(replace(table, links=links), score_tables.bar_charts("english", names, scores, Group.TRANSLATION))
+        if tests := score_tables.tests_table("english-tests", english, names):
+            yield Section(tests)
 
 
-def _with_cost(
-    experiment: Experiment, systems: Sequence[System], scores: Sequence[Any], links: Sequence[str]
-) -> Section:
-    titles = {
-        "context": _("Context (COAS2W Figure 3)"),
-        "shots": _("Number of examples (CS2W Figure 5)"),
-        "examples": _("Choice of examples (CS2W appendix C)"),
-    }
-    names, count = [system.name for system in systems], experiment.items.count()
-    table = presenting.table(
-        experiment.preset,
-        titles[experiment.preset],
-        names,
-        scores,
-        ("joint_accuracy", "bleu_1", "bleu_2", "bleu_4", "rouge_l", "bleurt"),
-    )
-    costs = [
-        (None, None) if one.tokens is None else (mean(one.tokens, count, 0), budgets.money(one.cost)) for one in systems
-    ]
-    rows = [[*row, *cost] for row, cost in zip(table.rows, costs, strict=True)]
-    table = replace(table, header=[*table.header, _("Tokens per sentence"), _("Cost")], rows=rows, links=links)
-    if experiment.preset != "shots":
-        return table, presenting.bars(experiment.preset, names, scores, "bleu_2")
-    steps = sorted({system.shots for system in systems})
-    by_drafter: dict[str, list[float]] = {}
-    for system, own in zip(systems, scores, strict=True):
-        by_drafter.setdefault(system.drafter or system.name, []).append(own["bleu_2"])
-    lines = [Series(name, values * (len(steps) // len(values))) for name, values in by_drafter.items()]
-    return table, Chart("shots", table.title, "lines", [f"{n}-shot" for n in steps], lines, "BLEU-2")
-
-
-def _gains(pairs: Sequence[Sequence[str]], gains: Sequence[Any], copy: Any) -> Section:
-    shown = [key for key in GAINS if any(gain[key] is not None for gain in gains)]
-    names = [*(f"{tuned} − {base}" for tuned, base in pairs), _("Average gain")]
-    rows = [
-        [name, *(presenting.figure(gain, key, "+") for key in shown)] for name, gain in zip(names, gains, strict=True)
-    ]
-    rows.append([_("copy, for scale"), *(presenting.figure(copy, key) for key in shown)])
-    table = Table("gain", _("Gain from fine-tuning (COAS2W C.4)"), [_("System"), *map(NAMES.__getitem__, shown)], rows)
-    return table, presenting.bars("gain", names, gains, "rouge_l")
-
-
-def _translation(
-    experiment: Experiment, english: Any, systems: Sequence[System], links: Sequence[str]
-) -> Iterator[Section]:
-    names = [system.name for system in systems]
-    note = _(
-        "Translated by {name}, and scored against {n:,} English references. The copy row is the spoken text.",
-        name=experiment.design["translator"],
-        n=english["n"],
-    )
-    if failed := sum(own["failed"] for own in english["scores"]):
-        note += " " + _("Translations that failed, and count as wrong: {n:,}.", n=failed)
-    title = _("Translation into English (COAS2W Figure 4, CS2W Table 7)")
-    table = presenting.table(
-        "english", title, names, english["scores"], ("bleu_1", "bleu_2", "bleu_4", "chrf", "bleurt"), note
-    )
-    yield replace(table, links=links), presenting.bars("english", names, english["scores"], "bleu_4")
-    yield from ((own, None) for own in presenting.tests("english-tests", english, names))
+def _cost_cells(system: System, sentence_count: int) -> tuple[Cell, Cell]:
+    if system.tokens is None:
+        return None, None
+    return mean(system.tokens, sentence_count, 0), budgets.money(system.cost)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
@@ -12,9 +13,12 @@ from corpus.models import Project, User
 from evaluation.models import Experiment, Item, System, Vote
 from evaluation.releases import withholding
 
-RESPECTS = ("complete", "fluent")
+CRITERIA = ("complete", "fluent")
 
-Option = tuple[str, list[int]]  # a text, and the systems that gave it
+
+class Option(NamedTuple):
+    text: str
+    system_ids: list[int]  # of all that gave this text
 
 
 def open_in(project: Project) -> QuerySet[Experiment]:
@@ -26,7 +30,7 @@ def waits_for(experiment: Experiment, rater: User) -> bool:
     return unrated(experiment, rater).exists() and not withholding.reason(experiment.release)
 
 
-def check_not_withheld(experiment: Experiment) -> None:
+def require_not_withheld(experiment: Experiment) -> None:
     if withholding.reason(experiment.release):
         raise Withheld(_("This study has stopped, because some of its text has been withheld since it began."))
 
@@ -37,24 +41,24 @@ def unrated(experiment: Experiment, rater: User) -> QuerySet[Item]:
 
 def options_for(item: Item, rater: User) -> list[Option]:
     """Equal outputs are one option. The order is this rater's own, and stays when the page is loaded again."""
-    systems = defaultdict(list)
-    shown = item.predictions.exclude(written_text="").exclude(system__kind=System.Kind.REFERENCE)
-    for system, text in shown.values_list("system", "written_text").order_by("system"):
-        systems[text].append(system)
-    return sorted(
-        systems.items(), key=lambda option: salted_hmac("study", f"{item.pk}:{rater.pk}:{option[0]}").digest()
-    )
+    system_ids = defaultdict(list)
+    predictions = item.predictions.exclude(written_text="").exclude(system__kind=System.Kind.REFERENCE)
+    for system_id, text in predictions.values_list("system", "written_text").order_by("system"):
+        system_ids[text].append(system_id)
+    options = [Option(text, ids) for text, ids in system_ids.items()]
+    return sorted(options, key=lambda option: salted_hmac("study", f"{item.pk}:{rater.pk}:{option.text}").digest())
 
 
 def vote(item: Item, rater: User, complete: Sequence[int], fluent: Sequence[int]) -> None:
-    """Each respect has the places of one or more options. The first vote stands."""
+    """Each criterion has the indexes of one or more options. The first vote stands."""
     options = options_for(item, rater)
-    if not all(places and max(places) < len(options) for places in (complete, fluent)):
-        raise Refusal(_("Choose at least one text in each respect."))
-    chosen = {
-        key: sorted({pk for n in places for pk in options[n][1]})
-        for key, places in zip(RESPECTS, (complete, fluent), strict=True)
-    }
+
+    def system_ids(indexes: Sequence[int]) -> list[int]:
+        if not indexes or max(indexes) >= len(options):
+            raise Refusal(_("Choose at least one text in each respect."))
+        return sorted({pk for index in indexes for pk in options[index].system_ids})
+
+    chosen = {"complete": system_ids(complete), "fluent": system_ids(fluent)}
     stored, _created = Vote.objects.get_or_create(item=item, rater=rater, defaults=chosen)
-    if [stored.complete, stored.fluent] != list(chosen.values()):
+    if stored.complete != chosen["complete"] or stored.fluent != chosen["fluent"]:
         raise Conflict(_("You have rated that sentence already, in another tab. That rating stands."))

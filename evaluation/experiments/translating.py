@@ -34,14 +34,21 @@ def translate(job: Job, experiment: Experiment, config: DrafterConfig, carry_on:
     registry.require_usable(config)
     if config.prompted:
         _ask(job, experiment, config, carry_on)
-    elif (work := Translating(job, experiment)).unasked:
-        model = registry.build(config)
-        for texts in in_batches(work.unasked, LOCAL_STEP):
-            if carry_on():
-                withholding.check(experiment.release)
-                work.keep(
-                    zip(texts, (one if isinstance(one, str) else "" for one in model.generate(texts)), strict=True)
-                )
+    else:
+        _generate(job, experiment, config, carry_on)
+
+
+def _generate(job: Job, experiment: Experiment, config: DrafterConfig, carry_on: Callable[[], bool]) -> None:
+    """With a local translation model, which takes no prompt."""
+    work = Translating(job, experiment)
+    if not work.unasked:
+        return
+    model = registry.build(config)
+    for texts in in_batches(work.unasked, LOCAL_STEP):
+        if carry_on():
+            withholding.check(experiment.release)
+            translations = [result if isinstance(result, str) else "" for result in model.generate(texts)]
+            work.save(zip(texts, translations, strict=True))
 
 
 def _ask(job: Job, experiment: Experiment, config: DrafterConfig, carry_on: Callable[[], bool]) -> None:
@@ -67,45 +74,54 @@ def _ask(job: Job, experiment: Experiment, config: DrafterConfig, carry_on: Call
 
 
 class Translating:
+    """The texts that still lack a translation. A Caller takes its questions from here, and stores the answers."""
+
     def __init__(self, job: Job, experiment: Experiment) -> None:
         withholding.check(experiment.release)
-        self.job, self.personal = job, gate.masked_for_models(job.project)
-        self.waiting: dict[str, list[int]] = defaultdict(list)
+        self.job = job
+        self.personal = gate.masked_for_models(job.project)
+        self.prediction_ids: dict[str, list[int]] = defaultdict(list)  # by their text
         rows = Prediction.objects.filter(system__experiment=experiment, translation=None).order_by("-pk")
         for pk, text in rows.values_list("pk", "written_text"):
-            self.waiting[text].append(pk)
-        self.unasked = [text for text in self.waiting if text]
-        self.keep([("", "")] if "" in self.waiting else [])  # a failed prediction has nothing to translate
+            self.prediction_ids[text].append(pk)
+        self.unasked = [text for text in self.prediction_ids if text]
+        if "" in self.prediction_ids:
+            self.save([("", "")])  # A failed prediction has nothing to translate.
 
     def questions(self, most: int) -> list[Question]:
-        questions = []
-        for text in [self.unasked.pop() for _n in range(min(most, len(self.unasked)))]:
+        questions: list[Question] = []
+        while self.unasked and len(questions) < most:
+            text = self.unasked.pop()
             mask = Mask(self.personal)
             messages = [
                 {"role": "system", "content": INSTRUCTIONS},
                 {"role": "user", "content": to_json({"sentence": mask.hide(text)})},
             ]
-            questions.append(Question(text, messages, partial(_read, restore=mask.restore), reply_room(text)))
+            questions.append(
+                Question(text, messages, partial(_read_translation, restore=mask.restore), reply_room(text))
+            )
         return questions
 
     def store(self, answered: Sequence[Question]) -> Sequence[Question]:
-        planned = [question for question in answered if not (question.call_error and question.call_error.outage)]
-        self.keep((question.about, question.result or "") for question in planned)
+        # What an outage lost stays missing, and is asked again on Resume.
+        to_save = [question for question in answered if not (question.call_error and question.call_error.outage)]
+        self.save((question.about, question.result or "") for question in to_save)
         return answered
 
-    def keep(self, translations: Iterable[tuple[str, str]]) -> None:
+    def save(self, translations: Iterable[tuple[str, str]]) -> None:
+        """Each is a text and its English, which is empty where the translation failed."""
         with transaction.atomic(savepoint=False):
             for text, english in translations:
-                count = sum(
-                    Prediction.objects.filter(pk__in=ids).update(translation=english)
-                    for ids in in_batches(self.waiting[text])
-                )
+                count = 0
+                for ids in in_batches(self.prediction_ids[text]):
+                    count += Prediction.objects.filter(pk__in=ids).update(translation=english)
                 counter = "succeeded" if english else "failed"
                 Job.objects.filter(pk=self.job.pk).update(**{counter: F(counter) + count})
 
 
-def _read(reply: str, restore: Restore) -> str:
-    for found in json_objects(answer_part(reply)):
-        if isinstance(text := found.get("translation"), str) and text.strip():
+def _read_translation(reply: str, restore: Restore) -> str:
+    for answer in json_objects(answer_part(reply)):
+        text = answer.get("translation")
+        if isinstance(text, str) and text.strip():
             return check_text(restore(text.strip()), 4 * MAX_SENTENCE)
     raise Refusal(_("The reply has no translation."))

@@ -1,1 +1,4 @@
-"""Metrics, as pure functions. Each is counts for one sentence and a formula over their sums."""
+"""Scoring a system's outputs against references. Free of Django.
+
+`base` says what a metric declares, and `registry` lists the metrics.
+"""

@@ -1,78 +1,80 @@
-"""Several systems on the same sentences: their scores, the tests between them, slices, and gains."""
+"""Several systems on the same sentences: their scores, the tests between them, slices and gains, all as JSON."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import combinations
 from statistics import fmean
 from typing import Any
 
 import numpy
 
-from corpus.base.extras import module_of
-from evaluation.metrics.scores import BOOTSTRAP, Gold, Output, Scored, Scorer, interval
-
-TESTED = ("joint_accuracy", "bleu", "chrf", "rouge_l", "f0_5_fixed", "f0_5", "bleurt")
-SLICED = ("bleu_1", "rouge_1", "rouge_l", "f0_5_fixed", "f0_5", "bleurt")
-GAINS = ("joint_accuracy", "acc_1", "bleu_1", "bleu_2", "bleu_3", "bleu_4", "rouge_l", "bleurt")
-
-
-def load_bleurt(name: str) -> Any:
-    return module_of("ml", "evaluation.metrics.bleurt").Bleurt(name) if name else None
+from evaluation.metrics import bootstrap, registry
+from evaluation.metrics.base import BleurtModel, Group, Metric
+from evaluation.metrics.scores import Scorer, SystemScores
+from evaluation.metrics.sentences import Output, Reference
 
 
 class Comparison:
-    def __init__(
-        self, golds: Sequence[Gold], systems: Sequence[Sequence[Output]], bleurt: Any = None, english: bool = False
-    ) -> None:
-        self.golds, self.scorer = golds, Scorer(golds, english, bleurt.signature if bleurt else "")
-        self.scored = [self.scorer.scored(self._with_meaning(outputs, bleurt)) for outputs in systems]
+    """Results name each system by its index in `systems`."""
 
-    def _with_meaning(self, outputs: Sequence[Output], bleurt: Any) -> Sequence[Output]:
-        if not bleurt:
-            return outputs
-        found = bleurt.scores([output.text for output in outputs], [gold.references for gold in self.golds])
-        return [replace(output, meaning=score) for output, score in zip(outputs, found, strict=True)]
+    def __init__(
+        self,
+        references: Sequence[Reference],
+        systems: Sequence[Sequence[Output]],
+        bleurt: BleurtModel | None = None,
+        english: bool = False,
+    ) -> None:
+        self.references = references
+        self.scorer = Scorer(references, english, bleurt)
+        self.systems = [self.scorer.score(outputs) for outputs in systems]
 
     def overall(self) -> dict[str, Any]:
-        """Systems are named by their place in the list."""
-        metrics = self.scorer.metrics
+        signatures = {key: self.scorer.signature(metric) or None for key, metric in self.scorer.metrics.items()}
         return {
-            "n": len(self.golds),
-            "scores": [scored.summary() for scored in self.scored],
-            "tests": [
-                {
-                    "between": [a, b],
-                    "p": {key: self.scored[a].p_value(self.scored[b], key) for key in TESTED if key in metrics},
-                }
-                for a, b in combinations(range(len(self.scored)), 2)
-            ],
-            "signatures": {key: metric.signature or None for key, metric in metrics.items()} | {"intervals": BOOTSTRAP},
+            "n": len(self.references),
+            "scores": [system.summary() for system in self.systems],
+            "tests": [self._test(first, second) for first, second in combinations(range(len(self.systems)), 2)],
+            "signatures": signatures | {"intervals": bootstrap.SIGNATURE},
         }
 
     def by_label(self) -> list[dict[str, Any]]:
-        return [self._slice(code, [code in (gold.labels or ()) for gold in self.golds]) for code in self.scorer.labels]
+        return [
+            self._slice(code, [code in (reference.labels or ()) for reference in self.references])
+            for code in self.scorer.label_codes
+        ]
 
     def by_count(self) -> list[dict[str, Any]]:
-        counts = [None if gold.labels is None else len(gold.labels) for gold in self.golds]
-        return [self._slice(n, [count == n for count in counts]) for n in sorted({c for c in counts if c is not None})]
-
-    def _slice(self, name: str | int, within: Sequence[bool]) -> dict[str, Any]:
-        indexes = [index for index, inside in enumerate(within) if inside]
-        return {"name": name, "n": len(indexes), "scores": [one.only(indexes, SLICED).summary() for one in self.scored]}
+        """By the number of labels that the reference has."""
+        counts = [None if reference.labels is None else len(reference.labels) for reference in self.references]
+        occurring = sorted({count for count in counts if count is not None})
+        return [self._slice(number, [count == number for count in counts]) for number in occurring]
 
     def gains(self, pairs: Sequence[Sequence[int]]) -> list[dict[str, Any]]:
-        """COAS2W C.4: each tuned system less its base, and then the mean of those."""
-        own = [(self.scored[tuned], self.scored[base]) for tuned, base in pairs]
-        return [self._gain(some) for some in (*([pair] for pair in own), own)]
+        """COAS2W C.4: each tuned system minus its base, and last the mean of those differences."""
+        systems = [(self.systems[tuned], self.systems[base]) for tuned, base in pairs]
+        return [*(self._mean_gain([pair]) for pair in systems), self._mean_gain(systems)]
 
-    def _gain(self, pairs: Sequence[tuple[Scored, Scored]]) -> dict[str, Any]:
+    def _metrics_in(self, group: Group) -> list[Metric]:
+        return [metric for metric in registry.in_group(group) if metric.key in self.scorer.metrics]
+
+    def _test(self, first: int, second: int) -> dict[str, Any]:
+        p_values = {
+            metric.key: bootstrap.p_value(self.systems[first].samples(metric) - self.systems[second].samples(metric))
+            for metric in self._metrics_in(Group.TESTS)
+        }
+        return {"between": [first, second], "p": p_values}
+
+    def _slice(self, name: str | int, included: Sequence[bool]) -> dict[str, Any]:
+        indexes = [index for index, is_included in enumerate(included) if is_included]
+        metrics = self._metrics_in(Group.SLICES)
+        scores = [system.subset(indexes, metrics).summary() for system in self.systems]
+        return {"name": name, "n": len(indexes), "scores": scores}
+
+    def _mean_gain(self, pairs: Sequence[tuple[SystemScores, SystemScores]]) -> dict[str, Any]:
         gain: dict[str, Any] = {"intervals": {}}
-        for key in GAINS:
-            metric = self.scorer.metrics[key]
+        for metric in self._metrics_in(Group.SYSTEMS):
             values = [(tuned.value(metric), base.value(metric)) for tuned, base in pairs]
-            known = [tuned - base for tuned, base in values if tuned is not None and base is not None]
-            gain[key] = fmean(known) if len(known) == len(pairs) else None
-            gain["intervals"][key] = interval(
-                numpy.mean([tuned.samples(metric) - base.samples(metric) for tuned, base in pairs], 0)
-            )
+            differences = [tuned - base for tuned, base in values if tuned is not None and base is not None]
+            gain[metric.key] = fmean(differences) if len(differences) == len(pairs) else None
+            resampled = [tuned.samples(metric) - base.samples(metric) for tuned, base in pairs]
+            gain["intervals"][metric.key] = bootstrap.interval(numpy.mean(resampled, 0))
         return gain

@@ -2,27 +2,29 @@
 most edits with the reference counts."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy
+from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
 
-MOST_UNCHANGED = 2
+from evaluation.metrics.sentences import Edit, Tokens
+
+MAX_UNCHANGED = 2  # tokens inside one edit
 # Past this many ways to align two unlike texts, one alignment is taken as it is.
-MOST_NODES = 20_000
+MAX_NODES = 20_000
 
-Tokens = tuple[str, ...]
-Node = tuple[int, int]
+Node = tuple[int, int]  # how many tokens of the source and of the output lie behind
+Lattice = dict[Node, set[Node]]  # each node's successors
+# A path's state: how many unchanged tokens its open edit holds (None with no edit open), and whether it has already
+# used the reference's insertion at this place.
+State = tuple[int | None, bool]
+# A path's merit, to be maximised: its right edits, and then minus its wrong ones.
+Merit = tuple[int, int]
 
 
-class Edit(NamedTuple):
-    start: int
-    end: int
-    new: Tokens
-
-
-class Counts(NamedTuple):
+class EditCounts(NamedTuple):
     right: int
     wrong: int
     missed: int
@@ -30,39 +32,52 @@ class Counts(NamedTuple):
 
 def edits_between(source: Tokens, target: Tokens) -> frozenset[Edit]:
     """Changes that touch are one edit."""
-    found: list[Edit] = []
+    edits: list[Edit] = []
     for step in Indel.opcodes(source, target):
-        if step.tag != "equal":
-            new = target[step.dest_start : step.dest_end]
-            last = (
-                found.pop() if found and found[-1].end == step.src_start else Edit(step.src_start, step.src_start, ())
-            )
-            found.append(Edit(last.start, step.src_end, last.new + new))
-    return frozenset(found)
+        if step.tag == "equal":
+            continue
+        new = target[step.dest_start : step.dest_end]
+        if edits and edits[-1].end == step.src_start:
+            previous = edits.pop()
+            edits.append(Edit(previous.start, step.src_end, previous.new + new))
+        else:
+            edits.append(Edit(step.src_start, step.src_end, new))
+    return frozenset(edits)
 
 
-def compared(made: Collection[Edit], gold: Collection[Edit]) -> Counts:
-    right = sum(edit in gold for edit in made)
-    return Counts(right, len(made) - right, len(gold) - right)
+def compare(predicted: Collection[Edit], expected: Collection[Edit]) -> EditCounts:
+    right = sum(edit in expected for edit in predicted)
+    return EditCounts(right, len(predicted) - right, len(expected) - right)
 
 
-def matched(source: Tokens, output: Tokens, golds: Sequence[frozenset[Edit]]) -> list[Counts]:
+def match(source: Tokens, output: Tokens, references: Sequence[frozenset[Edit]]) -> list[EditCounts]:
     """The counts against each reference's edits."""
-    plain = edits_between(source, output)
-    if not plain or all(plain == gold for gold in golds) or (steps := _lattice(source, output)) is None:
-        return [compared(plain, gold) for gold in golds]
-    return [_best_path(source, output, steps, gold) for gold in golds]
+    predicted = edits_between(source, output)
+    worth_searching = predicted and any(predicted != expected for expected in references)
+    lattice = _lattice(source, output) if worth_searching else None
+    if lattice is None:
+        return [compare(predicted, expected) for expected in references]
+    return [_best_path(source, output, lattice, expected) for expected in references]
 
 
-def chosen(options: Sequence[Sequence[Counts]]) -> Iterator[Counts]:
-    """For each sentence, the reference that gives the best score so far, as both published scorers choose."""
-    total = Counts(0, 0, 0)
-    for own in options:
-        sums = [(Counts(*map(sum, zip(total, counts, strict=True))), counts) for counts in own]
-        total, best = max(
-            sums, key=lambda pair: (round(f_half(*pair[0]), 4), pair[1].right, -pair[1].wrong, -pair[1].missed)
-        )
-        yield best
+def choose_references(sentences: Sequence[Sequence[EditCounts]]) -> list[EditCounts]:
+    """For each sentence, its counts against the reference that gives the best running score, as both published
+    scorers choose."""
+    total = EditCounts(0, 0, 0)
+
+    def rank(counts: EditCounts) -> tuple[float, int, int, int]:
+        return round(f_half(*_add(total, counts)), 4), counts.right, -counts.wrong, -counts.missed
+
+    chosen = []
+    for alternatives in sentences:
+        best = max(alternatives, key=rank)
+        chosen.append(best)
+        total = _add(total, best)
+    return chosen
+
+
+def _add(first: EditCounts, second: EditCounts) -> EditCounts:
+    return EditCounts(first.right + second.right, first.wrong + second.wrong, first.missed + second.missed)
 
 
 def precision(right: float, wrong: float, _missed: float) -> float:
@@ -73,79 +88,88 @@ def recall(right: float, _wrong: float, missed: float) -> float:
     return right / (right + missed) if missed else 1.0
 
 
-def f_half(*counts: float) -> float:
-    p, r = precision(*counts), recall(*counts)
+def f_half(right: float, wrong: float, missed: float) -> float:
+    p = precision(right, wrong, missed)
+    r = recall(right, wrong, missed)
     return 1.25 * p * r / (0.25 * p + r) if p + r else 0.0
 
 
-def _lattice(source: Tokens, output: Tokens) -> dict[Node, set[Node]] | None:
-    """Each step of each cheapest alignment, with a replacement costing one and costing two."""
-    numbers = {token: number for number, token in enumerate({*source, *output})}
-    targets, columns = numpy.array([numbers[token] for token in output]), numpy.arange(len(output) + 1)
-    steps: dict[Node, set[Node]] = defaultdict(set)
-    for replacing in (1, 2):
-        costs = numpy.empty((len(source) + 1, len(output) + 1), numpy.int32)
-        costs[0] = columns
-        for i, token in enumerate(source, 1):
-            costs[i] = costs[i - 1] + 1
-            costs[i, 1:] = numpy.minimum(costs[i, 1:], costs[i - 1, :-1] + replacing * (targets != numbers[token]))
-            costs[i] = numpy.minimum.accumulate(costs[i] - columns) + columns
-        waiting, seen = [(len(source), len(output))], set()
+def _lattice(source: Tokens, output: Tokens) -> Lattice | None:
+    """Each step of each cheapest alignment, with a replacement costing one and costing two. None if too large."""
+    lattice: Lattice = defaultdict(set)
+    for replacement_cost in (1, 2):
+        distances = _edit_distances(source, output, replacement_cost)
+        waiting = [(len(source), len(output))]
+        seen = set()
         while waiting:
             i, j = waiting.pop()
-            diagonal = replacing * (source[i - 1] != output[j - 1]) if i and j else 0
-            for before, cost in (((i - 1, j - 1), diagonal), ((i - 1, j), 1), ((i, j - 1), 1)):
-                if min(before) >= 0 and costs[before] + cost == costs[i, j]:
-                    steps[before].add((i, j))
-                    waiting += [before] * (before not in seen)
-                    seen.add(before)
-            if len(seen) > MOST_NODES:
+            diagonal_cost = replacement_cost if i and j and source[i - 1] != output[j - 1] else 0
+            for before, cost in (((i - 1, j - 1), diagonal_cost), ((i - 1, j), 1), ((i, j - 1), 1)):
+                if min(before) >= 0 and distances[before] + cost == distances[i, j]:
+                    lattice[before].add((i, j))
+                    if before not in seen:
+                        seen.add(before)
+                        waiting.append(before)
+            if len(seen) > MAX_NODES:
                 return None
-    return steps
+    return lattice
 
 
-def _best_path(source: Tokens, output: Tokens, steps: dict[Node, set[Node]], gold: frozenset[Edit]) -> Counts:
-    """A path's worth is its right edits, and then the fewness of its wrong ones. Its state is how many unchanged
-    tokens its open edit holds (None with no edit open), and whether it has used the reference's insertion here."""
-    starting = defaultdict(list)
-    for edit in gold:
-        starting[edit.start].append(edit)
-    best: dict[Node, dict[tuple[int | None, bool], tuple[int, int]]] = defaultdict(
-        dict, {(0, 0): {(None, False): (0, 0)}}
-    )
+def _edit_distances(source: Tokens, output: Tokens, replacement_cost: int) -> NDArray[numpy.int32]:
+    """Levenshtein's table, filled a row at a time."""
+    token_ids = {token: number for number, token in enumerate({*source, *output})}
+    output_ids = numpy.array([token_ids[token] for token in output])
+    columns = numpy.arange(len(output) + 1)
+    distances = numpy.empty((len(source) + 1, len(output) + 1), numpy.int32)
+    distances[0] = columns
+    for i, token in enumerate(source, 1):
+        distances[i] = distances[i - 1] + 1  # by deleting
+        by_replacing = distances[i - 1, :-1] + numpy.where(output_ids == token_ids[token], 0, replacement_cost)
+        distances[i, 1:] = numpy.minimum(distances[i, 1:], by_replacing)
+        distances[i] = numpy.minimum.accumulate(distances[i] - columns) + columns  # by inserting
+    return distances
 
-    def reach(node: Node, unchanged: int | None, inserted: bool, *worth: int) -> None:
-        state = unchanged, inserted
-        best[node][state] = max(best[node].get(state, (-1, 0)), (worth[0], worth[1]))
 
-    for i, j in sorted(steps):
-        for (unchanged, inserted), (right, fewness) in best.pop((i, j), {}).items():
-            for start, end, new in starting[i]:
+def _best_path(source: Tokens, output: Tokens, lattice: Lattice, expected: frozenset[Edit]) -> EditCounts:
+    edits_from = defaultdict(list)
+    for edit in expected:
+        edits_from[edit.start].append(edit)
+    best: dict[Node, dict[State, Merit]] = defaultdict(dict)
+    best[0, 0][None, False] = (0, 0)
+
+    def reach(node: Node, state: State, merit: Merit) -> None:
+        best[node][state] = max(best[node].get(state, merit), merit)
+
+    for i, j in sorted(lattice):
+        for (unchanged, inserted), merit in best.pop((i, j), {}).items():
+            right, minus_wrong = merit
+            # Make one of the reference's edits.
+            for start, end, new in edits_from[i]:
                 node = end, j + len(new)
-                if (
-                    output[j : node[1]] == new
-                    and node != (i, j)
-                    and not (inserted and start == end)
-                    and _leads(steps, (i, j), node)
-                ):
-                    reach(node, None, start == end, right + 1, fewness)
-            for node in steps[i, j]:
+                is_insertion = start == end
+                if output[j : j + len(new)] != new or node == (i, j) or (inserted and is_insertion):
+                    continue
+                if _is_reachable(lattice, (i, j), node):
+                    reach(node, (None, is_insertion), (right + 1, minus_wrong))
+            # Or take one step, which may close, continue or open a wrong edit.
+            for node in lattice[i, j]:
                 if node == (i + 1, j + 1) and source[i] == output[j]:
-                    reach(node, None, False, right, fewness)
-                    if unchanged is not None and unchanged < MOST_UNCHANGED:
-                        reach(node, unchanged + 1, False, right, fewness)
+                    reach(node, (None, False), merit)
+                    if unchanged is not None and unchanged < MAX_UNCHANGED:
+                        reach(node, (unchanged + 1, False), merit)
                 else:
-                    reach(node, 0, inserted and node[0] == i, right, fewness - 1)
+                    next_i, _next_j = node
+                    still_inserted = inserted and next_i == i
+                    reach(node, (0, still_inserted), (right, minus_wrong - 1))
                     if unchanged is not None:
-                        reach(node, unchanged, inserted and node[0] == i, right, fewness)
-    right, fewness = max(best[len(source), len(output)].values())
-    return Counts(right, -fewness, len(gold) - right)
+                        reach(node, (unchanged, still_inserted), merit)
+    right, minus_wrong = max(best[len(source), len(output)].values())
+    return EditCounts(right, -minus_wrong, len(expected) - right)
 
 
-def _leads(steps: dict[Node, set[Node]], start: Node, end: Node) -> bool:
-    reached = {start}
-    while reached and end not in reached:
-        reached = {
-            after for node in reached for after in steps.get(node, ()) if after[0] <= end[0] and after[1] <= end[1]
-        }
-    return bool(reached)
+def _is_reachable(lattice: Lattice, start: Node, end: Node) -> bool:
+    last_i, last_j = end
+    frontier = {start}
+    while frontier and end not in frontier:
+        frontier = {(i, j) for node in frontier for i, j in lattice.get(node, ()) if i <= last_i and j <= last_j}
+    return bool(frontier)

@@ -1,3 +1,5 @@
+"""Training runs, and experiments with their sentences, systems, predictions and votes."""
+
 from pathlib import Path
 
 from django.conf import settings
@@ -9,6 +11,8 @@ from llm_jobs.models import Job
 
 
 class Training(models.Model):
+    """A training run. Its files, and then the trained model, are in `folder`."""
+
     job = models.OneToOneField(Job, models.PROTECT, primary_key=True, related_name="training")
     name = models.CharField(max_length=60)
     method = models.CharField(max_length=10)
@@ -27,6 +31,8 @@ class Training(models.Model):
 
 
 class Experiment(models.Model):
+    """Systems that are run on one split of a release. `results` is null until all of them are scored."""
+
     job = models.OneToOneField(Job, models.PROTECT, primary_key=True, related_name="experiment")
     release = models.ForeignKey(Release, models.PROTECT, related_name="experiments")
     preset = models.CharField(max_length=12)
@@ -40,18 +46,20 @@ class Item(models.Model):
     """A test sentence, as the release has it."""
 
     experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="items")
-    document = models.PositiveIntegerField()  # its place in the release, and the sentence's place in it
-    position = models.PositiveIntegerField()
+    document = models.PositiveIntegerField()  # its index in the release
+    position = models.PositiveIntegerField()  # the sentence's index in that document
     name = models.TextField()
     spoken_text = models.TextField()
     written_text = models.TextField()
     labels = models.JSONField(null=True)
     context = models.JSONField()  # the sentences before and after, as spoken
     english = models.TextField(blank=True)
-    began_from = models.TextField(blank=True)
+    began_from = models.TextField(blank=True)  # the drafter whose draft the reference began as
 
 
 class System(models.Model):
+    """One row of an experiment's tables: a baseline, a drafter with one prompt, or an uploaded file."""
+
     class Kind(models.TextChoices):
         COPY = "copy"
         REFERENCE = "reference"
@@ -77,7 +85,7 @@ class System(models.Model):
 
 
 class Prediction(models.Model):
-    """With no text, it failed."""
+    """A system's output for one test sentence. With no text, it failed."""
 
     system = models.ForeignKey(System, models.CASCADE, related_name="predictions", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="predictions")

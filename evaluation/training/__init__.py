@@ -1,1 +1,5 @@
-"""Training drafters on the train split. All but `jobs` is free of Django, and runs in a process of its own."""
+"""Training drafters on the train split.
+
+`training_job`, `preparation`, `process` and `loss_curves` run in the app. The other modules are free of Django, and
+run in a process of their own.
+"""

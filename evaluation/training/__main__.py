@@ -1,5 +1,5 @@
-"""The training process. It tells of its progress on standard output, one JSON line at a time, and so ends with a
-broken pipe if the job that started it has gone."""
+"""The training process. It writes one JSON list to a line of standard output: a progress report, or a refusal's
+message alone. So it ends with a broken pipe if the job that started it has gone."""
 
 import json
 import sys
@@ -19,16 +19,22 @@ TRAINERS = {
     SEQ2SEQ: "evaluation.training.seq2seq",
 }
 
-if __name__ == "__main__":
-    channel, sys.stdout = sys.stdout, sys.stderr  # libraries print too
 
-    def tell(*message: Any) -> None:
-        print(json.dumps(message), file=channel, flush=True)
+def main(folder: Path) -> None:
+    pipe = sys.stdout
+    sys.stdout = sys.stderr  # What libraries print goes to the log.
 
-    task = Task.load(Path(sys.argv[1]))
-    with FileLock(task.folder / "lock"):
+    def send(*message: Any) -> None:
+        print(json.dumps(message), file=pipe, flush=True)
+
+    task = Task.load(folder)
+    with FileLock(folder / "lock"):
         try:
-            import_module(TRAINERS[task.method]).train(task, task.examples(), tell)
+            import_module(TRAINERS[task.method]).train(task, task.examples(), send)
         except Refusal as refusal:
-            tell(str(refusal))
+            send(str(refusal))
             sys.exit(1)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

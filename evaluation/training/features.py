@@ -1,4 +1,8 @@
-"""What the light tagger sees of each character: its neighbours, its word, and where the speaker says it again."""
+"""What the tagger's CRFs see of each character: its neighbours, its word, and where the speaker repeats it.
+
+A feature is a string, and trained models store their weights under these strings. So a changed one silently loses its
+weight in every model that users have.
+"""
 
 import sys
 from collections.abc import Iterator
@@ -6,141 +10,210 @@ from functools import cached_property
 
 import rjieba
 
+from evaluation.training.tagging import EDGE
 from llm_jobs.text.disfluencies import Deletion, find_deletions
 
-REACH = 14
-LONGEST_MATCH = 5
-EDGE = "¶"
+MAX_REPEAT_DISTANCE = 14
+MAX_REPEAT_LENGTH = 5
+# Edge marks around the characters and the words, so that no window falls outside.
+CHARACTERS_BEFORE = 4
+CHARACTERS_AFTER = 5
+WORDS_BEFORE = 2
+WORDS_AFTER = 4
+# The start and end of each character n-gram, counted from the character.
+NGRAMS = ((0, 1), (-1, 0), (1, 2), (-2, -1), (2, 3), (-1, 1), (0, 2), (1, 3), (-2, 0), (-1, 2), (0, 3), (-2, 1))
+
+# How far away a piece of text is repeated, and its length. Features hold this tuple's repr, so it stays a plain tuple.
+Repeat = tuple[int, int]
+NO_REPEAT = (0, 0)
 
 
 class Features:
+    """Of one sentence. A word's tag is its part of speech."""
+
     def __init__(self, text: str) -> None:
         self.text = text
-        self._padded = EDGE * 4 + text + EDGE * 5
-        self._words = [(EDGE, EDGE)] * 2 + rjieba.tag(text) + [(EDGE, EDGE)] * 4
-        self._places = [
-            (index, "S" if len(word) == 1 else "B" if at == 0 else "E" if at == len(word) - 1 else "M")
-            for index, (word, _tag) in enumerate(self._words[2:-4], 2)
-            for at in range(len(word))
-        ]
-
-    def piece(self, start: int, end: int) -> str:
-        return self._padded[start + 4 : end + 4]
-
-    def around(self, start: int, end: int) -> Iterator[str]:
-        """Of the place of an edit."""
-        yield from (f"<{self.piece(start - n, start)}" for n in (1, 2))
-        yield from (f">{self.piece(end, end + n)}" for n in (1, 2))
-        yield f"<>{self.piece(start - 1, start)}{self.piece(end, end + 1)}"
-        left = self._places[start - 1] if start else (1, "S")
-        right = self._places[end] if end < len(self.text) else (len(self._words) - 4, "S")
-        yield f"p<{self._words[left[0]][1]}{left[1]}"
-        yield f"p>{self._words[right[0]][1]}{right[1]}"
-        yield f"p<>{self._words[left[0]][1]} {self._words[right[0]][1]}"
+        self._padded = EDGE * CHARACTERS_BEFORE + text + EDGE * CHARACTERS_AFTER
+        words = rjieba.tag(text)
+        self._words = [(EDGE, EDGE)] * WORDS_BEFORE + words + [(EDGE, EDGE)] * WORDS_AFTER
+        # For each character: the index of its word, and its place in that word.
+        self._word_indexes = [index for index, (word, _tag) in enumerate(words, WORDS_BEFORE) for _char in word]
+        self._places = "".join(_places_in(word) for word, _tag in words)
 
     @cached_property
-    def _deletions(self) -> list[Deletion]:
-        return find_deletions(self.text)
-
-    @cached_property
-    def of_whole(self) -> list[str]:
-        stumbles = sorted({deletion.kind for deletion in self._deletions})
+    def of_sentence(self) -> list[str]:
         return [
-            f"*{stumbles}",
+            self._disfluency_kinds,
             f"*{min(len(self.text) // 8, 5)}",
             f"*{min(self.text.count('，'), 2)}{self.text[-1].isalnum()}",
         ]
 
     @cached_property
     def of_characters(self) -> list[list[str]]:
-        ruled = [""] * (len(self.text) + 1)
+        # These three lists have one more entry, which serves both before the first character and after the last.
+        positions = range(len(self.text))
+        ahead = [*(self._repeat(position, 1) for position in positions), NO_REPEAT]
+        behind = [*(self._repeat(position, -1) for position in positions), NO_REPEAT]
+        disfluencies = [""] * (len(self.text) + 1)
         for deletion in self._deletions:
-            ruled[deletion.start : deletion.end] = [deletion.kind] * (deletion.end - deletion.start)
-        ahead, behind = ([self._match(at, step) for at in range(len(self.text))] + [(0, 0)] for step in (1, -1))
-        covers = self._covers(ahead)
+            disfluencies[deletion.start : deletion.end] = [deletion.kind] * (deletion.end - deletion.start)
+        restarts = self._restart_features(ahead)
+        rows = []
+        for position in positions:
+            features = (
+                *self._lexical_features(position),
+                *self._repeat_features(position, ahead, behind),
+                *restarts[position],
+                *self._disfluency_features(position, disfluencies),
+            )
+            rows.append(list(map(sys.intern, features)))  # Most recur, and a whole corpus's are held in memory.
+        return rows
+
+    def around(self, start: int, end: int) -> tuple[list[str], list[str]]:
+        """Beside an edit: the features of the characters, and those of the parts of speech."""
+        characters = [
+            f"<{self._slice(start - 1, start)}",
+            f"<{self._slice(start - 2, start)}",
+            f">{self._slice(end, end + 1)}",
+            f">{self._slice(end, end + 2)}",
+            f"<>{self._slice(start - 1, start)}{self._slice(end, end + 1)}",
+        ]
+        left_tag, left_place = self._tag_and_place(start - 1)
+        right_tag, right_place = self._tag_and_place(end)
+        return characters, [f"p<{left_tag}{left_place}", f"p>{right_tag}{right_place}", f"p<>{left_tag} {right_tag}"]
+
+    def _slice(self, start: int, end: int) -> str:
+        return self._padded[start + CHARACTERS_BEFORE : end + CHARACTERS_BEFORE]
+
+    def _tag_and_place(self, position: int) -> tuple[str, str]:
+        if not 0 <= position < len(self.text):
+            return EDGE, "S"
+        _word, tag = self._words[self._word_indexes[position]]
+        return tag, self._places[position]
+
+    @cached_property
+    def _deletions(self) -> list[Deletion]:
+        """What the built-in rules would delete."""
+        return find_deletions(self.text)
+
+    @cached_property
+    def _disfluency_kinds(self) -> str:
+        return f"*{sorted({deletion.kind for deletion in self._deletions})}"
+
+    def _lexical_features(self, position: int) -> list[str]:
+        index = self._word_indexes[position]
+        place = self._places[position]
+        _left2, left2_tag = self._words[index - 2]
+        left, left_tag = self._words[index - 1]
+        word, tag = self._words[index]
+        right, right_tag = self._words[index + 1]
+        right2, right2_tag = self._words[index + 2]
+        likeness = f"{tag == right_tag}{tag == right2_tag}{word[0] == right[0]}{word[-1] == right[-1]}"
         return [
-            [
-                *map(
-                    sys.intern,
-                    (*self._lexical(at), *self._echoes(at, ahead, behind), *covers[at], *self._ruled(at, ruled)),
-                )
-            ]
-            for at in range(len(self.text))
+            *(f"c{start}{end}{self._slice(position + start, position + end)}" for start, end in NGRAMS),
+            f"w{word}{place}",
+            f"t{tag}{place}",
+            f"w-{left}{place}",
+            f"w+{right}{place}",
+            f"ww-{left} {word}",
+            f"ww+{word} {right}",
+            f"wt+{word} {right_tag}",
+            f"wt-{left_tag} {word}",
+            f"tt-{left_tag} {tag}{place}",
+            f"tt+{tag} {right_tag}{place}",
+            f"ttt{left_tag} {tag} {right_tag}",
+            f"ttt-{left2_tag} {left_tag} {tag}",
+            f"ttt+{tag} {right_tag} {right2_tag}",
+            f"w++{right2}",
+            f"same{likeness}{min(len(word), 3)}{place}",
+            f"at{min(position, 4)}|{min(len(self.text) - position, 4)}",
         ]
 
-    def _lexical(self, at: int) -> Iterator[str]:
-        index, place = self._places[at]
-        (_w, tag_2), (before, tag_1), (word, tag), (after, tag1), (after2, tag2) = self._words[index - 2 : index + 3]
-        spans = ((0, 1), (-1, 0), (1, 2), (-2, -1), (2, 3), (-1, 1), (0, 2), (1, 3), (-2, 0), (-1, 2), (0, 3), (-2, 1))
-        yield from (f"c{a}{b}{self.piece(at + a, at + b)}" for a, b in spans)
-        yield from (f"w{word}{place}", f"t{tag}{place}", f"w-{before}{place}", f"w+{after}{place}")
-        yield from (f"ww-{before} {word}", f"ww+{word} {after}", f"wt+{word} {tag1}", f"wt-{tag_1} {word}")
-        yield from (f"tt-{tag_1} {tag}{place}", f"tt+{tag} {tag1}{place}", f"ttt{tag_1} {tag} {tag1}")
-        yield from (f"ttt-{tag_2} {tag_1} {tag}", f"ttt+{tag} {tag1} {tag2}", f"w++{after2}")
-        yield f"same{tag == tag1}{tag == tag2}{word[0] == after[0]}{word[-1] == after[-1]}{min(len(word), 3)}{place}"
-        yield f"at{min(at, 4)}|{min(len(self.text) - at, 4)}"
-
-    def _match(self, at: int, step: int) -> tuple[int, int]:
-        """The distance to where the longest piece that starts here is said again, and that piece's length."""
-        text, best = self.text, (0, 0)
-        for distance in range(1, REACH + 1):
-            other = at + step * distance
+    def _repeat(self, position: int, direction: int) -> Repeat:
+        """The longest piece that starts here and also stands a little ahead (1) or behind (-1)."""
+        text = self.text
+        best_distance, best_length = NO_REPEAT
+        for distance in range(1, MAX_REPEAT_DISTANCE + 1):
+            other = position + direction * distance
             if not 0 <= other < len(text):
                 break
-            length, most = 0, min(distance, LONGEST_MATCH, len(text) - max(at, other))
-            while length < most and text[at + length] == text[other + length]:
+            longest = min(distance, MAX_REPEAT_LENGTH, len(text) - max(position, other))
+            length = 0
+            while length < longest and text[position + length] == text[other + length]:
                 length += 1
-            if length > best[1] + (best[0] == 1):
-                best = distance, length
-        return best
+            # A doubled character gives way only to a clearly longer repeat.
+            length_to_beat = best_length + 1 if best_distance == 1 else best_length
+            if length > length_to_beat:
+                best_distance, best_length = distance, length
+        return best_distance, best_length
 
-    def _echoes(self, at: int, ahead: list[tuple[int, int]], behind: list[tuple[int, int]]) -> Iterator[str]:
-        char, (index, place) = self.text[at], self._places[at]
+    def _repeat_features(self, position: int, ahead: list[Repeat], behind: list[Repeat]) -> Iterator[str]:
+        index = self._word_indexes[position]
+        place = self._places[position]
         word, tag = self._words[index]
-        for name, (distance, length) in (("a", ahead[at]), ("b", behind[at])):
-            yield from (
-                f"{name}{distance},{length}",
-                f"{name}{min(distance, 5)}{char}",
-                f"{name}{min(distance, 5)}{tag}{place}",
-            )
-            yield f"{name}gap{min(distance - length, 6)},{min(length, 3)}{place}"
-        yield from (f"a-{ahead[at - 1]}", f"a+{ahead[at + 1]}", f"b+{behind[at + 1]}", f"b-{behind[at - 1]}")
-        last, here, following = (ahead[near][0] for near in (at - 1, at, at + 1))
-        yield f"go{here == last}{here == following}{min(here, 3)}{min(behind[at][0], 3)}"
-        later = [own for own, _tag in self._words[index + 1 : index + 7]]
-        yield f"again{later.index(word) if word in later else ''}{min(len(word), 3)}{tag}"
-        yield f"opens{next((n for n, own in enumerate(later[:3]) if own != word and own.startswith(word)), '')}{place}"
+        for prefix, (distance, length) in (("a", ahead[position]), ("b", behind[position])):
+            yield f"{prefix}{distance},{length}"
+            yield f"{prefix}{min(distance, 5)}{self.text[position]}"
+            yield f"{prefix}{min(distance, 5)}{tag}{place}"
+            yield f"{prefix}gap{min(distance - length, 6)},{min(length, 3)}{place}"
+        yield f"a-{ahead[position - 1]}"
+        yield f"a+{ahead[position + 1]}"
+        yield f"b+{behind[position + 1]}"
+        yield f"b-{behind[position - 1]}"
+        # Equal distances mean that the neighbours belong to the same repeat.
+        previous_distance, _length = ahead[position - 1]
+        distance, _length = ahead[position]
+        next_distance, _length = ahead[position + 1]
+        distance_behind, _length = behind[position]
+        yield f"go{distance == previous_distance}{distance == next_distance}{min(distance, 3)}{min(distance_behind, 3)}"
+        next_words = [later for later, _tag in self._words[index + 1 : index + 7]]
+        repeated_at = next_words.index(word) if word in next_words else ""
+        yield f"again{repeated_at}{min(len(word), 3)}{tag}"
+        completions = (n for n, later in enumerate(next_words[:3]) if later != word and later.startswith(word))
+        yield f"opens{next(completions, '')}{place}"
 
-    def _covers(self, ahead: list[tuple[int, int]]) -> list[list[str]]:
-        """A speaker who starts again abandons all from the first try up to the second."""
-        covers: list[list[str]] = [[] for _char in self.text]
+    def _restart_features(self, ahead: list[Repeat]) -> list[list[str]]:
+        """For each character. A speaker who starts again abandons everything from the first try up to the second."""
+        features: list[list[str]] = [[] for _char in self.text]
         for start, (distance, length) in enumerate(ahead[:-1]):
-            if not length or not self.text[start].isalnum() or ahead[start - 1][0] == distance:
+            previous_distance, _length = ahead[start - 1]
+            if not length or not self.text[start].isalnum() or previous_distance == distance:
                 continue
-            gap, again = distance - length, start + distance
-            alike = len(set(self.text[start + length : again]) & set(self.text[again + length : again + distance + 3]))
-            between = self.text[start + length : again]
-            edges = self._places[start][1] + self._places[again - 1][1] + self._places[again][1]
+            restart = start + distance
+            gap = distance - length
+            between = self.text[start + length : restart]
+            shared = len(set(between) & set(self.text[restart + length : restart + distance + 3]))
+            last_tag, last_place = self._tag_and_place(restart - 1)
+            places = self._places[start] + last_place + self._places[restart]
             shape = f"{min(length, 4)},{min(gap, 7)}"
-            found = [
+            abandoned = [
                 f"in{shape}",
-                f"in{min(length, 2)}{edges}{min(gap, 3)}",
-                f"in{min(gap, 5)}~{min(alike, 4)}{length > 1}",
-            ]
-            found += [
+                f"in{min(length, 2)}{places}{min(gap, 3)}",
+                f"in{min(gap, 5)}~{min(shared, 4)}{length > 1}",
                 f"in[{between if gap <= 3 else between[-1:]}]",
                 f"in{self.text[start : start + min(length, 2)]}|{min(gap, 3)}",
+                f"in{last_tag}{min(length, 2)}{'，' in between}",
             ]
-            found.append(f"in{self._words[self._places[again - 1][0]][1]}{min(length, 2)}{'，' in between}")
-            for at in range(start, again):
-                covers[at] += found
-            for at in range(again, again + length):
-                covers[at].append(f"second{shape}")
-        return covers
+            for position in range(start, restart):
+                features[position] += abandoned
+            for position in range(restart, restart + length):
+                features[position].append(f"second{shape}")
+        return features
 
-    def _ruled(self, at: int, ruled: list[str]) -> Iterator[str]:
-        yield f"r{ruled[at]}"
-        yield f"r{ruled[at - 1]}|{ruled[at]}|{ruled[at + 1]}"
-        yield f"r{ruled[at]}{self.text[at]}"
-        yield f"r{ruled[at]}{self.of_whole[0]}{min(len(self._deletions), 3)}"
-        yield f"{self.of_whole[0]}{self._words[self._places[at][0]][0]}"
+    def _disfluency_features(self, position: int, disfluencies: list[str]) -> list[str]:
+        kind = disfluencies[position]
+        word, _tag = self._words[self._word_indexes[position]]
+        return [
+            f"r{kind}",
+            f"r{disfluencies[position - 1]}|{kind}|{disfluencies[position + 1]}",
+            f"r{kind}{self.text[position]}",
+            f"r{kind}{self._disfluency_kinds}{min(len(self._deletions), 3)}",
+            f"{self._disfluency_kinds}{word}",
+        ]
+
+
+def _places_in(word: str) -> str:
+    """A letter for each character: Single, or Begin, Middle and End."""
+    if len(word) == 1:
+        return "S"
+    return "B" + "M" * (len(word) - 2) + "E"

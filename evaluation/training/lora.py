@@ -10,26 +10,29 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, DataCollatorForSeq
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from evaluation.training.fitting import IGNORED, fit
-from evaluation.training.task import Example, Report, Task
+from evaluation.training.task import Example, ReportProgress, Task
 from llm_jobs.drafters import pretrained
 from llm_jobs.drafters.causal import prompt_ids, window_of
 
 
-def row_of(tokenizer: Any, example: Example) -> dict[str, list[int]]:
-    *asked, reply = example.messages
-    prompt = prompt_ids(tokenizer, asked)
+def _training_row(tokenizer: Any, example: Example) -> dict[str, list[int]]:
+    *prompt_messages, reply = example.messages
+    prompt = prompt_ids(tokenizer, prompt_messages)
     answer = [*tokenizer(reply["content"], add_special_tokens=False)["input_ids"], tokenizer.eos_token_id]
     return {"input_ids": prompt + answer, "labels": [IGNORED] * len(prompt) + answer}
 
 
-def train(task: Task, examples: Sequence[Example], report: Report) -> None:
-    settings, trust = task.settings, task.settings.trust_remote_code
+def train(task: Task, examples: Sequence[Example], report: ReportProgress) -> None:
+    settings = task.settings
+    trust = settings.trust_remote_code
     torch.manual_seed(settings.seed)
     tokenizer = pretrained.load(AutoTokenizer, task.base, trust)
-    tokenizer.pad_token, tokenizer.padding_side = tokenizer.pad_token or tokenizer.eos_token, "right"
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    tokenizer.padding_side = "right"
     model = pretrained.load(AutoModelForCausalLM, task.base, trust, dtype=pretrained.weights_type())
-    rows = [row for example in examples if len((row := row_of(tokenizer, example))["input_ids"]) <= window_of(model)]
-    if 2 * len(rows) <= len(examples):
+    all_rows = (_training_row(tokenizer, example) for example in examples)
+    rows = [row for row in all_rows if len(row["input_ids"]) <= window_of(model)]
+    if len(rows) <= len(examples) / 2:
         raise Refusal(_("The prompt does not fit the model."))
     adapter = LoraConfig(
         task_type="CAUSAL_LM",

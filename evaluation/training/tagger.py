@@ -6,108 +6,149 @@ from itertools import product
 from pathlib import Path
 from statistics import fmean
 
+from pydantic import BaseModel
+
 from annotation.text.edits import edits, suggested_labels
 from corpus.base.extras import module_of
 from corpus.text.context import Context
 from corpus.text.records import Answer
 from corpus.text.schemes import Scheme
 from evaluation.metrics.rouge import rouge_l
-from evaluation.training.crf import CrfTagger, Labeller, Lesson
+from evaluation.training import crf
+from evaluation.training.crf_tagger import CrfTagger, SentenceLabeller, TaggedSentence
 from evaluation.training.features import Features
-from evaluation.training.tagging import Chances, Rules, Thresholds
-from evaluation.training.task import CHECKPOINTS, Example, Report, Task, read_json, shuffled, write_json
+from evaluation.training.tagging import Probabilities, Rule, Rules, Thresholds
+from evaluation.training.task import (
+    CHECKPOINTS,
+    CRF_STAGE,
+    TUNING_STAGE,
+    Example,
+    ReportProgress,
+    Task,
+    read_json,
+    shuffled,
+    write_json,
+)
 from llm_jobs.drafters.config import DrafterConfig
 
-ENCODER = "evaluation.training.encoder"
-FILE = "tagger.json"
+ENCODER_MODULE = "evaluation.training.encoder"
+TAGGER_FILE = "tagger.json"
 TUNING_SHARE = 0.1
-FEWEST_FOR_TUNING = 50
+MIN_TUNING_EXAMPLES = 50
+# The values that tuning tries. Of equally good ones, the first wins.
 DELETE_THRESHOLDS = (0.5, 0.45, 0.55, 0.4, 0.6, 0.35, 0.7)
 RULE_THRESHOLDS = (0.5, 0.4, 0.6, 0.8)
-ENCODER_WEIGHTS = (0.6, 0.75, 0.5, 0.9)
+DEFAULT_ENCODER_WEIGHT = 0.6
+ENCODER_WEIGHTS = (DEFAULT_ENCODER_WEIGHT, 0.75, 0.5, 0.9)
 
 
-def train(task: Task, examples: Sequence[Example], report: Report) -> None:
-    examples, scheme = shuffled(examples, task.settings.seed), task.scheme
-    held = round(len(examples) * TUNING_SHARE)
-    held = held if held >= FEWEST_FOR_TUNING else 0
-    tuning, rest = examples[:held], examples[held:]
-    rules = Rules.learned(rest, scheme)
-    lessons = [Lesson(Features(example.spoken), *rules.targets(example, scheme)) for example in examples]
-    encoder = module_of("ml", ENCODER).trained(task, rules, lessons[held:], report) if task.base else None
-    thresholds = Thresholds(encoder=ENCODER_WEIGHTS[0] if encoder else 0)
-    if tuning:
-        trial = CrfTagger.trained(task.folder / CHECKPOINTS / "light", rules, lessons[held:], report, "tuning")
-        light_chances = [trial.chances(lesson.clues) for lesson in lessons[:held]]
-        thresholds = _tuned(rules, tuning, light_chances, encoder and encoder.chances([e.spoken for e in tuning]))
-    light = CrfTagger.trained(task.folder, rules, lessons, report, "light")
-    if not scheme.on_spans:
-        drafts = [rules.rewritten(one.clues.text, light.chances(one.clues), thresholds).written_text for one in lessons]
-        Labeller.trained(task.folder, examples, drafts, scheme)
-    _save(task.folder, rules, thresholds)
+class _TaggerFile(BaseModel):
+    """Trained models keep it, so its keys never change."""
+
+    rules: Sequence[Rule]
+    thresholds: Thresholds
 
 
-def _save(folder: Path, rules: Rules, thresholds: Thresholds) -> None:
-    """Trained models keep this file, so its keys never change."""
-    stored = {"delete": thresholds.delete, "rule": thresholds.rule, "encoder": thresholds.encoder}
-    write_json(folder / FILE, {"rules": rules.rows, "thresholds": stored})
+def train(task: Task, examples: Sequence[Example], report: ReportProgress) -> None:
+    """The rules and the encoder never see the examples that are set aside for tuning. The final CRFs see all."""
+    examples = shuffled(examples, task.settings.seed)
+    tuning_size = round(len(examples) * TUNING_SHARE)
+    if tuning_size < MIN_TUNING_EXAMPLES:
+        tuning_size = 0
+    rules = Rules.learn(examples[tuning_size:], task.scheme)
+    sentences = [TaggedSentence(Features(example.spoken), *rules.targets(example, task.scheme)) for example in examples]
+
+    encoder = None
+    if task.base:
+        encoder = module_of("ml", ENCODER_MODULE).train(task, rules, sentences[tuning_size:], report)
+    thresholds = Thresholds(encoder=DEFAULT_ENCODER_WEIGHT if encoder else 0)
+    if tuning_examples := examples[:tuning_size]:
+        folder = task.folder / CHECKPOINTS / CRF_STAGE
+        trial = CrfTagger.train(folder, rules, sentences[tuning_size:], _stage_report(report, TUNING_STAGE))
+        by_crf = [trial.probabilities(sentence.features) for sentence in sentences[:tuning_size]]
+        by_encoder = encoder.probabilities([example.spoken for example in tuning_examples]) if encoder else None
+        thresholds = _tune(rules, tuning_examples, by_crf, by_encoder)
+
+    tagger = CrfTagger.train(task.folder, rules, sentences, _stage_report(report, CRF_STAGE))
+    if not task.scheme.on_spans:
+        drafts = [
+            rules.rewrite(sentence.features.text, tagger.probabilities(sentence.features), thresholds).written_text
+            for sentence in sentences
+        ]
+        SentenceLabeller.train(task.folder, examples, drafts, task.scheme)
+    write_json(task.folder / TAGGER_FILE, _TaggerFile(rules=rules.rules, thresholds=thresholds).model_dump())
 
 
-def _load(folder: Path) -> tuple[Rules, Thresholds]:
-    own = read_json(folder / FILE)
-    stored = own["thresholds"]
-    return Rules(own["rules"]), Thresholds(delete=stored["delete"], rule=stored["rule"], encoder=stored["encoder"])
+def _stage_report(report: ReportProgress, stage: str) -> crf.ReportLoss:
+    return lambda iteration, loss: report(stage, iteration, crf.ITERATIONS, loss)
 
 
-def _tuned(
-    rules: Rules, examples: Sequence[Example], light: Sequence[Chances], heavy: Sequence[Chances] | None
+def _tune(
+    rules: Rules,
+    examples: Sequence[Example],
+    by_crf: Sequence[Probabilities],
+    by_encoder: Sequence[Probabilities] | None,
 ) -> Thresholds:
+    """By ROUGE-L: first the threshold for deleting with the encoder's weight, then the threshold for rules."""
+    texts = [example.spoken for example in examples]
+
     def score(thresholds: Thresholds) -> float:
-        mixed = [one.mixed(two, thresholds.encoder) for one, two in zip(light, heavy, strict=True)] if heavy else light
-        drafts = (rules.rewritten(e.spoken, chances, thresholds) for e, chances in zip(examples, mixed, strict=True))
+        drafts = _rewrite_all(rules, texts, by_crf, by_encoder, thresholds)
         return fmean(
-            rouge_l(draft.written_text, [e.answer.written_text]) for draft, e in zip(drafts, examples, strict=True)
+            rouge_l(draft.written_text, [example.answer.written_text])
+            for draft, example in zip(drafts, examples, strict=True)
         )
 
+    weights = ENCODER_WEIGHTS if by_encoder else (0,)
     best = max(
-        (
-            Thresholds(delete, encoder=weight)
-            for delete, weight in product(DELETE_THRESHOLDS, ENCODER_WEIGHTS if heavy else [0])
-        ),
-        key=score,
+        (Thresholds(delete, encoder=weight) for delete, weight in product(DELETE_THRESHOLDS, weights)), key=score
     )
     return max((replace(best, rule=rule) for rule in RULE_THRESHOLDS), key=score)
 
 
+def _rewrite_all(
+    rules: Rules,
+    texts: Sequence[str],
+    by_crf: Sequence[Probabilities],
+    by_encoder: Sequence[Probabilities] | None,
+    thresholds: Thresholds,
+) -> list[Answer]:
+    blended = by_crf
+    if by_encoder:
+        blended = [first.blend(second, thresholds.encoder) for first, second in zip(by_crf, by_encoder, strict=True)]
+    return [rules.rewrite(text, probabilities, thresholds) for text, probabilities in zip(texts, blended, strict=True)]
+
+
 class TaggerDrafter:
     def __init__(self, config: DrafterConfig) -> None:
-        self.task = task = Task.load(Path(config.folder))
-        self.rules, self.thresholds = _load(task.folder)
-        self.light, self.labeller = CrfTagger(task.folder, self.rules), Labeller(task.folder)
-        self.encoder = module_of("ml", ENCODER).Encoder(task, self.rules) if task.base else None
+        folder = Path(config.folder)
+        self.task = Task.load(folder)
+        stored = _TaggerFile.model_validate(read_json(folder / TAGGER_FILE))
+        self.rules = Rules(stored.rules)
+        self.thresholds = stored.thresholds
+        self.crf_tagger = CrfTagger(folder, self.rules)
+        self.labeller = SentenceLabeller(folder)
+        self.encoder = module_of("ml", ENCODER_MODULE).Encoder(self.task, self.rules) if self.task.base else None
 
     def draft(self, contexts: Sequence[Context], scheme: Scheme) -> list[Answer]:
         texts = [context.spoken_text for context in contexts]
-        found = [self.light.chances(Features(text)) for text in texts]
-        if self.encoder:
-            found = [
-                own.mixed(other, self.thresholds.encoder)
-                for own, other in zip(found, self.encoder.chances(texts), strict=True)
-            ]
-        drafts = (
-            self.rules.rewritten(text, chances, self.thresholds) for text, chances in zip(texts, found, strict=True)
-        )
-        return [self._labelled(text, draft, scheme) for text, draft in zip(texts, drafts, strict=True)]
+        by_crf = [self.crf_tagger.probabilities(Features(text)) for text in texts]
+        by_encoder = self.encoder.probabilities(texts) if self.encoder else None
+        drafts = _rewrite_all(self.rules, texts, by_crf, by_encoder, self.thresholds)
+        return [self._with_labels(text, draft, scheme) for text, draft in zip(texts, drafts, strict=True)]
 
-    def _labelled(self, spoken: str, draft: Answer, scheme: Scheme) -> Answer:
-        """In the labels of the project that asks, which may not be those that it learned."""
-        own, written = self.task.scheme, draft.written_text
-        if not own.on_spans and (scheme.on_spans or not self.labeller.model.tags):
+    def _with_labels(self, spoken: str, draft: Answer, scheme: Scheme) -> Answer:
+        """In the scheme of the project that asks, which may not be the one that the tagger learned."""
+        learned_scheme = self.task.scheme
+        written = draft.written_text
+        if learned_scheme.on_spans:
+            labels = draft.labels
+        elif self.labeller.model.tags and not scheme.on_spans:
+            labels = self.labeller.labels(spoken, written, learned_scheme)
+        else:
             return Answer(written, suggested_labels(edits(spoken, written), spoken, scheme))
-        labels = draft.labels if own.on_spans else self.labeller.labels(spoken, written, own)
-        return Answer(
-            written,
-            scheme.tidy(
-                replace(applied, code=code) for applied in labels if (code := scheme.counterpart(applied.code, own))
-            ),
-        )
+        converted = []
+        for label in labels:
+            if code := scheme.counterpart(label.code, learned_scheme):
+                converted.append(replace(label, code=code))
+        return Answer(written, scheme.tidy(converted))

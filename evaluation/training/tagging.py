@@ -1,12 +1,13 @@
 """A rewrite as tags on the spoken characters, and back.
 
 Each character is kept or deleted. A replacement or an insertion is a Rule, which training collects, and which may fire
-wherever its text stands. A model gives the chances of both, and `rewritten` carries out the likely ones.
+wherever it matches. A model gives the probabilities of both, and `Rules.rewrite` carries out the likely ones.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from annotation.text.edits import MOVE, Edit, edits, suggested_label
 from corpus.text.records import Answer, AppliedLabel
@@ -14,134 +15,166 @@ from corpus.text.schemes import Scheme
 from evaluation.training.task import Example
 
 KEEP = "K"
-LONGEST_PHRASE = 4
-MOST_RULES = 1_500
-# An insertion can go anywhere, so it is tried only beside a character that it was seen beside.
-FEWEST_USES = 2
+DELETE = "D"  # followed by the code of the deletion's label
+EDGE = "¶"  # stands before and after a sentence
+MAX_PHRASE_LENGTH = 4
+MAX_RULES = 1_500
+MIN_OCCURRENCES = 2
 
 
-@dataclass(frozen=True, slots=True)
-class Rule:
+class Rule(NamedTuple):
+    """Replaces `old` by `new`. Trained models store it as a list, so the order of the fields never changes."""
+
     old: str
     new: str
+    label_code: str
+    # An insertion could go anywhere, so it matches only beside a character that it was seen beside.
+    characters_before: str
+    characters_after: str
 
 
 @dataclass(frozen=True, slots=True)
-class Use:
-    at: int
-    rule: int
+class RuleMatch:
+    """A place in a sentence where a rule could fire."""
+
+    position: int
+    rule_number: int
 
 
 @dataclass(frozen=True, slots=True)
 class Thresholds:
     delete: float = 0.5
     rule: float = 0.5
-    encoder: float = 0.0  # its weight beside the light model's
+    encoder: float = 0.0  # the weight of the encoder's probabilities beside the CRFs'
 
 
 @dataclass
-class Chances:
-    """Of one sentence: that each character goes, under which label, and that each rule fires where it could."""
+class Probabilities:
+    """A model's view of one sentence."""
 
-    deleted: list[float]
-    labels: list[str]
-    uses: dict[Use, float] = field(default_factory=dict)
+    deleted: list[float]  # for each character
+    label_codes: list[str]  # for each character, should it be deleted
+    rules: dict[RuleMatch, float] = field(default_factory=dict)
 
-    def mixed(self, other: "Chances", weight: float) -> "Chances":
-        deleted = [
-            (1 - weight) * own + weight * theirs for own, theirs in zip(self.deleted, other.deleted, strict=True)
-        ]
-        uses = {use: (1 - weight) * own + weight * other.uses.get(use, own) for use, own in self.uses.items()}
-        return Chances(deleted, [own or theirs for own, theirs in zip(self.labels, other.labels, strict=True)], uses)
+    def blend(self, other: "Probabilities", weight: float) -> "Probabilities":
+        """`weight` is the other's. Labels are this one's, wherever it has any."""
+        deleted = [(1 - weight) * p + weight * q for p, q in zip(self.deleted, other.deleted, strict=True)]
+        codes = [code or other_code for code, other_code in zip(self.label_codes, other.label_codes, strict=True)]
+        rules = {match: (1 - weight) * p + weight * other.rules.get(match, p) for match, p in self.rules.items()}
+        return Probabilities(deleted, codes, rules)
 
 
 class Rules:
-    def __init__(self, rows: Sequence[Sequence[str]]) -> None:
-        """Each row is the old text, the new, the label's code, and the characters that it may follow or precede."""
-        self.rows = rows
-        self.rules = [Rule(old, new) for old, new, *_rest in rows]
-        self.numbers = {rule: number for number, rule in enumerate(self.rules)}
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self.rules = rules
+        self._numbers = {(rule.old, rule.new): number for number, rule in enumerate(rules)}
+        # A replacement is found by its first character, and an insertion by "x_" or "_x" for its neighbours.
         self._by_anchor = defaultdict(list)
-        for number, (old, _new, _code, before, after) in enumerate(rows):
-            for anchor in [old[0]] if old else [*(f"{char}_" for char in before), *(f"_{char}" for char in after)]:
+        for number, rule in enumerate(rules):
+            if rule.old:
+                anchors = [rule.old[0]]
+            else:
+                anchors = [f"{char}_" for char in rule.characters_before]
+                anchors += [f"_{char}" for char in rule.characters_after]
+            for anchor in anchors:
                 self._by_anchor[anchor].append(number)
 
     @classmethod
-    def learned(cls, examples: Sequence[Example], scheme: Scheme) -> "Rules":
-        seen = defaultdict(list)
+    def learn(cls, examples: Sequence[Example], scheme: Scheme) -> "Rules":
+        """The short replacements and insertions that recur, the most frequent first."""
+        occurrences = defaultdict(list)
         for example in examples:
             for edit in _edits(example):
-                if edit.new and len(edit.old) <= LONGEST_PHRASE and len(edit.new) <= LONGEST_PHRASE:
-                    seen[Rule(edit.old, edit.new)].append(
-                        (_label(edit, example, scheme), *_beside(example.spoken, edit.start))
-                    )
-        rows = []
-        for rule, uses in sorted(seen.items(), key=lambda pair: -len(pair[1]))[:MOST_RULES]:
-            codes, *splits = (Counter(column) for column in zip(*uses, strict=True))
-            anchors = ["".join(char for char, n in split.items() if n >= FEWEST_USES) for split in splits]
-            if len(uses) >= FEWEST_USES and (rule.old or any(anchors)):
-                rows.append([rule.old, rule.new, codes.most_common(1)[0][0], *anchors])
-        return cls(rows)
+                if edit.new and len(edit.old) <= MAX_PHRASE_LENGTH and len(edit.new) <= MAX_PHRASE_LENGTH:
+                    before, after = _neighbours(example.spoken, edit.start)
+                    occurrences[edit.old, edit.new].append((_label_code(edit, example, scheme), before, after))
+        rules = []
+        for old, new in sorted(occurrences, key=lambda change: -len(occurrences[change]))[:MAX_RULES]:
+            codes, befores, afters = zip(*occurrences[old, new], strict=True)
+            ((commonest_code, _count),) = Counter(codes).most_common(1)
+            rule = Rule(old, new, commonest_code, _recurring(befores), _recurring(afters))
+            if len(codes) >= MIN_OCCURRENCES and (old or rule.characters_before or rule.characters_after):
+                rules.append(rule)
+        return cls(rules)
 
-    def possible(self, text: str) -> Iterator[Use]:
-        for at in range(len(text) + 1):
-            before, after = _beside(text, at)
-            numbers = dict.fromkeys(
-                n for anchor in (after, f"{before}_", f"_{after}") for n in self._by_anchor.get(anchor, ())
-            )
-            yield from (Use(at, number) for number in numbers if text.startswith(self.rules[number].old, at))
+    def matches(self, text: str) -> Iterator[RuleMatch]:
+        for position in range(len(text) + 1):
+            before, after = _neighbours(text, position)
+            anchors = (after, f"{before}_", f"_{after}")
+            for number in dict.fromkeys(number for anchor in anchors for number in self._by_anchor.get(anchor, ())):
+                if text.startswith(self.rules[number].old, position):
+                    yield RuleMatch(position, number)
 
-    def targets(self, example: Example, scheme: Scheme) -> tuple[list[str], set[Use]]:
+    def targets(self, example: Example, scheme: Scheme) -> tuple[list[str], set[RuleMatch]]:
         """Each character's tag, and the rules that fire. What no rule can rewrite, or what moves, is kept."""
-        tags, uses = [KEEP] * len(example.spoken), set()
+        tags = [KEEP] * len(example.spoken)
+        fired = set()
         for edit in _edits(example):
-            if (number := self.numbers.get(Rule(edit.old, edit.new))) is not None:
-                uses.add(Use(edit.start, number))
-            elif not edit.new or len(edit.old) > 2 * len(edit.new) + 1:
-                tags[edit.start : edit.end] = [f"D{_label(edit, example, scheme)}"] * len(edit.old)
-        return tags, uses
+            mostly_deletes = not edit.new or len(edit.old) > 2 * len(edit.new) + 1
+            if (edit.old, edit.new) in self._numbers:
+                fired.add(RuleMatch(edit.start, self._numbers[edit.old, edit.new]))
+            elif mostly_deletes:
+                tags[edit.start : edit.end] = [DELETE + _label_code(edit, example, scheme)] * len(edit.old)
+        return tags, fired
 
-    def rewritten(self, text: str, chances: Chances, thresholds: Thresholds) -> Answer:
-        pieces = [
-            "" if chance > thresholds.delete else char for char, chance in zip(text, chances.deleted, strict=True)
-        ]
+    def rewrite(self, text: str, probabilities: Probabilities, thresholds: Thresholds) -> Answer:
+        # What each character becomes.
+        pieces = ["" if p > thresholds.delete else char for char, p in zip(text, probabilities.deleted, strict=True)]
         if not any(map(str.isalnum, pieces)):
-            pieces = list(text)  # a rewrite is never empty
-        tags: list[AppliedLabel] = []
-        for at, (piece, code) in enumerate(zip(pieces, chances.labels, strict=True)):
-            if not piece and code:
-                tags.append(
-                    AppliedLabel(
-                        code, tags.pop().start if tags and (tags[-1].code, tags[-1].end) == (code, at) else at, at + 1
-                    )
-                )
-        pieces.append("")
-        taken: set[int] = set()
-        for use, chance in sorted(chances.uses.items(), key=lambda pair: -pair[1]):
-            old, new, code, *_anchors = self.rows[use.rule]
-            places = range(use.at, use.at + max(len(old), 1))
-            if chance > thresholds.rule and taken.isdisjoint(places) and all(pieces[use.at : use.at + len(old)]):
-                taken.update(places)
-                pieces[use.at : use.at + len(old)] = [""] * len(old)
-                pieces[use.at] = new + pieces[use.at]
-                tags += [AppliedLabel(code, use.at, use.at + len(old))] if code else []
-        return Answer("".join(pieces), tuple(tags))
+            pieces = list(text)  # A rewrite is never empty.
+        labels = _deletion_labels(pieces, probabilities.label_codes)
+        pieces.append("")  # for an insertion at the end
+        rewritten: set[int] = set()
+        for match in sorted(probabilities.rules, key=probabilities.rules.__getitem__, reverse=True):
+            if probabilities.rules[match] <= thresholds.rule:
+                break
+            rule = self.rules[match.rule_number]
+            start, end = match.position, match.position + len(rule.old)
+            positions = range(start, max(end, start + 1))
+            if rewritten.isdisjoint(positions) and all(pieces[start:end]):
+                rewritten.update(positions)
+                pieces[start:end] = [""] * len(rule.old)
+                pieces[start] = rule.new + pieces[start]
+                if rule.label_code:
+                    labels.append(AppliedLabel(rule.label_code, start, end))
+        return Answer("".join(pieces), tuple(labels))
+
+
+def _deletion_labels(pieces: Sequence[str], codes: Sequence[str]) -> list[AppliedLabel]:
+    """One label for each run of deleted characters with the same code."""
+    labels: list[AppliedLabel] = []
+    for position, (piece, code) in enumerate(zip(pieces, codes, strict=True)):
+        if piece or not code:
+            continue
+        if labels and labels[-1].code == code and labels[-1].end == position:
+            labels[-1] = AppliedLabel(code, labels[-1].start, position + 1)
+        else:
+            labels.append(AppliedLabel(code, position, position + 1))
+    return labels
 
 
 def _edits(example: Example) -> list[Edit]:
     return [edit for edit in edits(example.spoken, example.answer.written_text) if edit.kind != MOVE]
 
 
-def _beside(text: str, at: int) -> tuple[str, str]:
-    return text[at - 1] if at else "¶", text[at] if at < len(text) else "¶"
+def _neighbours(text: str, position: int) -> tuple[str, str]:
+    before = text[position - 1] if position else EDGE
+    after = text[position] if position < len(text) else EDGE
+    return before, after
 
 
-def _label(edit: Edit, example: Example, scheme: Scheme) -> str:
+def _recurring(characters: Iterable[str]) -> str:
+    return "".join(char for char, count in Counter(characters).items() if count >= MIN_OCCURRENCES)
+
+
+def _label_code(edit: Edit, example: Example, scheme: Scheme) -> str:
     """The label of the span that the reviewer put there, else the one that this kind of edit suggests."""
-    for tag in example.answer.labels:
-        if tag.start is not None and tag.end is not None and scheme.by_code[tag.code].edit != MOVE:
-            overlaps = tag.start < edit.end and edit.start < tag.end
-            if overlaps or (not edit.old and tag.start <= edit.start <= tag.end):
-                return tag.code
+    for label in example.answer.labels:
+        if label.start is None or label.end is None or scheme.by_code[label.code].edit == MOVE:
+            continue
+        overlaps = label.start < edit.end and edit.start < label.end
+        touches_insertion = not edit.old and label.start <= edit.start <= label.end
+        if overlaps or touches_insertion:
+            return label.code
     suggested = suggested_label(edit, example.spoken, scheme) if edit.kind else None
     return suggested.code if suggested else ""

@@ -1,24 +1,36 @@
-"""What a training process is given, and how it tells of its progress. Both go through the model's folder.
+"""What a training process is given in the model's folder, and how it reports its progress.
 
-Trained models keep these files, so the keys and the methods' names in them never change.
+Trained models keep these files, so the keys, the methods' names and the stages' names never change.
 """
 
 import json
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, TypeAdapter, with_config
+
 from corpus.text import schemes
-from corpus.text.records import Answer, AppliedLabel
+from corpus.text.records import Answer
 from corpus.text.schemes import Scheme
 
-TAGGER, LORA, SEQ2SEQ = METHODS = ("tagger", "lora", "seq2seq")
-TASK_FILE, EXAMPLES_FILE, CHECKPOINTS = "task.json", "examples.jsonl", "checkpoints"
+TAGGER = "tagger"
+LORA = "lora"
+SEQ2SEQ = "seq2seq"
+METHODS = (TAGGER, LORA, SEQ2SEQ)
 
-# The stage, the steps done and due in it, and the loss.
-Report = Callable[[str, int, int, float], None]
+NETWORK_STAGE = "network"  # fine-tuning a pretrained model
+TUNING_STAGE = "tuning"  # the CRFs, on a part of the examples, to tune the thresholds on the rest
+CRF_STAGE = "light"  # the CRFs, on all examples
+
+TASK_FILE = "task.json"
+EXAMPLES_FILE = "examples.jsonl"
+CHECKPOINTS = "checkpoints"
+
+# Is given the stage, the steps done in it, the steps that it has, and the loss.
+ReportProgress = Callable[[str, int, int, float], None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,36 +46,8 @@ class Settings:
     seed: int = 0
     trust_remote_code: bool = False
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "epochs": self.epochs,
-            "batch_size": self.batch_size,
-            "accumulation": self.accumulation,
-            "learning_rate": self.learning_rate,
-            "steps": self.steps,
-            "rank": self.rank,
-            "alpha": self.alpha,
-            "dropout": self.dropout,
-            "seed": self.seed,
-            "trust_remote_code": self.trust_remote_code,
-        }
 
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Settings":
-        return cls(
-            epochs=stored["epochs"],
-            batch_size=stored["batch_size"],
-            accumulation=stored["accumulation"],
-            learning_rate=stored["learning_rate"],
-            steps=stored["steps"],
-            rank=stored["rank"],
-            alpha=stored["alpha"],
-            dropout=stored["dropout"],
-            seed=stored["seed"],
-            trust_remote_code=stored["trust_remote_code"],
-        )
-
-
+SETTINGS_JSON = TypeAdapter(Settings)
 DEFAULTS = {
     TAGGER: Settings(epochs=3, batch_size=16, accumulation=1, learning_rate=6e-5),
     LORA: Settings(epochs=3, batch_size=4, accumulation=4, learning_rate=5e-5),  # COAS2W Table 12
@@ -71,54 +55,49 @@ DEFAULTS = {
 }
 
 
+@with_config(alias_generator=lambda name: "tags" if name == "labels" else name)  # The answer's labels have that key.
 @dataclass(frozen=True, slots=True)
 class Example:
     spoken: str
     answer: Answer
     messages: Sequence[dict[str, str]] = ()  # for a model that is prompted; the last one is the reply
 
-    def to_json(self) -> dict[str, Any]:
-        labels = [
-            {"code": applied.code, "start": applied.start, "end": applied.end, "note": applied.note}
-            for applied in self.answer.labels
-        ]
-        answer = {"written_text": self.answer.written_text, "tags": labels, "labelled": self.answer.labelled}
-        return {"spoken": self.spoken, "answer": answer, "messages": self.messages}
 
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Example":
-        answer = stored["answer"]
-        labels = tuple(
-            AppliedLabel(applied["code"], applied["start"], applied["end"], applied["note"])
-            for applied in answer["tags"]
-        )
-        return cls(stored["spoken"], Answer(answer["written_text"], labels, answer["labelled"]), stored["messages"])
+_EXAMPLE_JSON = TypeAdapter(Example)
+
+
+class _TaskFile(BaseModel):
+    method: str
+    base: str
+    scheme: dict[str, Any]
+    settings: Settings
 
 
 @dataclass(frozen=True)
 class Task:
     folder: Path
     method: str
-    base: str
+    base: str  # the pretrained model, if any
     scheme: Scheme
-    settings: Settings = field(default=DEFAULTS[TAGGER])
+    settings: Settings = DEFAULTS[TAGGER]
 
     def save(self, examples: Sequence[Example]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        own = {"method": self.method, "base": self.base, "scheme": schemes.to_json(self.scheme)}
-        write_json(self.folder / TASK_FILE, own | {"settings": self.settings.to_json()})
-        with (self.folder / EXAMPLES_FILE).open("w", encoding="utf-8") as file:
-            file.writelines(json.dumps(example.to_json(), ensure_ascii=False) + "\n" for example in examples)
+        scheme = schemes.to_json(self.scheme)
+        stored = _TaskFile(method=self.method, base=self.base, scheme=scheme, settings=self.settings)
+        write_json(self.folder / TASK_FILE, stored.model_dump())
+        with (self.folder / EXAMPLES_FILE).open("wb") as file:
+            file.writelines(_EXAMPLE_JSON.dump_json(example, by_alias=True) + b"\n" for example in examples)
 
     @classmethod
     def load(cls, folder: Path) -> "Task":
-        own = read_json(folder / TASK_FILE)
-        scheme = schemes.from_json(own["scheme"], own["scheme"]["name"])
-        return cls(folder, own["method"], own["base"], scheme, Settings.from_json(own["settings"]))
+        stored = _TaskFile.model_validate(read_json(folder / TASK_FILE))
+        scheme = schemes.from_json(stored.scheme, stored.scheme["name"])
+        return cls(folder, stored.method, stored.base, scheme, stored.settings)
 
     def examples(self) -> list[Example]:
-        with (self.folder / EXAMPLES_FILE).open(encoding="utf-8") as file:
-            return [Example.from_json(json.loads(line)) for line in file]
+        with (self.folder / EXAMPLES_FILE).open("rb") as file:
+            return [_EXAMPLE_JSON.validate_json(line) for line in file]
 
 
 def shuffled(examples: Sequence[Example], seed: int) -> list[Example]:

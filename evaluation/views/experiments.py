@@ -1,13 +1,13 @@
 """Starting experiments, their results, and the sentences behind them."""
 
-from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.core.paginator import Paginator
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django_htmx.http import HttpResponseClientRedirect
 
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.base.errors import Refusal
@@ -17,36 +17,37 @@ from corpus.text.context import DEFAULT_MODE
 from corpus.text.records import Answer, AppliedLabel
 from corpus.web.params import file_of, whole_number
 from evaluation.experiments import planning, reports
-from evaluation.experiments.designs import EXAMPLES, PRESETS, VARIED, Design
-from evaluation.metrics.presenting import NAMES
-from evaluation.models import Experiment
+from evaluation.experiments.designs import EXAMPLES, PRESETS, VARIED, Design, can_translate
+from evaluation.metrics.rouge import ROUGE_L
+from evaluation.models import Experiment, Item, Prediction
 from evaluation.releases import labels, withholding
 from llm_jobs.drafters import registry
-from llm_jobs.drafters.config import SEQ2SEQ
 from llm_jobs.engine import runner
 from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
 from llm_jobs.web.job_cards import job_card
 
-PAGE_SIZE = 50
-LISTED = 6
+EXPERIMENTS_PER_PAGE = 6
+SENTENCES_PER_PAGE = 50
+LISTED_RELEASES = 50
 
 
 @project_view(Role.LEAD)
 def experiments(request: ProjectRequest) -> HttpResponse:
-    project = request.project
     if request.method == "POST":
         return _start(request)
-    made = Experiment.objects.filter(release__project=project).select_related("job", "release").defer("results")
-    page = Paginator(made.prefetch_related("systems").order_by("-pk"), LISTED).get_page(request.GET.get("page"))
+    project = request.project
+    earlier = Experiment.objects.filter(release__project=project).select_related("job", "release").defer("results")
+    paginator = Paginator(earlier.prefetch_related("systems").order_by("-pk"), EXPERIMENTS_PER_PAGE)
+    page = paginator.get_page(request.GET.get("page"))
     drafters = registry.all_configs()
-    releases = project.releases.filter(published=True, erased=False).order_by("-pk")[:PAGE_SIZE]
+    releases = project.releases.filter(published=True, erased=False).order_by("-pk")[:LISTED_RELEASES]
     context = {
         "page": page,
-        "rows": [(one, PRESETS[one.preset][0]) for one in page],
+        "rows": [(experiment, PRESETS[experiment.preset].title) for experiment in page],
         "releases": [release for release in releases if not withholding.reason(release)],
-        "presets": [(key, *texts) for key, texts in PRESETS.items()],
+        "presets": PRESETS,
         "drafters": drafters,
-        "translators": [config for config in drafters if config.prompted or config.kind == SEQ2SEQ],
+        "translators": [config for config in drafters if can_translate(config)],
         "examples": EXAMPLES,
         "concurrency": DEFAULT_CONCURRENCY,
         "bleurt": settings.BLEURT,
@@ -58,34 +59,41 @@ def _start(request: ProjectRequest) -> HttpResponse:
     """The form posts here through htmx, so that a refusal or an estimate leaves the chosen files in place."""
     fields = request.POST
     release = get_object_or_404(request.project.releases, pk=whole_number(fields, "release"), published=True)
+    design = _design(fields)
+    try:
+        prediction_files = [file_of(upload) for upload in request.FILES.getlist("predictions")]
+        english_files = [file_of(upload) for upload in request.FILES.getlist("english")]
+        plan = planning.plan(release, design, prediction_files, english_files[0] if english_files else None)
+        if fields.get("action") == "estimate":
+            return render(request, "experiments/estimate.html", {"estimate": planning.estimate(plan)})
+        experiment = planning.start(plan, request.user, whole_number(fields, "concurrency", DEFAULT_CONCURRENCY))
+    except Refusal as refusal:
+        return render(request, "experiments/estimate.html", {"error": refusal}, status=400)
+    runner.resume(experiment.job)
+    return HttpResponseClientRedirect(reverse("experiment", args=[request.project.name, experiment.pk]))
+
+
+def _design(fields: QueryDict) -> Design:
+    """The form also sends the hidden fields of the presets that are not chosen. They are ignored."""
     preset = fields.get("preset", "")
-    design = Design(
-        preset,
-        fields.getlist("drafter"),
-        [pair] if preset == "gain" and all(pair := [fields.get("tuned", ""), fields.get("base", "")]) else [],
-        fields.get("side", ""),
-        whole_number(fields, "sample"),
-        whole_number(fields, "seed"),
-        whole_number(fields, "shots"),
+    pair = [fields.get("tuned", ""), fields.get("base", "")]
+    return Design(
+        preset=preset,
+        drafters=fields.getlist("drafter"),
+        pairs=[pair] if preset == "gain" and all(pair) else [],
+        split=fields.get("side", ""),
+        sample=whole_number(fields, "sample"),
+        seed=whole_number(fields, "seed"),
+        shots=whole_number(fields, "shots"),
         examples=fields.get("examples", VARIED),
         context_mode=fields.get("context", DEFAULT_MODE),
         own_context="own_context" in fields,
         translator=fields.get("translator", "") if preset == "downstream" else "",
         bleurt=settings.BLEURT if "bleurt" in fields else "",
     )
-    try:
-        predictions, english = (list(map(file_of, request.FILES.getlist(name))) for name in ("predictions", "english"))
-        planned = planning.plan(release, design, predictions, english[0] if english else None)
-        if fields.get("action") == "estimate":
-            return render(request, "experiments/estimate.html", {"estimate": planning.estimate(planned)})
-        experiment = planning.start(planned, request.user, whole_number(fields, "concurrency", DEFAULT_CONCURRENCY))
-    except Refusal as refusal:
-        return render(request, "experiments/estimate.html", {"error": refusal}, status=400)
-    runner.resume(experiment.job)
-    return HttpResponse(headers={"HX-Redirect": reverse("experiment", args=[request.project.name, experiment.pk])})
 
 
-def experiment_or_404(request: ProjectRequest, pk: int) -> Experiment:
+def _experiment_or_404(request: ProjectRequest, pk: int) -> Experiment:
     return get_object_or_404(
         Experiment.objects.select_related("job", "release"), pk=pk, release__project=request.project
     )
@@ -93,49 +101,65 @@ def experiment_or_404(request: ProjectRequest, pk: int) -> Experiment:
 
 @project_view(Role.LEAD)
 def experiment(request: ProjectRequest, pk: int) -> HttpResponse:
-    found = experiment_or_404(request, pk)
+    """Its results, or its job until there are any. A post opens or closes its preference study."""
+    experiment = _experiment_or_404(request, pk)
     if request.method == "POST":
         Experiment.objects.filter(pk=pk).update(study_open=request.POST.get("study") == "open")
         return redirect("experiment", request.project.name, pk)
     context: dict[str, Any] = {
-        "experiment": found,
-        "title": PRESETS[found.preset][0],
-        "withheld": withholding.reason(found.release),
+        "experiment": experiment,
+        "title": PRESETS[experiment.preset].title,
+        "withheld": withholding.reason(experiment.release),
     }
-    if found.results is None:
-        return render(request, "experiments/results.html", context | job_card(found.job))
-    address = partial(reverse, "predictions", args=[request.project.name, pk])
-    context["sections"] = list(reports.sections(found, lambda **query: address(query=query)))
-    context["signatures"] = {key: own for key, own in found.results["overall"]["signatures"].items() if own}
+    if experiment.results is None:
+        return render(request, "experiments/results.html", context | job_card(experiment.job))
+
+    def sentences_url(**query: Any) -> str:
+        return reverse("predictions", args=[request.project.name, pk], query=query)
+
+    signatures = experiment.results["overall"]["signatures"]
+    context["sections"] = reports.sections(experiment, sentences_url)
+    context["signatures"] = {key: signature for key, signature in signatures.items() if signature}
     return render(request, "experiments/results.html", context)
 
 
 @project_view(Role.LEAD)
 def predictions(request: ProjectRequest, pk: int) -> HttpResponse:
-    """Worst first."""
-    found, query = experiment_or_404(request, pk), request.GET
-    withholding.check(found.release)
-    system = get_object_or_404(found.systems, pk=whole_number(query, "system"))
-    ranked = system.predictions.order_by("rouge_l", "pk").values_list("pk", "item__labels")
+    """One system's outputs beside the references, the worst first."""
+    experiment = _experiment_or_404(request, pk)
+    withholding.check(experiment.release)
+    system = get_object_or_404(experiment.systems, pk=whole_number(request.GET, "system"))
+    worst_first = system.predictions.order_by("rouge_l", "pk")
     ids = [
-        own
-        for own, codes in ranked
-        if ("label" not in query or query["label"] in (codes or ()))
-        and ("count" not in query or (codes is not None and len(codes) == whole_number(query, "count")))
+        prediction_id
+        for prediction_id, codes in worst_first.values_list("pk", "item__labels")
+        if _is_in_slice(codes, request.GET)
     ]
-    page = Paginator(ids, PAGE_SIZE).get_page(query.get("page"))
-    rows = system.predictions.filter(pk__in=list(page)).select_related("item").order_by("rouge_l", "pk")
+    page = Paginator(ids, SENTENCES_PER_PAGE).get_page(request.GET.get("page"))
+    rows = [
+        (prediction, [(_("Reference"), _answer(prediction.item)), (system.name, _answer(prediction))])
+        for prediction in worst_first.filter(pk__in=list(page)).select_related("item")
+    ]
     context = {
-        "experiment": found,
-        "title": PRESETS[found.preset][0],
+        "experiment": experiment,
+        "title": PRESETS[experiment.preset].title,
         "system": system,
-        "scheme": labels.scheme_of(found.release),
-        "measure": NAMES["rouge_l"],
+        "scheme": labels.scheme_of(experiment.release),
+        "measure": ROUGE_L.title,
         "page": page,
-        "rows": [(row, [(_("Reference"), _answer(row.item)), (system.name, _answer(row))]) for row in rows],
+        "rows": rows,
     }
     return render(request, "experiments/sentences.html", context)
 
 
-def _answer(row: Any) -> Answer:
-    return Answer(row.written_text, tuple(map(AppliedLabel, row.labels or ())), row.labels is not None)
+def _is_in_slice(codes: list[str] | None, query: QueryDict) -> bool:
+    """Whether a reference's labels fit the query's `label` and `count`, where it has them."""
+    if "label" in query and query["label"] not in (codes or ()):
+        return False
+    if "count" in query:
+        return codes is not None and len(codes) == whole_number(query, "count")
+    return True
+
+
+def _answer(row: Item | Prediction) -> Answer:
+    return Answer(row.written_text, tuple(map(AppliedLabel, row.labels or ())), labelled=row.labels is not None)

@@ -1,5 +1,7 @@
 """Starting a training run, and watching its loss."""
 
+from dataclasses import dataclass
+
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,29 +15,45 @@ from corpus.models import Role
 from corpus.web.forms import PageForm, TextField, Values, posted_in
 from evaluation.display.charts import Chart, Series
 from evaluation.models import Training
-from evaluation.training import training_job as training_jobs
-from evaluation.training.task import LORA, SEQ2SEQ, TAGGER
+from evaluation.training import loss_curves, training_job
+from evaluation.training.task import CRF_STAGE, LORA, NETWORK_STAGE, SEQ2SEQ, TAGGER, TUNING_STAGE
 from llm_jobs.drafters import registry
 from llm_jobs.drafters.config import CAUSAL
 from llm_jobs.engine import runner
 from llm_jobs.web.job_cards import job_card
 
-SHOWN = 50
+LISTED_RUNS = 50
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A method with its base model, as the form offers them."""
+
+    method: str
+    base: str = ""
+
+    @property
+    def value(self) -> str:
+        return f"{self.method} {self.base}".strip()
+
+
 # A page loads no model that the operator has not added, other than these.
-KNOWN_BASES = [
-    (TAGGER, "google-bert/bert-base-chinese"),
-    (LORA, "Qwen/Qwen2.5-7B-Instruct"),
-    (LORA, "mistralai/Mistral-7B-Instruct-v0.2"),
-    (SEQ2SEQ, "fnlp/bart-base-chinese"),
+BUILT_IN_RECIPES = [
+    Recipe(TAGGER),
+    Recipe(TAGGER, "google-bert/bert-base-chinese"),
+    Recipe(LORA, "Qwen/Qwen2.5-7B-Instruct"),
+    Recipe(LORA, "mistralai/Mistral-7B-Instruct-v0.2"),
+    Recipe(SEQ2SEQ, "fnlp/bart-base-chinese"),
 ]
 
 
-def _recipes() -> list[tuple[str, str]]:
-    local = [
-        s for s in registry.all_configs() if s.kind in registry.PRETRAINED and not (s.folder or s.trust_remote_code)
+def _recipes() -> list[Recipe]:
+    added = [
+        Recipe(LORA if config.kind == CAUSAL else SEQ2SEQ, config.model)
+        for config in registry.all_configs()
+        if config.kind in registry.PRETRAINED and not config.folder and not config.trust_remote_code
     ]
-    added = [(LORA if config.kind == CAUSAL else SEQ2SEQ, config.model) for config in local]
-    return list(dict.fromkeys([(TAGGER, ""), *KNOWN_BASES, *added]))
+    return list(dict.fromkeys([*BUILT_IN_RECIPES, *added]))
 
 
 class TrainingForm(PageForm):
@@ -59,28 +77,28 @@ def trainings(request: ProjectRequest) -> HttpResponse:
     form = TrainingForm(posted_in(request), {"recipe": TAGGER})
     if form.is_valid():
         try:
-            return redirect("training", request.project.name, _start(request, form.cleaned_data).pk)
+            run = _start(request, form.cleaned_data)
         except Refusal as refusal:
             form.refusal = refusal
+        else:
+            return redirect("training", request.project.name, run.pk)
+    runs = Training.objects.filter(job__project=request.project).select_related("job").defer("curve")
     context = {
-        "recipes": [(f"{method} {base}".strip(), method, base) for method, base in _recipes()],
+        "recipes": _recipes(),
         "has_ml": extras.is_installed("ml"),
-        "runs": Training.objects.filter(job__project=request.project)
-        .select_related("job")
-        .defer("curve")
-        .order_by("-pk")[:SHOWN],
+        "runs": runs.order_by("-pk")[:LISTED_RUNS],
         "form": form,
     }
     return render(request, "experiments/trainings.html", context, status=form.http_status)
 
 
 def _start(request: ProjectRequest, values: Values) -> Training:
-    method, _gap, base = values["recipe"].partition(" ")
-    if (method, base) not in _recipes():
+    method, _space, base = values["recipe"].partition(" ")
+    if Recipe(method, base) not in _recipes():
         raise Refusal(_("Choose what to train."))
-    chosen = {name: values[name] for name in ("epochs", "learning_rate", "batch_size") if values[name] is not None}
+    overrides = {name: values[name] for name in ("epochs", "learning_rate", "batch_size") if values[name] is not None}
     limit = values["limit"] or 0
-    run = training_jobs.start(request.project, request.user, values["name"], method, base, limit, **chosen)
+    run = training_job.start(request.project, request.user, values["name"], method, base, limit, **overrides)
     runner.resume(run.job)
     return run
 
@@ -88,26 +106,22 @@ def _start(request: ProjectRequest, values: Values) -> Training:
 @project_view(Role.LEAD)
 def training(request: ProjectRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Training.objects.select_related("job"), pk=pk, job__project=request.project)
-    stages = {
-        "network": _("Fine-tuning: loss by step"),
-        "tuning": _("Tagger, for tuning: loss by step"),
-        "light": _("Tagger: loss by step"),
+    usable = run.folder.exists() and run.job.state == run.job.State.DONE
+    context = {"run": run, "charts": _loss_charts(run), "usable": usable}
+    template = "experiments/curves.html" if request.htmx else "experiments/training.html"
+    return render(request, template, context | job_card(run.job))
+
+
+def _loss_charts(run: Training) -> list[Chart]:
+    titles = {
+        NETWORK_STAGE: _("Fine-tuning: loss by step"),
+        TUNING_STAGE: _("Tagger, for tuning: loss by step"),
+        CRF_STAGE: _("Tagger: loss by step"),
     }
-    charts = [
-        Chart(
-            f"loss-{stage}",
-            title,
-            "lines",
-            [str(point[0]) for point in points],
-            [Series(title, [point[1] for point in points])],
-            _("Loss"),
-        )
-        for stage, title in stages.items()
-        if (points := run.curve.get(stage))
-    ]
-    context = {"run": run, "charts": charts, "usable": run.folder.exists() and run.job.state == run.job.State.DONE}
-    return render(
-        request,
-        "experiments/curves.html" if "HX-Request" in request.headers else "experiments/training.html",
-        context | job_card(run.job),
-    )
+    charts = []
+    for stage, title in titles.items():
+        if points := loss_curves.points(run, stage):
+            steps = [str(point.step) for point in points]
+            losses = Series(title, [point.loss for point in points])
+            charts.append(Chart(f"loss-{stage}", title, "lines", steps, [losses], _("Loss")))
+    return charts

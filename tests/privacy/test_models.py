@@ -7,6 +7,7 @@ from corpus.models import Project
 from evaluation.experiments import planning
 from evaluation.experiments.designs import Design
 from evaluation.privacy import pii_survey
+from evaluation.training import preparation
 from evaluation.training import training_job as training
 from llm_jobs.drafting import trials
 from llm_jobs.llm import prompt_versions
@@ -84,7 +85,7 @@ def test_a_study_stops_with_its_release_and_everyone_is_told_why(project, review
 def test_a_training_run_does_not_go_on_with_examples_that_were_withheld_while_it_was_paused(project, admin):
     add(project, "甲", MINE, 划分=["train"] * 4), add(project, "乙", FERRY, 划分=["train"] * 4)
     run = training.start(project, admin, "mine", "tagger", "")
-    training._prepare(run, project)
+    preparation.prepare(run, project)
     set_consent("甲")
     assert "has been withheld" in finish(run.job).reason and not run.folder.exists()
     Job.objects.update(state="running")

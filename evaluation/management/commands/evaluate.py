@@ -1,3 +1,5 @@
+"""chengwen evaluate: runs an experiment, or shows an earlier one."""
+
 import json
 from argparse import ArgumentParser, ArgumentTypeError
 from dataclasses import fields
@@ -17,7 +19,7 @@ from corpus.text.records import DEV, TEST
 from evaluation.experiments import planning, reports
 from evaluation.experiments.designs import EXAMPLES, PRESETS, VARIED, Design
 from evaluation.management import output
-from evaluation.models import Experiment
+from evaluation.models import Experiment, Release
 from evaluation.releases.making import ReleaseRequest, find_release, make_release
 from llm_jobs.drafters import registry
 from llm_jobs.management.job_commands import WaitingCommand
@@ -25,7 +27,8 @@ from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
 
 
 def _pair(text: str) -> list[str]:
-    if len(pair := text.split("=")) != 2:
+    pair = text.split("=")
+    if len(pair) != 2:
         raise ArgumentTypeError("it must be TUNED=BASE")
     return pair
 
@@ -39,13 +42,15 @@ class Command(WaitingCommand):
     unit = "predictions"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        many: dict[str, Any] = {"action": "append", "default": []}
+        repeatable: dict[str, Any] = {"action": "append", "default": []}
         parser.add_argument("project")
         parser.add_argument("--preset", choices=list(PRESETS), default="systems")
-        parser.add_argument("--drafter", dest="drafters", metavar="NAME", help="may be repeated", **many)
-        parser.add_argument("--predictions", type=_file, metavar="FILE", help="a row for each test sentence", **many)
+        parser.add_argument("--drafter", dest="drafters", metavar="NAME", help="may be repeated", **repeatable)
         parser.add_argument(
-            "--pair", dest="pairs", type=_pair, metavar="TUNED=BASE", help="two systems, for a gain", **many
+            "--predictions", type=_file, metavar="FILE", help="a row for each test sentence", **repeatable
+        )
+        parser.add_argument(
+            "--pair", dest="pairs", type=_pair, metavar="TUNED=BASE", help="two systems, for a gain", **repeatable
         )
         parser.add_argument("--release", metavar="NAME", help="default: the latest; one is made if there is none")
         parser.add_argument("--side", dest="split", choices=[TEST, DEV], default="")
@@ -66,36 +71,52 @@ class Command(WaitingCommand):
         output.add_flags(parser)
 
     def handle(self, project: str, form: str, **options: Any) -> None:
-        found = find_project(project)
-        pk = options["show"] or self._run(found, options)
-        if pk is None:
+        self._evaluate(find_project(project), form, options)
+
+    def _evaluate(self, project: Project, form: str, options: dict[str, Any]) -> None:
+        if options["show"]:
+            self._show(project, options["show"], form)
             return
-        if not (experiment := Experiment.objects.filter(pk=pk, release__project=found, results__isnull=False).first()):
+        design = _design(options)
+        release = _release(project, options["release"])
+        plan = planning.plan(release, design, options["predictions"], options["english"])
+        estimate = planning.estimate(plan)
+        summary = (
+            f"Release {release.name}: {estimate.count} sentences, "
+            f"about {estimate.tokens:,} tokens, cost: {estimate.price}"
+        )
+        if options["estimate"]:
+            self.stdout.write(summary)
+            return
+        self.say(summary)
+        experiment = planning.start(plan, None, options["concurrency"])
+        self.take_up(experiment.job)
+        self._show(project, experiment.pk, form)
+
+    def _show(self, project: Project, pk: int, form: str) -> None:
+        experiment = Experiment.objects.filter(pk=pk, release__project=project, results__isnull=False).first()
+        if not experiment:
             raise Refusal(f"The project has no finished experiment {pk}.")
         if form == "json":
             names = {"experiment": pk, "systems": [system.name for system in experiment.systems.all()]}
             self.stdout.write(json.dumps(names | (experiment.results or {}), ensure_ascii=False, indent=2))
         else:
-            self.stdout.write(output.written((table for table, _chart in reports.sections(experiment)), form))
+            self.stdout.write(output.written((section.table for section in reports.sections(experiment)), form))
         self.say(f"Experiment {pk}. Its charts and sentences are under Experiments.")
 
-    def _run(self, project: Project, options: dict[str, Any]) -> int | None:
-        if not any(options[key] for key in ("drafters", "predictions", "pairs")):
-            options["drafters"] = [registry.find().name]
-        options["bleurt"] = registry.model_name(options["bleurt"])
-        design = Design(**{field.name: options[field.name] for field in fields(Design)})
-        latest = project.releases.filter(published=True, erased=False).order_by("pk").last()
-        release = (
-            find_release(project, options["release"])
-            if options["release"]
-            else latest or make_release(project, None, ReleaseRequest())
-        )
-        planned = planning.plan(release, design, options["predictions"], options["english"])
-        guess = planning.estimate(planned)
-        summary = f"Release {release.name}: {guess.count} sentences, about {guess.tokens:,} tokens, cost: {guess.price}"
-        if options["estimate"]:
-            self.stdout.write(summary)
-            return None
-        self.say(summary)
-        self.take_up((experiment := planning.start(planned, None, options["concurrency"])).job)
-        return experiment.pk
+
+def _design(options: dict[str, Any]) -> Design:
+    values = {field.name: options[field.name] for field in fields(Design)}
+    if not (options["drafters"] or options["predictions"] or options["pairs"]):
+        values["drafters"] = [registry.find().name]
+    values["bleurt"] = registry.model_name(options["bleurt"])
+    return Design(**values)
+
+
+def _release(project: Project, name: str | None) -> Release:
+    """The named release, or else the latest. If the project has none, this makes one."""
+    if name:
+        return find_release(project, name)
+    if latest := project.releases.filter(published=True, erased=False).order_by("pk").last():
+        return latest
+    return make_release(project, None, ReleaseRequest())

@@ -1,20 +1,20 @@
+"""chengwen score: scores files of predictions against a file of references."""
+
 import json
 from argparse import ArgumentParser
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 
-from corpus.base.errors import Refusal
 from corpus.management import base
 from corpus.text.decoding import read_bytes
 from evaluation.management import output
-from evaluation.metrics import files, presenting
-from evaluation.metrics.comparison import Comparison, load_bleurt
-from evaluation.metrics.scores import Gold, Output
+from evaluation.metrics import files, score_tables
+from evaluation.metrics.bleurt import load_bleurt
+from evaluation.metrics.comparison import Comparison
+from evaluation.metrics.sentences import Output, Reference, copy_baseline
 
 
 class Command(base.Command):
@@ -31,55 +31,61 @@ class Command(base.Command):
         output.add_flags(parser)
 
     def handle(self, gold: Path, predictions: list[Path], form: str, **options: Any) -> None:
-        golds = _golds(gold, options["source"], options["reference"])
-        systems = [_outputs(path, golds) for path in predictions]
-        known = {code for one in golds for code in one.labels or ()}
+        references = _read_references(gold, options["source"], options["reference"])
+        names = [str(path) for path in predictions]
+        systems = [_read_outputs(path, references) for path in predictions]
         for path, outputs in zip(predictions, systems, strict=True):
-            if known and (strange := {code for one in outputs for code in one.labels or ()} - known):
-                self.say(f"{path.name}: no reference has these labels, so they are wrong: {', '.join(sorted(strange))}")
-        copies = [[Output(one.spoken, frozenset()) for one in golds if one.spoken]] * all(one.spoken for one in golds)
-        overall = Comparison(golds, [*systems, *copies], load_bleurt(options["bleurt"])).overall()
-        names = [*map(str, predictions), *["copy"] * len(copies)]
-        if not copies:
+            self._warn_of_unknown_labels(path, outputs, references)
+        has_copy = all(reference.spoken for reference in references)
+        if has_copy:
+            names.append("copy")
+            systems.append(copy_baseline(references))
+        overall = Comparison(references, systems, load_bleurt(options["bleurt"])).overall()
+        if not has_copy:
             self.say("Some references have no spoken text, so there is no copy row and no F0.5. See --source.")
-        if form != "json":
-            self.stdout.write(output.written(presenting.main_tables(overall, names), form))
+        if form == "json":
+            self.stdout.write(json.dumps(_with_names(overall, names, has_copy), ensure_ascii=False, indent=2))
+        else:
+            self.stdout.write(output.written(score_tables.main_tables(overall, names), form))
             self.say("\n".join(f"{key}: {signature}" for key, signature in overall["signatures"].items() if signature))
-            return
-        first, *others = scores = overall.pop("scores")
-        result = {
-            "system": first,
-            "copy": scores[-1] if copies else None,
-            "others": dict(zip(names[1 : len(systems)], others, strict=False)),
-        }
-        overall["tests"] = [test | {"between": [names[n] for n in test["between"]]} for test in overall["tests"]]
-        self.stdout.write(json.dumps(result | overall, ensure_ascii=False, indent=2))
+
+    def _warn_of_unknown_labels(self, path: Path, outputs: list[Output], references: list[Reference]) -> None:
+        known = {code for reference in references for code in reference.labels or ()}
+        unknown = {code for prediction in outputs for code in prediction.labels or ()} - known
+        if known and unknown:
+            self.say(f"{path.name}: no reference has these labels, so they are wrong: {', '.join(sorted(unknown))}")
 
 
-@contextmanager
-def _lines(path: Path) -> Iterator[list[files.FileRow]]:
-    try:
-        yield files.lines_in(path.name, read_bytes(path))
-    except Refusal as refusal:
-        raise Refusal(f"{path.name}: {refusal}") from refusal
+def _with_names(overall: dict[str, Any], names: list[str], has_copy: bool) -> dict[str, Any]:
+    """The command's JSON, which names the systems where a comparison numbers them."""
+    first, *others = overall["scores"]
+    copy = None
+    if has_copy:
+        copy = others.pop()
+    return {
+        "system": first,
+        "copy": copy,
+        "others": dict(zip(names[1:], others, strict=False)),
+        "n": overall["n"],
+        "tests": [test | {"between": [names[index] for index in test["between"]]} for test in overall["tests"]],
+        "signatures": overall["signatures"],
+    }
 
 
-def _outputs(path: Path, golds: list[Gold]) -> list[Output]:
-    with _lines(path) as lines:
-        return files.outputs_of(lines, golds)
+def _read_outputs(path: Path, references: list[Reference]) -> list[Output]:
+    with files.naming_file(path.name):
+        return files.outputs_in(files.read_rows(path.name, read_bytes(path)), references)
 
 
-def _golds(path: Path, source: Path | None, references: list[Path]) -> list[Gold]:
-    with _lines(path) as lines:
-        golds = files.golds_of(lines)
-    if source:
-        golds = [
-            replace(gold, spoken=one.text or None) for gold, one in zip(golds, _outputs(source, golds), strict=True)
-        ]
-    for further in references:
-        pairs = zip(golds, _outputs(further, golds), strict=True)
-        golds = [
-            replace(gold, references=[*gold.references, one.text], edits=None) if one.text else gold
-            for gold, one in pairs
-        ]
-    return golds
+def _read_references(path: Path, source_path: Path | None, further_paths: list[Path]) -> list[Reference]:
+    with files.naming_file(path.name):
+        references = files.references_in(files.read_rows(path.name, read_bytes(path)))
+    if source_path:
+        for index, source in enumerate(_read_outputs(source_path, references)):
+            references[index] = replace(references[index], spoken=source.text or None)
+    for further_path in further_paths:
+        for index, further in enumerate(_read_outputs(further_path, references)):
+            if further.text:
+                reference = references[index]
+                references[index] = replace(reference, texts=[*reference.texts, further.text], edits=None)
+    return references

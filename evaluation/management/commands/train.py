@@ -1,16 +1,27 @@
+"""chengwen train: trains a drafter, and waits for it."""
+
 from argparse import ArgumentParser
 from dataclasses import fields
 from typing import Any
 
 from corpus.projects.projects import find_project
 from evaluation.models import Training
-from evaluation.training import training_job
-from evaluation.training.task import METHODS, TAGGER, Settings
+from evaluation.training import loss_curves, training_job
+from evaluation.training.task import CRF_STAGE, METHODS, NETWORK_STAGE, TAGGER, Settings
 from llm_jobs.management.job_commands import WaitingCommand
 from llm_jobs.models import Job
 
-NUMBERS = {"epochs": float, "steps": int, "batch_size": int, "accumulation": int, "learning_rate": float}
-NUMBERS |= {"rank": int, "alpha": int, "dropout": float, "seed": int}
+NUMERIC_SETTINGS = {
+    "epochs": float,
+    "steps": int,
+    "batch_size": int,
+    "accumulation": int,
+    "learning_rate": float,
+    "rank": int,
+    "alpha": int,
+    "dropout": float,
+    "seed": int,
+}
 
 
 class Command(WaitingCommand):
@@ -25,22 +36,24 @@ class Command(WaitingCommand):
         parser.add_argument(
             "--limit", type=int, default=0, metavar="N", help="learn from this many sentences, drawn by lot"
         )
-        for name, kind in NUMBERS.items():
-            parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N")
+        for name, number_type in NUMERIC_SETTINGS.items():
+            parser.add_argument(f"--{name.replace('_', '-')}", type=number_type, metavar="N")
         parser.add_argument("--trust-remote-code", action="store_true", help="run the base model's own code")
 
     def handle(self, project: str, name: str, method: str, base: str, limit: int, **options: Any) -> None:
-        chosen = {field.name: options[field.name] for field in fields(Settings) if options[field.name] is not None}
-        training = training_job.start(find_project(project), None, name, method, base, limit, **chosen)
+        overrides = {field.name: options[field.name] for field in fields(Settings) if options[field.name] is not None}
+        training = training_job.start(find_project(project), None, name, method, base, limit, **overrides)
         self.take_up(training.job)
         training.refresh_from_db()
-        losses = [loss for _step, loss, _steps in training.curve.get("network") or training.curve.get("light", [])]
-        self.stdout.write(
-            f"{name} learned from {training.sentences} sentences."
-            + (f" Loss: {losses[0]:.3f} → {losses[-1]:.3f}" if losses else "")
-        )
+        summary = f"{name} learned from {training.sentences} sentences."
+        if points := loss_curves.points(training, NETWORK_STAGE) or loss_curves.points(training, CRF_STAGE):
+            summary += f" Loss: {points[0].loss:.3f} → {points[-1].loss:.3f}"
+        self.stdout.write(summary)
         self.say(f"Draft with it: chengwen draft {project} --drafter {name}")
 
     def news(self, job: Job) -> str:
         training = Training.objects.get(job=job)
-        return f"{training.stage}, loss {training.curve[training.stage][-1][1]:.3f}" if training.stage else "preparing"
+        if not training.stage:
+            return "preparing"
+        latest = loss_curves.points(training, training.stage)[-1]
+        return f"{training.stage}, loss {latest.loss:.3f}"

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import re
 
@@ -9,6 +10,7 @@ from corpus.base.errors import Refusal
 from corpus.formats.containers import File
 from corpus.models import Document, Project
 from corpus.projects import guidelines
+from corpus.text.context import DEFAULT_MODE
 from evaluation.erasure import erasing
 from evaluation.experiments import planning, reports, studies
 from evaluation.experiments.designs import Design
@@ -53,7 +55,7 @@ def run(release, predictions=(), english=None, concurrency=4, **design):
 
 
 def tables(experiment):
-    return {table.key: table for table, _chart in reports.sections(experiment)}
+    return {table.key: table for table, _charts in reports.sections(experiment)}
 
 
 def column(table, name):
@@ -174,6 +176,28 @@ def test_translations_that_the_endpoint_lost_are_asked_again(project, llm, statu
     llm.script = lambda question: json.dumps({"translation": "an old story as told"})
     again = run(release, **design)
     assert (set(column(tables(again)["english"], "BLEU-1").values()), again.job.failed) == ({"100.00"}, 0)
+
+
+def test_the_stored_design_and_its_digest_keep_their_keys_and_order(release):
+    experiment = planning.plan(release, Design(drafters=["rules"], seed=3)).experiment
+    design = {
+        "preset": "systems",
+        "drafters": ["rules"],
+        "pairs": [],
+        "side": "test",
+        "sample": 0,
+        "seed": 3,
+        "shots": 0,
+        "examples": "varied",
+        "context_mode": DEFAULT_MODE,
+        "own_context": False,
+        "translator": "",
+        "bleurt": "",
+        "prompt": release.project.prompts.get().pk,
+        "guideline": guidelines.version(release.project),
+    }
+    assert experiment.design == design
+    assert experiment.digest == hashlib.sha256(json.dumps([design, [], ["", ""], [], {}]).encode()).hexdigest()
 
 
 def test_the_average_gain_is_the_mean_of_each_pairs_difference(release):

@@ -10,41 +10,42 @@ from hypothesis import strategies as st
 from corpus.base.errors import Refusal
 from evaluation.metrics import files, maxmatch
 from evaluation.metrics.comparison import Comparison
-from evaluation.metrics.scores import Gold, Output, Scorer
+from evaluation.metrics.scores import Scorer
+from evaluation.metrics.sentences import Output, Reference, copy_baseline
 from tests.scenes import jsonl
 
 TEXT = st.text("我你好去了的a，", min_size=1, max_size=9)
 
 
-def summary(golds, outputs):
-    return Scorer(golds).scored([Output(one) if isinstance(one, str) else one for one in outputs]).summary()
+def summary(references, outputs):
+    return Scorer(references).score([Output(one) if isinstance(one, str) else one for one in outputs]).summary()
 
 
 def counts(source, output, reference):
-    gold = maxmatch.edits_between(tuple(source), tuple(reference))
-    return maxmatch.matched(tuple(source), tuple(output), [gold])[0]
+    expected = maxmatch.edits_between(tuple(source), tuple(reference))
+    return maxmatch.match(tuple(source), tuple(output), [expected])[0]
 
 
-def scored_files(gold, predictions):
-    golds = files.golds_of(files.lines_in(*gold))
-    return summary(golds, files.outputs_of(files.lines_in(*predictions), golds))
+def scored_files(reference_file, predictions):
+    references = files.references_in(files.read_rows(*reference_file))
+    return summary(references, files.outputs_in(files.read_rows(*predictions), references))
 
 
 def test_chinese_is_scored_by_characters_and_the_unit_is_named():
-    golds = [Gold("今天天很好", ["今天很好"])]
-    same, other = summary(golds, ["今天很好"]), summary(golds, ["今天不好"])
+    references = [Reference("今天天很好", ["今天很好"])]
+    same, other = summary(references, ["今天很好"]), summary(references, ["今天不好"])
     assert [round(same[key], 6) for key in ("bleu", "chrf", "rouge_1", "rouge_l", "f0_5")] == [100, 100, 1, 1, 1]
     assert (other["rouge_1"], other["rouge_l"], round(other["bleu_1"], 6)) == (0.75, 0.75, 75)
-    metrics = Scorer(golds).metrics
-    assert "unit:character" in metrics["rouge_l"].signature and "tok:zh" in metrics["bleu"].signature
+    signatures = Comparison(references, []).overall()["signatures"]
+    assert "unit:character" in signatures["rouge_l"] and "tok:zh" in signatures["bleu"]
 
 
 @given(st.lists(st.tuples(TEXT, st.lists(TEXT, min_size=1, max_size=2)), min_size=1, max_size=4))
 def test_bleu_and_chrf_are_sacrebleus_with_any_number_of_references(rows):
     outputs = [output for output, _references in rows]
     references = [[own[n] if n < len(own) else None for _output, own in rows] for n in range(2)]
-    scorer = Scorer([Gold(None, own) for _output, own in rows])
-    scored = scorer.scored(list(map(Output, outputs)))
+    scorer = Scorer([Reference(None, own) for _output, own in rows])
+    scored = scorer.score(list(map(Output, outputs)))
     assert scored.value(scorer.metrics["chrf"]) == pytest.approx(sacrebleu.corpus_chrf(outputs, references).score)
     for order in (1, 2, 3, 4):
         theirs = sacrebleu.BLEU(tokenize="zh", max_ngram_order=order).corpus_score(outputs, references).score
@@ -52,18 +53,18 @@ def test_bleu_and_chrf_are_sacrebleus_with_any_number_of_references(rows):
 
 
 def test_rouge_l_minds_the_order_and_takes_the_nearest_reference():
-    found = summary([Gold(None, ["甲乙丙丁", "甲乙"]), Gold(None, ["甲乙丙丁"])], ["甲 乙", "丁甲乙"])
-    assert (found["rouge_1"], found["rouge_l"]) == pytest.approx((fmean([1, 6 / 7]), fmean([1, 4 / 7])))
+    result = summary([Reference(None, ["甲乙丙丁", "甲乙"]), Reference(None, ["甲乙丙丁"])], ["甲 乙", "丁甲乙"])
+    assert (result["rouge_1"], result["rouge_l"]) == pytest.approx((fmean([1, 6 / 7]), fmean([1, 4 / 7])))
 
 
 def test_label_metrics_follow_coas2w_and_a_failure_is_wrong():
     sets = [("14", "14"), ("14", "1"), ("2", "3"), ("", ""), ("", None), (None, "1")]
-    golds = [Gold("句", ["句"], None if own is None else frozenset(own)) for own, _given in sets]
-    found = summary(golds, [Output() if own is None else Output("句", frozenset(own)) for _wanted, own in sets])
-    assert (found["joint_accuracy"], found["acc_1"], found["failed"]) == (2 / 5, 2 / 5, 1)
-    four = found["per_label"]["4"]
+    references = [Reference("句", ["句"], None if own is None else frozenset(own)) for own, _given in sets]
+    result = summary(references, [Output() if own is None else Output("句", frozenset(own)) for _wanted, own in sets])
+    assert (result["joint_accuracy"], result["acc_1"], result["failed"]) == (2 / 5, 2 / 5, 1)
+    four = result["per_label"]["4"]
     assert (four["precision"], four["recall"], four["f1"], four["support"]) == (1, 0.5, 2 / 3, 2)
-    assert (found["per_label"]["2"]["precision"], found["per_label"]["1"]["precision"]) == (None, 1)
+    assert (result["per_label"]["2"]["precision"], result["per_label"]["1"]["precision"]) == (None, 1)
 
 
 @pytest.mark.parametrize(
@@ -86,41 +87,41 @@ def test_maxmatch_on_worked_examples(source, output, reference, expected):
 def test_maxmatch_is_never_worse_than_one_fixed_alignment_and_is_perfect_only_for_the_reference(
     source, output, reference
 ):
-    found = counts(source, output, reference)
-    fixed = maxmatch.compared(*(maxmatch.edits_between(tuple(source), tuple(text)) for text in (output, reference)))
-    assert (found.right, -found.wrong) >= (fixed.right, -fixed.wrong) and found.missed >= 0
-    assert (found.wrong == found.missed == 0) == (output == reference)
+    result = counts(source, output, reference)
+    fixed = maxmatch.compare(*(maxmatch.edits_between(tuple(source), tuple(text)) for text in (output, reference)))
+    assert (result.right, -result.wrong) >= (fixed.right, -fixed.wrong) and result.missed >= 0
+    assert (result.wrong == result.missed == 0) == (output == reference)
 
 
 def test_a_failed_prediction_gets_no_credit_for_deleting():
-    found = summary([Gold("嗯我去", ["我去"])], [""])
-    assert (found["edits"], found["rouge_l"], found["bleu"]) == ({"tp": 0, "fp": 1, "fn": 1}, 0, 0)
+    result = summary([Reference("嗯我去", ["我去"])], [""])
+    assert (result["edits"], result["rouge_l"], result["bleu"]) == ({"tp": 0, "fp": 1, "fn": 1}, 0, 0)
 
 
 def test_the_published_cherrant_demo(shared):
-    gold, edits, lines = (
+    reference_file, edits, lines = (
         (name, (shared / "cherrant" / name).read_bytes())
         for name in ("demo.ref.m2.char", "demo.hyp.m2.char", "demo.hyp")
     )
-    found = scored_files(gold, edits)
-    assert (found["edits_char"], round(found["f0_5_char"], 4)) == ({"tp": 8, "fp": 19, "fn": 35}, 0.2649)
-    assert found["edits_fixed"] == found["edits_char"]
-    assert scored_files(gold, lines)["edits_char"] == {"tp": 9, "fp": 19, "fn": 34}
+    result = scored_files(reference_file, edits)
+    assert (result["edits_char"], round(result["f0_5_char"], 4)) == ({"tp": 8, "fp": 19, "fn": 35}, 0.2649)
+    assert result["edits_fixed"] == result["edits_char"]
+    assert scored_files(reference_file, lines)["edits_char"] == {"tp": 9, "fp": 19, "fn": 34}
 
 
 def test_intervals_hold_the_score_and_the_paired_test_tells_systems_apart():
-    golds = [Gold(f"嗯第{n}句话", [f"第{n}句话"]) for n in range(60)]
+    references = [Reference(f"嗯第{n}句话", [f"第{n}句话"]) for n in range(60)]
     systems = [
-        [Output(g.references[0] if n % step == 0 else g.spoken) for n, g in enumerate(golds)] for step in (2, 2, 30, 29)
+        [Output(g.texts[0] if n % step == 0 else g.spoken) for n, g in enumerate(references)] for step in (2, 2, 30, 29)
     ]
-    found = Comparison(golds, systems).overall()
-    low, high = found["scores"][0]["intervals"]["recall"]
-    assert (low, found["scores"][0]["recall"], high) == pytest.approx((0.5 - 0.127, 0.5, 0.5 + 0.127), abs=0.02)
-    p = {tuple(test["between"]): test["p"]["rouge_l"] for test in found["tests"]}
+    result = Comparison(references, systems).overall()
+    low, high = result["scores"][0]["intervals"]["recall"]
+    assert (low, result["scores"][0]["recall"], high) == pytest.approx((0.5 - 0.127, 0.5, 0.5 + 0.127), abs=0.02)
+    p = {tuple(test["between"]): test["p"]["rouge_l"] for test in result["tests"]}
     assert p[0, 1] == 1 and p[0, 2] < 0.005 and p[2, 3] > 0.2
 
 
-GOLD = (
+REFERENCE_FILE = (
     "g.jsonl",
     jsonl(
         [
@@ -143,12 +144,12 @@ GOLD = (
     ids=lambda pair: pair[0],
 )
 def test_predictions_are_read_in_any_usual_form(predictions):
-    assert scored_files(GOLD, predictions)["rouge_l"] == 1
+    assert scored_files(REFERENCE_FILE, predictions)["rouge_l"] == 1
 
 
 def test_an_empty_line_is_a_failure_and_keeps_its_place():
-    found = scored_files(GOLD, ("p.txt", "\n好的\n".encode()))
-    assert (found["rouge_l"], found["failed"], found["joint_accuracy"]) == (0.5, 1, None)
+    result = scored_files(REFERENCE_FILE, ("p.txt", "\n好的\n".encode()))
+    assert (result["rouge_l"], result["failed"], result["joint_accuracy"]) == (0.5, 1, None)
 
 
 @pytest.mark.parametrize(
@@ -165,25 +166,25 @@ def test_an_empty_line_is_a_failure_and_keeps_its_place():
 )
 def test_rows_that_do_not_line_up_are_refused(data, message):
     with pytest.raises(Refusal, match=message):
-        scored_files(GOLD, ("p.txt", data))
+        scored_files(REFERENCE_FILE, ("p.txt", data))
 
 
 def test_the_command_gives_the_known_copy_baseline_of_cs2w_val(site, shared):
-    gold = shared / "cs2w/val.jsonl"
-    found = json.loads(site.run("score", gold, gold, "--json").stdout)
-    assert [round(found["copy"][key], places) for key, places in (("bleu", 2), ("chrf", 2), ("rouge_l", 4))] == [
+    path = shared / "cs2w/val.jsonl"
+    result = json.loads(site.run("score", path, path, "--json").stdout)
+    assert [round(result["copy"][key], places) for key, places in (("bleu", 2), ("chrf", 2), ("rouge_l", 4))] == [
         67.16,
         65.37,
         0.8365,
     ]
-    assert [found["system"][key] for key in ("rouge_l", "f0_5", "joint_accuracy", "bleurt")] == [1, 1, 1, None]
-    assert "pip install '.[ml]'" in site.run("score", gold, gold, "--bleurt", "x", ok=False).stderr
+    assert [result["system"][key] for key in ("rouge_l", "f0_5", "joint_accuracy", "bleurt")] == [1, 1, 1, None]
+    assert "pip install '.[ml]'" in site.run("score", path, path, "--bleurt", "x", ok=False).stderr
 
 
-def read_pair(references, predictions, name="p.jsonl"):
-    golds = files.golds_of(files.lines_in("g.jsonl", jsonl(references)))
+def read_pair(rows, predictions, name="p.jsonl"):
+    references = files.references_in(files.read_rows("g.jsonl", jsonl(rows)))
     data = predictions.encode() if isinstance(predictions, str) else jsonl(predictions)
-    return golds, files.outputs_of(files.lines_in(name, data), golds)
+    return references, files.outputs_in(files.read_rows(name, data), references)
 
 
 PAIRS = [{"id": n, "spoken_text": f"嗯第{n}句", "written_text": f"第{n}句", "error_type": []} for n in (1, 2)]
@@ -205,9 +206,9 @@ def test_ids_are_no_part_of_the_text_and_must_keep_the_order():
 
 def test_references_without_any_label_give_no_label_score_and_a_system_that_always_fails_gets_zero():
     scorer = Scorer(read_pair(PAIRS, PAIRS)[0])
-    assert scorer.scored(scorer.copies).summary()["joint_accuracy"] is None
+    assert scorer.score(copy_baseline(scorer.reference_set.references)).summary()["joint_accuracy"] is None
     labelled = Scorer(read_pair([row | {"error_type": [4]} for row in PAIRS], PAIRS)[0])
-    assert labelled.scored([Output()] * 2).summary()["joint_accuracy"] == 0
+    assert labelled.score([Output()] * 2).summary()["joint_accuracy"] == 0
 
 
 SPOKEN_AND_WRITTEN = [
@@ -215,7 +216,7 @@ SPOKEN_AND_WRITTEN = [
     ("就是说他们家的孩子啊很听话。", "他们家的孩子很听话。"),
     ("那个，我们明天再再商量吧。", "我们明天再商量吧。"),
 ]
-LABELLED = [Gold(spoken, [written], frozenset("4")) for spoken, written in SPOKEN_AND_WRITTEN]
+LABELLED = [Reference(spoken, [written], frozenset("4")) for spoken, written in SPOKEN_AND_WRITTEN]
 METRICS = [key for key in Scorer(LABELLED).metrics if key != "bleurt"]
 MAXMATCH = [f"{name}{unit}" for name in ("precision", "recall", "f0_5") for unit in ("", "_char")]
 
@@ -223,19 +224,19 @@ MAXMATCH = [f"{name}{unit}" for name in ("precision", "recall", "f0_5") for unit
 @pytest.fixture(scope="module")
 def baselines():
     systems = {
-        "right": [Output(gold.references[0], gold.labels) for gold in LABELLED],
+        "right": [Output(reference.texts[0], reference.labels) for reference in LABELLED],
         "junk": [Output("测试。", frozenset("2"))] * 3,
         "full stop": [Output("。", frozenset("2"))] * 3,
         "empty": [Output("", frozenset("4")), Output(" \n", frozenset("4")), Output()],
-        "copy": Scorer(LABELLED).copies,
+        "copy": copy_baseline(LABELLED),
     }
     return {name: summary(LABELLED, outputs) for name, outputs in systems.items()}
 
 
 @pytest.mark.parametrize("key", METRICS)
 def test_each_metric_on_junk_empty_and_copied_output(baselines, key):
-    best = 100 if key.startswith(("bleu", "chrf")) else 1
-    score = {name: found[key] / best for name, found in baselines.items()}
+    best = Scorer(LABELLED).metrics[key].scale
+    score = {name: result[key] / best for name, result in baselines.items()}
     assert (score["right"], score["empty"]) == pytest.approx((1, 0))
     junk = max(score["junk"], score["full stop"])
     if key.startswith(("bleu", "chrf", "rouge")):
@@ -246,14 +247,14 @@ def test_each_metric_on_junk_empty_and_copied_output(baselines, key):
 
 
 def test_the_fixed_alignment_counts_whole_edits():
-    found = summary(LABELLED, ["我昨天去了那个学校。", "他们家的孩子啊很乖。", "我们明天再商量吧。"])
-    assert found["edits_fixed"] == {"tp": 4, "fp": 1, "fn": 2}
+    result = summary(LABELLED, ["我昨天去了那个学校。", "他们家的孩子啊很乖。", "我们明天再商量吧。"])
+    assert result["edits_fixed"] == {"tp": 4, "fp": 1, "fn": 2}
 
 
 def test_on_cs2w_junk_has_no_fixed_f_half_though_maxmatch_credits_it(shared):
-    golds = files.golds_of(files.lines_in("val.jsonl", (shared / "cs2w/val.jsonl").read_bytes()))[:200]
-    found = summary(golds, ["测试。"] * len(golds))
-    assert found["f0_5_fixed"] < 0.01 and found["f0_5"] > 0.25
+    references = files.references_in(files.read_rows("val.jsonl", (shared / "cs2w/val.jsonl").read_bytes()))[:200]
+    result = summary(references, ["测试。"] * len(references))
+    assert result["f0_5_fixed"] < 0.01 and result["f0_5"] > 0.25
 
 
 def m2(*lines):
@@ -270,17 +271,17 @@ FIRST, SECOND = ("T0-A0 我 去", "0 1|||R|||-NONE-"), ("T0-A1 我 去", "1 2|||
     ids=["text", "both", "second"],
 )
 def test_cherrants_alignments_of_one_rewrite_are_alternatives(prediction):
-    gold = m2("S 我 我 去", *FIRST, *SECOND)
-    assert files.golds_of(files.lines_in(*gold))[0].references == ["我去"]
-    found = scored_files(gold, prediction)
-    assert found["rouge_l"] == 1 and found["edits_fixed"] == found["edits_char"] == {"tp": 1, "fp": 0, "fn": 0}
+    reference_file = m2("S 我 我 去", *FIRST, *SECOND)
+    assert files.references_in(files.read_rows(*reference_file))[0].texts == ["我去"]
+    result = scored_files(reference_file, prediction)
+    assert result["rouge_l"] == 1 and result["edits_fixed"] == result["edits_char"] == {"tp": 1, "fp": 0, "fn": 0}
 
 
 def test_an_m2_edit_may_allow_several_corrections_but_may_not_overlap_another():
-    (gold,) = files.golds_of(files.lines_in(*m2("S 我 去 了", "1 2|||S|||走||离 开", "2 3|||R|||-NONE-")))
-    assert gold.references == ["我走", "我离开"]
+    (reference,) = files.references_in(files.read_rows(*m2("S 我 去 了", "1 2|||S|||走||离 开", "2 3|||R|||-NONE-")))
+    assert reference.texts == ["我走", "我离开"]
     with pytest.raises(Refusal, match="Line 3: This edit overlaps"):
-        files.lines_in(*m2("S 我 去 了", "0 2|||S|||他", "1 3|||R|||-NONE-"))
+        files.read_rows(*m2("S 我 去 了", "0 2|||S|||他", "1 3|||R|||-NONE-"))
 
 
 FOURS = [row | {"error_type": [4]} for row in PAIRS]

@@ -16,7 +16,7 @@ from evaluation.erasure import erasing, remaining_copies
 from evaluation.experiments import planning
 from evaluation.experiments.designs import Design
 from evaluation.training import training_job as training
-from evaluation.training.tagging import KEEP, Chances, Rules, Thresholds
+from evaluation.training.tagging import KEEP, Probabilities, Rules, Thresholds
 from evaluation.training.task import EXAMPLES_FILE, Example
 from llm_jobs.drafters import registry
 from llm_jobs.engine import jobs
@@ -125,13 +125,13 @@ def test_tags_carry_out_the_deletions_that_they_were_made_from(characters):
         "".join(c for c, kept in characters if kept) + "好",
     )
     scheme, rules = schemes.shipped("cs2w"), Rules([])
-    labels, _uses = rules.targets(Example(spoken, Answer(written, (AppliedLabel("filler", 0, len(spoken)),))), scheme)
-    found = rules.rewritten(
+    tags, _fired = rules.targets(Example(spoken, Answer(written, (AppliedLabel("filler", 0, len(spoken)),))), scheme)
+    found = rules.rewrite(
         spoken,
-        Chances([float(applied != KEEP) for applied in labels], [applied[1:] for applied in labels]),
+        Probabilities([float(tag != KEEP) for tag in tags], [tag[1:] for tag in tags]),
         Thresholds(),
     )
-    assert found.written_text == written and sum(applied.end - applied.start for applied in found.labels) == len(
+    assert found.written_text == written and sum(label.end - label.start for label in found.labels) == len(
         spoken
     ) - len(written)
 

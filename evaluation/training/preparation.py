@@ -1,0 +1,91 @@
+"""Writes a training run's task and examples into its folder, with a record of which sentences those were."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from django.utils import timezone
+from pydantic import BaseModel
+
+from annotation import gate
+from annotation.text.edits import edits, suggested_labels
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
+from corpus.base.spool import Spool
+from corpus.models import Project
+from corpus.text.characters import content
+from corpus.text.records import TRAIN, Answer
+from corpus.text.schemes import Scheme
+from corpus.text.splits import lot
+from evaluation.models import Training
+from evaluation.releases.contents import Contents, Options
+from evaluation.statistics.snapshot import Entry
+from evaluation.training.task import LORA, SETTINGS_JSON, Example, Task
+
+SEEN_FILE = "seen.json"
+
+
+class SeenSentences(BaseModel):
+    """What a model learned from, without the text. Trained models keep it, so its keys never change."""
+
+    sentences: list[int]  # ids
+    texts: list[str]  # fingerprints
+
+    def save(self, folder: Path) -> None:
+        (folder / SEEN_FILE).write_text(self.model_dump_json(), "utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "SeenSentences":
+        return cls.model_validate_json((folder / SEEN_FILE).read_bytes())
+
+
+def fingerprint(spoken_text: str) -> str:
+    return hashlib.blake2b(content(spoken_text).encode(), digest_size=8).hexdigest()
+
+
+def is_prepared(training: Training) -> bool:
+    return (training.folder / SEEN_FILE).exists()  # It is written last.
+
+
+def prepare(training: Training, project: Project) -> None:
+    """The examples are the records that a release would put in its train file, without personal data."""
+    settings = SETTINGS_JSON.validate_python(training.settings)
+    training.prepared_at = timezone.now()
+    entries = []
+    document_ids = {}  # by the sentence's id
+    with TemporaryFile() as spool:
+        contents = Contents(project, Options(), Spool(spool))
+        builder = replace(contents.builder(contents.held_out()), personal=gate.masked_for_models(project))
+        for document in contents.documents():
+            for entry in document.released:
+                if entry.record.split == TRAIN:
+                    entries.append(entry)
+                    document_ids[entry.pk] = document.stored.pk
+    if training.limit:
+        entries = sorted(entries, key=lambda entry: lot(settings.seed, entry.pk))[: training.limit]
+    if not entries:
+        raise Refusal(_("The train split has no finals. Review some sentences, or import a corpus as final."))
+
+    def example(entry: Entry) -> Example:
+        record = entry.record
+        assert record.answer and record.window
+        if training.method != LORA:
+            return Example(record.spoken_text, record.answer)
+        labelled = with_labels(record.spoken_text, record.answer, project.scheme)
+        return Example(record.spoken_text, record.answer, builder.lesson(record.window, labelled))
+
+    training.documents = sorted({document_ids[entry.pk] for entry in entries})
+    training.sentences = len(entries)
+    training.save(update_fields=["documents", "sentences", "prepared_at"])
+    task = Task(training.folder, training.method, training.base, contents.scheme, settings)
+    task.save([example(entry) for entry in entries])
+    fingerprints = {fingerprint(entry.record.spoken_text) for entry in entries}
+    SeenSentences(sentences=[entry.pk for entry in entries], texts=sorted(fingerprints)).save(training.folder)
+
+
+def with_labels(spoken: str, answer: Answer, scheme: Scheme) -> Answer:
+    """A model must not learn to leave labels out, so a rewrite that came without gets those that its edits suggest."""
+    if answer.labelled:
+        return answer
+    return Answer(answer.written_text, suggested_labels(edits(spoken, answer.written_text), spoken, scheme))
