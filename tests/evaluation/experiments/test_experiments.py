@@ -279,6 +279,7 @@ def test_the_page_starts_an_experiment_and_opens_its_sentences_worst_first(relea
     assert link in client.get(address).text
     page = client.get(link)
     assert [row.item.name for row, _versions in page.context["rows"]] == ["乙 #11", "乙 #10", "乙 #12", "乙 #9"]
+    assert not re.search(r'<p class="zh"[^>]*>\s', page.text)  # White space shows there.
     assert "<ins><b>" not in page.text and len(client.get(f"{link}&label=1").context["rows"]) == 2
 
 
