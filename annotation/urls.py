@@ -1,3 +1,5 @@
+"""The addresses, within a project, of the review, sentence, guideline, team and document pages."""
+
 from django.urls import path
 
 from annotation.views import (
@@ -36,12 +38,12 @@ project_patterns = [
     path("guideline/practice/", practice.practice, name="practice"),
     path("guideline/practice/try/", practice.try_gold, name="try-gold"),
     path("guideline/labels/", team.edit_labels, name="labels"),
-    path("members/process/", team.settings, name="process"),
+    path("members/process/", team.process, name="process"),
     path("members/<int:pk>/remove/", team.remove_member, name="remove-member"),
     path("documents/bulk/", team.bulk, name="bulk"),
     path("documents/", documents.documents, name="documents"),
     path("documents/details/", documents.load_details, name="load-details"),
-    path("documents/<int:pk>/", documents.document, name="document"),
+    path("documents/<int:pk>/", documents.details, name="document"),
     path("documents/<int:pk>/recording/", media.recording, name="recording"),
     path("documents/upload/<int:pk>/", uploads.preview, name="preview"),
 ]

@@ -8,9 +8,10 @@ from rapidfuzz.distance import Levenshtein
 
 from annotation import answers, gate
 from annotation.answers import Entry
-from annotation.models import Annotation, Kind, Status
+from annotation.models import Annotation, Kind, SentenceState, Status
 from annotation.models.work import States
-from annotation.reviewing import discussion
+from annotation.reviewing import discussion, gold
+from annotation.reviewing.explanations import Explanation
 from annotation.reviewing.reviews import Ticket, last_of, new_entry
 from annotation.sentences import states
 from corpus.accounts.access import has_role, people_with
@@ -20,7 +21,7 @@ from corpus.base.i18n import _
 from corpus.models import Project, Role, User
 from corpus.text.records import Answer
 
-ANSWERS = (Kind.REVIEW, Kind.SECOND_ROUND)
+ANSWER_KINDS = (Kind.REVIEW, Kind.SECOND_ROUND)
 
 
 def save_second_round(
@@ -31,37 +32,41 @@ def save_second_round(
     answer: Answer,
     seconds: float | None = None,
 ) -> None:
-    """`questions` are CS2W's three: types and spans right, meaning kept, edits match the labels. `screen.parent_id`
+    """`questions` are CS2W's three: types and spans right, meaning kept, edits match the labels. `ticket.parent_id`
     is the review that was checked. On any no, `answer` is the checker's own annotation, and a senior decides."""
     with states.changing(project, ticket.sentence_id, check_as=user) as (state, history):
         answer = answers.validated(answer, state.sentence.spoken_text, project.scheme)
-        own, review = last_of(history, Kind.SECOND_ROUND, user), last_of(history, Kind.REVIEW)
-        if own and own[0].parent_id == ticket.parent_id and answers.identical(own[1], answer):
-            return
-        if state.status != Status.CHECKING or review is None or review[0].pk != ticket.parent_id:
+        if earlier := last_of(history, Kind.SECOND_ROUND, user):
+            earlier_row, earlier_answer = earlier
+            if earlier_row.parent_id == ticket.parent_id and answers.identical(earlier_answer, answer):
+                return  # it was sent twice
+        review, reviewed_answer = last_of(history, Kind.REVIEW) or (None, answer)
+        if state.status != Status.CHECKING or review is None or review.pk != ticket.parent_id:
             raise Conflict(_("This sentence has changed meanwhile, so your check was not saved."))
         if last_of(history, Kind.REVIEW, user):
             raise Refusal(_("You reviewed this sentence, so someone else has to check it."))
-        if all(questions) != answers.agree(review[1], answer):
+        if all(questions) != answers.agree(reviewed_answer, answer):
             raise Refusal(_("Answer no to a question and correct the annotation, or do neither."))
-        history.append(new_entry(Kind.SECOND_ROUND, user, ticket, answer, history, seconds))
-        history[-1][0].questions = list(questions)
+        row, _answer = new_entry(Kind.SECOND_ROUND, user, ticket, answer, history, seconds)
+        row.questions = list(questions)
+        history.append((row, answer))
 
 
 def disputes(project: Project, user: User) -> States:
     """What this senior may rule on. Label disputes come first, since two free rewrites nearly always differ."""
-    answered = Annotation.unfiltered.filter(sentence=OuterRef("pk"), kind__in=ANSWERS, pk__gt=OuterRef("since"))
-    theirs = Annotation.unfiltered.filter(
-        sentence=OuterRef(OuterRef("pk")), kind__in=ANSWERS, pk__gt=OuterRef(OuterRef("since")), author=OuterRef("pk")
+    annotations = Annotation.unfiltered.filter(kind__in=ANSWER_KINDS)
+    by_user = annotations.filter(sentence=OuterRef("pk"), pk__gt=OuterRef("since"), author=user)
+    by_senior = annotations.filter(
+        sentence=OuterRef(OuterRef("pk")), pk__gt=OuterRef(OuterRef("since")), author=OuterRef("pk")
     )
-    someone_else = Exists(_seniors(project).filter(~Exists(theirs)))
-    waiting = gate.sentences(project).filter(status=Status.DISPUTED)
-    return waiting.exclude(Exists(answered.filter(author=user)) & someone_else).order_by("-label_dispute", "pk")
+    uninvolved_seniors = _seniors(project).filter(~Exists(by_senior))
+    disputed = gate.sentences(project).filter(status=Status.DISPUTED)
+    return disputed.exclude(Exists(by_user) & Exists(uninvolved_seniors)).order_by("-label_dispute", "pk")
 
 
 def must_defer(project: Project, user: User, history: Sequence[Entry]) -> bool:
     """Nobody rules on their own review while someone else could."""
-    reviewers = {row.author_id for row, _answer in history if row.kind in ANSWERS and row.author_id}
+    reviewers = {row.author_id for row, _answer in history if row.kind in ANSWER_KINDS and row.author_id}
     return user.pk in reviewers and _seniors(project).exclude(pk__in=reviewers).exists()
 
 
@@ -71,7 +76,16 @@ def _seniors(project: Project) -> QuerySet[User]:
 
 def tie_winner(spoken_text: str, versions: Sequence[Entry]) -> Entry:
     """CS2W B.4, where all are right: the smallest edit distance, and then the earliest round."""
-    return min(versions, key=lambda entry: Levenshtein.distance(spoken_text, entry[1].written_text))
+    distances = [Levenshtein.distance(spoken_text, answer.written_text) for _row, answer in versions]
+    return versions[distances.index(min(distances))]
+
+
+def last_answer_id(history: Sequence[Entry]) -> int:
+    """The id of the newest review, objection or proposal, or 0. A ruling's ticket holds it, so that nobody rules
+    without having seen them all."""
+    version_ids = [row.pk for row, _answer in states.versions(history)]
+    proposal_ids = [row.pk for row, _answer in history if row.kind == Kind.PROPOSAL]
+    return max([*version_ids, *proposal_ids], default=0)
 
 
 def rule(
@@ -82,28 +96,54 @@ def rule(
     reason: str = "",
     seconds: float | None = None,
     all_right: bool = False,
+    gold_explanation: Explanation | None = None,
 ) -> None:
-    """Sets the final, and closes any open flag."""
+    """Sets the final, and closes any open flag. A gold sentence takes `gold_explanation`, if there is one."""
     if not has_role(user, project, Role.SENIOR):
         raise PermissionDenied
     with states.changing(project, ticket.sentence_id, check_as=user) as (state, history):
         answer = answers.validated(answer, state.sentence.spoken_text, project.scheme)
-        last = last_of(history, Kind.RULING)
         if state.exclusion_id:
             raise Conflict(_("This sentence is excluded, so your answer was not saved."))
-        if last and last[0].author_id == user.pk and answers.identical(last[1], answer) and state.flag is None:
+        is_repeat = state.flag is None and _repeats_last_ruling(history, user, answer)
+        if not is_repeat:
+            _require_current(state, history, ticket)
+            if must_defer(project, user, history):
+                raise Refusal(_("You reviewed this sentence, so another senior has to rule on it."))
+        gold.follow_ruling(state.pk, history, answer, gold_explanation)
+        _announce(project, state, user, reason)
+        if is_repeat:
             return
-        if last and last[0].pk != ticket.parent_id:
-            raise Conflict(_("Another ruling was made meanwhile. Read it, and save again to replace it."))
-        if state.status == Status.OPEN and state.wanted > 1:
-            raise Conflict(_("This sentence still waits for an independent review."))
-        if state.flag_id not in (None, ticket.flag_id):
-            raise Conflict(_("Someone has flagged this sentence meanwhile. Read why, and rule again."))
-        if must_defer(project, user, history):
-            raise Refusal(_("You reviewed this sentence, so another senior has to rule on it."))
-        # A reason joins its discussion even if that was closed while it was typed.
-        if flag := state.flag or (state.sentence.flags.order_by("pk").last() if reason.strip() else None):
-            discussion.announce_ruling(project, flag, user, reason)
-        history.append(new_entry(Kind.RULING, user, ticket, answer, history, seconds))
-        history[-1][0].all_right = all_right
+        row, _answer = new_entry(Kind.RULING, user, ticket, answer, history, seconds)
+        row.all_right = all_right
+        history.append((row, answer))
         discussion.close_flag(state, user)
+
+
+def _repeats_last_ruling(history: Sequence[Entry], user: User, answer: Answer) -> bool:
+    if not (ruling := last_of(history, Kind.RULING)):
+        return False
+    row, ruled_answer = ruling
+    return row.author_id == user.pk and answers.identical(ruled_answer, answer)
+
+
+def _require_current(state: SentenceState, history: Sequence[Entry], ticket: Ticket) -> None:
+    """Refuses a ruling from a page that no longer shows the sentence as it is."""
+    ruling, _answer = last_of(history, Kind.RULING) or (None, None)
+    if ruling and ruling.pk != ticket.parent_id:
+        raise Conflict(_("Another ruling was made meanwhile. Read it, and save again to replace it."))
+    if state.status == Status.OPEN and state.wanted > 1:
+        raise Conflict(_("This sentence still waits for an independent review."))
+    if state.flag_id not in (None, ticket.flag_id):
+        raise Conflict(_("Someone has flagged this sentence meanwhile. Read why, and rule again."))
+    if ticket.last_answer_id is not None and last_answer_id(history) > ticket.last_answer_id:
+        raise Conflict(_("Someone has added or changed an answer meanwhile. Read it, and rule again."))
+
+
+def _announce(project: Project, state: SentenceState, user: User, reason: str) -> None:
+    """A reason joins the last discussion even if that was closed while it was typed."""
+    flag = state.flag
+    if flag is None and reason.strip():
+        flag = state.sentence.flags.order_by("pk").last()
+    if flag:
+        discussion.announce_ruling(project, flag, user, reason)

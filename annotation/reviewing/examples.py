@@ -16,7 +16,7 @@ from corpus.projects import guidelines
 from corpus.text.records import typed_text
 
 MARKER = re.compile(r"\[\[example (\d{1,15})\]\]")
-MARKDOWN = re.compile(r"([\\`*_\[\]<>#|&!~])")
+MARKDOWN_SYNTAX = re.compile(r"([\\`*_\[\]<>#|&!~])")
 
 
 def marker_of(example: Example) -> str:
@@ -31,53 +31,56 @@ def add(project: Project, user: User, state: SentenceState, reason: Explanation)
         if final is None:
             raise Refusal(_("Only a final can be an example."))
         example = example_of(project, state) or Example(sentence_id=state.pk)
-        reason.check_is_current(final, example.reason)
-        example.ruling_id, example.reason = final, " ".join(typed_text(reason.text).split())
+        reason.require_current(final, example.reason)
+        example.ruling_id = final
+        example.reason = " ".join(typed_text(reason.text).split())
         example.save()
-        last = guidelines.current(project)
-        if marker_of(example) not in last.text:
-            joint = "\n" if last.text.rsplit("\n", 1)[-1].startswith("- ") else "\n\n"
-            guidelines.revise(project, user, f"{last.text}{joint}- {marker_of(example)}", last.version)
+        current = guidelines.current(project)
+        if marker_of(example) not in current.text:
+            last_line = current.text.split("\n")[-1]
+            separator = "\n" if last_line.startswith("- ") else "\n\n"
+            guidelines.revise(project, user, f"{current.text}{separator}- {marker_of(example)}", current.version)
 
 
 def example_of(project: Project, state: SentenceState) -> Example | None:
-    """If the guideline has the sentence now."""
-    return Example.objects.filter(sentence=state.pk, pk__in=_marked(guidelines.current(project).text)).first()
+    """None unless the current guideline has the sentence."""
+    return Example.objects.filter(sentence=state.pk, pk__in=_example_ids(guidelines.current(project).text)).first()
 
 
 def likely_reason(state: SentenceState) -> str:
     """For a senior to edit: the last thing that the final's author said of the sentence."""
     author = state.final.author_id if state.final else None
-    said = Comment.unfiltered.filter(flag__sentence=state.pk, author=author or 0).last()
-    return " ".join(said.text.split()) if said else ""
+    comment = Comment.unfiltered.filter(flag__sentence=state.pk, author=author or 0).last()
+    return " ".join(comment.text.split()) if comment else ""
 
 
 def for_model(project: Project, text: str) -> str:
     """A guideline's text, as it goes into a prompt."""
-    return _filled(gate.without_quotes(project, text), rendered(project, text))
+    return _replace_markers(gate.without_quotes(project, text), rendered(project, text))
 
 
 def for_reader(project: Project, text: str, user: User, role: Role) -> str:
     """An example that is gold is left out for those who have not tried it."""
-    return _filled(gate.remark(project, text), rendered(project, text, user if role < Role.SENIOR else None))
+    trainee = user if role < Role.SENIOR else None
+    return _replace_markers(gate.remark(project, text), rendered(project, text, trainee))
 
 
 def rendered(project: Project, text: str, trainee: User | None = None) -> dict[int, str]:
     """By id, as Markdown, those of the text's examples that can be shown now."""
-    if not (ids := _marked(text)):
+    if not (ids := _example_ids(text)):
         return {}
     finals = gate.sentences(project).filter(status=Status.FINAL, sentence__examples__in=ids)
     if trainee:
         finals = finals.exclude(gate.untried_gold(trainee))
-    found = Example.objects.filter(pk__in=ids, sentence__in=finals.values("pk"))
-    found = found.select_related("sentence__state__final", "ruling")
-    shown = found.prefetch_related("sentence__state__final__labels", "ruling__labels")
-    return {example.pk: _line(project, example) for example in shown}
+    examples = Example.objects.filter(pk__in=ids, sentence__in=finals.values("pk"))
+    examples = examples.select_related("sentence__state__final", "ruling")
+    examples = examples.prefetch_related("sentence__state__final__labels", "ruling__labels")
+    return {example.pk: _example_line(project, example) for example in examples}
 
 
 def without(text: str, examples: Collection[int]) -> str:
     """The text without the lines that hold these examples' markers."""
-    return "\n".join(line for line in text.split("\n") if set(_marked(line)).isdisjoint(examples))
+    return "\n".join(line for line in text.split("\n") if set(_example_ids(line)).isdisjoint(examples))
 
 
 def follow_repair(old: Iterable[int], heir: int) -> None:
@@ -85,21 +88,26 @@ def follow_repair(old: Iterable[int], heir: int) -> None:
     Example.objects.filter(sentence__in=old).update(sentence=heir)
 
 
-def _marked(text: str) -> list[int]:
+def _example_ids(text: str) -> list[int]:
     return list(map(int, MARKER.findall(text)))
 
 
-def _filled(text: str, lines: dict[int, str]) -> str:
-    kept = without(text, set(_marked(text)) - set(lines))
-    return MARKER.sub(lambda marker: lines[int(marker[1])], kept).strip()
+def _replace_markers(text: str, lines: dict[int, str]) -> str:
+    shown_text = without(text, set(_example_ids(text)) - set(lines))
+    return MARKER.sub(lambda marker: lines[int(marker[1])], shown_text).strip()
 
 
-def _line(project: Project, example: Example) -> str:
-    scheme, spoken, final = project.scheme, example.sentence.spoken_text, example.sentence.state.final
+def _example_line(project: Project, example: Example) -> str:
+    scheme = project.scheme
+    spoken = example.sentence.spoken_text
+    final = example.sentence.state.final
     assert final is not None
     answer = answers.answer_of(final, scheme)
-    labels = "、".join(dict.fromkeys(scheme.by_code[applied.code].name_zh for applied in answer.labels)) or "无错误"
+    label_names = dict.fromkeys(scheme.by_code[label.code].name_zh for label in answer.labels)
+    labels = "、".join(label_names) or "无错误"
+    reason = ""
     # A reason that was given for another answer may argue against this one.
-    holds = example.ruling is not None and answers.agree(answers.answer_of(example.ruling, scheme), answer)
-    reason = gate.withheld_passages(project).without(example.reason, spoken) if holds else ""
-    return MARKDOWN.sub(r"\\\1", " ".join(f"{spoken} → {answer.written_text}（{labels}） {reason}".split()))
+    if example.ruling and answers.agree(answers.answer_of(example.ruling, scheme), answer):
+        reason = gate.withheld_passages(project).without(example.reason, spoken)
+    line = " ".join(f"{spoken} → {answer.written_text}（{labels}） {reason}".split())
+    return MARKDOWN_SYNTAX.sub(r"\\\1", line)

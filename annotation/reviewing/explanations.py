@@ -13,13 +13,11 @@ class Explanation:
     shown_final_id: int | None = None
     shown_text: str | None = None
 
-    def check_is_current(self, final_id: int | None, stored: str) -> None:
+    def require_current(self, final_id: int | None, stored: str) -> None:
         """Refuses if the final, or a colleague's words on it, have changed since the page was opened."""
         if self.shown_final_id not in (None, final_id):
             raise Conflict(_("The final has changed since you opened this page. Read it, and save again."))
-        if (
-            stored
-            and self.shown_text is not None
-            and stored.split() not in (self.shown_text.split(), self.text.split())
-        ):
+        if not stored or self.shown_text is None:
+            return
+        if stored.split() not in (self.shown_text.split(), self.text.split()):
             raise Conflict(_("A colleague has explained it meanwhile, so nothing was saved: {text}", text=stored))

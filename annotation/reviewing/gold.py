@@ -1,6 +1,9 @@
 """Gold sentences: finals that a senior holds up as right, for training reviewers and for spot checks."""
 
+from collections.abc import Sequence
+
 from annotation import answers, gate
+from annotation.answers import Entry
 from annotation.models import Annotation, Gold, Kind, SentenceState, Status
 from annotation.models.work import States
 from annotation.reviewing.explanations import Explanation
@@ -15,14 +18,41 @@ from corpus.text.records import Answer, typed_text
 
 
 def choose(project: Project, user: User, sentence_id: int, explanation: Explanation) -> None:
+    """Makes the sentence gold, or gives a gold sentence another explanation."""
     with states.changing(project, sentence_id) as (state, _history):
         if state.status != Status.FINAL:
             raise Refusal(_("Only a final can be gold."))
-        stored = Gold.objects.filter(pk=sentence_id).first()
-        explanation.check_is_current(state.final_id, stored.explanation if stored else "")
+        explanation.require_current(state.final_id, stored_explanation(sentence_id))
         Gold.objects.update_or_create(
             pk=sentence_id, defaults={"chosen_by": user, "explanation": typed_text(explanation.text)}
         )
+
+
+def remove(project: Project, sentence_id: int, shown: Explanation) -> None:
+    """Ends the sentence's time as gold, unless its final or its explanation is newer than what was shown."""
+    with states.changing(project, sentence_id) as (state, _history):
+        shown.require_current(state.final_id, stored_explanation(sentence_id))
+        Gold.objects.filter(pk=sentence_id).delete()
+
+
+def follow_ruling(sentence_id: int, history: Sequence[Entry], answer: Answer, explanation: Explanation | None) -> None:
+    """An explanation may argue against a new answer, so a ruling that changes the gold answer has to bring one: new
+    words, or the old ones confirmed. Call it under the sentence's lock, before the ruling joins the history."""
+    stored = stored_explanation(sentence_id)
+    if explanation:
+        explanation.require_current(None, stored)
+        if not Gold.objects.filter(pk=sentence_id).update(explanation=typed_text(explanation.text)):
+            raise Refusal(_("It is no longer gold, so nothing was saved. You wrote: {text}", text=explanation.text))
+    elif stored and not _is_gold_answer(history, answer):
+        raise Refusal(
+            _("Not saved yet: this changes a gold answer. Correct its explanation, or tick that it still holds.")
+        )
+
+
+def _is_gold_answer(history: Sequence[Entry], answer: Answer) -> bool:
+    """It is read from the history, because a flagged sentence has no final."""
+    _row, gold_answer = last_of(history, Kind.RULING) or last_of(history, Kind.REVIEW) or (None, None)
+    return gold_answer is not None and answers.agree(gold_answer, answer)
 
 
 def note_on_ruling(sentence_id: int) -> str:
@@ -31,9 +61,14 @@ def note_on_ruling(sentence_id: int) -> str:
     return _("Your ruling is the final, and the gold answer from now on.") if is_gold else ""
 
 
+def stored_explanation(sentence_id: int) -> str:
+    """As it was written, so for seniors only. Empty if the sentence is not gold."""
+    return Gold.objects.filter(pk=sentence_id).values_list("explanation", flat=True).first() or ""
+
+
 def explanation_of(project: Project, state: SentenceState) -> str:
-    explanation = Gold.objects.filter(pk=state.pk).values_list("explanation", flat=True).first()
-    return gate.remark(project, explanation or "", state.sentence.spoken_text)
+    """For a trainee: without what quotes a withheld sentence."""
+    return gate.remark(project, stored_explanation(state.pk), state.sentence.spoken_text)
 
 
 def untried(project: Project, user: User) -> States:
@@ -51,10 +86,11 @@ def spot_check(project: Project, user: User) -> SentenceState | None:
     """A gold sentence, if the reviewer has done enough since the last one."""
     if not Gold.objects.filter(sentence__state__project=project).exists() or has_role(user, project, Role.SENIOR):
         return None
-    own = Annotation.unfiltered.filter(author=user, sentence__state__project=project, parent=None)
-    done = own.filter(kind=Kind.PRACTICE, spot_check=True).count()
-    due = own.filter(kind=Kind.REVIEW).count() * settings_of(project).spot_checks >= 100 * (done + 1)
-    return untried(project, user).first() if due else None
+    first_saves = Annotation.unfiltered.filter(author=user, sentence__state__project=project, parent=None)
+    spot_checks_done = first_saves.filter(kind=Kind.PRACTICE, spot_check=True).count()
+    reviews_done = first_saves.filter(kind=Kind.REVIEW).count()
+    spot_checks_due = reviews_done * settings_of(project).spot_checks // 100
+    return untried(project, user).first() if spot_checks_due > spot_checks_done else None
 
 
 def save_practice(
@@ -64,5 +100,6 @@ def save_practice(
     with states.changing(project, ticket.sentence_id) as (state, history):
         answer = answers.validated(answer, state.sentence.spoken_text, project.scheme)
         if not last_of(history, Kind.PRACTICE, user):
-            history.append(new_entry(Kind.PRACTICE, user, ticket, answer, history, seconds))
-            history[-1][0].spot_check = spot
+            row, _answer = new_entry(Kind.PRACTICE, user, ticket, answer, history, seconds)
+            row.spot_check = spot
+            history.append((row, answer))

@@ -25,6 +25,8 @@ class Ticket:
     guideline: int | None = None
     spot_check: bool = False
     flag_id: int | None = None
+    last_answer_id: int | None = None  # for a ruling: see adjudication.last_answer_id
+    tie_winner_id: int | None = None  # for a ruling: the version that the page offered for a tie
 
 
 def last_of(history: Sequence[answers.Entry], kind: Kind, author: User | None = None) -> answers.Entry | None:

@@ -1,8 +1,7 @@
 """Showing labels, diffs and authors in templates."""
 
 import json
-from collections.abc import Container
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
 
 from django import template
 from django.utils.html import escape, format_html
@@ -13,7 +12,7 @@ from annotation.answers import answer_of
 from annotation.models import Annotation, SentenceState
 from annotation.reviewing.discussion import unread
 from annotation.sentences import progress
-from annotation.text.edits import edits
+from annotation.text.edits import Edit, edits
 from corpus.accounts.access import ProjectRequest
 from corpus.base.i18n import _
 from corpus.projects.label_names import in_chinese, label_name
@@ -24,22 +23,11 @@ register = template.Library()
 register.filter(label_name)
 
 
-@dataclass(frozen=True, slots=True)
-class Piece:
-    """Text that is kept, and then the edit that follows it."""
-
-    kept: str
-    old: str = ""
-    new: str = ""
-    moved: bool = False
-    place: tuple[int, int, str] | None = None
-    undo: str = ""  # JSON: what to put where in the rewrite, last place first, to take the edit back
-
-
 @register.filter
 def definition(label: LabelSpec) -> str:
-    first, second = (label.definition_zh, label.definition_en)[:: 1 if in_chinese() else -1]
-    return first or second
+    if in_chinese():
+        return label.definition_zh or label.definition_en
+    return label.definition_en or label.definition_zh
 
 
 @register.filter
@@ -65,44 +53,53 @@ def label_chips(
         return format_html(
             '<span class="tag none">{}</span>', _("no errors") if answer.labelled else _("no labels given")
         )
-    labels, parts = (scheme or context["request"].project.scheme).by_code, []
-    for applied in answer.labels:
-        quote = (
-            ""
-            if applied.start is None
-            else f' <q lang="zh-Hans">{escape(spoken_text[applied.start : applied.end] or "‸")}</q>'
-        )
-        note = f" · {escape(applied.note)}" if applied.note else ""
-        differs = " differs" if agreed is not None and applied not in agreed else ""
-        parts.append(f'<span class="tag{differs}">{escape(label_name(labels.get(applied.code)))}{quote}{note}</span> ')
+    specs = (scheme or context["request"].project.scheme).by_code
+    chips = []
+    for label in answer.labels:
+        content = escape(label_name(specs.get(label.code)))
+        if label.start is not None:
+            content += format_html(' <q lang="zh-Hans">{}</q>', spoken_text[label.start : label.end] or "‸")
+        if label.note:
+            content += format_html(" · {}", label.note)
+        classes = "tag differs" if agreed is not None and label not in agreed else "tag"
+        chips.append(f'<span class="{classes}">{content}</span> ')
+    return SafeString("".join(chips))
+
+
+@register.simple_tag
+def diff(
+    spoken_text: str, written_text: str, shared: Container[tuple[int, int, str]] = (), live: bool = False
+) -> SafeString:
+    """The spoken text with its edits marked. Those that are `shared` are toned down, and with `live` a click takes
+    one back. The editor counts the characters in it, so it adds no white space."""
+    all_edits = edits(spoken_text, written_text)
+    parts: list[str] = []
+    position = 0
+    for edit in all_edits:
+        classes = ["edit"]
+        if edit.move:
+            classes.append("moved")
+        if (edit.start, edit.end, edit.new) in shared:
+            classes.append("shared")
+        undo = f' data-undo="{escape(_undo_json(edit, all_edits))}"' if live else ""
+        deleted = f"<del>{_escape_exactly(edit.old)}</del>" if edit.old else ""
+        inserted = f"<ins>{_escape_exactly(edit.new)}</ins>" if edit.new else ""
+        parts.append(_escape_exactly(spoken_text[position : edit.start]))
+        parts.append(f'<span class="{" ".join(classes)}"{undo}>{deleted}{inserted}</span>')
+        position = edit.end
+    parts.append(_escape_exactly(spoken_text[position:]))
     return SafeString("".join(parts))
 
 
-@register.filter
-def diff_to(spoken_text: str, written_text: str) -> list[Piece]:
-    found = edits(spoken_text, written_text)
-    pieces, at = [], 0
-    for edit in found:
-        together = [other for other in reversed(found) if other.move == edit.move] if edit.move else [edit]
-        undo = json.dumps([[other.at, len(other.new), other.old] for other in together], ensure_ascii=False)
-        pieces.append(
-            Piece(
-                spoken_text[at : edit.start],
-                edit.old,
-                edit.new,
-                bool(edit.move),
-                (edit.start, edit.end, edit.new),
-                undo,
-            )
-        )
-        at = edit.end
-    return [*pieces, Piece(spoken_text[at:])]
+def _undo_json(edit: Edit, all_edits: Sequence[Edit]) -> str:
+    """What to put where in the rewrite, last place first, to take the edit back. A move's halves go together."""
+    undone = [other for other in reversed(all_edits) if other.move == edit.move] if edit.move else [edit]
+    return json.dumps([[other.at, len(other.new), other.old] for other in undone], ensure_ascii=False)
 
 
-@register.filter
-def exact(text: str) -> SafeString:
+def _escape_exactly(text: str) -> str:
     """An HTML parser drops a carriage return before a line feed, which would shift every offset after it."""
-    return SafeString(escape(text).replace("\r", "&#13;"))
+    return escape(text).replace("\r", "&#13;")
 
 
 @register.filter
@@ -131,4 +128,5 @@ def clock(ms: int) -> str:
 
 @register.filter
 def stage_name(state: SentenceState) -> str:
-    return str(progress.STAGES[progress.stage_of(state)][0])
+    name, *_rest = progress.STAGES[progress.stage_of(state)]
+    return str(name)

@@ -24,10 +24,10 @@ PAGE_SIZE = 300
 
 @project_view(Role.LEAD)
 def documents(request: ProjectRequest) -> HttpResponse:
-    found = Document.objects.of(request.project).order_by("pk")
+    matching = Document.objects.of(request.project).order_by("pk")
     if name := UNSTORABLE.sub("", request.GET.get("q", "")).strip():
-        found = found.filter(name__icontains=name)
-    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+        matching = matching.filter(name__icontains=name)
+    page = Paginator(matching, PAGE_SIZE).get_page(request.GET.get("page"))
     ids = [document.pk for document in page]
     counts = progress.by_document(ids)
     assignees = dict(
@@ -62,19 +62,19 @@ def load_details(request: ProjectRequest) -> HttpResponse:
 
 
 @project_view(Role.LEAD)
-def document(request: ProjectRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(Document.objects.of(request.project), pk=pk)
-    form = DocumentForm(request, found)
+def details(request: ProjectRequest, pk: int) -> HttpResponse:
+    document = get_object_or_404(Document.objects.of(request.project), pk=pk)
+    form = DocumentForm(request, document)
     if form.save():
         messages.success(request, " ".join([_("Saved."), *form.notes]) if form.notes else _("Saved"))
         return redirect("document", request.project.name, pk)
-    used = Document.objects.of(request.project).values_list("topics", flat=True)
+    topic_lists = Document.objects.of(request.project).values_list("topics", flat=True)
     context = {
-        "document": found,
-        "withdrawn": gate.is_withdrawn(found),
-        "kin": consent.transcript_of(found).exclude(pk=pk),
-        "withdrawing": consent.withdrawing(consent.transcript_of(found)),
+        "document": document,
+        "withdrawn": gate.is_withdrawn(document),
+        "same_transcript": consent.transcript_of(document).exclude(pk=pk),
+        "withdrawing": consent.withdrawing(consent.transcript_of(document)),
         "form": form,
-        "topics": sorted({topic for topics in used for topic in topics}),
+        "topics": sorted({topic for topics in topic_lists for topic in topics}),
     }
     return render(request, "documents/document.html", context, status=form.http_status)

@@ -15,7 +15,7 @@ from annotation.repairing import repairs
 from annotation.reviewing import discussion, exclusions, open_sentence, queue, reviews
 from annotation.reviewing.open_sentence import task_for
 from annotation.reviewing.reviews import Ticket
-from annotation.web import answer_forms, repair_panel, tickets
+from annotation.web import answer_context, answer_forms, repair_panel, tickets
 from annotation.web.editor_pages import editor_page, next_page, refused, waiting_page
 from annotation.web.tickets import REVIEW
 from corpus.accounts.access import ProjectRequest, project_view
@@ -41,9 +41,10 @@ def revisit(request: ProjectRequest, pk: int) -> HttpResponse:
     if repairs.is_replaced(request.project, pk):
         if not has_ticket:
             return redirect("sentence", request.project.name, pk)
-        heir = repairs.open_successor(request.project, pk)
-        why, task = _("This sentence has been replaced meanwhile."), heir and task_for(request.user, heir)
-        return editor_page(request, task, gone=why) if task else next_page(request, gone=why)
+        successor = repairs.open_successor(request.project, pk)
+        task = task_for(request.user, successor) if successor else None
+        message = _("This sentence has been replaced meanwhile.")
+        return editor_page(request, task, gone=message) if task else next_page(request, gone=message)
     state = answer_forms.state_or_404(request, pk)
     if has_ticket:
         return editor_page(request, queue.Task(state, None), seen=tickets.read(request, REVIEW))
@@ -61,7 +62,7 @@ def ahead(request: ProjectRequest) -> HttpResponse:
 def _page_after(request: ProjectRequest, ticket: Ticket) -> HttpResponse:
     """The page that will follow that sentence. It is empty at the end of a run."""
     task = queue.peek(request.project, request.user, after=ticket.sentence_id)
-    return editor_page(request, task, previous=_way_back(request, ticket)) if task else HttpResponse()
+    return editor_page(request, task, previous=_revisit_url(request, ticket)) if task else HttpResponse()
 
 
 @require_safe
@@ -77,31 +78,40 @@ def back(request: ProjectRequest, pk: int = 0) -> HttpResponse:
 def save(request: ProjectRequest) -> HttpResponse:
     """`ahead` is the ticket of the sentence that the browser already shows. If that is indeed the next one, the
     answer is 202, with the page that will follow it."""
-    ticket, answer = tickets.read(request, REVIEW), answer_forms.posted_answer(request)
-    shown = tickets.read(request, REVIEW, request.POST["ahead"]) if request.POST.get("ahead") else None
+    ticket = tickets.read(request, REVIEW)
+    answer = answer_forms.posted_answer(request)
+    signed_ahead = request.POST.get("ahead")
+    shown_ahead = tickets.read(request, REVIEW, signed_ahead) if signed_ahead else None
+    repair = None
     try:
         if request.POST.get("action") in repair_panel.ACTIONS:
-            done, then, carried = repair_panel.repair_in_editor(request, ticket.sentence_id, answer)
+            repair = repair_panel.repair_in_editor(request, ticket.sentence_id, answer)
+            message = repair.message
         else:
-            done, then, carried = _act(request, ticket, answer), None, []
+            message = _do_action(request, ticket, answer)
     except Refusal as refusal:
         return refused(request, ticket, answer, refusal)
-    if "HX-Request" not in request.headers:
+    if not request.htmx:
         return redirect("review", request.project.name)
-    repaired = gate.sentences(request.project).filter(pk=then).first() if then else None
-    task = task_for(request.user, repaired) if repaired else None
+
+    task = _task_on(request, repair.sentence_id) if repair else None
     task = task or queue.next_task(request.project, request.user)
-    if task and shown and task.state.pk == shown.sentence_id:
-        response = _page_after(request, shown)
+    if task and shown_ahead and task.state.pk == shown_ahead.sentence_id:
+        response = _page_after(request, shown_ahead)
         response.status_code = 202
     else:
-        extra: dict[str, Any] = {
-            "done": done,
-            "carried": carried,
-            "previous": None if then or ticket.spot_check else _way_back(request, ticket),
-        }
+        extra: dict[str, Any] = {"done": message}
+        if repair:
+            extra["carried"] = repair.unsaved_copies
+        elif not ticket.spot_check:
+            extra["previous"] = _revisit_url(request, ticket)
         response = editor_page(request, task, **extra) if task else waiting_page(request, **extra)
     return replace_url(response, reverse("review", args=[request.project.name]))
+
+
+def _task_on(request: ProjectRequest, pk: int) -> queue.Task | None:
+    state = gate.sentences(request.project).filter(pk=pk).first()
+    return task_for(request.user, state) if state else None
 
 
 @require_POST
@@ -123,12 +133,12 @@ def unskip(request: ProjectRequest) -> HttpResponse:
 @project_view(Role.REVIEWER)
 def inspect(request: ProjectRequest, pk: int) -> HttpResponse:
     """The diff, checks and suggestions for what is typed so far. With `base`, the diff is against that text."""
-    state, answer = answer_forms.state_or_404(request, pk), answer_forms.posted_answer(request)
+    state = answer_forms.state_or_404(request, pk)
+    answer = answer_forms.posted_answer(request)
     if max(len(answer.written_text), len(request.POST.get("base", ""))) > MAX_SENTENCE:
         raise BadRequest
-    context = answer_forms.inspection(
-        request, gate.context_for(request.project, request.user, state), answer, for_open_page=True
-    )
+    sentence_context = gate.context_for(request.project, request.user, state)
+    context = answer_context.inspection(request, sentence_context, answer, for_open_page=True)
     base = request.POST.get("base", state.sentence.spoken_text).replace("\r\n", "\n")
     return render(request, "review/inspection.html", context | {"base": base, "answer": answer})
 
@@ -136,15 +146,15 @@ def inspect(request: ProjectRequest, pk: int) -> HttpResponse:
 @require_safe
 @project_view(Role.REVIEWER)
 def more_context(request: ProjectRequest, pk: int) -> HttpResponse:
-    context = gate.context_for(
-        request.project, request.user, answer_forms.state_or_404(request, pk), gate.WIDEST_CONTEXT
-    )
+    state = answer_forms.state_or_404(request, pk)
+    context = gate.context_for(request.project, request.user, state, gate.WIDEST_CONTEXT)
     return render(request, "review/more_context.html", {"context": context})
 
 
-def _act(request: ProjectRequest, ticket: Ticket, answer: Answer) -> str:
+def _do_action(request: ProjectRequest, ticket: Ticket, answer: Answer) -> str:
     """Returns what was done, in words."""
-    project, user, pk, fields = request.project, request.user, ticket.sentence_id, request.POST
+    project, user = request.project, request.user
+    fields = request.POST
     comment = fields.get("comment", "")
     match fields.get("action", "save"):
         case "save":
@@ -157,13 +167,13 @@ def _act(request: ProjectRequest, ticket: Ticket, answer: Answer) -> str:
             discussion.raise_flag(project, user, ticket, comment, answer, fields.get("flag_reason", ""))
             return _("Flagged for discussion")
         case "exclude":
-            return exclusions.in_words(exclusions.exclude(project, user, pk, fields.get("reason", "")))
+            return exclusions.in_words(exclusions.exclude(project, user, ticket.sentence_id, fields.get("reason", "")))
         case "skip":
-            queue.skip(user, pk)
+            queue.skip(user, ticket.sentence_id)
             return _("Skipped")
     raise BadRequest
 
 
-def _way_back(request: ProjectRequest, ticket: Ticket) -> str:
+def _revisit_url(request: ProjectRequest, ticket: Ticket) -> str:
     address = reverse("revisit", args=[request.project.name, ticket.sentence_id])
     return f"{address}?ticket={tickets.sign(request, REVIEW, ticket)}"

@@ -17,15 +17,15 @@ from corpus.web.params import whole_number
 @project_view(Role.REVIEWER)
 def guideline(request: ProjectRequest) -> HttpResponse:
     versions = request.project.guidelines.select_related("author").order_by("-version")
-    asked = whole_number(request.GET, "version")
-    shown = get_object_or_404(versions, version=asked) if asked else guidelines.current(request.project)
+    number = whole_number(request.GET, "version")
+    shown = get_object_or_404(versions, version=number) if number else guidelines.current(request.project)
     context = {
         "version": shown.version,
         "text": examples.for_reader(request.project, shown.text, request.user, request.role),
         "scheme": gate.scheme(request.project),
         "versions": versions.defer("text")[:50],
     }
-    return render(request, "guideline/text.html" if "HX-Request" in request.headers else "guideline/page.html", context)
+    return render(request, "guideline/text.html" if request.htmx else "guideline/page.html", context)
 
 
 @project_view(Role.LEAD)
@@ -35,6 +35,6 @@ def edit(request: ProjectRequest) -> HttpResponse:
         messages.success(request, _("The guideline is at version {n}.", n=form.guideline.version))
         return redirect("guideline", request.project.name)
     text = form["text"].value()
-    shown = examples.rendered(request.project, text)
-    listed = [(marker[0], shown.get(int(marker[1]))) for marker in examples.MARKER.finditer(text)]
-    return render(request, "guideline/edit.html", {"form": form, "examples": listed}, status=form.http_status)
+    lines = examples.rendered(request.project, text)
+    rows = [(marker.group(), lines.get(int(marker.group(1)))) for marker in examples.MARKER.finditer(text)]
+    return render(request, "guideline/edit.html", {"form": form, "examples": rows}, status=form.http_status)

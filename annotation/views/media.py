@@ -1,3 +1,5 @@
+"""Serves a document's recording to those who may hear it."""
+
 import io
 from http import HTTPStatus
 from pathlib import Path
@@ -26,8 +28,10 @@ class _FileRange(io.FileIO):
         self.seek(start)
 
     def read(self, size: int | None = -1) -> bytes:
-        left = max(self.stop - self.tell(), 0)
-        return super().read(left if size is None or size < 0 else min(size, left))
+        remaining = max(self.stop - self.tell(), 0)
+        if size is None or size < 0:
+            return super().read(remaining)
+        return super().read(min(size, remaining))
 
 
 class _Recording(StaticFile):  # type: ignore[misc]
@@ -58,9 +62,9 @@ def recording(request: ProjectRequest, pk: int) -> HttpResponseBase:
     document = get_object_or_404(gate.documents(request.project).exclude(media=""), pk=pk)
     if not gate.may_hear(request.project, request.role, document):
         raise Withheld(_("The recording holds a sentence that was excluded as sensitive, so only seniors can hear it."))
-    kind = media.PLAYABLE.get(media.suffix_of(document.media), "application/octet-stream")
+    content_type = media.PLAYABLE.get(media.suffix_of(document.media), "application/octet-stream")
     try:
-        file = _Recording(media.path_of(document.media), kind)
+        file = _Recording(media.path_of(document.media), content_type)
     except MissingFileError as error:
         raise Http404 from error
     response: HttpResponseBase = WhiteNoiseMiddleware.serve(file, request)

@@ -1,14 +1,12 @@
 """Practice on gold sentences."""
 
-from typing import Any
-
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation import answers
-from annotation.models import Kind
+from annotation.models import Kind, SentenceState
 from annotation.reviewing import gold, queue, reviews
 from annotation.reviewing.reviews import Ticket
 from annotation.web import answer_forms, cards, editor_pages, tickets
@@ -24,36 +22,44 @@ def practice(request: ProjectRequest) -> HttpResponse:
     state = gold.untried(request.project, request.user).first()
     if state is None:
         return cards.none_left(request, "practice")
-    draft = next((entry for entry in cards.history(request, state) if entry[0].pk == state.draft_id), None)
-    answer = draft[1] if draft else Answer(state.sentence.spoken_text)
-    return cards.card(request, "practice", state, Ticket(state.pk, draft[0].pk if draft else None), answer, answer)
+    answers_by_id = {row.pk: answer for row, answer in cards.history(request, state)}
+    draft = answers_by_id.get(state.draft_id) if state.draft_id else None
+    ticket = Ticket(state.pk, state.draft_id if draft else None)
+    start = draft or Answer(state.sentence.spoken_text)
+    return cards.card(request, "practice", state, ticket, start, start)
 
 
 @require_POST
 @cards.view("practice", Role.REVIEWER)
 def try_gold(request: ProjectRequest) -> HttpResponse:
     """Shows the person's answer beside the gold one."""
-    ticket, typed = tickets.read(request, "practice"), answer_forms.posted_answer(request)
+    ticket = tickets.read(request, "practice")
+    typed = answer_forms.posted_answer(request)
     state = answer_forms.state_or_404(request, ticket.sentence_id)
     if request.POST.get("action") == "skip":
         queue.skip(request.user, state.pk)
         return redirect("practice", request.project.name)
+    seconds = answer_forms.posted_seconds(request)
     try:
-        gold.save_practice(
-            request.project, request.user, ticket, typed, answer_forms.posted_seconds(request), spot=False
-        )
+        gold.save_practice(request.project, request.user, ticket, typed, seconds, spot=False)
     except Refusal as refusal:
-        return cards.refused(
-            cards.card(request, "practice", state, ticket, typed, None, unsaved=True, error=refusal), refusal
-        )
-    own = reviews.last_of(cards.history(request, state), Kind.PRACTICE, request.user)
-    if own is None or state.final is None:
+        page = cards.card(request, "practice", state, ticket, typed, None, unsaved=True, error=refusal)
+        return cards.refused(page, refusal)
+    return _feedback_page(request, state)
+
+
+def _feedback_page(request: ProjectRequest, state: SentenceState) -> HttpResponse:
+    history = cards.history(request, state)
+    attempt = reviews.last_of(history, Kind.PRACTICE, request.user)
+    if attempt is None or state.final is None:
         raise PermissionDenied
-    right = next(entry for entry in cards.history(request, state) if entry[0].pk == state.final_id)
-    context: dict[str, Any] = {
+    _row, attempted_answer = attempt
+    final, gold_answer = next((row, answer) for row, answer in history if row.pk == state.final_id)
+    context = {
         "sentence": state.sentence,
-        "versions": cards.side_by_side(state.sentence.spoken_text, [own, right]),
+        "versions": cards.side_by_side(state.sentence.spoken_text, [attempt, (final, gold_answer)]),
+        "explanation": gold.explanation_of(request.project, state),
+        "same_labels": attempted_answer.labels == gold_answer.labels,
+        "same": answers.agree(attempted_answer, gold_answer),
     }
-    context["explanation"] = gold.explanation_of(request.project, state)
-    context |= {"same_labels": own[1].labels == right[1].labels, "same": answers.agree(own[1], right[1])}
     return editor_pages.render_part(request, "review/feedback.html", context)

@@ -11,7 +11,7 @@ from annotation.models import Kind, SentenceState, Status
 from annotation.reviewing import adjudication, discussion, gold, reviews
 from annotation.reviewing.reviews import Ticket
 from annotation.sentences import states
-from annotation.web import answer_forms, cards, tickets
+from annotation.web import answer_forms, cards, ruling_form, tickets
 from corpus.accounts.access import ProjectRequest
 from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
@@ -23,75 +23,83 @@ from corpus.web.params import whole_number
 @cards.view("adjudicate", Role.SENIOR)
 def adjudicate(request: ProjectRequest) -> HttpResponse:
     waiting = adjudication.disputes(request.project, request.user)
-    return _rulings(request, "adjudicate", list(waiting.values_list("pk", flat=True)))
+    return _step_through(request, "adjudicate", list(waiting.values_list("pk", flat=True)))
 
 
 @cards.view("meeting", Role.REVIEWER)
 def meeting(request: ProjectRequest) -> HttpResponse:
     flagged = discussion.open_flags(request.project, request.user).filter(status=Status.FLAGGED)
     flagged = gate.listable(flagged, request.user, request.role)
-    return _rulings(request, "meeting", list(flagged.values_list("pk", flat=True)))
+    return _step_through(request, "meeting", list(flagged.values_list("pk", flat=True)))
 
 
-def _rulings(request: ProjectRequest, page: str, waiting: list[int]) -> HttpResponse:
+def _step_through(request: ProjectRequest, page: str, waiting: list[int]) -> HttpResponse:
     """Steps through the waiting sentences. `at` in the address picks one; a ruling moves on to the one after."""
-    at, done = whole_number(request.GET, "at"), ""
+    current_id = whole_number(request.GET, "at")
+    message = ""
     if request.method == "POST":
         ticket = tickets.read(request, page)
         state = answer_forms.state_or_404(request, ticket.sentence_id)
-        try:
-            done = _rule(request, state, ticket)
-        except Refusal as refusal:
-            typed = answer_forms.posted_answer(request)
-            return cards.refused(
-                _ruling_page(
-                    request, page, answer_forms.state_or_404(request, state.pk), waiting, typed, error=refusal
-                ),
-                refusal,
-            )
-        index = waiting.index(state.pk) if state.pk in waiting else -1
-        at = waiting[(index + 1) % len(waiting)] if waiting else 0
-        waiting = [pk for pk in waiting if pk != state.pk or not done]
+        current_id = _neighbour(waiting, state.pk, 1)
+        if request.POST.get("action") != "skip":
+            try:
+                message = _rule(request, state, ticket)
+            except Refusal as refusal:
+                state = answer_forms.state_or_404(request, state.pk)
+                typed = answer_forms.posted_answer(request)
+                return cards.refused(_page(request, page, state, waiting, typed, error=refusal), refusal)
+            waiting = [pk for pk in waiting if pk != state.pk]
     if not waiting:
-        return cards.none_left(request, page, done=done)
-    state = answer_forms.state_or_404(request, at if at in waiting else waiting[0])
-    return _ruling_page(request, page, state, waiting, done=done)
+        return cards.none_left(request, page, done=message)
+    state = answer_forms.state_or_404(request, current_id if current_id in waiting else waiting[0])
+    return _page(request, page, state, waiting, done=message)
+
+
+def _neighbour(waiting: list[int], pk: int, step: int) -> int:
+    """The waiting sentence `step` places on, going round. From one that no longer waits, the first; 0 if none does."""
+    if pk not in waiting:
+        return waiting[0] if waiting else 0
+    return waiting[(waiting.index(pk) + step) % len(waiting)]
 
 
 def _rule(request: ProjectRequest, state: SentenceState, ticket: Ticket) -> str:
+    """Returns what was done, in words."""
     action = request.POST.get("action", "save")
-    if action == "skip":
-        return ""
-    rivals = _rivals(request, state)
-    if action == "tie" and rivals:
-        answer = adjudication.tie_winner(state.sentence.spoken_text, rivals)[1]
-    elif action == "save":
+    if action == "save":
         answer = answer_forms.posted_answer(request)
-    elif picked := [answer for row, answer in rivals if action == f"pick:{row.pk}"]:
-        answer = picked[0]
+    elif action == "tie":
+        answer = _picked_answer(request, state, str(ticket.tie_winner_id))
     elif action.startswith("pick:"):
-        raise Conflict(_("That version has been changed meanwhile. Look again."))
+        answer = _picked_answer(request, state, action.removeprefix("pick:"))
     else:
         raise BadRequest
-    why, seconds = request.POST.get("why", ""), answer_forms.posted_seconds(request)
-    adjudication.rule(request.project, request.user, ticket, answer, why, seconds, all_right=action == "tie")
+    ruling_form.rule(request, ticket, answer, all_right=action == "tie")
     return gold.note_on_ruling(state.pk) or _("Saved")
 
 
-def _rivals(request: ProjectRequest, state: SentenceState) -> list[Entry]:
-    history = cards.history(request, state)
-    rivals = states.versions(history)
+def _picked_answer(request: ProjectRequest, state: SentenceState, version_id: str) -> Answer:
+    for row, answer in _versions(state, cards.history(request, state)):
+        if str(row.pk) == version_id:
+            return answer
+    raise Conflict(_("That version has been changed meanwhile. Look again."))
+
+
+def _versions(state: SentenceState, history: list[Entry]) -> list[Entry]:
+    """What there is to choose from: any ruling, the reviews, and for a flagged sentence the proposals and the draft."""
+    versions = states.versions(history)
     if ruling := reviews.last_of(history, Kind.RULING):
-        rivals = [ruling, *(entry for entry in rivals if not answers.agree(entry[1], ruling[1]))]
-    proposals = {row.author_id: (row, answer) for row, answer in history if row.kind == Kind.PROPOSAL and state.flag_id}
-    drafts = [entry for entry in history if entry[0].pk == state.draft_id and state.flag_id]
-    for entry in (*proposals.values(), *drafts):
-        if not any(answers.agree(entry[1], other) for _row, other in rivals):
-            rivals.append(entry)
-    return rivals[: len(cards.KEYS)]
+        _row, ruled_answer = ruling
+        versions = [ruling, *((row, answer) for row, answer in versions if not answers.agree(answer, ruled_answer))]
+    if state.flag_id:
+        last_proposals = {row.author_id: (row, answer) for row, answer in history if row.kind == Kind.PROPOSAL}
+        drafts = [(row, answer) for row, answer in history if row.pk == state.draft_id]
+        for row, answer in (*last_proposals.values(), *drafts):
+            if not any(answers.agree(answer, other) for _row, other in versions):
+                versions.append((row, answer))
+    return versions[: len(cards.KEYS)]
 
 
-def _ruling_page(
+def _page(
     request: ProjectRequest,
     page: str,
     state: SentenceState,
@@ -99,22 +107,34 @@ def _ruling_page(
     typed: Answer | None = None,
     **extra: Any,
 ) -> HttpResponse:
-    spoken, rivals = state.sentence.spoken_text, _rivals(request, state)
-    ruling = reviews.last_of(cards.history(request, state), Kind.RULING)
+    spoken = state.sentence.spoken_text
+    history = cards.history(request, state)
+    versions = _versions(state, history)
+    compared = cards.side_by_side(spoken, versions)
+    ruling, _answer = reviews.last_of(history, Kind.RULING) or (None, None)
+    tie_winner = None
+    if len(versions) > 1:
+        tie_winner = compared[versions.index(adjudication.tie_winner(spoken, versions))]
     ticket = Ticket(
-        state.pk, None if state.blind else state.draft_id, ruling[0].pk if ruling else None, flag_id=state.flag_id
+        state.pk,
+        draft_id=None if state.blind else state.draft_id,
+        parent_id=ruling.pk if ruling else None,
+        flag_id=state.flag_id,
+        last_answer_id=adjudication.last_answer_id(history),
+        tie_winner_id=tie_winner.row.pk if tie_winner else None,
     )
-    start = rivals[0][1] if rivals else Answer(spoken)
-    index = waiting.index(state.pk) if state.pk in waiting else 0
     if state.flag:
         discussion.mark_read(request.user, state)
         extra["comments"] = discussion.as_shown(request.project, state, state.flag.comments.select_related("author"))
+    if request.role >= Role.SENIOR:
+        extra |= ruling_form.notes_context(request, gold.stored_explanation(state.pk))
     extra |= {
-        "versions": cards.side_by_side(spoken, rivals),
-        "tie": cards.KEYS[rivals.index(adjudication.tie_winner(spoken, rivals))] if len(rivals) > 1 else "",
-        "place": f"{index + 1} / {len(waiting)}",
-        "earlier": waiting[index - 1] if waiting else 0,
-        "later": waiting[(index + 1) % len(waiting)] if waiting else 0,
-        "ruling": ruling and ruling[0],
+        "versions": compared,
+        "tie": tie_winner.key if tie_winner else "",
+        "place": f"{waiting.index(state.pk) + 1} / {len(waiting)}" if state.pk in waiting else "",
+        "earlier": _neighbour(waiting, state.pk, -1),
+        "later": _neighbour(waiting, state.pk, 1),
+        "ruling": ruling,
     }
+    start = compared[0].answer if compared else Answer(spoken)
     return cards.card(request, page, state, ticket, typed or start, start, unsaved=bool(typed), **extra)

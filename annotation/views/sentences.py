@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.vary import vary_on_headers
 
@@ -25,16 +25,17 @@ DOCUMENT_PAGE_SIZE = 200
 @vary_on_headers("HX-Request")
 @project_view(Role.REVIEWER)
 def sentences(request: ProjectRequest) -> HttpResponse:
-    """A search from the page itself gets only what was found."""
+    """A search from the page itself gets only the results."""
     project, query = request.project, request.GET
     document = None
     if pk := whole_number(query, "document"):
         document = get_object_or_404(Document.objects.of(project), pk=pk)
     states = gate.listed(project, request.role, document)
     listed = search.filtered(gate.listable(states, request.user, request.role), query, project.scheme, request.user)
-    size, total = (DOCUMENT_PAGE_SIZE, document.size) if document else (PAGE_SIZE, progress.size_of(project))
+    page_size = DOCUMENT_PAGE_SIZE if document else PAGE_SIZE
+    total = document.size if document else progress.size_of(project)
     number = max(whole_number(query, "page"), 1)
-    page, more = listing.page_of(listed, size, number, counted=not search.is_slow_to_count(query, total))
+    page, more = listing.page_of(listed, page_size, number, counted=not search.is_slow_to_count(query, total))
     context: dict[str, Any] = {
         "page": page,
         "rows": listing.rows(project, request.user, request.role, list(page), search.typed(query, "q")),
@@ -43,11 +44,9 @@ def sentences(request: ProjectRequest) -> HttpResponse:
         "total": total,
         "more": more,
         "gold_left_out": request.role < Role.SENIOR and gold.has_untried(project, request.user),
-        "filters": "".join(
-            f"{urlencode([pair])}&" for pair in query.dict().items() if pair[0] not in ("page", "document")
-        ),
+        "filters": _filters_prefix(query),
     }
-    if "HX-Request" in request.headers:
+    if request.htmx:
         return render(request, "sentences/found.html", context)
     people = User.objects.filter(Q(memberships__project=project) | Q(is_superuser=True)).distinct()
     context |= {
@@ -59,16 +58,25 @@ def sentences(request: ProjectRequest) -> HttpResponse:
     return render(request, "sentences/list.html", context)
 
 
+def _filters_prefix(query: QueryDict) -> str:
+    """The search's filters as the start of a query string, to which a link adds a document."""
+    filters = {name: value for name, value in query.dict().items() if name not in ("page", "document")}
+    return f"{urlencode(filters)}&" if filters else ""
+
+
 @project_view(Role.REVIEWER)
 def discussion(request: ProjectRequest) -> HttpResponse:
     project = request.project
     flags = gate.listable(open_flags(project, request.user), request.user, request.role)
-    inbox = unread(project, request.user).values("flag__sentence", "flag__sentence__spoken_text")
+    inbox = (
+        unread(project, request.user)
+        .values("flag__sentence", "flag__sentence__spoken_text")
+        .annotate(unread=Count("pk"), mentions=Count("pk", filter=Q(mention=True)))
+        .order_by("-mentions", "flag__sentence")
+    )
     context = {
         "page": Paginator(flags, PAGE_SIZE).get_page(request.GET.get("page")),
-        "inbox": inbox.annotate(n=Count("pk"), mentions=Count("pk", filter=Q(mention=True))).order_by(
-            "-mentions", "flag__sentence"
-        )[:PAGE_SIZE],
+        "inbox": inbox[:PAGE_SIZE],
         "progress": progress.of_project(project),
     }
     return render(request, "sentences/discussion.html", context)

@@ -1,4 +1,4 @@
-"""A lead's levers: the process, the labels, work on whole documents, and removing a member."""
+"""A lead's pages: the process, the labels, work on whole documents, and removing a member."""
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest, PermissionDenied
@@ -17,7 +17,7 @@ from corpus.web.params import whole_number, whole_numbers
 
 
 @project_view(Role.LEAD)
-def settings(request: ProjectRequest) -> HttpResponse:
+def process(request: ProjectRequest) -> HttpResponse:
     form = ProcessForm(request.project, posted_in(request))
     had_drafts = form.process.drafts
     if form.save():
@@ -28,44 +28,50 @@ def settings(request: ProjectRequest) -> HttpResponse:
         return redirect("process", request.project.name)
     share, people = workflow.overlap_of(form.process)
     form.fields["overlap"].widget.attrs["placeholder"] = share
-    short = share and workflow.able_members(form.process).count() < people
-    return render(request, "team/process.html", {"form": form, "short": short}, status=form.http_status)
+    too_few_people = share > 0 and workflow.able_members(form.process).count() < people
+    return render(
+        request, "team/process.html", {"form": form, "too_few_people": too_few_people}, status=form.http_status
+    )
 
 
 @project_view(Role.LEAD)
 def edit_labels(request: ProjectRequest) -> HttpResponse:
     project = request.project
-    sent = LabelForm(project, whole_number(request.POST, "label"), posted_in(request))
-    if sent.is_bound and sent.action not in LabelForm.ACTIONS:
+    posted = LabelForm(project, whole_number(request.POST, "label"), posted_in(request))
+    if posted.is_bound and posted.action not in LabelForm.ACTIONS:
         raise BadRequest
-    if sent.save():
+    if posted.save():
         messages.success(request, _("Saved"))
         return redirect("labels", project.name)
-    sent.reload()  # a refused save was rolled back
-    scheme, uses = project.scheme, label_changes.uses(project)
+    posted.reload()  # a refused save was rolled back
+    scheme = project.scheme
+    uses = label_changes.uses(project)
+    parent_codes = {label.parent for label in scheme.labels}
     context = {
         "rows": [
-            (label, uses[label.code], sent if label.id == sent.pk else LabelForm(project, label.id))
+            (label, uses[label.code], posted if label.id == posted.pk else LabelForm(project, label.id))
             for label in scheme.labels
         ],
-        "new_label": LabelForm(project, 0) if sent.label else sent,
-        "groups": [label for label in scheme.labels if any(other.parent == label.code for other in scheme.labels)],
+        "new_label": LabelForm(project, 0) if posted.label else posted,
+        "groups": [label for label in scheme.labels if label.code in parent_codes],
     }
-    return render(request, "team/labels.html", context, status=sent.http_status)
+    return render(request, "team/labels.html", context, status=posted.http_status)
 
 
-def chosen_documents(request: ProjectRequest) -> list[int]:
-    chosen = Document.objects.of(request.project).filter(pk__in=whole_numbers(request.POST, "document"))
-    return list(chosen.values_list("pk", flat=True))
+def _ticked_documents(request: ProjectRequest) -> list[int]:
+    ticked = Document.objects.of(request.project).filter(pk__in=whole_numbers(request.POST, "document"))
+    return list(ticked.values_list("pk", flat=True))
 
 
 @require_POST
 @project_view(Role.LEAD)
 def bulk(request: ProjectRequest) -> HttpResponse:
-    project, documents = request.project, chosen_documents(request)
-    match request.POST.get("action") if documents else "nothing":
-        case "nothing":
-            said = _("Tick some documents first.")
+    project = request.project
+    documents = _ticked_documents(request)
+    if not documents:
+        messages.info(request, _("Tick some documents first."))
+        return redirect("documents", project.name)
+    match request.POST.get("action"):
         case "assign":
             assignee = whole_number(request.POST, "assignee")
             user = people_with(project, Role.REVIEWER).filter(pk=assignee).first()
@@ -73,16 +79,19 @@ def bulk(request: ProjectRequest) -> HttpResponse:
                 messages.error(request, _("That person is no longer in the project, so nothing was changed."))
                 return redirect("documents", project.name)
             workflow.assign(project, documents, user)
-            said = _("Saved")
+            message = _("Saved")
         case "overlap":
-            said = _("Sentences that now wait for one more review: {n}.", n=workflow.add_overlap(project, documents))
+            count = workflow.add_overlap(project, documents)
+            message = _("Sentences that now wait for one more review: {n}.", n=count)
         case "waive":
-            said = _("Sentences that no longer wait: {n}.", n=workflow.waive(project, documents))
+            count = workflow.waive(project, documents)
+            message = _("Sentences that no longer wait: {n}.", n=count)
         case "reopen":
-            said = _("Sentences that return for review: {n}.", n=workflow.reopen(project, request.user, documents))
+            count = workflow.reopen(project, request.user, documents)
+            message = _("Sentences that return for review: {n}.", n=count)
         case _other:
             raise BadRequest
-    messages.info(request, said)
+    messages.info(request, message)
     return redirect("documents", project.name)
 
 

@@ -1,7 +1,8 @@
 """What the pages after the first round share. Each shows one sentence on a card."""
 
+import json
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any
 
@@ -10,63 +11,72 @@ from django.views.decorators.cache import never_cache
 
 from annotation import gate
 from annotation.answers import Entry
-from annotation.models import SentenceState, Status
+from annotation.models import Annotation, SentenceState, Status
 from annotation.reviewing.reviews import Ticket
 from annotation.sentences import states
 from annotation.text.edits import edits
-from annotation.web import answer_forms, editor_pages, tickets
+from annotation.web import answer_context, answer_forms, editor_pages, tickets, unsaved_work
 from corpus.accounts.access import ProjectRequest, View, project_view
 from corpus.base.errors import Conflict, Refusal
 from corpus.models import Role
 from corpus.projects import guidelines
-from corpus.text.records import Answer
+from corpus.text.records import Answer, AppliedLabel
 
-KEYS = "ABCDEFGHIJK"
+KEYS = "ABCDEFGHIJK"  # the keys that pick a version
 
 
-def view(page: str, least: Role) -> Callable[[View], View]:
+@dataclass(frozen=True, slots=True)
+class ComparedVersion:
+    """One of several answers that are shown side by side. What they all share is toned down."""
+
+    key: str
+    row: Annotation
+    answer: Answer
+    shared_edits: set[tuple[int, int, str]]
+    shared_labels: set[AppliedLabel]
+
+    @property
+    def answer_json(self) -> str:
+        return json.dumps(unsaved_work.answer_data(self.answer), ensure_ascii=False)
+
+
+def view(page: str, least_role: Role) -> Callable[[View], View]:
     """A post for a sentence that is replaced, withheld or erased is told so."""
 
     def decorate(handle: View) -> View:
         @wraps(handle)
         def checked(request: ProjectRequest) -> HttpResponseBase:
-            if request.method == "POST" and (
-                why := answer_forms.why_gone(request, tickets.read(request, page).sentence_id)
-            ):
-                error = Conflict(why)
-                return refused(
-                    editor_pages.render_part(request, "review/replaced.html", {"purpose": page, "error": error}), error
-                )
+            if request.method == "POST":
+                try:
+                    answer_forms.state_or_conflict(request, tickets.read(request, page).sentence_id)
+                except Conflict as gone:
+                    context = {"purpose": page, "error": gone}
+                    return refused(editor_pages.render_part(request, "review/replaced.html", context), gone)
             return handle(request)
 
-        return never_cache(project_view(least)(checked))
+        return never_cache(project_view(least_role)(checked))
 
     return decorate
 
 
-def side_by_side(spoken: str, rivals: Sequence[Entry]) -> list[dict[str, Any]]:
-    """Each version, with the edits and labels that all versions share, so that the others can stand out."""
-    made = [
-        {(edit.start, edit.end, edit.new) for edit in edits(spoken, answer.written_text)} for _row, answer in rivals
-    ]
-    shared = set.intersection(*made) if len(made) > 1 else set()
-    agreed = set.intersection(*(set(answer.labels) for _row, answer in rivals)) if rivals else set()
+def side_by_side(spoken: str, versions: Sequence[Entry]) -> list[ComparedVersion]:
+    edit_sets = []
+    label_sets = []
+    for _row, answer in versions:
+        edit_sets.append({(edit.start, edit.end, edit.new) for edit in edits(spoken, answer.written_text)})
+        label_sets.append(set(answer.labels))
+    shared_edits = set.intersection(*edit_sets) if len(versions) > 1 else set()
+    shared_labels = set.intersection(*label_sets) if versions else set()
     return [
-        {
-            "key": key,
-            "row": row,
-            "answer": answer,
-            "shared": shared,
-            "agreed": agreed,
-            "data": answer_forms.as_json(answer),
-        }
-        for key, (row, answer) in zip(KEYS, rivals, strict=False)
+        ComparedVersion(key, row, answer, shared_edits, shared_labels)
+        for key, (row, answer) in zip(KEYS, versions, strict=False)
     ]
 
 
 def history(request: ProjectRequest, state: SentenceState) -> list[Entry]:
-    history = states.current_history(state, states.history_of(state.pk, request.project.scheme))
-    return gate.visible(request.project, request.user, state, history)
+    """The sentence's current history, as far as this person may see it."""
+    current = states.current_history(state, states.history_of(state.pk, request.project.scheme))
+    return gate.visible(request.project, request.user, state, current)
 
 
 def card(
@@ -78,12 +88,13 @@ def card(
     base: Answer | None,
     **extra: Any,
 ) -> HttpResponse:
+    """`answer` fills the form, and `base` is what a reset goes back to."""
     ticket = replace(ticket, guideline=guidelines.version(request.project))
-    context = answer_forms.answer_form(request, state, ticket, answer, base)
+    context = answer_context.for_form(request, state, ticket, answer, base)
     context |= {"ticket": tickets.sign(request, page, ticket), "purpose": page}
-    return editor_pages.render_part(
-        request, f"review/{'adjudicate' if page == 'meeting' else page}.html", context | extra
-    )
+    context["action_name"] = "try-gold" if page == "practice" else page
+    template = "adjudicate" if page == "meeting" else page
+    return editor_pages.render_part(request, f"review/{template}.html", context | extra)
 
 
 def none_left(request: ProjectRequest, page: str, **extra: Any) -> HttpResponse:
@@ -95,9 +106,8 @@ def none_left(request: ProjectRequest, page: str, **extra: Any) -> HttpResponse:
         extra["for_others"] = gate.sentences(request.project).filter(status=Status.DISPUTED).count()
     elif page == "practice":
         extra["skipped"] = skipped.filter(gate.untried_gold(request.user), status=Status.FINAL).count()
-    return editor_pages.render_part(
-        request, "review/none_left.html", {"purpose": page, "shelf": answer_forms.shelf(request)} | extra
-    )
+    context = {"purpose": page, "storage_prefix": unsaved_work.storage_prefix(request)}
+    return editor_pages.render_part(request, "review/none_left.html", context | extra)
 
 
 def refused(response: HttpResponse, refusal: Refusal) -> HttpResponse:

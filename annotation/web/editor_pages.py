@@ -11,7 +11,7 @@ from annotation.reviewing import gold, open_sentence, queue
 from annotation.reviewing.open_sentence import task_for
 from annotation.reviewing.reviews import Ticket
 from annotation.sentences import progress
-from annotation.web import answer_forms, repair_panel, tickets
+from annotation.web import answer_context, answer_forms, repair_panel, tickets, unsaved_work
 from annotation.web.tickets import REVIEW
 from corpus.accounts.access import ProjectRequest
 from corpus.base.errors import Conflict, Refusal
@@ -22,18 +22,26 @@ from corpus.web.params import whole_number
 
 def refused(request: ProjectRequest, ticket: Ticket, typed: Answer, refusal: Refusal) -> HttpResponse:
     """The same page again, with the reason and with what was typed."""
-    if not (why := answer_forms.why_gone(request, ticket.sentence_id)):
-        state = answer_forms.state_or_404(request, ticket.sentence_id)
-        response = editor_page(request, queue.Task(state, None), typed, ticket, error=refusal)
-    elif (slip := repair_panel.after_slip(request, ticket.sentence_id, typed)) and (
-        task := task_for(request.user, slip[0])
-    ):
-        why = _("Not saved yet: a slip in this sentence has been fixed meanwhile. Check your answer, and save again.")
-        response = editor_page(request, task, gone=why, carried=slip[1])
+    try:
+        state = answer_forms.state_or_conflict(request, ticket.sentence_id)
+    except Conflict as gone:
+        response = _page_for_gone_sentence(request, ticket.sentence_id, typed, str(gone))
     else:
-        response = next_page(request, gone=why)
+        response = editor_page(request, queue.Task(state, None), typed, ticket, error=refusal)
     response.status_code = refusal.http_status
     return response
+
+
+def _page_for_gone_sentence(request: ProjectRequest, pk: int, typed: Answer, message: str) -> HttpResponse:
+    """After the fix of a slip, the corrected sentence with the answer carried over. Otherwise the next sentence."""
+    if after_slip := repair_panel.after_slip(request, pk, typed):
+        successor, copies = after_slip
+        if task := task_for(request.user, successor):
+            message = _(
+                "Not saved yet: a slip in this sentence has been fixed meanwhile. Check your answer, and save again."
+            )
+            return editor_page(request, task, gone=message, carried=copies)
+    return next_page(request, gone=message)
 
 
 def next_page(request: ProjectRequest, **extra: Any) -> HttpResponse:
@@ -47,7 +55,7 @@ def waiting_page(request: ProjectRequest, **extra: Any) -> HttpResponse:
     context = {
         "wait": queue.wait(request.project, request.user),
         "progress": counts,
-        "shelf": answer_forms.shelf(request),
+        "storage_prefix": unsaved_work.storage_prefix(request),
         "practice": gold.untried(request.project, request.user).exists(),
     }
     return render_part(request, "review/waiting.html", context | extra)
@@ -63,26 +71,26 @@ def editor_page(
 ) -> HttpResponse:
     """With `seen`, the sentence as it was shown before, such as after a save that was refused. With `redrafted`,
     the box holds the new draft, this once, even if the person has saved an answer."""
-    user, state = request.user, task.state
-    opening = open_sentence.opened(request.project, user, task, seen)
-    ticket, draft, own, ruling, start = opening.ticket, opening.draft, opening.own, opening.ruling, opening.start
-    if redrafted and draft:
-        start = draft[1]
-    if restored := whole_number(request.GET, "restore"):
-        if not (earlier := [answer for row, answer in opening.history if row.pk == restored]):
-            raise PermissionDenied
-        (start,) = earlier
+    state = task.state
+    opened = open_sentence.opened(request.project, request.user, task, seen)
+    draft, draft_answer = opened.draft or (None, None)
+    review, saved_answer = opened.own or (None, None)
+    ruling, _ruled_answer = opened.ruling or (None, None)
+    restored = _restored_answer(request, opened)
+    new_draft = draft_answer if redrafted else None
+    answer = typed or restored or new_draft or opened.start
+
+    ticket = opened.ticket
     # Only a conflict, which shows the other tab's answer, moves a refused page on to that answer.
     if seen and typed and not isinstance(extra.get("error"), Conflict):
         ticket = replace(ticket, parent_id=seen.parent_id)
-    answer = typed or start
-    context = answer_forms.answer_form(request, state, ticket, answer, draft[1] if draft else None) | {
+    context = answer_context.for_form(request, state, ticket, answer, draft_answer) | {
         "ticket": tickets.sign(request, REVIEW, ticket),
         "spot_check": ticket.spot_check,
-        "draft": draft and draft[0],
-        "own": own and own[0],
-        "saved_text": own[1].written_text if own and (redrafted or restored) else "",
-        "ruling": ruling and ruling[0],
+        "draft": draft,
+        "review": review,
+        "saved_text": saved_answer.written_text if saved_answer and (redrafted or restored) else "",
+        "ruling": ruling,
         "redrafted": redrafted,
         "unsaved": bool(typed or restored),
         "finals": progress.finals_in(state.sentence.document),
@@ -90,5 +98,16 @@ def editor_page(
     return render_part(request, "review/editor.html", context | extra)
 
 
+def _restored_answer(request: ProjectRequest, opened: open_sentence.OpenedSentence) -> Answer | None:
+    """The earlier version that the address asks for, if any."""
+    if not (pk := whole_number(request.GET, "restore")):
+        return None
+    for row, answer in opened.history:
+        if row.pk == pk:
+            return answer
+    raise PermissionDenied
+
+
 def render_part(request: ProjectRequest, part: str, context: dict[str, Any]) -> HttpResponse:
-    return render(request, part if "HX-Request" in request.headers else "review/page.html", context | {"part": part})
+    """The part alone for the page's script, and otherwise the whole page around it."""
+    return render(request, part if request.htmx else "review/page.html", context | {"part": part})

@@ -169,7 +169,8 @@ class DocumentForm(SettingsForm):
     note = TextField(label=gettext_lazy("Note"), widget=forms.Textarea({"lang": "zh-Hans", "rows": 2}))
 
     def __init__(self, request: ProjectRequest, document: Document) -> None:
-        self.document, self.user = document, request.user
+        self.document = document
+        self.user = request.user
         self.speakers = context_speakers.sizes(document)
         self.notes: list[str] = []  # what a save did besides storing the fields
         self.parting = "part" in request.POST
@@ -186,7 +187,8 @@ class DocumentForm(SettingsForm):
         if self.document.consent == WITHDRAWN and self.document.consent_inherited:
             values["consent"] = INHERITED
         seconds = round(self.document.duration_s or 0)
-        return {name: "" if value is None else str(value) for name, value in values.items()} | {
+        texts = {name: "" if value is None else str(value) for name, value in values.items()}
+        return texts | {
             "topics": ", ".join(self.document.topics),
             "duration_s": f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}" if seconds else "",
             "context_only": list(self.document.context_speakers),
@@ -206,7 +208,7 @@ class DocumentForm(SettingsForm):
 
     def catch_up(self) -> None:
         """Saving again must not undo a withdrawal that this page never showed."""
-        if self.stored["consent"] == WITHDRAWN != self.shown["consent"]:
+        if self.stored["consent"] == WITHDRAWN and self.shown["consent"] != WITHDRAWN:
             del self.cleaned_data["consent"]
             self.refusal = Conflict(
                 _("Consent was withdrawn meanwhile, so nothing was saved. Check the page, and save again.")
@@ -214,23 +216,26 @@ class DocumentForm(SettingsForm):
         super().catch_up()
 
     def store(self, changes: Values) -> None:
-        before = self.stored["context_only"]
-        ticked = changes.pop("context_only", before)
+        ticked = changes.pop("context_only", self.stored["context_only"])
         consents = []
         if self.parting:
-            own = (
-                metadata_parsing.parse({"consent": changes.pop("consent")})["consent"] if "consent" in changes else None
-            )
-            consents = consent.part(self.document, own)
+            new_consent = None
+            if "consent" in changes:
+                new_consent = metadata_parsing.parse({"consent": changes.pop("consent")})["consent"]
+            consents += consent.part(self.document, new_consent)
             self.notes.append(_("It now has a consent of its own."))
-        self.notes += consent.in_words([*consents, metadata.describe(self.document, changes)])
+        consents.append(metadata.describe(self.document, changes))
+        self.notes += consent.in_words(consents)
+        self._store_context_speakers(ticked)
+
+    def _store_context_speakers(self, ticked: list[str]) -> None:
+        before = self.stored["context_only"]
         added = [name for name in self.speakers if name in ticked and name not in before]
         removed = [name for name in before if name not in ticked]
-        if added or removed:
-            set_aside, back = context_speakers.choose(self.document, added, removed, self.user)
-            if set_aside:
-                self.notes.append(
-                    _("Sentences that are now context only, and in no release as records: {n}.", n=set_aside)
-                )
-            if back:
-                self.notes.append(_("Sentences that are back in the corpus: {n}.", n=back))
+        if not (added or removed):
+            return
+        excluded, restored = context_speakers.choose(self.document, added, removed, self.user)
+        if excluded:
+            self.notes.append(_("Sentences that are now context only, and in no release as records: {n}.", n=excluded))
+        if restored:
+            self.notes.append(_("Sentences that are back in the corpus: {n}.", n=restored))

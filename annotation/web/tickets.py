@@ -8,6 +8,19 @@ from corpus.accounts.access import ProjectRequest
 from corpus.base.i18n import _
 
 REVIEW = "review"
+RULING = "ruling"
+# A ticket is signed as a list. Open pages and browsers' storage hold tickets, so new fields go at the end.
+FIELDS = (
+    "sentence_id",
+    "draft_id",
+    "parent_id",
+    "slot_id",
+    "guideline",
+    "spot_check",
+    "flag_id",
+    "last_answer_id",
+    "tie_winner_id",
+)
 
 
 def _signer(request: ProjectRequest, purpose: str) -> signing.Signer:
@@ -16,23 +29,14 @@ def _signer(request: ProjectRequest, purpose: str) -> signing.Signer:
 
 def sign(request: ProjectRequest, purpose: str, ticket: Ticket) -> str:
     """Proof of what was shown, and to whom: a save can land on no other sentence, under no other name."""
-    # Open pages and browsers' storage hold tickets, so this order must never change.
-    fields = [ticket.sentence_id, ticket.draft_id, ticket.parent_id, ticket.slot_id, ticket.guideline]
-    return _signer(request, purpose).sign_object([*fields, ticket.spot_check, ticket.flag_id])
+    return _signer(request, purpose).sign_object([getattr(ticket, name) for name in FIELDS])
 
 
 def read(request: ProjectRequest, purpose: str, signed: str = "") -> Ticket:
+    """Without `signed`, the request's own ticket."""
+    signed = signed or (request.POST or request.GET).get("ticket", "")
     try:
-        fields = _signer(request, purpose).unsign_object(signed or (request.POST or request.GET).get("ticket", ""))
+        values = _signer(request, purpose).unsign_object(signed)
     except signing.BadSignature as error:
         raise PermissionDenied(_("The ticket is damaged, or was given to someone else.")) from error
-    sentence, draft, parent, slot, guideline, spot_check, flag = fields
-    return Ticket(
-        sentence_id=sentence,
-        draft_id=draft,
-        parent_id=parent,
-        slot_id=slot,
-        guideline=guideline,
-        spot_check=spot_check,
-        flag_id=flag,
-    )
+    return Ticket(**dict(zip(FIELDS, values, strict=False)))

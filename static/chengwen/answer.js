@@ -1,11 +1,16 @@
-// Reading and writing the answer in the form: its text, and its tags as [value, note].
+// Reading and writing the answer in the form: its text, and its labels as [value, note].
 // A value is a label's code, or code:start:end in code points.
 
-export const given = (form) => (form.parsed ??= JSON.parse(form.dataset.given));
-export const box = (form) => form.elements.written_text;
+/** What the server sent with the form: see annotation/web/answer_context.py. */
+export function initialData(form) {
+  form.initialData ??= JSON.parse(form.dataset.initial);
+  return form.initialData;
+}
+
+export const rewriteBox = (form) => form.elements.written_text;
 export const onSpans = (form) => form.querySelector(".spans").hasAttribute("data-empty");
 
-export function parseTag(value) {
+export function parseLabel(value) {
   const [code, start, end] = value.split(":");
   return start === undefined ? { code } : { code, start: Number(start), end: Number(end) };
 }
@@ -15,62 +20,79 @@ export function labelName(form, code) {
 }
 
 export function quote(form, { start, end }) {
-  return start === undefined ? "" : [...given(form).spoken].slice(start, end).join("") || "‸";
+  if (start === undefined) return "";
+  return [...initialData(form).spoken].slice(start, end).join("") || "‸";
 }
 
-export function readTags(form) {
+export function readLabels(form) {
   const data = new FormData(form);
   return data.getAll("label").map((value) => [value, data.get(`note:${value}`) ?? ""]);
 }
 
-export function writeTags(form, tags) {
-  const values = tags.map(([value]) => value);
+export function writeLabels(form, labels) {
+  const values = labels.map(([value]) => value);
   for (const tick of form.querySelectorAll(".label input")) tick.checked = values.includes(tick.value);
-  const place = ([value]) => parseTag(value).start ?? -1;
-  const items = [...tags]
-    .sort((a, b) => place(a) - place(b))
-    .map(([value, note]) => {
-      const item = form.querySelector(".new-tag").content.firstElementChild.cloneNode(true);
-      const tag = parseTag(value);
-      item.querySelector("span").textContent = labelName(form, tag.code);
-      Object.assign(item.querySelector(".spans-note"), { name: `note:${value}`, value: note });
-      if (onSpans(form)) {
-        item.querySelector("[name=label]").value = value;
-        item.querySelector("q").textContent = quote(form, tag);
-        item.querySelector(".failed").hidden = tag.start !== undefined;
-      }
-      return item;
-    });
-  form.querySelector(".spans").replaceChildren(...items);
+  const startOf = ([value]) => parseLabel(value).start ?? -1;
+  const inOrder = [...labels].sort((a, b) => startOf(a) - startOf(b));
+  form.querySelector(".spans").replaceChildren(...inOrder.map(([value, note]) => labelItem(form, value, note)));
 }
 
-/** Changes the tags as the person asked, and tells the form's listeners. */
-export function changeTags(form, tags) {
-  // What the person has taken off is never suggested again.
+function labelItem(form, value, note) {
+  const item = form.querySelector(".new-label").content.firstElementChild.cloneNode(true);
+  const label = parseLabel(value);
+  item.querySelector("span").textContent = labelName(form, label.code);
+  Object.assign(item.querySelector(".spans-note"), { name: `note:${value}`, value: note });
+  if (onSpans(form)) {
+    item.querySelector("[name=label]").value = value;
+    item.querySelector("q").textContent = quote(form, label);
+    item.querySelector(".failed").hidden = label.start !== undefined;
+  }
+  return item;
+}
+
+/** What the person has taken off is never suggested again. */
+export function decline(form, value) {
   form.declined ??= new Set();
-  for (const [value] of readTags(form)) if (!tags.some(([kept]) => kept === value)) form.declined.add(value);
-  writeTags(form, tags);
+  form.declined.add(value);
+}
+
+/** Changes the labels as the person asked, and tells the form's listeners. */
+export function changeLabels(form, labels) {
+  const values = labels.map(([value]) => value);
+  for (const [value] of readLabels(form)) {
+    if (!values.includes(value)) decline(form, value);
+  }
+  writeLabels(form, labels);
   form.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
 /** Replaces the rewrite the way typing would, so that Ctrl+Z brings the old one back. */
 export function changeText(form, text) {
-  box(form).focus();
-  box(form).select();
+  rewriteBox(form).focus();
+  rewriteBox(form).select();
   document.execCommand(text ? "insertText" : "delete", false, text);
+}
+
+/** Two spans must share a character. A point need only touch. */
+export function overlaps(first, second) {
+  if (first.start === first.end || second.start === second.end) {
+    return second.start <= first.end && first.start <= second.end;
+  }
+  return second.start < first.end && first.start < second.end;
+}
+
+/** Whether a label that the person chose already answers the suggestion. */
+function answersSuggestion(form, chosen, suggested) {
+  const sameCode = chosen.code === suggested.code;
+  if (chosen.start === undefined || suggested.start === undefined) return sameCode;
+  const coversSentence = chosen.end - chosen.start >= [...initialData(form).spoken].length;
+  return (sameCode || !coversSentence) && overlaps(chosen, suggested);
 }
 
 /** The labels that the edits suggest, less those that the person has already decided on. */
 export function suggestions(form) {
-  const chosen = readTags(form).map(([value]) => parseTag(value));
-  const decided = (tag) => (other) =>
-    tag.start === undefined || other.start === undefined
-      ? tag.code === other.code
-      : (tag.code === other.code || other.end - other.start < [...given(form).spoken].length) &&
-        (tag.start === tag.end || other.start === other.end
-          ? other.start <= tag.end && tag.start <= other.end
-          : other.start < tag.end && tag.start < other.end);
-  return JSON.parse(form.querySelector(".findings").dataset.suggested).filter(
-    (value) => !form.declined?.has(value) && !chosen.some(decided(parseTag(value))),
-  );
+  const chosen = readLabels(form).map(([value]) => parseLabel(value));
+  const isDecided = (value) =>
+    form.declined?.has(value) || chosen.some((label) => answersSuggestion(form, label, parseLabel(value)));
+  return JSON.parse(form.querySelector(".findings").dataset.suggested).filter((value) => !isDecided(value));
 }

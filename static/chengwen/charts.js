@@ -1,4 +1,4 @@
-// Draws the charts that evaluation/charts.py describes. An undefined figure is a gap, never a zero.
+// Draws the charts that evaluation/display/charts.py describes. An undefined figure is a gap, never a zero.
 
 import * as echarts from "../vendor/echarts/echarts.esm.min.js";
 
@@ -127,7 +127,8 @@ const KINDS = {
           minAngle: 12,
           color: "#fff",
           fontWeight: "bold",
-          formatter: ({ data: own }) => (own.value > 0.09 * total ? `${own.size}\n${share(own.value)}` : `${own.size}`),
+          formatter: ({ data: ring }) =>
+            ring.value > 0.09 * total ? `${ring.size}\n${share(ring.value)}` : `${ring.size}`,
         },
       },
       {
@@ -141,7 +142,7 @@ const KINDS = {
           fontSize: 11,
           overflow: "truncate",
           width: 84,
-          formatter: ({ data: own }) => own.codes.join("+"),
+          formatter: ({ data: ring }) => ring.codes.join("+"),
         },
       },
     ];
@@ -187,15 +188,21 @@ function save(chart, { clientWidth: width, clientHeight: height }) {
   Object.assign(document.createElement("a"), { href, download: `${chart.key}.svg` }).click();
 }
 
+function heightOf(chart) {
+  if (chart.kind === "bars") return chart.categories.length * (chart.series.length * 20 + 16) + 90;
+  return chart.kind === "sunburst" ? 480 : 260;
+}
+
 function draw(figure) {
   const chart = JSON.parse(figure.dataset.chart);
   delete figure.dataset.chart;
   const area = figure.querySelector(".chart");
-  const rows = chart.kind === "bars" ? chart.categories.length * (chart.series.length * 20 + 16) + 90 : null;
-  area.style.height = `${rows ?? (chart.kind === "sunburst" ? 480 : 260)}px`;
+  area.style.height = `${heightOf(chart)}px`;
   const drawn = echarts.init(area, null, { renderer: "svg" });
   drawn.setOption(options(chart, onScreen()));
-  drawn.on("click", ({ dataIndex }) => chart.links && (location.href = chart.links[dataIndex]));
+  drawn.on("click", ({ dataIndex }) => {
+    if (chart.links) location.href = chart.links[dataIndex];
+  });
   new ResizeObserver(() => (area.isConnected ? drawn.resize() : drawn.dispose())).observe(area);
   figure.querySelector("button").addEventListener("click", () => save(chart, area));
 }

@@ -1,54 +1,63 @@
 // What the editor's keys and buttons do, short of saving.
 
-import { box, changeTags, changeText, given, labelName, parseTag, quote, readTags, suggestions } from "./answer.js";
-import { contentOf, keep } from "./keep.js";
+import {
+  rewriteBox,
+  changeLabels,
+  changeText,
+  initialData,
+  labelName,
+  parseLabel,
+  quote,
+  readLabels,
+  suggestions,
+} from "./answer.js";
+import { contentOf, storeCopy } from "./unsaved.js";
 import { csrfToken, failureNotice } from "./site.js";
-import { index, paint } from "./spoken.js";
+import { indexCharacters, highlight } from "./spoken.js";
 import { play } from "./voice.js";
 
-export const parse = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content;
+export const parseHtml = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content;
 
 export async function fetchPart(address, options) {
   const response = await fetch(address, { headers: { "HX-Request": "true" }, ...options }).catch(() => null);
-  return response?.ok ? parse(await response.text()) : null;
+  return response?.ok ? parseHtml(await response.text()) : null;
 }
 
 export function showHints(form) {
-  const tags = suggestions(form).map(parseTag);
+  const suggested = suggestions(form).map(parseLabel);
   const hint = form.querySelector(".suggestion");
-  hint.hidden = !tags.length;
-  hint.querySelector("b").textContent = tags
-    .map((tag) => `${labelName(form, tag.code)} ${quote(form, tag)}`.trim())
+  hint.hidden = !suggested.length;
+  hint.querySelector("b").textContent = suggested
+    .map((label) => `${labelName(form, label.code)} ${quote(form, label)}`.trim())
     .join(" · ");
-  for (const label of form.querySelectorAll(".label"))
-    label.classList.toggle(
-      "suggested",
-      tags.some(({ code }) => code === label.dataset.code),
-    );
-  paint(form);
+  const codes = suggested.map(({ code }) => code);
+  for (const button of form.querySelectorAll(".label")) {
+    button.classList.toggle("suggested", codes.includes(button.dataset.code));
+  }
+  highlight(form);
 }
 
 /** Fetches the diff, checks and suggestions for the form as it is now. */
 export async function inspect(form) {
-  clearTimeout(form.inspection);
-  const question = () => {
+  clearTimeout(form.inspectionTimer);
+  const currentQuery = () => {
     const body = new URLSearchParams([
-      ["written_text", box(form).value],
-      ...readTags(form).map(([value]) => ["label", value]),
+      ["written_text", rewriteBox(form).value],
+      ...readLabels(form).map(([value]) => ["label", value]),
     ]);
-    if (form.classList.contains("comparing")) body.set("base", given(form).draft.text);
+    if (form.classList.contains("comparing")) body.set("base", initialData(form).draft.text);
     return body;
   };
-  const body = question();
-  const asked = body.toString();
+  const body = currentQuery();
+  const sentQuery = body.toString();
   body.set("label_ids", form.elements.label_ids.value);
   body.set("csrfmiddlewaretoken", csrfToken());
   const line = form.querySelector(".spoken");
   const part = await fetchPart(line.dataset.inspect, { method: "POST", body });
-  if (!part || question().toString() !== asked) return;
+  if (!part || currentQuery().toString() !== sentQuery) return;
   line.replaceChildren(...part.querySelector(".spoken").childNodes);
   form.querySelector(".findings").replaceWith(part.querySelector(".findings"));
-  index(form);
+  indexCharacters(form);
   showHints(form);
 }
 
@@ -56,33 +65,33 @@ export function togglePanel(form, id) {
   for (const button of form.querySelectorAll("[data-opens]")) {
     const panel = document.getElementById(button.dataset.opens);
     // A comment that has been begun stays in sight, and goes with the save.
-    const begun = panel.querySelector("[name=comment]")?.value.trim();
-    panel.hidden = panel.disabled = !begun && (panel.id !== id || !panel.hidden);
+    const hasComment = panel.querySelector("[name=comment]")?.value.trim();
+    const opens = panel.id === id && panel.hidden;
+    panel.hidden = panel.disabled = !(hasComment || opens);
     button.setAttribute("aria-expanded", !panel.hidden);
   }
   form.edited = true;
-  keep(form);
-  (form.querySelector(`#${id}:not([hidden]) :is(textarea, select)`) ?? box(form)).focus();
+  storeCopy(form);
+  (form.querySelector(`#${id}:not([hidden]) :is(textarea, select)`) ?? rewriteBox(form)).focus();
 }
 
 export function cancelPanel(form, panel) {
   if (panel.id === "repair") {
-    form.elements.spoken_text.value = given(form).spoken;
+    form.elements.spoken_text.value = initialData(form).spoken;
     form.elements.speaker.value = form.elements.shown_speaker.value;
   }
-  form.querySelector(".trouble").replaceChildren();
+  form.querySelector(".save-error").replaceChildren();
   togglePanel(form, "none");
 }
 
 /** Shows one of the page's reasons for not saving, and returns it. */
-export function showTrouble(form, name) {
-  const troubles = document.getElementById("troubles").content;
-  const trouble = (
-    troubles.querySelector(`[data-status="${name}"]`) ?? troubles.querySelector("[data-status=other]")
-  ).cloneNode(true);
-  form.querySelector(".trouble").replaceChildren(trouble);
+export function showSaveError(form, name) {
+  const messages = document.getElementById("save-errors").content;
+  const template = messages.querySelector(`[data-status="${name}"]`) ?? messages.querySelector("[data-status=other]");
+  const message = template.cloneNode(true);
+  form.querySelector(".save-error").replaceChildren(message);
   document.querySelector(".where .done").textContent = "";
-  return trouble;
+  return message;
 }
 
 /** A save would leave a begun repair or exclusion behind. Points at it, and returns whether there is one. */
@@ -92,7 +101,7 @@ export function askAboutPanel(form) {
   if (!repairing && !("reason" in fields)) return false;
   const id = "reason" in fields ? "exclude" : "repair";
   if (document.getElementById(id).hidden) togglePanel(form, id);
-  showTrouble(form, id);
+  showSaveError(form, id);
   document.getElementById(id).scrollIntoView({ block: "nearest" });
   return true;
 }
@@ -104,16 +113,16 @@ function toggleDialog(id) {
   return dialog;
 }
 
-function reset(form, { text, tags }) {
+function reset(form, { text, tags: labels }) {
   changeText(form, text);
-  changeTags(form, tags);
-  form.declined.clear();
+  changeLabels(form, labels);
+  form.declined?.clear();
 }
 
 export const commands = {
   async accept(form) {
     form.accepting = inspect(form).then(() =>
-      changeTags(form, [...readTags(form), ...suggestions(form).map((value) => [value, ""])]),
+      changeLabels(form, [...readLabels(form), ...suggestions(form).map((value) => [value, ""])]),
     );
     await form.accepting;
     form.accepting = null;
@@ -124,10 +133,13 @@ export const commands = {
   },
   play,
   load: reset,
-  draft: (form) => given(form).draft && reset(form, given(form).draft),
-  spoken: (form) => reset(form, { text: given(form).spoken, tags: [] }),
+  draft(form) {
+    const { draft } = initialData(form);
+    if (draft) reset(form, draft);
+  },
+  spoken: (form) => reset(form, { text: initialData(form).spoken, tags: [] }),
   compare(form) {
-    if (!given(form).draft) return;
+    if (!initialData(form).draft) return;
     form.classList.toggle("comparing");
     inspect(form);
   },
@@ -135,16 +147,17 @@ export const commands = {
     const shown = [...document.querySelectorAll(".neighbours")];
     const others = form.otherContext ?? (await fetchPart(form.dataset.context))?.querySelectorAll(".neighbours");
     if (!form.isConnected) return;
-    if (!others) return form.querySelector(".trouble").replaceChildren(failureNotice());
+    if (!others) return form.querySelector(".save-error").replaceChildren(failureNotice());
     const top = form.getBoundingClientRect().top;
-    shown.forEach((list, side) => list.replaceWith(others[side]));
+    shown.forEach((list, index) => list.replaceWith(others[index]));
     form.otherContext = shown;
     scrollBy(0, form.getBoundingClientRect().top - Math.max(top, innerHeight / 3));
   },
   help: () => toggleDialog("help"),
   async guideline() {
     const dialog = toggleDialog("guideline");
-    if (dialog.open)
-      dialog.querySelector(".stack").replaceChildren((await fetchPart(dialog.dataset.address)) ?? failureNotice());
+    if (!dialog.open) return;
+    const guideline = await fetchPart(dialog.dataset.address);
+    dialog.querySelector(".stack").replaceChildren(guideline ?? failureNotice());
   },
 };

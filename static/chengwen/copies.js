@@ -10,12 +10,12 @@ const PAGE = newId();
 
 export const newKey = (name) => `${name}@${newId()}`;
 export const remove = (key) => localStorage.removeItem(PREFIX + key);
-export const keysFrom = (start) =>
+export const keysStartingWith = (start) =>
   Object.keys(localStorage)
     .filter((key) => key.startsWith(PREFIX + start))
     .map((key) => key.slice(PREFIX.length));
 export const isCopyOf = (name, key) => key === name || key.startsWith(`${name}@`) || key.startsWith(`${name}:`);
-export const keysOf = (name) => keysFrom(name).filter((key) => isCopyOf(name, key));
+export const keysOf = (name) => keysStartingWith(name).filter((key) => isCopyOf(name, key));
 export const isFree = ({ owner }) => !owner || owner === PAGE;
 
 export function read(key) {
@@ -42,8 +42,10 @@ export function lastKey(name) {
   return key && read(key) ? key : undefined;
 }
 
+export const clearLastKey = (name) => sessionStorage.removeItem(`${PREFIX}last:${name}`);
+
 /** The keys that may come back by themselves: this tab's own first, then the newest. */
-export function returningKeys(name) {
+export function restorableKeys(name) {
   const rank = (key) => (key === lastKey(name) ? Number.MAX_SAFE_INTEGER : (read(key).time ?? 0));
   return keysOf(name)
     .filter((key) => !key.startsWith(`${name}:`))
@@ -56,5 +58,8 @@ export function takeOver(name, key) {
 }
 
 addEventListener("pagehide", () => {
-  for (const key of keysFrom("")) if (read(key)?.owner === PAGE) put(key, { ...read(key), owner: null });
+  for (const key of keysStartingWith("")) {
+    const copy = read(key);
+    if (copy?.owner === PAGE) put(key, { ...copy, owner: null });
+  }
 });

@@ -1,11 +1,21 @@
 // Wires the answer form: its keys and clicks, and what happens while a save is on its way.
 
-import { box, changeTags, given, readTags, suggestions, writeTags } from "./answer.js";
+import { rewriteBox, changeLabels, decline, initialData, readLabels, suggestions, writeLabels } from "./answer.js";
 import { askAboutPanel, cancelPanel, commands, inspect, showHints, togglePanel } from "./commands.js";
-import { keep, keepPlainFields, restore, showStrays } from "./keep.js";
 import { isDoublePress, readyForPress } from "./presses.js";
-import { fetchAhead, send, underWay } from "./sending.js";
-import { index, labelSpan, onKey, onPointerDown, onPointerMove, onPointerUp, startPicking } from "./spoken.js";
+import { fetchAhead, send, pendingRequest } from "./sending.js";
+import {
+  indexCharacters,
+  labelSpan,
+  onKey,
+  onPointerDown,
+  onPointerMove,
+  onPointerUp,
+  startPicking,
+} from "./spoken.js";
+import { restore, storeCopy } from "./unsaved.js";
+import { watchTextFields } from "./unsaved-fields.js";
+import { listUnsavedWork } from "./unsaved-list.js";
 
 const INSPECT_DELAY_MS = 60;
 // A key pressed while a save is on its way waits this long for it. Past that it is more likely an impatient
@@ -16,36 +26,40 @@ let seenMs = 0;
 let visibleSince = 0;
 
 const answerForm = () => document.querySelector("form.answer");
-const isEdited = (form) => form.edited || box(form)?.value !== form.shownText;
+const isEdited = (form) => form.edited || rewriteBox(form)?.value !== form.shownText;
 const isShown = (form) => form.getClientRects().length > 0 && !form.closest("details:not([open])");
-const inTime = () => Promise.race([underWay, new Promise((resolve) => setTimeout(resolve, KEY_WAIT_MS))]);
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Runs the action at once, or when the save before it is confirmed, if this sentence is still on screen. */
-async function whenFree(form, action, patient = false) {
-  if (underWay && !((await (patient ? underWay : inTime())) && form?.isConnected)) return;
+async function whenFree(form, action, waitsToTheEnd = false) {
+  if (pendingRequest) {
+    const confirmed = await (waitsToTheEnd ? pendingRequest : Promise.race([pendingRequest, sleep(KEY_WAIT_MS)]));
+    if (!confirmed || !form?.isConnected) return;
+  }
   action();
 }
+
 const press = (code) => document.querySelector(`[data-shortcut="${code}"]`)?.click();
 
-function begin() {
+function setUpForm() {
   const form = answerForm();
-  Promise.resolve(underWay).then(() => showStrays(answerForm()));
+  Promise.resolve(pendingRequest).then(() => listUnsavedWork(answerForm()));
   if (!form) return document.querySelector("#work [autofocus]")?.focus();
-  if (underWay) underWay.then(() => fetchAhead(form));
+  if (pendingRequest) pendingRequest.then(() => fetchAhead(form));
   else fetchAhead(form);
   seenMs = 0;
   visibleSince = performance.now();
-  writeTags(form, given(form).answer.tags);
-  index(form);
+  writeLabels(form, initialData(form).answer.tags);
+  indexCharacters(form);
   if (restore(form)) {
     form.querySelector(".restored").hidden = false;
     inspect(form);
   }
-  form.shownText = box(form).value;
+  form.shownText = rewriteBox(form).value;
   showHints(form);
-  if (box(form).autofocus) {
-    box(form).focus();
-    box(form).setSelectionRange(box(form).value.length, box(form).value.length);
+  if (rewriteBox(form).autofocus) {
+    rewriteBox(form).focus();
+    rewriteBox(form).setSelectionRange(rewriteBox(form).value.length, rewriteBox(form).value.length);
   }
 }
 
@@ -53,55 +67,74 @@ async function submit(form, from) {
   if (form.accepting) await form.accepting;
   // An open repair or exclusion is what the person means, wherever the cursor is.
   const part = from.closest("fieldset") ?? form.querySelector("[data-modal]:not([hidden])") ?? form;
-  if (form.isConnected)
-    form.requestSubmit(part.querySelector("button.primary[name=action]") ?? part.querySelector("button[name=action]"));
+  const button = part.querySelector("button.primary[name=action]") ?? part.querySelector("button[name=action]");
+  if (form.isConnected) form.requestSubmit(button);
+}
+
+const isDialogOpen = () => Boolean(document.querySelector("dialog[open]"));
+
+/** Ctrl+Enter sends the form that the cursor is in, or else the answer. */
+function onSubmitKey(event) {
+  event.preventDefault();
+  const form = event.target.matches("textarea, input") ? event.target.form : answerForm();
+  if (!form || !isShown(form) || event.repeat || isDialogOpen()) return;
+  const edited = isEdited(form);
+  if (!isDoublePress(event, form, edited)) whenFree(form, () => submit(form, event.target), edited);
+}
+
+/** Alt with a key, or the digit of a label. */
+function onShortcut(event, form, digit) {
+  event.preventDefault();
+  const { code } = event;
+  const togglesDialog = ["Slash", "KeyG"].includes(code);
+  if (event.repeat || (isDialogOpen() && !togglesDialog)) return;
+  whenFree(form, () => {
+    if (digit) form?.querySelector(`[data-key="${digit}"]`)?.click();
+    else if (code !== "KeyS") press(code);
+    else if (form) startPicking(form, suggestions(form));
+  });
+}
+
+/** A single key on the pages for rulings. */
+function onLetter(event, form, button) {
+  event.preventDefault();
+  if (event.repeat || (button.name === "action" && isDoublePress(event, form, false))) return;
+  whenFree(form, () => button.click());
 }
 
 document.addEventListener("keydown", (event) => {
   // Safari ends a composition before its last keydown, which then only has keyCode 229 to show for it.
   if (event.isComposing || event.keyCode === 229) return;
-  const { target, key, code } = event;
+  const { target, key, code, altKey } = event;
   const form = answerForm();
-  const inDialog = document.querySelector("dialog[open]");
-  if (key === "Enter" && (event.ctrlKey || event.metaKey)) {
-    event.preventDefault();
-    const meant = target.matches("textarea, input") ? target.form : form;
-    if (!meant || !isShown(meant) || event.repeat || inDialog) return;
-    if (!isDoublePress(event, meant, isEdited(meant))) whenFree(meant, () => submit(meant, target), isEdited(meant));
+  if (event.ctrlKey || event.metaKey) {
+    if (key === "Enter") onSubmitKey(event);
     return;
   }
-  if (event.ctrlKey || event.metaKey) return;
   if (key === "Enter" && target.matches(".answer input")) {
     // The browser would press the form's first button, which saves.
     event.preventDefault();
-    if (target.matches(".spans-note")) box(form).focus();
+    if (target.matches(".spans-note")) rewriteBox(form).focus();
     return;
   }
-  if (form && !event.altKey && !underWay && onKey(form, event)) return event.preventDefault();
+  if (form && !altKey && !pendingRequest && onKey(form, event)) return event.preventDefault();
   const typing = target.matches("textarea, select, input:not([type=checkbox])");
   const digit = code.match(/^Digit([1-9])$/)?.[1];
-  const known = digit || code === "KeyS" || document.querySelector(`[data-shortcut="${code}"]`);
-  if (known && (event.altKey || (digit && !typing && !event.shiftKey))) {
-    event.preventDefault();
-    if (event.repeat || (inDialog && !["Slash", "KeyG"].includes(code))) return;
-    whenFree(form, () => {
-      if (digit) form?.querySelector(`[data-key="${digit}"]`)?.click();
-      else if (code !== "KeyS") press(code);
-      else if (form) startPicking(form, suggestions(form));
-    });
-  } else if (!typing && !inDialog && !event.altKey && document.querySelector(`[data-letter="${code}"]`)) {
-    event.preventDefault();
-    const button = document.querySelector(`[data-letter="${code}"]`);
-    if (event.repeat || (button.name === "action" && isDoublePress(event, form, false))) return;
-    whenFree(form, () => button.click());
-  } else if (key === "Escape" && form && !inDialog) {
+  const hasShortcut = digit || code === "KeyS" || document.querySelector(`[data-shortcut="${code}"]`);
+  const isBareDigit = digit && !typing && !event.shiftKey;
+  const letterButton = document.querySelector(`[data-letter="${code}"]`);
+  if ((altKey && hasShortcut) || isBareDigit) {
+    onShortcut(event, form, digit);
+  } else if (letterButton && !typing && !altKey && !isDialogOpen()) {
+    onLetter(event, form, letterButton);
+  } else if (key === "Escape" && form && !isDialogOpen()) {
     if (form.querySelector("[data-letter]")) target.blur();
     else togglePanel(form, "none");
   }
 });
 
 // A rewrite has line breaks only where the spoken sentence has some.
-const takesOneLine = (field) => field.name === "written_text" && !/[\r\n]/.test(given(field.form).spoken);
+const takesOneLine = (field) => field.name === "written_text" && !/[\r\n]/.test(initialData(field.form).spoken);
 
 document.addEventListener("beforeinput", (event) => {
   if (takesOneLine(event.target) && ["insertLineBreak", "insertParagraph"].includes(event.inputType))
@@ -119,14 +152,14 @@ document.addEventListener("input", ({ target }) => {
   const form = target.closest("form.answer");
   if (!form) return;
   if (target.matches(".label input")) {
-    if (!target.checked) (form.declined ??= new Set()).add(target.value);
-    writeTags(form, readTags(form));
+    if (!target.checked) decline(form, target.value);
+    writeLabels(form, readLabels(form));
   }
   form.edited = true;
-  keep(form);
+  storeCopy(form);
   showHints(form);
-  clearTimeout(form.inspection);
-  form.inspection = setTimeout(inspect, INSPECT_DELAY_MS, form);
+  clearTimeout(form.inspectionTimer);
+  form.inspectionTimer = setTimeout(inspect, INSPECT_DELAY_MS, form);
 });
 
 // A press on a label would take the cursor from the rewrite, or clear the selection that it is about to mark.
@@ -135,11 +168,13 @@ document.addEventListener("mousedown", (event) => {
   if (answerForm() && !event.button) onPointerDown(answerForm(), event);
 });
 
-document.addEventListener("mousemove", (event) => event.buttons && answerForm() && onPointerMove(answerForm(), event));
+document.addEventListener("mousemove", (event) => {
+  if (event.buttons && answerForm()) onPointerMove(answerForm(), event);
+});
 
 document.addEventListener("mouseup", ({ target, button }) => {
   const form = answerForm();
-  if (form && !button && !underWay && !target.closest?.(".label, button")) onPointerUp(form, target);
+  if (form && !button && !pendingRequest && !target.closest?.(".label, button")) onPointerUp(form, target);
 });
 
 document.addEventListener("click", (event) => {
@@ -157,12 +192,10 @@ document.addEventListener("click", (event) => {
   else if (opens) togglePanel(form, opens);
   else if (button.hasAttribute("data-cancels")) cancelPanel(form, button.closest("fieldset"));
   else if (button.hasAttribute("data-removes")) {
-    const gone = button.closest("li").querySelector("[name=label]").value;
-    changeTags(
-      form,
-      readTags(form).filter(([value]) => value !== gone),
-    );
-    box(form).focus();
+    const removed = button.closest("li").querySelector("[name=label]").value;
+    const remaining = readLabels(form).filter(([value]) => value !== removed);
+    changeLabels(form, remaining);
+    rewriteBox(form).focus();
   }
 });
 
@@ -182,7 +215,8 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("save-confirmed", async () => {
-  const [done, progress] = [document.querySelector(".where .done"), document.querySelector(".where progress")];
+  const done = document.querySelector(".where .done");
+  const progress = document.querySelector(".where progress");
   // Whoever waits for "Saved" and then presses again is never taken to have pressed twice.
   await readyForPress();
   done.textContent = `✓ ${done.dataset.saved}`;
@@ -190,9 +224,11 @@ document.addEventListener("save-confirmed", async () => {
 });
 
 // A page from the browser's back cache would show a sentence as it was before it was saved.
-addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) location.reload();
+});
 
-document.addEventListener("htmx:afterSwap", begin);
-document.addEventListener("sentence-shown", begin);
-keepPlainFields();
-begin();
+document.addEventListener("htmx:afterSwap", setUpForm);
+document.addEventListener("sentence-shown", setUpForm);
+watchTextFields();
+setUpForm();

@@ -2,12 +2,12 @@
 
 import { csrfToken } from "./site.js";
 
-const SIDES = ["top", "bottom", "left", "right"];
+const EDGES = ["top", "bottom", "left", "right"];
 
 function showBand() {
   const band = document.querySelector(".band");
   if (!band) return;
-  const [top, bottom, left, right] = SIDES.map((side) => band.closest("form").elements[side].valueAsNumber);
+  const [top, bottom, left, right] = EDGES.map((edge) => band.closest("form").elements[edge].valueAsNumber);
   band.style.inset = `${top}% ${100 - right}% ${100 - bottom}% ${left}%`;
 }
 
@@ -21,13 +21,13 @@ document.addEventListener("pointerdown", (down) => {
     x: (clientX - box.left) / box.width,
     y: (clientY - box.top) / box.height,
   });
-  const edges = (one, two) =>
-    [Math.min(one, two), Math.max(one, two)].map((share) => Math.max(0, Math.min(100, 100 * share)).toFixed(1));
+  const percentages = (from, to) =>
+    [Math.min(from, to), Math.max(from, to)].map((share) => Math.max(0, Math.min(100, 100 * share)).toFixed(1));
   const from = place(down);
   frame.setPointerCapture(down.pointerId);
   frame.onpointermove = (move) => {
-    const values = [...edges(from.y, place(move).y), ...edges(from.x, place(move).x)];
-    SIDES.forEach((side, index) => (frame.closest("form").elements[side].value = values[index]));
+    const values = [...percentages(from.y, place(move).y), ...percentages(from.x, place(move).x)];
+    EDGES.forEach((edge, index) => (frame.closest("form").elements[edge].value = values[index]));
     showBand();
   };
   frame.onlostpointercapture = () => (frame.onpointermove = null);
@@ -49,12 +49,12 @@ document.addEventListener("submit", async (event) => {
   const next = form.parentElement.nextElementSibling?.querySelector("[name=text]");
   next?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: "center" });
-  const answer = await fetch(form.action, { method: "POST", body })
+  const reply = await fetch(form.action, { method: "POST", body })
     .then((response) => response.json())
     .catch(() => ({ error: form.closest("ul").dataset.unconfirmed, shown: shown.value }));
-  shown.value = answer.shown.split(/\s+/).join(" ");
-  form.querySelector(".failed").textContent = answer.error ?? "";
-  if (answer.error) return form.scrollIntoView({ block: "nearest" });
+  shown.value = reply.shown.split(/\s+/).join(" ");
+  form.querySelector(".failed").textContent = reply.error ?? "";
+  if (reply.error) return form.scrollIntoView({ block: "nearest" });
   if (text.value !== body.get("text")) return;
   text.value = shown.value;
   form.classList.add("checked");

@@ -1,14 +1,16 @@
 // Plays the open sentence from its document's recording.
 
 // Subtitles often come a little after the first syllable.
-const MARGIN = 0.15;
+const MARGIN_S = 0.15;
 
 let playing = null;
 
 function player() {
   const audio =
     document.getElementById("voice") ?? document.body.appendChild(Object.assign(new Audio(), { id: "voice" }));
-  audio.onpause = audio.onended = () => audio.paused && playing?.setAttribute("aria-pressed", "false");
+  audio.onpause = audio.onended = () => {
+    if (audio.paused) playing?.setAttribute("aria-pressed", "false");
+  };
   return audio;
 }
 
@@ -26,18 +28,17 @@ export async function play(form) {
     // Told to play before it knows the file, the browser would begin at the start.
     if (!audio.readyState)
       await new Promise((resolve, reject) => Object.assign(audio, { onloadedmetadata: resolve, onerror: reject }));
-    if (start) audio.currentTime = Math.max(start / 1000 - MARGIN, 0);
+    if (start) audio.currentTime = Math.max(start / 1000 - MARGIN_S, 0);
     await audio.play();
   } catch (error) {
     button.setAttribute("aria-pressed", "false");
-    if (error.name !== "AbortError")
-      form
-        .querySelector(".trouble")
-        .replaceChildren(Object.assign(document.createElement("p"), { textContent: failure }));
+    if (error.name === "AbortError") return;
+    const message = Object.assign(document.createElement("p"), { textContent: failure });
+    form.querySelector(".save-error").replaceChildren(message);
     return;
   }
   const watch = setInterval(() => {
     if (playing !== button || audio.paused) clearInterval(watch);
-    else if (!button.isConnected || (end && audio.currentTime >= end / 1000 + MARGIN)) audio.pause();
+    else if (!button.isConnected || (end && audio.currentTime >= end / 1000 + MARGIN_S)) audio.pause();
   }, 20);
 }

@@ -16,7 +16,7 @@ def test_typed_text_is_back_after_back_reload_a_crash_a_new_login_and_a_stopped_
     page.wait_for_load_state("networkidle")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".where .done")).to_contain_text("Saved")
-    expect(page.locator(".strays")).to_be_empty()
+    expect(page.locator(".unsaved-list")).to_be_empty()
     page.fill(BOX, "还没保存的。")
     page.keyboard.press("Alt+1")
 
@@ -27,7 +27,7 @@ def test_typed_text_is_back_after_back_reload_a_crash_a_new_login_and_a_stopped_
     page.reload()
     assert_it_is_back(page)
     page.keyboard.press("Alt+b")
-    expect(page.locator(".strays")).to_contain_text("还没保存的。")
+    expect(page.locator(".unsaved-list")).to_contain_text("还没保存的。")
     page.go_back()
     assert_it_is_back(page)
 
@@ -40,7 +40,7 @@ def test_typed_text_is_back_after_back_reload_a_crash_a_new_login_and_a_stopped_
     site.server.kill()
     site.server.wait()
     page.keyboard.press("Control+Enter")
-    expect(page.locator(".trouble")).to_contain_text("Not saved")
+    expect(page.locator(".save-error")).to_contain_text("Not saved")
     site.serve(port=site.url.rsplit(":", 1)[1])
     page.goto(address)
     assert_it_is_back(page)
@@ -60,7 +60,7 @@ def test_a_second_tab_gets_a_conflict_and_keeps_its_text(site, editor):
     first.keyboard.press("Control+Enter")
     expect(first.locator(".where .done")).to_contain_text("Saved")
     second.keyboard.press("Control+Enter")
-    expect(second.locator(".trouble")).to_contain_text("You saved “甲。” in another tab")
+    expect(second.locator(".save-error")).to_contain_text("You saved “甲。” in another tab")
     expect(second.locator(BOX)).to_have_value("乙。")
     assert finals(site)[0][0] == "甲。"
 
@@ -69,8 +69,8 @@ def test_a_character_that_cannot_be_stored_is_refused_without_harm(site, editor)
     page = editor(interview("a", 1))
     page.evaluate("document.querySelector('[name=written_text]').value = '好\\0'")
     page.keyboard.press("Control+Enter")
-    expect(page.locator(".trouble")).to_contain_text("U+0000 cannot be stored")
+    expect(page.locator(".save-error")).to_contain_text("U+0000 cannot be stored")
     page.evaluate("document.querySelector('[name=written_text]').value = '好\\ud83d'")
     page.keyboard.press("Control+Enter")
-    expect(page.locator(".trouble")).to_contain_text("U+FFFD cannot be stored")
+    expect(page.locator(".save-error")).to_contain_text("U+FFFD cannot be stored")
     assert finals(site) == [None]

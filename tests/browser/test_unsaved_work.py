@@ -9,7 +9,7 @@ from tests.scenes import interview
 
 pytestmark = pytest.mark.browser
 
-STRAYS = ".strays .zh"
+UNSAVED = ".unsaved-list .zh"
 
 
 def tab(beside, address):
@@ -31,7 +31,7 @@ def test_no_tab_restore_or_new_draft_takes_the_place_of_other_work(site, editor)
     second.close(run_before_unload=True)
     second = tab(first, address)
     expect(second.locator(BOX)).to_have_value("乙。")
-    expect(second.locator(STRAYS)).to_contain_text(["甲。"])
+    expect(second.locator(UNSAVED)).to_contain_text(["甲。"])
     save(second)
     expect(second.locator(".where .done")).to_contain_text("Saved")
 
@@ -47,12 +47,12 @@ def test_no_tab_restore_or_new_draft_takes_the_place_of_other_work(site, editor)
     first.keyboard.type("丙")
     first.reload()
     expect(first.locator(BOX)).to_have_value("a第1句。丙")
-    expect(first.locator(STRAYS)).to_contain_text(["甲。"])
+    expect(first.locator(UNSAVED)).to_contain_text(["甲。"])
 
     press(first, "Alt+w")
     expect(first.locator("#origin")).to_contain_text("Draft by rules")
     expect(first.locator(BOX)).to_have_value("a第1句。")
-    expect(first.locator(STRAYS)).to_have_count(2)
+    expect(first.locator(UNSAVED)).to_have_count(2)
     first.goto(address)
     expect(first.locator(BOX)).to_have_value("乙。")
     assert finals(site)[0][0] == "乙。"
@@ -67,7 +67,7 @@ def test_a_refusal_does_not_turn_untouched_text_into_unsaved_work(site, editor):
     site.run("draft", "p", "--drafter", "rules")
     page.goto(f"{site.url}/projects/p/review/")
     expect(page.locator(BOX)).to_have_value("a第1句。")
-    expect(page.locator(".strays")).to_be_empty()
+    expect(page.locator(".unsaved-list")).to_be_empty()
 
 
 def test_panels_and_label_changes_drop_nothing(site, editor):
@@ -82,7 +82,7 @@ def test_panels_and_label_changes_drop_nothing(site, editor):
     press(page, "Alt+x")
     page.select_option("[name=reason]", "sensitive")
     save(page)
-    expect(page.locator(".trouble")).to_contain_text("you have begun to exclude")
+    expect(page.locator(".save-error")).to_contain_text("you have begun to exclude")
     page.reload()
     expect(page.locator("[name=reason]")).to_have_value("sensitive")
     page.get_by_role("button", name="Cancel").click()
@@ -91,7 +91,7 @@ def test_panels_and_label_changes_drop_nothing(site, editor):
     page.fill("[name=spoken_text]", "那个我千活，\n嗯他上班。")
     press(page, "Escape")
     save(page)
-    expect(page.locator(".trouble")).to_contain_text("transcript is not applied")
+    expect(page.locator(".save-error")).to_contain_text("transcript is not applied")
     page.locator("[value=repair]").click()
     expect(page.locator("#position")).to_have_text("1 / 4")
     assert page.input_value(BOX).startswith("我千活") and chosen(page) == ["filler:0:2"]
@@ -111,7 +111,7 @@ def test_panels_and_label_changes_drop_nothing(site, editor):
     page.get_by_role("button", name="Merge with the next").click()
     expect(page.locator("#position")).to_have_text("2 / 3")
     assert "去上班" in page.input_value(BOX) and page.input_value(BOX).endswith("他很忙。")
-    expect(page.locator(".strays")).to_be_empty()
+    expect(page.locator(".unsaved-list")).to_be_empty()
     rows = site.dump("p")
     assert rows[0]["final"]["spans"] == [{"label": "r_type", "start": 0, "end": 2}]
     assert rows[1]["spoken_text"] == "嗯她上班，他很忙。"
@@ -122,7 +122,7 @@ def test_what_was_typed_for_a_withheld_sentence_goes_and_a_refusal_gives_its_rea
     history = site.url + page.get_by_role("link", name="History").get_attribute("href")
     page.fill(BOX, "不该留下的。")
     press(page, "Alt+k")
-    expect(page.locator(STRAYS)).to_contain_text(["不该留下的。"])
+    expect(page.locator(UNSAVED)).to_contain_text(["不该留下的。"])
     site.add_user("sen", "--project", "p", "--role", "senior")
     senior = sign_in(new_page(), "sen")
     senior.goto(history)
@@ -131,7 +131,7 @@ def test_what_was_typed_for_a_withheld_sentence_goes_and_a_refusal_gives_its_rea
     expect(senior.locator(".notice.success")).to_contain_text("Excluded")
     page.reload()
     page.wait_for_load_state("networkidle")
-    expect(page.locator(".strays")).to_be_empty()
+    expect(page.locator(".unsaved-list")).to_be_empty()
     assert page.evaluate("localStorage.length") == 0
 
     press(page, "Alt+q", "?", "Control+Enter")
@@ -140,11 +140,11 @@ def test_what_was_typed_for_a_withheld_sentence_goes_and_a_refusal_gives_its_rea
     site.query("UPDATE corpus_member SET role = (SELECT MIN(role) FROM corpus_member) RETURNING id")
     senior.fill(BOX, "裁定。")
     press(senior, "Control+Enter")
-    expect(senior.locator(".trouble")).to_contain_text("A lead of the project can change your role")
+    expect(senior.locator(".save-error")).to_contain_text("A lead of the project can change your role")
     senior.context.clear_cookies()
     sign_in(senior.context.new_page(), "rui")
     press(senior, "Control+Enter")
-    expect(senior.locator(".trouble")).to_contain_text("signed in as someone else")
+    expect(senior.locator(".save-error")).to_contain_text("signed in as someone else")
     expect(senior.locator(BOX)).to_have_value("裁定。")
 
     page.goto(f"{site.url}/projects/p/sentences/")
@@ -177,7 +177,7 @@ def test_a_slip_fix_on_the_sentence_page_drops_nobodys_unsaved_work(site, editor
     expect(senior.locator("[name=comment]")).to_have_value("写了一半")
     save(page)
     expect(page.locator(BOX)).to_have_value("我在干活。")
-    assert chosen(page) == ["4"] and not page.locator(STRAYS).count()
+    assert chosen(page) == ["4"] and not page.locator(UNSAVED).count()
     save(page)
     expect(page.locator(".done")).to_contain_text("Saved")
 
@@ -187,7 +187,7 @@ def test_a_slip_fix_on_the_sentence_page_drops_nobodys_unsaved_work(site, editor
     repair("嗯我干事。")
     senior.get_by_role("button", name="Put it in the box").click()
     expect(senior.locator(BOX)).to_have_value("裁定。")
-    expect(senior.locator(STRAYS)).to_contain_text(["Constituent redundancy"])
+    expect(senior.locator(UNSAVED)).to_contain_text(["Constituent redundancy"])
 
 
 # The second press carries its own time, so the test does not depend on the machine's speed.
@@ -246,3 +246,81 @@ def test_one_form_of_the_sentence_page_keeps_what_is_typed_in_the_others(site, e
     for name, text in typed.items():
         expect(senior.locator(f"[name={name}]")).to_have_value(text)
     expect(senior.locator("[name=spoken_text]")).to_be_visible()
+
+
+def test_a_seniors_notes_outlive_a_closed_flag_a_slip_fix_and_a_colleagues_gold(site, editor, new_page, sign_in):
+    page = editor([{"document": "a", "text": "嗯我千活。"}])
+    address = page.get_by_role("link", name="History").get_attribute("href")
+    press(page, "Alt+q", "?")
+    save(page)
+    expect(page.locator(".done")).to_contain_text("flagged")
+    for name in ("sen", "sun"):
+        site.add_user(name, "--project", "p", "--role", "senior")
+    senior, colleague = (sign_in(new_page(), name, address) for name in ("sen", "sun"))
+
+    senior.fill("[name=why]", "裁定的理由")
+    colleague.get_by_role("button", name="Withdraw the flag").click()
+    expect(colleague.locator(".notice.success")).to_contain_text("withdrawn")
+    senior.reload()
+    expect(senior.locator("[name=why]")).to_have_value("裁定的理由")
+
+    typed = {"explanation": "我的解释", "example_reason": "例句的理由"}
+    for name, text in typed.items():
+        senior.fill(f"[name={name}]", text)
+    colleague.get_by_text("Repair the transcript").click()
+    colleague.fill("[name=spoken_text]", "嗯我干活。")
+    colleague.locator("[value=repair]").click()
+    expect(colleague.locator(".card.open")).to_contain_text("嗯我干活。")
+    senior.get_by_role("button", name="Make it gold").click()
+    expect(senior.locator(".notice.error")).to_contain_text("You wrote: 我的解释")
+    for name, text in typed.items():
+        expect(senior.locator(f"[name={name}]")).to_have_value(text)
+
+    colleague.fill("[name=explanation]", "同事的解释")
+    colleague.get_by_role("button", name="Make it gold").click()
+    expect(colleague.locator(".notice.success")).to_contain_text("Saved")
+    senior.get_by_role("button", name="Make it gold").click()
+    expect(senior.locator(".stored-text:visible")).to_contain_text("同事的解释")
+    senior.get_by_role("button", name="Save the explanation").click()
+    expect(senior.locator(".notice.success")).to_contain_text("Saved")
+    assert [tuple(row) for row in site.query("SELECT explanation FROM annotation_gold")] == [("我的解释",)]
+
+    # Once the sentence is no longer gold, the ruling's form lacks a field of the stored copy.
+    colleague.reload()
+    colleague.get_by_text("Your ruling").click()
+    colleague.fill("[name=gold_explanation]", "改到一半")
+    senior.get_by_role("button", name="No longer gold").click()
+    expect(senior.get_by_role("button", name="Make it gold")).to_be_visible()
+    colleague.reload()
+    colleague.get_by_role("button", name="Put it in the box").click()
+    colleague.reload()
+    expect(colleague.locator(UNSAVED)).to_contain_text(["改到一半"])
+
+
+def test_a_tick_on_a_review_that_has_changed_is_not_unsaved_work(site, editor, new_page, sign_in):
+    page = editor(interview("a", 1))
+    site.query("UPDATE annotation_sentencestate SET second_round = true RETURNING sentence_id")
+    site.query(
+        "INSERT INTO annotation_slot (project_id, run_id, extra, second_round, done) "
+        "SELECT project_id, run_id, false, true, false FROM annotation_slot RETURNING id"
+    )
+    address = site.url + page.get_attribute("#answer", "data-address")
+    save(page)
+    expect(page.locator(".done")).to_contain_text("Saved")
+    site.add_user("kai", "--project", "p")
+    second = sign_in(new_page(), "kai", "/projects/p/review/second-round/")
+    second.check("[name=wrong2]")
+    second.reload()
+    expect(second.locator("[name=wrong2]")).to_be_checked()
+
+    page.goto(address)
+    page.fill(BOX, "改过的。")
+    save(page)
+    expect(page.locator(".done")).to_contain_text("Saved")
+    save(second)
+    expect(second.locator(BOX)).to_have_value("改过的。")
+    second.uncheck("[name=wrong2]")
+    save(second)
+    expect(second.locator(".done")).to_contain_text("Saved")
+    assert second.evaluate("localStorage.length") == 0
+    expect(second.locator(".unsaved-list")).to_be_empty()

@@ -73,7 +73,7 @@ def test_a_meeting_starts_from_the_standing_ruling(project, dispute, colleague, 
     post(client, ADJUDICATE, client.get(ADJUDICATE), written_text="他离开了。")
     discussion.raise_flag(project, colleague, screen(dispute), "再议")
     shown = client.get(MEETING).context
-    assert shown["answer"].written_text == shown["versions"][0]["answer"].written_text == "他离开了。"
+    assert shown["answer"].written_text == shown["versions"][0].answer.written_text == "他离开了。"
 
 
 def test_a_ruling_typed_for_a_sentence_since_repaired_is_handed_back(project, dispute, senior, lead, signed_in):
@@ -116,7 +116,7 @@ def test_an_exclusion_unveils_nothing(project, reviewer, colleague, senior, sign
     work(project, reviewer, says("同事的话。"))
     exclusions.exclude(project, senior, state.pk, "too_short")
     thread, listed = (signed_in(colleague).get(f"{HOME}/sentences/{rest}") for rest in (f"{state.pk}/", ""))
-    assert "的话。" not in thread.text + listed.text and [event[1] for event in thread.context["events"]] == [
+    assert "的话。" not in thread.text + listed.text and [event.kind for event in thread.context["events"]] == [
         "excluded"
     ]
     exclusions.bring_back(project, senior, state.pk)

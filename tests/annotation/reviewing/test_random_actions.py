@@ -141,7 +141,7 @@ def test_random_actions_keep_states_and_agreement_true_and_lose_nothing(
 
     client = signed_in(lead)
     pages = [client.get(f"/projects/talks/sentences/{state.pk}/") for state in states(project)]
-    shown = [thing[1] for page in pages for _time, kind, thing, _who in page.context["events"] if kind == "annotation"]
+    shown = [event.answer for page in pages for event in page.context["events"] if event.kind == "annotation"]
     reachable = {(one.written_text[1:], applied.note, applied.code) for one in shown for applied in one.labels}
     assert rated and saved
     assert {(text, note, project.scheme.by_id[label].code) for text, note, label in saved} <= reachable

@@ -70,7 +70,7 @@ def test_an_open_page_follows_swapped_codes_and_merged_labels(project, reviewer,
     assert 'data-suggested="["4"]"' in html.unescape(hints.text)
     post(client, page, written_text="改。", label=["2", "3", "4"], **{"note:2": "一", "note:3": "二"})
     marks = fresh(state).final.labels.values_list("label", "note")
-    assert sorted(marks) == [(ids["3"], "一; 二"), (ids["4"], "")]
+    assert sorted(marks) == [(ids["3"], "一；二"), (ids["4"], "")]
 
 
 def test_a_flag_keeps_a_note_that_is_the_only_change(project, reviewer, signed_in):

@@ -1,0 +1,63 @@
+"""The template context of the answer form, which the editor, the second round, practice and rulings share."""
+
+import json
+from typing import Any
+
+from annotation import gate
+from annotation.models import Exclusion, Flag, SentenceState
+from annotation.reviewing.reviews import Ticket
+from annotation.text import checks, edits
+from annotation.web import answer_forms, unsaved_work
+from corpus.accounts.access import ProjectRequest
+from corpus.text.context import Context
+from corpus.text.records import Answer
+
+
+def inspection(
+    request: ProjectRequest, context: Context, answer: Answer, for_open_page: bool = False
+) -> dict[str, Any]:
+    """What changes as the person types: the checks, and the labels that the edits suggest."""
+    project = request.project
+    known_labels = tuple(label for label in answer.labels if label.code in project.scheme.by_code)
+    case = checks.Case(context, Answer(answer.written_text, known_labels), project.scheme, project.private_names)
+    suggested = edits.suggested_labels(case.edits, case.spoken, project.scheme)
+    if for_open_page:
+        suggested = answer_forms.in_posted_codes(request, suggested)
+    return {
+        "findings": checks.findings(case),
+        "suggested": json.dumps([answer_forms.label_value(label) for label in suggested]),
+    }
+
+
+def for_form(
+    request: ProjectRequest, state: SentenceState, ticket: Ticket, answer: Answer, draft: Answer | None
+) -> dict[str, Any]:
+    """What templates/review/answer.html needs."""
+    project = request.project
+    spoken = state.sentence.spoken_text
+    document = state.sentence.document
+    context = gate.context_for(project, request.user, state)
+    script_data = {
+        "spoken": spoken,
+        "words": edits.words(spoken),
+        "answer": unsaved_work.answer_data(answer),
+        "draft": unsaved_work.answer_data(draft) if draft else None,
+        "replaces": ticket.parent_id,
+        "codes": {pk: label.code for pk, label in project.scheme.by_id.items()},
+    }
+    return inspection(request, context, answer) | {
+        "state": state,
+        "sentence": state.sentence,
+        "context": context,
+        "scheme": gate.scheme(project),
+        "may_hear": bool(document.media) and gate.may_hear(project, request.role, document),
+        "draft_failure": gate.remark(project, state.draft_failure, spoken),
+        "answer": answer,
+        "reasons": Exclusion.Reason.choices,
+        "flag_reasons": Flag.Reason.choices,
+        "storage_prefix": unsaved_work.storage_prefix(request),
+        "label_ids": answer_forms.label_ids(project.scheme),
+        "retired": [label for label in project.scheme.labels if label.retired],
+        "chosen": {label.code for label in answer.labels},
+        "initial_data": json.dumps(script_data, ensure_ascii=False),
+    }

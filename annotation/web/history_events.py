@@ -1,0 +1,111 @@
+"""A sentence's history as a list of events, for templates/sentences/history.html."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from annotation import gate
+from annotation.answers import Entry
+from annotation.models import Annotation, Comment, Exclusion, Flag, Repair, SentenceState
+from annotation.repairing import repairs
+from annotation.reviewing import discussion
+from annotation.sentences import states
+from corpus.accounts.access import ProjectRequest
+from corpus.models import Role, Sentence, User
+from corpus.text.records import Answer
+
+
+@dataclass(frozen=True, slots=True)
+class HistoryEvent:
+    """Each kind sets only the fields that concern it."""
+
+    time: datetime
+    kind: Literal["annotation", "flag", "comment", "closed", "excluded", "lifted", "reopened", "repair"]
+    author: User | None
+    flag: Flag | None = None
+    comment: Comment | None = None
+    exclusion: Exclusion | None = None
+    repair: Repair | None = None
+    replaced: Sequence[Sentence] = ()  # those that the repair replaced, if the reader may see them
+    annotation: Annotation | None = None
+    answer: Answer | None = None
+    spoken_text: str = ""  # the text that the answer was given for
+
+
+def of_sentence(request: ProjectRequest, state: SentenceState, history: Sequence[Entry]) -> list[HistoryEvent]:
+    """What happened to the sentence, and to those that repairs made it from, oldest first."""
+    project, user = request.project, request.user
+    repair_events = [_repair_event(request, state, repair) for repair in repairs.ancestors(state.sentence)]
+    spoken_texts = {state.pk: state.sentence.spoken_text}
+    earlier_history: list[Entry] = []
+    for event in repair_events:
+        for old in event.replaced:
+            spoken_texts[old.pk] = old.spoken_text
+            # After a slip, the new sentence has copies of the old one's answers.
+            if event.repair and not event.repair.kept_answers:
+                earlier_history += states.history_of(old.pk, project.scheme)
+
+    events = [*_discussion_events(request, state, spoken_texts.keys()), *_exclusion_events(state)]
+    if not gate.sees_peers(user, state):
+        events = _without_peers(events, user, state)
+    for reopening in state.sentence.reopenings.all():
+        events.append(HistoryEvent(reopening.created_at, "reopened", reopening.author))
+    events += repair_events
+    for row, answer in gate.visible(project, user, state, [*earlier_history, *history]):
+        spoken = spoken_texts[row.sentence_id]
+        events.append(
+            HistoryEvent(row.created_at, "annotation", row.author, annotation=row, answer=answer, spoken_text=spoken)
+        )
+    return sorted(events, key=lambda event: event.time)
+
+
+def _discussion_events(
+    request: ProjectRequest, state: SentenceState, sentence_ids: Collection[int]
+) -> Iterator[HistoryEvent]:
+    flags = Flag.objects.filter(sentence__in=sentence_ids).select_related("raised_by", "closed_by")
+    for flag in flags.prefetch_related("comments__author"):
+        yield HistoryEvent(flag.created_at, "flag", flag.raised_by, flag=flag)
+        comments = list(flag.comments.all())
+        if request.role < Role.SENIOR:
+            comments = discussion.as_shown(request.project, state, comments)
+        for comment in comments:
+            yield HistoryEvent(comment.created_at, "comment", comment.author, flag=flag, comment=comment)
+        if flag.closed_at:
+            yield HistoryEvent(flag.closed_at, "closed", flag.closed_by, flag=flag)
+
+
+def _exclusion_events(state: SentenceState) -> Iterator[HistoryEvent]:
+    for exclusion in state.sentence.exclusions.select_related("author", "lifted_by"):
+        yield HistoryEvent(exclusion.created_at, "excluded", exclusion.author, exclusion=exclusion)
+        if exclusion.lifted_at:
+            yield HistoryEvent(exclusion.lifted_at, "lifted", exclusion.lifted_by, exclusion=exclusion)
+
+
+def _without_peers(events: list[HistoryEvent], user: User, state: SentenceState) -> list[HistoryEvent]:
+    """What the person did, the discussions that they took part in, and the exclusion that is in force."""
+    thread_ids = gate.own_threads(user, state)
+    visible = []
+    for event in events:
+        is_in_force = event.exclusion is not None and event.exclusion.pk == state.exclusion_id
+        is_in_their_thread = event.flag is not None and event.flag.pk in thread_ids
+        if event.author == user or is_in_force or is_in_their_thread:
+            visible.append(event)
+    return visible
+
+
+def _repair_event(request: ProjectRequest, state: SentenceState, repair: Repair) -> HistoryEvent:
+    replaced = list(repair.old.all()) if _may_read_replaced(request, state, repair) else []
+    return HistoryEvent(repair.created_at, "repair", repair.author, repair=repair, replaced=replaced)
+
+
+def _may_read_replaced(request: ProjectRequest, state: SentenceState, repair: Repair) -> bool:
+    """A sentence that was split holds the text of each of its parts, so it is hidden once one of them is withheld."""
+    project = request.project
+    if request.role >= Role.SENIOR or not project.withheld_stamp:
+        return True
+    withheld = gate.counted(project).filter(gate.SENSITIVE, pk__in=repairs.heirs(repair))
+    if excluders := withheld.values_list("exclusion__author", flat=True):
+        return all(gate.may_read_sensitive(request.user, request.role, author) for author in excluders)
+    passages = gate.withheld_passages(project)
+    return not any(passages.are_in(old.spoken_text, state.sentence.spoken_text) for old in repair.old.all())
