@@ -67,8 +67,8 @@ def _current_codes(request: ProjectRequest) -> dict[str, str]:
 
 
 def posted_answer(request: ProjectRequest) -> Answer:
-    """A label's note is posted under note: and the label's value. One that does not fit the scheme is left as it is, for
-    validation."""
+    """A label's note is posted under note: and the label's value. A label that does not fit the scheme is
+    left as it is, for validation to refuse."""
     scheme = request.project.scheme
     current_codes = _current_codes(request)
     fitting = []

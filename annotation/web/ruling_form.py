@@ -32,7 +32,10 @@ def _edited_explanation(request: ProjectRequest) -> Explanation | None:
     """None if the field was left alone, or the form had none."""
     text = request.POST.get("gold_explanation", "")
     shown = request.POST.get("shown_explanation", "")
-    return None if text == shown else Explanation(text, shown_text=shown)
+    # A browser drops line breaks from a text field, and keeps them in a hidden one.
+    if "".join(text.split()) == "".join(shown.split()):
+        return None
+    return Explanation(text, shown_text=shown)
 
 
 def _posted_explanation(request: ProjectRequest) -> Explanation | None:

@@ -48,7 +48,7 @@ def test_keys_pressed_while_a_save_is_slow_touch_nothing_else(site, editor):
         page.keyboard.press(key)
     page.wait_for_timeout(2000)
     assert len(held) == 1 and page.locator(".where .done").inner_text() == ""
-    expect(page.locator(".before li")).to_have_text(["1a第1句。rewritten"])
+    expect(page.locator(".before li")).to_have_text(["1 a第1句。 rewritten"])
     held[0].continue_()
     expect(page.locator(".where .done")).to_contain_text("Saved")
     expect(page.locator("#position")).to_have_text("2 / 3")
