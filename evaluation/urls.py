@@ -5,7 +5,7 @@ from django.urls import path
 from django.utils.module_loading import import_string
 
 from corpus.accounts.access import View
-from evaluation.views import agreement, privacy, project, releases, statistics, studies, summaries, training
+from evaluation.views import agreement, erasure, privacy, project, releases, statistics, studies, summaries, training
 
 
 def _of_experiments(name: str) -> View:
@@ -21,11 +21,11 @@ project_patterns = [
     path("", project.overview, name="overview"),
     path("summaries/renew/", summaries.renew, name="renew-summary"),
     path("agreement/", agreement.dashboard, name="agreement"),
-    path("agreement/sentences/", agreement.behind, name="behind"),
+    path("agreement/sentences/", agreement.sentences, name="agreement-sentences"),
     path("documents/statistics/", statistics.statistics, name="statistics"),
     path("documents/personal-data/", privacy.personal_data, name="personal-data"),
-    path("documents/<int:pk>/erase/", privacy.erase, name="erase"),
-    path("documents/erased/", privacy.erased, name="erased"),
+    path("documents/<int:pk>/erase/", erasure.erase, name="erase"),
+    path("documents/erased/", erasure.erased, name="erased"),
     path("experiments/", _of_experiments("experiments"), name="experiments"),
     path("experiments/<int:pk>/", _of_experiments("experiment"), name="experiment"),
     path("experiments/<int:pk>/sentences/", _of_experiments("predictions"), name="predictions"),

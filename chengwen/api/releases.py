@@ -64,7 +64,9 @@ class Releases(View):
         In a project of over 20,000 sentences a job makes it, and names it under `release` when it is done."""
         given = self.given(NewRelease)
         chosen = {key: given.pop(key) for key in ("formats", "by_sentence", "keep_personal", "real_names")}
-        made = release_job.request(request.project, request.user, ReleaseRequest(Options(veil=True, **chosen), **given))
+        made = release_job.request(
+            request.project, request.user, ReleaseRequest(Options(hide_peers=True, **chosen), **given)
+        )
         return (
             Response(ReleaseDetail(made).data, 201) if isinstance(made, Release) else Response(JobState(made).data, 202)
         )

@@ -1,69 +1,93 @@
-"""Which sentences stand behind each figure of the agreement dashboard: those that its n counts."""
+"""The sentences that each figure of the agreement dashboard counts, so that a click on the figure can list them."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Annotated
 from urllib.parse import urlencode
 
-from evaluation.agreement import measures
-from evaluation.agreement.measures import Item
+from pydantic import Field
 
-MOST_LISTED = 2_000
+from evaluation.agreement.items import (
+    CONDITIONS,
+    SHOWN,
+    RatedItem,
+    by_period,
+    by_rater_pair,
+    confusions,
+    with_distance,
+    with_labels,
+)
+
+MAX_LISTED = 2_000
 
 
 @dataclass(slots=True)
 class Drilldown:
+    """How many sentences a figure counts, and the ids of the first of them. A large project's are stored as JSON."""
+
     count: int = 0
-    first: list[int] = field(default_factory=list)
+    sentence_ids: Annotated[list[int], Field(alias="first")] = field(default_factory=list)
 
-    def add(self, sentence: int) -> None:
+    def add(self, sentence_id: int) -> None:
         self.count += 1
-        if len(self.first) < MOST_LISTED:
-            self.first.append(sentence)
+        if len(self.sentence_ids) < MAX_LISTED:
+            self.sentence_ids.append(sentence_id)
 
 
-def key_of(**query: str | Sequence[str]) -> str:
-    """The query of a figure's link, in one order."""
-    pairs = [(name, value) for name, given in query.items() for value in ([given] if isinstance(given, str) else given)]
-    return urlencode(sorted(pairs))
+def link_key(**query: str | Sequence[str]) -> str:
+    """The query of a figure's link, sorted so that the order of its parameters does not matter."""
+    parameters = []
+    for name, values in query.items():
+        if isinstance(values, str):
+            values = [values]
+        parameters += [(name, value) for value in values]
+    return urlencode(sorted(parameters))
 
 
-def index(items: Sequence[Item], codes: Sequence[str]) -> dict[str, Drilldown]:
-    """By `key_of` a figure's link, disagreements first. The empty key has them all."""
+def by_link(items: Sequence[RatedItem], label_codes: Sequence[str]) -> dict[str, Drilldown]:
+    """By `link_key`, with disagreements first. The empty key has all the items."""
     return {
-        key: Drilldown(len(group), [item.id for item in group[:MOST_LISTED]])
-        for key, group in _groups(sorted(items, key=_worst_first), codes)
+        key: Drilldown(len(group), [item.id for item in group[:MAX_LISTED]])
+        for key, group in _groups(sorted(items, key=_worst_first), label_codes)
     }
 
 
-def _groups(items: Sequence[Item], codes: Sequence[str]) -> Iterator[tuple[str, Sequence[Item]]]:
-    labelled = measures.with_labels(items)
-    yield key_of(), items
-    yield key_of(figure="labels"), labelled
-    yield key_of(figure="pull"), [item for item in items if item.has_distance(True) or item.has_distance(False)]
-    for code in codes:
-        yield key_of(label=code), sorted(labelled, key=partial(_disputed_then_given, code))
-    for condition in measures.CONDITIONS:
-        alike = [item for item in items if item.condition == condition]
-        measured = [item for item in items if item.has_distance(condition == "shown")]
-        yield key_of(condition=condition), alike
-        yield key_of(condition=condition, figure="labels"), measures.with_labels(alike)
-        yield key_of(condition=condition, figure="distance"), measured
-    for day, period in measures.periods(items).items():
-        yield key_of(**{"from": str(day)}), sorted(period, key=_worst_first)
-    for pair, shared in measures.by_pair(items).items():
-        yield key_of(reviewer=pair), sorted(measures.with_labels(shared), key=_worst_first)
-    confused: dict[tuple[str, str], list[Item]] = {}
+def _groups(items: Sequence[RatedItem], label_codes: Sequence[str]) -> Iterator[tuple[str, Sequence[RatedItem]]]:
+    labelled = with_labels(items)
+    yield link_key(), items
+    yield link_key(figure="labels"), labelled
+    yield link_key(figure="pull"), with_distance(items)
+    for code in label_codes:
+        yield link_key(label=code), sorted(labelled, key=partial(_disputed_then_used, code))
+    for condition in CONDITIONS:
+        under_condition = [item for item in items if item.condition == condition]
+        compared_with_draft = [item for item in items if item.has_distance(saw_draft=condition == SHOWN)]
+        yield link_key(condition=condition), under_condition
+        yield link_key(condition=condition, figure="labels"), with_labels(under_condition)
+        yield link_key(condition=condition, figure="distance"), compared_with_draft
+    for start, group in by_period(items).items():
+        yield link_key(**{"from": str(start)}), sorted(group, key=_worst_first)
+    for raters, group in by_rater_pair(items).items():
+        yield link_key(reviewer=raters), sorted(with_labels(group), key=_worst_first)
+    by_confusion = defaultdict(list)
     for item in items:
-        for pair in measures.confusions(item):
-            confused.setdefault(pair, []).append(item)
-    yield from ((key_of(confused=pair), group) for pair, group in confused.items())
+        for codes in confusions(item):
+            by_confusion[codes].append(item)
+    for codes, group in by_confusion.items():
+        yield link_key(confused=codes), group
 
 
-def _disputed_then_given(code: str, item: Item) -> tuple[bool, bool]:
-    votes = {code in rating.labels for rating in item.labelled}
-    return len(votes) == 1, True not in votes
+def _disputed_then_used(code: str, item: RatedItem) -> int:
+    """Sorts first the items where only some reviewers gave the label, then those where all did."""
+    votes = [code in rating.labels for rating in item.labelled_ratings]
+    if not any(votes):
+        return 2
+    return 1 if all(votes) else 0
 
 
-def _worst_first(item: Item) -> tuple[bool, int, int]:
-    return len({rating.labels for rating in item.labelled}) <= 1, item.edit_counts[0] - item.edit_counts[1], item.id
+def _worst_first(item: RatedItem) -> tuple[bool, int, int]:
+    labels_agree = len({rating.labels for rating in item.labelled_ratings}) <= 1
+    unmatched_edits = item.edit_counts.total - item.edit_counts.matched
+    return labels_agree, -unmatched_edits, item.id

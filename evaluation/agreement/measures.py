@@ -1,221 +1,177 @@
-"""Agreement between independent reviews of the same sentences. Pure: evaluation.agreement.ratings loads the reviews."""
+"""The agreement report, as `chengwen agreement --json` prints it. Free of Django.
 
-from collections import Counter, defaultdict
+Each figure NAME comes with NAME_n, NAME_interval and, where it is undefined, NAME_reason.
+"""
+
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from datetime import date, timedelta
-from functools import cached_property, partial
-from itertools import combinations, product
+from functools import partial
+from itertools import permutations
+from operator import eq
 from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
-from annotation.text.edits import character_edits
 from corpus.base.i18n import _
-from corpus.text.records import Answer, AppliedLabel
+from corpus.text.records import AppliedLabel
 from corpus.text.schemes import Scheme
-from evaluation.agreement.coefficients import Figure, Tally, alpha, figure, fleiss, masi, mean_cohen, ratio, raw
+from evaluation.agreement import coefficients
+from evaluation.agreement.coefficients import Figure, Statistic, Tally, figure, ratio
+from evaluation.agreement.items import (
+    CONDITIONS,
+    SHOWN,
+    RatedItem,
+    Rating,
+    by_period,
+    by_rater_pair,
+    confusions,
+    with_distance,
+    with_labels,
+)
 
-DAILY_FOR = timedelta(days=21)
-NO_LABEL = ""
-CONDITIONS = ("shown", "blind")
-
-set_alpha = partial(alpha, distance=masi)
-
-
-@dataclass(frozen=True)
-class Rating:
-    rater: str
-    answer: Answer
-    saw_draft: bool | None = False  # not known for an imported review
-
-    @cached_property
-    def labels(self) -> frozenset[str]:
-        return frozenset(applied.code for applied in self.answer.labels)
+Fields = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Item:
-    """A sentence with two or more independent reviews."""
-
-    id: int
-    spoken_text: str
-    ratings: tuple[Rating, ...]
-    day: date
-    draft: str | None = None
-
-    @cached_property
-    def labelled(self) -> tuple[Rating, ...]:
-        """A file that gave no labels says nothing about them."""
-        return tuple(rating for rating in self.ratings if rating.answer.labelled)
-
-    @cached_property
-    def edit_counts(self) -> tuple[int, int]:
-        return shared_edits(self.spoken_text, [rating.answer.written_text for rating in self.ratings])
-
-    @property
-    def condition(self) -> str:
-        saw = {rating.saw_draft for rating in self.ratings}
-        return "shown" if saw == {True} else "blind" if saw == {False} else "mixed"
-
-    def has_distance(self, saw_draft: bool) -> bool:
-        """Whether it has a draft, and a review made with, or without, that on screen."""
-        return bool(self.draft) and any(rating.saw_draft == saw_draft for rating in self.ratings)
-
-
-def with_labels(items: Sequence[Item]) -> list[Item]:
-    """Those that figures on labels count."""
-    return [item for item in items if len(item.labelled) > 1]
-
-
-def shared_edits(spoken: str, rewrites: Sequence[str]) -> tuple[int, int]:
-    """Over all pairs of rewrites: twice the edits that both made, and the edits of both."""
-    made = [{(e.start, e.end, e.new) for e in character_edits(spoken.strip(), text.strip())} for text in rewrites]
-    pairs = list(combinations(made, 2))
-    return sum(2 * len(a & b) for a, b in pairs), sum(len(a) + len(b) for a, b in pairs)
-
-
-def confusions(item: Item) -> set[tuple[str, str]]:
-    """Pairs of a label that only one reviewer gave, and what the other gave in its place."""
-    found = set()
-    for one, two in combinations(item.labelled, 2):
-        if one.labels != two.labels:
-            for a, b in product(one.labels - two.labels or [NO_LABEL], two.labels - one.labels or [NO_LABEL]):
-                found.add((max(a, b), min(a, b)) if NO_LABEL in (a, b) else (min(a, b), max(a, b)))
-    return found
-
-
-def by_pair(items: Sequence[Item]) -> dict[tuple[str, str], list[Item]]:
-    """For each two raters, the items that both reviewed, with their ratings alone."""
-    pairs = defaultdict(list)
-    for item in items:
-        for one, two in combinations(sorted(item.ratings, key=lambda rating: rating.rater), 2):
-            pairs[one.rater, two.rater].append(item if len(item.ratings) == 2 else replace(item, ratings=(one, two)))
-    return dict(sorted(pairs.items()))
-
-
-def periods(items: Sequence[Item]) -> dict[date, list[Item]]:
-    """By day, or by week once the work spans more than three."""
-    days = [item.day for item in items]
-    weekly = bool(days) and max(days) - min(days) > DAILY_FOR
-    grouped = defaultdict(list)
-    for item in sorted(items, key=lambda item: item.day):
-        grouped[item.day - timedelta(days=item.day.weekday() * weekly)].append(item)
-    return grouped
-
-
-def report(items: Sequence[Item], scheme: Scheme) -> dict[str, Any]:
-    """Each figure NAME comes with NAME_n, NAME_interval and, where it is undefined, NAME_reason."""
-    raters = sorted({rating.rater for item in items for rating in item.ratings})
-    confused = Counter(pair for item in items for pair in confusions(item))
-    codes = [
-        label.code
-        for label in scheme.labels
-        if label in scheme.leaves or any(label.code in r.labels for i in items for r in i.ratings)
-    ]
-    main = headline(items, scheme)
-    return main | {
-        "reviewers": raters,
-        "labels": main["labels"]
-        | _named("raw", _labels(items, raw, lambda rating: rating.labels))
-        | {
-            "per_label": {code: _one_label(items, code) for code in codes},
-            "confusions": [{"labels": list(pair), "n": n} for pair, n in confused.most_common()],
-        },
-        "pairs": [
-            {"reviewers": list(pair), **_label_sets(own), **_rewrites(own)} for pair, own in by_pair(items).items()
-        ],
-        "trend": [{"from": str(day), **_label_sets(own), **_rewrites(own)} for day, own in periods(items).items()],
-        "drafts": {condition: _condition(items, condition) for condition in CONDITIONS} | _pull(items),
-    }
-
-
-def headline(items: Sequence[Item], scheme: Scheme) -> dict[str, Any]:
+def headline(items: Sequence[RatedItem], scheme: Scheme) -> Fields:
     """The report's main figures alone."""
-    spans = _spans(items) if scheme.on_spans else None
-    return {"n": len(items), "labels": _label_sets(items), "spans": spans, "rewrites": _rewrites(items)}
-
-
-def _named(name: str, found: Figure, reason: str = "", no_data: str = "") -> dict[str, Any]:
-    fields: dict[str, Any] = {
-        name: found.value,
-        f"{name}_n": found.n,
-        f"{name}_interval": None if found.low is None else [found.low, found.high],
+    return {
+        "n": len(items),
+        "labels": _label_set_agreement(items),
+        "spans": _span_agreement(items) if scheme.on_spans else None,
+        "rewrites": _rewrite_agreement(items),
     }
-    if found.value is None:
-        no_data = no_data or _("no data: no sentence has two independent reviews")
-        fields[f"{name}_reason"] = (
-            (reason or _("everyone always gave the same answer, so chance alone explains it")) if found.n else no_data
-        )
+
+
+def report(items: Sequence[RatedItem], scheme: Scheme) -> Fields:
+    fields = headline(items, scheme)
+    fields["labels"] |= _label_details(items, scheme)
+    fields["reviewers"] = sorted({rating.rater for item in items for rating in item.ratings})
+    fields["pairs"] = [
+        {"reviewers": list(raters), **_main_figures(group)} for raters, group in by_rater_pair(items).items()
+    ]
+    fields["trend"] = [{"from": str(start), **_main_figures(group)} for start, group in by_period(items).items()]
+    fields["drafts"] = {condition: _under_condition(items, condition) for condition in CONDITIONS} | _draft_pull(items)
     return fields
 
 
-def _labels(
-    items: Sequence[Item], statistic: Callable[[Tally], float | None], value: Callable[[Rating], Hashable]
-) -> Figure:
-    return figure(statistic, Counter(tuple(map(value, item.labelled)) for item in with_labels(items)))
-
-
-def _label_sets(items: Sequence[Item]) -> dict[str, Any]:
-    return _named("alpha", _labels(items, set_alpha, lambda rating: rating.labels))
-
-
-def _one_label(items: Sequence[Item], code: str) -> dict[str, Any]:
-    fields = _named("cohen_kappa", _labels(items, mean_cohen, lambda rating: (rating.rater, code in rating.labels)))
-    for name, statistic in (("alpha", alpha), ("fleiss_kappa", fleiss), ("raw", raw)):
-        fields |= _named(name, _labels(items, statistic, lambda rating: code in rating.labels))
+def _as_fields(name: str, result: Figure, if_undefined: str = "", if_no_data: str = "") -> Fields:
+    fields: Fields = {
+        name: result.value,
+        f"{name}_n": result.n,
+        f"{name}_interval": None if result.low is None else [result.low, result.high],
+    }
+    if result.value is None:
+        if result.n:
+            reason = if_undefined or _("everyone always gave the same answer, so chance alone explains it")
+        else:
+            reason = if_no_data or _("no data: no sentence has two independent reviews")
+        fields[f"{name}_reason"] = reason
     return fields
 
 
-def _rewrites(items: Sequence[Item]) -> dict[str, Any]:
-    return _named("edit_f1", figure(ratio, Counter(item.edit_counts for item in items)), _("nobody edited anything"))
+def _main_figures(items: Sequence[RatedItem]) -> Fields:
+    return _label_set_agreement(items) | _rewrite_agreement(items)
 
 
-def _spans(items: Sequence[Item]) -> dict[str, Any]:
-    def touches(a: AppliedLabel, b: AppliedLabel) -> bool:
-        left, right = max(a.start or 0, b.start or 0), min(a.end or 0, b.end or 0)
-        return a.code == b.code and (left < right or (left == right and (a.start == a.end or b.start == b.end)))
+def _label_figure(items: Sequence[RatedItem], statistic: Statistic, value_of: Callable[[Rating], Hashable]) -> Figure:
+    units = Counter(tuple(map(value_of, item.labelled_ratings)) for item in with_labels(items))
+    return figure(statistic, units)
 
-    def counts(item: Item, matches: Callable[[AppliedLabel, AppliedLabel], bool]) -> tuple[int, int]:
-        spans = [[applied for applied in rating.answer.labels if applied.start is not None] for rating in item.labelled]
-        splits = [split for pair in combinations(spans, 2) for split in (pair, pair[::-1])]
-        return sum(any(matches(a, b) for b in other) for own, other in splits for a in own), sum(
-            len(own) for own, _o in splits
-        )
 
-    fields: dict[str, Any] = {}
-    for name, matches in (("exact_f1", AppliedLabel.__eq__), ("overlap_f1", touches)):
-        found = figure(ratio, Counter(counts(item, matches) for item in items))
-        fields |= _named(name, found, _("nobody marked a span"))
+def _label_set_agreement(items: Sequence[RatedItem]) -> Fields:
+    masi_alpha = partial(coefficients.alpha, distance=coefficients.masi)
+    return _as_fields("alpha", _label_figure(items, masi_alpha, lambda rating: rating.labels))
+
+
+def _label_details(items: Sequence[RatedItem], scheme: Scheme) -> Fields:
+    used_codes = {code for item in items for rating in item.ratings for code in rating.labels}
+    codes = [label.code for label in scheme.labels if label in scheme.leaves or label.code in used_codes]
+    confused = Counter(pair for item in items for pair in confusions(item))
+    fields = _as_fields("raw", _label_figure(items, coefficients.raw, lambda rating: rating.labels))
+    fields["per_label"] = {code: _one_label_agreement(items, code) for code in codes}
+    fields["confusions"] = [{"labels": list(pair), "n": count} for pair, count in confused.most_common()]
     return fields
 
 
-def _distances(items: Sequence[Item], saw_draft: bool) -> Iterator[tuple[float, int]]:
+def _one_label_agreement(items: Sequence[RatedItem], code: str) -> Fields:
+    def has_label(rating: Rating) -> bool:
+        return code in rating.labels
+
+    figures = {
+        "cohen_kappa": _label_figure(items, coefficients.mean_cohen, lambda rating: (rating.rater, has_label(rating))),
+        "alpha": _label_figure(items, coefficients.alpha, has_label),
+        "fleiss_kappa": _label_figure(items, coefficients.fleiss, has_label),
+        "raw": _label_figure(items, coefficients.raw, has_label),
+    }
+    fields: Fields = {}
+    for name, result in figures.items():
+        fields |= _as_fields(name, result)
+    return fields
+
+
+def _rewrite_agreement(items: Sequence[RatedItem]) -> Fields:
+    edit_f1 = figure(ratio, Counter(item.edit_counts for item in items))
+    return _as_fields("edit_f1", edit_f1, if_undefined=_("nobody edited anything"))
+
+
+def _span_agreement(items: Sequence[RatedItem]) -> Fields:
+    fields: Fields = {}
+    for name, matches in (("exact_f1", eq), ("overlap_f1", _overlap)):
+        span_f1 = figure(ratio, Counter(_count_spans(item, matches) for item in items))
+        fields |= _as_fields(name, span_f1, if_undefined=_("nobody marked a span"))
+    return fields
+
+
+def _count_spans(item: RatedItem, matches: Callable[[AppliedLabel, AppliedLabel], bool]) -> tuple[int, int]:
+    """Over all ordered pairs of reviews: the first's spans that the second matches, and all the first's spans."""
+    spans_by_review = [
+        [label for label in rating.answer.labels if label.start is not None] for rating in item.labelled_ratings
+    ]
+    matched = total = 0
+    for spans, other_spans in permutations(spans_by_review, 2):
+        matched += sum(any(matches(span, other) for other in other_spans) for span in spans)
+        total += len(spans)
+    return matched, total
+
+
+def _overlap(first: AppliedLabel, second: AppliedLabel) -> bool:
+    """An empty span, which marks an insertion, also overlaps a span that it only touches."""
+    if first.code != second.code:
+        return False
+    start = max(first.start or 0, second.start or 0)
+    end = min(first.end or 0, second.end or 0)
+    either_is_empty = first.start == first.end or second.start == second.end
+    return start <= end if either_is_empty else start < end
+
+
+def _distances_to_draft(items: Sequence[RatedItem], saw_draft: bool) -> Iterator[tuple[float, int]]:
     """For each sentence, the summed distance from these reviews to the draft, and their number."""
     for item in items:
-        texts = [rating.answer.written_text for rating in item.ratings if rating.saw_draft == saw_draft]
-        if item.draft and texts:
-            yield round(sum(Levenshtein.normalized_distance(item.draft, text) for text in texts), 3), len(texts)
+        rewrites = [rating.answer.written_text for rating in item.ratings if rating.saw_draft == saw_draft]
+        if item.draft and rewrites:
+            distance = sum(Levenshtein.normalized_distance(item.draft, rewrite) for rewrite in rewrites)
+            yield round(distance, 3), len(rewrites)  # rounded, so that the tally has few distinct units
 
 
-def _condition(items: Sequence[Item], condition: str) -> dict[str, Any]:
-    own = [item for item in items if item.condition == condition]
-    distance = figure(ratio, Counter(_distances(items, condition == "shown")))
-    return (
-        _label_sets(own)
-        | _rewrites(own)
-        | _named("distance", distance, no_data=_("no data: no review to compare with a draft"))
-    )
+def _under_condition(items: Sequence[RatedItem], condition: str) -> Fields:
+    fields = _main_figures([item for item in items if item.condition == condition])
+    distance = figure(ratio, Counter(_distances_to_draft(items, saw_draft=condition == SHOWN)))
+    return fields | _as_fields("distance", distance, if_no_data=_("no data: no review to compare with a draft"))
 
 
-def _pull(items: Sequence[Item]) -> dict[str, Any]:
-    """How much closer to the draft people land when they see it."""
-
-    def difference(units: Tally) -> float | None:
-        shown, blind = (ratio({unit[1:]: w for unit, w in units.items() if unit[0] == saw}) for saw in (True, False))
-        return None if shown is None or blind is None else blind - shown
-
-    units = Counter((saw, *counts) for saw in (True, False) for counts in _distances(items, saw))
+def _draft_pull(items: Sequence[RatedItem]) -> Fields:
+    """How much closer to the draft people's rewrites are when they see it."""
+    units: Counter[tuple[bool, tuple[float, int]]] = Counter()
+    for saw_draft in (True, False):
+        units.update((saw_draft, distances) for distances in _distances_to_draft(items, saw_draft))
     reason = _("it needs drafted sentences reviewed both with and without the draft")
-    sentences = sum(item.has_distance(True) or item.has_distance(False) for item in items)
-    return _named("pull", figure(difference, units), reason, reason) | {"pull_sentences": sentences}
+    fields = _as_fields("pull", figure(_blind_minus_shown, units), if_undefined=reason, if_no_data=reason)
+    return fields | {"pull_sentences": len(with_distance(items))}
+
+
+def _blind_minus_shown(units: Tally) -> float | None:
+    shown = ratio({distances: weight for (saw_draft, distances), weight in units.items() if saw_draft})
+    blind = ratio({distances: weight for (saw_draft, distances), weight in units.items() if not saw_draft})
+    if shown is None or blind is None:
+        return None
+    return blind - shown

@@ -1,7 +1,8 @@
-"""Loads the reviews that agreement is measured on: each person's last save before a sentence was unveiled."""
+"""Loads the reviews that agreement is measured on: each person's last save before peers' answers were revealed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
+from typing import Any
 
 from django.db.models import Count, F, Q
 
@@ -10,39 +11,64 @@ from annotation.answers import labels_where
 from annotation.models import Annotation, Kind, Status
 from corpus.base.batches import in_batches
 from corpus.models import Project
-from corpus.text.records import Answer
-from evaluation.agreement.measures import Item, Rating
+from corpus.text.records import Answer, AppliedLabel
+from evaluation.agreement.items import RatedItem, Rating
 
-FIELDS = ("pk", "sentence_id", "author__username", "written_text", "labelled", "file_name", "draft_seen", "created_at")
-TEXTS = ("sentence__spoken_text", "shown_draft__written_text", "sentence__state__draft__written_text")
-# Add overlap and Reopen hide a sentence's answers again. Those that had been unveiled go on counting, and a
-# newcomer's waits for the next unveiling, since a figure would give it away.
+COLUMNS = (
+    "pk",
+    "sentence_id",
+    "author__username",
+    "written_text",
+    "labelled",
+    "file_name",
+    "draft_seen",
+    "created_at",
+    "sentence__spoken_text",
+    "shown_draft__written_text",
+    "sentence__state__draft__written_text",
+)
+# Add overlap and Reopen hide a sentence's answers again. Those that had been revealed go on counting. A new one counts
+# only once it is revealed too, since a figure would give it away.
 WAS_REVEALED = Q(sentence__state__peers_revealed=True) | Q(created_at__lte=F("sentence__state__hidden_again_at"))
 
 
-def items_of(project: Project, only: Sequence[int] | None = None) -> list[Item]:
-    counted = gate.sentences(project).exclude(status=Status.EXCLUDED)
-    counted = counted if only is None else counted.filter(pk__in=only)
-    independent = Annotation.unfiltered.filter(WAS_REVEALED, kind=Kind.REVIEW, independent=True)
-    shared = independent.filter(sentence__in=counted.values("pk")).values("sentence")
-    shared = shared.annotate(people=Count("author", distinct=True)).filter(people__gt=1).order_by("sentence")
+def items_of(project: Project, sentence_ids: Sequence[int] | None = None) -> list[RatedItem]:
+    """The project's sentences, or those among the given ones, that two or more people have reviewed independently."""
+    states = gate.sentences(project).exclude(status=Status.EXCLUDED)
+    if sentence_ids is not None:
+        states = states.filter(pk__in=sentence_ids)
+    reviews = Annotation.unfiltered.filter(WAS_REVEALED, kind=Kind.REVIEW, independent=True)
+    overlapped_ids = (
+        reviews.filter(sentence__in=states.values("pk"))
+        .values("sentence")
+        .annotate(people=Count("author", distinct=True))
+        .filter(people__gt=1)
+        .order_by("sentence")
+        .values_list("sentence", flat=True)
+    )
     items = []
-    for sentences in in_batches(shared.values_list("sentence", flat=True)):
-        own = independent.filter(sentence__in=sentences).order_by("sentence", "pk")
-        rows = list(own.values_list(*FIELDS, *TEXTS, named=True))
-        labels = labels_where(project.scheme, annotation__sentence__in=sentences)
-        for pk, group in groupby(rows, lambda row: row.sentence_id):
-            last = [row for _name, row in sorted({row.author__username: row for row in group}.items())]
-            ratings = tuple(
-                Rating(
-                    row.author__username,
-                    Answer(row.written_text, labels.get(row.pk, ()), row.labelled),
-                    None if row.file_name or row.draft_seen else row.shown_draft__written_text is not None,
-                )
-                for row in last
-            )
-            shown = filter(None, (row.shown_draft__written_text for row in last))
-            draft = next(shown, last[0].sentence__state__draft__written_text)
-            day = max(row.created_at for row in last).date()
-            items.append(Item(pk, last[0].sentence__spoken_text, ratings, day, draft))
+    for batch in in_batches(overlapped_ids):
+        rows = list(reviews.filter(sentence__in=batch).order_by("sentence", "pk").values_list(*COLUMNS, named=True))
+        labels = labels_where(project.scheme, annotation__sentence__in=batch)
+        for _sentence_id, saves in groupby(rows, lambda row: row.sentence_id):
+            items.append(_item(saves, labels))
     return items
+
+
+def _item(saves: Iterable[Any], labels: Mapping[int, tuple[AppliedLabel, ...]]) -> RatedItem:
+    """From one sentence's saves, oldest first."""
+    last_save_by_author = {save.author__username: save for save in saves}
+    reviews = [last_save_by_author[author] for author in sorted(last_save_by_author)]
+    ratings = tuple(_rating(review, labels.get(review.pk, ())) for review in reviews)
+    first = reviews[0]
+    shown_drafts = (review.shown_draft__written_text for review in reviews if review.shown_draft__written_text)
+    draft = next(shown_drafts, first.sentence__state__draft__written_text)
+    day = max(review.created_at for review in reviews).date()
+    return RatedItem(first.sentence_id, first.sentence__spoken_text, ratings, day, draft)
+
+
+def _rating(review: Any, labels: tuple[AppliedLabel, ...]) -> Rating:
+    saw_draft: bool | None = review.shown_draft__written_text is not None
+    if review.file_name or review.draft_seen:  # it was imported, or its author may have seen the draft elsewhere
+        saw_draft = None
+    return Rating(review.author__username, Answer(review.written_text, labels, review.labelled), saw_draft)

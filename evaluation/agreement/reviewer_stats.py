@@ -1,13 +1,14 @@
 """How each reviewer and each drafter has done."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from operator import attrgetter, itemgetter
 from statistics import median
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from rapidfuzz.distance import Levenshtein
 
 from annotation import gate
@@ -15,133 +16,193 @@ from annotation.answers import agree, answer_of, labels_where
 from annotation.models import Annotation, Kind, Outcome, Status
 from corpus.base.batches import BATCH_SIZE, in_batches
 from corpus.models import Project
+from corpus.text.records import AppliedLabel
+from corpus.text.schemes import Scheme
 from evaluation.agreement import measures
-from evaluation.agreement.drilldown import Drilldown, key_of
-from evaluation.agreement.measures import Item, shared_edits
+from evaluation.agreement.drilldown import Drilldown, link_key
+from evaluation.agreement.items import RatedItem, count_edits
+
+# Of a SentenceState whose final began from a draft.
+DRAFTED_FINAL_COLUMNS = (
+    "pk",
+    "final",
+    "final__outcome",
+    "final__written_text",
+    "final__shown_draft",
+    "final__shown_draft__drafter",
+    "final__shown_draft__model",
+    "final__shown_draft__prompt_version",
+    "final__shown_draft__labelled",
+    "final__shown_draft__written_text",
+)
 
 
 @dataclass(slots=True)
-class Share:
+class Rate:
+    """The sum of some sentences' parts, over the sum of their wholes."""
+
     part: float = 0
-    n: int = 0
+    whole: int = 0
     sentences: Drilldown = field(default_factory=Drilldown)
 
-    def add(self, sentence: int, part: float, whole: int = 1) -> None:
+    def add(self, sentence_id: int, part: float, whole: int = 1) -> None:
         if whole:
             self.part += part
-            self.n += whole
-            self.sentences.add(sentence)
-
-    def fields(self, name: str) -> dict[str, Any]:
-        value = self.part / self.n if self.n else None
-        return {name: value, f"{name}_n": self.n, f"{name}_sentences": self.sentences.count}
+            self.whole += whole
+            self.sentences.add(sentence_id)
 
 
 @dataclass(slots=True)
-class Tally:
+class Performance:
+    """One reviewer's, or one drafter's."""
+
     sentences: Drilldown = field(default_factory=Drilldown)
-    seconds: list[float] = field(default_factory=list)
-    timed: Drilldown = field(default_factory=Drilldown)
-    shares: dict[str, Share] = field(default_factory=lambda: defaultdict(Share))
+    rates: dict[str, Rate] = field(default_factory=lambda: defaultdict(Rate))
+    timed_sentences: Drilldown = field(default_factory=Drilldown)
+    seconds: list[float] = field(default_factory=list)  # spent on each of the timed sentences
 
-    def fields(self, *names: str) -> dict[str, Any]:
-        return {key: value for name in names for key, value in self.shares[name].fields(name).items()}
+    def rate_fields(self, *names: str) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
+        for name in names:
+            rate = self.rates[name]
+            fields[name] = rate.part / rate.whole if rate.whole else None
+            fields[f"{name}_n"] = rate.whole
+            fields[f"{name}_sentences"] = rate.sentences.count
+        return fields
 
-    def index(self, **whose: str) -> dict[str, Drilldown]:
-        figures = {name: share.sentences for name, share in self.shares.items()} | {"median_seconds": self.timed}
-        by_link = {key_of(figure=name, **whose): sentences for name, sentences in figures.items()}
-        return by_link | {key_of(**whose): self.sentences}
+    def drilldowns(self, **query: str) -> dict[str, Drilldown]:
+        """By `link_key`. The query names the reviewer or drafter."""
+        by_link = {link_key(figure=name, **query): rate.sentences for name, rate in self.rates.items()}
+        by_link[link_key(figure="median_seconds", **query)] = self.timed_sentences
+        by_link[link_key(**query)] = self.sentences
+        return by_link
 
 
-def reviewers(project: Project, index: dict[str, Drilldown] | None = None) -> list[dict[str, Any]]:
-    """Adds the sentences behind each figure to `index`."""
-    scheme, own = project.scheme, Annotation.unfiltered.filter(sentence__state__project=project)
-    own = own.exclude(sentence__document__in=gate.withdrawn_documents(project))
-    people: dict[tuple[str, int], Tally] = defaultdict(Tally)
-    saves = own.filter(kind=Kind.REVIEW).order_by("sentence", "author", "pk")
-    rows = saves.values_list("sentence", "author__username", "author", "seconds", "outcome").iterator(BATCH_SIZE)
-    for (sentence, name, pk), group in groupby(rows, lambda row: row[:3]):
-        *_who, seconds, outcomes = zip(*group, strict=True)
-        spent = [one for one in seconds if one is not None]
-        tally = people[str(name), pk]
-        tally.sentences.add(sentence)
-        if spent:
-            tally.seconds.append(sum(spent))
-            tally.timed.add(sentence)
-        tally.shares["accepted"].add(sentence, outcomes[-1] == Outcome.ACCEPTED, bool(outcomes[-1]))
-    judged = own.filter(
-        Q(kind=Kind.PRACTICE) | Q(kind=Kind.REVIEW, sentence__state__final__kind=Kind.RULING),
-        sentence__state__status=Status.FINAL,
+ByReviewer = dict[tuple[str, int], Performance]  # by username and id
+
+
+def full_report(
+    project: Project, items: Sequence[RatedItem], drilldowns: dict[str, Drilldown] | None = None
+) -> dict[str, Any]:
+    """The agreement report, with a row for each reviewer and drafter. Adds those rows' sentences to `drilldowns`."""
+    return measures.report(items, project.scheme) | {
+        "per_reviewer": reviewers(project, drilldowns),
+        "per_drafter": drafters(project, drilldowns),
+    }
+
+
+def reviewers(project: Project, drilldowns: dict[str, Drilldown] | None = None) -> list[dict[str, Any]]:
+    """Adds the sentences that each figure counts to `drilldowns`."""
+    annotations = Annotation.unfiltered.filter(sentence__state__project=project).exclude(
+        sentence__document__in=gate.withdrawn_documents(project)
     )
-    judged = judged.select_related("author", "sentence__state__final").order_by("sentence", "author", "kind", "pk")
-    tries = judged.prefetch_related("labels", "sentence__state__final__labels").iterator(BATCH_SIZE)
-    for (sentence, _author, _kind), (*_earlier, row) in groupby(
-        tries, lambda row: (row.sentence_id, row.author_id, row.kind)
-    ):
-        assert row.author and row.sentence.state.final
-        given, final = answer_of(row, scheme), answer_of(row.sentence.state.final, scheme)
-        shares = people[row.author.username, row.author.pk].shares
-        if row.kind == Kind.REVIEW:
-            shares["overturned"].add(sentence, not (row.sentence.state.final.all_right or agree(given, final)))
-        else:
-            shares["gold_labels"].add(
-                sentence, {applied.code for applied in given.labels} == {applied.code for applied in final.labels}
-            )
-            shares["gold_edit_f1"].add(
-                sentence, *shared_edits(row.sentence.spoken_text, [given.written_text, final.written_text])
-            )
-    if index is not None:
-        for (_name, pk), tally in people.items():
-            index.update(tally.index(person=str(pk)))
+    by_reviewer: ByReviewer = defaultdict(Performance)
+    _count_reviews(annotations, by_reviewer)
+    _compare_with_finals(annotations, project.scheme, by_reviewer)
+    if drilldowns is not None:
+        for (_username, user_id), performance in by_reviewer.items():
+            drilldowns.update(performance.drilldowns(person=str(user_id)))
     return [
         {
-            "name": name,
-            "id": pk,
-            "reviews": t.sentences.count,
-            "median_seconds": median(t.seconds) if t.seconds else None,
-            "median_seconds_n": len(t.seconds),
+            "name": username,
+            "id": user_id,
+            "reviews": performance.sentences.count,
+            "median_seconds": median(performance.seconds) if performance.seconds else None,
+            "median_seconds_n": len(performance.seconds),
+            **performance.rate_fields("accepted", "gold_labels", "gold_edit_f1", "overturned"),
         }
-        | t.fields("accepted", "gold_labels", "gold_edit_f1", "overturned")
-        for (name, pk), t in sorted(people.items())
+        for (username, user_id), performance in sorted(by_reviewer.items())
     ]
 
 
-def drafters(project: Project, index: dict[str, Drilldown] | None = None) -> list[dict[str, Any]]:
-    """Over the finals that began from a draft. Adds the sentences behind each figure to `index`."""
-    finals = gate.sentences(project).filter(final__shown_draft__isnull=False)
-    of_draft = (f"final__shown_draft__{name}" for name in ("pk", "drafter", "model", "prompt_version", "labelled"))
-    texts = ("final__shown_draft__written_text", "final__written_text")
-    found: dict[tuple[str, str, int], Tally] = defaultdict(Tally)
-    for rows in in_batches(finals.values_list("final", *of_draft, "pk", "final__outcome", *texts).iterator(BATCH_SIZE)):
-        labels = labels_where(project.scheme, annotation__in=[pk for row in rows for pk in row[:2]])
-        for final, draft, drafter, model, version, labelled, sentence, outcome, *both in rows:
-            tally = found[drafter, model, version or 0]
-            drafted, right = ({applied.code for applied in labels.get(pk, ())} for pk in (draft, final))
-            tally.sentences.add(sentence)
-            tally.shares["edit_distance"].add(sentence, Levenshtein.distance(*both))
-            tally.shares["accepted"].add(sentence, outcome == Outcome.ACCEPTED)
-            if labelled:
-                tally.shares["precision"].add(sentence, len(drafted & right), len(drafted))
-                tally.shares["recall"].add(sentence, len(drafted & right), len(right))
-    if index is not None:
-        for (drafter, model, version), tally in found.items():
-            index.update(tally.index(drafter=drafter, model=model, prompt=str(version)))
+def _count_reviews(annotations: QuerySet[Annotation], by_reviewer: ByReviewer) -> None:
+    """A person's saves of one sentence are one review: their times add up, and the last has the outcome."""
+    saves = annotations.filter(kind=Kind.REVIEW).order_by("sentence", "author", "pk")
+    rows = saves.values_list("sentence", "author__username", "author", "seconds", "outcome").iterator(BATCH_SIZE)
+    for (sentence_id, username, user_id), group in groupby(rows, itemgetter(0, 1, 2)):
+        times = []
+        last_outcome = ""
+        for *_key, seconds, outcome in group:
+            last_outcome = outcome
+            if seconds is not None:
+                times.append(seconds)
+        performance = by_reviewer[str(username), user_id]
+        performance.sentences.add(sentence_id)
+        if times:
+            performance.seconds.append(sum(times))
+            performance.timed_sentences.add(sentence_id)
+        if last_outcome:  # a review that began from no draft has none
+            performance.rates["accepted"].add(sentence_id, last_outcome == Outcome.ACCEPTED)
+
+
+def _compare_with_finals(annotations: QuerySet[Annotation], scheme: Scheme, by_reviewer: ByReviewer) -> None:
+    """Each person's last answer to a gold sentence, and last review of a sentence that went to a ruling."""
+    saves = (
+        annotations.filter(
+            Q(kind=Kind.PRACTICE) | Q(kind=Kind.REVIEW, sentence__state__final__kind=Kind.RULING),
+            sentence__state__status=Status.FINAL,
+        )
+        .select_related("author", "sentence__state__final")
+        .prefetch_related("labels", "sentence__state__final__labels")
+        .order_by("sentence", "author", "kind", "pk")
+    )
+    for _key, group in groupby(saves.iterator(BATCH_SIZE), attrgetter("sentence_id", "author_id", "kind")):
+        *_earlier, last_save = group
+        sentence = last_save.sentence
+        assert last_save.author and sentence.state.final
+        answer = answer_of(last_save, scheme)
+        final = answer_of(sentence.state.final, scheme)
+        rates = by_reviewer[last_save.author.username, last_save.author.pk].rates
+        if last_save.kind == Kind.REVIEW:
+            upheld = sentence.state.final.all_right or agree(answer, final)
+            rates["overturned"].add(sentence.pk, not upheld)
+        else:
+            rates["gold_labels"].add(sentence.pk, _codes(answer.labels) == _codes(final.labels))
+            edits = count_edits(sentence.spoken_text, [answer.written_text, final.written_text])
+            rates["gold_edit_f1"].add(sentence.pk, edits.matched, edits.total)
+
+
+def drafters(project: Project, drilldowns: dict[str, Drilldown] | None = None) -> list[dict[str, Any]]:
+    """Over the finals that began from a draft. Adds the sentences that each figure counts to `drilldowns`."""
+    by_drafter = _compare_drafts_with_finals(project)
+    if drilldowns is not None:
+        for (drafter, model, prompt_version), performance in by_drafter.items():
+            drilldowns.update(performance.drilldowns(drafter=drafter, model=model, prompt=str(prompt_version)))
     return [
         {
             "drafter": drafter,
             "model": model,
-            "prompt_version": version or None,
-            "finals": t.sentences.count,
+            "prompt_version": prompt_version or None,
+            "finals": performance.sentences.count,
+            **performance.rate_fields("edit_distance", "accepted", "precision", "recall"),
         }
-        | t.fields("edit_distance", "accepted", "precision", "recall")
-        for (drafter, model, version), t in sorted(found.items())
+        for (drafter, model, prompt_version), performance in sorted(by_drafter.items())
     ]
 
 
-def with_agreement(
-    project: Project, items: Sequence[Item], index: dict[str, Drilldown] | None = None
-) -> dict[str, Any]:
-    return measures.report(items, project.scheme) | {
-        "per_reviewer": reviewers(project, index),
-        "per_drafter": drafters(project, index),
-    }
+def _compare_drafts_with_finals(project: Project) -> dict[tuple[str, str, int], Performance]:
+    """By drafter, model and prompt version, which is 0 where there is no prompt."""
+    finals = gate.sentences(project).filter(final__shown_draft__isnull=False)
+    by_drafter: dict[tuple[str, str, int], Performance] = defaultdict(Performance)
+    rows: Sequence[Any]
+    for rows in in_batches(finals.values_list(*DRAFTED_FINAL_COLUMNS, named=True).iterator(BATCH_SIZE)):
+        annotation_ids = [pk for row in rows for pk in (row.final, row.final__shown_draft)]
+        labels = labels_where(project.scheme, annotation__in=annotation_ids)
+        for row in rows:
+            prompt_version = row.final__shown_draft__prompt_version or 0
+            performance = by_drafter[row.final__shown_draft__drafter, row.final__shown_draft__model, prompt_version]
+            performance.sentences.add(row.pk)
+            distance = Levenshtein.distance(row.final__shown_draft__written_text, row.final__written_text)
+            performance.rates["edit_distance"].add(row.pk, distance)
+            performance.rates["accepted"].add(row.pk, row.final__outcome == Outcome.ACCEPTED)
+            if row.final__shown_draft__labelled:
+                draft_codes = _codes(labels.get(row.final__shown_draft, ()))
+                final_codes = _codes(labels.get(row.final, ()))
+                correct = len(draft_codes & final_codes)
+                performance.rates["precision"].add(row.pk, correct, len(draft_codes))
+                performance.rates["recall"].add(row.pk, correct, len(final_codes))
+    return by_drafter
+
+
+def _codes(labels: Iterable[AppliedLabel]) -> set[str]:
+    return {label.code for label in labels}

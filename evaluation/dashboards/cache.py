@@ -1,5 +1,8 @@
-"""Figures that read a whole project. A small project's are worked out for each request; a large one's by a job,
-and they are then shown with their age."""
+"""Figures that read a whole project.
+
+A small project's are computed for each request. A large one's are computed by a job, stored in a `Summary` row, and
+shown with their age.
+"""
 
 import hashlib
 import json
@@ -22,8 +25,9 @@ from evaluation.models import Summary
 from llm_jobs.engine import jobs, runner
 from llm_jobs.models import Job
 
-# A stored one is renewed once it is older than this, and than so many times what it took to make.
-LEAST_LIFE, LIVES = timedelta(minutes=1), 20
+# Stored figures are renewed once they are older than both this, and this many times what they took to compute.
+MIN_LIFETIME = timedelta(minutes=1)
+LIFETIME_FACTOR = 20
 
 VERSION = version("chengwen")
 
@@ -31,60 +35,73 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
-class Shown(Generic[T]):
+class LatestFigures(Generic[T]):
     value: T | None  # None until the first job ends
-    stored: Summary | None = None  # None if it was made for this request
+    stored: Summary | None = None  # None if the value was computed for this request
 
 
 @dataclass(frozen=True)
 class Figures(Generic[T]):
+    """One page's figures: how to compute them, and when to store them."""
+
     name: str  # stored in Summary.figures, so it never changes
     compute: Callable[[Project], T]
-    shape: type[T]
-    at_once_up_to: int  # sentences
-    quotes: bool = False  # they hold words from the transcripts
+    value_type: type[T]  # pydantic stores it as JSON
+    max_sentences_without_job: int
+    quotes_transcripts: bool = False
 
     @cached_property
     def adapter(self) -> TypeAdapter[T]:
-        return TypeAdapter(self.shape)
+        return TypeAdapter(self.value_type)
 
-    def of(self, project: Project, user: User) -> Shown[T]:
-        """Starts a job where they are missing or old."""
-        if progress.size_of(project) <= self.at_once_up_to:
-            return Shown(self.compute(project))
-        row, _created = Summary.objects.select_related("job").get_or_create(
+    def of(self, project: Project, user: User) -> LatestFigures[T]:
+        """Starts a job where a large project's figures are missing or old."""
+        if progress.size_of(project) <= self.max_sentences_without_job:
+            return LatestFigures(self.compute(project))
+        summary, _created = Summary.objects.select_related("job").get_or_create(
             project=project, figures=self.name, language=translation.get_language()
         )
-        made_at = row.made_at if row.basis == self.basis(project) else None
-        old = not made_at or timezone.now() - made_at > max(LEAST_LIFE, LIVES * row.took)
-        if old and not (row.job and row.job.reason):  # after a job that broke down, only a person starts the next
-            _start(row, user)
-        return Shown(self.adapter.validate_json(row.value) if made_at else None, row)
+        usable = summary.basis == self.basis(project) and summary.made_at is not None
+        last_job_failed = summary.job and summary.job.reason  # then only a person starts the next
+        if (not usable or _is_old(summary)) and not last_job_failed:
+            _start_job(summary, user)
+        return LatestFigures(self.adapter.validate_json(summary.value) if usable else None, summary)
+
+    def compute_json(self, project: Project) -> str:
+        return self.adapter.dump_json(self.compute(project), by_alias=True).decode()
 
     def basis(self, project: Project) -> str:
-        """Once this changes, stored figures are not merely old: they name other labels, or show what must be hidden."""
-        withdrawn = gate.withdrawn_documents(project).order_by("pk").values_list("pk", flat=True)
+        """A digest of what makes stored figures unusable, not merely old: other labels, or newly withheld text."""
+        withdrawn_ids = gate.withdrawn_documents(project).order_by("pk").values_list("pk", flat=True)
         parts = [
             VERSION,
             schemes.to_json(project.scheme),
-            list(withdrawn),
-            project.withheld_stamp if self.quotes else "",
+            list(withdrawn_ids),
+            project.withheld_stamp if self.quotes_transcripts else "",
         ]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
-def renew(project: Project, user: User, pk: int) -> None:
-    for row in project.summaries.filter(pk=pk).select_related("job").defer("value"):
-        _start(row, user)
+def renew(project: Project, user: User, summary_id: int) -> None:
+    if summary := project.summaries.filter(pk=summary_id).select_related("job").defer("value").first():
+        _start_job(summary, user)
 
 
-def _start(row: Summary, user: User) -> None:
-    if row.job and row.job.running:
+def _is_old(summary: Summary) -> bool:
+    assert summary.made_at
+    return timezone.now() - summary.made_at > max(MIN_LIFETIME, LIFETIME_FACTOR * summary.took)
+
+
+def _start_job(summary: Summary, user: User) -> None:
+    """The new job replaces the summary's last. Of two requests that come together, only one starts a job."""
+    if summary.job and summary.job.running:
         return
     with transaction.atomic():
-        job = jobs.create(row.project, Job.Kind.SUMMARY, user)
-        first = Summary.objects.filter(pk=row.pk, job=row.job).update(job=job)  # else another request started one
-        Job.objects.filter(pk=(row.job_id or 0) if first else job.pk).delete()
-    row.job = Job.objects.filter(summary=row.pk).first()
-    if first:
+        job = jobs.create(summary.project, Job.Kind.SUMMARY, user)
+        claimed = Summary.objects.filter(pk=summary.pk, job=summary.job).update(job=job)
+        unneeded_job_id = summary.job_id if claimed else job.pk
+        if unneeded_job_id:
+            Job.objects.filter(pk=unneeded_job_id).delete()
+    summary.job = Job.objects.filter(summary=summary.pk).first()
+    if claimed:
         runner.dispatch(job.pk)

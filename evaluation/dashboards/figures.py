@@ -1,10 +1,14 @@
-"""The figures that read a whole project, each with the size up to which a page can wait for it."""
+"""The figures that read a whole project, each with the size up to which a page can wait for it.
+
+A large project's are stored as JSON, in which a field's key is its alias, or else its name.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from django.utils import timezone
+from pydantic import Field
 
 from annotation.sentences import progress
 from corpus.models import Project
@@ -15,55 +19,62 @@ from evaluation.display.charts import Chart
 from evaluation.display.tables import Table
 from evaluation.models import Summary
 from evaluation.privacy import pii_survey
+from evaluation.privacy.pii_survey import Finding
 from evaluation.statistics import snapshot
 from llm_jobs.engine import jobs
 from llm_jobs.models import Job
 
 
 @dataclass(frozen=True, slots=True)
-class Outcomes:
+class OutcomeFigures:
     drafters: list[progress.DrafterRecord]
-    authors: list[tuple[str | None, int]]
+    authors: list[tuple[str | None, int]]  # usernames, each with its number of finals
 
 
 @dataclass(frozen=True, slots=True)
-class Agreement:
+class AgreementFigures:
     report: dict[str, Any]
-    behind: dict[str, Drilldown]
+    drilldowns: Annotated[dict[str, Drilldown], Field(alias="behind")]  # by `drilldown.link_key`
 
 
 @dataclass(frozen=True, slots=True)
-class Statistics:
+class StatisticsFigures:
     finals: int
     sections: list[tuple[Table, Chart | None]]
 
 
-def _outcomes(project: Project) -> Outcomes:
-    return Outcomes(progress.by_drafter(project), progress.by_author(project))
+def _outcomes(project: Project) -> OutcomeFigures:
+    return OutcomeFigures(progress.by_drafter(project), progress.by_author(project))
 
 
-def _agreement(project: Project) -> Agreement:
+def _agreement(project: Project) -> AgreementFigures:
     items = ratings.items_of(project)
-    index: dict[str, Drilldown] = {}
-    report = reviewer_stats.with_agreement(project, items, index)
-    return Agreement(report, index | drilldown.index(items, list(report["labels"]["per_label"])))
+    drilldowns: dict[str, Drilldown] = {}
+    report = reviewer_stats.full_report(project, items, drilldowns)
+    drilldowns |= drilldown.by_link(items, list(report["labels"]["per_label"]))
+    return AgreementFigures(report, drilldowns)
 
 
-def _statistics(project: Project) -> Statistics:
-    found = snapshot.statistics(project)
-    finals, charts = found.all.counts["sentences"], found.charts()
-    tables = found.tables() if finals else [found.of_documents(), found.of_speakers()]
-    return Statistics(finals, [(table, charts.get(table.key)) for table in tables])
+def _statistics(project: Project) -> StatisticsFigures:
+    statistics = snapshot.statistics(project)
+    finals = statistics.total.sentences
+    tables = statistics.tables() if finals else [statistics.documents_table(), statistics.speakers_table()]
+    charts = statistics.charts()
+    return StatisticsFigures(finals, [(table, charts.get(table.key)) for table in tables])
 
 
-def _mentions(project: Project) -> list[pii_survey.Found]:
-    return [found for found in pii_survey.survey(project).found.values() if found.count]
+def _mentions(project: Project) -> list[Finding]:
+    return [finding for finding in pii_survey.survey(project).findings.values() if finding.count]
 
 
-OUTCOMES = Figures("evaluation.figures.OUTCOMES", _outcomes, Outcomes, 50_000)
-AGREEMENT = Figures("evaluation.figures.AGREEMENT", _agreement, Agreement, 2_000)
-STATISTICS = Figures("evaluation.figures.STATISTICS", _statistics, Statistics, 10_000)
-MENTIONS = Figures("evaluation.figures.MENTIONS", _mentions, list[pii_survey.Found], 5_000, quotes=True)
+# The names look like import paths, but nothing imports them. They are stored in Summary rows, and must keep their
+# values wherever this module moves.
+OUTCOMES = Figures("evaluation.figures.OUTCOMES", _outcomes, OutcomeFigures, max_sentences_without_job=50_000)
+AGREEMENT = Figures("evaluation.figures.AGREEMENT", _agreement, AgreementFigures, max_sentences_without_job=2_000)
+STATISTICS = Figures("evaluation.figures.STATISTICS", _statistics, StatisticsFigures, max_sentences_without_job=10_000)
+MENTIONS = Figures(
+    "evaluation.figures.MENTIONS", _mentions, list[Finding], max_sentences_without_job=5_000, quotes_transcripts=True
+)
 BY_NAME: dict[str, Figures[Any]] = {figures.name: figures for figures in (OUTCOMES, AGREEMENT, STATISTICS, MENTIONS)}
 
 
@@ -73,9 +84,13 @@ def remaining(job: Job) -> int:
 
 def run(job: Job, config: None, carry_on: Callable[[], bool]) -> None:
     """The job that stores a large project's figures."""
-    own = Summary.objects.filter(job=job)  # an erasure deletes the row, and then nothing is stored
-    for name in own.values_list("figures", flat=True):
-        figures, began = BY_NAME[name], timezone.now()
-        with jobs.kept_alive(carry_on):
-            basis, value = figures.basis(job.project), figures.adapter.dump_json(figures.compute(job.project))
-        own.update(value=value.decode(), basis=basis, made_at=began, took=timezone.now() - began)
+    summary_row = Summary.objects.filter(job=job)  # an erasure deletes the row, and then nothing is stored
+    name = summary_row.values_list("figures", flat=True).first()
+    if name is None:
+        return
+    figures = BY_NAME[name]
+    started_at = timezone.now()
+    with jobs.kept_alive(carry_on):
+        basis = figures.basis(job.project)  # first, so that whatever is withheld meanwhile voids the value
+        value = figures.compute_json(job.project)
+    summary_row.update(value=value, basis=basis, made_at=started_at, took=timezone.now() - started_at)

@@ -1,202 +1,210 @@
 """Takes an erased transcript's words and personal data out of all else that a project stores."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from django.db.models import QuerySet
 
 from annotation import gate
 from annotation.importing import storing
-from annotation.models import Annotation, Example, SentenceState, Upload
+from annotation.models import Example, SentenceState, Upload
 from annotation.reviewing import examples
 from corpus.base.batches import BATCH_SIZE, in_batches
 from corpus.formats.json_values import strings_in, with_strings
-from corpus.models import Batch, Document, Evidence, Project, Sentence, SourceLine
-from corpus.pii import mentions
+from corpus.models import Batch, Document, Project, Sentence
 from corpus.pii.known_values import KnownValues
 from corpus.text.passage_index import PassageIndex
+from evaluation.erasure import personal_data
+from evaluation.erasure.scope import ErasureScope
 from evaluation.models import Training
-from evaluation.privacy import free_text, pii_survey
+from evaluation.privacy import free_text
 from evaluation.training.task import TASK_FILE, read_json, write_json
 from llm_jobs.models import Call, Job, TrialAnswer
 from llm_jobs.video import video_job
 
-GONE = "[已删除]"
-LABEL_TEXTS = ("definition_zh", "definition_en", "examples")
+DELETED = "[已删除]"
+LABEL_TEXT_KEYS = ("definition_zh", "definition_en", "examples")
+
+TextFilter = Callable[[str], str]
 
 
-def passages_of(project: Project, documents: Sequence[int], copied: Collection[int]) -> PassageIndex:
-    """What only these documents say. A turn of phrase that another speaker uses too is nobody's."""
-    passages = gate.passages_of(SentenceState.unfiltered.filter(gate.SENSITIVE, run__document__in=documents), True)
-    for text in _speech(documents):
+def unique_passages(project: Project, scope: ErasureScope) -> PassageIndex:
+    """What only the erased documents say. A turn of phrase that another speaker uses too identifies nobody."""
+    sensitive = SentenceState.unfiltered.filter(gate.SENSITIVE, run__document__in=scope.document_ids)
+    passages = gate.passages_of(sensitive, True)
+    for text in personal_data.transcript_texts(scope.document_ids):
         passages.add(text)
-    others = Sentence.unfiltered.filter(document__in=Document.objects.of(project), retired=False)
-    for pk, text in others.exclude(document__in=documents).values_list("pk", "spoken_text").iterator(BATCH_SIZE):
-        if pk not in copied:
+    copied_ids = scope.copied_sentence_ids
+    current = Sentence.unfiltered.filter(document__in=Document.objects.of(project), retired=False)
+    others = current.exclude(document__in=scope.document_ids)
+    for pk, text in others.values_list("pk", "spoken_text").iterator(BATCH_SIZE):
+        if pk not in copied_ids:
             passages.forget(text)
     return passages
 
 
-def scrub(project: Project, documents: Sequence[int], copied: Collection[int], passages: PassageIndex) -> int:
-    """Returns how many lines of people's own text went."""
-    _forget_waiting(project, passages)
-    _forget_logs(project, documents, passages)
-    _unquote_columns(project, documents, passages)
-    orphaned, shared = _personal_data(project, documents, copied)
-    known = gate.personal_data_of(project)
-    private = KnownValues({value: kind for value, kind in orphaned.items() if value in known.replaced})
-    lines = _remove_examples(project, documents, copied)
-    lines += _unquote(project, documents, passages, lambda text: _without(private, text))
-    _unquote_models(project, lambda text: _without(private, passages.without(text)))
-    # What else says a name must not come out in clear because the sentence that introduced it has gone.
-    decisions = {(kind, value): pii_survey.REPLACE for value, kind in shared.items()}
-    pii_survey.decide(project, decisions | {(kind, value): "" for value, kind in orphaned.items()})
-    return lines
+def scrub(project: Project, scope: ErasureScope, passages: PassageIndex) -> int:
+    """Returns how many lines of people's own text were removed."""
+    _discard_pending_imports(project, passages)
+    _scrub_calls(project, scope.document_ids, passages)
+    _scrub_failures(project, passages)
+    _scrub_trial_prompts(project, passages)
+    _scrub_imported_columns(project, scope.document_ids, passages)
+
+    values = personal_data.sort_out(project, scope.document_ids, scope.copied_sentence_ids)
+    replaced = gate.personal_data_of(project).replaced
+    private = KnownValues({value: kind for value, kind in values.orphaned.items() if value in replaced})
+    redact = partial(_without_values, private)
+
+    removed_lines = _remove_guideline_examples(project, scope)
+    removed_lines += _scrub_free_text(project, scope.document_ids, passages, redact)
+    removed_lines += _scrub_label_examples(project, passages, redact)
+    _scrub_trained_models(project, lambda text: redact(passages.without(text)))
+    personal_data.update_decisions(project, values)
+    return removed_lines
 
 
-def _speech(documents: Iterable[int]) -> Iterator[str]:
-    yield from Sentence.unfiltered.filter(document__in=documents).values_list("spoken_text", flat=True).iterator()
-    yield from SourceLine.unfiltered.filter(document__in=documents).values_list("text", flat=True).iterator()
-    rewrites = Annotation.unfiltered.filter(sentence__document__in=documents)
-    yield from rewrites.values_list("written_text", flat=True).iterator()
+def _quotes_in_json(passages: PassageIndex, value: Any) -> bool:
+    return any(map(passages.are_in, strings_in(value)))
 
 
-def _all_text(documents: Sequence[int], but: Collection[int]) -> Iterator[str]:
-    for document in Document.objects.filter(pk__in=documents):
-        yield from (document.name, document.source, document.uploader, document.region, *document.topics)
-    sentences = Sentence.unfiltered.filter(document__in=documents)
-    for pk, spoken, speaker, given in sentences.values_list("pk", "spoken_text", "speaker", "given").iterator():
-        if pk not in but:
-            yield from (spoken, speaker, *strings_in(given))
-    rewrites = Annotation.unfiltered.filter(sentence__document__in=documents).values_list("sentence", "written_text")
-    yield from (written for pk, written in rewrites.iterator() if pk not in but)
-
-
-def _personal_data(
-    project: Project, documents: Sequence[int], copied: Collection[int]
-) -> tuple[dict[str, str], dict[str, str]]:
-    """By value, with its kind: what only these documents mention; and what others do too, with evidence only here."""
-    gate.stamp(project)
-    decided = {found.value: found.kind for found in pii_survey.decided(project).values()}
-    evidence = dict(Evidence.objects.filter(document__in=documents).values_list("value", "kind"))
-    own = evidence | _mentioned(decided, chain(_all_text(documents, ()), _speech(documents)))
-    others = list(Document.objects.of(project).exclude(pk__in=documents).values_list("pk", flat=True))
-    elsewhere = _mentioned(own, chain.from_iterable(_all_text(ids, copied) for ids in in_batches(others)))
-    with_copies = {
-        pk
-        for ids in in_batches(copied)
-        for pk in Sentence.unfiltered.filter(pk__in=ids).values_list("document", flat=True)
-    }
-    for value in set(own) - set(elsewhere):
-        Evidence.objects.filter(document__in=with_copies, value=value).delete()
-    proven = set(
-        Evidence.objects.filter(document__project=project)
-        .exclude(document__in=documents)
-        .values_list("value", flat=True)
-    )
-    orphaned = {value: kind for value, kind in own.items() if value not in elsewhere and value not in proven}
-    return orphaned, {value: kind for value, kind in elsewhere.items() if value not in decided and value not in proven}
-
-
-def _mentioned(values: dict[str, str], texts: Iterable[str]) -> dict[str, str]:
-    if not values:
-        return {}
-    known = KnownValues(values)
-    return {m.value: values[m.value] for text in texts for m in _mentions(known, text)}
-
-
-def _mentions(known: KnownValues, text: str) -> list[mentions.Mention]:
-    return mentions.apart([*known.find(text), *(m for m in mentions.numbers(text) if m.value in known.replaced)])
-
-
-def _without(private: KnownValues, text: str) -> str:
-    for mention in reversed(_mentions(private, text) if private.replaced else []):
-        text = text[: mention.start] + GONE + text[mention.end :]
+def _without_values(private: KnownValues, text: str) -> str:
+    if not private.replaced:
+        return text
+    for mention in reversed(personal_data.find_mentions(private, text)):
+        text = text[: mention.start] + DELETED + text[mention.end :]
     return text
 
 
-def _remove_examples(project: Project, documents: Sequence[int], copied: Collection[int]) -> int:
-    found = Example.objects.filter(sentence__document__project=project).values_list(
-        "pk", "sentence", "sentence__document"
-    )
-    going = {pk for pk, sentence, document in found if document in documents or sentence in copied}
-    for version in project.guidelines.all() if going else ():
-        project.guidelines.filter(pk=version.pk).update(text=examples.without(version.text, going))
-    return len(going)
-
-
-def _unquote(project: Project, documents: Sequence[int], passages: PassageIndex, unname: Callable[[str], str]) -> int:
-    """Takes the lines that quote it out of every version of the guideline and the prompt, and out of comments."""
-    lines = 0
-    for place in free_text.places_in(project):
-        for pk, text in list(place.outside(documents).values_list("pk", place.field)):
-            rest = passages.without(text)
-            if rest != text:
-                lines += text.count("\n") - rest.count("\n") + (not rest)
-                rest += "\n\n{format}" if "{format}" in text and "{format}" not in rest else ""
-            if (rest := unname(rest)) != text:
-                place.rows.filter(pk=pk).update(**{place.field: rest or ("" if place.may_be_empty else GONE)})
-    for label in project.labels.all():
-        kept = [list(map(unname, pair)) for pair in label.examples if not any(map(passages.are_in, pair))]
-        lines += len(label.examples) - len(kept)
-        project.labels.filter(pk=label.pk).update(examples=kept)
-    return lines
-
-
-def _unquote_models(project: Project, unquote: Callable[[str], str]) -> None:
-    """A trained model has a copy of the labels' definitions and examples, whatever it learned from."""
-    for training in Training.objects.filter(job__project=project):
-        if (path := training.folder / TASK_FILE).is_file():
-            task = read_json(path)
-            labels = [
-                {key: with_strings(value, unquote) if key in LABEL_TEXTS else value for key, value in label.items()}
-                for label in task["scheme"]["labels"]
-            ]
-            for label in labels:
-                label["examples"] = [example for example in label["examples"] if all(strings_in(example))]
-            if labels != task["scheme"]["labels"]:
-                write_json(scratch := path.with_suffix(".new"), task | {"scheme": task["scheme"] | {"labels": labels}})
-                scratch.replace(path)
-
-
-def _unquote_columns(project: Project, documents: Sequence[int], passages: PassageIndex) -> None:
-    """The contexts and other columns that the project's other sentences were imported with."""
-    others = Sentence.unfiltered.filter(document__project=project).exclude(document__in=documents)
-    found = others.values_list("pk", "given").iterator(BATCH_SIZE)
-    for pk, given in [(pk, given) for pk, given in found if any(map(passages.are_in, strings_in(given)))]:
-        if passages.are_in(given.get("context", "")):
-            del given["context"]
-        others.filter(pk=pk).update(given=with_strings(given, lambda cell: GONE if passages.are_in(cell) else cell))
-
-
-def _forget_waiting(project: Project, passages: PassageIndex) -> None:
-    """What is on its way in: uploads that wait for a preview, videos, and imports that have not ended."""
+def _discard_pending_imports(project: Project, passages: PassageIndex) -> None:
+    """All uploads that wait for a preview, and the videos and unfinished imports that quote the transcript."""
     Upload.objects.filter(project=project).delete()
     for video in project.videos.filter(document=None):
-        if passages.are_in("".join(video.lines.order_by("start_ms").values_list("text", flat=True))):
+        subtitles = "".join(video.lines.order_by("start_ms").values_list("text", flat=True))
+        if passages.are_in(subtitles):
             video_job.discard(video)
     for batch in Batch.objects.filter(project=project, published=False):
-        if any(map(passages.are_in, list(_speech(batch.documents.values_list("pk", flat=True))))):
+        # A list, so that the read has ended before the delete begins.
+        texts = list(personal_data.transcript_texts(batch.documents.values_list("pk", flat=True)))
+        if any(map(passages.are_in, texts)):
             storing.discard(batch)
 
 
-def _forget_logs(project: Project, documents: Sequence[int], passages: PassageIndex) -> None:
-    """Replies that wait to be stored, the prompts of trials, and reasons that quote a reply."""
+def _scrub_calls(project: Project, document_ids: Sequence[int], passages: PassageIndex) -> None:
+    """A call keeps the model's reply until that is stored as a draft."""
     calls = Call.objects.filter(project=project)
-    calls.filter(sentence__document__in=documents).update(reply="", failure="", digest="")
-    calls.filter(sentence=None).exclude(reply="").update(reply="", digest="")
-    reasons = (
-        (calls, "failure"),
+    calls.filter(sentence__document__in=document_ids).update(reply="", failure="", digest="")
+    with_reply = calls.exclude(reply="")
+    with_reply.filter(sentence=None).update(reply="", digest="")
+    quoting_ids = [pk for pk, reply in with_reply.values_list("pk", "reply") if passages.are_in(reply)]
+    calls.filter(pk__in=quoting_ids).update(reply="", digest="")
+
+
+def _scrub_failures(project: Project, passages: PassageIndex) -> None:
+    """The reason for a failure may quote a model's reply."""
+    failure_fields: list[tuple[QuerySet[Any], str]] = [
+        (Call.objects.filter(project=project), "failure"),
         (Job.objects.filter(project=project), "reason"),
         (SentenceState.unfiltered.filter(project=project), "draft_failure"),
         (TrialAnswer.objects.filter(job__project=project), "failure"),
-    )
-    for rows, name in reasons:
-        quoting = [pk for pk, text in rows.exclude(**{name: ""}).values_list("pk", name) if passages.are_in(text)]
-        for ids in in_batches(quoting):
-            rows.filter(pk__in=ids).update(**{name: GONE})
-    replies = [pk for pk, reply in calls.exclude(reply="").values_list("pk", "reply") if passages.are_in(reply)]
-    calls.filter(pk__in=replies).update(reply="", digest="")
-    trials = TrialAnswer.objects.filter(job__project=project)
-    sent = [
-        pk for pk, messages in trials.values_list("pk", "messages") if any(map(passages.are_in, strings_in(messages)))
     ]
-    trials.filter(pk__in=sent).update(messages=[])
+    for rows, field in failure_fields:
+        failures = rows.exclude(**{field: ""}).values_list("pk", field)
+        quoting_ids = [pk for pk, text in failures if passages.are_in(text)]
+        for ids in in_batches(quoting_ids):
+            rows.filter(pk__in=ids).update(**{field: DELETED})
+
+
+def _scrub_trial_prompts(project: Project, passages: PassageIndex) -> None:
+    trials = TrialAnswer.objects.filter(job__project=project)
+    quoting_ids = [pk for pk, messages in trials.values_list("pk", "messages") if _quotes_in_json(passages, messages)]
+    trials.filter(pk__in=quoting_ids).update(messages=[])
+
+
+def _scrub_imported_columns(project: Project, document_ids: Sequence[int], passages: PassageIndex) -> None:
+    """The contexts and other columns that the project's other sentences were imported with."""
+    others = Sentence.unfiltered.filter(document__project=project).exclude(document__in=document_ids)
+    rows = others.values_list("pk", "given").iterator(BATCH_SIZE)
+    quoting = {pk: columns for pk, columns in rows if _quotes_in_json(passages, columns)}
+    for pk, columns in quoting.items():
+        if passages.are_in(columns.get("context", "")):
+            del columns["context"]
+        scrubbed = with_strings(columns, lambda cell: DELETED if passages.are_in(cell) else cell)
+        others.filter(pk=pk).update(given=scrubbed)
+
+
+def _remove_guideline_examples(project: Project, scope: ErasureScope) -> int:
+    """Takes the erased sentences out of every version of the guideline. Returns how many examples they were."""
+    document_ids = scope.document_ids
+    copied_ids = scope.copied_sentence_ids
+    rows = Example.objects.filter(sentence__document__project=project)
+    example_ids = {
+        pk
+        for pk, sentence_id, document_id in rows.values_list("pk", "sentence", "sentence__document")
+        if document_id in document_ids or sentence_id in copied_ids
+    }
+    if example_ids:
+        for version in project.guidelines.all():
+            project.guidelines.filter(pk=version.pk).update(text=examples.without(version.text, example_ids))
+    return len(example_ids)
+
+
+def _scrub_free_text(project: Project, document_ids: Sequence[int], passages: PassageIndex, redact: TextFilter) -> int:
+    """Takes quoting lines out of guidelines, prompts, notes and comments. Returns how many they were."""
+    removed_lines = 0
+    for field in free_text.fields_of(project):
+        rows = list(field.rows_with_text(except_documents=document_ids).values_list("pk", field.name))
+        for pk, text in rows:
+            scrubbed = passages.without(text)
+            removed_lines += _count_lines(text) - _count_lines(scrubbed)
+            if "{format}" in text and "{format}" not in scrubbed:  # a prompt is of no use without it
+                scrubbed += "\n\n{format}"
+            scrubbed = redact(scrubbed)
+            if not scrubbed and not field.may_be_empty:
+                scrubbed = DELETED
+            if scrubbed != text:
+                field.rows.filter(pk=pk).update(**{field.name: scrubbed})
+    return removed_lines
+
+
+def _count_lines(text: str) -> int:
+    return text.count("\n") + 1 if text else 0
+
+
+def _scrub_label_examples(project: Project, passages: PassageIndex, redact: TextFilter) -> int:
+    """Returns how many examples were removed."""
+    removed = 0
+    for label in project.labels.all():
+        remaining = [
+            [redact(spoken), redact(written)]
+            for spoken, written in label.examples
+            if not passages.are_in(spoken) and not passages.are_in(written)
+        ]
+        removed += len(label.examples) - len(remaining)
+        project.labels.filter(pk=label.pk).update(examples=remaining)
+    return removed
+
+
+def _scrub_trained_models(project: Project, scrub_text: TextFilter) -> None:
+    """A trained model has a copy of the labels' definitions and examples, whatever it learned from."""
+    for training in Training.objects.filter(job__project=project):
+        path = training.folder / TASK_FILE
+        if not path.is_file():
+            continue
+        task = read_json(path)
+        labels = [_scrub_stored_label(label, scrub_text) for label in task["scheme"]["labels"]]
+        if labels != task["scheme"]["labels"]:
+            task["scheme"]["labels"] = labels
+            temporary = path.with_suffix(".new")
+            write_json(temporary, task)
+            temporary.replace(path)
+
+
+def _scrub_stored_label(label: dict[str, Any], scrub_text: TextFilter) -> dict[str, Any]:
+    scrubbed = {
+        key: with_strings(value, scrub_text) if key in LABEL_TEXT_KEYS else value for key, value in label.items()
+    }
+    # An example that has lost its spoken or its written text goes whole.
+    scrubbed["examples"] = [example for example in scrubbed["examples"] if all(strings_in(example))]
+    return scrubbed

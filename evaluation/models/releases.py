@@ -1,3 +1,5 @@
+"""Releases, reviewers' pseudonyms in them, and the records of erasures and backups."""
+
 from pathlib import Path
 
 from django.conf import settings
@@ -6,11 +8,12 @@ from django.db.models.functions import Lower
 
 from corpus.models import Project, User
 
-CARD_FILE, FROZEN_FILE = "README.md", ".documents.jsonl"
+CARD_FILE = "README.md"
+FROZEN_FILE = ".documents.jsonl"
 
 
 class Release(models.Model):
-    """A copy of the finals, which later edits never change. It is hidden, and nameless, until its files are whole."""
+    """A copy of the finals, which later edits never change. It is published, and named, once its files are whole."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="releases")
     name = models.CharField(max_length=60, blank=True)
@@ -18,12 +21,13 @@ class Release(models.Model):
     erased = models.BooleanField(default=False)
     made_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
-    options = models.JSONField(default=dict)
+    options = models.JSONField(default=dict)  # `Options` as JSON, with the split's ratio and seed
     sha256 = models.CharField(max_length=64, blank=True)
-    files = models.JSONField(default=list)  # each with its name, sha256 and bytes; data with its format and records
-    documents = models.JSONField(default=list)  # the ids of those that it quotes
-    report = models.JSONField(default=dict)
-    withheld_stamp = models.CharField(max_length=16, blank=True)  # the project's, when it was begun
+    # Each has its name, sha256 and bytes. A data file also has its format and its number of records.
+    files = models.JSONField(default=list)
+    documents = models.JSONField(default=list)  # the ids of the documents that its files quote
+    report = models.JSONField(default=dict)  # see evaluation.releases.writing
+    withheld_stamp = models.CharField(max_length=16, blank=True)  # the project's stamp when the release was begun
 
     class Meta:
         constraints = [
@@ -47,7 +51,7 @@ class Pseudonym(models.Model):
 
 
 class Erasure(models.Model):
-    """That a document was erased. It keeps nothing of the document, not even its name."""
+    """The record that a document was erased. It keeps nothing of the document, not even its name."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="erasures")
     erased_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -57,12 +61,12 @@ class Erasure(models.Model):
     sentences = models.PositiveIntegerField()
     releases = models.JSONField(default=list)  # the names of those whose files were deleted
     lines = models.PositiveIntegerField(default=0)  # of guidelines, prompts and comments that quoted it
-    deleted_at = models.DateTimeField(null=True)  # its rows
-    done = models.BooleanField(default=False)  # the database's files are rid of them too
+    deleted_at = models.DateTimeField(null=True)  # when the documents' rows were deleted
+    done = models.BooleanField(default=False)  # the deleted rows are gone from the database's files too
 
 
 class Backup(models.Model):
-    """That a copy of everything was made, so that an erasure can name it."""
+    """The record that a backup was made, so that an erasure can name the backups that still hold a document."""
 
     path = models.TextField()
     created_at = models.DateTimeField(auto_now_add=True)

@@ -1,3 +1,5 @@
+"""The stored figures of large projects. See evaluation.dashboards.cache."""
+
 from datetime import timedelta
 
 from django.db import models
@@ -8,14 +10,14 @@ from llm_jobs.models import Job
 
 
 class Summary(models.Model):
-    """What a job last made of a large project's figures. It can be deleted at any time."""
+    """A large project's figures, as a job last computed them. It can be deleted at any time."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="summaries")
-    figures = models.CharField(max_length=100)
+    figures = models.CharField(max_length=100)  # the name of a `Figures`
     language = models.CharField(max_length=10)
     job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="summary")
     value = models.TextField(blank=True)  # JSON
-    basis = models.CharField(max_length=64, blank=True)
+    basis = models.CharField(max_length=64, blank=True)  # the digest from `Figures.basis`
     made_at = models.DateTimeField(null=True)
     took = models.DurationField(default=timedelta())
 

@@ -1,4 +1,4 @@
-"""Where people type text of their own, which may quote a transcript or name a speaker."""
+"""The database fields where people type text of their own, which may quote a transcript or name a speaker."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,29 +10,33 @@ from corpus.models import Document, Project
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
-    rows: QuerySet[Any]  # those that have some text
-    field: str
-    document: str  # the way from a row to the document that it is about, if any
-    may_be_empty: bool
+class FreeTextField:
+    rows: QuerySet[Any]  # the project's
+    name: str
+    document_lookup: str = ""  # from a row to the document that it is about, if any
+    may_be_empty: bool = True
 
-    def outside(self, documents: Any) -> QuerySet[Any]:
-        return self.rows.exclude(**{f"{self.document}__in": documents}) if self.document else self.rows
+    def rows_with_text(self, except_documents: Any) -> QuerySet[Any]:
+        """`except_documents` are ids, as a list or a query."""
+        rows = self.rows.exclude(**{self.name: ""})
+        if self.document_lookup:
+            rows = rows.exclude(**{f"{self.document_lookup}__in": except_documents})
+        return rows
 
 
-def places_in(project: Project) -> list[Place]:
-    def place(rows: QuerySet[Any], field: str, document: str = "", may_be_empty: bool = True) -> Place:
-        return Place(rows.exclude(**{field: ""}), field, document, may_be_empty)
-
+def fields_of(project: Project) -> list[FreeTextField]:
+    gold = Gold.objects.filter(sentence__document__project=project)
+    examples = Example.objects.filter(sentence__document__project=project)
+    applied_labels = AnnotationLabel.objects.filter(label__project=project)
     comments = Comment.unfiltered.filter(flag__sentence__document__project=project)
     return [
-        place(project.guidelines.all(), "text"),
-        place(project.prompts.all(), "template"),
-        place(project.labels.all(), "definition_zh"),
-        place(project.labels.all(), "definition_en"),
-        place(Document.objects.filter(project=project), "note", "pk"),
-        place(Gold.objects.filter(sentence__document__project=project), "explanation", "sentence__document"),
-        place(Example.objects.filter(sentence__document__project=project), "reason", "sentence__document"),
-        place(AnnotationLabel.objects.filter(label__project=project), "note", "annotation__sentence__document"),
-        place(comments, "text", "flag__sentence__document", may_be_empty=False),
+        FreeTextField(project.guidelines.all(), "text"),
+        FreeTextField(project.prompts.all(), "template"),
+        FreeTextField(project.labels.all(), "definition_zh"),
+        FreeTextField(project.labels.all(), "definition_en"),
+        FreeTextField(Document.objects.filter(project=project), "note", "pk"),
+        FreeTextField(gold, "explanation", "sentence__document"),
+        FreeTextField(examples, "reason", "sentence__document"),
+        FreeTextField(applied_labels, "note", "annotation__sentence__document"),
+        FreeTextField(comments, "text", "flag__sentence__document", may_be_empty=False),
     ]

@@ -1,48 +1,42 @@
-"""The personal data that a project's text holds, and the decisions on it."""
+"""Searches all of a project's text for personal data, and lists each value with its count and some samples."""
 
-import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db import transaction
-
 from annotation import gate
-from corpus.base.errors import Refusal
-from corpus.base.i18n import _
 from corpus.formats import cs2w
-from corpus.models import PrivacyDecision, Project
-from corpus.pii import kinds, mentions
-from corpus.pii.kinds import ADDRESS, NAME
+from corpus.models import Project
+from corpus.pii import mentions
 from corpus.pii.mentions import Mention
-from corpus.text.records import MAX_NAME, typed_text
-from evaluation.privacy import free_text
+from evaluation.privacy import decisions, free_text
+from evaluation.privacy.decisions import REPLACE, UNDECIDED, Decision
 from evaluation.statistics import snapshot
-from evaluation.statistics.snapshot import Stored
+from evaluation.statistics.snapshot import DocumentSnapshot, Entry
 
-REPLACE, KEEP = "replace", "keep"
-MAX_NAMES = 5_000
-SAMPLES = 3
-SAMPLE_REACH = 18
+MAX_SAMPLES = 3
+SAMPLE_MARGIN = 18  # characters before and after a mention
 
 
 @dataclass(frozen=True, slots=True)
 class Sample:
-    sentence: int | None
+    sentence: int | None  # None for a mention outside the sentences
     before: str
     text: str
     after: str
 
 
 @dataclass(slots=True)
-class Found:
+class Finding:
+    """One value of personal data. A large project's findings are stored as JSON, under these field names."""
+
     kind: str
-    value: str
-    text: str
-    certain: bool = False
+    value: str  # the normal form, which all its spellings share
+    text: str  # as it was first found
+    certain: bool = False  # it is replaced unless a lead decides to keep it
     count: int = 0
     samples: list[Sample] = field(default_factory=list)
-    decision: str = ""
+    decision: str = UNDECIDED
 
     @property
     def replaced(self) -> bool:
@@ -52,149 +46,145 @@ class Found:
     def undecided(self) -> bool:
         return not (self.certain or self.decision)
 
+    def add_sample(self, sample: Sample) -> None:
+        """Unless one with the same surroundings is there."""
+        if not any(other.before == sample.before and other.after == sample.after for other in self.samples):
+            self.samples.append(sample)
+
 
 class Survey:
-    """Gathers what documents mention, beside what has been decided."""
+    """Begins with the values that are known or decided, and adds what documents mention."""
 
     def __init__(self, project: Project) -> None:
         gate.stamp(project)
-        self.project, self.known = project, gate.personal_data_of(project)
-        self.found = {value: Found(kind, value, value, certain=True) for value, kind in self.known.replaced.items()}
-        self.found |= decided(project)
+        self.project = project
+        self.known = gate.personal_data_of(project)
+        self.findings = {
+            value: Finding(kind, value, value, certain=True) for value, kind in self.known.replaced.items()
+        }
+        for value, decision in decisions.by_value(project).items():
+            self.findings[value] = _finding_of(value, decision)
 
-    def add(self, document: Stored) -> None:
-        entries, about = document.entries, document.facts.about
-        texts = [entry.record.spoken_text for entry in entries]
-        along = map(mentions.numbers, texts) if document.facts.standalone else mentions.numbers_along(texts)
-        for entry, numbers in zip(entries, along, strict=True):
-            record = entry.record
-            seen = self._note(record.spoken_text, numbers, entry.pk, set())
-            if record.answer:
-                self._note(record.answer.written_text, mentions.numbers(record.answer.written_text), entry.pk, seen)
-            if record.context:
-                self._note(record.context, mentions.numbers(record.context), entry.pk, self.found)
-            for label, text in _fields([record.id, record.extra and cs2w.without_strings(record.extra)], ""):
-                self._note(text, mentions.numbers(text, label), entry.pk, seen)
-        for speaker in sorted({entry.record.speaker for entry in entries}):
-            self._note(speaker, [*mentions.numbers(speaker, ""), *mentions.of_speaker(speaker)], None, set())
-        for text in (document.facts.name, about.source, about.uploader, about.region, about.licence, *about.topics):
-            self._note(text, mentions.numbers(text, ""), None, set())
+    def add(self, document: DocumentSnapshot) -> None:
+        spoken_texts = [sentence.record.spoken_text for sentence in document.sentences]
+        # In running speech, a number may go on in the next sentence.
+        spoken_numbers = (
+            map(mentions.numbers, spoken_texts) if document.info.standalone else mentions.numbers_along(spoken_texts)
+        )
+        for sentence, numbers in zip(document.sentences, spoken_numbers, strict=True):
+            self._add_sentence(sentence, numbers)
+        for speaker in sorted({sentence.record.speaker for sentence in document.sentences}):
+            self._search(speaker, [*mentions.numbers(speaker, ""), *mentions.of_speaker(speaker)])
+        metadata = document.info.about
+        details = (document.info.name, metadata.source, metadata.uploader, metadata.region, metadata.licence)
+        for text in (*details, *metadata.topics):
+            self._search(text, mentions.numbers(text, ""))
 
-    def add_remarks(self) -> None:
-        """The guideline, the prompt, comments and notes. Their samples show nothing around the find, since a comment
-        may still be hidden from the reader."""
-        lines: dict[str, None] = {}
-        withdrawn = gate.withdrawn_documents(self.project).values("pk")
-        for place in free_text.places_in(self.project):
-            for text in place.outside(withdrawn).order_by("pk").values_list(place.field, flat=True):
-                lines |= dict.fromkeys(gate.without_quotes(self.project, text).split("\n"))
-        for line in lines:
-            self._note(line, mentions.numbers(line), None, set(), reach=0)
+    def add_free_text(self) -> None:
+        """The guideline, the prompt, comments and notes.
 
-    def _note(
-        self, text: str, numbers: list[Mention], sentence: int | None, seen: Container[str], reach: int = SAMPLE_REACH
+        Their samples show nothing around the mention, since a comment may still be hidden from the reader.
+        """
+        distinct_lines: dict[str, None] = {}
+        withdrawn_ids = gate.withdrawn_documents(self.project).values("pk")
+        for text_field in free_text.fields_of(self.project):
+            rows = text_field.rows_with_text(except_documents=withdrawn_ids).order_by("pk")
+            for text in rows.values_list(text_field.name, flat=True):
+                distinct_lines |= dict.fromkeys(gate.without_quotes(self.project, text).split("\n"))
+        for line in distinct_lines:
+            self._search(line, mentions.numbers(line), margin=0)
+
+    def _add_sentence(self, sentence: Entry, spoken_numbers: list[Mention]) -> None:
+        record = sentence.record
+        spoken_values = self._search(record.spoken_text, spoken_numbers, sentence.pk)
+        if record.answer:
+            written = record.answer.written_text
+            self._search(written, mentions.numbers(written), sentence.pk, already_counted=spoken_values)
+        if record.context:  # it repeats the neighbours, so only a new value counts
+            self._search(record.context, mentions.numbers(record.context), sentence.pk, already_counted=self.findings)
+        columns = cs2w.without_strings(record.extra) if record.extra else {}
+        for column, text in _texts_in([record.id, columns]):
+            self._search(text, mentions.numbers(text, column), sentence.pk, already_counted=spoken_values)
+
+    def _search(
+        self,
+        text: str,
+        detected: list[Mention],
+        sentence_id: int | None = None,
+        already_counted: Container[str] = (),
+        margin: int = SAMPLE_MARGIN,
     ) -> set[str]:
-        """Counts each value once, unless it was `seen`, and returns the values."""
-        listed = self.known.find(text)
-        others = (m for m in mentions.likely(text) if not any(o.start <= m.start and m.end <= o.end for o in listed))
+        """Counts once each value that the caller has detected, is known, or is likely a name or an address.
+
+        Returns those values.
+        """
+        known = self.known.find(text)
+        likely = (mention for mention in mentions.likely(text) if not _lies_within(mention, known))
         values = set()
-        for mention in (*numbers, *listed, *others):
+        for mention in (*detected, *known, *likely):
             if mention.value not in self.known.kept and self.known.keeps(mention):
-                continue  # another spelling of what is kept
-            known = mention.value in seen or mention.value in values
-            said = text[mention.start : mention.end]
-            found = self.found.setdefault(mention.value, Found(mention.kind, mention.value, said))
-            found.certain |= mention.certain
+                continue  # another spelling of a value that is kept
+            is_counted = mention.value in already_counted or mention.value in values
             values.add(mention.value)
-            if not known:
-                found.text = found.text if found.count else said
-                found.count += 1
-                if len(found.samples) < SAMPLES:
-                    before, after = text[max(mention.start - reach, 0) : mention.start], text[mention.end :]
-                    before = "…" * (mention.start > reach > 0) + before
-                    after = after[:reach] + "…" * (len(after) > reach > 0)
-                    if (before, after) not in ((one.before, one.after) for one in found.samples):
-                        found.samples.append(Sample(sentence, before, said, after))
+            spelling = text[mention.start : mention.end]
+            finding = self.findings.setdefault(mention.value, Finding(mention.kind, mention.value, spelling))
+            finding.certain |= mention.certain
+            if is_counted:
+                continue
+            if not finding.count:
+                finding.text = spelling
+            finding.count += 1
+            if len(finding.samples) < MAX_SAMPLES:
+                finding.add_sample(_sample(text, mention, sentence_id, margin))
         return values
-
-
-def decided(project: Project) -> dict[str, Found]:
-    found = {
-        row.value: Found(row.kind, row.value, row.text or row.value, decision=REPLACE if row.replace else KEEP)
-        for row in project.decisions.order_by("pk")
-    }
-    for name in Project.objects.values_list("private_names", flat=True).get(pk=project.pk):
-        value = mentions.value_of(NAME, name)
-        found[value] = Found(NAME, value, name, decision=REPLACE)
-    return found
-
-
-def _fields(value: Any, label: str) -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict):
-        yield from (pair for key, inner in value.items() for pair in (("", key), *_fields(inner, key)))
-    elif isinstance(value, list):
-        yield from (pair for inner in value for pair in _fields(inner, label))
-    elif text := mentions.as_text(value):
-        yield label, text
 
 
 def survey(project: Project) -> Survey:
     result = Survey(project)
     for document in snapshot.documents(project):
         result.add(document)
-    result.add_remarks()
+    result.add_free_text()
     return result
 
 
-def with_decisions(project: Project, mentioned: Sequence[Found]) -> list[Found]:
-    """What a survey found earlier, with the decisions as they are now."""
-    now = decided(project)
-    for found in mentioned:
-        found.decision = now.pop(found.value).decision if found.value in now else ""
-    return [*mentioned, *now.values()]
+def with_current_decisions(project: Project, findings: Sequence[Finding]) -> list[Finding]:
+    """Updates the decisions of an earlier survey's findings, and adds the decided values that it did not find."""
+    current = decisions.by_value(project)
+    for finding in findings:
+        decision = current.pop(finding.value, None)
+        finding.decision = decision.choice if decision else UNDECIDED
+    return [*findings, *(_finding_of(value, decision) for value, decision in current.items())]
 
 
-def decide(project: Project, decisions: Mapping[tuple[str, str], str]) -> None:
-    """Each key is a kind and a value, or a name or address as someone typed it. An empty decision undoes one."""
-    with transaction.atomic():
-        project.lock()
-        project.refresh_from_db(fields=["private_names"])
-        names = {mentions.value_of(NAME, name): name for name in project.private_names}
-        for (kind, text), decision in decisions.items():
-            text = typed_text(text, MAX_NAME)
-            value = mentions.value_of(kind, text)
-            if kind not in kinds.KINDS or not value.strip("#"):
-                raise Refusal(_("Type a name or an address first."))
-            if kind in (kinds.PHONE, kinds.ID_CARD, kinds.BANK_CARD, kinds.NUMBER):
-                value = mentions.digits_of(text)
-            project.decisions.filter(value=value).delete()
-            name = names.pop(value, text)
-            if (kind, decision) == (NAME, REPLACE):
-                names[value] = name
-            elif decision:
-                PrivacyDecision.objects.create(
-                    project=project, kind=kind, value=value, text=text, replace=decision == REPLACE
-                )
-        if len(names) > MAX_NAMES or project.decisions.filter(kind=ADDRESS, replace=True).count() > MAX_NAMES:
-            raise Refusal(_("The list can hold {limit:,} names.", limit=MAX_NAMES))
-        project.private_names = list(names.values())
-        project.save(update_fields=["private_names"])
-        gate.note_personal_data(project)
+def _finding_of(value: str, decision: Decision) -> Finding:
+    return Finding(decision.kind, value, decision.text, decision=decision.choice)
 
 
-def set_masking(project: Project, masking: bool) -> None:
-    with transaction.atomic():
-        project.masking = masking
-        project.save(update_fields=["masking"])
-        gate.note_personal_data(project)
+def _lies_within(mention: Mention, others: Sequence[Mention]) -> bool:
+    return any(other.start <= mention.start and mention.end <= other.end for other in others)
 
 
-def listed_in(typed: str, kind: str) -> list[str]:
-    """One to a line. Names may also be parted by commas, and Chinese ones by spaces; a Latin name keeps its own."""
-    parting = r"[\n\t,，、;；]|(?<=[\u3400-\u9fff]{2})\s+(?=[\u3400-\u9fff]{2})" if kind == NAME else r"\n"
-    entries = [entry.strip() for entry in re.split(parting, typed_text(typed, 50 * MAX_NAMES)) if entry.strip()]
-    if not entries:
-        raise Refusal(_("Type a name or an address first."))
-    if len(entries) > MAX_NAMES:
-        raise Refusal(_("The list can hold {limit:,} names.", limit=MAX_NAMES))
-    return entries
+def _sample(text: str, mention: Mention, sentence_id: int | None, margin: int) -> Sample:
+    spelling = text[mention.start : mention.end]
+    if not margin:
+        return Sample(sentence_id, "", spelling, "")
+    before = text[: mention.start]
+    if len(before) > margin:
+        before = "…" + before[-margin:]
+    after = text[mention.end :]
+    if len(after) > margin:
+        after = after[:margin] + "…"
+    return Sample(sentence_id, before, spelling, after)
+
+
+def _texts_in(value: Any, column: str = "") -> Iterator[tuple[str, str]]:
+    """Each key and value within a JSON value, as text, after the name of the column that it stands in."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield "", key
+            yield from _texts_in(inner, key)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _texts_in(inner, column)
+    elif text := mentions.as_text(value):
+        yield column, text

@@ -1,8 +1,8 @@
-"""The dataset card: a README that Hugging Face reads, written from the data."""
+"""The dataset card: a README that Hugging Face reads, written from the data. It is always in English."""
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,80 +17,99 @@ from evaluation.agreement import measures, ratings
 from evaluation.display.tables import Cell, Table, as_markdown, decimal, percent
 from evaluation.models import Release
 from evaluation.releases import features, reports
-from evaluation.releases.writers import BySplit, Loadable, Writer
-from evaluation.statistics.corpus_statistics import Statistics
+from evaluation.releases.contents import Options
+from evaluation.releases.writers.base import JsonWriter, SplitWriter, Writer
+from evaluation.statistics.corpus_statistics import CorpusStatistics
 
-OUTCOMES = {"accepted": "Untouched", "relabelled": "Labels corrected", "rewritten": "Rewrite corrected"}
+OUTCOME_TITLES = {"accepted": "Untouched", "relabelled": "Labels corrected", "rewritten": "Rewrite corrected"}
+MAX_FILES_NAMED = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Card:
+class DatasetCard:
+    """Without the release's name and date, so that it can be compared with the card of an earlier release."""
+
     front_matter: dict[str, Any]
     body: str
 
     def text(self, release: Release) -> str:
         title = f"{release.project.name} {release.name}"
+        front_matter = {"pretty_name": title} | self.front_matter
         # JSON is YAML, and quotes whatever a name holds.
-        head = "".join(
-            f"{key}: {json.dumps(value, ensure_ascii=False)}\n"
-            for key, value in ({"pretty_name": title} | self.front_matter).items()
-        )
-        made = f"Spoken Chinese with its written form, made with Chengwen on {release.created_at:%Y-%m-%d}."
-        return f"---\n{head}---\n\n# {as_markdown(title)}\n\n{made}\n\n{self.body}"
+        yaml = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in front_matter.items())
+        summary = f"Spoken Chinese with its written form, made with Chengwen on {release.created_at:%Y-%m-%d}."
+        return f"---\n{yaml}---\n\n# {as_markdown(title)}\n\n{summary}\n\n{self.body}"
 
 
-def write(release: Release, statistics: Statistics, writers: Mapping[str, Writer]) -> Card:
+def write(release: Release, statistics: CorpusStatistics, writers: Mapping[str, Writer]) -> DatasetCard:
     with translation.override("en"):
-        sections = {
-            "Size": _size(release, statistics),
-            "Files": _files(writers),
-            "Splits": _splits(release),
-            "Labels": _labels(statistics),
-            "Process": _process(release),
-            "Drafters": _drafters(release),
-            "Agreement": _agreement(release),
-            "Personal data, consent and licence": _privacy(release, statistics),
-        }
-        body = "\n".join(
-            f"## {title}\n\n" + "\n".join(f"{part.rstrip()}\n" for part in parts) for title, parts in sections.items()
-        )
-    return Card({"language": ["zh"], "task_categories": ["text-generation"], **_configs(writers)}, body)
+        sections = [
+            _section("Size", _size(release, statistics)),
+            _section("Files", _files(writers)),
+            _section("Splits", _splits(release)),
+            _section("Labels", _labels(statistics)),
+            _section("Process", _process(release)),
+            _section("Drafters", _drafters(release)),
+            _section("Agreement", _agreement(release)),
+            _section("Personal data, consent and licence", _privacy(release, statistics)),
+        ]
+    return DatasetCard(_front_matter(writers), "\n".join(sections))
 
 
-def _configs(writers: Mapping[str, Writer]) -> dict[str, Any]:
+def _section(title: str, paragraphs: Iterable[str]) -> str:
+    return f"## {title}\n\n" + "\n".join(f"{paragraph.rstrip()}\n" for paragraph in paragraphs)
+
+
+def _table(header: list[str], rows: Iterable[Iterable[Cell]]) -> str:
+    return Table("", "", header, [list(row) for row in rows]).markdown
+
+
+def _front_matter(writers: Mapping[str, Writer]) -> dict[str, Any]:
+    """Each JSON format that has records is a config for `datasets`, and the first is the default."""
     configs: list[dict[str, Any]] = []
-    info = []
+    dataset_info = []
     for name, writer in writers.items():
-        if isinstance(writer, Loadable) and writer.shape:
-            files = [file for file, records in writer.counts.items() if records]
-            splits = (
-                {file.split(".")[0]: [file] for file in files} if isinstance(writer, BySplit) else {"corpus": files}
-            )
-            listed = [{"split": "validation" if split == DEV else split, "path": own} for split, own in splits.items()]
-            configs.append({"config_name": name, "data_files": listed} | ({} if configs else {"default": True}))
-            info.append({"config_name": name, "features": features.declared(writer.shape)})
-    return {"configs": configs, "dataset_info": info}
+        if isinstance(writer, JsonWriter) and writer.shape:
+            config: dict[str, Any] = {"config_name": name, "data_files": _data_files(writer)}
+            if not configs:
+                config["default"] = True
+            configs.append(config)
+            dataset_info.append({"config_name": name, "features": features.declare(writer.shape)})
+    return {
+        "language": ["zh"],
+        "task_categories": ["text-generation"],
+        "configs": configs,
+        "dataset_info": dataset_info,
+    }
 
 
-def _size(release: Release, statistics: Statistics) -> Iterator[str]:
-    yield f"{statistics.all.counts['sentences']:,} sentences from {len(statistics.documents):,} documents."
-    yield statistics.of_sentences().markdown
+def _data_files(writer: Writer) -> list[dict[str, Any]]:
+    files = [name for name, record_count in writer.record_counts.items() if record_count]
+    if not isinstance(writer, SplitWriter):
+        return [{"split": "corpus", "path": files}]
+    data_files = []
+    for name in files:
+        split = name.removesuffix(writer.suffix)
+        data_files.append({"split": "validation" if split == DEV else split, "path": [name]})
+    return data_files
+
+
+def _size(release: Release, statistics: CorpusStatistics) -> Iterator[str]:
+    yield f"{statistics.total.sentences:,} sentences from {len(statistics.documents):,} documents."
+    yield statistics.sentences_table().markdown
     if left_out := reports.left_out(release):
         yield "Left out: " + "; ".join(f"{count:,} {reason}" for reason, count in left_out) + "."
-    if any(facts.about.age or facts.about.gender or facts.about.region for facts, _size, _time in statistics.documents):
-        yield statistics.of_speakers().markdown
+    if any(metadata.age or metadata.gender or metadata.region for metadata in statistics.metadata):
+        yield statistics.speakers_table().markdown
 
 
 def _files(writers: Mapping[str, Writer]) -> Iterator[str]:
-    rows = [
-        (
-            str(writer.title),
-            ", ".join(writer.counts) if len(writer.counts) <= 3 else f"{len(writer.counts):,} files",
-            writer.counts.total(),
-        )
-        for writer in writers.values()
-    ]
-    yield Table("", "", ("Format", "Files", "Records"), rows).markdown
+    rows: list[list[Cell]] = []
+    for writer in writers.values():
+        counts = writer.record_counts
+        files = ", ".join(counts) if len(counts) <= MAX_FILES_NAMED else f"{len(counts):,} files"
+        rows.append([str(writer.title), files, counts.total()])
+    yield _table(["Format", "Files", "Records"], rows)
     yield "`datasets.load_dataset(FOLDER)` loads the first JSON format, and `sha256sum -c SHA256SUMS` checks the files."
     yield (
         "A record's context is the two sentences before it (their rewrites, where those are final), the "
@@ -100,72 +119,63 @@ def _files(writers: Mapping[str, Writer]) -> Iterator[str]:
 
 
 def _splits(release: Release) -> Iterator[str]:
-    options, report = release.options, release.report
-    if report["sides_given"] < sum(report["records"].values()):
-        yield (
-            f"Split {options['ratio']} by {'sentence' if options['by_sentence'] else 'document'}, with seed "
-            f"{options['seed']}."
-        )
-    yield from (as_markdown(finding) for _clean, finding in reports.leaks(release))
+    all_imported_with_a_split = release.report["sides_given"] >= sum(release.report["records"].values())
+    if not all_imported_with_a_split:
+        unit = "sentence" if Options.from_json(release.options).by_sentence else "document"
+        yield f"Split {release.options['ratio']} by {unit}, with seed {release.options['seed']}."
+    for leak in reports.leaks(release):
+        yield as_markdown(leak.message)
     yield "The check ignores punctuation, and stock phrases of under six different characters."
     yield from map(as_markdown, reports.warnings(release))
 
 
-def _labels(statistics: Statistics) -> Iterator[str]:
+def _labels(statistics: CorpusStatistics) -> Iterator[str]:
     scheme = statistics.scheme
     yield f"The {as_markdown(scheme.name)} scheme, on {'spans' if scheme.on_spans else 'whole sentences'}."
-    yield "\n".join(
-        f"- **{as_markdown(label.code)}**: "
-        + as_markdown(f"{label.name_en} ({label.name_zh}). {label.definition_en or label.definition_zh}")
-        for label in statistics.labels
-    )
+    lines = []
+    for label in statistics.labels:
+        description = f"{label.name_en} ({label.name_zh}). {label.definition_en or label.definition_zh}"
+        lines.append(f"- **{as_markdown(label.code)}**: {as_markdown(description)}")
+    yield "\n".join(lines)
 
 
 def _process(release: Release) -> Iterator[str]:
     finals = gate.sentences(release.project).filter(status=Status.FINAL)
     reviews = Annotation.unfiltered.filter(sentence=OuterRef("pk"), kind=Kind.REVIEW, pk__gt=OuterRef("since"))
-    with_draft = reviews.filter(Q(draft_seen=True) | Q(shown_draft__isnull=False))
+    reviews_with_draft = reviews.filter(Q(draft_seen=True) | Q(shown_draft__isnull=False))
     counts = finals.aggregate(
-        all=Count("pk"),
-        twice=Count("pk", filter=Q(passes__gt=1)),
-        unseen=Count("pk", filter=Q(~Exists(with_draft), blind=True)),
-        checked=Count("pk", filter=Q(second_round=True)),
+        total=Count("pk"),
+        overlapped=Count("pk", filter=Q(passes__gt=1)),
+        without_draft=Count("pk", filter=Q(~Exists(reviews_with_draft), blind=True)),
+        with_second_round=Count("pk", filter=Q(second_round=True)),
         ruled=Count("pk", filter=Q(final__kind=Kind.RULING, final__author__isnull=False)),
         imported=Count("pk", filter=Q(final__author__isnull=True)),
     )
-    judged = Annotation.unfiltered.filter(
-        sentence__in=finals.values("pk"), kind__in=[Kind.REVIEW, Kind.SECOND_ROUND, Kind.RULING]
-    )
-    people = judged.exclude(author=None).values("author").distinct().count()
-    names = {
-        "twice": "Reviewed by two or more people",
-        "unseen": "Reviewed without a draft on screen, in a blind run",
-        "checked": "Checked in a second round",
+    titles = {
+        "overlapped": "Reviewed by two or more people",
+        "without_draft": "Reviewed without a draft on screen, in a blind run",
+        "with_second_round": "Checked in a second round",
         "ruled": "Decided by a senior's ruling",
         "imported": "Imported as final, and not reviewed in this project",
     }
-    yield (
-        f"Accounts that reviewed: {people}. Version of the guideline: "
-        f"{guidelines.version(release.project) or 'none written'}."
+    annotations = Annotation.unfiltered.filter(
+        sentence__in=finals.values("pk"), kind__in=[Kind.REVIEW, Kind.SECOND_ROUND, Kind.RULING]
     )
-    yield Table(
-        "",
-        "",
-        ("Finals", "Count", "Share"),
-        [(name, counts[key], percent(counts[key], counts["all"])) for key, name in names.items()],
-    ).markdown
+    reviewer_count = annotations.exclude(author=None).values("author").distinct().count()
+    guideline_version = guidelines.version(release.project) or "none written"
+    yield f"Accounts that reviewed: {reviewer_count}. Version of the guideline: {guideline_version}."
+    rows = [(title, counts[key], percent(counts[key], counts["total"])) for key, title in titles.items()]
+    yield _table(["Finals", "Count", "Share"], rows)
 
 
 def _drafters(release: Release) -> Iterator[str]:
-    counts = Counter({(drafter, outcome): number for drafter, outcome, number in release.report["origins"]})
-    untouched = sum(number for (_drafter, outcome), number in counts.items() if outcome == "accepted")
-    yield (
-        f"Finals that are untouched drafts: {untouched:,} of {counts.total():,} "
-        f"({percent(untouched, counts.total()) or '0%'})."
-    )
-    if drafters := sorted({drafter for drafter, _outcome in counts} - {""}):
-        rows = [(drafter, *(counts[drafter, outcome] for outcome in OUTCOMES)) for drafter in drafters]
-        yield Table("", "", ("Drafter", *OUTCOMES.values()), rows).markdown
+    counts = Counter({(drafter, outcome): count for drafter, outcome, count in release.report["origins"]})
+    untouched = sum(count for (_drafter, outcome), count in counts.items() if outcome == "accepted")
+    share = percent(untouched, counts.total()) or "0%"
+    yield f"Finals that are untouched drafts: {untouched:,} of {counts.total():,} ({share})."
+    if drafters := sorted({drafter for drafter, _outcome in counts if drafter}):
+        rows = [(drafter, *(counts[drafter, outcome] for outcome in OUTCOME_TITLES)) for drafter in drafters]
+        yield _table(["Drafter", *OUTCOME_TITLES.values()], rows)
         yield "References that began as a system's drafts favour that system in a comparison."
 
 
@@ -174,28 +184,28 @@ def _agreement(release: Release) -> Iterator[str]:
     if not report["n"]:
         yield "Not measured: no sentence has two independent reviews."
         return
-    figures = [
-        ("Label sets: Krippendorff's α (MASI)", report["labels"], "alpha"),
-        ("Rewrites: F1 of the edits made", report["rewrites"], "edit_f1"),
+    rows = [
+        _agreement_row("Label sets: Krippendorff's α (MASI)", report["labels"], "alpha"),
+        _agreement_row("Rewrites: F1 of the edits made", report["rewrites"], "edit_f1"),
     ]
-    figures += [("Spans: F1, exact", report["spans"], "exact_f1")] if report["spans"] else []
-    rows: list[list[Cell]] = [
-        [
-            title,
-            decimal(own[key], 3),
-            " – ".join(f"{edge:.3f}" for edge in own[f"{key}_interval"] or ()) or None,
-            own[f"{key}_n"],
-        ]
-        for title, own, key in figures
-    ]
-    yield Table("", "", ("Between independent reviews", "Value", "95% interval", "Sentences"), rows).markdown
+    if report["spans"]:
+        rows.append(_agreement_row("Spans: F1, exact", report["spans"], "exact_f1"))
+    yield _table(["Between independent reviews", "Value", "95% interval", "Sentences"], rows)
 
 
-def _privacy(release: Release, statistics: Statistics) -> Iterator[str]:
-    yield reports.personal_data(release) + (
-        " Reviewers have their usernames." if release.options["real_names"] else " Reviewers have pseudonyms."
-    )
-    abouts = [facts.about for facts, _size, _time in statistics.documents]
-    yield f"Documents with recorded consent: {sum(about.consent == 'given' for about in abouts):,} of {len(abouts):,}."
-    licences = Counter(about.licence or "None recorded" for about in abouts)
-    yield Table("", "", ("Licence", "Documents"), licences.most_common()).markdown
+def _agreement_row(title: str, fields: dict[str, Any], name: str) -> list[Cell]:
+    interval = None
+    if fields[f"{name}_interval"]:
+        low, high = fields[f"{name}_interval"]
+        interval = f"{low:.3f} – {high:.3f}"
+    return [title, decimal(fields[name], 3), interval, fields[f"{name}_n"]]
+
+
+def _privacy(release: Release, statistics: CorpusStatistics) -> Iterator[str]:
+    real_names = Options.from_json(release.options).real_names
+    reviewers = "Reviewers have their usernames." if real_names else "Reviewers have pseudonyms."
+    yield f"{reports.personal_data(release)} {reviewers}"
+    with_consent = sum(metadata.consent == "given" for metadata in statistics.metadata)
+    yield f"Documents with recorded consent: {with_consent:,} of {len(statistics.documents):,}."
+    licences = Counter(metadata.licence or "None recorded" for metadata in statistics.metadata)
+    yield _table(["Licence", "Documents"], licences.most_common())

@@ -6,40 +6,57 @@ Left to guess, `datasets` takes them from the first rows, and fails on a later s
 from typing import Any
 
 ANY = "json"
-SCALARS = {str: "string", bool: "bool", int: "int64", float: "float64"}
+DTYPES = {str: "string", bool: "bool", int: "int64", float: "float64"}
 
 # None while only nulls were seen; a dtype; a list of one shape; or a dict of shapes.
 Shape = Any
 
 
-def widened(shape: Shape, value: Any) -> Shape:
-    """The narrowest shape that holds both what this one did and the value."""
+def widen(shape: Shape, value: Any) -> Shape:
+    """The narrowest shape that holds both the values so far and this one. Lists and dicts are changed in place."""
     if value is None or shape == ANY:
         return shape
-    if isinstance(value, dict) and isinstance(shape := {} if shape is None else shape, dict):
-        for key, inner in value.items():
-            known = shape.get(key, ...)
-            if known is ... or not (inner is None or known == SCALARS.get(type(inner), ...)):  # most are as before
-                shape[key] = widened(shape.get(key), inner)
-        return shape
-    if isinstance(value, list) and isinstance(shape := [None] if shape is None else shape, list):
-        for inner in value:
-            shape[0] = widened(shape[0], inner)
-        return shape
-    own = SCALARS.get(type(value), ANY)
-    if shape is None or shape == own:
-        return own
-    return "float64" if isinstance(shape, str) and {shape, own} == {"int64", "float64"} else ANY
+    if isinstance(value, dict):
+        return _widen_dict({} if shape is None else shape, value)
+    if isinstance(value, list):
+        return _widen_list([None] if shape is None else shape, value)
+    dtype = DTYPES.get(type(value), ANY)
+    if shape is None or shape == dtype:
+        return dtype
+    if (shape, dtype) in (("int64", "float64"), ("float64", "int64")):
+        return "float64"
+    return ANY
 
 
-def declared(shape: dict[str, Shape]) -> list[dict[str, Any]]:
-    return [{"name": name, **_typed(inner)} for name, inner in shape.items()]
+def _widen_dict(shape: Shape, row: dict[str, Any]) -> Shape:
+    if not isinstance(shape, dict):
+        return ANY
+    for key, value in row.items():
+        # Most values are of the type seen before, and this runs for every value of a release.
+        if key in shape and (value is None or shape[key] == DTYPES.get(type(value), ANY)):
+            continue
+        shape[key] = widen(shape.get(key), value)
+    return shape
 
 
-def _typed(shape: Shape) -> dict[str, Any]:
+def _widen_list(shape: Shape, values: list[Any]) -> Shape:
+    if not isinstance(shape, list):
+        return ANY
+    for value in values:
+        shape[0] = widen(shape[0], value)
+    return shape
+
+
+def declare(shape: dict[str, Shape]) -> list[dict[str, Any]]:
+    """The card's `features` for rows of this shape."""
+    return [{"name": name, **_feature_type(column_shape)} for name, column_shape in shape.items()]
+
+
+def _feature_type(shape: Shape) -> dict[str, Any]:
     if isinstance(shape, list):
-        inner = _typed(shape[0])
-        return {"list": inner.get("dtype") or inner.get("struct") or inner}
+        (element_shape,) = shape
+        element = _feature_type(element_shape)
+        return {"list": element.get("dtype") or element.get("struct") or element}
     if isinstance(shape, dict):
-        return {"struct": declared(shape)} if shape else {"dtype": ANY}
+        return {"struct": declare(shape)} if shape else {"dtype": ANY}
     return {"dtype": shape or "string"}

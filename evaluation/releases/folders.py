@@ -11,107 +11,123 @@ from corpus.base.i18n import _
 from corpus.formats import archives
 from corpus.formats.containers import CHECKSUMS
 from evaluation.models import Release
+from evaluation.models.releases import CARD_FILE
 from evaluation.releases import withholding
 
-ZIP = ".release.zip"
+ZIP_FILE = ".release.zip"
 
 
-def digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def describe_file(release: Release, name: str) -> dict[str, Any]:
+    """An entry for `Release.files`."""
+    path = release.folder / name
+    return {"name": name, "sha256": _sha256_of(path), "bytes": path.stat().st_size}
 
 
-def described(release: Release, name: str) -> dict[str, Any]:
-    return {"name": name, "sha256": digest(release.folder / name), "bytes": (release.folder / name).stat().st_size}
-
-
-def seal(release: Release) -> None:
+def write_checksums(release: Release) -> None:
     """Lists the files as `sha256sum -c` reads them. The list's own hash is the release's."""
-    (release.folder / CHECKSUMS).write_bytes("".join(f"{f['sha256']}  {f['name']}\n" for f in release.files).encode())
-    release.files.append(described(release, CHECKSUMS))
-    release.sha256 = release.files[-1]["sha256"]
+    listing = "".join(f"{file['sha256']}  {file['name']}\n" for file in release.files)
+    (release.folder / CHECKSUMS).write_bytes(listing.encode())
+    checksums_file = describe_file(release, CHECKSUMS)
+    release.files.append(checksums_file)
+    release.sha256 = checksums_file["sha256"]
 
 
 def remove(release: Release) -> None:
+    """Deletes its files, and leaves its row."""
     if release.folder.exists():
         shutil.rmtree(release.folder)
 
 
 def discard(release: Release) -> None:
-    """Unless it is published."""
-    own = Release.objects.filter(pk=release.pk)
-    own.filter(published=False).delete()
-    if not own.exists():
+    """Deletes its row and its files, unless it is published."""
+    row = Release.objects.filter(pk=release.pk)
+    row.filter(published=False).delete()
+    if not row.exists():
         remove(release)
 
 
 def is_intact(release: Release) -> bool:
-    return all(_is_whole(release.folder / file["name"], file["sha256"]) for file in release.files)
+    return all(_has_hash(release.folder / file["name"], file["sha256"]) for file in release.files)
 
 
 def checked_path(release: Release, file: dict[str, Any]) -> Path:
-    if not _is_whole(path := release.folder / str(file["name"]), file["sha256"]):
+    """The path of one of `release.files`, if the file there is still the one that was released."""
+    path = release.folder / str(file["name"])
+    if not _has_hash(path, file["sha256"]):
         raise Refusal(_("{file} is missing from the data folder, or has been changed there.", file=file["name"]))
     return path
 
 
-def zipped(release: Release) -> Path:
-    """Packed at the first request, and kept."""
-    if not (path := release.folder / ZIP).exists():
-        files = [(file["name"], checked_path(release, file)) for file in release.files]
-        scratch = path.with_name(f".{uuid4().hex}.part")
-        try:
-            archives.pack(scratch, ((name, source.open("rb")) for name, source in files))
-            scratch.replace(path)
-        finally:
-            scratch.unlink(missing_ok=True)
+def zip_path(release: Release) -> Path:
+    """The zip of all its files. It is packed at the first request, and kept."""
+    path = release.folder / ZIP_FILE
+    if path.exists():
+        return path
+    sources = {file["name"]: checked_path(release, file) for file in release.files}
+    temporary = _temporary_beside(path)
+    try:
+        archives.pack(temporary, ((name, source.open("rb")) for name, source in sources.items()))
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
     return path
 
 
-def copy_to(release: Release, out: Path) -> None:
-    """Takes the place of a release that is in the folder already, and of no other file."""
+def copy_to(release: Release, folder: Path) -> None:
+    """Replaces a release that is in the folder already, and no other file."""
     withholding.check(release)
-    earlier = _release_in(out)
-    copies = {out / file["name"]: file for file in release.files}
-    for target, file in copies.items():
-        if target.exists() and target not in earlier and not _is_whole(target, file["sha256"]):
+    earlier_files = _files_of_earlier_release(folder)
+    targets = {folder / file["name"]: file for file in release.files}
+    for target, file in targets.items():
+        if target.exists() and target not in earlier_files and not _has_hash(target, file["sha256"]):
             raise Refusal(_("{file} is in the way. Move it, or choose another folder.", file=target))
     # Copied under other names first, so that a full disk leaves no new train.json beside an old test.json.
-    parts = {target: target.with_name(f".{uuid4().hex}.part") for target in copies}
+    temporaries = {target: _temporary_beside(target) for target in targets}
     try:
-        for target, part in parts.items():
+        for target, temporary in temporaries.items():
             target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(checked_path(release, copies[target]), part)
-        for stale in earlier - set(copies):
+            shutil.copyfile(checked_path(release, targets[target]), temporary)
+        for stale in earlier_files - set(targets):
             stale.unlink()
-        for target, part in parts.items():
-            part.replace(target)
+        for target, temporary in temporaries.items():
+            temporary.replace(target)
     finally:
-        for part in parts.values():
-            part.unlink(missing_ok=True)
+        for temporary in temporaries.values():
+            temporary.unlink(missing_ok=True)
 
 
-def _release_in(folder: Path) -> set[Path]:
+def _files_of_earlier_release(folder: Path) -> set[Path]:
     """The files, still unchanged, of the release that was written there last."""
-    listing = folder / CHECKSUMS
-    lines = listing.read_text(encoding="utf-8", errors="replace").split("\n") if listing.is_file() else []
-    listed = {
-        name: own
-        for own, _gap, name in (line.partition("  ") for line in lines)
-        if name and ".." not in Path(name).parts
-    }
-    card = folder / "README.md"
-    if "README.md" not in listed or (card.is_file() and b"made with Chengwen" not in card.read_bytes()):
+    hashes = _read_checksums(folder / CHECKSUMS)
+    card = folder / CARD_FILE
+    if CARD_FILE not in hashes:
         return set()
-    return {
-        listing,
-        *(
-            folder / name
-            for name, own in listed.items()
-            if not Path(name).is_absolute() and _is_whole(folder / name, own)
-        ),
-    }
+    if card.is_file() and b"made with Chengwen" not in card.read_bytes():  # some other dataset
+        return set()
+    unchanged = {folder / name for name, sha256 in hashes.items() if _has_hash(folder / name, sha256)}
+    return {folder / CHECKSUMS, *unchanged}
 
 
-def _is_whole(path: Path, sha256: str) -> bool:
-    return path.is_file() and digest(path) == sha256
+def _read_checksums(path: Path) -> dict[str, str]:
+    """Hashes by file name, without the names that lead out of the folder."""
+    if not path.is_file():
+        return {}
+    hashes = {}
+    for line in path.read_text(encoding="utf-8", errors="replace").split("\n"):
+        sha256, _gap, name = line.partition("  ")
+        if name and ".." not in Path(name).parts and not Path(name).is_absolute():
+            hashes[name] = sha256
+    return hashes
+
+
+def _temporary_beside(path: Path) -> Path:
+    return path.with_name(f".{uuid4().hex}.part")
+
+
+def _sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _has_hash(path: Path, sha256: str) -> bool:
+    return path.is_file() and _sha256_of(path) == sha256

@@ -1,35 +1,41 @@
-"""A release's own copy of its documents, whatever its formats. Experiments read it; it is never handed out."""
+"""A release's own copy of its documents, whatever its formats. Experiments read it; it is never handed out.
+
+The file has one `Document` on each line, as JSON. A field's alias, or else its name, is its key and never changes.
+"""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, TextIO
+
+from pydantic import Field, TypeAdapter
 
 from corpus.text.records import Answer, AppliedLabel, Identifier
 from evaluation.models import Release
 from evaluation.models.releases import FROZEN_FILE
-from evaluation.releases.contents import Finished
+from evaluation.releases.contents import ReleaseDocument
+from evaluation.statistics.snapshot import Entry
+
+StoredLabel = tuple[str, int | None, int | None]  # code, start and end
 
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
     pk: int
     id: Identifier
-    split: str  # empty unless it is a record of the release
+    split: Annotated[str, Field(alias="side")]  # empty unless it is a record of the release
     spoken: str
-    written: str | None
-    labels: list[list[Any]] | None
-    given: str | None
+    written: str | None  # None unless it is final
+    labels: Annotated[list[StoredLabel] | None, Field(alias="tags")]  # None unless its final is labelled
+    given: str | None  # the context that it was imported with
     sensitive: bool
     drafter: str
-    extra: dict[str, Any]
+    extra: dict[str, Any]  # the other columns that it was imported with
 
     @property
     def answer(self) -> Answer:
-        return Answer(
-            self.written or "", tuple(AppliedLabel(*applied) for applied in self.labels or ()), self.labels is not None
-        )
+        labels = tuple(AppliedLabel(code, start, end) for code, start, end in self.labels or ())
+        return Answer(self.written or "", labels, labelled=self.labels is not None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,43 +46,45 @@ class Document:
     sentences: list[Sentence]
 
 
+_DOCUMENT_JSON = TypeAdapter(Document)
+
+
 def read(release: Release) -> list[Document]:
-    with (release.folder / FROZEN_FILE).open(encoding="utf-8", newline="\n") as file:
-        return [
-            Document(**row | {"sentences": [_sentence(**stored) for stored in row["sentences"]]})
-            for row in map(json.loads, file)
-        ]
+    return list(iterate(release))
 
 
-def _sentence(side: str, tags: list[list[Any]] | None, **fields: Any) -> Sentence:
-    """Takes the file's keys, which never change."""
-    return Sentence(split=side, labels=tags, **fields)
+def iterate(release: Release) -> Iterator[Document]:
+    with (release.folder / FROZEN_FILE).open("rb") as file:
+        yield from map(_DOCUMENT_JSON.validate_json, file)
 
 
-@contextmanager
-def writing(release: Release) -> Iterator[Callable[[Finished], None]]:
-    def keep(document: Finished) -> None:
-        released = {entry.pk for entry in document.released}
-        rows = [
-            {
-                "pk": entry.pk,
-                "id": (record := entry.record).id,
-                "side": record.split if entry.pk in released else "",
-                "spoken": record.spoken_text,
-                "written": record.answer and record.answer.written_text,
-                "tags": [[t.code, t.start, t.end] for t in record.answer.labels]
-                if record.answer and record.answer.labelled
-                else None,
-                "given": record.window and record.window.given,
-                "sensitive": entry.sensitive,
-                "drafter": entry.drafter,
-                "extra": record.extra,
-            }
-            for entry in document.stored.entries
-        ]
-        facts = document.stored.facts
-        own = {"pk": document.stored.pk, "name": facts.name, "standalone": facts.standalone, "sentences": rows}
-        file.write(json.dumps(own, ensure_ascii=False) + "\n")
+def create(release: Release) -> TextIO:
+    return (release.folder / FROZEN_FILE).open("w", encoding="utf-8", newline="")
 
-    with (release.folder / FROZEN_FILE).open("w", encoding="utf-8", newline="") as file:
-        yield keep
+
+def write(file: TextIO, document: ReleaseDocument) -> None:
+    released = {sentence.pk for sentence in document.released}
+    sentences = [_freeze(sentence, sentence.pk in released) for sentence in document.stored.sentences]
+    info = document.stored.info
+    frozen = Document(document.stored.pk, info.name, info.standalone, sentences)
+    file.write(json.dumps(_DOCUMENT_JSON.dump_python(frozen, by_alias=True), ensure_ascii=False) + "\n")
+
+
+def _freeze(sentence: Entry, released: bool) -> Sentence:
+    record = sentence.record
+    assert record.id is not None and record.window
+    labels = None
+    if record.answer and record.answer.labelled:
+        labels = [(label.code, label.start, label.end) for label in record.answer.labels]
+    return Sentence(
+        pk=sentence.pk,
+        id=record.id,
+        split=record.split if released else "",
+        spoken=record.spoken_text,
+        written=record.answer.written_text if record.answer else None,
+        labels=labels,
+        given=record.window.given,
+        sensitive=sentence.sensitive,
+        drafter=sentence.drafter,
+        extra=dict(record.extra),
+    )

@@ -1,12 +1,12 @@
 """The label scheme that a release was made with, whatever has been renamed, merged or retired since.
 
-A release stores its labels without their definitions and examples. Those are free text, which the gate screens and an
+A release stores its labels without their definitions and examples. Those are free text, which the gate filters and an
 erasure rewrites, so they are read from the project's labels, by id.
 """
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,13 +17,10 @@ from evaluation.models import Release
 from evaluation.models.releases import CARD_FILE
 
 STORED_FIELDS = ("id", "code", "name_zh", "name_en", "parent", "edit", "retired")
+# A line of the card's section on labels: "- **code**: English name (Chinese name). Definition"
 CARD_LABEL = re.compile(r"^- \*\*(\S+)\*\*: (.+?) \(((?:[^()\n]|\([^()\n]*\))+)\)\.(?: |$)", re.MULTILINE)
-# What shows that a label in a release's files is one of the project's, the surest sign first.
-SIGNS: tuple[Callable[[LabelSpec | Label], str], ...] = (
-    lambda label: label.name_zh,
-    lambda label: label.name_en,
-    lambda label: label.code,
-)
+# The fields by which a label in a release's files is matched with one of the project's, the surest first.
+MATCHING_FIELDS = ("name_zh", "name_en", "code")
 
 
 def to_json(scheme: Scheme) -> list[dict[str, Any]]:
@@ -34,19 +31,24 @@ def to_json(scheme: Scheme) -> list[dict[str, Any]]:
 def scheme_of(release: Release) -> Scheme:
     """Pass it through `gate.scheme` before its definitions or examples go anywhere."""
     project = release.project
-    rows = {row.pk: row for row in project.labels.all()}
-    labels = [LabelSpec(**stored) for stored in release.report.get("labels", ())]
-    labels = labels or _from_full_file(release, list(rows.values())) or _from_card(release, list(rows.values()))
+    rows = list(project.labels.all())
+    labels = _from_report(release) or _from_full_file(release, rows) or _from_card(release, rows)
     if not labels:  # its files are gone
         return project.scheme
-    return Scheme(project.scheme_name, project.on_spans, tuple(_defined(label, rows.get(label.id)) for label in labels))
+    rows_by_id = {row.pk: row for row in rows}
+    defined = tuple(_with_definitions(label, rows_by_id.get(label.id)) for label in labels)
+    return Scheme(project.scheme_name, project.on_spans, defined)
 
 
-def _defined(label: LabelSpec, row: Label | None) -> LabelSpec:
+def _with_definitions(label: LabelSpec, row: Label | None) -> LabelSpec:
     if row is None:
         return replace(label, definition_zh="", definition_en="", examples=())
     examples = tuple((spoken, written) for spoken, written in row.examples)
     return replace(label, definition_zh=row.definition_zh, definition_en=row.definition_en, examples=examples)
+
+
+def _from_report(release: Release) -> list[LabelSpec]:
+    return [LabelSpec(**stored) for stored in release.report.get("labels", ())]
 
 
 def _from_full_file(release: Release, rows: Sequence[Label]) -> list[LabelSpec]:
@@ -64,23 +66,39 @@ def _from_card(release: Release, rows: Sequence[Label]) -> list[LabelSpec]:
     path = release.folder / CARD_FILE
     if not path.is_file():
         return []
-    section = path.read_text("utf-8").partition("\n## Labels\n")[2].partition("\n## ")[0]
-    listed = [[re.sub(r"\\(.)", r"\1", part) for part in line] for line in CARD_LABEL.findall(section)]
     rows_by_id = {row.pk: row for row in rows}
     labels: dict[str, LabelSpec] = {}
-    for label in _with_ids([LabelSpec(code, name_zh, name_en) for code, name_en, name_zh in listed], rows):
-        row = rows_by_id.get(label.id)
-        group = rows_by_id.get(row.parent_id or 0) if row else None
-        if group:
-            labels.setdefault(group.code, LabelSpec(group.code, group.name_zh, group.name_en, id=group.pk))
-        labels[label.code] = replace(label, edit=row.edit if row else "", parent=group.code if group else "")
+    for label in _with_ids(_parse_card(path.read_text("utf-8")), rows):
+        if row := rows_by_id.get(label.id):
+            label = replace(label, edit=row.edit)
+            if group := rows_by_id.get(row.parent_id or 0):
+                labels.setdefault(group.code, LabelSpec(group.code, group.name_zh, group.name_en, id=group.pk))
+                label = replace(label, parent=group.code)
+        labels[label.code] = label
     return list(labels.values())
+
+
+def _parse_card(card: str) -> list[LabelSpec]:
+    _before, _heading, rest = card.partition("\n## Labels\n")
+    section, _next_heading, _after = rest.partition("\n## ")
+    labels = []
+    for parts in CARD_LABEL.findall(section):
+        code, name_en, name_zh = map(_unescape_markdown, parts)
+        labels.append(LabelSpec(code, name_zh, name_en))
+    return labels
+
+
+def _unescape_markdown(text: str) -> str:
+    return re.sub(r"\\(.)", r"\1", text)
 
 
 def _with_ids(labels: Sequence[LabelSpec], rows: Sequence[Label]) -> list[LabelSpec]:
     """A label whose code and names have all changed keeps the id 0."""
-    ids: dict[str, int] = {}
-    for sign in SIGNS:
-        free = {sign(row): row.pk for row in reversed(rows) if row.pk not in ids.values()}
-        ids |= {label.code: free[sign(label)] for label in labels if label.code not in ids and sign(label) in free}
-    return [replace(label, id=ids.get(label.code, 0)) for label in labels]
+    ids_by_code: dict[str, int] = {}
+    for field in MATCHING_FIELDS:
+        # Reversed, so that the first of several rows with the same name wins.
+        unmatched = {getattr(row, field): row.pk for row in reversed(rows) if row.pk not in ids_by_code.values()}
+        for label in labels:
+            if pk := unmatched.get(getattr(label, field)):
+                ids_by_code.setdefault(label.code, pk)
+    return [replace(label, id=ids_by_code.get(label.code, 0)) for label in labels]

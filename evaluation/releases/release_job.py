@@ -1,8 +1,11 @@
-"""A large project's release is a job, so that no page or proxy has to wait for it."""
+"""A large project's release is a job, so that no page or proxy has to wait for it.
+
+The keys of the job's details are stored, and never change: "order" is the request, "hidden" the id of the unpublished
+release that is being written, and "release" the id of the result.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
 
 from django.db import transaction
 
@@ -12,32 +15,31 @@ from corpus.base.i18n import _
 from corpus.models import Project, User
 from evaluation.models import Release
 from evaluation.releases import folders, making
-from evaluation.releases.contents import Options
 from evaluation.releases.making import ReleaseRequest
 from llm_jobs.drafters.config import DrafterConfig
 from llm_jobs.engine import jobs, runner
 from llm_jobs.models import Job
 
-AT_ONCE_UP_TO = 20_000  # sentences
+MAX_SENTENCES_WITHOUT_JOB = 20_000
 
 
 class Halted(Exception):
     """The job was paused or cancelled, or has passed to another process."""
 
 
-def request(project: Project, user: User, order: ReleaseRequest) -> Release | Job:
-    """A new job takes the place of one that is paused."""
-    if progress.size_of(project) <= AT_ONCE_UP_TO:
-        return making.make_release(project, user, order)
-    making.check(project, order)
+def request(project: Project, user: User, release_request: ReleaseRequest) -> Release | Job:
+    """Makes a small project's release at once, and starts a job for a large one. The job replaces a paused one."""
+    if progress.size_of(project) <= MAX_SENTENCES_WITHOUT_JOB:
+        return making.make_release(project, user, release_request)
+    making.validate_request(project, release_request)
     with transaction.atomic():
         project.lock()
-        earlier = list(project.jobs.filter(kind=Job.Kind.RELEASE, state__in=jobs.UNFINISHED))
-        if any(job.running for job in earlier):
+        unfinished = list(project.jobs.filter(kind=Job.Kind.RELEASE, state__in=jobs.UNFINISHED))
+        if any(job.running for job in unfinished):
             raise Conflict(_("Another release is being made. Wait for it, or cancel it."))
-        for paused in earlier:
+        for paused in unfinished:
             jobs.cancel(paused)
-        job = jobs.create(project, Job.Kind.RELEASE, user, details={"order": asdict(order)})
+        job = jobs.create(project, Job.Kind.RELEASE, user, details={"order": release_request.to_json()})
     runner.dispatch(job.pk)
     return job
 
@@ -48,44 +50,48 @@ def remaining(job: Job) -> int:
 
 
 def run(job: Job, config: DrafterConfig | None, carry_on: Callable[[], bool]) -> None:
-    if "release" in job.details:  # it was killed at the very end
+    if "release" in job.details:  # its process was killed just after publishing
         return
-    _clear_up(job)
-    asked, observer = job.details["order"], _Progress(job, carry_on)
-    with jobs.kept_alive(observer.report), suppress(Halted):
-        making.make_release(
-            job.project, job.started_by, ReleaseRequest(**asked | {"options": Options(**asked["options"])}), observer
-        )
+    _discard_unpublished(job)
+    release_request = ReleaseRequest.from_json(job.details["order"])
+    observer = _JobObserver(job, carry_on)
+    with jobs.kept_alive(observer.save_progress), suppress(Halted):
+        making.make_release(job.project, job.started_by, release_request, observer)
 
 
-def _clear_up(job: Job) -> None:
+def _discard_unpublished(job: Job) -> None:
     """What a process that was killed had written."""
-    for hidden in job.project.releases.filter(pk=job.details.get("hidden")):
-        folders.discard(hidden)
+    for release in job.project.releases.filter(pk=job.details.get("hidden")):
+        folders.discard(release)
 
 
-class _Progress(making.Observer):
+class _JobObserver(making.Observer):
     def __init__(self, job: Job, carry_on: Callable[[], bool]) -> None:
-        self.job, self.carry_on, self.steps, self.going = job, carry_on, 0, True
-        self.own = Job.objects.filter(pk=job.pk, worker=job.worker, state=Job.State.RUNNING)
+        self.job = job
+        self.carry_on = carry_on
+        self.steps = 0
+        self.running = True
+        # It matches nothing once the job has been stopped, or has passed to another process.
+        self.job_row = Job.objects.filter(pk=job.pk, worker=job.worker, state=Job.State.RUNNING)
 
-    def report(self) -> bool:
-        """On the lease's thread, since SQLite lets no connection write in the middle of a long read."""
-        self.own.update(succeeded=self.steps)
-        self.going = self.carry_on()
-        return self.going
+    def save_progress(self) -> bool:
+        """Runs on the lease's thread, since SQLite lets no connection write in the middle of a long read."""
+        self.job_row.update(succeeded=self.steps)
+        self.running = self.carry_on()
+        return self.running
 
-    def begin(self, hidden: Release) -> None:
-        self._note(hidden=hidden.pk)
+    def begin(self, unpublished: Release) -> None:
+        self._save_details(hidden=unpublished.pk)
 
     def advance(self, sentences: int) -> None:
         self.steps += sentences
-        if not self.going:
+        if not self.running:
             raise Halted
 
     def end(self, result: Release) -> None:
-        self._note(release=result.pk)
+        self._save_details(release=result.pk)
 
-    def _note(self, **details: int) -> None:
-        if not self.own.update(details=self.job.details | details):
+    def _save_details(self, **details: int) -> None:
+        updated = self.job_row.update(details=self.job.details | details)
+        if not updated:
             raise Halted

@@ -1,62 +1,68 @@
-"""What a release found, in words, for the page, the command and the card."""
+"""A release's stored report in words, for the page, the command and the card."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from annotation.sentences import progress
 from corpus.base.i18n import _
 from corpus.text.records import TRAIN
 from corpus.text.splits import Ratio
 from evaluation.models import Release
-from evaluation.releases.contents import AT_CUT, LATE
+from evaluation.releases.contents import CONTEXT_CROSSES_SPLITS, FINAL_TOO_LATE, Options
+from evaluation.releases.writers import FORMATS
+
+IDS_SHOWN = 8
+
+
+class LeakResult(NamedTuple):
+    clean: bool
+    message: str
 
 
 def left_out(release: Release) -> list[tuple[str, int]]:
     """Each reason in words, with its count."""
     reasons = {key: str(name) for key, (name, _condition) in progress.STAGES.items()} | {
-        AT_CUT: _("context crosses the cut between two sides"),
-        LATE: _("became final during the export"),
+        CONTEXT_CROSSES_SPLITS: _("context crosses the cut between two sides"),
+        FINAL_TOO_LATE: _("became final during the export"),
         "withdrawn": _("consent withdrawn"),
     }
     counts = release.report["left_out"]
     return [(name, counts[key]) for key, name in reasons.items() if counts.get(key)]
 
 
-def leaks(release: Release) -> Iterator[tuple[bool, str]]:
-    """For each held-out side, whether it is clean, and the finding."""
-    for split, found in release.report["leaks"].items():
-        if not (total := release.report["records"][split]):
+def leaks(release: Release) -> Iterator[LeakResult]:
+    """One result for each of dev and test that has records."""
+    for split, leaked in release.report["leaks"].items():
+        total = release.report["records"][split]
+        if not total:
             continue
-        if not found["count"]:
-            yield True, _("No {split} sentence stands in a training record, as target or context.", split=split)
-            continue
-        first = _listed([f"{document} #{number}" for document, number in found["first"]], found["count"])
-        yield (
-            False,
-            _(
+        if leaked["count"]:
+            message = _(
                 "Leak: {n:,} of {total:,} {split} sentences ({share:.1%}) stand in a training record, as target "
                 "or context: {first}",
-                n=found["count"],
+                n=leaked["count"],
                 total=total,
                 split=split,
-                share=found["count"] / total,
-                first=first,
-            ),
-        )
+                share=leaked["count"] / total,
+                first=_first_few([f"{document} #{record_id}" for document, record_id in leaked["first"]]),
+            )
+        else:
+            message = _("No {split} sentence stands in a training record, as target or context.", split=split)
+        yield LeakResult(clean=not leaked["count"], message=message)
 
 
 def personal_data(release: Release) -> str:
-    if release.options["keep_personal"]:
+    if Options.from_json(release.options).keep_personal:
         return _("Personal data was not replaced.")
     return _("Values of personal data replaced by placeholders: {n}.", n=sum(release.report["replaced"].values()))
 
 
 def warnings(release: Release) -> Iterator[str]:
-    report, ratio = release.report, Ratio.parse(release.options["ratio"])
-    records, lost = report["records"], report["lost"]
+    report = release.report
+    options = Options.from_json(release.options)
     if report["sides_given"]:
         yield _("Sentences that keep the side that they were imported with: {n:,}.", n=report["sides_given"])
-    elif any(ratio.share(split) and not count for split, count in records.items()) and records[TRAIN]:
+    elif report["records"][TRAIN] and _has_unfilled_split(release):
         yield _("There are too few finals to fill every side without sharing context between them.")
     if report.get("plan_came_late"):
         yield _(
@@ -65,26 +71,23 @@ def warnings(release: Release) -> Iterator[str]:
         )
     if report["unlabelled"]:
         yield _("{n} finals were imported without labels, so their error_type is empty.", n=report["unlabelled"])
-    if report["undecided"] and not release.options["keep_personal"]:
+    if report["undecided"] and not options.keep_personal:
         yield _(
             "Possible names, addresses or numbers that nobody has decided on, and that were kept: {n}.",
             n=report["undecided"],
         )
-    if report["hidden"] and release.options["veil"]:
+    if report["hidden"] and options.hide_peers:
         yield _("Sentences whose reviews are still hidden, and are not in the full format: {n}.", n=report["hidden"])
-    losses = {
-        "spans": _("Labels that CS2W's strings cannot hold (word order, overlapping or touching spans, no span)"),
-        "times": _("Sentences without times, which SRT cannot hold"),
-        "cells": _("Cells that were cut to Excel's 32,767 characters"),
-    }
-    for reason, found in lost.items():
-        yield _(
-            "{what}: {n:,}, in id {ids}",
-            what=losses[reason],
-            n=found["count"],
-            ids=_listed(found["first"], found["count"]),
-        )
+    descriptions = {reason: text for writer in FORMATS.values() for reason, text in writer.losses.items()}
+    for reason, lost in report["lost"].items():
+        yield _("{what}: {n:,}, in id {ids}", what=descriptions[reason], n=lost["count"], ids=_first_few(lost["first"]))
 
 
-def _listed(first: list[Any], count: int, most: int = 8) -> str:
-    return ", ".join(map(str, first[:most])) + (", …" if min(count, len(first)) > most else "")
+def _has_unfilled_split(release: Release) -> bool:
+    ratio = Ratio.parse(release.options["ratio"])
+    return any(ratio.share(split) and not count for split, count in release.report["records"].items())
+
+
+def _first_few(ids: list[Any]) -> str:
+    shown = ", ".join(map(str, ids[:IDS_SHOWN]))
+    return f"{shown}, …" if len(ids) > IDS_SHOWN else shown

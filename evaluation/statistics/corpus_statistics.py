@@ -1,259 +1,268 @@
-"""Corpus statistics, in the tables of the two papers. Sentences count once they are final."""
+"""Corpus statistics, in the tables and charts of the COAS2W and CS2W papers. Sentences count once they are final."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
-
-import rjieba
 
 from corpus.base.i18n import _
 from corpus.text.characters import content
-from corpus.text.history_schema import DocumentInfo
+from corpus.text.history_schema import DocumentInfo, DocumentMetadata
 from corpus.text.records import SPLITS, Record
 from corpus.text.schemes import LabelSpec, Scheme
 from evaluation.display.charts import Chart, Series
 from evaluation.display.tables import Cell, Table, mean, percent
+from evaluation.statistics.counts import MAX_ERRORS, DocumentCounts, SplitCounts, count_document, count_words
 
-MOST_ERRORS = 4
-MOST_ROWS = 30
-AGE_BANDS = ((0, "< 65"), (65, "65–74"), (75, "75–84"), (85, "85–94"), (95, "95+"))
+MAX_TOPICS = 30
+AGE_BANDS = ((0, "< 65"), (65, "65–74"), (75, "75–84"), (85, "85–94"), (95, "95+"))  # each with its lowest age
 # COAS2W Table 4, by the kind of edit that each error type stands for: its own shares, and CS2W's.
-PUBLISHED = {
+PUBLISHED_SHARES = {
     "insert": ("32.06%", "2.91%"),
     "move": ("33.63%", "0.23%"),
     "replace": ("13.82%", None),
     "delete": ("20.49%", "88.93%"),
 }
 
-Namer = Callable[[LabelSpec], str]
+Row = Sequence[Cell]
 
 
-@dataclass
-class SplitCounts:
-    counts: Counter[str] = field(default_factory=Counter)
-    sentences_with: Counter[str] = field(default_factory=Counter)
-    marks: Counter[str] = field(default_factory=Counter)
-    by_marks: Counter[int] = field(default_factory=Counter)
-    sets: Counter[frozenset[str]] = field(default_factory=Counter)
+class CorpusStatistics:
+    """Add each document, and then ask for tables and charts."""
 
+    def __init__(self, scheme: Scheme, name_of: Callable[[LabelSpec], str]) -> None:
+        self.scheme = scheme
+        self.name_of = name_of
+        self.documents: list[DocumentCounts] = []
+        self.by_split: dict[str, SplitCounts] = defaultdict(SplitCounts)  # "" holds the finals without a split
+        self.total = SplitCounts()
 
-class Statistics:
-    def __init__(self, scheme: Scheme, name: Namer) -> None:
-        self.scheme, self.name = scheme, name
-        self.documents: list[tuple[DocumentInfo, int, float | None]] = []
-        self.splits: dict[str, SplitCounts] = defaultdict(SplitCounts)
-        self.all = SplitCounts()
-
-    def add(self, facts: DocumentInfo, records: Sequence[Record]) -> None:
-        last = max((record.end_ms or 0 for record in records), default=0)
-        self.documents.append((facts, len(records), facts.about.duration_s or last / 1000 or None))
+    def add(self, info: DocumentInfo, records: Sequence[Record]) -> None:
+        self.documents.append(count_document(info, records))
         for record in records:
-            if answer := record.answer:
-                spans = [
-                    applied.end - applied.start
-                    for applied in answer.labels
-                    if applied.start is not None and applied.end is not None
-                ]
-                codes = [applied.code for applied in answer.labels]
-                counts = {
-                    "sentences": 1,
-                    "labelled": answer.labelled,
-                    "characters": len(record.spoken_text),
-                    "written": len(answer.written_text),
-                    "letters": len(content(record.spoken_text)),
-                    "tokens": sum(any(map(str.isalnum, word)) for word in rjieba.cut(record.spoken_text)),
-                    "spans": len(spans),
-                    "span_length": sum(spans),
-                }
-                for split in (self.splits[record.split], self.all):
-                    split.counts.update(counts)
-                    if answer.labelled:
-                        split.sentences_with.update(set(codes))
-                        split.marks.update(codes)
-                        split.by_marks[min(len(codes), MOST_ERRORS)] += 1
-                        split.sets[frozenset(codes)] += 1
-
-    def tables(self) -> list[Table]:
-        tables = [self.of_documents(), self.of_sentences(), self.of_shares(), self.of_sets(), self.of_spans()]
-        return [*tables, *([self.of_types()] if any(label.parent for label in self.labels) else []), self.of_speakers()]
-
-    def charts(self) -> dict[str, Chart]:
-        """By the key of the table that each goes with."""
-        if not self.all.sets:
-            return {}
-        names, marks = list(map(self.name, self.labels)), self.all.marks
-        shares = [100 * marks[label.code] / (marks.total() or 1) for label in self.labels]
-        key = " · ".join(f"{label.code}: {self.name(label)}" for label in self.labels)
-        sizes = [f"≥ {n}" if n == MOST_ERRORS else str(n) for n in range(MOST_ERRORS + 1)]
-        by_size = Series("", [self.all.by_marks[n] for n in range(MOST_ERRORS + 1)])
-        return {
-            "shares": Chart("error-types", _("Error types"), "bars", names, [Series("", shares)], "%"),
-            "combinations": Chart("sunburst", self.of_sets().title, "sunburst", axis=key, rings=self.sunburst()),
-            "spans": Chart(
-                "errors-per-sentence",
-                _("Errors in one sentence"),
-                "bars",
-                [_("With errors: {n}", n=n) for n in sizes],
-                [by_size],
-                _("Sentences"),
-            ),
-        }
+            if record.answer:
+                content_characters = len(content(record.spoken_text))
+                words = count_words(record.spoken_text)
+                for counts in (self.by_split[record.split], self.total):
+                    counts.add(record.spoken_text, record.answer, content_characters, words)
 
     @property
     def labels(self) -> list[LabelSpec]:
-        return [label for label in self.scheme.labels if label in self.scheme.leaves or self.all.marks[label.code]]
-
-    def of_documents(self) -> Table:
-        durations = [duration for _facts, _size, duration in self.documents if duration]
-        topics = Counter(topic for facts, _size, _duration in self.documents for topic in facts.about.topics)
-        rows: list[Sequence[Cell]] = [
-            (_("Documents"), len(self.documents)),
-            (_("Sentences per document"), mean(sum(size for _f, size, _d in self.documents), len(self.documents), 1)),
-            (_("Seconds per document"), mean(sum(durations), len(durations), 1)),
-            *((_("Topic: {name}", name=topic), count) for topic, count in topics.most_common(MOST_ROWS)),
+        """Those that can be chosen, and any other that a final has."""
+        return [
+            label for label in self.scheme.labels if label in self.scheme.leaves or self.total.label_uses[label.code]
         ]
+
+    @property
+    def metadata(self) -> list[DocumentMetadata]:
+        return [document.metadata for document in self.documents]
+
+    def tables(self) -> list[Table]:
+        tables = [
+            self.documents_table(),
+            self.sentences_table(),
+            self.shares_table(),
+            self.combinations_table(),
+            self.spans_table(),
+        ]
+        if any(label.parent for label in self.labels):
+            tables.append(self.main_types_table())
+        tables.append(self.speakers_table())
+        return tables
+
+    def charts(self) -> dict[str, Chart]:
+        """By the key of the table that each goes with."""
+        if not self.total.labelled_sentences:
+            return {}
+        return {"shares": self._shares_chart(), "combinations": self._sunburst_chart(), "spans": self._errors_chart()}
+
+    def documents_table(self) -> Table:
+        sentence_count = sum(document.sentences for document in self.documents)
+        durations = [document.seconds for document in self.documents if document.seconds]
+        topics = Counter(topic for metadata in self.metadata for topic in metadata.topics)
+        rows: list[Row] = [
+            (_("Documents"), len(self.documents)),
+            (_("Sentences per document"), mean(sentence_count, len(self.documents), 1)),
+            (_("Seconds per document"), mean(sum(durations), len(durations), 1)),
+        ]
+        for topic, count in topics.most_common(MAX_TOPICS):
+            rows.append((_("Topic: {name}", name=topic), count))
         note = _("All sentences count here, final or not. Documents with a known duration: {n}.", n=len(durations))
         return Table("documents", _("Documents (COAS2W Table 2)"), (_("Property"), _("Value")), rows, note)
 
-    def of_sentences(self) -> Table:
-        rows = [
-            self._row(_("Sentences"), lambda split: split.counts["sentences"]),
-            *(
-                self._row(self.name(label), lambda split, c=label.code: split.sentences_with[c])
-                for label in self.labels
-            ),
-            self._row(_("Characters"), lambda split: split.counts["characters"]),
-            self._row(_("Characters per sentence"), lambda s: mean(s.counts["characters"], s.counts["sentences"])),
-            self._row(_("Characters per rewrite"), lambda s: mean(s.counts["written"], s.counts["sentences"])),
+    def sentences_table(self) -> Table:
+        columns = self._split_columns()
+        splits = columns.values()
+        rows: list[Row] = [[_("Sentences"), *(split.sentences for split in splits)]]
+        for label in self.labels:
+            rows.append([self.name_of(label), *(split.sentences_by_label[label.code] for split in splits)])
+        rows += [
+            [_("Characters"), *(split.spoken_characters for split in splits)],
+            [_("Characters per sentence"), *(mean(split.spoken_characters, split.sentences) for split in splits)],
+            [_("Characters per rewrite"), *(mean(split.written_characters, split.sentences) for split in splits)],
         ]
         note = _("Finals only. Characters include punctuation.")
-        if unlabelled := self.all.counts["sentences"] - self.all.counts["labelled"]:
+        if unlabelled := self.total.sentences - self.total.labelled_sentences:
             note += " " + _("Finals that came without labels count in no label's figures: {n}.", n=unlabelled)
-        return Table("sentences", _("Sentences (COAS2W Table 3)"), self._header(), rows, note)
+        return Table("sentences", _("Sentences (COAS2W Table 3)"), ["", *columns], rows, note)
 
-    def of_shares(self) -> Table:
+    def shares_table(self) -> Table:
         """With CS2W's kind of scheme every span counts, as in its Figure 2."""
-        published = sorted(label.edit for label in self.labels) == sorted(PUBLISHED)
-        rows = [
-            (
-                self.name(label),
-                (n := self.all.marks[label.code]),
-                percent(n, self.all.marks.total()),
-                *(PUBLISHED[label.edit] if published else ()),
-            )
-            for label in self.labels
-        ]
-        header = (_("Error type"), _("Count"), _("Share"), *(("COAS2W", "CS2W") if published else ()))
-        note = _("The last two columns are the published figures.") if published else ""
+        uses = self.total.label_uses
+        comparable_to_papers = sorted(label.edit for label in self.labels) == sorted(PUBLISHED_SHARES)
+        header = [_("Error type"), _("Count"), _("Share")]
+        note = ""
+        if comparable_to_papers:
+            header += ["COAS2W", "CS2W"]
+            note = _("The last two columns are the published figures.")
+        rows = []
+        for label in self.labels:
+            row: list[Cell] = [self.name_of(label), uses[label.code], percent(uses[label.code], uses.total())]
+            if comparable_to_papers:
+                row += PUBLISHED_SHARES[label.edit]
+            rows.append(row)
         return Table("shares", _("Error types (COAS2W Table 4, CS2W Figure 2)"), header, rows, note)
 
-    def of_sets(self) -> Table:
-        total, rows = self.all.sets.total(), list[Sequence[Cell]]()
-        for ring in self.sunburst():
-            rows.append((ring["name"], ring["value"], percent(ring["value"], total)))
-            rows += ((f"\u3000{one['name']}", one["value"], percent(one["value"], total)) for one in ring["children"])
+    def combinations_table(self) -> Table:
+        total = self.total.labelled_sentences
+        rows: list[Row] = []
+        for group in self._sunburst_rings():
+            rows.append((group["name"], group["value"], percent(group["value"], total)))
+            for label_set in group["children"]:
+                indented_name = f"\u3000{label_set['name']}"
+                rows.append((indented_name, label_set["value"], percent(label_set["value"], total)))
         title = _("Error types in one sentence (COAS2W Figure 2)")
         return Table("combinations", title, (_("Error types"), _("Sentences"), _("Share")), rows)
 
-    def sunburst(self) -> list[dict[str, Any]]:
-        """The number of error types inside, and their combinations outside."""
-        by_size = defaultdict(list)
-        for codes, count in sorted(self.all.sets.items(), key=lambda pair: (-pair[1], sorted(pair[0]))):
-            by_size[len(codes)].append({"name": self._joined(codes), "codes": self._ordered(codes), "value": count})
+    def spans_table(self) -> Table:
+        columns = self._split_columns()
+        splits = columns.values()
+        rows: list[Row] = [[_("Sentences"), *(split.sentences for split in splits)]]
+        for error_count, title in _error_count_titles().items():
+            rows.append([title, *(split.sentences_by_error_count[error_count] for split in splits)])
+        if self.scheme.on_spans:
+            per_sentence = [mean(split.label_uses.total(), split.labelled_sentences, 3) for split in splits]
+            rows += [
+                [_("Spans"), *(split.label_uses.total() for split in splits)],
+                [_("Spans per sentence"), *per_sentence],
+                [_("Characters per span"), *(mean(split.span_characters, split.spans, 3) for split in splits)],
+            ]
+        rows += [
+            [_("Characters"), *(split.content_characters for split in splits)],
+            [_("Characters per sentence"), *(mean(split.content_characters, split.sentences, 3) for split in splits)],
+            [_("Words"), *(split.words for split in splits)],
+            [_("Words per sentence"), *(mean(split.words, split.sentences, 3) for split in splits)],
+        ]
+        note = _("Punctuation is not counted. Words are jieba's.")
+        return Table("spans", _("Errors and words (CS2W Table 4)"), ["", *columns], rows, note)
+
+    def main_types_table(self) -> Table:
+        """Each subtype counts as its main type. A row is one main type, or several that a sentence has together."""
+        main_type = {label.code: label.parent or label.code for label in self.scheme.labels}
+        uses: Counter[str] = Counter()
+        for code, count in self.total.label_uses.items():
+            uses[main_type[code]] += count
+        sentences: Counter[frozenset[str]] = Counter()
+        for codes, count in self.total.sentences_by_label_set.items():
+            sentences[frozenset(main_type[code] for code in codes)] += count
+
+        type_sets = {frozenset([code]) for code in main_type.values()} | {codes for codes in sentences if codes}
+        rows: list[Row] = []
+        for codes in sorted(type_sets, key=lambda codes: (len(codes), -sentences[codes], sorted(codes))):
+            span_cells: Row = (None, None)
+            if len(codes) == 1:
+                (code,) = codes
+                span_cells = (uses[code], percent(uses[code], uses.total()))
+            share = percent(sentences[codes], sentences.total())
+            rows.append((self._label_set_name(codes), *span_cells, sentences[codes], share))
+        header = (_("Types"), _("Spans"), _("Share"), _("Sentences with just these"), _("Share"))
+        return Table("types", _("Main types (CS2W Figures 2 and 3)"), header, rows)
+
+    def speakers_table(self) -> Table:
+        speakers = self.metadata
+        rows = [(_("Speakers"), len(speakers)), *_age_rows(speakers), *_gender_rows(speakers), *_region_rows(speakers)]
+        note = _("Each document counts as one speaker.")
+        return Table("speakers", _("Speakers (COAS2W Table 8)"), (_("Property"), _("Value")), rows, note)
+
+    def _shares_chart(self) -> Chart:
+        uses = self.total.label_uses
+        names = [self.name_of(label) for label in self.labels]
+        shares = [100 * uses[label.code] / (uses.total() or 1) for label in self.labels]
+        return Chart("error-types", _("Error types"), "bars", names, [Series("", shares)], axis="%")
+
+    def _sunburst_chart(self) -> Chart:
+        legend = " · ".join(f"{label.code}: {self.name_of(label)}" for label in self.labels)
+        return Chart("sunburst", self.combinations_table().title, "sunburst", axis=legend, rings=self._sunburst_rings())
+
+    def _errors_chart(self) -> Chart:
+        titles = _error_count_titles()
+        series = Series("", [self.total.sentences_by_error_count[error_count] for error_count in titles])
+        title = _("Errors in one sentence")
+        return Chart("errors-per-sentence", title, "bars", list(titles.values()), [series], axis=_("Sentences"))
+
+    def _sunburst_rings(self) -> list[dict[str, Any]]:
+        """The inner ring groups sentences by their number of error types, and the outer one by the types themselves."""
+        sentences = self.total.sentences_by_label_set
+        label_sets_by_size: dict[int, list[dict[str, Any]]] = defaultdict(list)
+        for codes in sorted(sentences, key=lambda codes: (-sentences[codes], sorted(codes))):
+            label_sets_by_size[len(codes)].append(
+                {"name": self._label_set_name(codes), "codes": self._in_scheme_order(codes), "value": sentences[codes]}
+            )
         return [
             {
                 "name": _("Error types: {n}", n=size) if size else _("No error"),
                 "size": size,
-                "value": sum(one["value"] for one in sets),
-                "children": sets if size else [],
+                "value": sum(label_set["value"] for label_set in label_sets),
+                "children": label_sets if size else [],
             }
-            for size, sets in sorted(by_size.items())
+            for size, label_sets in sorted(label_sets_by_size.items())
         ]
 
-    def of_spans(self) -> Table:
-        def per_sentence(name: str, of: str = "sentences") -> Callable[[SplitCounts], Cell]:
-            return lambda split: mean(split.counts[name], split.counts[of], 3)
+    def _split_columns(self) -> dict[str, SplitCounts]:
+        """By heading. Until some final has a split there is only the total."""
+        columns = {split: self.by_split[split] for split in SPLITS if split in self.by_split}
+        if columns and "" in self.by_split:
+            columns[_("not split yet")] = self.by_split[""]
+        columns[_("Total")] = self.total
+        return columns
 
-        errors = [_("With errors: {n}", n=f"≥ {n}" if n == MOST_ERRORS else n) for n in range(MOST_ERRORS + 1)]
-        spans = [
-            self._row(_("Spans"), lambda split: split.marks.total()),
-            self._row(_("Spans per sentence"), lambda split: mean(split.marks.total(), split.counts["labelled"], 3)),
-            self._row(_("Characters per span"), per_sentence("span_length", "spans")),
-        ]
-        rows = [
-            self._row(_("Sentences"), lambda split: split.counts["sentences"]),
-            *(self._row(name, lambda split, n=n: split.by_marks[n]) for n, name in enumerate(errors)),
-            *(spans if self.scheme.on_spans else []),
-            self._row(_("Characters"), lambda split: split.counts["letters"]),
-            self._row(_("Characters per sentence"), per_sentence("letters")),
-            self._row(_("Words"), lambda split: split.counts["tokens"]),
-            self._row(_("Words per sentence"), per_sentence("tokens")),
-        ]
-        note = _("Punctuation is not counted. Words are jieba's.")
-        return Table("spans", _("Errors and words (CS2W Table 4)"), self._header(), rows, note)
+    def _in_scheme_order(self, codes: Collection[str]) -> list[str]:
+        return [code for code in self.scheme.by_code if code in codes]
 
-    def of_types(self) -> Table:
-        """Subtypes under their types, and the types that come together."""
-        top = {label.code: label.parent or label.code for label in self.scheme.labels}
-        marks, sets = Counter[str](), Counter[frozenset[str]]()
-        for code, count in self.all.marks.items():
-            marks[top[code]] += count
-        for codes, count in self.all.sets.items():
-            sets[frozenset(map(top.__getitem__, codes))] += count
-        rows = [
-            (
-                self._joined(codes),
-                marks[min(codes)] if len(codes) == 1 else None,
-                percent(marks[min(codes)], marks.total()) if len(codes) == 1 else None,
-                sets[codes],
-                percent(sets[codes], sets.total()),
-            )
-            for codes in sorted(
-                {*sets, *(frozenset([code]) for code in top.values())} - {frozenset()},
-                key=lambda c: (len(c), -sets[c], sorted(c)),
-            )
-        ]
-        header = (_("Types"), _("Spans"), _("Share"), _("Sentences with just these"), _("Share"))
-        return Table("types", _("Main types (CS2W Figures 2 and 3)"), header, rows)
+    def _label_set_name(self, codes: Collection[str]) -> str:
+        return " + ".join(self.name_of(self.scheme.by_code[code]) for code in self._in_scheme_order(codes))
 
-    def of_speakers(self) -> Table:
-        abouts = [facts.about for facts, _size, _duration in self.documents]
-        ages = [about.age for about in abouts if about.age is not None]
-        bands = Counter(next(name for least, name in reversed(AGE_BANDS) if age >= least) for age in ages)
-        genders, regions = Counter[str](about.gender for about in abouts), Counter(about.region for about in abouts)
-        named = {"male": _("male"), "female": _("female"), "other": _("other"), "": _("not known")}
-        unplaced = regions.pop("", 0)
-        rows: list[Sequence[Cell]] = [
-            (_("Speakers"), len(abouts)),
-            (_("Mean age"), mean(sum(ages), len(ages))),
-            *((_("Age: {name}", name=name), bands[name]) for least, name in AGE_BANDS if least or bands[name]),
-            (_("Age: {name}", name=named[""]), len(abouts) - len(ages)),
-            *(
-                (_("Gender: {name}", name=name), genders[key])
-                for key, name in named.items()
-                if key != "other" or genders[key]
-            ),
-            *(
-                (_("Region: {name}", name=name), count)
-                for name, count in (*regions.most_common(), (named[""], unplaced))
-            ),
-        ]
-        note = _("Each document counts as one speaker.")
-        return Table("speakers", _("Speakers (COAS2W Table 8)"), (_("Property"), _("Value")), rows, note)
 
-    def _columns(self) -> dict[str, SplitCounts]:
-        named = {split or _("not split yet"): self.splits[split] for split in (*SPLITS, "") if split in self.splits}
-        return (named if set(self.splits) - {""} else {}) | {_("Total"): self.all}
+def _error_count_titles() -> dict[int, str]:
+    titles = {count: _("With errors: {n}", n=count) for count in range(MAX_ERRORS)}
+    titles[MAX_ERRORS] = _("With errors: {n}", n=f"≥ {MAX_ERRORS}")
+    return titles
 
-    def _header(self) -> list[str]:
-        return ["", *self._columns()]
 
-    def _row(self, name: str, figure: Callable[..., Cell]) -> Sequence[Cell]:
-        return [name, *map(figure, self._columns().values())]
+def _age_rows(speakers: Sequence[DocumentMetadata]) -> list[Row]:
+    ages = [speaker.age for speaker in speakers if speaker.age is not None]
+    counts = Counter(map(_age_band, ages))
+    rows: list[Row] = [(_("Mean age"), mean(sum(ages), len(ages)))]
+    for lowest_age, band in AGE_BANDS:
+        if lowest_age > 0 or counts[band]:  # the paper has no band for those under 65
+            rows.append((_("Age: {name}", name=band), counts[band]))
+    rows.append((_("Age: {name}", name=_("not known")), len(speakers) - len(ages)))
+    return rows
 
-    def _ordered(self, codes: Iterable[str]) -> list[str]:
-        return [code for code in self.scheme.by_code if code in set(codes)]
 
-    def _joined(self, codes: Iterable[str]) -> str:
-        return " + ".join(self.name(self.scheme.by_code[code]) for code in self._ordered(codes))
+def _age_band(age: int) -> str:
+    return next(band for lowest_age, band in reversed(AGE_BANDS) if age >= lowest_age)
+
+
+def _gender_rows(speakers: Sequence[DocumentMetadata]) -> list[Row]:
+    counts = Counter[str](speaker.gender for speaker in speakers)
+    names = {"male": _("male"), "female": _("female"), "other": _("other"), "": _("not known")}
+    if not counts["other"]:
+        del names["other"]
+    return [(_("Gender: {name}", name=name), counts[gender]) for gender, name in names.items()]
+
+
+def _region_rows(speakers: Sequence[DocumentMetadata]) -> list[Row]:
+    counts = Counter(speaker.region for speaker in speakers)
+    unknown_count = counts.pop("", 0)
+    regions = [*counts.most_common(), (_("not known"), unknown_count)]
+    return [(_("Region: {name}", name=name), count) for name, count in regions]

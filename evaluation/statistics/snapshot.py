@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from annotation import answers, gate
@@ -11,12 +12,33 @@ from corpus.base.batches import BATCH_SIZE, in_batches
 from corpus.models import Project
 from corpus.projects.label_names import label_name
 from corpus.text.history_schema import DocumentInfo
-from corpus.text.records import Answer, Record
-from evaluation.statistics.corpus_statistics import Statistics
+from corpus.text.records import Answer, AppliedLabel, Record
+from evaluation.statistics.corpus_statistics import CorpusStatistics
 
-OF_SENTENCE = ("document", "spoken_text", "speaker", "start_ms", "end_ms", "given", "split", "split_given")
-OF_FINAL = ("written_text", "labelled", "outcome", "drafter", "shown_draft__drafter", "shown_draft__model")
-OF_STATE = ("pk", "status", "passes", "draft_id", "draft_failure", "final_id", "exclusion__reason")
+# Of SentenceState. Rows are read as named tuples, which is much faster than making model instances.
+COLUMNS = (
+    "pk",
+    "status",
+    "passes",
+    "draft_id",
+    "draft_failure",
+    "final_id",
+    "exclusion__reason",
+    "sentence__document",
+    "sentence__spoken_text",
+    "sentence__speaker",
+    "sentence__start_ms",
+    "sentence__end_ms",
+    "sentence__given",
+    "sentence__split",
+    "sentence__split_given",
+    "final__written_text",
+    "final__labelled",
+    "final__outcome",
+    "final__drafter",
+    "final__shown_draft__drafter",
+    "final__shown_draft__model",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,78 +48,95 @@ class Entry:
     pk: int
     record: Record
     stage: str
-    split_given: bool = False
-    excluded: str = ""
+    split_given: bool = False  # it was imported with its split
+    exclusion_reason: str = ""
     drafter: str = ""  # whose draft the final began from
-    outcome: str = ""
+    outcome: str = ""  # what became of that draft
     imported: bool = False  # it came as a final, and nobody has reviewed it here
 
     @property
     def sensitive(self) -> bool:
-        return gate.is_sensitive(self.excluded)
+        return gate.is_sensitive(self.exclusion_reason)
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class DocumentSnapshot:
     pk: int
-    facts: DocumentInfo
-    entries: list[Entry]
+    info: DocumentInfo
+    sentences: list[Entry]
 
-    def changed(self, change: Callable[[Entry], Record]) -> "Stored":
-        return replace(self, entries=[replace(entry, record=change(entry)) for entry in self.entries])
+    def map_records(self, new_record: Callable[[Entry], Record]) -> "DocumentSnapshot":
+        """A copy in which each sentence has a new record."""
+        return replace(self, sentences=[replace(sentence, record=new_record(sentence)) for sentence in self.sentences])
 
 
-def documents(project: Project) -> Generator[Stored, None, None]:
-    """In order, with no word of what is withheld."""
+def documents(project: Project) -> Generator[DocumentSnapshot, None, None]:
+    """In order, and without any text that the gate withholds."""
     gate.stamp(project)
-    rows, states = gate.documents(project).order_by("pk").in_bulk(), gate.counted(project).in_order()
-    families = {row.family: row.name for row in reversed(rows.values())}
-    names = [*OF_STATE, *(f"sentence__{name}" for name in OF_SENTENCE), *(f"final__{name}" for name in OF_FINAL)]
-    found = states.values_list(*names, named=True).iterator(BATCH_SIZE)
-    entries = (pair for chunk in in_batches(found) for pair in _entries(project, chunk))
-    for pk, own in groupby(entries, lambda pair: pair[0]):
-        if row := rows.pop(pk, None):  # else it was imported just now
-            about = replace(row.about, note=gate.remark(project, row.note))
-            facts = DocumentInfo(row.name, about, row.standalone, row.numbered, families[row.family], row.transcript)
-            yield Stored(pk, facts, [entry for _pk, entry in own])
+    documents_by_id = gate.documents(project).order_by("pk").in_bulk()
+    # Reversed, so that a family is named after its first document.
+    family_names = {document.family: document.name for document in reversed(documents_by_id.values())}
+    for pk, group in groupby(_sentences(project), itemgetter(0)):
+        document = documents_by_id.pop(pk, None)
+        if document is None:  # it was imported between the two queries
+            continue
+        metadata = replace(document.about, note=gate.remark(project, document.note))
+        family_name = family_names[document.family]
+        info = DocumentInfo(
+            document.name, metadata, document.standalone, document.numbered, family_name, document.transcript
+        )
+        yield DocumentSnapshot(pk, info, [sentence for _document_id, sentence in group])
 
 
-def statistics(project: Project) -> Statistics:
-    found = Statistics(project.scheme, label_name)
+def statistics(project: Project) -> CorpusStatistics:
+    corpus_statistics = CorpusStatistics(project.scheme, label_name)
     for document in documents(project):
-        found.add(document.facts, [entry.record for entry in document.entries])
-    return found
+        corpus_statistics.add(document.info, [sentence.record for sentence in document.sentences])
+    return corpus_statistics
 
 
-def _entries(project: Project, rows: Sequence[Any]) -> Iterator[tuple[int, Entry]]:
-    labels = answers.labels_where(project.scheme, annotation__in=[row.final_id for row in rows if row.final_id])
-    for row in rows:
-        spoken, given, excluded = row.sentence__spoken_text, row.sentence__given, row.exclusion__reason or ""
-        final = row.final_id and Answer(row.final__written_text, labels.get(row.final_id, ()), row.final__labelled)
-        record = Record(
-            spoken,
-            id=given.get("id"),
-            speaker=row.sentence__speaker,
-            start_ms=row.sentence__start_ms,
-            end_ms=row.sentence__end_ms,
-            context=gate.imported_context(project, given, spoken),
-            answer=final and gate.answer(project, final, spoken),
-            split=row.sentence__split,
-            extra=gate.columns(project, given.get("extra", {}), row.sentence__document, spoken),
-        )
-        if gate.is_sensitive(excluded):  # it keeps its place, so that its neighbours keep theirs
-            record = Record(gate.HIDDEN, id=record.id, split=record.split)
-        drafter, model = row.final__shown_draft__drafter or "", row.final__shown_draft__model
-        yield (
-            row.sentence__document,
-            Entry(
-                row.pk,
-                record,
-                progress.stage_of(row),
-                row.sentence__split_given,
-                excluded,
-                f"{drafter} ({model})" if model else drafter,
-                row.final__outcome or "",
-                bool(row.final__drafter),
-            ),
-        )
+def _sentences(project: Project) -> Iterator[tuple[int, Entry]]:
+    """Each with the id of its document."""
+    rows = gate.counted(project).in_order().values_list(*COLUMNS, named=True).iterator(BATCH_SIZE)
+    batch: Sequence[Any]
+    for batch in in_batches(rows):
+        labels = answers.labels_where(project.scheme, annotation__in=[row.final_id for row in batch if row.final_id])
+        for row in batch:
+            yield row.sentence__document, _sentence(project, row, labels.get(row.final_id, ()))
+
+
+def _sentence(project: Project, row: Any, final_labels: tuple[AppliedLabel, ...]) -> Entry:
+    drafter = row.final__shown_draft__drafter or ""
+    if model := row.final__shown_draft__model:
+        drafter = f"{drafter} ({model})"
+    return Entry(
+        pk=row.pk,
+        record=_record(project, row, final_labels),
+        stage=progress.stage_of(row),
+        split_given=row.sentence__split_given,
+        exclusion_reason=row.exclusion__reason or "",
+        drafter=drafter,
+        outcome=row.final__outcome or "",
+        imported=bool(row.final__drafter),
+    )
+
+
+def _record(project: Project, row: Any, final_labels: tuple[AppliedLabel, ...]) -> Record:
+    spoken = row.sentence__spoken_text
+    imported = row.sentence__given
+    if gate.is_sensitive(row.exclusion__reason or ""):  # it keeps its place, so that its neighbours keep theirs
+        return Record(gate.HIDDEN, id=imported.get("id"), split=row.sentence__split)
+    final = None
+    if row.final_id:
+        final = gate.answer(project, Answer(row.final__written_text, final_labels, row.final__labelled), spoken)
+    return Record(
+        spoken,
+        id=imported.get("id"),
+        speaker=row.sentence__speaker,
+        start_ms=row.sentence__start_ms,
+        end_ms=row.sentence__end_ms,
+        context=gate.imported_context(project, imported, spoken),
+        answer=final,
+        split=row.sentence__split,
+        extra=gate.columns(project, imported.get("extra", {}), row.sentence__document, spoken),
+    )

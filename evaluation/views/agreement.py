@@ -1,6 +1,6 @@
-"""The lead's dashboard, and the sentences behind each of its figures."""
+"""The lead's agreement dashboard, and the sentences that each of its figures counts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,8 +15,8 @@ from corpus.base.i18n import _
 from corpus.models import Project, Role
 from corpus.projects.label_names import label_name
 from evaluation.agreement import ratings
-from evaluation.agreement.drilldown import Drilldown, key_of
-from evaluation.agreement.measures import Rating
+from evaluation.agreement.drilldown import Drilldown, link_key
+from evaluation.agreement.items import BLIND, SHOWN, Rating
 from evaluation.dashboards.figures import AGREEMENT
 from evaluation.display.charts import Chart, Series
 
@@ -26,7 +26,7 @@ LINK_FIELDS = ("figure", "from", "reviewer", "label", "confused", "condition", "
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class SentenceRow:
     id: int
     spoken_text: str | None  # None if it may not be named, or has been replaced
     peers_hidden: bool
@@ -35,76 +35,88 @@ class Row:
 
 @project_view(Role.LEAD)
 def dashboard(request: ProjectRequest) -> HttpResponse:
-    summary = AGREEMENT.of(request.project, request.user)
+    project = request.project
+    summary = AGREEMENT.of(project, request.user)
     if summary.value is None:
         return render(request, "agreement/dashboard.html", {"summary": summary})
     report = summary.value.report
-    pairs = {frozenset(pair["reviewers"]): pair for pair in report["pairs"]}
     context = {
-        "report": report,
-        **_charts(request, report),
-        "heat": [
-            (one, [(two, pairs.get(frozenset((one, two)))) for two in report["reviewers"]])
-            for one in report["reviewers"]
-        ],
-        "confusions": report["labels"]["confusions"][:CONFUSIONS_SHOWN],
-        "reviewers": report["per_reviewer"],
-        "drafters": report["per_drafter"],
         "summary": summary,
+        "report": report,
+        "label_chart": _label_chart(project, report["labels"]["per_label"]),
+        "trend_chart": _trend_chart(project, report["trend"]),
+        "conditions": [
+            (SHOWN, _("With the draft"), report["drafts"][SHOWN]),
+            (BLIND, _("Without a draft"), report["drafts"][BLIND]),
+        ],
+        "pair_matrix": _pair_matrix(report),
+        "confusions": report["labels"]["confusions"][:CONFUSIONS_SHOWN],
+        "reviewers": [(row, _link(project, {"person": row["id"]})) for row in report["per_reviewer"]],
+        "drafters": [(row, _drafter_link(project, row)) for row in report["per_drafter"]],
     }
     return render(request, "agreement/dashboard.html", context)
 
 
-def _charts(request: ProjectRequest, report: dict[str, Any]) -> dict[str, Chart]:
-    def links(key: str, values: Iterable[str]) -> list[str]:
-        return [reverse("behind", args=[request.project.name], query={key: value}) for value in values]
-
-    labels, trend = report["labels"]["per_label"], report["trend"]
-    names = [label_name(request.project.scheme.by_code[code]) for code in labels]
-    alphas = Series("α", [own["alpha"] for own in labels.values()], [own["alpha_interval"] for own in labels.values()])
-    lines = [
-        Series(name, [period[key] for period in trend])
-        for key, name in (("alpha", _("Label sets: α")), ("edit_f1", _("Edit F1")))
-    ]
-    periods = [f"{period['from']}\nn={period['edit_f1_n']}" for period in trend]
-    return {
-        "label_chart": Chart(
-            "agreement-by-label", _("Each label"), "bars", names, [alphas], "α", 1, links("label", labels)
-        ),
-        "trend_chart": Chart(
-            "agreement-over-time",
-            _("Over time"),
-            "lines",
-            periods,
-            lines,
-            "",
-            1,
-            links("from", (p["from"] for p in trend)),
-        ),
-    }
-
-
 @project_view(Role.LEAD)
-def behind(request: ProjectRequest) -> HttpResponse:
-    """The order is as old as the figures. What is shown of each sentence is read now."""
+def sentences(request: ProjectRequest) -> HttpResponse:
+    """The list and its order are as old as the figures. What is shown of each sentence is read now."""
     query = {name: request.GET.getlist(name) for name in LINK_FIELDS}
     summary = AGREEMENT.of(request.project, request.user)
-    found = summary.value.behind.get(key_of(**query), Drilldown()) if summary.value else Drilldown()
-    page = Paginator(found.first, PAGE_SIZE).get_page(request.GET.get("page"))
-    rows = _rows(request.project, list(page), query["reviewer"])
-    if query["person"]:  # to name the sentence behind "100% of drafts accepted" would give a hidden answer away
+    drilldowns = summary.value.drilldowns if summary.value else {}
+    drilldown = drilldowns.get(link_key(**query), Drilldown())
+    page = Paginator(drilldown.sentence_ids, PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = _sentence_rows(request.project, list(page), query["reviewer"])
+    if query["person"]:  # to name a sentence under "100% of drafts accepted" would give a hidden answer away
         rows = [replace(row, spoken_text=None) if row.peers_hidden else row for row in rows]
-    context = {"summary": summary, "found": found, "page": page, "rows": rows}
+    context = {"summary": summary, "drilldown": drilldown, "page": page, "rows": rows}
     return render(request, "agreement/sentences.html", context)
 
 
-def _rows(project: Project, ids: Sequence[int], raters: Sequence[str]) -> list[Row]:
+def _pair_matrix(report: dict[str, Any]) -> list[tuple[str, list[tuple[str, Any]]]]:
+    """For each reviewer, each other reviewer with the pair's figures, or with None if they share no sentence."""
+    pairs = {frozenset(pair["reviewers"]): pair for pair in report["pairs"]}
+    matrix = []
+    for reviewer in report["reviewers"]:
+        cells = [(other, pairs.get(frozenset((reviewer, other)))) for other in report["reviewers"]]
+        matrix.append((reviewer, cells))
+    return matrix
+
+
+def _label_chart(project: Project, per_label: dict[str, Any]) -> Chart:
+    names = [label_name(project.scheme.by_code[code]) for code in per_label]
+    alphas = [figures["alpha"] for figures in per_label.values()]
+    intervals = [figures["alpha_interval"] for figures in per_label.values()]
+    series = [Series("α", alphas, intervals)]
+    links = [_link(project, {"label": code}) for code in per_label]
+    return Chart("agreement-by-label", _("Each label"), "bars", names, series, axis="α", most=1, links=links)
+
+
+def _trend_chart(project: Project, periods: list[dict[str, Any]]) -> Chart:
+    names = [f"{period['from']}\nn={period['edit_f1_n']}" for period in periods]
+    series = [
+        Series(_("Label sets: α"), [period["alpha"] for period in periods]),
+        Series(_("Edit F1"), [period["edit_f1"] for period in periods]),
+    ]
+    links = [_link(project, {"from": period["from"]}) for period in periods]
+    return Chart("agreement-over-time", _("Over time"), "lines", names, series, most=1, links=links)
+
+
+def _link(project: Project, query: dict[str, Any]) -> str:
+    """To the sentences that a figure counts."""
+    return reverse("agreement-sentences", args=[project.name], query=query)
+
+
+def _drafter_link(project: Project, row: dict[str, Any]) -> str:
+    return _link(project, {"drafter": row["drafter"], "model": row["model"], "prompt": row["prompt_version"] or 0})
+
+
+def _sentence_rows(project: Project, ids: Sequence[int], raters: Sequence[str]) -> list[SentenceRow]:
     """With the reviews of these raters, or of all if none is named."""
     states = gate.sentences(project).filter(pk__in=ids)
-    spoken = dict(states.values_list("pk", "sentence__spoken_text"))
+    spoken_texts = dict(states.values_list("pk", "sentence__spoken_text"))
     peers_hidden = set(states.filter(gate.PEERS_HIDDEN).values_list("pk", flat=True))
     reviews = {
         item.id: [rating for rating in item.ratings if not raters or rating.rater in raters]
         for item in ratings.items_of(project, [pk for pk in ids if pk not in peers_hidden])
     }
-    return [Row(pk, spoken.get(pk), pk in peers_hidden, reviews.get(pk, ())) for pk in ids]
+    return [SentenceRow(pk, spoken_texts.get(pk), pk in peers_hidden, reviews.get(pk, ())) for pk in ids]

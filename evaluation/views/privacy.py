@@ -1,31 +1,55 @@
-"""Decisions on personal data, and erasing a document."""
+"""The Personal data page: what the survey found, and a lead's decisions on it."""
 
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, some_of
-from corpus.models import Document, Role
+from corpus.models import Role
 from corpus.pii import kinds
-from corpus.web.params import whole_number
 from evaluation.dashboards.figures import MENTIONS
-from evaluation.erasure import erasing, remaining_copies
-from evaluation.privacy import pii_survey
-from evaluation.privacy.pii_survey import KEEP, REPLACE
+from evaluation.privacy import decisions, pii_survey
+from evaluation.privacy.decisions import KEEP, REPLACE, UNDECIDED
 
 PAGE_SIZE = 100
-ERASURES_SHOWN = 100
 
 
 @project_view(Role.LEAD)
 def personal_data(request: ProjectRequest) -> HttpResponse:
     if request.method == "POST":
-        _decide(request)
+        _save(request)
         return redirect(request.get_full_path())
-    kind_names = {
+    summary = MENTIONS.of(request.project, request.user)
+    kind_names = _kind_names()
+    kind_order = list(kind_names)
+    findings = pii_survey.with_current_decisions(request.project, summary.value or [])
+    findings.sort(key=lambda finding: (kind_order.index(finding.kind), -finding.count))
+    groups = {
+        "undecided": [finding for finding in findings if finding.undecided],
+        "replaced": [finding for finding in findings if finding.replaced],
+        "kept": [finding for finding in findings if finding.decision == KEEP],
+    }
+    titles = {"undecided": _("To decide"), "replaced": _("Replaced"), "kept": _("Kept")}
+    show = request.GET.get("show", "")
+    if show not in groups:
+        show = next((key for key, group in groups.items() if group), "undecided")
+    page = Paginator(groups[show], PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {
+        "summary": summary,
+        "groups": [(key, titles[key], len(group)) for key, group in groups.items()],
+        "show": show,
+        "page": page,
+        "rows": [(finding, kind_names[finding.kind]) for finding in page],
+    }
+    return render(request, "documents/personal.html", context)
+
+
+def _kind_names() -> dict[str, str]:
+    """In the order of the page."""
+    return {
         kinds.PHONE: _("phone number"),
         kinds.ID_CARD: _("ID-card number"),
         kinds.BANK_CARD: _("bank-card number"),
@@ -34,101 +58,49 @@ def personal_data(request: ProjectRequest) -> HttpResponse:
         kinds.ADDRESS: _("address"),
         kinds.NAME: _("name"),
     }
-    summary = MENTIONS.of(request.project, request.user)
-    found = pii_survey.with_decisions(request.project, summary.value or [])
-    found.sort(key=lambda one: (list(kind_names).index(one.kind), -one.count))
-    groups = {
-        "undecided": (_("To decide"), [one for one in found if one.undecided]),
-        "replaced": (_("Replaced"), [one for one in found if one.replaced]),
-        "kept": (_("Kept"), [one for one in found if one.decision == KEEP]),
-    }
-    show = request.GET.get("show", "")
-    show = show if show in groups else next((key for key, (_text, own) in groups.items() if own), "undecided")
-    page = Paginator(groups[show][1], PAGE_SIZE).get_page(request.GET.get("page"))
-    context = {
-        "groups": [(key, text, len(own)) for key, (text, own) in groups.items()],
-        "summary": summary,
-        "show": show,
-        "page": page,
-        "rows": [(one, kind_names[one.kind]) for one in page],
-    }
-    return render(request, "documents/personal.html", context)
 
 
-def _decide(request: ProjectRequest) -> None:
-    project, fields = request.project, request.POST
-    if (action := fields.get("action")) in ("mask", "unmask"):
-        pii_survey.set_masking(project, action == "mask")
+def _save(request: ProjectRequest) -> None:
+    action = request.POST.get("action")
+    if action in ("mask", "unmask"):
+        decisions.set_masking(request.project, action == "mask")
         messages.success(request, _("Saved"))
         return
     try:
-        if action == "add":
-            kind = fields.get("kind", "")
-            decisions = {(kind, text): REPLACE for text in pii_survey.listed_in(fields.get("text", ""), kind)}
-        else:
-            decisions = _picked(request)
-        pii_survey.decide(project, decisions)
+        choices = _typed_choices(request) if action == "add" else _changed_choices(request)
+        decisions.decide(request.project, choices)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:
         messages.success(request, _("Saved. It holds for every call to a model and every release from now on."))
 
 
-def _picked(request: ProjectRequest) -> dict[tuple[str, str], str]:
-    """Only what was changed, so that an old tab cannot undo a later decision."""
-    fields, decided = request.POST, pii_survey.decided(request.project)
-    picked, overtaken = {}, []
-    for key in fields:
-        kind, _colon, value = key.partition(":")
-        decision, was = str(fields[key]), fields.get(f"was:{key}")
-        if kind == "was" or decision not in (REPLACE, KEEP) or decision == was:
+def _typed_choices(request: ProjectRequest) -> dict[tuple[str, str], str]:
+    kind = request.POST.get("kind", "")
+    return {(kind, text): REPLACE for text in decisions.parse_list(request.POST.get("text", ""), kind)}
+
+
+def _changed_choices(request: ProjectRequest) -> dict[tuple[str, str], str]:
+    """Only what was changed on the page, so that an old tab cannot undo a later decision.
+
+    A row sends its choice as "KIND:VALUE", and the choice that the page showed at first as "was:KIND:VALUE".
+    """
+    current = decisions.by_value(request.project)
+    choices = {}
+    conflicts = []
+    for field_name in request.POST:
+        kind, _colon, value = field_name.partition(":")
+        choice = str(request.POST[field_name])
+        shown_choice = request.POST.get(f"was:{field_name}")
+        if kind == "was" or choice not in (REPLACE, KEEP) or choice == shown_choice:
             continue
-        if was == "" and value in decided and decided[value].decision != decision:
-            overtaken.append(decided[value].text)
+        if shown_choice == UNDECIDED and value in current and current[value].choice != choice:
+            conflicts.append(current[value].text)
         else:
-            picked[kind, value] = decision
-    if overtaken:
+            choices[kind, value] = choice
+    if conflicts:
         message = _(
-            "These were decided otherwise since you opened the page, and stay so: {names}.", names=some_of(overtaken)
+            "These were decided otherwise since you opened the page, and stay so: {names}.", names=some_of(conflicts)
         )
         messages.error(request, message)
-    return picked
-
-
-@project_view(Role.ADMIN)
-def erase(request: ProjectRequest, pk: int) -> HttpResponse:
-    project, error = request.project, None
-    if request.method == "POST" and erasing.has_erased(project, pk):  # it was sent twice
-        return redirect("erased", project.name)
-    document = get_object_or_404(Document.objects.of(project), pk=pk)
-    reach, ticked = erasing.reach_of(document), request.POST.getlist("spare")
-    copied = reach.whole_copies | reach.copies
-    if request.method == "POST":
-        if request.POST.get("name", "").split() != document.name.split():
-            error = _("That is not the document's name, so nothing was erased.")
-        elif request.POST.get("reach", reach.key) != reach.key:
-            error = _("What would be erased has changed since you opened this page, so nothing was. Read it again.")
-        else:
-            spared = [pk for other, own in copied.items() if str(other.pk) in ticked for pk in own]
-            erasing.erase(document, request.user, spared)
-            return redirect("erased", project.name)
-    context = {
-        "document": document,
-        "reach": reach,
-        "copies": [(one, len(own), erasing.samples(own), str(one.pk) in ticked) for one, own in copied.items()],
-        "holders": remaining_copies.of(project, reach.holding, reach.imported_at),
-        "upgrade_copies": remaining_copies.upgrade_copies(),
-        "error": error,
-    }
-    return render(request, "documents/erase.html", context, status=400 if error else 200)
-
-
-@project_view(Role.ADMIN)
-def erased(request: ProjectRequest) -> HttpResponse:
-    erasures = request.project.erasures.select_related("erased_by").order_by("-pk")
-    if request.method == "POST":
-        for unfinished in erasures.filter(done=False, pk=whole_number(request.POST, "finish")):
-            erasing.finish(unfinished)
-        return redirect("erased", request.project.name)
-    context = {"erasures": [(one, remaining_copies.after(one)) for one in erasures[:ERASURES_SHOWN]]}
-    return render(request, "documents/erased.html", context)
+    return choices

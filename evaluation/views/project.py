@@ -1,4 +1,4 @@
-"""The project's overview."""
+"""The project's Overview page."""
 
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -17,14 +17,18 @@ FLAGS_SHOWN = 5
 @project_view(Role.REVIEWER)
 def overview(request: ProjectRequest) -> HttpResponse:
     project = request.project
-    counts = progress.of_project(project)
+    project_progress = progress.of_project(project)
     context = {
-        "progress": counts,
-        "studies": [one for one in studies.open_in(project) if studies.waits_for(one, request.user)],
+        "progress": project_progress,
+        "studies": [study for study in studies.open_in(project) if studies.waits_for(study, request.user)],
         "open_flags": open_flags(project, request.user)[:FLAGS_SHOWN],
     }
     if request.role >= Role.LEAD:
-        spend, finals = budgets.spend_of(project.calls.all()), counts.counts["final"]
-        context |= {"summary": OUTCOMES.of(project, request.user)}
-        context |= {"spend": spend, "per_final": spend.per(finals) if finals else None}
+        spend = budgets.spend_of(project.calls.all())
+        finals = project_progress.counts["final"]
+        context |= {
+            "summary": OUTCOMES.of(project, request.user),
+            "spend": spend,
+            "per_final": spend.per(finals) if finals else None,
+        }
     return render(request, "projects/overview.html", context)

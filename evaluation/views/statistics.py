@@ -1,3 +1,5 @@
+"""The Statistics page."""
+
 from django.http import HttpResponse
 from django.shortcuts import render
 

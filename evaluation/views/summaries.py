@@ -1,3 +1,5 @@
+"""The Update button beside a large project's stored figures."""
+
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -13,5 +15,7 @@ from evaluation.dashboards import cache
 @project_view(Role.LEAD)
 def renew(request: ProjectRequest) -> HttpResponse:
     cache.renew(request.project, request.user, whole_number(request.POST, "summary"))
-    page = request.POST.get("next", "")
-    return redirect(page if page.startswith("/") and url_has_allowed_host_and_scheme(page, None) else request.project)
+    next_url = request.POST.get("next", "")
+    if next_url.startswith("/") and url_has_allowed_host_and_scheme(next_url, allowed_hosts=None):
+        return redirect(next_url)
+    return redirect(request.project)

@@ -16,7 +16,7 @@ LEAST_ROLE = {
     Role.REVIEWER: "overview guideline review save stop back revisit inspect more-context "
     "meeting check practice try-gold ahead unskip draft-again sentences sentence discussion rate recording",
     Role.SENIOR: "adjudicate",
-    Role.LEAD: "renew-summary job-end agreement behind labels process remove-member bulk "
+    Role.LEAD: "renew-summary job-end agreement agreement-sentences labels process remove-member bulk "
     "members invite withdraw-invitation change-role reset-password documents upload preview "
     "videos video video-frame proofread check-line line-picture attach "
     "document load-details statistics personal-data experiments experiment predictions training "

@@ -8,13 +8,16 @@ from importlib.util import find_spec
 from corpus.models import Project
 from corpus.text import schemes
 from corpus.text.records import Answer, AppliedLabel
+from evaluation.dashboards.figures import AGREEMENT, BY_NAME, MENTIONS
+from evaluation.releases import frozen
 from evaluation.releases.contents import Options
+from evaluation.releases.making import ReleaseRequest
 from evaluation.training.__main__ import TRAINERS
 from evaluation.training.tagger import TaggerDrafter
 from evaluation.training.tagging import Thresholds
 from evaluation.training.task import Example, Settings, Task
 from llm_jobs.drafters.config import DrafterConfig
-from tests.scenes import jsonl, load, release_of
+from tests.scenes import add_texts, jsonl, load, release_of
 from tests.sites import ROOT
 
 SCHEME = {
@@ -194,6 +197,60 @@ def test_the_full_format_reads_and_writes_exactly_these_keys(project):
     project = Project.objects.get(pk=project.pk)
     release = release_of(project, options=Options(["full"], real_names=True))
     assert json.loads((release.folder / "full.jsonl").read_bytes()) == FULL_LINE
+
+
+def test_a_release_request_is_written_and_read_with_exactly_these_keys():
+    options = Options(["full"], by_sentence=True, keep_personal=True, real_names=True, hide_peers=True)
+    request = ReleaseRequest(options, name="first", ratio="8:1:1", seed=3, afresh=True)
+    stored = {
+        "options": {"formats": ["full"], "by_sentence": True, "keep_personal": True, "real_names": True, "veil": True},
+        "name": "first",
+        "ratio": "8:1:1",
+        "seed": 3,
+        "afresh": True,
+    }
+    assert request.to_json() == stored
+    assert ReleaseRequest.from_json(stored) == request
+
+
+def test_a_releases_frozen_copy_is_written_and_read_with_exactly_these_keys(project):
+    load(project, {"full.jsonl": jsonl([FULL_LINE])})
+    release = release_of(Project.objects.get(pk=project.pk))
+    (document,) = frozen.read(release)
+    (sentence,) = document.sentences
+    assert (sentence.split, sentence.answer) == ("train", Answer("那年我十七。", (AppliedLabel("filler", 0, 1),)))
+    stored_sentence = {
+        "pk": sentence.pk,
+        "id": 5,
+        "side": "train",
+        "spoken": "嗯那年我十七。",
+        "written": "那年我十七。",
+        "tags": [["filler", 0, 1]],
+        "given": "你多大？嗯那年我十七。",
+        "sensitive": False,
+        "drafter": "llm (sample-model)",
+        "extra": {"备注": "示例"},
+    }
+    stored = {"pk": document.pk, "name": "7", "standalone": True, "sentences": [stored_sentence]}
+    assert json.loads((release.folder / ".documents.jsonl").read_bytes()) == stored
+
+
+def test_a_large_projects_figures_are_stored_under_these_names_and_keys(project):
+    (state,) = add_texts(project, "电话是13812345678。")
+    names = ("OUTCOMES", "AGREEMENT", "STATISTICS", "MENTIONS")
+    assert set(BY_NAME) >= {f"evaluation.figures.{name}" for name in names}
+    assert json.loads(AGREEMENT.compute_json(project))["behind"][""] == {"count": 0, "first": []}
+    assert json.loads(MENTIONS.compute_json(project)) == [
+        {
+            "kind": "phone",
+            "value": "13812345678",
+            "text": "13812345678",
+            "certain": True,
+            "count": 1,
+            "samples": [{"sentence": state.pk, "before": "电话是", "text": "13812345678", "after": "。"}],
+            "decision": "",
+        }
+    ]
 
 
 def test_a_training_task_is_written_and_read_with_exactly_these_keys(tmp_path):

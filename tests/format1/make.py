@@ -42,6 +42,8 @@ os.environ.clear()
 os.environ.update(site.env, DJANGO_SETTINGS_MODULE="chengwen.settings")
 django.setup()
 
+from annotation.reviews import Screen  # noqa: E402
+from corpus.records import Tag  # noqa: E402
 from django.core.management import call_command  # noqa: E402
 from django.db import connections  # noqa: E402
 from django.db.models.signals import pre_save  # noqa: E402
@@ -49,10 +51,8 @@ from django.test import Client  # noqa: E402
 
 from annotation import adjudication, discussion, exclusions, gold, openings, process, queue, repairs  # noqa: E402
 from annotation.models import SentenceState  # noqa: E402
-from annotation.reviews import Screen  # noqa: E402
 from corpus import guidelines, metadata  # noqa: E402
 from corpus.models import Document, Project, User  # noqa: E402
-from corpus.records import Tag  # noqa: E402
 from evaluation import figures, privacy  # noqa: E402
 from evaluation.models import Backup, Experiment, Release, Summary  # noqa: E402
 from tests.films import wav  # noqa: E402

@@ -14,7 +14,7 @@ from corpus.models import Document, PrivacyDecision, Sentence
 from corpus.projects import guidelines
 from evaluation.erasure import erasing
 from evaluation.models import Erasure
-from evaluation.privacy import pii_survey
+from evaluation.privacy import decisions
 from tests import format1
 from tests.privacy.interviews import FERRY, HOME, MINE, SECRET, add, document, released, set_consent, state_with, table
 from tests.scenes import field, screen, words
@@ -28,7 +28,7 @@ def files_with(home, text):
 
 def test_a_name_that_only_it_held_goes_from_comments_and_the_guideline_with_its_decision(project, lead):
     add(project, "甲", ["那年阿娣搬到了和平里七区十二号楼。", *MINE]), add(project, "乙", FERRY)
-    pii_survey.decide(project, {("name", "阿娣"): "replace", ("address", "和平里七区十二号楼"): "replace"})
+    decisions.decide(project, {("name", "阿娣"): "replace", ("address", "和平里七区十二号楼"): "replace"})
     discussion.raise_flag(project, lead, screen(state_with(project, "渡口")), "和阿娣那段一样处理")
     guidelines.revise(project, lead, "阿娣的口音重。\n数字照写。", 0)
     erasing.erase(document("甲"), None)

@@ -21,7 +21,8 @@ UNFILTERED = {
         annotation/repairing/repairs annotation/importing/run_writer annotation/repairing/slips
         annotation/documents/context_speakers annotation/importing/storing chengwen/demo/simulation
         chengwen/storage/upgrades/examples chengwen/storage/upgrades/format1 chengwen/storage/upgrades/interleaved
-        chengwen/storage/upgrades/pseudonyms evaluation/erasure/erasing evaluation/erasure/scrubbing""",
+        chengwen/storage/upgrades/pseudonyms evaluation/erasure/erasing evaluation/erasure/scrubbing
+        evaluation/erasure/personal_data evaluation/erasure/scope""",
     "reads only ids and counts": """
         annotation/reviewing/adjudication annotation/reviewing/gold annotation/importing/pipeline
         annotation/sentences/progress annotation/reviewing/queue annotation/reviewing/reviews

@@ -6,7 +6,7 @@ from django.db import connections
 from corpus.models import Project
 from evaluation.experiments import planning
 from evaluation.experiments.designs import Design
-from evaluation.privacy import pii_survey
+from evaluation.privacy import decisions
 from evaluation.training import training_job as training
 from llm_jobs.drafting import trials
 from llm_jobs.llm import prompt_versions
@@ -44,7 +44,7 @@ def test_an_experiment_sends_nothing_after_a_withdrawal_and_says_why_it_stopped(
 @beside_a_thread
 def test_an_experiment_masks_a_name_from_the_call_after_it_is_listed(project, llm):
     experiment = experiment_on(project, [f"阿娣{text}" for text in MINE])
-    during_the_first_call(llm, lambda own: pii_survey.decide(own, {("name", "阿娣"): "replace"}))
+    during_the_first_call(llm, lambda own: decisions.decide(own, {("name", "阿娣"): "replace"}))
     job = finish(experiment.job)
     assert "阿娣" in sent(llm) and "阿娣" not in sent(llm, 1) and (job.state, job.failed) == ("done", 0)
 
@@ -121,6 +121,6 @@ def test_a_speakers_name_is_masked_in_other_documents_until_a_lead_keeps_it(proj
     add(project, "甲", MINE, 说话人=["王秀兰"] * 4)
     add_texts(project, "那阵子王秀兰常来。")
     draft(project)
-    pii_survey.decide(project, {("name", "王秀兰"): "keep"})
+    decisions.decide(project, {("name", "王秀兰"): "keep"})
     draft(project, again=True)
     assert llm.asked == ["那阵子[人名1]常来。", "那阵子王秀兰常来。"] and "王秀兰" in released(project)

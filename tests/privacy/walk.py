@@ -12,7 +12,6 @@ import shutil
 import subprocess
 import zipfile
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 
 from django.conf import settings
@@ -380,7 +379,7 @@ class Walk:
 
     @step
     def release(self):
-        release_of(self.project, options=Options(list(FORMATS), veil=True))
+        release_of(self.project, options=Options(list(FORMATS), hide_peers=True))
 
     @step
     def run_jobs(self):
@@ -413,8 +412,8 @@ class Walk:
         return trials.start(prompt_versions.unsaved_prompt(self.project, self.ada, template, 1), "llm", self.ada)
 
     def start_release(self, kind):
-        order = ReleaseRequest(Options(["coas2w", "full", "chat"], veil=True))
-        return jobs.create(self.project, kind, self.ada, details={"order": asdict(order)})
+        order = ReleaseRequest(Options(["coas2w", "full", "chat"], hide_peers=True))
+        return jobs.create(self.project, kind, self.ada, details={"order": order.to_json()})
 
     def start_experiment(self, _kind):
         release = release_of(self.project, options=Options(by_sentence=True), ratio="1:1")

@@ -1,3 +1,5 @@
+"""`chengwen export`: makes a release, or takes an earlier one, and copies it to a folder."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -18,7 +20,7 @@ class Command(base.Command):
     help = "Make a release of the finals, and write it to a folder: train.json, test.json and a dataset card."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("project")
+        parser.add_argument("project_name", metavar="project")
         parser.add_argument("--out", type=Path, required=True, metavar="DIR")
         parser.add_argument(
             "--format",
@@ -39,30 +41,44 @@ class Command(base.Command):
         parser.add_argument("--real-names", action="store_true", help="reviewers' usernames, not pseudonyms")
         parser.add_argument("--release", metavar="NAME", help="write this earlier release again, and make none")
 
-    def handle(self, project: str, out: Path, **given: Any) -> None:
-        found, began = find_project(project), timezone.now()
+    def handle(self, project_name: str, out: Path, **flags: Any) -> None:
+        project = find_project(project_name)
         if out.exists() and not out.is_dir():
             raise Refusal(f"--out must be a folder, and {out} is a file.")
-        names = [name.strip() for listed in given["formats"] for name in listed.lower().split(",")]
-        options = Options(
-            list(FORMATS) if "all" in names else names,
-            given["by_sentence"],
-            given["keep_personal"],
-            given["real_names"],
-        )
-        order = ReleaseRequest(options, given["name"], given["ratio"], given["seed"], given["afresh"])
-        if given["release"] and order != ReleaseRequest(Options([])):
-            raise Refusal("A release never changes, so --release goes with --out alone.")
-        release = find_release(found, given["release"]) if given["release"] else make_release(found, None, order)
+        request = _read_flags(flags)
+        if flags["release"]:
+            if request != ReleaseRequest(Options(formats=[])):  # as it is without any flag
+                raise Refusal("A release never changes, so --release goes with --out alone.")
+            release = find_release(project, flags["release"])
+            unchanged = False
+        else:
+            started_at = timezone.now()
+            release = make_release(project, None, request)
+            unchanged = release.created_at < started_at
         folders.copy_to(release, out)
-        self._report(release, out, unchanged=release.created_at < began and not given["release"])
+        self._report(release, out, unchanged)
 
     def _report(self, release: Release, out: Path, unchanged: bool) -> None:
-        for file in (file for file in release.files if "records" in file):
-            self.stdout.write(f"{out / file['name']}: {file['records']} records")
-        self.say(f"Release {release.name}{', unchanged' * unchanged}, SHA-256 {release.sha256}")
+        for file in release.files:
+            if "records" in file:
+                self.stdout.write(f"{out / file['name']}: {file['records']} records")
+        title = f"{release.name}, unchanged" if unchanged else release.name
+        self.say(f"Release {title}, SHA-256 {release.sha256}")
         for reason, count in reports.left_out(release):
             self.say(f"Left out: {count} ({reason})")
-        findings = (finding for _clean, finding in reports.leaks(release))
-        for line in (*findings, reports.personal_data(release), *reports.warnings(release)):
-            self.say(line)
+        for leak in reports.leaks(release):
+            self.say(leak.message)
+        self.say(reports.personal_data(release))
+        for warning in reports.warnings(release):
+            self.say(warning)
+
+
+def _read_flags(flags: dict[str, Any]) -> ReleaseRequest:
+    formats = [name.strip() for names in flags["formats"] for name in names.lower().split(",")]
+    options = Options(
+        formats=list(FORMATS) if "all" in formats else formats,
+        by_sentence=flags["by_sentence"],
+        keep_personal=flags["keep_personal"],
+        real_names=flags["real_names"],
+    )
+    return ReleaseRequest(options, name=flags["name"], ratio=flags["ratio"], seed=flags["seed"], afresh=flags["afresh"])

@@ -1,3 +1,5 @@
+"""`chengwen stats`: the corpus statistics."""
+
 import json
 from argparse import ArgumentParser
 from dataclasses import asdict
@@ -13,14 +15,15 @@ class Command(base.Command):
     help = "Print the corpus statistics, in the tables of the COAS2W and CS2W papers."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("project")
+        parser.add_argument("project_name", metavar="project")
         output.add_flags(parser)
 
-    def handle(self, project: str, form: str, **options: Any) -> None:
-        found = snapshot.statistics(find_project(project))
+    def handle(self, project_name: str, form: str, **options: Any) -> None:
+        statistics = snapshot.statistics(find_project(project_name))
+        tables = statistics.tables()
         if form == "json":
-            self.stdout.write(json.dumps({table.key: asdict(table) for table in found.tables()}, ensure_ascii=False))
+            self.stdout.write(json.dumps({table.key: asdict(table) for table in tables}, ensure_ascii=False))
         else:
-            self.stdout.write(output.written(found.tables(), form))
-        if not found.all.counts["sentences"]:
+            self.stdout.write(output.written(tables, form))
+        if not statistics.total.sentences:
             self.say("No sentence is final yet. A finished corpus is imported with --as final.")

@@ -17,7 +17,8 @@ from corpus.text.records import AppliedLabel
 from corpus.text.schemes import shipped
 from evaluation.agreement import reviewer_stats
 from evaluation.agreement.coefficients import alpha, cohen, figure, fleiss, masi, mean_cohen, raw
-from evaluation.agreement.measures import Item, Rating, report
+from evaluation.agreement.items import RatedItem, Rating
+from evaluation.agreement.measures import report
 from tests.scenes import add_rows, answer, jsonl, review, screen, set_process, words, work
 
 
@@ -71,7 +72,7 @@ def test_an_interval_has_the_width_that_theory_gives():
 
 
 def item(spoken, *answers, draft=None, saw=False):
-    return Item(
+    return RatedItem(
         0, spoken, tuple(Rating(f"r{n}", given, saw) for n, given in enumerate(answers)), date(2026, 1, 5), draft
     )
 
@@ -152,7 +153,7 @@ AGREEMENT = "/projects/talks/agreement/"
 
 
 @pytest.mark.parametrize("lever", ["overlap", "reopen"])
-def test_asking_again_leaves_the_figures_as_they_were_until_a_newcomers_answer_is_unveiled(
+def test_asking_again_leaves_the_figures_as_they_were_until_a_newcomers_answer_is_revealed(
     project, reviewer, colleague, senior, lead, signed_in, lever
 ):
     set_process(project, overlap=100)
@@ -204,6 +205,6 @@ def test_every_figure_opens_as_many_sentences_as_its_n_counts(project, reviewer,
         assert any(address.endswith(f"figure={figure_name}") for address, _n in counts), figure_name
     for address, n in counts:
         page = client.get(address)
-        assert len(page.context["rows"]) == page.context["found"].count == n, address
+        assert len(page.context["rows"]) == page.context["drilldown"].count == n, address
     first, *_others = client.get(f"{AGREEMENT}sentences/?label=2").context["rows"]
     assert {"2" in rating.labels for rating in first.ratings} == {True, False}

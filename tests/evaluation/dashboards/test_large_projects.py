@@ -157,7 +157,7 @@ def test_the_api_names_the_job_until_there_is_a_result(project, admin, client, g
 
 def test_a_release_by_a_job_has_the_same_files_and_is_made_once(project, admin, lead, signed_in, grow):
     fill(project, range(400))
-    direct = release_of(project, options=Options(["coas2w", "full"], veil=True))
+    direct = release_of(project, options=Options(["coas2w", "full"], hide_peers=True))
     grow()
     client, address = signed_in(admin), "/projects/talks/export/"
     assert "Making a release · running" in words(client.post(address, {"format": ["coas2w", "full"]}, follow=True))
@@ -282,7 +282,7 @@ def test_on_sqlite_no_page_grows_faster_than_the_project_and_a_save_does_not_gro
 
     pages = [*(f"sentences/?{query}" for query in filters), *PAGES, "documents/", "discussion/adjudicate/"]
     for name in ("AGREEMENT", "STATISTICS", "MENTIONS"):
-        monkeypatch.setitem(vars(getattr(figures, name)), "at_once_up_to", 4000)
+        monkeypatch.setitem(vars(getattr(figures, name)), "max_sentences_without_job", 4000)
 
     def steps(request, *arguments):
         ticks = []
@@ -337,7 +337,7 @@ def test_an_import_of_ten_files_takes_under_twice_the_memory_of_one(project):
     assert len(states(project)) == 12_000
 
 
-def test_a_rival_that_gives_sides_midway_never_leaves_a_document_on_two(project, monkeypatch):
+def test_a_rival_that_assigns_splits_midway_never_leaves_a_document_in_two(project, monkeypatch):
     add_rows(project, corpora.rows(range(1200)), as_final=True)
     finals, stored, calls = Sentence.unfiltered.all(), assign_splits._stored, []
     monkeypatch.setattr(assign_splits, "UNITS_AT_ONCE", 5)

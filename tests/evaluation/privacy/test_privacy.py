@@ -8,7 +8,7 @@ from annotation.reviewing.explanations import Explanation
 from corpus.models import Document, Guideline
 from corpus.projects import guidelines
 from evaluation.erasure import erasing
-from evaluation.privacy import pii_survey
+from evaluation.privacy import decisions
 from evaluation.releases import folders, withholding
 from evaluation.releases.contents import Options
 from evaluation.releases.writers import FORMATS
@@ -54,7 +54,7 @@ def test_no_format_holds_what_there_is_evidence_for(project, reviewer, lead, sig
 def test_a_number_can_be_kept_and_long_ids_in_other_columns_are_left_alone(project):
     row = {"text": "客服电话4008123456", "ref": "好", "time": 1700000000000, "url": "v/7234567890123456789"}
     add_rows(project, [row], as_final=True)
-    pii_survey.decide(project, {("phone", "4008123456"): "keep"})
+    decisions.decide(project, {("phone", "4008123456"): "keep"})
     text = text_of(release_of(project, options=Options(["csv"])))
     assert all(kept in text for kept in ("4008123456", "1700000000000", "7234567890123456789"))
 
@@ -75,7 +75,7 @@ def test_erasing_takes_all_that_quotes_a_document_and_nothing_else(project, revi
     guidelines.revise(project, admin, guidelines.current(project).text + "\n数字照原样写。", 2)
     discussion.raise_flag(project, reviewer, screen(states(project)[0]), f"参照“{SECRET}”")
     repairs.correct(project, admin, two.pk, "我叫张建国啊。", "")
-    pii_survey.decide(project, {("name", "张建国"): "replace", ("name", "赵六"): "replace"})
+    decisions.decide(project, {("name", "张建国"): "replace", ("name", "赵六"): "replace"})
     job = project.jobs.get()
     TrialAnswer.objects.create(
         job=job, prompt=job.prompt, sentence=states(project)[0].sentence, messages=[{"content": SECRET}]

@@ -79,7 +79,7 @@ def test_a_sensitive_sentence_is_in_no_export_and_other_exclusions_stay_as_conte
     assert "第2句" not in str(list(dump.rows(project)))
 
 
-def test_documents_split_eight_to_two_and_keep_their_side(project):
+def test_documents_split_eight_to_two_and_stay_in_their_split(project):
     add_rows(project, [row for n in range(20) for row in interview(f"d{n}号", 10 + n)], as_final=True)
     train, test, _release = export(project)
     assert len(train + test) == 390 and 0.18 < len(test) / 390 < 0.22
@@ -120,7 +120,7 @@ def test_a_long_interview_is_cut_even_beside_a_tiny_one(project):
     assert 0.18 < len(test) / len(train + test) < 0.22
 
 
-def test_parts_of_one_file_id_imported_apart_share_a_side(project):
+def test_parts_of_one_file_id_imported_apart_share_a_split(project):
     for half in (slice(0, 5), slice(5, 10)):
         add_rows(project, [row for n in range(10) for row in interview(f"d{n}", 10)[half]], as_final=True)
         train, test, _release = export(project)
@@ -148,7 +148,7 @@ def test_a_download_is_the_same_bytes_after_later_edits(project, senior, admin, 
 
 def test_a_broken_release_is_never_offered(project, monkeypatch, settings):
     add_rows(project, interview("a", 3), as_final=True)
-    monkeypatch.setattr("evaluation.releases.writers.Array.finish", lambda self: 1 / 0)
+    monkeypatch.setattr("evaluation.releases.writers.base.JsonArrayWriter.finish", lambda self: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         release_of(project)
     assert not Release.objects.exists() and not list(settings.RELEASES_DIR.iterdir())
@@ -188,7 +188,7 @@ def distinct(name, size):
     ]
 
 
-def sides_of(release):
+def splits_by_record(release):
     return {
         split: documents(json.loads((release.folder / f"{split}.json").read_bytes()))
         for split in release.report["records"]
@@ -212,19 +212,19 @@ def test_shared_text_is_reported_and_stock_phrases_are_not(project):
     assert "Leak: 4 of 40 test sentences (10.0%)" in (release.folder / "README.md").read_text("utf-8")
 
 
-def test_any_ratio_gives_three_sides_that_the_seed_decides(project):
+def test_any_ratio_gives_three_splits_that_the_seed_decides(project):
     add_rows(project, [row for n in range(40) for row in distinct(f"d{n}号", 5 + n % 9)], as_final=True)
     first = release_of(project, ratio="70/15/15")
     counts = first.report["records"]
     assert all(abs(counts[split] / sum(counts.values()) - 0.15) < 0.01 for split in ("dev", "test"))
     assert [clean for clean, _finding in reports.leaks(first)] == [True, True]
     kept = release_of(project, seed=7)
-    assert sides_of(kept) == sides_of(first) and "keep it" in " ".join(reports.warnings(kept))
-    assert sides_of(release_of(project, afresh=True)) != sides_of(first)
-    assert sides_of(release_of(project, seed=0, afresh=True)) == sides_of(first)
+    assert splits_by_record(kept) == splits_by_record(first) and "keep it" in " ".join(reports.warnings(kept))
+    assert splits_by_record(release_of(project, afresh=True)) != splits_by_record(first)
+    assert splits_by_record(release_of(project, seed=0, afresh=True)) == splits_by_record(first)
 
 
-def test_one_interview_is_cut_twice_for_three_sides(project):
+def test_one_interview_is_cut_twice_for_three_splits(project):
     add_rows(project, distinct("甲", 200), as_final=True)
     release = release_of(project, ratio="8:1:1")
     assert all(16 <= release.report["records"][split] <= 21 for split in ("dev", "test"))
@@ -237,7 +237,7 @@ def test_a_bad_ratio_is_refused(project, ratio):
         release_of(project, ratio=ratio)
 
 
-def test_a_split_by_sentence_reports_its_leak_and_leaves_the_sides_alone(project):
+def test_a_split_by_sentence_reports_its_leak_and_leaves_the_documents_splits_alone(project):
     add_rows(project, [row for n in range(10) for row in distinct(f"d{n}号", 20)], as_final=True)
     release = release_of(project, options=Options(by_sentence=True))
     assert release.report["records"] == {"train": 160, "test": 40} and release.report["leaks"]["test"]["count"] >= 39

@@ -180,7 +180,7 @@ def test_hidden_reviews_never_reach_a_page_in_the_full_format(project, reviewer,
     one, _two = add_rows(project, interview("a", 2))
     workflow.add_overlap(project, [one.sentence.document_id])
     review(project, reviewer, one, "还不能给人看。")
-    assert "不能给人看".encode() not in full(project, veil=True)
+    assert "不能给人看".encode() not in full(project, hide_peers=True)
     whole = release_of(project, options=Options(["full"]))
     assert not withholding.reason(whole) and fresh(one).peers_hidden
     assert signed_in(admin).get(f"/projects/talks/export/{whole.pk}/full.jsonl").status_code == 403

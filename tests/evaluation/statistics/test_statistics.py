@@ -13,7 +13,7 @@ def figures(project):
     return {table.key: {row[0]: row[1:] for row in table.shown} for table in snapshot.statistics(project).tables()}
 
 
-def test_the_tables_count_finals_by_side_and_documents_by_their_details(project, lead, signed_in):
+def test_the_tables_count_finals_by_split_and_documents_by_their_details(project, lead, signed_in):
     labels = [("train", [1, 4]), ("train", [4]), ("train", []), ("test", [4, 1]), ("test", None)]
     add_rows(
         project,
