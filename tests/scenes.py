@@ -114,7 +114,7 @@ def finish(job):
 
 
 def field(response, name):
-    return html.unescape(re.search(f'name="{name}" value="([^"]*)"', response.text)[1])
+    return html.unescape(re.search(rf'name="{name}"\s+value="([^"]*)"', response.text)[1])
 
 
 def words(response):

@@ -3,10 +3,9 @@
 The file has one `Document` on each line, as JSON. A field's alias, or else its name, is its key and never changes.
 """
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, TextIO
+from typing import Annotated, Any, BinaryIO
 
 from pydantic import Field, TypeAdapter
 
@@ -58,16 +57,16 @@ def iterate(release: Release) -> Iterator[Document]:
         yield from map(_DOCUMENT_JSON.validate_json, file)
 
 
-def create(release: Release) -> TextIO:
-    return (release.folder / FROZEN_FILE).open("w", encoding="utf-8", newline="")
+def create(release: Release) -> BinaryIO:
+    return (release.folder / FROZEN_FILE).open("wb")
 
 
-def write(file: TextIO, document: ReleaseDocument) -> None:
+def write(file: BinaryIO, document: ReleaseDocument) -> None:
     released = {sentence.pk for sentence in document.released}
     sentences = [_freeze(sentence, sentence.pk in released) for sentence in document.stored.sentences]
     info = document.stored.info
     frozen = Document(document.stored.pk, info.name, info.standalone, sentences)
-    file.write(json.dumps(_DOCUMENT_JSON.dump_python(frozen, by_alias=True), ensure_ascii=False) + "\n")
+    file.write(_DOCUMENT_JSON.dump_json(frozen, by_alias=True) + b"\n")
 
 
 def _freeze(sentence: Entry, released: bool) -> Sentence:

@@ -13,7 +13,7 @@ def test_every_page_and_the_export_count_the_same_finals(project, reviewer, admi
     review(project, reviewer, second, "二。")
     for user, page in ((admin, ""), (reviewer, ""), (admin, "export/"), (reviewer, "sentences/?stage=final")):
         assert "2 of 10" in words(signed_in(user).get(f"/projects/talks/{page}")), page
-    assert 'value="2" max="10"' in signed_in(reviewer).get("/projects/talks/review/").text
+    assert 'value="2" max="10"' in " ".join(signed_in(reviewer).get("/projects/talks/review/").text.split())
     release = release_of(project)
     assert sum(len(json.loads(path.read_bytes())) for path in release.folder.glob("*.json")) == 2
 
