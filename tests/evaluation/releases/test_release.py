@@ -219,9 +219,9 @@ def test_any_ratio_gives_three_splits_that_the_seed_decides(project):
     assert all(abs(counts[split] / sum(counts.values()) - 0.15) < 0.01 for split in ("dev", "test"))
     assert [clean for clean, _finding in reports.leaks(first)] == [True, True]
     kept = release_of(project, seed=7)
-    assert documents_by_split(kept) == splits_by_record(first) and "keep it" in " ".join(reports.warnings(kept))
-    assert documents_by_split(release_of(project, afresh=True)) != splits_by_record(first)
-    assert documents_by_split(release_of(project, seed=0, afresh=True)) == splits_by_record(first)
+    assert documents_by_split(kept) == documents_by_split(first) and "keep it" in " ".join(reports.warnings(kept))
+    assert documents_by_split(release_of(project, afresh=True)) != documents_by_split(first)
+    assert documents_by_split(release_of(project, seed=0, afresh=True)) == documents_by_split(first)
 
 
 def test_one_interview_is_cut_twice_for_three_splits(project):
