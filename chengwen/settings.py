@@ -84,7 +84,7 @@ JOB_KINDS = {
     "experiment": "evaluation.experiments.experiment_job.ExperimentJob",
     "training": "evaluation.training.training_job.TrainingJob",
     "release": "evaluation.releases.release_job.ReleaseJob",
-    "summary": "evaluation.dashboards.figures.SummaryJob",
+    "summary": "evaluation.dashboards.summary_job.SummaryJob",
 }
 # Drafters that need no setting up, by the name that users choose. Each class has `draft` and `description`.
 BUILT_IN_DRAFTERS = {

@@ -7,7 +7,6 @@ import json
 import random
 import shutil
 from contextlib import suppress
-from dataclasses import asdict
 
 from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -265,7 +264,7 @@ class Walk(LeakSearch):
 
     @step
     def release(self):
-        release_of(self.project, options=Options(list(FORMATS), veil=True))
+        release_of(self.project, options=Options(list(FORMATS), hide_peers=True))
 
     @step
     def run_jobs(self):
@@ -299,8 +298,8 @@ class Walk(LeakSearch):
         return trials.start(prompt_versions.unsaved_prompt(self.project, self.ada, template, 1), "llm", self.ada)
 
     def start_release(self, kind):
-        order = ReleaseRequest(Options(["coas2w", "full", "chat"], veil=True))
-        return jobs.create(self.project, kind, self.ada, details={"order": asdict(order)})
+        order = ReleaseRequest(Options(["coas2w", "full", "chat"], hide_peers=True))
+        return jobs.create(self.project, kind, self.ada, details={"order": order.to_json()})
 
     def start_experiment(self, _kind):
         release = release_of(self.project, options=Options(by_sentence=True), ratio="1:1")
