@@ -1,11 +1,16 @@
 #!/usr/bin/env python
 """Django's own commands. Users run `chengwen`, which also makes and migrates the data folder."""
 
-import os
 import sys
 
+import django
 from django.core.management import execute_from_command_line
 
+from chengwen import process
+
 if __name__ == "__main__":
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "chengwen.settings")
+    process.default_to_own_settings()
+    process.collect_garbage_less_often()
+    django.setup()
+    process.remove_openai_variables()
     execute_from_command_line(sys.argv)

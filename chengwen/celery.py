@@ -2,14 +2,17 @@
 the job's state is in the database, so messages may be lost or repeated."""
 
 import logging
-import os
+from typing import Any
 
 from celery import Celery
+from celery.signals import worker_init
 from django.conf import settings
 from django.utils.module_loading import import_string
 from kombu.exceptions import OperationalError
 
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", "chengwen.settings")
+from chengwen import process
+
+process.default_to_own_settings()
 
 logger = logging.getLogger(__name__)
 
@@ -26,9 +29,15 @@ app.conf.update(
 )
 
 
+@worker_init.connect  # type: ignore[untyped-decorator]
+def prepare_worker_process(**_signal_arguments: Any) -> None:
+    process.collect_garbage_less_often()
+    process.remove_openai_variables()
+
+
 @app.task(name="take_job")  # type: ignore[untyped-decorator]
 def take_job(job_id: int) -> None:
-    # By name, because Celery's own command imports this module before Django is set up.
+    # Imported by name, because Celery's own command imports this module before Django is set up.
     import_string("llm_jobs.engine.runner.take")(job_id)
 
 

@@ -1,7 +1,5 @@
 """The `chengwen` command: the management commands, with the data folder made and migrated first."""
 
-import gc
-import io
 import os
 import sys
 from importlib.metadata import version
@@ -10,12 +8,12 @@ from typing import NoReturn
 import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import CommandError, get_commands, load_command_class
+from django.core.management import BaseCommand, CommandError, get_commands, load_command_class
 from django.db import DatabaseError
 from django.utils.module_loading import import_string
 
-from chengwen.home import data_folder
-from chengwen.server.stopping import Terminated, interrupt_on_sigterm
+from chengwen import process
+from chengwen.server.sigterm import Terminated, interrupt_on_sigterm
 from corpus.base.errors import Refusal
 
 COMMANDS = (
@@ -43,14 +41,15 @@ COMMANDS = (
     "backup",
     "restore",
 )
-NOT_MIGRATED_FOR = ("preview", "score", "restore")
+COMMANDS_WITHOUT_MIGRATION = ("preview", "score", "restore")
+# As shells report them: 128 and the number of the signal.
+EXIT_ON_CTRL_C = 130
+EXIT_ON_SIGTERM = 143
 
 
 def main() -> None:
-    gc.set_threshold(20_000)  # at Python's 700, an import spends a third of its time looking for garbage
-    for stream in (sys.stdin, sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    process.collect_garbage_less_often()
+    process.use_utf8_streams()
     try:
         interrupt_on_sigterm()
         _run(sys.argv[1:])
@@ -66,41 +65,50 @@ def main() -> None:
     except KeyboardInterrupt as interrupt:
         print("Interrupted.", file=sys.stderr, flush=True)
         # A normal exit would wait for the model calls that are under way.
-        os._exit(143 if isinstance(interrupt, Terminated) else 130)
+        os._exit(EXIT_ON_SIGTERM if isinstance(interrupt, Terminated) else EXIT_ON_CTRL_C)
 
 
 def _fail(message: str) -> NoReturn:
     sys.exit("\n".join(f"chengwen: {line}" for line in message.split("\n")))
 
 
-def _run(arguments: list[str]) -> None:
-    name, *rest = arguments or ["--help"]
+def _run(command_line: list[str]) -> None:
+    name, *arguments = command_line or ["--help"]
     if name == "--version":
         print(version("chengwen"))
-        return
-    if name not in (*COMMANDS, "--help", "-h", "help"):
+    elif name in ("--help", "-h", "help"):
+        _print_help()
+    elif name in COMMANDS:
+        _run_command(name, arguments)
+    else:
         raise CommandError(f"There is no command “{name}”. There are: {', '.join(COMMANDS)}.")
+
+
+def _print_help() -> None:
+    _set_up_django()
+    print("usage: chengwen COMMAND [--help]\n")
+    for name in COMMANDS:
+        print(f"  {name:11}{_load_command(name).help}")
+    print(f"\nData folder (CHENGWEN_HOME): {settings.HOME}")
+
+
+def _run_command(name: str, arguments: list[str]) -> None:
     if name == "demo":
-        _enter_demo_folder()
-    os.environ["DJANGO_SETTINGS_MODULE"] = "chengwen.settings"
+        process.use_demo_folder()
+    _set_up_django()
+    command = _load_command(name)
+    options = command.create_parser("chengwen", name).parse_args(arguments)
+    if name not in COMMANDS_WITHOUT_MIGRATION:
+        # Imported by name, because its models can be loaded only now that Django is set up.
+        import_string("chengwen.storage.migrating.upgrade")()
+    command.execute(**vars(options))
+
+
+def _set_up_django() -> None:
+    process.force_own_settings()
     django.setup()
-    commands = {command: get_commands()[command] for command in COMMANDS}
-    if name not in commands:
-        print("usage: chengwen COMMAND [--help]\n")
-        for command, app in commands.items():
-            print(f"  {command:11}{load_command_class(app, command).help}")
-        print(f"\nData folder (CHENGWEN_HOME): {settings.HOME}")
-        return
-    command_object = load_command_class(commands[name], name)
-    options = command_object.create_parser("chengwen", name).parse_args(rest)
-    if name not in NOT_MIGRATED_FOR:
-        import_string("chengwen.storage.schema.upgrade")()  # it needs the models, which only now can be loaded
-    command_object.execute(**vars(options))
+    process.remove_openai_variables()
 
 
-def _enter_demo_folder() -> None:
-    """The demo signs people in without a password, so it must never open a real database."""
-    os.environ["CHENGWEN_HOME"] = str(data_folder() / "demo")
-    os.environ["CHENGWEN_DEMO"] = "1"
-    for name in ("DATABASE_URL", "CELERY_BROKER_URL", "CHENGWEN_URL"):
-        os.environ[name] = ""
+def _load_command(name: str) -> BaseCommand:
+    return load_command_class(get_commands()[name], name)

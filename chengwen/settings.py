@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from chengwen.home import data_folder, load_env_file, private_file, secret_key
+from chengwen.data_folder import find_data_folder, load_env_file, private_file, secret_key
 
-HOME = data_folder()
+HOME = find_data_folder()
 HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 load_env_file(HOME / ".env")
 
@@ -21,14 +21,18 @@ def _setting(name: str, default: str = "") -> str:
     return os.environ.get(name, "").strip() or default
 
 
-def _llm_options(options: tuple[str, ...], kind: type | tuple[type, ...], what: str) -> dict[str, Any]:
+def _llm_options(options: tuple[str, ...], value_type: type | tuple[type, ...], type_name: str) -> dict[str, Any]:
+    """Those of the options that are set. Each is JSON, in a variable such as CHENGWEN_LLM_TIMEOUT."""
     values = {}
     for option in options:
-        if text := _setting(name := f"CHENGWEN_LLM_{option.upper()}"):
-            with suppress(ValueError):
-                values[option] = json.loads(text)
-            if not isinstance(values.get(option), kind):
-                raise ImproperlyConfigured(f"{name} must be {what}.")
+        variable = f"CHENGWEN_LLM_{option.upper()}"
+        text = _setting(variable)
+        if not text:
+            continue
+        with suppress(ValueError):
+            values[option] = json.loads(text)
+        if not isinstance(values.get(option), value_type):
+            raise ImproperlyConfigured(f"{variable} must be {type_name}.")
     return values
 
 
@@ -46,15 +50,20 @@ CHENGWEN_URL = _setting("CHENGWEN_URL").rstrip("/")
 _site = urlsplit(CHENGWEN_URL)
 if CHENGWEN_URL and (_site.scheme not in ("http", "https") or not _site.hostname or _site.path):
     raise ImproperlyConfigured("CHENGWEN_URL must look like http://name:8000, with no path.")
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [_site.hostname])]
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if _site.hostname:
+    ALLOWED_HOSTS.append(_site.hostname)
 CSRF_TRUSTED_ORIGINS = [CHENGWEN_URL] if CHENGWEN_URL else []
-CSRF_FAILURE_VIEW = "chengwen.server.middleware.refuse_forgery"
-HTTPS = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _site.scheme == "https"
-# It binds every port of the host, which may serve other things without HTTPS, so it is kept short.
-SECURE_HSTS_SECONDS = 3600 * HTTPS
-# These two ask to bind the host's subdomains too, and for good, which is for the domain's owner to decide.
+CSRF_FAILURE_VIEW = "chengwen.server.views.csrf_failure"
+HTTPS = _site.scheme == "https"
+SESSION_COOKIE_SECURE = HTTPS
+CSRF_COOKIE_SECURE = HTTPS
+SECURE_SSL_REDIRECT = HTTPS
+# HSTS applies to every port of the host, which may serve other things without HTTPS, so it is kept short.
+SECURE_HSTS_SECONDS = 3600 if HTTPS else 0
+# These two ask for HSTS on subdomains and for preloading, which only the domain's owner should decide.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
-# `serve` fills these in: the address that it has on the network, and where commands can look it up.
+# `serve` sets its address on the network here, and writes it to the file, where other commands look it up.
 NETWORK_ADDRESS = ""
 ADDRESS_FILE = HOME / "address"
 
@@ -122,21 +131,23 @@ INSTALLED_APPS = [
     "django_htmx",
 ]
 MIDDLEWARE = [
-    *["chengwen.server.middleware.behind_https"] * HTTPS,
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "chengwen.server.middleware.guard_pages",
+    "chengwen.server.middleware.security_headers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "chengwen.server.middleware.htmx_unauthorized",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "chengwen.server.middleware.FullDisk",
+    "chengwen.server.middleware.FullDiskMiddleware",
 ]
+if HTTPS:
+    MIDDLEWARE.insert(0, "chengwen.server.middleware.assume_https")
 ROOT_URLCONF = "chengwen.urls"
 WSGI_APPLICATION = "chengwen.wsgi.application"
 TEST_RUNNER = "tests.runner.PytestRunner"
@@ -149,7 +160,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "corpus.accounts.access.roles",
+                "corpus.accounts.access.role_flags",
             ],
             "builtins": ["django.templatetags.i18n", "annotation.templatetags.annotations"],
         },
@@ -157,11 +168,13 @@ TEMPLATES = [
 ]
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["chengwen.api.plumbing.Bearer"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["chengwen.api.authentication.BearerAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "chengwen.api.openapi.PageNamingSchema",
+    "DEFAULT_PAGINATION_CLASS": "chengwen.api.pagination.IdCursorPagination",
+    "EXCEPTION_HANDLER": "chengwen.api.errors.exception_handler",
     "DEFAULT_METADATA_CLASS": None,
     "URL_FORMAT_OVERRIDE": None,
 }
@@ -182,7 +195,8 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
-LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
+LOGIN_URL = "login"
+LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000  # a preview sends the choices for 50 files at once
@@ -197,9 +211,12 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "discreet": {"class": "chengwen.server.logs.Discreet", "format": "%(asctime)s %(levelname)s %(message)s"}
+        "redacting": {
+            "class": "chengwen.server.logs.RedactingFormatter",
+            "format": "%(asctime)s %(levelname)s %(message)s",
+        }
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "redacting"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         # Its warnings quote addresses, and a one-time link is a secret.

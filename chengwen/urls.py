@@ -1,7 +1,9 @@
+"""All addresses. Each app lists its own, and most lie under /projects/NAME/."""
+
 from django.urls import include, path
 
 from annotation import urls as annotation
-from chengwen.server.health import health
+from chengwen.server.views import health
 from corpus import urls as corpus
 from evaluation import urls as evaluation
 from llm_jobs import urls as llm_jobs

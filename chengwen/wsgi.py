@@ -1,11 +1,16 @@
-import os
+"""The WSGI application. Without a Celery broker, the process that loads it also runs the jobs."""
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.utils.module_loading import import_string
 
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", "chengwen.settings")
+from chengwen import process
+
+process.default_to_own_settings()
+process.collect_garbage_less_often()
 application = get_wsgi_application()
+process.remove_openai_variables()
+
 if not settings.CELERY_BROKER_URL:
-    # By name, because its models can be loaded only now that Django is set up.
+    # Imported by name, because its models can be loaded only now that Django is set up.
     import_string("llm_jobs.engine.runner.watch")()

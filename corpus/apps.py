@@ -1,3 +1,5 @@
+"""The app's configuration. It gives Django's translator to the text logic, which may not import Django."""
+
 from django.apps import AppConfig
 from django.utils.translation import gettext
 

@@ -1,19 +1,21 @@
+"""The addresses of accounts, the project list and a project's members."""
+
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 from django.views.i18n import set_language
 
-from corpus.views import accounts, members, projects
+from corpus.views import accounts, link_page, members, projects
 
 site_patterns = [
     path("language/", login_not_required(set_language), name="set-language"),
     path("", projects.home, name="home"),
     path("new-project/", projects.new_project, name="new-project"),
-    path("accounts/login/", accounts.sign_in, name="login"),
+    path("accounts/login/", accounts.SignInView.as_view(), name="login"),
     path("accounts/logout/", LogoutView.as_view(), name="logout"),
     path("accounts/password/", accounts.change_password, name="change-password"),
-    path("accounts/tokens/", accounts.own_tokens, name="tokens"),
-    path("accounts/link/<slug:token>/", accounts.open_link, name="link"),
+    path("accounts/tokens/", accounts.api_tokens, name="tokens"),
+    path("accounts/link/<slug:token>/", link_page.open_link, name="link"),
 ]
 
 project_patterns = [

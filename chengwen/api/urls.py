@@ -1,30 +1,32 @@
+"""The addresses under /api/."""
+
 from django.urls import include, path
 
-from chengwen.api import jobs, projects, reference, releases, sentences
+from chengwen.api import documents, drafts, experiments, flags, jobs, projects, reference, releases, sentences
 
 project_patterns = [
-    path("", projects.OneProject.as_view()),
-    path("documents/", projects.Documents.as_view()),
-    path("uploads/", projects.Uploads.as_view()),
-    path("agreement/", projects.Agreement.as_view()),
-    path("sentences/", sentences.Sentences.as_view()),
-    path("sentences/<int:id>/", sentences.OneSentence.as_view()),
-    path("next/", sentences.Next.as_view()),
-    path("reviews/", sentences.Reviews.as_view()),
-    path("drafts/", sentences.Drafts.as_view()),
-    path("flags/", sentences.Flags.as_view()),
-    path("jobs/", jobs.Jobs.as_view()),
-    path("jobs/<int:id>/", jobs.OneJob.as_view()),
-    path("experiments/", jobs.Experiments.as_view()),
-    path("experiments/<int:id>/", jobs.OneExperiment.as_view()),
-    path("releases/", releases.Releases.as_view()),
-    path("releases/<int:id>/", releases.OneRelease.as_view()),
-    path("releases/<int:id>/files/<path:name>", releases.ReleaseFile.as_view()),
+    path("", projects.ProjectDetailView.as_view()),
+    path("documents/", documents.DocumentListView.as_view()),
+    path("uploads/", documents.UploadView.as_view()),
+    path("agreement/", projects.AgreementView.as_view()),
+    path("sentences/", sentences.SentenceListView.as_view()),
+    path("sentences/<int:id>/", sentences.SentenceDetailView.as_view()),
+    path("next/", sentences.NextSentenceView.as_view()),
+    path("reviews/", sentences.ReviewView.as_view()),
+    path("drafts/", drafts.DraftsView.as_view()),
+    path("flags/", flags.FlagListView.as_view()),
+    path("jobs/", jobs.JobListView.as_view()),
+    path("jobs/<int:id>/", jobs.JobDetailView.as_view()),
+    path("experiments/", experiments.ExperimentListView.as_view()),
+    path("experiments/<int:id>/", experiments.ExperimentDetailView.as_view()),
+    path("releases/", releases.ReleaseListView.as_view()),
+    path("releases/<int:id>/", releases.ReleaseDetailView.as_view()),
+    path("releases/<int:id>/files/<path:name>", releases.ReleaseFileView.as_view()),
 ]
 
 urlpatterns = [
     path("", reference.page, name="api-docs"),
     path("schema/", reference.schema, name="api-schema"),
-    path("projects/", projects.Projects.as_view()),
+    path("projects/", projects.ProjectListView.as_view()),
     path("projects/<str:project>/", include(project_patterns)),
 ]

@@ -15,24 +15,28 @@ from llm_jobs.engine import jobs
 
 NAME = "sample"
 SAMPLES = Path(__file__).parent / "samples"
-PEOPLE = {"sample-admin": Role.ADMIN, "sample-senior": Role.SENIOR, "sample-reviewer": Role.REVIEWER}
+ROLES_BY_USERNAME = {"sample-admin": Role.ADMIN, "sample-senior": Role.SENIOR, "sample-reviewer": Role.REVIEWER}
 
 
 @transaction.atomic
 def prepare() -> tuple[Project, list[User]]:
     """Each step does only what is still missing, so a restart keeps the work done in the demo."""
-    project = Project.objects.filter(name=NAME).first() or create_project(NAME, schemes.shipped("coas2w"))
-    people = []
-    for name, role in PEOPLE.items():
-        user = users.find_user(name)
-        if user is None:
-            user = users.create_user(name, None, admin=role == Role.ADMIN)
-            if role != Role.ADMIN:
-                users.set_role(project, user, role)
-        people.append(user)
+    project = Project.objects.filter(name=NAME).first()
+    if project is None:
+        project = create_project(NAME, schemes.shipped("coas2w"))
+    accounts = [_find_or_create_user(project, name, role) for name, role in ROLES_BY_USERNAME.items()]
     if not project.guidelines.exists():
         import_files(project, containers.of_paths(sorted(SAMPLES.iterdir())))
         if job := jobs.start(jobs.plan(project, drafter="rules")):
             jobs.take(job.pk)
         simulate(project)
-    return project, people
+    return project, accounts
+
+
+def _find_or_create_user(project: Project, name: str, role: Role) -> User:
+    user = users.find_user(name)
+    if user is None:
+        user = users.create_user(name, None, admin=role == Role.ADMIN)
+        if role != Role.ADMIN:
+            users.set_role(project, user, role)
+    return user

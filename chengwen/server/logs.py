@@ -1,32 +1,35 @@
-"""A log says where something broke, and never what was being said."""
+"""The log formatter. A log says where something broke, and holds no transcript text and no secret."""
 
 import logging
 import re
 import traceback
 from typing import Any
 
-SECRETS = re.compile(r"(?<=/accounts/link/)[\w-]+")
+LINK_TOKEN = re.compile(r"(?<=/accounts/link/)[\w-]+")
+# The operating system's or the database's name for an error, which quotes no data.
+ERROR_CODE_ATTRIBUTES = ("strerror", "sqlite_errorname", "sqlstate")
 
 
-class Discreet(logging.Formatter):
-    """An exception's message may quote a sentence, a row or a key, so only its kind and its frames are kept."""
+class RedactingFormatter(logging.Formatter):
+    """An exception's message may quote a sentence, a row or a key, so only its type and its frames are kept."""
 
     def format(self, record: logging.LogRecord) -> str:
-        record.exc_text = None  # as another handler has written it
-        return SECRETS.sub("…", super().format(record))
+        record.exc_text = None  # another handler may have cached the full traceback there
+        return LINK_TOKEN.sub("…", super().format(record))
 
-    def formatException(self, info: Any) -> str:
-        chain, error = [], info[1]
+    def formatException(self, exc_info: Any) -> str:
+        _type, error, _traceback = exc_info
+        chain = []
         while error is not None and error not in chain:
             chain.append(error)
             error = error.__cause__ or error.__context__
-        return "\n".join(
-            "".join(["Traceback:\n", *traceback.format_tb(one.__traceback__), type(one).__qualname__, _code(one)])
-            for one in reversed(chain)
-        )
+        return "\n".join(map(_traceback_without_message, reversed(chain)))
 
 
-def _code(error: BaseException) -> str:
-    """The words of the system or the database for it, which quote nothing."""
-    codes = (getattr(error, name, None) for name in ("strerror", "sqlite_errorname", "sqlstate"))
-    return "".join(f": {code}" for code in codes if code)
+def _traceback_without_message(error: BaseException) -> str:
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    text = f"Traceback:\n{frames}{type(error).__qualname__}"
+    for attribute in ERROR_CODE_ATTRIBUTES:
+        if code := getattr(error, attribute, None):
+            text += f": {code}"
+    return text

@@ -1,4 +1,4 @@
-"""One file with every row and every stored file. It names its migrations, so that a later version can read it."""
+"""Backup and restore. A backup is a zip of all rows and files. It lists its migrations, so later versions read it."""
 
 import base64
 import json
@@ -17,8 +17,8 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
-from chengwen.home import private_file
-from chengwen.storage import schema, upgrades
+from chengwen.data_folder import private_file
+from chengwen.storage import migrating, upgrades
 from corpus.base.batches import in_batches
 from corpus.base.errors import Refusal
 from corpus.models import Batch, Document, Project, User
@@ -27,6 +27,8 @@ from llm_jobs.models import Job
 
 MANIFEST = "chengwen-backup.json"
 APPS = ("corpus", "annotation", "llm_jobs", "evaluation")
+
+RowCounts = dict[str, int]  # by model label, such as corpus.Project
 
 
 def _folders() -> dict[str, Path]:
@@ -37,42 +39,53 @@ def _models(registry: Any) -> list[type[Model]]:
     return [model for model in registry.get_models(include_auto_created=True) if model._meta.app_label in APPS]
 
 
-def write(path: Path) -> dict[str, int]:
-    """The number of rows in each table. The file appears only once it is whole."""
+def write(path: Path) -> RowCounts:
+    """The file appears only once it is complete."""
     if path.exists():
         raise Refusal(f"{path} exists already. Give a new file's name.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    entry = Backup.objects.create(path=str(path.absolute()))
-    scratch = entry.unfinished_path
+    backup = Backup.objects.create(path=str(path.absolute()))
+    unfinished = backup.unfinished_path
     try:
-        with zipfile.ZipFile(
-            private_file(scratch), "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
-        ) as archive:
-            with _one_moment():
-                migrations = sorted(MigrationExecutor(connection).loader.applied_migrations)
-                rows = {model._meta.label: _write_rows(archive, model) for model in _models(apps)}
-            # A file is whole before a row names it, and is never changed afterwards.
-            for name, folder in _folders().items():
-                for file in filter(Path.is_file, sorted(folder.rglob("*"))):
-                    with suppress(FileNotFoundError):  # erased or replaced meanwhile
-                        archive.write(file, f"{name}/{file.relative_to(folder).as_posix()}", zipfile.ZIP_STORED)
-            archive.writestr(MANIFEST, json.dumps({"migrations": migrations, "rows": rows}))
-        if not scratch.exists():
+        row_counts = _write_archive(private_file(unfinished))
+        if not unfinished.exists():
             raise Refusal("A document was erased meanwhile, and this backup held it. Make the backup again.")
-        scratch.replace(path)
+        unfinished.replace(path)
     except BaseException:
-        scratch.unlink(missing_ok=True)
-        Backup.objects.filter(pk=entry.pk).delete()
+        unfinished.unlink(missing_ok=True)
+        Backup.objects.filter(pk=backup.pk).delete()
         raise
-    return rows
+    return row_counts
+
+
+def _write_archive(path: Path) -> RowCounts:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+        with _snapshot():
+            migrations = sorted(MigrationExecutor(connection).loader.applied_migrations)
+            row_counts = {}
+            for model in _models(apps):
+                row_counts[model._meta.label] = _write_rows(archive, model)
+        _write_files(archive)
+        archive.writestr(MANIFEST, json.dumps({"migrations": migrations, "rows": row_counts}))
+    return row_counts
+
+
+def _write_files(archive: zipfile.ZipFile) -> None:
+    """Files need no snapshot: each is complete before a row names it, and never changes afterwards."""
+    for name, folder in _folders().items():
+        for file in filter(Path.is_file, sorted(folder.rglob("*"))):
+            with suppress(FileNotFoundError):  # erased or replaced meanwhile
+                archive.write(file, f"{name}/{file.relative_to(folder).as_posix()}", zipfile.ZIP_STORED)
 
 
 @contextmanager
-def _one_moment() -> Iterator[None]:
+def _snapshot() -> Iterator[None]:
     """Every read within sees the same state, and no writer waits."""
     with connection.cursor() as cursor:
-        sqlite = connection.vendor == "sqlite"
-        cursor.execute("BEGIN DEFERRED" if sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        if connection.vendor == "sqlite":
+            cursor.execute("BEGIN DEFERRED")
+        else:
+            cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
         try:
             yield
         finally:
@@ -80,7 +93,9 @@ def _one_moment() -> Iterator[None]:
 
 
 def _write_rows(archive: zipfile.ZipFile, model: type[Model]) -> int:
-    names, count = [field.attname for field in model._meta.concrete_fields], 0
+    """Writes a line of column names, then a line for each row. Returns the number of rows."""
+    names = [field.attname for field in model._meta.concrete_fields]
+    count = 0
     with archive.open(f"rows/{model._meta.label}.jsonl", "w", force_zip64=True) as file:
         file.write(json.dumps(names).encode() + b"\n")
         for row in model._base_manager.order_by("pk").values_list(*names).iterator(500):
@@ -96,72 +111,90 @@ def _as_text(value: Any) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
-def restore(path: Path) -> dict[str, int]:
-    """Into an installation with no people and no projects, on either database. One that is cut short leaves
-    the database as it was."""
+def restore(path: Path) -> RowCounts:
+    """Restores into an installation with no users and no projects, on either database.
+
+    A restore that is interrupted leaves the database as it was."""
     try:
-        with schema.lock(), zipfile.ZipFile(path) as archive:
+        with migrating.lock(), zipfile.ZipFile(path) as archive:
             manifest = json.loads(archive.read(MANIFEST))
             if damaged := archive.testzip():
                 raise zipfile.BadZipFile(damaged)
-            with schema.all_or_nothing():
-                _restore(archive, [tuple(one) for one in manifest["migrations"]])
-                schema.migrate()
+            with migrating.atomic_migrations():
+                _read_archive(archive, [tuple(migration) for migration in manifest["migrations"]])
+                migrating.migrate()
                 upgrades.run()
-                # Nothing spends money, or rivals the installation that it came from, until someone says so.
+                # A job would spend money, and the original installation may still be running it.
                 Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.PAUSED)
-                _pass_erased_ids()
+                _reserve_erased_ids()
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError) as error:
         raise Refusal(f"{path.name} is damaged, or is no backup of Chengwen.") from error
     return dict(manifest["rows"])
 
 
-def _pass_erased_ids() -> None:
-    """Trained models go on naming an erased document by its id, so no new document may get it."""
-    last = max((pk for erasure in Erasure.objects.all() for pk in erasure.documents), default=0)
-    if last and not Document.objects.filter(pk__gte=last).exists():
-        with connection.cursor() as cursor:
-            batch = Batch.objects.create(project=Project.objects.all()[0])
-            Document.objects.create(pk=last, project=batch.project, batch=batch, size=0)
-            for statement in connection.ops.sequence_reset_sql(no_style(), [Document]):
-                cursor.execute(statement)
-            batch.delete()
+def _reserve_erased_ids() -> None:
+    """Trained models still name an erased document by its id, so no new document may get that id."""
+    last_erased = max((pk for erasure in Erasure.objects.all() for pk in erasure.documents), default=0)
+    if last_erased and not Document.objects.filter(pk__gte=last_erased).exists():
+        # A placeholder with that id moves the sequence past it, on either database.
+        batch = Batch.objects.create(project=Project.objects.all()[0])
+        Document.objects.create(pk=last_erased, project=batch.project, batch=batch, size=0)
+        _reset_sequences([Document])
+        batch.delete()
 
 
-def _restore(archive: zipfile.ZipFile, migrations: list[Any]) -> None:
-    executor = MigrationExecutor(connection)
-    schema.check_known(executor, migrations, "The backup")
-    tables = connection.introspection.table_names()
-    if any(model._meta.db_table in tables and model._base_manager.exists() for model in (User, Project)):
-        raise Refusal("This installation is in use. Restore into a new CHENGWEN_HOME, or an empty DATABASE_URL.")
-    latest = list({app: (app, name) for app, name in sorted(migrations)}.values())
-    schema.migrate_to(latest)
-    models = _models(executor.loader.project_state(latest).apps)
-    schema.close_folders()
-    archive.extractall(settings.HOME, [name for name in archive.namelist() if name.partition("/")[0] in _folders()])
+def _reset_sequences(models: list[type[Model]]) -> None:
     with connection.cursor() as cursor:
-        for model in models:
-            model._base_manager.all().delete()
-        for model in models:
-            _read_rows(archive, model)
         for statement in connection.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)
 
 
+def _read_archive(archive: zipfile.ZipFile, migrations: list[Any]) -> None:
+    """Migrates to the schema that the backup was made with, and loads its files and rows."""
+    executor = MigrationExecutor(connection)
+    migrating.require_known_migrations(executor, migrations, "The backup")
+    _require_empty_installation()
+    latest_by_app = dict(sorted(migrations))
+    targets = list(latest_by_app.items())
+    migrating.migrate_to(targets)
+    models = _models(executor.loader.project_state(targets).apps)
+    migrating.make_folders_private()
+    files = [name for name in archive.namelist() if name.partition("/")[0] in _folders()]
+    archive.extractall(settings.HOME, files)
+    for model in models:
+        model._base_manager.all().delete()
+    for model in models:
+        _read_rows(archive, model)
+    _reset_sequences(models)
+
+
+def _require_empty_installation() -> None:
+    tables = connection.introspection.table_names()
+    if any(model._meta.db_table in tables and model._base_manager.exists() for model in (User, Project)):
+        raise Refusal("This installation is in use. Restore into a new CHENGWEN_HOME, or an empty DATABASE_URL.")
+
+
 def _read_rows(archive: zipfile.ZipFile, model: type[Model]) -> None:
-    by_name: dict[str, Any] = {field.attname: field for field in model._meta.concrete_fields}
-    for field in by_name.values():  # the model is the migrations' own copy
-        field.auto_now = field.auto_now_add = False
+    fields_by_name: dict[str, Any] = {field.attname: field for field in model._meta.concrete_fields}
+    # Rows keep their times. The model is the migrations' copy, so the real one is not affected.
+    for field in fields_by_name.values():
+        field.auto_now = False
+        field.auto_now_add = False
     with archive.open(f"rows/{model._meta.label}.jsonl") as file:
         rows = map(json.loads, file)
-        fields = [by_name[name] for name in next(rows)]
+        header = next(rows)
+        fields = [fields_by_name[name] for name in header]
         for batch in in_batches(rows):
-            model._base_manager.bulk_create(
-                model(**{f.attname: None if v is None else f.to_python(v) for f, v in zip(fields, row, strict=True)})
-                for row in batch
-            )
+            model._base_manager.bulk_create(model(**_field_values(fields, row)) for row in batch)
 
 
-def summary(rows: dict[str, int]) -> str:
+def _field_values(fields: list[Any], row: list[Any]) -> dict[str, Any]:
+    return {
+        field.attname: None if value is None else field.to_python(value)
+        for field, value in zip(fields, row, strict=True)
+    }
+
+
+def summary(row_counts: RowCounts) -> str:
     names = {"projects": "corpus.Project", "sentences": "corpus.Sentence", "annotations": "annotation.Annotation"}
-    return ", ".join(f"{name} {rows[label]}" for name, label in names.items())
+    return ", ".join(f"{name} {row_counts[label]}" for name, label in names.items())

@@ -18,9 +18,13 @@ from corpus.projects.projects import NAME
 View = Callable[..., HttpResponseBase]
 
 
-class SignedInRequest(HttpRequest):
-    user: User
+# These three only tell the type checker what the middleware and `require_role` add to a request.
+class HtmxRequest(HttpRequest):
     htmx: HtmxDetails
+
+
+class SignedInRequest(HtmxRequest):
+    user: User
 
 
 class ProjectRequest(SignedInRequest):
@@ -29,12 +33,12 @@ class ProjectRequest(SignedInRequest):
 
 
 @compiled_query
-def _named(name: str) -> QuerySet[Project]:
+def _projects_named(name: str) -> QuerySet[Project]:
     return Project.objects.filter(name=name)
 
 
 @compiled_query
-def _roles(project: int, user: int) -> QuerySet[Member, int]:
+def _member_roles(project: int, user: int) -> QuerySet[Member, int]:
     return Member.objects.filter(project=project, user=user, removed=False).values_list("role", flat=True)
 
 
@@ -43,55 +47,61 @@ def role_of(user: User, project: Project) -> Role | None:
         return None
     if user.is_superuser:
         return Role.ADMIN
-    return next(map(Role, _roles(project.pk, user.pk)), None)
+    roles = _member_roles(project.pk, user.pk)
+    return Role(roles[0]) if roles else None
 
 
-def has_role(user: User, project: Project, least: Role) -> bool:
-    return (role_of(user, project) or 0) >= least
+def has_role(user: User, project: Project, minimum_role: Role) -> bool:
+    role = role_of(user, project)
+    return role is not None and role >= minimum_role
 
 
 def projects_of(user: User) -> QuerySet[Project]:
-    return (
-        Project.objects.all()
-        if user.is_superuser
-        else Project.objects.filter(members__user=user, members__removed=False)
-    )
+    if user.is_superuser:
+        return Project.objects.all()
+    return Project.objects.filter(members__user=user, members__removed=False)
 
 
-def people_with(project: Project, least: Role) -> QuerySet[User]:
-    members = Member.objects.filter(project=project, role__gte=least, removed=False).values("user")
+def people_with(project: Project, minimum_role: Role) -> QuerySet[User]:
+    members = Member.objects.filter(project=project, role__gte=minimum_role, removed=False).values("user")
     return User.objects.filter(Q(is_superuser=True) | Q(pk__in=members), is_active=True)
 
 
-def admit(request: ProjectRequest, name: str, least: Role) -> None:
+def _find_project(name: str) -> Project | None:
+    if not NAME.fullmatch(name):
+        return None
+    return next(iter(_projects_named(name)), None)
+
+
+def require_role(request: ProjectRequest, name: str, minimum_role: Role) -> None:
     """Checks the person's role in the project, and puts both on the request."""
-    project = next(iter(_named(name)), None) if NAME.fullmatch(name) else None
+    project = _find_project(name)
     role = role_of(request.user, project) if project else None
     if project is None or role is None:
         raise Http404  # an outsider does not learn which projects exist
     request.project, request.role = project, role
-    if role < least:
+    if role < minimum_role:
         raise PermissionDenied
 
 
-def project_view(least: Role) -> Callable[[View], View]:
-    """For a view under /projects/NAME/."""
+def project_view(minimum_role: Role) -> Callable[[View], View]:
+    """Decorates a view under /projects/NAME/: requires the role, and shows a page for text that is withheld."""
 
     def decorate(view: View) -> View:
         @wraps(view)
-        def checked(request: ProjectRequest, name: str, **kwargs: Any) -> HttpResponseBase:
-            admit(request, name, least)
+        def view_with_role(request: ProjectRequest, name: str, **kwargs: Any) -> HttpResponseBase:
+            require_role(request, name, minimum_role)
             try:
                 return view(request, **kwargs)
             except Withheld as reason:
                 return render(request, "withheld.html", {"reason": reason}, status=reason.http_status)
 
-        return checked
+        return view_with_role
 
     return decorate
 
 
-def roles(request: HttpRequest) -> dict[str, bool]:
-    """For templates, which only choose what to offer; each view checks for itself."""
+def role_flags(request: HttpRequest) -> dict[str, bool]:
+    """A context processor. Templates only choose what to offer; each view checks for itself."""
     role = getattr(request, "role", 0)
     return {"is_senior": role >= Role.SENIOR, "is_lead": role >= Role.LEAD, "is_admin": role >= Role.ADMIN}

@@ -2,21 +2,22 @@
 
 import secrets
 
-from corpus.accounts.links import digest_of
+from corpus.accounts.one_time_links import digest_of
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import User
 from corpus.text.records import MAX_NAME, typed_text
 
-MOST_TOKENS = 50
+MAX_TOKENS = 50
 
 
 def issue(user: User, name: str) -> str:
-    """The secret, which is not to be had again."""
-    if not (name := typed_text(name, MAX_NAME)):
+    """Returns the new token's secret. Only its hash is stored, so it cannot be shown again."""
+    name = typed_text(name, MAX_NAME)
+    if not name:
         raise Refusal(_("Say what the token is for."))
-    if user.tokens.count() >= MOST_TOKENS:
-        raise Refusal(_("A person can have {limit} tokens. Revoke one first.", limit=MOST_TOKENS))
+    if user.tokens.count() >= MAX_TOKENS:
+        raise Refusal(_("A person can have {limit} tokens. Revoke one first.", limit=MAX_TOKENS))
     secret = f"cw_{secrets.token_urlsafe(32)}"
     user.tokens.create(name=name, digest=digest_of(secret))
     return secret

@@ -13,11 +13,13 @@ from corpus.base.i18n import _, excerpt
 from corpus.models import Link, Member, Project, Role, User
 from corpus.text.records import MAX_NAME, check_text
 
+MAX_USERNAME = 150  # the length of Django's column
 CAN_SIGN_IN = Q(is_active=True) & ~Q(password__startswith=UNUSABLE_PASSWORD_PREFIX)
 
 
 def find_user(name: str) -> User | None:
-    return User.objects.filter(username__iexact=User.normalize_username(check_text(name.strip(), MAX_NAME))).first()
+    username = User.normalize_username(check_text(name.strip(), MAX_NAME))
+    return User.objects.filter(username__iexact=username).first()
 
 
 def create_user(name: str, password: str | None, admin: bool = False) -> User:
@@ -27,7 +29,7 @@ def create_user(name: str, password: str | None, admin: bool = False) -> User:
         user.clean_fields(exclude=["password"])
     except ValidationError as error:
         raise Refusal(_("A username has letters, digits, Chinese characters or @ . + - _, and no spaces.")) from error
-    user.password = _hashed(password, user)
+    user.password = _validate_and_hash(password, user)
     try:
         with transaction.atomic():
             user.save()
@@ -39,22 +41,23 @@ def create_user(name: str, password: str | None, admin: bool = False) -> User:
 def annotator_account(name: str) -> User:
     """The account for a name in an imported file. A new one cannot sign in."""
     username = User.normalize_username(name)
-    if len(username) > 150:
+    if len(username) > MAX_USERNAME:
         raise Refusal(_("The annotator's name “{name}” is too long.", name=excerpt(name)))
     defaults = {"username": username, "password": make_password(None)}
-    return User.objects.get_or_create(username__iexact=username, defaults=defaults)[0]
+    user, _created = User.objects.get_or_create(username__iexact=username, defaults=defaults)
+    return user
 
 
 def set_password(user: User, password: str) -> None:
     """This also ends the user's sign-ins, tokens and open password links."""
-    user.password = _hashed(password, user)
+    user.password = _validate_and_hash(password, user)
     user.save(update_fields=["password"])
     user.links.filter(kind=Link.Kind.PASSWORD).delete()
     user.tokens.all().delete()
-    throttle.forget(user.username)
+    throttle.clear_attempts(user.username)
 
 
-def _hashed(password: str | None, user: User) -> str:
+def _validate_and_hash(password: str | None, user: User) -> str:
     if password is not None:
         try:
             validate_password(check_text(password, MAX_NAME), user)
@@ -73,10 +76,11 @@ def set_role(project: Project, user: User, role: Role) -> None:
     User.objects.filter(pk=user.pk, is_active=False).update(is_active=True)
 
 
-def may_reset(issuer: User, user: User) -> bool:
-    """A password link hands over the account, so its issuer must outrank the owner wherever it works."""
+def may_reset_password(issuer: User, user: User) -> bool:
+    """A password link hands over the account, so its issuer must outrank the owner in all their projects."""
     if issuer.is_superuser and issuer.is_active:
         return True
     memberships = list(user.memberships.select_related("project"))
-    outranks = (m.role < Role.LEAD and has_role(issuer, m.project, Role.LEAD) for m in memberships)
-    return bool(memberships) and not user.is_superuser and all(outranks)
+    if user.is_superuser or not memberships:
+        return False
+    return all(member.role < Role.LEAD and has_role(issuer, member.project, Role.LEAD) for member in memberships)

@@ -1,3 +1,5 @@
+"""The tables of users, projects, labels, documents and sentences."""
+
 from corpus.models.documents import Batch, Document, Evidence, Sentence, Source, SourceLine
 from corpus.models.people import Link, LoginAttempt, Member, Role, Token, User
 from corpus.models.projects import Guideline, Label, PrivacyDecision, Project

@@ -1,5 +1,7 @@
+"""Imported documents, their source files and lines, and their sentences."""
+
 from dataclasses import fields
-from typing import Any
+from typing import Any, Self
 
 from django.db import models
 from django.utils import timezone
@@ -20,7 +22,8 @@ class Batch(models.Model):
 
 
 class Documents(models.QuerySet["Document"]):
-    def of(self, project: Project) -> "Documents":
+    def of(self, project: Project) -> Self:
+        """The project's documents, without those of an unfinished import."""
         return self.filter(project=project, batch__published=True)
 
 
@@ -28,23 +31,23 @@ class Document(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="+")
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="documents")
     name = models.TextField()
-    # The name is a file_id that came as a JSON number, and goes out as one.
+    # The name is a file_id that was imported as a JSON number, and is exported as one.
     numbered = models.BooleanField(default=False)
-    # Its sentences are unrelated: they have no context, and split one by one.
+    # Its sentences are unrelated: they have no context, and each is assigned to a split by itself.
     standalone = models.BooleanField(default=False)
     # Shared by the parts, versions and copies of one transcript. They have one consent, and are erased together.
     transcript = models.CharField(max_length=64, blank=True)
-    # Shared by the documents that split together: those of one transcript, and those with one file_id.
+    # Shared by the documents that must be in one split: those of one transcript, and those with one file_id.
     family = models.CharField(max_length=64)
-    consent_inherited = models.BooleanField(default=False)  # it was recorded for another of those
+    consent_inherited = models.BooleanField(default=False)  # from another document of the same transcript
     erasing = models.BooleanField(default=False)  # an erasure has begun, so some of its rows may be gone
-    size = models.PositiveIntegerField()
+    size = models.PositiveIntegerField()  # in sentences
     # Its lines came without punctuation, and no model has made sentences of them yet.
     wants_segmenting = models.BooleanField(default=False)
-    segment_job = models.PositiveBigIntegerField(default=0)  # the last job that tried
+    segment_job = models.PositiveBigIntegerField(default=0)  # the id of the last job that tried to segment it
 
     media = models.TextField(blank=True)  # its recording, in the media folder
-    media_name = models.TextField(blank=True)  # as it was brought
+    media_name = models.TextField(blank=True)  # the recording's original file name
 
     # The fields of corpus.text.history_schema.DocumentMetadata.
     source = models.TextField(blank=True)
@@ -75,7 +78,7 @@ class Document(models.Model):
 
 
 class Source(models.Model):
-    """What one file gave to one document. The fingerprint is of the content, whatever the encoding."""
+    """A file that a document was imported from. The fingerprint is of the content, whatever the encoding."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="+")
     document = models.ForeignKey(Document, models.CASCADE, related_name="sources")
@@ -88,7 +91,7 @@ class Source(models.Model):
 
 
 class Evidence(models.Model):
-    """Personal data that a document plainly holds, such as a name that is introduced. It is replaced everywhere."""
+    """Personal data that a document clearly holds, such as a name in an introduction. It is replaced everywhere."""
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="evidence", db_index=False)
     kind = models.CharField(max_length=10)
@@ -122,13 +125,13 @@ class Sentence(models.Model):
     speaker = models.TextField(blank=True)
     start_ms = models.PositiveBigIntegerField(null=True)
     end_ms = models.PositiveBigIntegerField(null=True)
-    # What the imported row brought: {"id": ..., "context": ..., "extra": {other columns}}, each optional.
+    # Other values of the imported row: {"id": ..., "context": ..., "extra": {other columns}}, each optional.
     given = models.JSONField(default=dict)
     split = models.CharField(max_length=5, blank=True)
     split_given = models.BooleanField(default=False)  # it came with the imported data, and is never changed
     # Replaced by other sentences. It keeps its annotations, and has no state.
     retired = models.BooleanField(default=False)
-    anchor = models.IntegerField(null=True)  # corpus.text.similarity.anchor_of its text, by which its copies are found
+    anchor = models.IntegerField(null=True)  # a hash that finds its copies: see corpus.text.similarity.anchor_of
 
     unfiltered = models.Manager()
 

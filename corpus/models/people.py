@@ -1,3 +1,5 @@
+"""Users, their roles in projects, and their means of signing in."""
+
 from django.contrib.auth.models import AbstractUser, UserManager
 from django.db import models
 from django.db.models.functions import Lower
@@ -19,6 +21,8 @@ MEMBER_ROLES = [Role.REVIEWER, Role.SENIOR, Role.LEAD]
 
 
 class People(UserManager["User"]):
+    """Finds a username in any letter case. A migration refers to this class by its name."""
+
     def get_by_natural_key(self, username: str | None) -> "User":
         return self.get(username__iexact=username)
 
@@ -43,7 +47,7 @@ class Member(models.Model):
 
 
 class Link(models.Model):
-    """A secret address that stands in for an e-mail. Only its hash is stored."""
+    """A one-time link. Only the hash of its token is stored."""
 
     class Kind(models.TextChoices):
         SETUP = "setup"
@@ -70,7 +74,7 @@ class Token(models.Model):
 
 
 class LoginAttempt(models.Model):
-    """A try at signing in that has not succeeded. People type passwords into the name's box, so that is hashed."""
+    """A sign-in that has not succeeded. The name is hashed, because people sometimes type their password there."""
 
     name_digest = models.CharField(max_length=64, db_index=True)
     address = models.TextField()  # or the browser, if it has signed in before

@@ -1,3 +1,5 @@
+"""Projects, with their labels, guidelines and decisions on personal data."""
+
 from functools import cached_property
 
 from django.db import models
@@ -14,19 +16,19 @@ STORED_FORMAT = 2
 class Project(models.Model):
     name = models.CharField(max_length=60)
     scheme_name = models.CharField(max_length=MAX_NAME)
-    on_spans = models.BooleanField(default=False)
+    on_spans = models.BooleanField(default=False)  # whether labels apply to spans, or to whole sentences
     # Names that are personal data: masked before text leaves for a model, and replaced in releases.
     private_names = models.JSONField(default=list)
     masking = models.BooleanField(default=True)  # whether personal data is masked for models
-    # Each gets a new value whenever what it names changes, so that caches and running jobs notice.
+    # These change whenever the withheld text or the personal data does, so that caches and running jobs notice.
     withheld_stamp = models.CharField(max_length=16, blank=True)
     personal_stamp = models.CharField(max_length=16, blank=True)
-    stored_format = models.PositiveSmallIntegerField(
-        default=STORED_FORMAT
-    )  # chengwen.storage.upgrades raises a lower one
+    # chengwen.storage.upgrades brings a project in an older format up to date.
+    stored_format = models.PositiveSmallIntegerField(default=STORED_FORMAT)
     split_ratio = models.CharField(max_length=40, default="8:2")
     split_seed = models.PositiveIntegerField(default=0)
-    split_version = models.PositiveBigIntegerField(default=0)  # counts the changes of sides, so that rivals notice
+    # Counts the changes to sentences' splits, so that concurrent assignments notice each other.
+    split_version = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -39,28 +41,18 @@ class Project(models.Model):
     @cached_property
     def scheme(self) -> Scheme:
         labels = _labels_of(self.pk)
-        codes = {label.pk: label.code for label in labels}
-        specs = (
-            LabelSpec(
-                label.code,
-                label.name_zh,
-                label.name_en,
-                label.definition_zh,
-                label.definition_en,
-                tuple((spoken, written) for spoken, written in label.examples),
-                codes.get(label.parent_id or 0, ""),
-                label.edit,
-                label.pk,
-                label.retired,
-            )
-            for label in labels
-            if not label.merged_into_id
-        )
-        merged = tuple((label.pk, label.merged_into_id) for label in labels if label.merged_into_id)
-        return Scheme(self.scheme_name, self.on_spans, tuple(specs), merged)
+        codes: dict[int | None, str] = {label.pk: label.code for label in labels}
+        specs = []
+        merges = []
+        for label in labels:
+            if label.merged_into_id:
+                merges.append((label.pk, label.merged_into_id))
+            else:
+                specs.append(label.to_spec(parent_code=codes.get(label.parent_id, "")))
+        return Scheme(self.scheme_name, self.on_spans, tuple(specs), tuple(merges))
 
     def lock(self) -> None:
-        """Makes rivals wait until this transaction ends, on SQLite and PostgreSQL alike."""
+        """Makes other callers wait until this transaction ends, on SQLite and PostgreSQL alike."""
         Project.objects.filter(pk=self.pk).update(on_spans=models.F("on_spans"))
 
 
@@ -81,6 +73,20 @@ class Label(models.Model):
     class Meta:
         ordering = ["position"]
         constraints = [models.UniqueConstraint(fields=["project", "code"], name="label_code_unique")]
+
+    def to_spec(self, parent_code: str) -> LabelSpec:
+        return LabelSpec(
+            code=self.code,
+            name_zh=self.name_zh,
+            name_en=self.name_en,
+            definition_zh=self.definition_zh,
+            definition_en=self.definition_en,
+            examples=tuple((spoken, written) for spoken, written in self.examples),
+            parent=parent_code,
+            edit=self.edit,
+            id=self.pk,
+            retired=self.retired,
+        )
 
 
 @compiled_query

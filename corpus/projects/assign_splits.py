@@ -1,11 +1,11 @@
-"""Stores the sides that corpus.text.splits chooses."""
+"""Stores each final sentence's split (train, dev or test), as corpus.text.splits chooses it."""
 
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from operator import attrgetter
-from typing import Any
+from operator import attrgetter, itemgetter
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Count, F, Max, QuerySet
@@ -14,30 +14,42 @@ from corpus.base.batches import in_batches, weighed
 from corpus.models import Document, Project, Sentence
 from corpus.text.splits import Ratio, Unit, place
 
-# The sentences that a filter picks, and the side that they get.
-Change = tuple[QuerySet[Sentence], str]
+FAMILIES_PER_TRANSACTION = 40
 
-UNITS_AT_ONCE = 40
+
+class Assignment(NamedTuple):
+    sentences: QuerySet[Sentence]
+    split: str
+
+
+class LastFinal(NamedTuple):
+    """The last of a document's finals that have no split yet."""
+
+    document_id: int
+    position: int
 
 
 def set_plan(project: Project, ratio: Ratio, seed: int, afresh: bool) -> None:
-    """With `afresh`, every side that was not imported is forgotten."""
-    own = Project.objects.filter(pk=project.pk)
-    own.update(split_ratio=str(ratio), split_seed=seed, split_version=F("split_version") + 1)
-    project.split_ratio, project.split_seed = str(ratio), seed
-    for documents in weighed(
-        Document.objects.filter(project=project).only("size") if afresh else [], attrgetter("size")
-    ):
+    """Stores the ratio and the seed. With `afresh`, it also clears every split that was not imported."""
+    project_row = Project.objects.filter(pk=project.pk)
+    project_row.update(split_ratio=str(ratio), split_seed=seed, split_version=F("split_version") + 1)
+    project.split_ratio = str(ratio)
+    project.split_seed = seed
+    if not afresh:
+        return
+    for documents in weighed(Document.objects.filter(project=project).only("size"), attrgetter("size")):
         with transaction.atomic():
-            own.update(split_version=F("split_version") + 1)
+            project_row.update(split_version=F("split_version") + 1)
             Sentence.unfiltered.filter(document__in=documents, split_given=False).exclude(split="").update(split="")
 
 
 def has_chosen_splits(project: Project) -> bool:
+    """Whether any sentence has a split that was not imported."""
     return Sentence.unfiltered.filter(document__project=project, split_given=False).exclude(split="").exists()
 
 
 def splits_of(documents: Sequence[int]) -> dict[int, list[str]]:
+    """The splits that each document has sentences in, by its id."""
     splits: dict[int, list[str]] = {pk: [] for pk in documents}
     assigned = Sentence.unfiltered.filter(document__in=documents).exclude(split="")
     for pk, split in assigned.values_list("document", "split").distinct().order_by("-split"):
@@ -46,96 +58,127 @@ def splits_of(documents: Sequence[int]) -> dict[int, list[str]]:
 
 
 def assign_splits(project: Project, final_states: QuerySet[Any]) -> None:
-    """Gives a side to each of the finals that has none.
+    """Gives a split to each of the finals that has none.
 
-    Sides are set up to a document's last final, and its later sentences follow that side when their turn
-    comes. A lone interview that is released early can thus still be cut further on.
+    A document gets splits only up to its last final. Its later sentences continue in that split when they become
+    final, so a single interview that is released early can still be cut further on.
     """
     finals = Sentence.unfiltered.filter(state__in=final_states)
-    while True:
-        project.refresh_from_db(fields=["split_ratio", "split_seed", "split_version"])
-        if all(_stored(project, changes) for changes in _changes(project, finals)):
-            return
+    done = False
+    while not done:
+        done = _try_to_assign(project, finals)
 
 
-def _stored(project: Project, changes: Iterable[Change]) -> bool:
-    """False if a rival has changed sides since these were chosen."""
+def _try_to_assign(project: Project, finals: QuerySet[Sentence]) -> bool:
+    """False if someone else changed splits meanwhile, so that the rest must be chosen again."""
+    project.refresh_from_db(fields=["split_ratio", "split_seed", "split_version"])
+    for assignments in _choose_assignments(project, finals):
+        stored = _store_if_unchanged(project, assignments)
+        if not stored:
+            return False
+    return True
+
+
+def _store_if_unchanged(project: Project, assignments: Iterable[Assignment]) -> bool:
     with transaction.atomic():
         unchanged = Project.objects.filter(pk=project.pk, split_version=project.split_version)
-        if not unchanged.update(split_version=F("split_version") + 1):
+        claimed = unchanged.update(split_version=F("split_version") + 1)
+        if not claimed:
             return False
-        for sentences, split in changes:
-            sentences.update(split=split)
+        for assignment in assignments:
+            assignment.sentences.update(split=assignment.split)
     project.split_version += 1
     return True
 
 
-def _changes(project: Project, finals: QuerySet[Sentence]) -> Iterator[list[Change]]:
-    """In short batches, so that no reviewer waits. What splits together is in one batch."""
-    planned = Counter(dict(finals.exclude(split="").values_list("split").annotate(Count("pk")).order_by()))
-    running, documents = _document_units(project, finals)
-    single, sentences = _sentence_units(project, finals.filter(split="", document__standalone=True))
-    placed = place([*running, *single], planned, Ratio.parse(project.split_ratio), project.split_seed)
-    for units in in_batches(running, UNITS_AT_ONCE):
-        yield [one for unit in units for own in documents[unit.key] for one in _of_document(*own, placed[unit.key])]
-    for units in in_batches(single):
-        by_split: dict[str, list[int]] = defaultdict(list)
+def _choose_assignments(project: Project, finals: QuerySet[Sentence]) -> Iterator[list[Assignment]]:
+    """One list for each transaction. They are short, so that no reviewer waits, and never divide a unit."""
+    split_sizes = Counter(dict(finals.exclude(split="").values_list("split").annotate(Count("pk")).order_by()))
+    family_units, last_finals = _family_units(project, finals)
+    standalone_units = _standalone_units(project, finals)
+    ratio = Ratio.parse(project.split_ratio)
+    splits_by_unit = place([*family_units, *standalone_units], split_sizes, ratio, project.split_seed)
+    for units in in_batches(family_units, FAMILIES_PER_TRANSACTION):
+        assignments: list[Assignment] = []
         for unit in units:
-            by_split[placed[unit.key][unit.positions[0]]] += sentences[unit.key]
-        yield [
-            (Sentence.unfiltered.filter(pk__in=own), split)
-            for split, ids in by_split.items()
-            for own in in_batches(ids)
-        ]
+            for last_final in last_finals[unit.key]:
+                assignments += _document_assignments(last_final, splits_by_unit[unit.key])
+        yield assignments
+    for units in in_batches(standalone_units):
+        yield list(_standalone_assignments(units, splits_by_unit))
 
 
-def _document_units(
-    project: Project, finals: QuerySet[Sentence]
-) -> tuple[list[Unit], dict[str, list[tuple[int, int]]]]:
-    """A unit for each family of documents, and each one's documents with the position of their last final."""
-    families = dict(Document.objects.of(project).filter(standalone=False).values_list("pk", "family"))
-    family_sizes = Counter(families.values())
-    earlier = dict(finals.exclude(split="").values_list("document").annotate(Count("pk")).order_by())
-    assigned = Sentence.unfiltered.filter(document__project=project, document__standalone=False, retired=False).exclude(
-        split=""
-    )
-    ends = assigned.values_list("document__family", "split").annotate(last=Max("position")).order_by("last")
-    last_splits = {family: split for family, split, _last in ends}
+def _family_units(project: Project, finals: QuerySet[Sentence]) -> tuple[list[Unit], dict[str, list[LastFinal]]]:
+    """A unit for each family that has finals without a split, and by family, where those end in each document."""
+    family_of = dict(Document.objects.of(project).filter(standalone=False).values_list("pk", "family"))
+    family_sizes = Counter(family_of.values())
+    assigned_counts = dict(finals.exclude(split="").values_list("document").annotate(Count("pk")).order_by())
+    last_splits = _last_split_of_each_family(project)
 
     positions: dict[str, list[int]] = defaultdict(list)
-    documents = defaultdict(list)
-    rows = finals.filter(split="", document__standalone=False).order_by("document", "position")
-    for document, group in groupby(rows.values_list("document", "position").iterator(), lambda row: row[0]):
-        if family := families.get(document):
-            positions[family] += [position for _document, position in group]
-            documents[family].append((document, positions[family][-1]))
-    units = [
-        Unit(key, tuple(found), last_splits.get(key, ""), family_sizes[key] == 1, earlier.get(documents[key][0][0], 0))
-        for key, found in positions.items()
-    ]
-    return units, documents
+    last_finals = defaultdict(list)
+    unassigned = finals.filter(split="", document__standalone=False).order_by("document", "position")
+    for document_id, rows in groupby(unassigned.values_list("document", "position").iterator(), itemgetter(0)):
+        if family := family_of.get(document_id):
+            document_positions = [position for _document_id, position in rows]
+            positions[family] += document_positions
+            last_finals[family].append(LastFinal(document_id, document_positions[-1]))
+
+    units = []
+    for family, family_positions in positions.items():
+        first_document_id = last_finals[family][0].document_id
+        unit = Unit(
+            family,
+            tuple(family_positions),
+            split=last_splits.get(family, ""),
+            cuttable=family_sizes[family] == 1,
+            earlier=assigned_counts.get(first_document_id, 0),
+        )
+        units.append(unit)
+    return units, last_finals
 
 
-def _sentence_units(project: Project, waiting: QuerySet[Sentence]) -> tuple[list[Unit], dict[str, list[int]]]:
-    """A unit for each standalone text, so that equal sentences never stand on both sides."""
-    sentences = defaultdict(list)
-    for pk, text in waiting.values_list("pk", "spoken_text").iterator():
-        sentences[_key(text)].append(pk)
-    splits = {}
-    if sentences:
-        assigned = Sentence.unfiltered.filter(document__project=project, document__standalone=True).exclude(split="")
-        splits = {_key(text): split for text, split in assigned.values_list("spoken_text", "split").iterator()}
-    return [Unit(key, tuple(ids), splits.get(key, "")) for key, ids in sentences.items()], sentences
+def _last_split_of_each_family(project: Project) -> dict[str, str]:
+    sentences = Sentence.unfiltered.filter(document__project=project, document__standalone=False, retired=False)
+    ends = sentences.exclude(split="").values_list("document__family", "split").annotate(last=Max("position"))
+    return {family: split for family, split, _last in ends.order_by("last")}
 
 
-def _key(text: str) -> str:
+def _standalone_units(project: Project, finals: QuerySet[Sentence]) -> list[Unit]:
+    """A unit for each distinct text, so that equal sentences are in one split. Its positions are sentence ids."""
+    ids_by_key = defaultdict(list)
+    for pk, text in finals.filter(split="", document__standalone=True).values_list("pk", "spoken_text").iterator():
+        ids_by_key[_text_key(text)].append(pk)
+    if not ids_by_key:
+        return []
+    assigned = Sentence.unfiltered.filter(document__project=project, document__standalone=True).exclude(split="")
+    splits = {_text_key(text): split for text, split in assigned.values_list("spoken_text", "split").iterator()}
+    return [Unit(key, tuple(ids), splits.get(key, "")) for key, ids in ids_by_key.items()]
+
+
+def _text_key(text: str) -> str:
     return hashlib.sha256(text.strip().encode()).hexdigest()[:24]
 
 
-def _of_document(document: int, last: int, splits: dict[int, str]) -> Iterator[Change]:
-    """A side runs from its first final up to the next side's."""
-    waiting = Sentence.unfiltered.filter(document=document, position__lte=last, split="")
-    (_first, split), *cuts = (next(run) for _split, run in groupby(splits.items(), lambda pair: pair[1]))
-    for position, later in reversed(cuts):
-        yield waiting.filter(position__gte=position), later
-    yield waiting, split
+def _document_assignments(last_final: LastFinal, splits_by_position: dict[int, str]) -> Iterator[Assignment]:
+    """A split runs from its first final up to the next split's first final.
+
+    The last stretch comes first, because each assignment takes only the sentences that still have no split."""
+    unassigned = Sentence.unfiltered.filter(
+        document=last_final.document_id, position__lte=last_final.position, split=""
+    )
+    starts = [next(stretch) for _split, stretch in groupby(splits_by_position.items(), itemgetter(1))]
+    for position, split in reversed(starts[1:]):
+        yield Assignment(unassigned.filter(position__gte=position), split)
+    _position, first_split = starts[0]
+    yield Assignment(unassigned, first_split)
+
+
+def _standalone_assignments(units: Iterable[Unit], splits_by_unit: dict[str, dict[int, str]]) -> Iterator[Assignment]:
+    ids_by_split: dict[str, list[int]] = defaultdict(list)
+    for unit in units:
+        first_id = unit.positions[0]
+        ids_by_split[splits_by_unit[unit.key][first_id]] += unit.positions
+    for split, ids in ids_by_split.items():
+        for batch in in_batches(ids):
+            yield Assignment(Sentence.unfiltered.filter(pk__in=batch), split)

@@ -13,26 +13,29 @@ MAX_GUIDELINE = 50_000
 
 
 def current(project: Project) -> Guideline:
-    """Version 0, which is empty, until someone writes one."""
+    """The newest version. Until someone writes one, it is an empty version 0."""
     return project.guidelines.order_by("version").last() or Guideline(project=project, version=0)
 
 
 @compiled_query
-def _newest(project: int) -> QuerySet[Guideline, int]:
+def _newest_version(project: int) -> QuerySet[Guideline, int]:
     return Guideline.objects.filter(project=project).order_by("-version").values_list("version", flat=True)[:1]
 
 
 def version(project: Project) -> int:
-    return max(_newest(project.pk), default=0)
+    return max(_newest_version(project.pk), default=0)
 
 
 def revise(project: Project, user: User, text: str, based_on: int) -> Guideline:
+    """Adds a version, unless the text is unchanged. `based_on` is the version that the user edited."""
     text = typed_text(text, MAX_GUIDELINE)
     with transaction.atomic():
         project.lock()
-        last = current(project)
-        if text == last.text:
-            return last
-        if last.version != based_on:
-            raise Conflict(_("{name} changed the guideline meanwhile. Save again to replace theirs.", name=last.author))
-        return project.guidelines.create(version=last.version + 1, text=text, author=user)
+        latest = current(project)
+        if text == latest.text:
+            return latest
+        if latest.version != based_on:
+            raise Conflict(
+                _("{name} changed the guideline meanwhile. Save again to replace theirs.", name=latest.author)
+            )
+        return project.guidelines.create(version=latest.version + 1, text=text, author=user)

@@ -1,4 +1,4 @@
-"""Recordings. They lie in one folder under random names, and a row that names a file keeps it there."""
+"""Stores recordings in the media folder, under random names. A file that no row names is swept away later."""
 
 import hashlib
 import secrets
@@ -13,8 +13,13 @@ from corpus.base.i18n import _
 MAX_BYTES = 4 * 2**30
 VIDEOS = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".flv", ".avi", ".ts", ".mts", ".mpg", ".mpeg", ".wmv", ".3gp")
 SOUNDS = (".mp3", ".m4a", ".wav", ".flac", ".ogg", ".opus", ".aac", ".wma")
-PLAYABLE = {".mp4": "video/mp4", ".m4v": "video/mp4", ".mov": "video/mp4", ".webm": "video/webm", ".m4a": "audio/mp4"}
-PLAYABLE |= {
+# The content types of the formats that browsers play.
+PLAYABLE = {
+    ".mp4": "video/mp4",
+    ".m4v": "video/mp4",
+    ".mov": "video/mp4",
+    ".webm": "video/webm",
+    ".m4a": "audio/mp4",
     ".mp3": "audio/mpeg",
     ".wav": "audio/wav",
     ".flac": "audio/flac",
@@ -31,8 +36,8 @@ def is_video(name: str) -> bool:
     return suffix_of(name) in VIDEOS
 
 
-def path_of(stored: str) -> Path:
-    return Path(settings.MEDIA_DIR, stored)
+def path_of(stored_name: str) -> Path:
+    return Path(settings.MEDIA_DIR, stored_name)
 
 
 def too_large() -> Refusal:
@@ -43,13 +48,17 @@ def chunks_of(path: Path) -> Iterator[bytes]:
     if path.stat().st_size > MAX_BYTES:
         raise too_large()
     with path.open("rb") as file:
-        yield from iter(lambda: file.read(2**20), b"")
+        while chunk := file.read(2**20):
+            yield chunk
 
 
 def store(name: str, chunks: Iterable[bytes]) -> tuple[str, str]:
-    """The name that it is stored under, and its SHA-256."""
-    suffix, digest = suffix_of(name), hashlib.sha256()
-    path = path_of(secrets.token_hex(16) + suffix * (suffix in (*VIDEOS, *SOUNDS)))
+    """Returns the name that the recording is stored under, and its SHA-256."""
+    stored_name = secrets.token_hex(16)
+    if suffix_of(name) in VIDEOS + SOUNDS:
+        stored_name += suffix_of(name)
+    path = path_of(stored_name)
+    digest = hashlib.sha256()
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         with path.open("wb") as file:
@@ -66,9 +75,10 @@ def store(name: str, chunks: Iterable[bytes]) -> tuple[str, str]:
     return path.name, digest.hexdigest()
 
 
-def remove(*stored: str, keep: str = "") -> None:
-    """Each file, and what was made from it."""
-    for name in filter(None, stored):
-        for path in path_of("").glob(name.partition(".")[0] + "*"):
+def remove(*stored_names: str, keep: str = "") -> None:
+    """Deletes each recording and the files that were made from it, whose names start with the same stem."""
+    for name in filter(None, stored_names):
+        stem, _dot, _suffixes = name.partition(".")
+        for path in Path(settings.MEDIA_DIR).glob(f"{stem}*"):
             if path.name != keep:
                 path.unlink(missing_ok=True)

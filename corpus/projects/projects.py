@@ -30,25 +30,26 @@ def create_project(name: str, scheme: Scheme) -> Project:
 
 
 def adopt_scheme(project: Project, scheme: Scheme) -> None:
-    """Gives a project that has no documents other labels."""
+    """Replaces the labels of a project that has no documents yet."""
     with transaction.atomic():
         project.lock()
         if Document.objects.filter(project=project).exists():
             raise Refusal(_("The file has other labels than this project. Import it into an empty project."))
         project.labels.update(parent=None, merged_into=None)
         project.labels.all().delete()
-        project.scheme_name, project.on_spans = scheme.name, scheme.on_spans
+        project.scheme_name = scheme.name
+        project.on_spans = scheme.on_spans
         project.save(update_fields=["scheme_name", "on_spans"])
         _create_labels(project, scheme)
-    vars(project).pop("scheme", None)
+    vars(project).pop("scheme", None)  # clears the cached property
 
 
 def _create_labels(project: Project, scheme: Scheme) -> None:
     labels: dict[str, Label] = {}
     for position, spec in enumerate(scheme.labels):
-        own = {name: value for name, value in asdict(spec).items() if name not in ("id", "parent")}
+        columns = {name: value for name, value in asdict(spec).items() if name not in ("id", "parent")}
         labels[spec.code] = Label.objects.create(
-            project=project, position=position, parent=labels.get(spec.parent), **own
+            project=project, position=position, parent=labels.get(spec.parent), **columns
         )
 
 

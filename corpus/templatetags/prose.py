@@ -1,3 +1,5 @@
+"""The `markdown` template filter."""
+
 from django import template
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt

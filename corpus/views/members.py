@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from corpus.accounts import links, users
+from corpus.accounts import one_time_links, users
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.base.i18n import _
 from corpus.models import Link, Role
@@ -19,35 +19,41 @@ from corpus.web.account_forms import RoleForm
 
 @project_view(Role.LEAD)
 def members(request: ProjectRequest) -> HttpResponse:
-    return _page(request)
+    return _render_page(request)
 
 
-def _page(request: ProjectRequest, refused: RoleForm | None = None) -> HttpResponse:
-    rows = request.project.members.select_related("user").order_by("removed", "-role", "user__username")
+def _render_page(request: ProjectRequest, refused_form: RoleForm | None = None) -> HttpResponse:
+    rows = []
+    for member in request.project.members.select_related("user").order_by("removed", "-role", "user__username"):
+        if refused_form and refused_form.member == member:
+            rows.append((member, refused_form))
+        else:
+            rows.append((member, RoleForm(request, member)))
     invitations = request.project.links.filter(kind=Link.Kind.INVITATION, expires_at__gt=timezone.now())
     context = {
-        "members": [(row, refused if refused and refused.member == row else RoleForm(request, row)) for row in rows],
-        "refused": refused,
+        "members": rows,
+        "refused_form": refused_form,
         "roles": MEMBER_ROLES,
         "invitations": invitations.select_related("issuer").order_by("pk"),
         "issued": request.session.pop("issued_link", None),
-        "local_only": urlsplit(links.site_address(request)).hostname in links.OWN_MACHINE,
+        "local_only": urlsplit(one_time_links.site_address(request)).hostname in one_time_links.LOCAL_HOSTS,
     }
-    return render(request, "projects/members.html", context, status=refused.http_status if refused else 200)
+    return render(request, "projects/members.html", context, status=refused_form.http_status if refused_form else 200)
 
 
 @require_POST
 @project_view(Role.LEAD)
 def invite(request: ProjectRequest) -> HttpResponse:
     role = _posted_role(request)
-    path = links.issue(Link.Kind.INVITATION, project=request.project, role=role, issuer=request.user)
-    return _show(request, path, _("Send this link to one new {role}. It works once, for 7 days.", role=role.label))
+    path = one_time_links.issue(Link.Kind.INVITATION, project=request.project, role=role, issuer=request.user)
+    return _show_link(request, path, _("Send this link to one new {role}. It works once, for 7 days.", role=role.label))
 
 
 @require_POST
 @project_view(Role.LEAD)
 def withdraw_invitation(request: ProjectRequest, pk: int) -> HttpResponse:
-    if request.project.links.filter(kind=Link.Kind.INVITATION, pk=pk).delete()[0]:
+    deleted, _by_model = request.project.links.filter(kind=Link.Kind.INVITATION, pk=pk).delete()
+    if deleted:
         messages.success(request, _("The invitation is withdrawn."))
     else:
         messages.info(request, _("That invitation had been used or withdrawn already. Check below who has joined."))
@@ -62,7 +68,7 @@ def change_role(request: ProjectRequest, pk: int) -> HttpResponse:
         raise PermissionDenied
     form = RoleForm(request, member, request.POST)
     if not form.save():
-        return _page(request, form)
+        return _render_page(request, form)
     member.refresh_from_db()
     if member.removed:
         messages.info(request, _("{name} is removed. All their work stays.", name=member.user))
@@ -79,11 +85,11 @@ def reset_password(request: ProjectRequest, pk: int) -> HttpResponse:
     if member.removed:
         messages.info(request, _("{name} is removed. All their work stays.", name=user))
         return redirect("members", request.project.name)
-    if not users.may_reset(request.user, user):
+    if not users.may_reset_password(request.user, user):
         messages.error(request, _("{name} has roles beyond your own projects, so ask an admin.", name=user))
         return redirect("members", request.project.name)
-    path = links.issue(Link.Kind.PASSWORD, user=user, issuer=request.user)
-    return _show(
+    path = one_time_links.issue(Link.Kind.PASSWORD, user=user, issuer=request.user)
+    return _show_link(
         request, path, _("Send this link to {name}, to choose a password. It works once, for 2 days.", name=user)
     )
 
@@ -95,6 +101,7 @@ def _posted_role(request: ProjectRequest) -> Role:
     raise BadRequest
 
 
-def _show(request: ProjectRequest, path: str, purpose: str) -> HttpResponse:
-    request.session["issued_link"] = {"url": links.site_address(request) + path, "purpose": purpose}
+def _show_link(request: ProjectRequest, path: str, purpose: str) -> HttpResponse:
+    """The page shows the link once, after the redirect."""
+    request.session["issued_link"] = {"url": one_time_links.site_address(request) + path, "purpose": purpose}
     return redirect("members", request.project.name)

@@ -24,15 +24,18 @@ def new_project(request: SignedInRequest) -> HttpResponse:
     error = None
     if request.method == "POST":
         try:
-            return redirect(create_project(request.POST.get("name", ""), _chosen_scheme(request)))
+            project = create_project(request.POST.get("name", ""), _chosen_scheme(request))
         except Refusal as refusal:
             error = refusal
+        else:
+            return redirect(project)
     context = {"error": error, "schemes": map(schemes.shipped, schemes.SHIPPED)}
     return render(request, "projects/new.html", context, status=400 if error else 200)
 
 
 def _chosen_scheme(request: SignedInRequest) -> schemes.Scheme:
-    if (name := request.POST.get("scheme", "")) in schemes.SHIPPED:
+    name = request.POST.get("scheme", "")
+    if name in schemes.SHIPPED:
         return schemes.shipped(name)
     file = request.FILES.get("scheme_file")
     if file is None:

@@ -1,4 +1,4 @@
-"""The forms for signing in and for a member's role."""
+"""The forms for signing in, for a new password and for a member's role."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy
 
 from corpus.accounts import users
 from corpus.accounts.access import ProjectRequest
+from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Member, Role
 from corpus.models.people import MEMBER_ROLES
@@ -36,6 +37,13 @@ class SignInForm(AuthenticationForm):
         return self.cleaned_data
 
 
+def posted_new_password(posted: QueryDict) -> str:
+    """From the two fields of templates/parts/new_password.html. corpus.accounts.users validates its strength."""
+    if posted.get("password1") != posted.get("password2"):
+        raise Refusal(_("The two passwords differ."))
+    return posted.get("password1", "")
+
+
 class RoleForm(SettingsForm):
     """Giving a removed member a role adds them again."""
 
@@ -46,13 +54,14 @@ class RoleForm(SettingsForm):
     )
 
     def __init__(self, request: ProjectRequest, member: Member, posted: QueryDict | None = None) -> None:
-        self.member, self.own_role = member, request.role
+        self.member = member
+        self.editor_role = request.role
         super().__init__(request.project, posted)
         self.initial["role"] = Role(member.role).name.lower()
 
     def reload(self) -> None:
         self.member.refresh_from_db()
-        if self.member.role >= self.own_role:
+        if self.member.role >= self.editor_role:
             raise PermissionDenied
 
     def read(self) -> Values:

@@ -32,7 +32,8 @@ class TextField(forms.CharField):
         return (super().to_python(value) or "").replace("\r\n", "\n").replace("\r", "\n")
 
     def has_changed(self, initial: Any, data: Any) -> bool:
-        before, after = self.to_python(initial), self.to_python(data)
+        before = self.to_python(initial)
+        after = self.to_python(data)
         if isinstance(self.widget, forms.Textarea):
             return before != after
         return before.replace("\n", "") != after.replace("\n", "")
@@ -53,9 +54,11 @@ class PageForm(forms.Form):
 
 
 class SettingsForm(PageForm):
-    """Edits stored values. The page carries what it showed, so a save changes only the fields that its user touched,
-    and is refused once where someone else has changed one of those. A post that does not say what it showed is taken
-    to have seen what is stored, and a field that it leaves out stays as it is."""
+    """Edits stored values without overwriting someone else's edit.
+
+    The page carries a token with the values that it showed. A save changes only the fields that its user edited, and
+    is refused once if someone else has changed one of those since. A post without a token is treated as having seen
+    the stored values, and a field that a post leaves out stays as it is."""
 
     token_name = "shown"
 
@@ -63,17 +66,17 @@ class SettingsForm(PageForm):
         super().__init__(posted)
         self.project = project
         self.stored = self.read()
-        self.token = (posted and posted.get(self.token_name)) or self.current_token()
-        self.shown = self.stored | self.values_in(self.token) if posted else self.stored
+        if posted:
+            self.token = posted.get(self.token_name) or self.current_token()
+            self.shown = self.stored | self.values_in(self.token)
+        else:
+            self.token = self.current_token()
+            self.shown = self.stored
         self.initial = dict(self.shown)
         # For each conflict, the field's label and what is stored now.
-        self.theirs: list[tuple[str, str]] = []
+        self.conflicts: list[tuple[str, str]] = []
         if posted is not None:
-            fields = self.fields.items()
-            omitted = [name for name, field in fields if field.widget.value_omitted_from_data(posted, {}, name)]
-            self.data = {
-                name: self.shown[name] if name in omitted else self._posted(posted, name) for name in self.fields
-            }
+            self.data = {name: self._posted_or_shown(posted, name) for name in self.fields}
 
     def read(self) -> Values:
         """What is stored, for every field."""
@@ -114,24 +117,25 @@ class SettingsForm(PageForm):
         return True
 
     def changes(self) -> Values:
-        """The fields that the user touched, where they differ from what is stored."""
-        return {name: value for name, value in self._touched() if self._differs(name, self.stored[name], value)}
+        """The fields that the user edited, where they differ from what is stored."""
+        return {name: value for name, value in self._edited_values() if self._differs(name, self.stored[name], value)}
 
     def is_conflict(self, name: str) -> bool:
-        """For a field among the changes."""
-        is_ticks = isinstance(self.fields[name], forms.MultipleChoiceField)
-        return not is_ticks and self._differs(name, self.shown[name], self.stored[name])
+        """Whether someone else has changed this field too. Groups of checkboxes are merged instead."""
+        if isinstance(self.fields[name], forms.MultipleChoiceField):
+            return False
+        return self._differs(name, self.shown[name], self.stored[name])
 
     def find_conflicts(self) -> bool:
-        """Puts any conflict on the page."""
+        """Returns whether there are conflicts, and records them for the page."""
         names = [name for name in self.changes() if self.is_conflict(name)]
-        self.theirs = [(str(self[name].label), self.in_words(name)) for name in names]
+        self.conflicts = [(str(self[name].label), self.in_words(name)) for name in names]
         if names:
             self.refusal = Conflict(self.conflict_message())
         return bool(names)
 
     def catch_up(self) -> None:
-        """The user has been told, so the page now shows their changes on top of what is stored."""
+        """After a conflict, shows the user's changes on top of the stored values, so that a second save succeeds."""
         self.data = self.stored | self.changes()
         self.token = self.current_token()
 
@@ -139,29 +143,38 @@ class SettingsForm(PageForm):
         return _("Someone changed this meanwhile, so nothing was saved. Save again to replace theirs.")
 
     def in_words(self, name: str) -> str:
+        """The field's stored value, as the conflict notice shows it."""
         value = self.stored[name]
         choices = dict(getattr(self.fields[name].widget, "choices", ()))
         return "" if value is None else str(choices.get(value, value))
 
-    def _touched(self) -> Iterator[tuple[str, Any]]:
-        for name, typed in self.cleaned_data.items():
-            shown = self.shown[name]
+    def _edited_values(self) -> Iterator[tuple[str, Any]]:
+        for name, value in self.cleaned_data.items():
             if isinstance(self.fields[name], forms.MultipleChoiceField):
-                # Each tick is a setting of its own.
-                kept = [tick for tick in self.stored[name] if tick in typed or tick not in shown]
-                yield name, kept + [tick for tick in typed if tick not in shown and tick not in kept]
-            elif self._differs(name, shown, typed):
-                yield name, typed
+                yield name, _merge_checkboxes(self.stored[name], self.shown[name], value)
+            elif self._differs(name, self.shown[name], value):
+                yield name, value
 
     def _differs(self, name: str, before: Any, after: Any) -> bool:
         return self.fields[name].has_changed(before, after)
 
-    def _posted(self, posted: QueryDict, name: str) -> Any:
-        return self.fields[name].widget.value_from_datadict(posted, {}, name)
+    def _posted_or_shown(self, posted: QueryDict, name: str) -> Any:
+        widget = self.fields[name].widget
+        if widget.value_omitted_from_data(posted, {}, name):
+            return self.shown[name]
+        return widget.value_from_datadict(posted, {}, name)
+
+
+def _merge_checkboxes(stored: list[Any], shown: list[Any], posted: list[Any]) -> list[Any]:
+    """Each checkbox is a setting of its own, so only those that the user toggled change."""
+    unticked = [value for value in shown if value not in posted]
+    still_ticked = [value for value in stored if value not in unticked]
+    newly_ticked = [value for value in posted if value not in shown and value not in still_ticked]
+    return still_ticked + newly_ticked
 
 
 class VersionedForm(SettingsForm):
-    """For a text whose versions are all kept. Its number says what the page showed."""
+    """For a text whose versions are all kept. The token is the number of the version that the page showed."""
 
     token_name = "version"
     version: int  # the newest, which `read` sets

@@ -20,7 +20,8 @@ UNFILTERED = {
         annotation/sentences/label_changes annotation/sentences/replacement annotation/reviewing/workflow
         annotation/repairing/repairs annotation/importing/run_writer annotation/repairing/slips
         annotation/documents/context_speakers annotation/importing/storing chengwen/demo/simulation
-        chengwen/storage/upgrades/examples chengwen/storage/upgrades/format1 chengwen/storage/upgrades/interleaved
+        chengwen/storage/upgrades/guideline_examples chengwen/storage/upgrades/format1
+        chengwen/storage/upgrades/merged_documents
         chengwen/storage/upgrades/pseudonyms evaluation/erasure/erasing evaluation/erasure/scrubbing""",
     "reads only ids and counts": """
         annotation/reviewing/adjudication annotation/reviewing/gold annotation/importing/pipeline
@@ -35,7 +36,7 @@ UNFILTERED = {
 RECORDERS = """
     annotation/documents/consent annotation/documents/withheld_copies annotation/documents/metadata
     annotation/importing/storing annotation/web/settings_forms chengwen/storage/upgrades/format1
-    chengwen/storage/upgrades/interleaved corpus/formats/metadata_parsing evaluation/erasure/erasing"""
+    chengwen/storage/upgrades/merged_documents corpus/formats/metadata_parsing evaluation/erasure/erasing"""
 
 
 def modules_with(pattern):

@@ -67,5 +67,7 @@ def test_a_browser_that_has_signed_in_before_is_never_locked_out_by_others(admin
     own.post("/accounts/logout/")
     forwarded = [{"HTTP_X_FORWARDED_FOR": f"203.0.113.{n}"} if addresses > 1 else {} for n in range(addresses)]
     tries = [status(stranger, "wrong", **forwarded[n % addresses]) for n in range(110)]
-    assert tries.count(200) == (throttle.MOST_ATTEMPTS if addresses == 1 else throttle.MOST_FROM_STRANGERS)
+    assert tries.count(200) == (
+        throttle.MAX_ATTEMPTS_PER_SOURCE if addresses == 1 else throttle.MAX_ATTEMPTS_FROM_UNKNOWN_BROWSERS
+    )
     assert status(own, PASSWORD) == 302 and status(stranger, PASSWORD, **forwarded[0]) == 429

@@ -1,3 +1,5 @@
+"""`chengwen backup`: write the whole installation to one file."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -13,4 +15,5 @@ class Command(base.Command):
         parser.add_argument("file", type=Path)
 
     def handle(self, file: Path, **_options: Any) -> None:
-        self.stdout.write(f"Backed up: {backups.summary(backups.write(file))}")
+        row_counts = backups.write(file)
+        self.stdout.write(f"Backed up: {backups.summary(row_counts)}")

@@ -1,3 +1,5 @@
+"""`chengwen restore`: read a backup into an empty installation."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -13,4 +15,5 @@ class Command(base.Command):
         parser.add_argument("file", type=Path)
 
     def handle(self, file: Path, **_options: Any) -> None:
-        self.stdout.write(f"Restored: {backups.summary(backups.restore(file))}")
+        row_counts = backups.restore(file)
+        self.stdout.write(f"Restored: {backups.summary(row_counts)}")

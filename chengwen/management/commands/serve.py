@@ -1,10 +1,12 @@
+"""`chengwen serve`: run the web server."""
+
 from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
 
-from chengwen.server.serving import serve
-from corpus.accounts import links, users
+from chengwen.server.web_server import serve
+from corpus.accounts import one_time_links, users
 from corpus.management import base
 from corpus.models import Link
 
@@ -23,6 +25,6 @@ class Command(base.Command):
         self.say(f"Chengwen is serving {settings.HOME}. Ctrl+C stops it.")
         if not users.has_admin():
             self.say("There is no admin yet. This one-time link makes one:")
-            address += links.issue(Link.Kind.SETUP)
+            address += one_time_links.issue(Link.Kind.SETUP)
         self.stdout.write(address)
         self.stdout.flush()

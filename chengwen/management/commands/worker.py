@@ -1,3 +1,5 @@
+"""`chengwen worker`: run jobs in a Celery worker."""
+
 from argparse import ArgumentParser
 from typing import Any
 
@@ -10,7 +12,7 @@ from corpus.management import base
 from llm_jobs.engine import jobs, runner
 
 
-def _leave(**details: Any) -> None:
+def _stop_jobs(**_signal_arguments: Any) -> None:
     jobs.leaving.set()
 
 
@@ -18,12 +20,14 @@ class Command(base.Command):
     help = "Run jobs for a server that has CELERY_BROKER_URL set."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--jobs", dest="slots", type=int, default=4, help="jobs at once")
+        parser.add_argument("--jobs", dest="concurrency", metavar="SLOTS", type=int, default=4, help="jobs at once")
 
-    def handle(self, slots: int, **options: Any) -> None:
+    def handle(self, concurrency: int, **options: Any) -> None:
         if not settings.CELERY_BROKER_URL:
             raise Refusal("A worker needs CELERY_BROKER_URL. Without it, the server runs jobs itself.")
-        worker_shutting_down.connect(_leave)
+        worker_shutting_down.connect(_stop_jobs)
         runner.watch()
-        quiet = ["--without-gossip", "--without-mingle", "--loglevel=WARNING"]
-        app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={max(slots, 1)}", *quiet])
+        worker_options = ["--without-gossip", "--without-mingle", "--loglevel=WARNING"]
+        app.worker_main(
+            ["--quiet", "worker", "--pool=threads", f"--concurrency={max(concurrency, 1)}", *worker_options]
+        )

@@ -1,6 +1,9 @@
-"""SQLite has no queue: a writer who waits just tries again now and then, so an import, which begins one transaction
-as it ends another, can keep a reviewer out for many seconds. Here a writer holds a turnstile while it waits for the
-database, so whoever has the database now comes after them next time."""
+"""Makes SQLite's writers take turns.
+
+SQLite has no queue: a waiting writer only retries now and then. An import begins one transaction as it ends another,
+so it can keep a reviewer out for many seconds. Here a writer holds a turnstile while it waits for the database, so
+the current writer's next transaction comes after it. The turnstile is a lock among threads, then one among processes.
+"""
 
 import threading
 from collections.abc import Callable
@@ -10,26 +13,26 @@ from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 from filelock import FileLock, Timeout
 
-WRITES = ("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE")
+WRITE_STATEMENTS = ("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE")
 
-_among_threads = threading.Lock()
+_thread_turnstile = threading.Lock()
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    def __init__(self, *given: Any, **named: Any) -> None:
-        super().__init__(*given, **named)
-        self.execute_wrappers.append(self._in_turn)
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.execute_wrappers.append(self._execute_in_turn)
 
-    def _in_turn(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
-        if self.connection.in_transaction or not sql.startswith(WRITES):
-            return execute(sql, *rest)
-        patience = self.settings_dict["OPTIONS"]["timeout"]
-        if not _among_threads.acquire(timeout=patience):
+    def _execute_in_turn(self, execute: Callable[..., Any], sql: str, *args: Any) -> Any:
+        if self.connection.in_transaction or not sql.startswith(WRITE_STATEMENTS):
+            return execute(sql, *args)
+        timeout = self.settings_dict["OPTIONS"]["timeout"]
+        if not _thread_turnstile.acquire(timeout=timeout):
             raise OperationalError("database is locked")
         try:
-            with FileLock(f"{self.settings_dict['NAME']}.turn").acquire(patience, poll_interval=0.002):
-                return execute(sql, *rest)
+            with FileLock(f"{self.settings_dict['NAME']}.turn").acquire(timeout, poll_interval=0.002):
+                return execute(sql, *args)
         except Timeout as error:
             raise OperationalError("database is locked") from error
         finally:
-            _among_threads.release()
+            _thread_turnstile.release()

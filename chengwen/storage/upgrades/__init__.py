@@ -18,5 +18,7 @@ def run() -> None:
         from chengwen.storage.upgrades import format1  # noqa: PLC0415 (no other start should wait for its imports)
 
         with transaction.atomic():
-            if Project.objects.filter(pk=project.pk, stored_format=1).update(stored_format=STORED_FORMAT):
-                sys.stderr.writelines(f"{note}\n" for note in format1.upgrade(project))
+            claimed = Project.objects.filter(pk=project.pk, stored_format=1).update(stored_format=STORED_FORMAT)
+            if claimed:
+                for note in format1.upgrade(project):
+                    print(note, file=sys.stderr)

@@ -1,4 +1,4 @@
-"""From storage format 1, which grouped documents by their names and kept examples as text."""
+"""Upgrades a project from storage format 1, which grouped documents by their names and kept examples as text."""
 
 from django.db import connection
 
@@ -8,7 +8,7 @@ from annotation.gate import evidence
 from annotation.importing import related_documents
 from annotation.importing.group_rows import NewDocument, NewSentence
 from annotation.models import Run, SentenceState, Status
-from chengwen.storage.upgrades import examples, interleaved, pseudonyms
+from chengwen.storage.upgrades import guideline_examples, merged_documents, pseudonyms
 from corpus.base.batches import in_batches
 from corpus.base.i18n import some_of
 from corpus.formats import metadata_parsing
@@ -17,67 +17,100 @@ from corpus.text.records import Record, new_transcript_id
 
 
 def upgrade(project: Project) -> list[str]:
-    """Returns what a lead should check."""
-    documents = Document.objects.of(project)
-    before = dict(documents.values_list("pk", "consent"))
-    # A table's 授权 column was taken for the licence, also where it said no.
-    for ids in in_batches([one.pk for one in documents.filter(consent="") if metadata_parsing.says_no(one.licence)]):
-        documents.filter(pk__in=ids).update(consent=metadata_parsing.WITHDRAWN)
-    pseudonyms.keep(project)
-    examples.refer(project)
+    """Returns notes on what a lead should check."""
+    consent_before = dict(Document.objects.of(project).values_list("pk", "consent"))
+    _withdraw_where_licence_says_no(project)
+    pseudonyms.store(project)
+    guideline_examples.replace_with_markers(project)
     for batch in project.batches.filter(published=True).order_by("pk"):
-        interleaved.part(batch)
-        _read_documents(batch)
-    _withhold(project)
+        merged_documents.separate(batch)
+        _index_documents(batch)
+    _apply_withholding(project)
     gate.note_personal_data(project)
-    own = SentenceState.unfiltered.filter(project=project)
-    own.filter(status=Status.OPEN, run__planned=False, blind=False, draft__isnull=False).update(draft_exposed=True)
-    Run.objects.filter(pk__in=own.filter(blind=True, wanted__gt=1).values("run")).update(blind=True)
-    for document in Document.objects.of(project).exclude(context_speakers=[]):
-        context_speakers.apply(document, own.filter(run__document=document, sentence__exclusions=None))
-    changed = {
-        "parted from another speaker's document": [one.name for one in documents.all() if one.pk not in before],
-        "now withdrawn": [
-            one.name for one in gate.withdrawn_documents(project) if before.get(one.pk) != metadata_parsing.WITHDRAWN
-        ],
+    _record_blindness(project)
+    _exclude_context_speakers(project)
+    return _notes_on_changes(project, consent_before)
+
+
+def _withdraw_where_licence_says_no(project: Project) -> None:
+    """Format 1 read a table's 授权 column as the licence, even where it refused consent."""
+    documents = Document.objects.of(project)
+    refused = [document.pk for document in documents.filter(consent="") if metadata_parsing.says_no(document.licence)]
+    for ids in in_batches(refused):
+        documents.filter(pk__in=ids).update(consent=metadata_parsing.WITHDRAWN)
+
+
+def _index_documents(batch: Batch) -> None:
+    """Stores what an import now does: anchors, evidence of personal data, and the links between related documents."""
+    documents = list(batch.documents.order_by("pk"))
+    as_imported = [_index_sentences(batch.project, document) for document in documents]
+    earlier = Document.objects.of(batch.project).filter(batch__lt=batch.pk)
+    for document, linked in zip(documents, related_documents.link_related(earlier, as_imported), strict=True):
+        document.transcript = linked.transcript
+        document.family = linked.family
+    Document.objects.bulk_update(documents, ["transcript", "family"], batch_size=500)
+
+
+def _index_sentences(project: Project, document: Document) -> NewDocument:
+    """Stores the anchors and the evidence. Returns the document in the form that an import works with."""
+    rows = document.sentences.filter(retired=False).order_by("position")
+    sentences_by_id = {
+        pk: NewSentence(Record(text, id=imported.get("id"), speaker=speaker))
+        for pk, text, speaker, imported in rows.values_list("pk", "spoken_text", "speaker", "given")
     }
-    return [f"In {project.name}, these are {what}: {some_of(names)}." for what, names in changed.items() if names]
+    _store_anchors([(sentence.anchor, pk) for pk, sentence in sentences_by_id.items()])
+    sentences = list(sentences_by_id.values())
+    texts = [sentence.record.spoken_text for sentence in sentences]
+    speakers = [sentence.record.speaker for sentence in sentences]
+    evidence.store(project, evidence.rows_of(document, texts, speakers))
+    return NewDocument(
+        document.name, document.family, document.numbered, document.about, [], sentences, new_transcript_id()
+    )
 
 
-def _read_documents(batch: Batch) -> None:
-    """Gives its documents what an import now does: anchors, evidence of personal data, and their transcripts."""
-    project, rows, documents = batch.project, list(batch.documents.order_by("pk")), []
-    for row in rows:
-        current = row.sentences.filter(retired=False).order_by("position")
-        said = list(current.values_list("pk", "spoken_text", "speaker", "given"))
-        sentences = [
-            NewSentence(Record(text, id=given.get("id"), speaker=speaker)) for _pk, text, speaker, given in said
-        ]
-        _store_anchors([(sentence.anchor, pk) for sentence, (pk, *_rest) in zip(sentences, said, strict=True)])
-        records = [sentence.record for sentence in sentences]
-        evidence.store(project, evidence.rows_of(row, [r.spoken_text for r in records], (r.speaker for r in records)))
-        documents.append(NewDocument(row.name, row.family, row.numbered, row.about, [], sentences, new_transcript_id()))
-    earlier = Document.objects.of(project).filter(batch__lt=batch.pk)
-    for row, placed in zip(rows, related_documents.link_related(earlier, documents), strict=True):
-        row.transcript, row.family = placed.transcript, placed.family
-    Document.objects.bulk_update(rows, ["transcript", "family"], batch_size=500)
-
-
-def _store_anchors(pairs: list[tuple[int | None, int]]) -> None:
+def _store_anchors(anchors_and_ids: list[tuple[int | None, int]]) -> None:
     """bulk_update would take many minutes for a million."""
     with connection.cursor() as cursor:
-        for chunk in in_batches(pairs):
+        for chunk in in_batches(anchors_and_ids):
             cursor.executemany(f"UPDATE {Sentence._meta.db_table} SET anchor = %s WHERE id = %s", chunk)
 
 
-def _withhold(project: Project) -> None:
-    documents = Document.objects.of(project)
+def _apply_withholding(project: Project) -> None:
+    """Extends withdrawals to related documents and exclusions to copies, and marks unfinished erasures."""
     for document in list(gate.withdrawn_documents(project)):
         consent.record(project, document, metadata_parsing.WITHDRAWN)
     for erasure in project.erasures.filter(done=False):
-        documents.filter(pk__in=erasure.documents).update(erasing=True)
-    own = SentenceState.unfiltered.of(project)
-    if own.filter(gate.SENSITIVE | ~gate.CONSENTED).exists():
-        withheld_copies.withhold_copies_of(project, own.filter(gate.SENSITIVE, exclusion__original=None))
-        withheld_copies.exclude(project, withheld_copies.find_among(project, own))
+        Document.objects.of(project).filter(pk__in=erasure.documents).update(erasing=True)
+    states = SentenceState.unfiltered.of(project)
+    if states.filter(gate.SENSITIVE | ~gate.CONSENTED).exists():
+        withheld_copies.withhold_copies_of(project, states.filter(gate.SENSITIVE, exclusion__original=None))
+        withheld_copies.exclude(project, withheld_copies.find_among(project, states))
         gate.note_withholding(project)
+
+
+def _record_blindness(project: Project) -> None:
+    """Format 1 stored neither which drafts may have been seen, nor which runs are blind."""
+    states = SentenceState.unfiltered.filter(project=project)
+    states.filter(status=Status.OPEN, run__planned=False, blind=False, draft__isnull=False).update(draft_exposed=True)
+    Run.objects.filter(pk__in=states.filter(blind=True, wanted__gt=1).values("run")).update(blind=True)
+
+
+def _exclude_context_speakers(project: Project) -> None:
+    for document in Document.objects.of(project).exclude(context_speakers=[]):
+        states = SentenceState.unfiltered.filter(project=project, run__document=document, sentence__exclusions=None)
+        context_speakers.apply(document, states)
+
+
+def _notes_on_changes(project: Project, consent_before: dict[int, str]) -> list[str]:
+    separated = [document.name for document in Document.objects.of(project) if document.pk not in consent_before]
+    newly_withdrawn = [
+        document.name
+        for document in gate.withdrawn_documents(project)
+        if consent_before.get(document.pk) != metadata_parsing.WITHDRAWN
+    ]
+    notes = []
+    if separated:
+        notes.append(f"In {project.name}, these are parted from another speaker's document: {some_of(separated)}.")
+    if newly_withdrawn:
+        notes.append(f"In {project.name}, these are now withdrawn: {some_of(newly_withdrawn)}.")
+    return notes

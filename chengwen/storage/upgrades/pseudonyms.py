@@ -1,7 +1,8 @@
-"""Format 1 derived pseudonyms from the secret key, which a backup leaves out."""
+"""Stores a format 1 project's pseudonyms. That format derived them from the secret key, which a backup leaves out."""
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from django.utils.crypto import salted_hmac
@@ -12,40 +13,54 @@ from evaluation.models import Pseudonym
 from evaluation.releases.pseudonyms import PATTERN
 
 
-def keep(project: Project) -> None:
-    """Those that its releases have published, and for other people those that the key gives."""
-    names = {
-        pk: name
-        if PATTERN.fullmatch(name)
-        else "anon-" + salted_hmac("pseudonym", f"{project.pk}:{pk}").hexdigest()[:8]
-        for pk, name in User.objects.values_list("pk", "username")
+def store(project: Project) -> None:
+    """A user keeps the pseudonym that a release has published, or else gets the one that the current key gives."""
+    pseudonyms = {
+        user_id: _derived_pseudonym(project, user_id, username)
+        for user_id, username in User.objects.values_list("pk", "username")
     }
-    placed, published = set(names.values()), {}
-    for act in _signed_acts(project):
-        if act["author"] not in placed and (author := _author_of(project, act)):
-            placed.add(act["author"])
-            published[author] = act["author"]
+    matched = set(pseudonyms.values())
+    for entry in _published_entries(project):
+        pseudonym = entry["author"]
+        if not pseudonym or pseudonym in matched:
+            continue
+        if author_id := _find_author_id(project, entry):
+            matched.add(pseudonym)
+            pseudonyms[author_id] = pseudonym
     Pseudonym.objects.bulk_create(
-        Pseudonym(project=project, user_id=pk, name=name) for pk, name in (names | published).items()
+        Pseudonym(project=project, user_id=user_id, name=name) for user_id, name in pseudonyms.items()
     )
 
 
-def _signed_acts(project: Project) -> Iterator[dict[str, Any]]:
-    """The judgements and comments of the latest release that has pseudonyms."""
-    made = project.releases.filter(published=True, erased=False).order_by("-pk")
-    latest = next((one for one in made if "full" in one.options["formats"] and not one.options["real_names"]), None)
-    paths = [latest.folder / file["name"] for file in latest.files if file.get("format") == "full"] if latest else []
-    for path in filter(lambda path: path.is_file(), paths):
+def _derived_pseudonym(project: Project, user_id: int, username: str) -> str:
+    if PATTERN.fullmatch(username):  # the account came from an imported release
+        return username
+    return "anon-" + salted_hmac("pseudonym", f"{project.pk}:{user_id}").hexdigest()[:8]
+
+
+def _published_entries(project: Project) -> Iterator[dict[str, Any]]:
+    """The annotations and comments in the latest full release that has pseudonyms."""
+    for path in _latest_full_files(project):
         with path.open(encoding="utf-8", newline="\n") as lines:
-            for history in (json.loads(line)["history"] for line in lines):
-                comments = (comment for thread in history["threads"] for comment in thread["comments"])
-                yield from (act for act in (*history["judgements"], *comments) if act["author"])
+            for line in lines:
+                history = json.loads(line)["history"]
+                yield from history["judgements"]
+                for thread in history["threads"]:
+                    yield from thread["comments"]
 
 
-def _author_of(project: Project, act: dict[str, Any]) -> int | None:
-    """By the microsecond at which it was stored."""
-    answers = Annotation.unfiltered.filter(sentence__document__project=project)
+def _latest_full_files(project: Project) -> list[Path]:
+    for release in project.releases.filter(published=True, erased=False).order_by("-pk"):
+        if "full" in release.options["formats"] and not release.options["real_names"]:
+            paths = [release.folder / file["name"] for file in release.files if file.get("format") == "full"]
+            return [path for path in paths if path.is_file()]
+    return []
+
+
+def _find_author_id(project: Project, entry: dict[str, Any]) -> int | None:
+    """Finds the entry's row by the microsecond at which it was stored."""
+    annotations = Annotation.unfiltered.filter(sentence__document__project=project)
     comments = Comment.unfiltered.filter(flag__sentence__document__project=project)
-    rows = answers if "kind" in act else comments
-    authors = set(rows.filter(created_at=act["created_at"]).values_list("author", flat=True))
-    return authors.pop() if len(authors) == 1 else None
+    rows = annotations if "kind" in entry else comments
+    author_ids = set(rows.filter(created_at=entry["created_at"]).values_list("author", flat=True))
+    return author_ids.pop() if len(author_ids) == 1 else None

@@ -1,3 +1,5 @@
+"""`chengwen project`: create or list projects."""
+
 from argparse import ArgumentParser
 from typing import Any
 

@@ -37,7 +37,7 @@ def test_the_log_of_a_crash_has_its_place_and_no_text_or_secret(db, monkeypatch)
         except KeyError as error:
             raise ValueError(private) from error
 
-    monkeypatch.setattr("corpus.accounts.links.find", broken)
+    monkeypatch.setattr("corpus.accounts.one_time_links.find", broken)
     (handler,) = (own for own in logging.getLogger().handlers if own.name == "stderr")
     monkeypatch.setattr(handler, "stream", log := io.StringIO())
     assert Client(HTTP_HOST="127.0.0.1", raise_request_exception=False).get("/accounts/link/s3cret/").status_code == 500

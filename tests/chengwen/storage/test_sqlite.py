@@ -27,7 +27,7 @@ def test_a_writer_who_waits_comes_before_the_next_transaction_of_a_long_write(tm
     with django_db_blocker.unblock():
         run("CREATE TABLE turns (who)", *step)
         (reviewer := threading.Thread(target=save)).start()
-        wait_until(base._among_threads.locked)
+        wait_until(base._thread_turnstile.locked)
         time.sleep(0.3)  # by now it tries only every 0.1 s
         run("COMMIT", *step, "COMMIT")
         reviewer.join()

@@ -24,7 +24,7 @@ def upgraded(request, tmp_path):
         yield site
 
 
-def test_documents_are_parted_joined_and_withheld_as_an_import_now_would(upgraded, tmp_path):
+def test_documents_are_separated_linked_and_withheld_as_an_import_now_would(upgraded, tmp_path):
     said, finals = defaultdict(list), 0
     for row in upgraded.dump("groups"):
         said[row["document"]].append(row["spoken_text"].replace("全部是人", "全都是人"))  # as before its repair

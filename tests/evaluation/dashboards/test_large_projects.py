@@ -339,7 +339,7 @@ def test_an_import_of_ten_files_takes_under_twice_the_memory_of_one(project):
 
 def test_a_rival_that_gives_sides_midway_never_leaves_a_document_on_two(project, monkeypatch):
     add_rows(project, corpora.rows(range(1200)), as_final=True)
-    finals, stored, calls = Sentence.unfiltered.all(), assign_splits._stored, []
+    finals, stored, calls = Sentence.unfiltered.all(), assign_splits._store_if_unchanged, []
     monkeypatch.setattr(assign_splits, "UNITS_AT_ONCE", 5)
 
     def overtaken(own, changes):
@@ -351,7 +351,7 @@ def test_a_rival_that_gives_sides_midway_never_leaves_a_document_on_two(project,
             )
         return stored(own, changes)
 
-    monkeypatch.setattr(assign_splits, "_stored", overtaken)
+    monkeypatch.setattr(assign_splits, "_store_if_unchanged", overtaken)
     assign_splits.assign_splits(project, gate.sentences(project))
     splits = list(finals.values_list("document", "split").distinct())
     assert len(splits) == 30 and {split for _document, split in splits} == {"train", "test"}

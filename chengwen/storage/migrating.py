@@ -1,4 +1,4 @@
-"""Brings the database up to this version, with a copy first where it is SQLite."""
+"""Migrates the database to this version in one transaction. An SQLite database is copied first."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from filelock import FileLock
 
-from chengwen.home import private_file
+from chengwen.data_folder import private_file
 from chengwen.storage import upgrades
 from corpus.base.errors import Refusal
 from evaluation.models import Backup
@@ -22,12 +22,13 @@ def lock() -> FileLock:
     return FileLock(settings.HOME / "migrate.lock")
 
 
-def check_known(executor: MigrationExecutor, applied: Iterable[tuple[str, str]], what: str) -> None:
-    if unknown := sorted(set(applied) - set(executor.loader.graph.nodes)):
-        raise Refusal(f"{what} comes from a newer Chengwen (it has {'.'.join(unknown[-1])}). Upgrade Chengwen.")
+def require_known_migrations(executor: MigrationExecutor, applied: Iterable[tuple[str, str]], subject: str) -> None:
+    if unknown := set(applied) - set(executor.loader.graph.nodes):
+        app, name = max(unknown)
+        raise Refusal(f"{subject} comes from a newer Chengwen (it has {app}.{name}). Upgrade Chengwen.")
 
 
-def close_folders() -> None:
+def make_folders_private() -> None:
     """The data folder itself may be one that the user made, and that others can read."""
     for folder in (settings.RELEASES_DIR, settings.MODELS_DIR, settings.MEDIA_DIR):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -37,7 +38,7 @@ def close_folders() -> None:
 
 
 @contextmanager
-def all_or_nothing() -> Iterator[None]:
+def atomic_migrations() -> Iterator[None]:
     """One transaction in which migrations can run. Left alone, Django commits a migration's tables before it records
     the migration, and a process that is killed in between leaves a database that cannot be migrated."""
     # SQLite changes a schema only with foreign keys off, and they cannot be turned off within a transaction.
@@ -47,20 +48,20 @@ def all_or_nothing() -> Iterator[None]:
 
 
 def migrate() -> None:
-    """To this version, within `all_or_nothing`. It also completes a first `manage.py migrate` that was cut short."""
-    with _checks_not_deferred():
+    """To this version, within `atomic_migrations`. It also completes a first `manage.py migrate` that was cut short."""
+    with _immediate_constraints():
         call_command("migrate", verbosity=0, interactive=False, fake_initial=True)
 
 
 def migrate_to(targets: Iterable[tuple[str, str]]) -> None:
-    """Forwards or backwards, within `all_or_nothing`."""
-    with _checks_not_deferred():
+    """Forwards or backwards, within `atomic_migrations`."""
+    with _immediate_constraints():
         for target in targets:
             MigrationExecutor(connection).migrate([target], fake_initial=True)
 
 
 @contextmanager
-def _checks_not_deferred() -> Iterator[None]:
+def _immediate_constraints() -> Iterator[None]:
     """PostgreSQL does not alter a table whose rows still await a deferred check."""
     _set_constraints("IMMEDIATE")
     yield
@@ -74,16 +75,20 @@ def _set_constraints(mode: str) -> None:
 
 
 def upgrade() -> None:
+    """Brings the schema, and then the data, up to this version."""
     with lock():
-        close_folders()
+        make_folders_private()
         executor = MigrationExecutor(connection)
-        check_known(executor, applied := executor.loader.applied_migrations, "The database")
+        applied = executor.loader.applied_migrations
+        require_known_migrations(executor, applied, "The database")
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            copy = _copy_sqlite() if applied and connection.vendor == "sqlite" else None
-            with all_or_nothing():
+            copy_path = None
+            if applied and connection.vendor == "sqlite":
+                copy_path = _copy_sqlite()
+            with atomic_migrations():
                 migrate()
-                if copy:
-                    Backup.objects.create(path=str(copy))
+                if copy_path:
+                    Backup.objects.create(path=str(copy_path))
         upgrades.run()
 
 

@@ -6,7 +6,7 @@ from django.test import Client
 from django.utils import timezone
 
 from annotation.reviewing import workflow
-from corpus.accounts import links, users
+from corpus.accounts import one_time_links, users
 from corpus.accounts.access import role_of
 from corpus.models import Link, Role, User
 from tests.scenes import PASSWORD, words
@@ -94,7 +94,7 @@ def test_a_lead_cannot_take_over_an_account_that_reaches_further(
 
 
 def test_the_setup_link_dies_once_there_is_an_admin(visitor):
-    link = links.issue(Link.Kind.SETUP)
+    link = one_time_links.issue(Link.Kind.SETUP)
     assert link.split("/")[-2] not in str(list(Link.objects.values()))
     users.create_user("first", PASSWORD, admin=True)
     assert visitor.post(link, {"username": "second", **NEW}).status_code == 410

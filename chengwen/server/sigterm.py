@@ -5,7 +5,7 @@ from types import FrameType
 
 
 class Terminated(KeyboardInterrupt):
-    pass
+    """Raised in the main thread on SIGTERM."""
 
 
 def interrupt_on_sigterm() -> None:

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from corpus.accounts.access import has_role
-from corpus.accounts.users import has_admin, may_reset
+from corpus.accounts.users import has_admin, may_reset_password
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Link, Project, Role, User
@@ -22,7 +22,7 @@ LIFETIMES = {
     Link.Kind.PASSWORD: timedelta(days=2),
     Link.Kind.DEMO: timedelta(days=1),
 }
-OWN_MACHINE = {"localhost", "127.0.0.1", "[::1]", "0.0.0.0"}
+LOCAL_HOSTS = {"localhost", "127.0.0.1", "[::1]", "0.0.0.0"}
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 
 
@@ -34,7 +34,7 @@ def issue(
     role: Role | None = None,
     issuer: User | None = None,
 ) -> str:
-    """The path of a new link. It replaces any earlier one for the same purpose; invitations add up."""
+    """Returns the path of a new link. Except for an invitation, it replaces the user's earlier link of that kind."""
     token = secrets.token_urlsafe(24)
     if kind != Link.Kind.INVITATION:
         Link.objects.filter(kind=kind, user=user).delete()
@@ -46,30 +46,32 @@ def issue(
 
 
 def find(token: str) -> Link | None:
-    """The link, if it is unused and whoever issued it still could."""
+    """The link, if it is unused, has not expired, and its issuer still has the right to issue it."""
     link = Link.objects.filter(digest=digest_of(token), expires_at__gt=timezone.now()).first()
     if link is None or (link.kind == Link.Kind.SETUP and has_admin()):
         return None
     if link.issuer and link.project and not has_role(link.issuer, link.project, Role.LEAD):
         return None
-    if link.issuer and link.user and not may_reset(link.issuer, link.user):
+    if link.issuer and link.user and not may_reset_password(link.issuer, link.user):
         return None
     return link
 
 
-def use(link: Link) -> None:
-    """Call inside the transaction that acts on the link: of two rivals, one gets it."""
-    if not Link.objects.filter(pk=link.pk).delete()[0]:
+def consume(link: Link) -> None:
+    """Call it inside the transaction that acts on the link, so that only one of two concurrent requests succeeds."""
+    deleted, _by_model = Link.objects.filter(pk=link.pk).delete()
+    if not deleted:
         raise Refusal(_("This link has been used already."))
 
 
 def site_address(request: HttpRequest | None = None) -> str:
-    """Where colleagues reach this server, which is not 127.0.0.1 just because the lead sits at it."""
+    """The address at which colleagues reach this server, even if the request came to 127.0.0.1."""
     if settings.CHENGWEN_URL:
         return str(settings.CHENGWEN_URL)
     if request is None:
         return settings.ADDRESS_FILE.read_text("utf-8") if settings.ADDRESS_FILE.exists() else DEFAULT_ADDRESS
-    if settings.NETWORK_ADDRESS and split_domain_port(request.get_host())[0] in OWN_MACHINE:
+    host, _port = split_domain_port(request.get_host())
+    if settings.NETWORK_ADDRESS and host in LOCAL_HOSTS:
         return str(settings.NETWORK_ADDRESS)
     return request.build_absolute_uri("/").rstrip("/")
 

@@ -1,0 +1,84 @@
+"""The JSON of sentences and annotations: these validate input, and describe the output of sentence_json."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_serializer
+from rest_framework import serializers
+
+from annotation.answers import MAX_LABELS, MAX_NOTE
+from annotation.sentences import progress
+from corpus.text.records import MAX_SENTENCE, Answer, AppliedLabel
+
+
+class LabelSerializer(serializers.Serializer):
+    code = serializers.CharField()
+    start = serializers.IntegerField(default=None, allow_null=True, help_text="Of a span, in code points.")
+    end = serializers.IntegerField(default=None, allow_null=True, help_text="Exclusive.")
+    note = serializers.CharField(default="", allow_blank=True, max_length=MAX_NOTE)
+
+
+class RewriteSerializer(serializers.Serializer):
+    written_text = serializers.CharField(max_length=MAX_SENTENCE)
+    labels = serializers.ListField(
+        child=LabelSerializer(), max_length=MAX_LABELS, help_text="An empty list means no errors."
+    )
+
+
+def to_answer(rewrite: Mapping[str, Any]) -> Answer:
+    """From the validated data of a RewriteSerializer."""
+    return Answer(rewrite["written_text"], tuple(AppliedLabel(**label) for label in rewrite["labels"]))
+
+
+@extend_schema_serializer(component_name="Judgement")
+class AnnotationSerializer(RewriteSerializer):
+    id = serializers.IntegerField()
+    kind = serializers.CharField()
+    labelled = serializers.BooleanField(help_text="False where a file gave a rewrite and no labels.")
+    author = serializers.CharField(allow_null=True)
+    drafter = serializers.CharField(allow_null=True)
+    created_at = serializers.DateTimeField()
+
+
+class SentenceSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    document = serializers.IntegerField()
+    document_name = serializers.CharField()
+    position = serializers.IntegerField()
+    speaker = serializers.CharField()
+    start_ms = serializers.IntegerField(allow_null=True)
+    end_ms = serializers.IntegerField(allow_null=True)
+    spoken_text = serializers.CharField(allow_null=True, help_text="Null if it is excluded as sensitive.")
+    stage = serializers.ChoiceField(list(progress.STAGES))
+    draft = AnnotationSerializer(allow_null=True, help_text="Null too while a blind run hides it.")
+    final = AnnotationSerializer(allow_null=True)
+
+
+@extend_schema_serializer(component_name="Line")
+class NeighbourSerializer(serializers.Serializer):
+    position = serializers.IntegerField()
+    speaker = serializers.CharField()
+    text = serializers.CharField()
+    rewritten = serializers.BooleanField()
+
+
+@extend_schema_serializer(component_name="Surroundings")
+class ContextSerializer(serializers.Serializer):
+    before = NeighbourSerializer(many=True)
+    after = NeighbourSerializer(many=True)
+    given = serializers.CharField(allow_null=True, help_text="The context that an imported row brought.")
+
+
+@extend_schema_serializer(component_name="Remark")
+class CommentSerializer(serializers.Serializer):
+    author = serializers.CharField()
+    text = serializers.CharField()
+    created_at = serializers.DateTimeField()
+
+
+class OpenSentenceSerializer(SentenceSerializer):
+    context = ContextSerializer()  # type: ignore[assignment]
+    history = AnnotationSerializer(many=True, help_text="As much of it as you may see.")
+    comments = CommentSerializer(many=True)
+    answer = RewriteSerializer(allow_null=True, help_text="What the editor would open with.")
+    ticket = serializers.CharField(allow_null=True, help_text="To review it with; null if it is not yours to review.")
