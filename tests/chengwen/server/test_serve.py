@@ -105,7 +105,7 @@ def test_the_demo_is_ready_to_review_in_a_folder_of_its_own_and_keeps_its_work(s
     ticket = html.unescape(re.search(r'name="ticket" value="([^"]*)"', visitor.text)[1])
     visitor.post(visitor.url + "save/", ticket=ticket, written_text="好。")
     overview = visitor.get(f"{site.url}/projects/sample/").text
-    assert "no draft" not in overview and "sample-admin<td" in overview
+    assert "no draft" not in overview and re.search(r"<td>\s*sample-admin\s*</td>", overview)
     for page, sign in {
         "agreement/": "simulated-a",
         "discussion/": "mentions you",

@@ -340,7 +340,7 @@ def test_an_import_of_ten_files_takes_under_twice_the_memory_of_one(project):
 def test_a_rival_that_gives_sides_midway_never_leaves_a_document_on_two(project, monkeypatch):
     add_rows(project, corpora.rows(range(1200)), as_final=True)
     finals, stored, calls = Sentence.unfiltered.all(), assign_splits._store_if_unchanged, []
-    monkeypatch.setattr(assign_splits, "UNITS_AT_ONCE", 5)
+    monkeypatch.setattr(assign_splits, "FAMILIES_PER_TRANSACTION", 5)
 
     def overtaken(own, changes):
         calls.append(own)
