@@ -1,6 +1,5 @@
 """One call to an OpenAI-compatible chat endpoint, with a real deadline."""
 
-import gc
 import json
 import re
 import threading
@@ -26,9 +25,6 @@ TOO_LONG = ("context length", "context_length", "context size", "range of input 
 UNKNOWN_MODEL = ("not exist", "not found", "invalid model", "model_not_found", "supported api model names")
 BAD_KEY = re.compile(r"api[ _-]?key")
 LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|::1")
-
-# The SDK loads so many objects that a full garbage collection would stall every call in flight. They never die.
-gc.freeze()
 
 
 def _limited(chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -159,29 +155,38 @@ class Endpoint:
         status = error.status_code
         body = error.body or ""
         quoted = self._quote(str(body.get("message", body) if isinstance(body, dict) else body))
-        details = {"host": self.config.host, "status": status, "text": quoted, "model": self.config.model}
+        host = self.config.host
         hint = str(body).lower()
-        reason = _("{host} answered HTTP {status}: {text}", **details)
+        reason = _("{host} answered HTTP {status}: {text}", host=host, status=status, text=quoted)
         remedy = Remedy.STOP
         # DashScope's limit of tokens a minute has the code that means no balance at OpenAI.
         if status == 402 or "arrearage" in hint or ("insufficient_quota" in hint and "token-limit" not in hint):
-            reason = _("The account at {host} has no balance left.", **details)
+            reason = _("The account at {host} has no balance left.", host=host)
         elif status == 429:
-            reason = _("{host} is limiting the rate of calls (HTTP 429): {text}", **details)
+            reason = _("{host} is limiting the rate of calls (HTTP 429): {text}", host=host, text=quoted)
             remedy = Remedy.SLOW_DOWN
         elif "unsupported_country_region_territory" in hint:
-            reason = _("{host} does not serve the country or region that the calls come from.", **details)
+            reason = _("{host} does not serve the country or region that the calls come from.", host=host)
         elif status == 401 or (status in (400, 403) and BAD_KEY.search(hint)):
-            variable = self.config.key_variable
-            reason = _("{host} refused the API key (HTTP {status}). Check {variable}.", variable=variable, **details)
+            reason = _(
+                "{host} refused the API key (HTTP {status}). Check {variable}.",
+                host=host,
+                status=status,
+                variable=self.config.key_variable,
+            )
         elif status == 403:
-            reason = _("{host} denied access (HTTP 403): {text}", **details)
+            reason = _("{host} denied access (HTTP 403): {text}", host=host, text=quoted)
         elif status < 400:
-            reason = _("{host} redirects elsewhere. Set the address that it redirects to.", **details)
+            reason = _("{host} redirects elsewhere. Set the address that it redirects to.", host=host)
         elif status in (404, 405) or (
             status < 500 and "model" in hint and any(words in hint for words in UNKNOWN_MODEL)
         ):
-            reason = _("{host} does not know the model “{model}”, or the address is wrong: {text}", **details)
+            reason = _(
+                "{host} does not know the model “{model}”, or the address is wrong: {text}",
+                host=host,
+                model=self.config.model,
+                text=quoted,
+            )
         elif status in (408, 409) or status >= 500:
             remedy = Remedy.WAIT
         elif status == 413 or any(words in hint for words in TOO_LONG):

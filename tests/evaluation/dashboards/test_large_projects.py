@@ -339,8 +339,8 @@ def test_an_import_of_ten_files_takes_under_twice_the_memory_of_one(project):
 
 def test_a_rival_that_assigns_splits_midway_never_leaves_a_document_in_two(project, monkeypatch):
     add_rows(project, corpora.rows(range(1200)), as_final=True)
-    finals, stored, calls = Sentence.unfiltered.all(), assign_splits._stored, []
-    monkeypatch.setattr(assign_splits, "UNITS_AT_ONCE", 5)
+    finals, stored, calls = Sentence.unfiltered.all(), assign_splits._store_if_unchanged, []
+    monkeypatch.setattr(assign_splits, "FAMILIES_PER_TRANSACTION", 5)
 
     def overtaken(own, changes):
         calls.append(own)
@@ -351,7 +351,7 @@ def test_a_rival_that_assigns_splits_midway_never_leaves_a_document_in_two(proje
             )
         return stored(own, changes)
 
-    monkeypatch.setattr(assign_splits, "_stored", overtaken)
+    monkeypatch.setattr(assign_splits, "_store_if_unchanged", overtaken)
     assign_splits.assign_splits(project, gate.sentences(project))
     splits = list(finals.values_list("document", "split").distinct())
     assert len(splits) == 30 and {split for _document, split in splits} == {"train", "test"}
