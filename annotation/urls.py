@@ -43,5 +43,6 @@ project_patterns = [
     path("documents/details/", documents.load_details, name="load-details"),
     path("documents/<int:pk>/", documents.document, name="document"),
     path("documents/<int:pk>/recording/", media.recording, name="recording"),
+    path("documents/upload/", uploads.upload_files, name="upload"),
     path("documents/upload/<int:pk>/", uploads.preview, name="preview"),
 ]

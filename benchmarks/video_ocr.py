@@ -12,8 +12,8 @@ from rapidfuzz.distance import Levenshtein
 from benchmarks.synthetic_video import SANS, SERIF, Cue, Look, burn
 from corpus import formats
 from corpus.text.characters import NARROW
-from llm_jobs.video.area import SubtitleLine
 from llm_jobs.video.reading import SubtitleReader
+from llm_jobs.video.subtitles import SubtitleLine
 
 LOOKS = {
     "720p, sans": Look(font=SANS),
@@ -98,7 +98,7 @@ def main() -> None:
                 burn(path, cues, look, number)
             began = time.monotonic()
             reading = SubtitleReader(path)
-            lines = reading.whole()
+            lines = reading.read_all()
             counts = tally(cues, lines, arguments.show)
             counts.update(video_ms=reading.video.duration_ms, spent_ms=round(1000 * (time.monotonic() - began)))
             print(row(name, counts), flush=True)

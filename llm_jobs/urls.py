@@ -4,13 +4,12 @@ from llm_jobs.views import costs, jobs, prompt, proofreading, redraft, videos
 
 project_patterns = [
     path("review/draft/", redraft.draft_again, name="draft-again"),
-    path("documents/upload/", videos.upload, name="upload"),
     path("documents/<int:pk>/attach/", videos.attach, name="attach"),
-    path("documents/videos/", videos.listing, name="videos"),
-    path("documents/videos/<int:pk>/", videos.video, name="video"),
+    path("documents/videos/", videos.video_list, name="videos"),
+    path("documents/videos/<int:pk>/", videos.video_page, name="video"),
     path("documents/videos/<int:pk>/frame/", videos.frame, name="video-frame"),
     path("documents/videos/<int:pk>/lines/", proofreading.proofread, name="proofread"),
-    path("documents/videos/lines/<int:pk>/", proofreading.check_line, name="check-line"),
+    path("documents/videos/lines/<int:pk>/", proofreading.save_line, name="check-line"),
     path("documents/videos/lines/<int:pk>/picture/", proofreading.picture, name="line-picture"),
     path("drafting/", jobs.drafting, name="drafting"),
     path("drafting/estimate/", jobs.estimate_job, name="estimate"),

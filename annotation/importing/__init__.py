@@ -1,1 +1,1 @@
-"""From files to stored documents. `pipeline` is the way in."""
+"""From files to stored documents. Start at `pipeline`; videos and other media plug in through `media_importers`."""

@@ -11,68 +11,79 @@ from corpus.accounts.users import annotator_account
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Document, Project
+from corpus.text.records import Identifier
 
 
-def target_of(project: Project, new: NewDocument) -> Document | None:
-    """The document that the rows review; None if they bring a new one."""
-    if not any(given.annotator for sentence in new.sentences for given in sentence.answers):
+def reviewed_document(project: Project, new: NewDocument) -> Document | None:
+    """The stored document that the rows review; None if they bring a new one."""
+    if not any(imported.annotator for sentence in new.sentences for imported in sentence.answers):
         return None
-    related = Document.objects.of(project).filter(family=new.family).order_by("pk")
-    refusal = None
-    for document in related.filter(transcript=new.transcript) if new.kin else related:
+    candidates = Document.objects.of(project).filter(family=new.family).order_by("pk")
+    if new.related_to:
+        candidates = candidates.filter(transcript=new.transcript)
+    first_refusal = None
+    for document in candidates:
         try:
-            _matches(document, new)
-        except Refusal as lacking:
-            refusal = refusal or lacking
+            _matching_sentence_ids(document, new)
+        except Refusal as refusal:
+            first_refusal = first_refusal or refusal
         else:
             return document
-    # With ids of their own and none of its text, they are another speaker's, whose file happens to count alike.
-    is_another = not new.kin and all(sentence.record.id is not None for sentence in new.sentences)
-    if refusal and not is_another:
-        raise refusal
+    # Rows that have ids and share no text with a stored document merely happen to use the same file_id.
+    is_another_document = not new.related_to and all(sentence.record.id is not None for sentence in new.sentences)
+    if first_refusal and not is_another_document:
+        raise first_refusal
     return None
 
 
 def add_reviews(document: Document, new: NewDocument) -> None:
     """Call inside a transaction."""
-    locked = {state.pk: state for state in replacement.lock(document)}
-    account = cache(annotator_account)
-    entries = [
-        (
-            Annotation(
-                sentence_id=pk, kind=Kind.REVIEW, author=account(g.annotator), file_name=g.file_name, independent=True
-            ),
-            g.answer,
-        )
-        for pk, sentence in zip(_matches(document, new), new.sentences, strict=True)
-        for g in sentence.answers
-        if g.annotator
-    ]
+    locked_states = {state.pk: state for state in replacement.lock(document)}
+    account_of = cache(annotator_account)
+    entries = []
+    for sentence_id, sentence in zip(_matching_sentence_ids(document, new), new.sentences, strict=True):
+        for imported in sentence.answers:
+            if imported.annotator:
+                review = Annotation(
+                    sentence_id=sentence_id,
+                    kind=Kind.REVIEW,
+                    author=account_of(imported.annotator),
+                    file_name=imported.file_name,
+                    independent=True,
+                )
+                entries.append((review, imported.answer))
     answers.append(document.project.scheme, entries)
-    passes = {(row.sentence_id, row.author_id) for row, _answer in entries if row.author_id}
+
+    passes = {(review.sentence_id, review.author_id) for review, _answer in entries if review.author_id}
     ReviewPass.objects.bulk_create(
-        (ReviewPass(state_id=pk, user_id=user) for pk, user in passes), ignore_conflicts=True
+        (ReviewPass(state_id=sentence_id, user_id=user_id) for sentence_id, user_id in passes), ignore_conflicts=True
     )
-    states.derive_statuses(
-        [locked[pk] for pk in {row.sentence_id for row, _answer in entries}], document.project.scheme
-    )
+    reviewed_ids = {review.sentence_id for review, _answer in entries}
+    states.derive_statuses([locked_states[pk] for pk in reviewed_ids], document.project.scheme)
 
 
-def _matches(document: Document, new: NewDocument) -> list[int]:
-    """For each row, the sentence with its text; of several, the one with its id, else the next in order."""
-    by_text = defaultdict(list)
+def _matching_sentence_ids(document: Document, new: NewDocument) -> list[int]:
+    """For each row, the primary key of the stored sentence with its text. No sentence is matched twice."""
+    unmatched_by_text = defaultdict(list)
     stored = SentenceState.unfiltered.filter(run__document=document).in_order()
-    for pk, text, given in stored.values_list("pk", "sentence__spoken_text", "sentence__given"):
-        by_text[text.strip()].append((pk, given.get("id")))
-    matches = []
+    for pk, text, file_fields in stored.values_list("pk", "sentence__spoken_text", "sentence__given"):
+        unmatched_by_text[text.strip()].append((pk, file_fields.get("id")))
+    sentence_ids = []
     for sentence in new.sentences:
         record = sentence.record
-        if not (alike := by_text[record.spoken_text.strip()]):
+        candidates = unmatched_by_text[record.spoken_text.strip()]
+        if not candidates:
             raise Refusal(
                 _("The document “{name}” is already there, without this sentence.", name=document.name), record.line
             )
-        index = next(
-            (n for n, (_pk, given) in enumerate(alike) if given is not None and str(given) == str(record.id)), 0
-        )
-        matches.append(alike.pop(index)[0])
-    return matches
+        pk, _row_id = candidates.pop(_best_index(candidates, record.id))
+        sentence_ids.append(pk)
+    return sentence_ids
+
+
+def _best_index(candidates: list[tuple[int, Identifier | None]], row_id: Identifier | None) -> int:
+    """Of several sentences with one text, the one that was imported with this id, else the next in order."""
+    for index, (_pk, stored_id) in enumerate(candidates):
+        if stored_id is not None and str(stored_id) == str(row_id):
+            return index
+    return 0

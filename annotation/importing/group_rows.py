@@ -1,4 +1,4 @@
-"""From files to documents: makes sentences, and joins the rows that belong together."""
+"""From the records of files to documents: makes sentences, and joins the rows that belong together."""
 
 import hashlib
 import json
@@ -19,27 +19,27 @@ from corpus.text.records import Answer, Identifier, Record, new_transcript_id
 from corpus.text.segmentation import segment
 from corpus.text.similarity import anchor_of
 
-# By a document's key and a row's id, the row's spoken text.
+# The spoken text of each row, by its document's key and its own id.
 Numbering = dict[tuple[str, str], str]
 
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """What one file says of one document."""
+    """The records that one file has for one document."""
 
     file_name: str
     format: str
     shape: Shape
     title: str
-    key: str | None  # parts with one key are one document
+    key: str | None  # the normalised file_id; only parts that share it can be one document
     records: list[Record]
     fingerprint: str
     about: DocumentMetadata
-    facts: DocumentInfo | None
+    info: DocumentInfo | None  # only the full format has it
 
 
 @dataclass(frozen=True, slots=True)
-class GivenAnswer:
+class ImportedAnswer:
     answer: Answer
     annotator: str
     file_name: str
@@ -48,7 +48,7 @@ class GivenAnswer:
 @dataclass(slots=True)
 class NewSentence:
     record: Record
-    answers: list[GivenAnswer] = field(default_factory=list)
+    answers: list[ImportedAnswer] = field(default_factory=list)
     anchor: int | None = field(init=False)
 
     def __post_init__(self) -> None:
@@ -64,7 +64,15 @@ class NewDocument:
     parts: list[Part]
     sentences: list[NewSentence]
     transcript: str
-    kin: str = ""  # the name of another document of the same transcript
+    related_to: str = ""  # the name of another document of the same transcript
+
+
+@dataclass(slots=True)
+class _Collection:
+    """Files whose ids do not collide, such as train.json and test.json."""
+
+    numbering: Numbering = field(default_factory=dict)
+    keys: set[str | None] = field(default_factory=set)
 
 
 def file_key(file_id: Identifier | None) -> str | None:
@@ -72,138 +80,165 @@ def file_key(file_id: Identifier | None) -> str | None:
     return None if file_id is None else unicodedata.normalize("NFKC", str(file_id)).casefold()
 
 
-def people_of(record: Record) -> set[str]:
-    return record.history.people if record.history else {record.annotator} - {""} if record.answer else set()
+def annotators_of(record: Record) -> set[str]:
+    if record.history:
+        return record.history.people
+    if record.answer and record.annotator:
+        return {record.annotator}
+    return set()
 
 
 def parts_of(file_name: str, title: str, transcript: Transcript) -> list[Part]:
     """Rows that name no document belong to one named after their file, and their sheet if there are several."""
-    documents: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
+    records_by_document: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
     for record in transcript.records:
         key = str(record.document) if transcript.documents else file_key(record.document)
-        documents[key, record.track if key is None and transcript.shape is not Shape.LINES else ""].append(record)
+        sheet = record.track if key is None and transcript.shape is not Shape.LINES else ""
+        records_by_document[key, sheet].append(record)
+
     parts = []
-    for (key, sheet), records in documents.items():
-        facts = transcript.documents.get(key or "")
-        own = (
-            str(records[0].document)
-            if key is not None
-            else f"{title} {sheet}"
-            if sheet and len(documents) > 1
-            else title
-        )
+    for (key, sheet), records in records_by_document.items():
+        if key is not None:
+            part_title = str(records[0].document)
+        elif sheet and len(records_by_document) > 1:
+            part_title = f"{title} {sheet}"
+        else:
+            part_title = title
+        info = transcript.documents.get(key or "")
         parts.append(
             Part(
-                file_name,
-                transcript.format,
-                Shape.STANDALONE if facts and facts.standalone else transcript.shape,
-                own,
-                None if facts else key,
-                records,
-                fingerprint(key, records),
-                facts.about if facts else transcript.about,
-                facts,
+                file_name=file_name,
+                format=transcript.format,
+                shape=Shape.STANDALONE if info and info.standalone else transcript.shape,
+                title=part_title,
+                key=None if info else key,
+                records=records,
+                fingerprint=fingerprint(key, records),
+                about=info.about if info else transcript.about,
+                info=info,
             )
         )
     return parts
 
 
 def fingerprint(key: str | None, records: Iterable[Record]) -> str:
-    """Of a part's content. It is stored, so what goes into it must never change."""
+    """Identifies a part's content. It is stored, so what goes into it must never change."""
     return _digest([key], map(fingerprinted, records))
 
 
 def fingerprinted(record: Record) -> list[Any]:
-    answer = record.answer
-    labels = (
-        f"Tag(code={t.code!r}, start={t.start!r}, end={t.end!r}, note={t.note!r})"
-        for t in (answer.labels if answer else ())
-    )
-    return [record.spoken_text, record.annotator, answer and [answer.written_text, *labels]]
+    """The values of a record that go into a fingerprint."""
+    if not record.answer:
+        return [record.spoken_text, record.annotator, None]
+    # Stored fingerprints were made with this spelling of a label.
+    labels = [
+        f"Tag(code={label.code!r}, start={label.start!r}, end={label.end!r}, note={label.note!r})"
+        for label in record.answer.labels
+    ]
+    return [record.spoken_text, record.annotator, [record.answer.written_text, *labels]]
 
 
 def numbering_of(rows: Iterable[tuple[str, Identifier | None, str]]) -> Numbering:
-    """Of each row's document, id and spoken text."""
-    return {(document, str(own_id)): text for document, own_id, text in rows if own_id is not None}
+    """Each row is a document's key, the row's id and its spoken text."""
+    return {(document, str(row_id)): text for document, row_id, text in rows if row_id is not None}
 
 
-def collide(one: Numbering, other: Numbering) -> bool:
+def ids_collide(numbering: Numbering, other: Numbering) -> bool:
     """Whether they give one id to different sentences anywhere, as files do that each count from 1."""
-    return any(other.get(place, text) != text for place, text in one.items())
+    return any(other.get(place, text) != text for place, text in numbering.items())
 
 
 def documents_of(parts: Iterable[Part]) -> list[NewDocument]:
-    documents = []
-    for group in groups_of(list(parts)):
-        first, key = group[0], group[0].key
-        numbered = isinstance(first.records[0].document, int)
-        if first.facts:
-            sentences = [NewSentence(record) for record in first.records]
-            family = _digest([file_key(first.facts.family or first.title)])
-            numbered = first.facts.numbered and bool(re.fullmatch("-?[0-9]+", first.title))
+    return [_document_of(group) for group in groups_of(list(parts))]
+
+
+def _document_of(parts: list[Part]) -> NewDocument:
+    first = parts[0]
+    if first.info:
+        sentences = [NewSentence(record) for record in first.records]
+        family = _digest([file_key(first.info.family or first.title)])
+        numbered = first.info.numbered and bool(re.fullmatch("-?[0-9]+", first.title))
+        transcript_id = first.info.transcript or new_transcript_id()
+    else:
+        if first.shape is Shape.LINES:
+            sentences = [NewSentence(record) for record in segment(first.records)]
         else:
-            lines = first.shape is Shape.LINES
-            sentences = [NewSentence(record) for record in segment(first.records)] if lines else _join_rows(group)
-            words = content("".join(new.record.spoken_text for new in sentences))
-            family = _digest([key] if key else [None, words])
-        aside = dict.fromkeys(name for part in group for name in part.about.context_speakers)
-        about = replace(first.about, context_speakers=tuple(aside))
-        transcript = (first.facts and first.facts.transcript) or new_transcript_id()
-        documents.append(NewDocument(first.title, family, numbered, about, group, sentences, transcript))
-    return documents
+            sentences = _join_rows(parts)
+        family = _family_of(first.key, sentences)
+        numbered = isinstance(first.records[0].document, int)
+        transcript_id = new_transcript_id()
+    context_speakers = dict.fromkeys(name for part in parts for name in part.about.context_speakers)
+    about = replace(first.about, context_speakers=tuple(context_speakers))
+    return NewDocument(first.title, family, numbered, about, parts, sentences, transcript_id)
+
+
+def _family_of(key: str | None, sentences: Sequence[NewSentence]) -> str:
+    """A digest of the file_id, or without one, of the text."""
+    if key:
+        return _digest([key])
+    text = "".join(sentence.record.spoken_text for sentence in sentences)
+    return _digest([None, content(text)])
 
 
 def groups_of(parts: Sequence[Part]) -> list[list[Part]]:
-    """The parts of each document. A shared file_id is not enough: their ids must go together, or they must be
+    """The parts of each document. A shared file_id is not enough: their ids must not collide, or they must be
     annotators' rows about the same sentences."""
-    collections = _collections(parts)
-    groups: list[list[Part]] = []
-    by_key: dict[str, list[list[Part]]] = defaultdict(list)
+    collection_of = _collection_numbers(parts)
 
-    def belongs(part: Part, other: Part) -> bool:
-        together = collections[part.file_name] == collections[other.file_name] and _has_ids(part) and _has_ids(other)
-        if together and not collide(_numbering([part]), _numbering([other])):
+    def are_one_document(part: Part, other: Part) -> bool:
+        same_collection = collection_of[part.file_name] == collection_of[other.file_name]
+        have_comparable_ids = same_collection and _has_ids(part) and _has_ids(other)
+        if have_comparable_ids and not ids_collide(_numbering([part]), _numbering([other])):
             return True
         annotated = any(record.annotator for record in (*part.records, *other.records))
         return annotated and _share_most_sentences(part, other)
 
+    groups: list[list[Part]] = []
+    groups_by_key: dict[str, list[list[Part]]] = defaultdict(list)
     for part in parts:
-        group = next((group for group in by_key[part.key] if belongs(part, group[0])), None) if part.key else None
-        if group is None:
-            groups.append(group := [])
-            by_key[part.key or ""].append(group)
-        group.append(part)
+        candidates = groups_by_key[part.key] if part.key else []
+        for group in candidates:
+            if are_one_document(part, group[0]):
+                group.append(part)
+                break
+        else:
+            new_group = [part]
+            groups.append(new_group)
+            candidates.append(new_group)
     return groups
 
 
-def _collections(parts: Sequence[Part]) -> dict[str, int]:
-    """By file name, a number that is shared by files whose ids go together, as those of train.json and test.json do.
-    A file that would go with two others that collide stays by itself."""
-    files: dict[str, list[Part]] = defaultdict(list)
+def _collection_numbers(parts: Sequence[Part]) -> dict[str, int]:
+    """By file name, the number of its collection. A file that fits several collections starts a new one."""
+    parts_by_file: dict[str, list[Part]] = defaultdict(list)
     for part in parts:
-        files[part.file_name].append(part)
-    if len(files) == 1:
-        return dict.fromkeys(files, 0)
-    numberings: list[Numbering] = []
-    keys: list[set[str | None]] = []
-    collections = {}
-    for name, own in files.items():
-        numbering = _numbering(own)
-        own_keys = {part.key for part in own}
-        fitting = [index for index, other in enumerate(numberings) if not collide(numbering, other)]
-        fitting = [index for index in fitting if own_keys & keys[index]] or fitting
-        if len(fitting) != 1:
-            fitting = [len(numberings)]
-            numberings.append({})
-            keys.append(set())
-        collections[name] = index = fitting[0]
-        numberings[index] |= numbering
-        keys[index] |= own_keys
-    return collections
+        parts_by_file[part.file_name].append(part)
+    if len(parts_by_file) == 1:
+        return dict.fromkeys(parts_by_file, 0)
+
+    collections: list[_Collection] = []
+    numbers = {}
+    for file_name, file_parts in parts_by_file.items():
+        numbering = _numbering(file_parts)
+        keys = {part.key for part in file_parts}
+        fitting = [number for number, other in enumerate(collections) if not ids_collide(numbering, other.numbering)]
+        sharing_a_key = [number for number in fitting if keys & collections[number].keys]
+        candidates = sharing_a_key or fitting
+        if len(candidates) == 1:
+            (number,) = candidates
+        else:
+            number = len(collections)
+            collections.append(_Collection())
+        collections[number].numbering |= numbering
+        collections[number].keys |= keys
+        numbers[file_name] = number
+    return numbers
 
 
 def _numbering(parts: Iterable[Part]) -> Numbering:
-    return numbering_of((part.key, r.id, r.spoken_text) for part in parts if part.key for r in part.records)
+    return numbering_of(
+        (part.key, record.id, record.spoken_text) for part in parts if part.key for record in part.records
+    )
 
 
 def _has_ids(part: Part) -> bool:
@@ -211,33 +246,50 @@ def _has_ids(part: Part) -> bool:
 
 
 def _share_most_sentences(part: Part, other: Part) -> bool:
-    own, others = ({record.spoken_text for record in one.records} for one in (part, other))
-    return 2 * len(own & others) >= min(len(own), len(others))
+    texts = {record.spoken_text for record in part.records}
+    other_texts = {record.spoken_text for record in other.records}
+    return 2 * len(texts & other_texts) >= min(len(texts), len(other_texts))
 
 
 def _join_rows(parts: Sequence[Part]) -> list[NewSentence]:
-    """One sentence for each row, but one for all annotators' rows with the same id, else the same text."""
+    """One sentence for each row, except that annotators' rows with the same id, or else the same text, share one."""
     sentences: dict[tuple[Any, ...], NewSentence] = {}
-    for index, part in enumerate(parts):
-        repeats: Counter[tuple[Any, ...]] = Counter()
+    for part_index, part in enumerate(parts):
+        # An annotator's second row with one key is about a second sentence.
+        occurrences: Counter[tuple[Any, ...]] = Counter()
         for record in part.records:
-            if record.annotator:
-                key: tuple[Any, ...] = (None, record.spoken_text) if record.id is None else (str(record.id),)
-            else:
-                key = (index if record.id is None else str(record.id), record.spoken_text)
-            repeats[record.annotator, key] += 1
-            sentence = sentences.setdefault((key, repeats[record.annotator, key]), NewSentence(record))
+            key = _row_key(record, part_index)
+            occurrences[record.annotator, key] += 1
+            occurrence = occurrences[record.annotator, key]
+            sentence = sentences.setdefault((key, occurrence), NewSentence(record))
             if sentence.record.spoken_text != record.spoken_text:
                 message = _("Annotators give id {id} different spoken texts.", id=excerpt(record.id))
                 raise Refusal(f"{message} ({part.file_name})" if len(parts) > 1 else message, record.line)
             if record.answer:
-                sentence.answers.append(GivenAnswer(record.answer, record.annotator, part.file_name))
+                sentence.answers.append(ImportedAnswer(record.answer, record.annotator, part.file_name))
     joined = list(sentences.values())
-    ids = [new.record.id for new in joined]
-    # Within one file, ids that repeat have started again, and say nothing about the order.
-    if parts[0].key is not None and None not in ids and (len(parts) > 1 or len(set(ids)) == len(ids)):
-        joined.sort(key=lambda new: natural(new.record.id))
+    if _ids_give_the_order(parts, joined):
+        joined.sort(key=lambda sentence: natural(sentence.record.id))
     return joined
+
+
+def _row_key(record: Record, part_index: int) -> tuple[Any, ...]:
+    """Rows with equal keys are about the same sentence."""
+    if record.annotator and record.id is not None:
+        return (str(record.id),)
+    if record.annotator:
+        return (None, record.spoken_text)
+    if record.id is not None:
+        return (str(record.id), record.spoken_text)
+    return (part_index, record.spoken_text)
+
+
+def _ids_give_the_order(parts: Sequence[Part], sentences: Sequence[NewSentence]) -> bool:
+    ids = [sentence.record.id for sentence in sentences]
+    if parts[0].key is None or None in ids:
+        return False
+    # Ids that repeat within one file have started again, and say nothing about the order.
+    return len(parts) > 1 or len(set(ids)) == len(ids)
 
 
 def _digest(*groups: Iterable[Any]) -> str:

@@ -1,19 +1,22 @@
-"""Which documents are parts, versions or copies of one transcript. They share text, or a file_id whose rows' ids go
-together. A name or a number alone says nothing."""
+"""Finds the documents that are parts, versions or copies of one transcript.
+
+They share text, or they share a file_id and their rows' ids do not collide. A name or a number alone is no evidence.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from annotation.importing.group_rows import NewDocument, collide, numbering_of
+from annotation.importing.group_rows import NewDocument, ids_collide, numbering_of
 from corpus.base.batches import in_batches
 from corpus.models import Document, Sentence
 from corpus.models.documents import Documents
 from corpus.text import similarity
 
-PROBES = 32  # of a document's anchors are looked up
-COMPARED = 5  # of the documents that have most of those
+SAMPLED_ANCHORS = 32  # how many of a document's anchors are looked up
+MAX_COMPARED = 5  # how many candidates of each kind have their whole text compared
+MIN_SHARED_ANCHORS = 1 / 16  # the share of the sample that a candidate must have
 
 
 @dataclass(eq=False)
@@ -25,120 +28,150 @@ class Candidate:
     family: str
     source: Document | NewDocument
 
+    @classmethod
+    def of(cls, document: Document | NewDocument) -> "Candidate":
+        return cls(document.name, document.transcript, document.family, document)
+
     @cached_property
     def wording(self) -> similarity.Wording:
         if isinstance(self.source, Document):
-            own = self.source.sentences.filter(retired=False).order_by("position")
-            texts = list(own.values_list("spoken_text", flat=True))
+            sentences = self.source.sentences.filter(retired=False).order_by("position")
+            texts = list(sentences.values_list("spoken_text", flat=True))
         else:
             texts = [sentence.record.spoken_text for sentence in self.source.sentences]
         return similarity.Wording(texts)
 
 
-def link_related(stored: Documents, documents: Sequence[NewDocument]) -> list[NewDocument]:
-    """Each with the transcript and the family of the document that it belongs with, if there is one."""
-    probes = [_probes(new) for new in documents]
-    known = _Stored(stored.order_by("pk"), documents, {anchor for own in probes for anchor in own})
-    parts_of = _parts(documents, known)
-    by_anchor, namesakes, placed = known.by_anchor, known.namesakes, []
-    for new, anchors in zip(documents, probes, strict=True):
-        own = Candidate(new.name, new.transcript, new.family, new)
-        hits = Counter(candidate for anchor in anchors for candidate in by_anchor.get(anchor, ()))
-        likely = [candidate for candidate, count in hits.most_common(COMPARED) if 16 * count >= len(anchors)]
-        keys = _keys(new)
-        named = list(dict.fromkeys(one for key in keys for one in namesakes[key][-COMPARED:]))
-        if kin := _by_text(own, named, likely) or _by_numbering(new, parts_of, namesakes):
-            new = replace(new, transcript=kin.transcript, family=kin.family, kin=kin.name)
-        placed.append(new)
-        if len(documents) > 1:
-            earlier = Candidate(new.name, new.transcript, new.family, new)
-            for key in keys:
-                namesakes[key].append(earlier)
-            for anchor in {sentence.anchor for sentence in new.sentences} & known.probed:
-                by_anchor[anchor].append(earlier)
-    return placed
+class _CandidateIndex:
+    """The documents that have one of the new documents' names, families or sampled anchors."""
 
-
-def _probes(new: NewDocument) -> list[int]:
-    """The lowest, which are a fair sample since anchors are hashes."""
-    return sorted({sentence.anchor for sentence in new.sentences if sentence.anchor is not None})[:PROBES]
-
-
-def _keys(new: NewDocument) -> list[tuple[str, str]]:
-    return [("name", new.name), ("family", new.family)]
-
-
-class _Stored:
-    """The stored documents that have one of the new ones' names, families or anchors."""
-
-    def __init__(self, stored: Documents, documents: Sequence[NewDocument], anchors: set[int]) -> None:
-        self.probed = anchors
-        self.namesakes: dict[tuple[str, str], list[Candidate]] = defaultdict(list)
+    def __init__(self, sampled_anchors: set[int]) -> None:
+        self.sampled_anchors = sampled_anchors
+        self.by_name: dict[str, list[Candidate]] = defaultdict(list)
+        self.by_family: dict[str, list[Candidate]] = defaultdict(list)
         self.by_anchor: dict[int | None, list[Candidate]] = defaultdict(list)
+
+    def add_stored(self, stored: Documents, new_documents: Sequence[NewDocument]) -> None:
         if not stored.exists():
             return
-        candidates: dict[int, Candidate] = {}
-
-        def candidate(row: Document) -> Candidate:
-            return candidates.setdefault(row.pk, Candidate(row.name, row.transcript, row.family, row))
-
-        for names in in_batches({new.name for new in documents}):
-            for row in stored.filter(name__in=names):
-                self.namesakes["name", row.name].append(candidate(row))
-        for families in in_batches({new.family for new in documents}):
-            for row in stored.filter(family__in=families):
-                self.namesakes["family", row.family].append(candidate(row))
-        for chunk in in_batches(anchors):
-            hits = set(Sentence.unfiltered.filter(anchor__in=chunk).values_list("anchor", "document"))
-            for ids in in_batches({pk for _anchor, pk in hits} - set(candidates)):
-                for row in stored.filter(pk__in=ids):
-                    candidate(row)
+        by_pk: dict[int, Candidate] = {}
+        for names in in_batches({new.name for new in new_documents}):
+            for document in stored.filter(name__in=names):
+                candidate = by_pk.setdefault(document.pk, Candidate.of(document))
+                self.by_name[document.name].append(candidate)
+        for families in in_batches({new.family for new in new_documents}):
+            for document in stored.filter(family__in=families):
+                candidate = by_pk.setdefault(document.pk, Candidate.of(document))
+                self.by_family[document.family].append(candidate)
+        for anchors in in_batches(self.sampled_anchors):
+            hits = set(Sentence.unfiltered.filter(anchor__in=anchors).values_list("anchor", "document"))
+            for ids in in_batches({pk for _anchor, pk in hits} - set(by_pk)):
+                by_pk |= {document.pk: Candidate.of(document) for document in stored.filter(pk__in=ids)}
             for anchor, pk in sorted(hits):
-                if pk in candidates:
-                    self.by_anchor[anchor].append(candidates[pk])
+                if pk in by_pk:
+                    self.by_anchor[anchor].append(by_pk[pk])
+
+    def add_new(self, new: NewDocument, linked: NewDocument) -> None:
+        """It is found under the family that it came with, and passes on the one that it was linked to."""
+        candidate = Candidate.of(linked)
+        self.by_name[new.name].append(candidate)
+        self.by_family[new.family].append(candidate)
+        for anchor in {sentence.anchor for sentence in new.sentences} & self.sampled_anchors:
+            self.by_anchor[anchor].append(candidate)
+
+    def namesakes(self, new: NewDocument) -> list[Candidate]:
+        """The latest with its name, then the latest of its family."""
+        candidates = self.by_name[new.name][-MAX_COMPARED:] + self.by_family[new.family][-MAX_COMPARED:]
+        return list(dict.fromkeys(candidates))
+
+    def sharing(self, anchors: Sequence[int]) -> list[Candidate]:
+        """Those that have most of the anchors."""
+        hits = Counter(candidate for anchor in anchors for candidate in self.by_anchor.get(anchor, ()))
+        fewest_hits = MIN_SHARED_ANCHORS * len(anchors)
+        return [candidate for candidate, count in hits.most_common(MAX_COMPARED) if count >= fewest_hits]
 
 
-def _by_text(own: Candidate, named: Sequence[Candidate], likely: Sequence[Candidate]) -> Candidate | None:
-    """One that holds several transcripts under a new name is a collection, and belongs with none of them."""
-    for other in named:
-        if similarity.is_one_transcript(own.wording, other.wording, same_name=True):
+def link_related(stored: Documents, documents: Sequence[NewDocument]) -> list[NewDocument]:
+    """The documents, each with the transcript and family of the document that it is related to, if there is one."""
+    samples = [_sample_anchors(new) for new in documents]
+    index = _CandidateIndex({anchor for sample in samples for anchor in sample})
+    index.add_stored(stored.order_by("pk"), documents)
+    with_compatible_ids = _stored_with_compatible_ids(documents, index)
+    linked_documents = []
+    for new, anchors in zip(documents, samples, strict=True):
+        related = _related_by_text(new, anchors, index) or _related_by_ids(new, with_compatible_ids, index)
+        linked = new
+        if related:
+            linked = replace(new, transcript=related.transcript, family=related.family, related_to=related.name)
+        linked_documents.append(linked)
+        if len(documents) > 1:
+            index.add_new(new, linked)
+    return linked_documents
+
+
+def _sample_anchors(new: NewDocument) -> list[int]:
+    """The lowest, which are a fair sample since anchors are hashes."""
+    return sorted({sentence.anchor for sentence in new.sentences if sentence.anchor is not None})[:SAMPLED_ANCHORS]
+
+
+def _related_by_text(new: NewDocument, anchors: Sequence[int], index: _CandidateIndex) -> Candidate | None:
+    document = Candidate.of(new)
+    for other in index.namesakes(new):
+        if similarity.is_one_transcript(document.wording, other.wording, same_name=True):
             return other
-    alike = [other for other in likely if similarity.is_one_transcript(own.wording, other.wording, same_name=False)]
-    return alike[0] if len({other.transcript for other in alike}) == 1 else None
+    matches = [
+        other
+        for other in index.sharing(anchors)
+        if similarity.is_one_transcript(document.wording, other.wording, same_name=False)
+    ]
+    return _first_if_one_transcript(matches)
 
 
-def _is_numbered(new: NewDocument) -> bool:
-    """The full format says itself which of its documents are one transcript."""
-    return not any(part.facts for part in new.parts) and all(s.record.id is not None for s in new.sentences)
+def _related_by_ids(new: NewDocument, with_compatible_ids: set[Candidate], index: _CandidateIndex) -> Candidate | None:
+    if not _is_linked_by_ids(new):
+        return None
+    return _first_if_one_transcript([other for other in index.by_family[new.family] if other in with_compatible_ids])
 
 
-def _parts(documents: Sequence[NewDocument], known: _Stored) -> set[Candidate]:
-    """The stored documents with one of the new ones' file_ids, and with ids that go with theirs. If ids collide
-    under one file_id, the two imports each count for themselves, and that goes for all their documents."""
-    keyed = [new for new in documents if _is_numbered(new)]
-    candidates = (one for new in keyed for one in known.namesakes["family", new.family])
-    stored = {one.source: one for one in candidates if isinstance(one.source, Document)}
+def _first_if_one_transcript(matches: Sequence[Candidate]) -> Candidate | None:
+    """A document that matches several transcripts is a collection, and is related to none of them."""
+    transcripts = {match.transcript for match in matches}
+    return matches[0] if len(transcripts) == 1 else None
+
+
+def _is_linked_by_ids(new: NewDocument) -> bool:
+    if any(part.info for part in new.parts):
+        return False  # the full format itself says which of its documents are one transcript
+    return all(sentence.record.id is not None for sentence in new.sentences)
+
+
+def _stored_with_compatible_ids(documents: Sequence[NewDocument], index: _CandidateIndex) -> set[Candidate]:
+    """The stored documents that have a new document's file_id, and row ids that do not collide with the new ones.
+
+    A collision under one file_id shows that two imports were numbered separately, which rules out all their documents.
+    """
+    with_ids = [new for new in documents if _is_linked_by_ids(new)]
+    candidates: dict[int, Candidate] = {}
+    stored: dict[int, Document] = {}
+    for new in with_ids:
+        for candidate in index.by_family[new.family]:
+            if isinstance(candidate.source, Document):
+                candidates[candidate.source.pk] = candidate
+                stored[candidate.source.pk] = candidate.source
     if not stored:
         return set()
-    own = numbering_of((new.family, s.record.id, s.record.spoken_text) for new in keyed for s in new.sentences)
-    rows = {row.pk: row for row in stored}
-    colliding, numbered = set(), set()
-    for ids in in_batches(rows):
-        sentences = Sentence.unfiltered.filter(document__in=ids, retired=False)
-        for pk, given, text in sentences.values_list("document", "given", "spoken_text"):
-            if theirs := numbering_of([(rows[pk].family, given.get("id"), text)]):
-                numbered.add(pk)
-                if collide(theirs, own):
-                    colliding.add(rows[pk])
-    batches = {row.batch_id for row in colliding}
-    apart = {row.transcript for row in rows.values() if row.batch_id in batches}
-    return {stored[rows[pk]] for pk in numbered if rows[pk].transcript not in apart}
 
-
-def _by_numbering(
-    new: NewDocument, parts: set[Candidate], namesakes: dict[tuple[str, str], list[Candidate]]
-) -> Candidate | None:
-    if not _is_numbered(new):
-        return None
-    fitting = [other for other in namesakes["family", new.family] if other in parts]
-    return fitting[0] if len({other.transcript for other in fitting}) == 1 else None
+    new_numbering = numbering_of(
+        (new.family, sentence.record.id, sentence.record.spoken_text) for new in with_ids for sentence in new.sentences
+    )
+    numbered_pks = set()
+    colliding_batches = set()
+    for pks in in_batches(stored):
+        sentences = Sentence.unfiltered.filter(document__in=pks, retired=False)
+        for pk, file_fields, text in sentences.values_list("document", "given", "spoken_text"):
+            if numbering := numbering_of([(stored[pk].family, file_fields.get("id"), text)]):
+                numbered_pks.add(pk)
+                if ids_collide(numbering, new_numbering):
+                    colliding_batches.add(stored[pk].batch_id)
+    ruled_out = {document.transcript for document in stored.values() if document.batch_id in colliding_batches}
+    return {candidates[pk] for pk in numbered_pks if stored[pk].transcript not in ruled_out}

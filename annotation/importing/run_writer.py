@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from math import ceil
 
@@ -15,100 +16,123 @@ from corpus.accounts.users import annotator_account
 from corpus.models import Document, Project, Sentence
 
 RUN_LENGTH = 40
-IMPORTED = "import"
+IMPORTED = "import"  # the drafter of a rewrite that came in a file
 
-# A document, the position of the run's first sentence, and the run's sentences.
-NewRun = tuple[Document, int, Sequence[NewSentence]]
-Pair = tuple[SentenceState, NewSentence]
+# An unsaved state, and the sentence that it is for.
+NewState = tuple[SentenceState, NewSentence]
+
+
+@dataclass(frozen=True, slots=True)
+class NewRun:
+    document: Document
+    first_position: int
+    sentences: Sequence[NewSentence]
 
 
 def runs_of(document: Document, sentences: Sequence[NewSentence]) -> Iterator[NewRun]:
-    length = ceil(document.size / ceil(document.size / RUN_LENGTH))
+    """Runs of about equal length, none longer than RUN_LENGTH."""
+    run_count = ceil(document.size / RUN_LENGTH)
+    length = ceil(document.size / run_count)
     for start in range(0, document.size, length):
-        yield document, start + 1, sentences[start : start + length]
+        yield NewRun(document, start + 1, sentences[start : start + length])
 
 
 class RunWriter:
     def __init__(self, project: Project, as_final: bool) -> None:
         self.project = project
-        self.unsigned_kind = Kind.RULING if as_final else Kind.DRAFT
-        self.account = cache(annotator_account)
-        self.blind = workflow.always_blind(workflow.settings_of(project))
+        self.kind_without_annotator = Kind.RULING if as_final else Kind.DRAFT
+        self.account_of = cache(annotator_account)
+        self.always_blind = workflow.always_blind(workflow.settings_of(project))
 
     def write(self, new_runs: Sequence[NewRun]) -> None:
-        runs = Run.objects.bulk_create(
-            Run(document=document, planned=any(map(_has_its_lot, news)), blind=any(map(_is_blind_overlap, news)))
-            for document, _first, news in new_runs
-        )
-        rows = [
-            (run, _sentence(document, position, new), new)
-            for run, (document, first, news) in zip(runs, new_runs, strict=True)
-            for position, new in enumerate(news, first)
-        ]
+        runs = Run.objects.bulk_create(map(_run_row, new_runs))
+        new_states = self._write_sentences(runs, new_runs)
+        self._write_answers([(state, new) for state, new in new_states if new.record.history is None])
+        histories = [(state, new.record.history) for state, new in new_states if new.record.history]
+        full_history.restore(histories, self.project.scheme, self.account_of)
+        drafts.note_drafters(self.project, (state.draft for state, _new in new_states))
+
+        states_by_run = defaultdict(list)
+        for state, _new in new_states:
+            states_by_run[state.run_id].append(state)
+        Slot.objects.bulk_create(slot for run in runs for slot in self._slots(run, states_by_run[run.pk]))
+
+    def _write_sentences(self, runs: Sequence[Run], new_runs: Sequence[NewRun]) -> list[NewState]:
+        rows = []
+        for run, new_run in zip(runs, new_runs, strict=True):
+            for position, new in enumerate(new_run.sentences, new_run.first_position):
+                rows.append((run, _sentence_row(new_run.document, position, new), new))
         Sentence.unfiltered.bulk_create(sentence for _run, sentence, _new in rows)
-        pairs = [
+        return [
             (SentenceState(sentence_id=sentence.pk, project_id=self.project.pk, run=run), new)
             for run, sentence, new in rows
         ]
-        self._write_answers([(state, new) for state, new in pairs if new.record.history is None])
-        whole = [(state, new.record.history) for state, new in pairs if new.record.history]
-        full_history.restore(whole, self.project.scheme, self.account)
-        drafts.note_drafters(self.project, (state.draft for state, _new in pairs))
-        by_run = defaultdict(list)
-        for state, _new in pairs:
-            by_run[state.run_id].append(state)
-        Slot.objects.bulk_create(slot for run in runs for slot in self._slots(run, by_run[run.pk]))
 
-    def _write_answers(self, pairs: Sequence[Pair]) -> None:
-        histories = [self._history(state.pk, new) for state, new in pairs]
+    def _write_answers(self, new_states: Sequence[NewState]) -> None:
+        """Saves the states too, once their answers have given them a status."""
+        histories = [self._history(state.pk, new) for state, new in new_states]
         answers.append(self.project.scheme, [entry for history in histories for entry in history])
         context_speakers.set_aside(
-            [state for state, new in pairs if new.record.speaker in state.run.document.context_speakers]
+            [state for state, new in new_states if new.record.speaker in state.run.document.context_speakers]
         )
         review_passes = []
-        for (state, _new), history in zip(pairs, histories, strict=True):
-            reviewers = {row.author_id for row, _answer in history if row.author_id}
+        for (state, _new), history in zip(new_states, histories, strict=True):
+            reviewer_ids = {row.author_id for row, _answer in history if row.author_id}
             state.draft = next((row for row, _answer in reversed(history) if row.kind == Kind.DRAFT), None)
-            state.passes = len(reviewers)
+            state.passes = len(reviewer_ids)
             states.derive_status(state, history)
-            state.blind = self.blind and state.peers_hidden
-            review_passes += [ReviewPass(state=state, user_id=pk) for pk in reviewers]
-        SentenceState.unfiltered.bulk_create(state for state, _new in pairs)
+            state.blind = self.always_blind and state.peers_hidden
+            review_passes += [ReviewPass(state=state, user_id=pk) for pk in reviewer_ids]
+        SentenceState.unfiltered.bulk_create(state for state, _new in new_states)
         ReviewPass.objects.bulk_create(review_passes)
 
-    def _history(self, sentence: int, new: NewSentence) -> list[answers.Entry]:
+    def _history(self, sentence_id: int, new: NewSentence) -> list[answers.Entry]:
         history = []
-        for given in new.answers:
-            row = Annotation(sentence_id=sentence, file_name=given.file_name)
-            if given.annotator:
-                row.kind, row.author, row.independent = Kind.REVIEW, self.account(given.annotator), True
+        for imported in new.answers:
+            annotation = Annotation(sentence_id=sentence_id, file_name=imported.file_name)
+            if imported.annotator:
+                annotation.kind = Kind.REVIEW
+                annotation.author = self.account_of(imported.annotator)
+                annotation.independent = True
             else:
-                row.kind, row.drafter = self.unsigned_kind, IMPORTED
-            history.append((row, given.answer))
+                annotation.kind = self.kind_without_annotator
+                annotation.drafter = IMPORTED
+            history.append((annotation, imported.answer))
         return history
 
-    def _slots(self, run: Run, own: Sequence[SentenceState]) -> Iterator[Slot]:
-        done = not any(state.status == Status.OPEN for state in own)
-        for person in range(max(state.wanted for state in own)):
-            yield Slot(project=self.project, run=run, extra=person > 0, done=done)
-        if any(state.second_round for state in own):
+    def _slots(self, run: Run, run_states: Sequence[SentenceState]) -> Iterator[Slot]:
+        done = not any(state.status == Status.OPEN for state in run_states)
+        reviewers_wanted = max(state.wanted for state in run_states)
+        for index in range(reviewers_wanted):
+            yield Slot(project=self.project, run=run, extra=index > 0, done=done)
+        if any(state.second_round for state in run_states):
             yield Slot(project=self.project, run=run, second_round=True)
 
 
-def _has_its_lot(new: NewSentence) -> bool:
-    """Its overlap and blindness were decided in the project that it comes from."""
-    own = new.record.history
-    return bool(own and (own.passed or own.wanted > 1 or own.blind or own.second_round))
+def _run_row(new_run: NewRun) -> Run:
+    return Run(
+        document=new_run.document,
+        planned=any(map(_is_already_planned, new_run.sentences)),
+        blind=any(map(_is_blind_overlap, new_run.sentences)),
+    )
+
+
+def _is_already_planned(new: NewSentence) -> bool:
+    """Whether its overlap and blindness were decided in the project that it comes from."""
+    history = new.record.history
+    if not history:
+        return False
+    return bool(history.passed or history.wanted > 1 or history.blind or history.second_round)
 
 
 def _is_blind_overlap(new: NewSentence) -> bool:
-    own = new.record.history
-    return bool(own and own.blind and own.wanted > 1)
+    history = new.record.history
+    return bool(history and history.blind and history.wanted > 1)
 
 
-def _sentence(document: Document, position: int, new: NewSentence) -> Sentence:
+def _sentence_row(document: Document, position: int, new: NewSentence) -> Sentence:
     record = new.record
-    given = {"id": record.id, "context": record.context, "extra": record.extra or None}
+    file_fields = {"id": record.id, "context": record.context, "extra": record.extra or None}
     return Sentence(
         document_id=document.pk,
         position=position,
@@ -119,5 +143,5 @@ def _sentence(document: Document, position: int, new: NewSentence) -> Sentence:
         anchor=new.anchor,
         split=record.split,
         split_given=record.history.split_given if record.history else bool(record.split),
-        given={key: value for key, value in given.items() if value is not None},
+        given={key: value for key, value in file_fields.items() if value is not None},
     )

@@ -1,9 +1,9 @@
-"""Writes imported documents in short transactions under a hidden batch, then publishes it."""
+"""Writes imported documents in short transactions under a hidden batch, then publishes the batch."""
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from datetime import timedelta
-from itertools import count, islice
+from itertools import islice
 
 from django.db import IntegrityError, connection, transaction
 from django.db.models import QuerySet
@@ -13,7 +13,7 @@ from annotation import gate
 from annotation.documents import consent, withheld_copies
 from annotation.gate import evidence
 from annotation.importing import attach_reviews
-from annotation.importing.group_rows import NewDocument, people_of
+from annotation.importing.group_rows import NewDocument, annotators_of
 from annotation.importing.run_writer import RunWriter, runs_of
 from annotation.models import Annotation, AnnotationLabel, ReviewPass, Run, SentenceState, Slot, Upload
 from annotation.models.work import States
@@ -27,64 +27,52 @@ from corpus.formats.transcript import Shape
 from corpus.models import Batch, Document, Evidence, Project, Role, Sentence, Source, SourceLine, User
 from corpus.text.segmentation import is_punctuated
 
-RUNS_PER_TRANSACTION, BESIDE_REVIEWERS = 12, 2
-LARGE = 500  # sentences
+RUNS_PER_TRANSACTION = 12
+RUNS_PER_TRANSACTION_DURING_REVIEW = 2  # a reviewer's save may have to wait for one transaction
+ANALYSE_FROM_SENTENCES = 500
 ABANDONED_AFTER = timedelta(minutes=10)
 UPLOADS_KEPT = timedelta(days=1)
 
-Pairs = Sequence[tuple[Document, NewDocument]]
+# Each document's row, with what the files have for it.
+DocumentPairs = Sequence[tuple[Document, NewDocument]]
 
 
-class AlreadyThere(Exception):
-    """A rival import published the same content first."""
+class AlreadyImported(Exception):
+    """A concurrent import published the same content first."""
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class StoredBatch:
     batch: Batch
-    copies: int  # sentences that copy withheld ones
+    withheld_copies: int  # sentences that copy withheld ones
 
 
-def store(project: Project, documents: Sequence[NewDocument], as_final: bool, user: User | None) -> Stored:
-    targets = [attach_reviews.target_of(project, new) for new in documents]
-    joins = [(target, new) for target, new in zip(targets, documents, strict=True) if target]
-    documents = [new for target, new in zip(targets, documents, strict=True) if not target]
+def store(project: Project, documents: Sequence[NewDocument], as_final: bool, user: User | None) -> StoredBatch:
+    to_create = []
+    reviewed = []  # stored documents that only gain reviews
+    for new in documents:
+        if document := attach_reviews.reviewed_document(project, new):
+            reviewed.append((document, new))
+        else:
+            to_create.append(new)
+
     batch = Batch.objects.create(project=project, imported_by=user)
     try:
-        chunks = in_batches(_document(batch, new) for new in documents)
-        rows = [row for chunk in chunks for row in Document.objects.bulk_create(chunk)]
-        pairs = list(zip(rows, documents, strict=True))
-        for lines in in_batches(line for row, new in pairs for line in _source_lines(row, new)):
-            with transaction.atomic():
-                _touch(batch)
-                SourceLine.unfiltered.bulk_create(lines)
-        writer = RunWriter(project, as_final)
-        waiting = (run for row, new in pairs for run in runs_of(row, new.sentences))
-        while runs := list(islice(waiting, BESIDE_REVIEWERS if queue.anyone_at_work() else RUNS_PER_TRANSACTION)):
-            with transaction.atomic():
-                _touch(batch)
-                writer.write(runs)
+        created = _write_documents(batch, to_create)
+        _write_source_lines(batch, created)
+        _write_runs(batch, created, as_final)
         if user:
             gate.note_drafts_seen(user, _states_of(batch))
-        withheld_copies = _publish(batch, pairs, joins)
+        copy_count = _publish(batch, created, reviewed)
     except Exception:
         discard(batch)
         raise
-    if sum(row.size for row in rows) >= LARGE:
-        _analyse()
-    return Stored(batch, withheld_copies)
+    if sum(document.size for document, _new in created) >= ANALYSE_FROM_SENTENCES:
+        _analyse_tables()
+    return StoredBatch(batch, copy_count)
 
 
-def _analyse() -> None:
-    """PostgreSQL plans by its statistics. Until it renews them by itself, a query on rows that they do not know of
-    can take minutes."""
-    if connection.vendor == "postgresql":
-        tables = (Batch, Document, Sentence, Run, Slot, SentenceState, Annotation, AnnotationLabel, ReviewPass)
-        with connection.cursor() as cursor:
-            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(model._meta.db_table for model in tables)}")
-
-
-def sweep() -> None:
+def remove_abandoned() -> None:
     """Removes what killed imports and unconfirmed previews left behind."""
     now = timezone.now()
     for batch in Batch.objects.filter(published=False, touched_at__lt=now - ABANDONED_AFTER):
@@ -93,8 +81,10 @@ def sweep() -> None:
 
 
 def discard(batch: Batch) -> None:
-    # From here on _touch fails, so an import that was only asleep cannot publish half of itself.
-    if Batch.objects.filter(pk=batch.pk, published=False).update(touched_at=timezone.now() - 2 * ABANDONED_AFTER):
+    # From here on _touch fails, so an import that was only suspended cannot publish half of itself.
+    long_ago = timezone.now() - 2 * ABANDONED_AFTER
+    is_unpublished = Batch.objects.filter(pk=batch.pk, published=False).update(touched_at=long_ago)
+    if is_unpublished:
         delete_sentences(Sentence.unfiltered.filter(document__batch=batch))
         Batch.objects.filter(pk=batch.pk).delete()
 
@@ -105,108 +95,189 @@ def delete_sentences(sentences: QuerySet[Sentence]) -> None:
         Sentence.unfiltered.filter(pk__in=ids).delete()
 
 
+def numbered_name(name: str, taken: Container[str]) -> str:
+    number = 2
+    while f"{name} ({number})" in taken:
+        number += 1
+    return f"{name} ({number})"
+
+
 def _touch(batch: Batch, publish: bool = False) -> None:
+    """Records that the import is still running, and refuses to go on if it counts as abandoned."""
     now = timezone.now()
     alive = Batch.objects.filter(pk=batch.pk, touched_at__gte=now - ABANDONED_AFTER)
-    if not alive.update(touched_at=now, published=publish):
+    updated = alive.update(touched_at=now, published=publish)
+    if not updated:
         raise Refusal(_("The import stood still for too long and was given up. Start it again."))
-
-
-def _document(batch: Batch, new: NewDocument) -> Document:
-    return Document(
-        project=batch.project,
-        batch=batch,
-        name=new.name,
-        numbered=new.numbered,
-        standalone=new.parts[0].shape is Shape.STANDALONE,
-        transcript=new.transcript,
-        family=new.family,
-        size=len(new.sentences),
-        wants_segmenting=new.parts[0].shape is Shape.LINES and not is_punctuated(new.parts[0].records),
-        **asdict(new.about),
-    )
-
-
-def _source_lines(document: Document, new: NewDocument) -> Iterator[SourceLine]:
-    if new.parts[0].shape is Shape.LINES:
-        for position, line in enumerate(new.parts[0].records, 1):
-            yield SourceLine(
-                document=document,
-                position=position,
-                text=line.spoken_text,
-                speaker=line.speaker,
-                track=line.track,
-                start_ms=line.start_ms,
-                end_ms=line.end_ms,
-            )
-
-
-def numbered_name(name: str, taken: Container[str]) -> str:
-    return next(numbered for n in count(2) if (numbered := f"{name} ({n})") not in taken)
 
 
 def _states_of(batch: Batch) -> States:
     return SentenceState.unfiltered.filter(run__document__batch=batch)
 
 
-def _publish(batch: Batch, pairs: Pairs, joins: Pairs) -> int:
-    """What is withheld covers the new documents from the moment that anyone can see them."""
+def _write_documents(batch: Batch, documents: Sequence[NewDocument]) -> DocumentPairs:
+    rows = []
+    for chunk in in_batches(_document_row(batch, new) for new in documents):
+        rows += Document.objects.bulk_create(chunk)
+    return list(zip(rows, documents, strict=True))
+
+
+def _document_row(batch: Batch, new: NewDocument) -> Document:
+    first_part = new.parts[0]
+    return Document(
+        project=batch.project,
+        batch=batch,
+        name=new.name,
+        numbered=new.numbered,
+        standalone=first_part.shape is Shape.STANDALONE,
+        transcript=new.transcript,
+        family=new.family,
+        size=len(new.sentences),
+        wants_segmenting=first_part.shape is Shape.LINES and not is_punctuated(first_part.records),
+        **asdict(new.about),
+    )
+
+
+def _write_source_lines(batch: Batch, created: DocumentPairs) -> None:
+    for lines in in_batches(line for document, new in created for line in _source_lines(document, new)):
+        with transaction.atomic():
+            _touch(batch)
+            SourceLine.unfiltered.bulk_create(lines)
+
+
+def _source_lines(document: Document, new: NewDocument) -> Iterator[SourceLine]:
+    first_part = new.parts[0]
+    if first_part.shape is not Shape.LINES:
+        return
+    for position, line in enumerate(first_part.records, 1):
+        yield SourceLine(
+            document=document,
+            position=position,
+            text=line.spoken_text,
+            speaker=line.speaker,
+            track=line.track,
+            start_ms=line.start_ms,
+            end_ms=line.end_ms,
+        )
+
+
+def _write_runs(batch: Batch, created: DocumentPairs, as_final: bool) -> None:
+    writer = RunWriter(batch.project, as_final)
+    unwritten = (run for document, new in created for run in runs_of(document, new.sentences))
+    while runs := list(islice(unwritten, _runs_per_transaction())):
+        with transaction.atomic():
+            _touch(batch)
+            writer.write(runs)
+
+
+def _runs_per_transaction() -> int:
+    return RUNS_PER_TRANSACTION_DURING_REVIEW if queue.anyone_at_work() else RUNS_PER_TRANSACTION
+
+
+def _publish(batch: Batch, created: DocumentPairs, reviewed: DocumentPairs) -> int:
+    """Returns the number of sentences that copy withheld ones. They are withheld before anyone can see them."""
     project = batch.project
-    # These take time in a large import, so they are done before reviewers have to wait.
-    personal = [one for row, new in pairs for one in _evidence(row, new)]
-    looked_at, _personal = gate.stamp(project)
-    found = withheld_copies.find_among(project, _states_of(batch)) if looked_at else {}
+    # These take time in a large import, so they are done before the lock makes reviewers wait.
+    evidence_rows = [row for document, new in created for row in _evidence_rows(document, new)]
+    withheld_stamp = _withheld_stamp(project)
+    copies = withheld_copies.find_among(project, _states_of(batch)) if withheld_stamp else {}
     with transaction.atomic():
         project.lock()
-        if gate.stamp(project)[0] != looked_at:
-            found = withheld_copies.find_among(project, _states_of(batch))
-        evidence.store(project, personal)
-        try:
-            Source.objects.bulk_create(
-                Source(project=project, document=row, file_name=p.file_name, format=p.format, fingerprint=p.fingerprint)
-                for row, new in (*pairs, *joins)
-                for p in new.parts
-            )
-        except IntegrityError as error:
-            raise AlreadyThere from error
-        taken = set(Document.objects.of(project).values_list("name", flat=True))
-        for row, new in pairs:
-            if row.name in taken:
-                row.name = numbered_name(new.name, taken)
-                row.numbered = False
-                row.save(update_fields=["name", "numbered"])
-            taken.add(row.name)
-        for row, new in joins:
-            attach_reviews.add_reviews(row, new)
-        records = (record for _row, new in (*pairs, *joins) for part in new.parts for record in part.records)
-        for user in map(annotator_account, {name for record in records for name in people_of(record)}):
-            # As members they are on the People page, where a lead can hand them their account.
-            if not (user.has_usable_password() or user.is_superuser or user.memberships.exists()):
-                set_role(project, user, Role.REVIEWER)
+        if _withheld_stamp(project) != withheld_stamp:
+            copies = withheld_copies.find_among(project, _states_of(batch))
+        evidence.store(project, evidence_rows)
+        _write_sources(project, [*created, *reviewed])
+        _number_clashing_names(project, created)
+        for document, new in reviewed:
+            attach_reviews.add_reviews(document, new)
+        _add_annotators_as_members(project, [*created, *reviewed])
         _touch(batch, publish=True)
-        return _withhold(batch, pairs, found)
+        return _withhold(batch, created, copies)
 
 
-def _evidence(document: Document, new: NewDocument) -> list[Evidence]:
-    records = [sentence.record for sentence in new.sentences]
-    return evidence.rows_of(document, [r.spoken_text for r in records], (r.speaker for r in records))
+def _withheld_stamp(project: Project) -> str:
+    """Changes whenever something is withheld, and is empty while nothing ever was."""
+    withheld_stamp, _personal_data_stamp = gate.stamp(project)
+    return withheld_stamp
 
 
-def _withhold(batch: Batch, pairs: Pairs, found: withheld_copies.Copies) -> int:
+def _evidence_rows(document: Document, new: NewDocument) -> list[Evidence]:
+    texts = [sentence.record.spoken_text for sentence in new.sentences]
+    speakers = (sentence.record.speaker for sentence in new.sentences)
+    return evidence.rows_of(document, texts, speakers)
+
+
+def _write_sources(project: Project, pairs: DocumentPairs) -> None:
+    """A fingerprint is unique in its project, so only one of two concurrent imports of a file gets past this."""
+    sources = (
+        Source(
+            project=project,
+            document=document,
+            file_name=part.file_name,
+            format=part.format,
+            fingerprint=part.fingerprint,
+        )
+        for document, new in pairs
+        for part in new.parts
+    )
+    try:
+        Source.objects.bulk_create(sources)
+    except IntegrityError as error:
+        raise AlreadyImported from error
+
+
+def _number_clashing_names(project: Project, created: DocumentPairs) -> None:
+    taken_names = set(Document.objects.of(project).values_list("name", flat=True))
+    for document, new in created:
+        if document.name in taken_names:
+            document.name = numbered_name(new.name, taken_names)
+            document.numbered = False
+            document.save(update_fields=["name", "numbered"])
+        taken_names.add(document.name)
+
+
+def _add_annotators_as_members(project: Project, pairs: DocumentPairs) -> None:
+    """As members they are on the People page, where a lead can hand them their account."""
+    records = (record for _document, new in pairs for part in new.parts for record in part.records)
+    for name in {name for record in records for name in annotators_of(record)}:
+        user = annotator_account(name)
+        if not (user.has_usable_password() or user.is_superuser or user.memberships.exists()):
+            set_role(project, user, Role.REVIEWER)
+
+
+def _withhold(batch: Batch, created: DocumentPairs, copies: withheld_copies.Copies) -> int:
     project = batch.project
-    withdrawn: dict[str, Document] = {}
-    for transcripts in in_batches(
-        {row.transcript for row, _new in pairs if project.withheld_stamp or gate.is_withdrawn(row)}
-    ):
-        own = consent.withdrawing(Document.objects.of(project).filter(transcript__in=transcripts))
-        withdrawn |= {one.transcript: one for one in own}
-    for document in withdrawn.values():
+    withdrawn = _withdrawn_relatives(project, created)
+    for document in withdrawn:
         consent.record(project, document, WITHDRAWN)
-    if found and withdrawn:
-        open_sentences = set(_states_of(batch).filter(gate.CONSENTED).values_list("pk", flat=True))
-        found = {pk: original for pk, original in found.items() if pk in open_sentences}
-    count = withheld_copies.exclude(project, found)
-    has_history = any(new.parts[0].facts for _row, new in pairs)
+    if copies and withdrawn:
+        consented_ids = set(_states_of(batch).filter(gate.CONSENTED).values_list("pk", flat=True))
+        copies = {pk: original for pk, original in copies.items() if pk in consented_ids}
+    copy_count = withheld_copies.exclude(project, copies)
+    has_history = any(new.parts[0].info for _document, new in created)
     if withdrawn or (has_history and _states_of(batch).filter(gate.SENSITIVE).exists()):
         gate.note_withholding(project)
-    return count
+    return copy_count
+
+
+def _withdrawn_relatives(project: Project, created: DocumentPairs) -> list[Document]:
+    """For each of the new documents' transcripts whose consent is withdrawn, one document that says so."""
+    transcript_ids = {
+        document.transcript for document, _new in created if project.withheld_stamp or gate.is_withdrawn(document)
+    }
+    by_transcript: dict[str, Document] = {}
+    for chunk in in_batches(transcript_ids):
+        for document in consent.withdrawing(Document.objects.of(project).filter(transcript__in=chunk)):
+            by_transcript[document.transcript] = document
+    return list(by_transcript.values())
+
+
+def _analyse_tables() -> None:
+    """PostgreSQL plans by its statistics. Until it renews them by itself, a query on rows that they do not cover
+    can take minutes."""
+    if connection.vendor != "postgresql":
+        return
+    models = (Batch, Document, Sentence, Run, Slot, SentenceState, Annotation, AnnotationLabel, ReviewPass)
+    tables = ", ".join(model._meta.db_table for model in models)
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")

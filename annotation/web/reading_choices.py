@@ -1,9 +1,7 @@
-"""The part of an upload's preview that says how one file is read."""
+"""The fields of an upload's preview that say how one file is read: what they show, and what was posted in them."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 from django.core import signing
 from django.core.exceptions import BadRequest
@@ -18,9 +16,13 @@ from corpus.text.records import SPLITS, UNSTORABLE
 SPEAKERS_SHOWN = 30
 TOKEN_SALT = "reading choices"
 SPEAKER_FIELDS = ("speaker", "stored", "part")
+# Values of a speaker's `part` field. It is empty for a speaker whose sentences are reviewed.
+CONTEXT_ONLY = "context"
+NOT_A_SPEAKER = "nobody"
+FILE_FIELD = re.compile(r"(?P<prefix>(?:\d+-)?)(?:file|shown)")
 
 
-def roles() -> dict[str, str]:
+def role_names() -> dict[str, str]:
     return {
         "spoken_text": _("Spoken text"),
         "written_text": _("Rewrite"),
@@ -37,131 +39,149 @@ def roles() -> dict[str, str]:
     }
 
 
-def for_page(report: Report, choices: Choices, place: int) -> dict[str, Any] | None:
-    """What templates/documents/choices.html needs."""
-    if report.offer is None and choices == Choices():
+def split_options() -> list[tuple[str, str]]:
+    named_splits = [(split, split) for split in SPLITS]
+    return [("", _("as the file says")), (NO_SPLIT, _("to be decided by a release")), *named_splits]
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnField:
+    role: str
+    label: str
+    selected: str
+
+
+@dataclass(frozen=True, slots=True)
+class SpeakerRow:
+    name: str
+    line_count: int
+    stored_as: str
+    part: str
+
+
+@dataclass(frozen=True, slots=True)
+class ChoicesForm:
+    """What templates/documents/choices.html shows for one file."""
+
+    prefix: str  # of its fields' names; the first file of a page has none
+    choices: Choices
+    columns: list[ColumnField]
+    speakers: list[SpeakerRow]
+    token: str  # the file's name and the fields' values, signed
+
+
+def form_for(report: Report, choices: Choices, position: int) -> ChoicesForm | None:
+    """None if there is nothing to choose. `position` is the file's on its page, from 1."""
+    if report.layout is None and choices == Choices():
         return None
-    offer = report.offer or DetectedLayout()
-    lines = dict(list(offer.speakers.items())[:SPEAKERS_SHOWN]) | dict.fromkeys(choices.not_speakers, 0)
-    parts = dict.fromkeys(choices.context_only, "context") | dict.fromkeys(choices.not_speakers, "nobody")
-    speakers = [
-        {"speaker": name, "lines": count, "stored": choices.speakers.get(name, name), "part": parts.get(name, "")}
-        for name, count in lines.items()
+    layout = report.layout or DetectedLayout()
+    selected = {role: name for role, name in layout.columns.items() if name in layout.header}
+    column_fields = [ColumnField(role, label, selected.get(role, "")) for role, label in role_names().items()]
+    speakers = _speaker_rows(layout, choices)
+    values = _untouched_values(layout, choices, column_fields, speakers)
+    return ChoicesForm(
+        prefix=f"{position}-" if position > 1 else "",
+        choices=choices,
+        columns=column_fields,
+        speakers=speakers,
+        token=signing.dumps({"file": report.name, "fields": values}, salt=TOKEN_SALT, compress=True),
+    )
+
+
+def _speaker_rows(layout: DetectedLayout, choices: Choices) -> list[SpeakerRow]:
+    line_counts = dict(list(layout.speakers.items())[:SPEAKERS_SHOWN])
+    line_counts |= dict.fromkeys(choices.not_speakers, 0)
+    parts = dict.fromkeys(choices.context_only, CONTEXT_ONLY) | dict.fromkeys(choices.not_speakers, NOT_A_SPEAKER)
+    return [
+        SpeakerRow(name, line_count, choices.speakers.get(name, name), parts.get(name, ""))
+        for name, line_count in line_counts.items()
     ]
-    picked = {role: key for role, key in offer.columns.items() if key in offer.header}
-    # What the browser sends if nothing is touched.
-    fields: dict[str, list[Any]] = {
-        **{f"column:{role}": [picked.get(role, "")] for role in roles() if offer.header},
-        **{key: [row[key] for row in speakers] for key in SPEAKER_FIELDS},
-        "no_header": [] if choices.header else ["on"],
-        "tier": [tier for tier in offer.tiers if tier in offer.chosen_tiers],
-        "strip_markup": ["on"] if choices.strip_markup and offer.has_markup else [],
-        "split": [choices.split],
-    }
+
+
+def _untouched_values(
+    layout: DetectedLayout, choices: Choices, column_fields: list[ColumnField], speakers: list[SpeakerRow]
+) -> dict[str, list[str]]:
+    """What the browser sends if the user changes nothing."""
+    column_values = {f"column:{field.role}": [field.selected] for field in column_fields} if layout.header else {}
     return {
-        "prefix": f"{place}-" if place > 1 else "",
-        "choices": choices,
-        "columns": [(role, text, picked.get(role, "")) for role, text in roles().items()],
-        "speakers": speakers,
-        "token": signing.dumps({"file": report.name, "fields": fields}, salt=TOKEN_SALT, compress=True),
+        **column_values,
+        "speaker": [speaker.name for speaker in speakers],
+        "stored": [speaker.stored_as for speaker in speakers],
+        "part": [speaker.part for speaker in speakers],
+        "no_header": [] if choices.header else ["on"],
+        "tier": [tier for tier in layout.tiers if tier in layout.chosen_tiers],
+        "strip_markup": ["on"] if choices.strip_markup and layout.has_markup else [],
+        "split": [choices.split],
     }
 
 
 class PostedChoices:
-    """One file's fields. After the first file of a page, their names have a prefix. A token says what they showed."""
+    """One file's posted fields. Their token says what they showed, so an old tab undoes no later choice."""
 
     def __init__(self, posted: QueryDict, prefix: str) -> None:
-        self.posted, self.prefix = posted, prefix
-        self.file = posted.get(f"{prefix}file", "")
-        self.shown: dict[str, list[str]] | None = None
+        self.posted = posted
+        self.prefix = prefix
+        self.file_name = posted.get(f"{prefix}file", "")
+        self.shown_values: dict[str, list[str]] | None = None
         if token := posted.get(f"{prefix}shown"):
             try:
-                page = signing.loads(token, salt=TOKEN_SALT)
+                shown = signing.loads(token, salt=TOKEN_SALT)
             except signing.BadSignature as error:
                 raise BadRequest from error
-            self.file, self.shown = page["file"], page["fields"]
+            self.file_name = shown["file"]
+            self.shown_values = shown["fields"]
 
-    def on_top_of(self, before: Choices) -> Choices:
-        """Only the fields that were touched count."""
-        picked = {
-            role: "".join(self._values(f"column:{role}"))
-            for role in columns.ROLES
-            if self._values(f"column:{role}") and self._touched(f"column:{role}")
-        }
-        # A column that is given a new role loses its old one.
-        kept = {role: key for role, key in before.columns.items() if not key or key not in picked.values()}
-        after = replace(before, columns=kept | picked)
-        if self._touched("no_header") and (header := not self._values("no_header")) != before.header:
-            after = replace(after, header=header, columns={})
-        if self._touched("tier"):
-            after = replace(after, tiers=self._values("tier"))
-        if any(map(self._touched, SPEAKER_FIELDS)):
-            rows = list(zip(*map(self._values, SPEAKER_FIELDS), strict=False))
-            after = replace(
-                after,
-                speakers={name: stored for name, stored, part in rows if stored != name and part != "nobody"},
-                context_only=[name for name, _stored, part in rows if part == "context"],
-                not_speakers=[name for name, _stored, part in rows if part == "nobody"],
-            )
-        if self._touched("strip_markup"):
-            after = replace(after, strip_markup=bool(self._values("strip_markup")))
-        if self._touched("split"):
+    def applied_to(self, choices: Choices) -> Choices:
+        """Only the fields that the user changed count."""
+        choices = self._with_columns(choices)
+        has_header = not self._values("no_header")
+        if self._changed("no_header") and has_header != choices.header:
+            choices = replace(choices, header=has_header, columns={})  # the columns now have other names
+        if self._changed("tier"):
+            choices = replace(choices, tiers=self._values("tier"))
+        if any(map(self._changed, SPEAKER_FIELDS)):
+            choices = self._with_speakers(choices)
+        if self._changed("strip_markup"):
+            choices = replace(choices, strip_markup=bool(self._values("strip_markup")))
+        if self._changed("split"):
             split = "".join(self._values("split"))
-            after = replace(after, split=split if split in (*SPLITS, NO_SPLIT) else "")
-        return after
+            choices = replace(choices, split=split if split in (*SPLITS, NO_SPLIT) else "")
+        return choices
 
-    def _values(self, key: str) -> list[str]:
-        return [UNSTORABLE.sub("", value).replace("\r\n", "\n") for value in self.posted.getlist(self.prefix + key)]
+    def _with_columns(self, choices: Choices) -> Choices:
+        changed = {}
+        for role in columns.ROLES:
+            values = self._values(f"column:{role}")
+            if values and self._changed(f"column:{role}"):
+                changed[role] = "".join(values)
+        # A column that is given a new role loses its old one.
+        unchanged = {role: name for role, name in choices.columns.items() if not name or name not in changed.values()}
+        return replace(choices, columns=unchanged | changed)
 
-    def _touched(self, key: str) -> bool:
-        return self.shown is None or _one_line(self._values(key)) != _one_line(self.shown.get(key, []))
+    def _with_speakers(self, choices: Choices) -> Choices:
+        rows = list(zip(self._values("speaker"), self._values("stored"), self._values("part"), strict=False))
+        return replace(
+            choices,
+            speakers={name: stored for name, stored, part in rows if stored != name and part != NOT_A_SPEAKER},
+            context_only=[name for name, _stored, part in rows if part == CONTEXT_ONLY],
+            not_speakers=[name for name, _stored, part in rows if part == NOT_A_SPEAKER],
+        )
+
+    def _values(self, field: str) -> list[str]:
+        return [UNSTORABLE.sub("", value).replace("\r\n", "\n") for value in self.posted.getlist(self.prefix + field)]
+
+    def _changed(self, field: str) -> bool:
+        if self.shown_values is None:
+            return True
+        return _without_line_ends(self._values(field)) != _without_line_ends(self.shown_values.get(field, []))
 
 
-def _one_line(values: list[str]) -> list[str]:
+def _without_line_ends(values: list[str]) -> list[str]:
     """A browser changes or drops the line ends in a field."""
     return [re.sub(r"[\r\n]", "", value) for value in values]
 
 
-def posted_choices(posted: QueryDict) -> Iterator[PostedChoices]:
-    prefixes = (found[1] or "" for key in posted if (found := re.fullmatch(r"(\d+-)?(?:file|shown)", key)))
-    return (PostedChoices(posted, prefix) for prefix in dict.fromkeys(prefixes))
-
-
-def are_alike(one: Report, other: Report) -> bool:
-    """They have the same columns and tiers; or, where there are none, the same format and a speaker in common."""
-    if one.offer is None or other.offer is None:
-        return False
-    if (list(one.offer.header), set(one.offer.tiers)) != (list(other.offer.header), set(other.offer.tiers)):
-        return False
-    if one.offer.header or one.offer.tiers:
-        return True
-    speakers, others = set(one.offer.speakers), set(other.offer.speakers)
-    return one.format == other.format and (speakers == others or not speakers.isdisjoint(others))
-
-
-def with_layout_of(source: Choices, source_before: Choices, target: Choices) -> Choices:
-    """Copies all but the speakers. What the source has left as the file says, the target keeps."""
-    copied: dict[str, Any] = {
-        name: getattr(source, name)
-        for name in ("tiers", "strip_markup", "split")
-        if getattr(source, name) or getattr(source_before, name)
-    }
-    if source.columns or source_before.columns or not (source.header and source_before.header):
-        copied |= {"columns": source.columns, "header": source.header}
-    return replace(target, **copied)
-
-
-def with_speakers_of(source: Choices, source_before: Choices, target: Choices, offer: DetectedLayout) -> Choices:
-    """Copies what the source has decided about the speakers that the target has too."""
-    names = (_decided(source) | _decided(source_before)) & {*offer.speakers, *target.not_speakers}
-    return replace(
-        target,
-        speakers={name: stored for name, stored in target.speakers.items() if name not in names}
-        | {name: stored for name, stored in source.speakers.items() if name in names},
-        context_only=sorted(set(target.context_only) - names | set(source.context_only) & names),
-        not_speakers=sorted(set(target.not_speakers) - names | set(source.not_speakers) & names),
-    )
-
-
-def _decided(choices: Choices) -> set[str]:
-    return {*choices.speakers, *choices.context_only, *choices.not_speakers}
+def posted_choices(posted: QueryDict) -> list[PostedChoices]:
+    matches = filter(None, map(FILE_FIELD.fullmatch, posted))
+    prefixes = dict.fromkeys(match["prefix"] for match in matches)
+    return [PostedChoices(posted, prefix) for prefix in prefixes]

@@ -1,3 +1,5 @@
+"""Videos whose subtitles are read, and their lines."""
+
 from django.db import models
 
 from corpus.models import Document, Project, User
@@ -15,9 +17,9 @@ class Video(models.Model):
     file = models.TextField(blank=True)  # in the media folder
     sound = models.TextField(blank=True)  # the same file, or one that browsers can play
     about = models.JSONField(default=dict)  # fields of corpus.text.history_schema.DocumentMetadata
-    area = models.JSONField(null=True)  # as the user chose it
-    band = models.JSONField(null=True)  # as it was found; null where a subtitle track is used
-    frame = models.BinaryField(default=b"")
+    area = models.JSONField(null=True)  # a llm_jobs.video.subtitles.Area, if the user chose one
+    band = models.JSONField(null=True)  # the Band that was found; null where a subtitle track is used
+    frame = models.BinaryField(default=b"")  # a JPEG on which the user sees and sets the band
     read_until_ms = models.PositiveIntegerField(default=0)
 
     class Meta:

@@ -2,21 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy
 from rapidocr import RapidOCR
-from rapidocr.ch_ppocr_rec import TextRecInput
 
 from corpus.text.characters import clean
 from llm_jobs.video.frames import Picture
 
-# Words of one row lie closer than this many heights of it.
-WIDEST_GAP = 1.2
+WIDEST_GAP = 1.2  # between the words of one row, in heights of the row
+SIZE_STEP = 32  # the detector takes pictures whose width and height are multiples of this
+JPEG_QUALITY = 80
+
+
+class Reading(NamedTuple):
+    text: str
+    confidence: float
 
 
 @dataclass(frozen=True, slots=True)
 class Box:
+    """In pixels."""
+
     left: int
     top: int
     right: int
@@ -38,10 +46,11 @@ class Box:
     def centre(self) -> float:
         return (self.left + self.right) / 2
 
-    def of(self, picture: Picture) -> Picture:
+    def crop(self, picture: Picture) -> Picture:
+        """A view of the picture's pixels, not a copy."""
         return picture[max(self.top, 0) : self.bottom, max(self.left, 0) : self.right]
 
-    def joined(self, other: "Box") -> "Box":
+    def union(self, other: "Box") -> "Box":
         return Box(
             min(self.left, other.left),
             min(self.top, other.top),
@@ -50,34 +59,57 @@ class Box:
         )
 
 
-class Engine:
+class OcrEngine:
     def __init__(self) -> None:
-        ocr = RapidOCR(
+        self._ocr = RapidOCR(
             params={
                 "Global.log_level": "error",
+                # By default a narrow strip is enlarged and padded, which makes detection slower.
+                "Global.use_preprocess_img": False,
+                "Global.use_vertical_padding": False,
                 "Det.limit_type": "max",
+                "Global.use_cls": False,  # subtitles are never upside down
                 "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
             }
         )
-        # Its own call would enlarge a strip, and look at which way up each row is.
-        self._find, self._read = ocr._load_det_model(), ocr._load_rec_model()
 
-    def rows(self, picture: Picture, scale: float) -> list[Box]:
-        """From top to bottom. Finding text takes time by the area, so it is done on a smaller copy."""
-        height, width = picture.shape[:2]
-        size = [max(round(side * scale / 32), 1) * 32 for side in (width, height)]
-        found = self._find(cv2.resize(picture, size, interpolation=cv2.INTER_AREA)).boxes
-        corners = [] if found is None else found * (width / size[0], height / size[1])
+    def find_rows(self, picture: Picture, scale: float) -> list[Box]:
+        """From top to bottom. Detection takes time by the area, so it is done on a scaled copy."""
         rows: list[Box] = []
-        for box in sorted((Box(*map(round, (*own.min(0), *own.max(0)))) for own in corners), key=lambda box: box.left):
-            beside = next((row for row in rows if _in_one_row(row, box)), None)
-            rows = [row for row in rows if row is not beside] + [beside.joined(box) if beside else box]
+        for box in sorted(self._detect(picture, scale), key=lambda box: box.left):
+            row = next((row for row in rows if _continues_row(row, box)), None)
+            if row is None:
+                rows.append(box)
+            else:
+                rows.remove(row)
+                rows.append(row.union(box))
         return sorted(rows, key=lambda row: row.middle)
 
-    def read(self, picture: Picture, rows: Sequence[Box]) -> list[tuple[str, float]]:
-        """Each row's text, and how sure the model is of it."""
-        results = [self._read(TextRecInput(numpy.ascontiguousarray(row.of(picture)))) for row in rows]
-        return [(clean(result.txts[0]), float(result.scores[0])) for result in results]
+    def read_rows(self, picture: Picture, rows: Sequence[Box]) -> list[Reading]:
+        readings = []
+        for row in rows:
+            result = self._ocr(numpy.ascontiguousarray(row.crop(picture)), use_det=False, use_rec=True)
+            readings.append(Reading(clean(result.txts[0]), float(result.scores[0])))
+        return readings
+
+    def _detect(self, picture: Picture, scale: float) -> list[Box]:
+        height, width = picture.shape[:2]
+        scaled_width = _detector_size(width * scale)
+        scaled_height = _detector_size(height * scale)
+        scaled = cv2.resize(picture, (scaled_width, scaled_height), interpolation=cv2.INTER_AREA)
+        quadrilaterals = self._ocr(scaled, use_det=True, use_rec=False).boxes
+        if quadrilaterals is None:
+            return []
+        boxes = []
+        for corners in quadrilaterals * (width / scaled_width, height / scaled_height):
+            left, top = corners.min(axis=0)
+            right, bottom = corners.max(axis=0)
+            boxes.append(Box(round(left), round(top), round(right), round(bottom)))
+        return boxes
+
+
+def to_grey(picture: Picture) -> Picture:
+    return picture.mean(axis=2).astype(numpy.uint8)
 
 
 def edges(grey: Picture) -> Picture:
@@ -86,10 +118,16 @@ def edges(grey: Picture) -> Picture:
 
 
 def jpeg(picture: Picture) -> bytes:
-    return bytes(cv2.imencode(".jpg", numpy.ascontiguousarray(picture), [cv2.IMWRITE_JPEG_QUALITY, 80])[1])
+    _ok, data = cv2.imencode(".jpg", numpy.ascontiguousarray(picture), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
+    return bytes(data)
 
 
-def _in_one_row(row: Box, box: Box) -> bool:
+def _detector_size(pixels: float) -> int:
+    return max(round(pixels / SIZE_STEP), 1) * SIZE_STEP
+
+
+def _continues_row(row: Box, box: Box) -> bool:
     height = min(row.height, box.height)
-    alike = abs(row.middle - box.middle) < 0.3 * height and max(row.height, box.height) < 1.5 * height
-    return alike and box.left - row.right < WIDEST_GAP * height
+    is_level = abs(row.middle - box.middle) < 0.3 * height
+    is_equally_high = max(row.height, box.height) < 1.5 * height
+    return is_level and is_equally_high and box.left - row.right < WIDEST_GAP * height

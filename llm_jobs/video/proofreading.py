@@ -1,4 +1,4 @@
-"""A person checks a line against its picture. After the import, a correction also repairs its sentence."""
+"""A person compares a line with its picture. After the import, a correction also repairs its sentence."""
 
 from django.db import transaction
 from django.db.models import F
@@ -12,25 +12,29 @@ from llm_jobs.models import Video, VideoLine
 
 
 def proofread_line(line: VideoLine, user: User, shown: str, typed: str) -> VideoLine:
-    """`shown` is the text that the person's page had. An empty text strikes the line out."""
-    text = one_line(typed_text(typed))
-    text = text if any(map(str.isalnum, text)) else ""
+    """`shown` is the text that the person's page had. A text without letters or digits strikes the line out."""
+    new_text = _one_line(typed_text(typed))
+    if not any(map(str.isalnum, new_text)):
+        new_text = ""
     with transaction.atomic():
-        (video := Video.objects.filter(pk=line.video_id)).update(name=F("name"))
-        if not (stored := VideoLine.objects.filter(pk=line.pk).first()):
+        video_row = Video.objects.filter(pk=line.video_id)
+        video_row.update(name=F("name"))  # locks the row, so that the video is not imported in between
+        stored = VideoLine.objects.filter(pk=line.pk).first()
+        if stored is None:
             raise Conflict(_("The video has been read again meanwhile."))
-        if text != (now := one_line(stored.text)):
-            if one_line(shown) != now:
-                raise Conflict(_("Someone has changed this line meanwhile, to “{text}”.", text=now))
-            if document := video.get().document:
-                if not now:
+        current_text = _one_line(stored.text)
+        if new_text != current_text:
+            if _one_line(shown) != current_text:
+                raise Conflict(_("Someone has changed this line meanwhile, to “{text}”.", text=current_text))
+            if document := video_row.get().document:
+                if not current_text:
                     raise Refusal(_("This line is in no sentence any more. Repair the sentence beside it instead."))
-                repairs.correct_line(document, user, stored.start_ms, stored.end_ms, stored.text, text)
-            stored.text = text
+                repairs.correct_line(document, user, stored.start_ms, stored.end_ms, stored.text, new_text)
+            stored.text = new_text
         stored.checked_by = user
         stored.save(update_fields=["text", "checked_by"])
     return stored
 
 
-def one_line(text: str) -> str:
+def _one_line(text: str) -> str:
     return " ".join(text.split())

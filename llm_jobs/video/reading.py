@@ -5,31 +5,32 @@ from functools import cached_property
 from pathlib import Path
 
 from llm_jobs.video import band
-from llm_jobs.video.area import Area, Band, SubtitleLine
-from llm_jobs.video.frames import Video
-from llm_jobs.video.lines import Reader
-from llm_jobs.video.ocr import Engine, jpeg
+from llm_jobs.video.frames import VideoFile
+from llm_jobs.video.lines import LineReader
+from llm_jobs.video.ocr import OcrEngine, jpeg
+from llm_jobs.video.subtitles import Area, Band, Checkpoint, SubtitleLine
 
 
 class SubtitleReader:
     def __init__(self, path: Path) -> None:
-        self.video = Video(path)
+        self.video = VideoFile(path)
 
     @cached_property
-    def engine(self) -> Engine:
-        return Engine()
+    def engine(self) -> OcrEngine:
+        return OcrEngine()
 
-    def band(self, within: Area | None) -> Band:
+    def find_band(self, within: Area | None) -> Band:
         return band.find(self.video, self.engine, within)
 
-    def lines(self, found: Band, from_ms: int = 0) -> Iterator[SubtitleLine | int]:
-        return Reader(self.video, self.engine, found).lines(from_ms)
+    def lines(self, subtitle_band: Band, from_ms: int = 0) -> Iterator[SubtitleLine | Checkpoint]:
+        return LineReader(self.video, self.engine, subtitle_band).lines(from_ms)
 
-    def picture(self, ms: int) -> bytes:
+    def jpeg_at(self, ms: int) -> bytes:
         frame = self.video.frame_at(ms)
         return jpeg(frame.picture()) if frame else b""
 
-    def whole(self, within: Area | None = None) -> list[SubtitleLine]:
-        """In one go. A job does the same in steps, which it can take up again."""
-        track = [] if within else self.video.track()
-        return track or [found for found in self.lines(self.band(within)) if isinstance(found, SubtitleLine)]
+    def read_all(self, within: Area | None = None) -> list[SubtitleLine]:
+        """In one go. A job does the same in steps, so that it can resume."""
+        if not within and (track := self.video.subtitle_track()):
+            return track
+        return [event for event in self.lines(self.find_band(within)) if isinstance(event, SubtitleLine)]

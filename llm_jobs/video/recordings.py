@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import chain
 
 from django.db import transaction
 from django.db.models import F
@@ -19,47 +18,55 @@ from llm_jobs.models import Video
 ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
-def playable(stored: str) -> str:
-    """The file itself, or its sound in another; nothing if it is mute. Without the video extra, its name must do."""
-    if media.suffix_of(stored) in media.PLAYABLE and not extras.is_installed("video"):
-        return stored
-    found = extras.module_of("video", "llm_jobs.video.frames").for_browsers(media.path_of(stored))
-    return found.name if found else ""
+def make_playable(stored_name: str) -> str:
+    """The stored name of a file with its sound that browsers play, which may be itself; empty if it has no sound."""
+    if media.suffix_of(stored_name) in media.PLAYABLE and not extras.is_installed("video"):
+        return stored_name  # nothing can look inside it, so its suffix is trusted
+    path = extras.module_of("video", "llm_jobs.video.sound").for_browsers(media.path_of(stored_name))
+    return path.name if path else ""
 
 
 def attach(document: Document, name: str, chunks: Iterable[bytes]) -> None:
-    if media.suffix_of(name) not in (known := (*media.SOUNDS, *media.VIDEOS)):
-        raise Refusal(_("This kind of file is not supported. Use one of: {known}.", known=" ".join(known)))
-    sweep()
-    stored, _digest = media.store(name, chunks)
-    kept = ""
+    suffixes = (*media.SOUNDS, *media.VIDEOS)
+    if media.suffix_of(name) not in suffixes:
+        raise Refusal(_("This kind of file is not supported. Use one of: {known}.", known=" ".join(suffixes)))
+    remove_abandoned()
+    stored_name, _digest = media.store(name, chunks)
+    name_in_use = ""
     try:
-        if not (sound := playable(stored)):
+        playable_name = make_playable(stored_name)
+        if not playable_name:
             raise Refusal(_("The file has no sound."))
-        kept = sound * _replace(document, sound, name[-MAX_NAME:])
+        document_exists = _set_recording(document, playable_name, name[-MAX_NAME:])
+        if document_exists:
+            name_in_use = playable_name
     finally:
-        media.remove(stored, keep=kept)
+        media.remove(stored_name, keep=name_in_use)
 
 
 def detach(document: Document) -> None:
-    _replace(document, "", "")
+    _set_recording(document, "", "")
 
 
-def _replace(document: Document, stored: str, name: str) -> bool:
-    rows = Document.objects.filter(pk=document.pk)
+def _set_recording(document: Document, stored_name: str, shown_name: str) -> bool:
+    """Deletes the file of its earlier recording. Returns False if the document has been erased meanwhile."""
+    row = Document.objects.filter(pk=document.pk)
     with transaction.atomic():
-        rows.update(media=F("media"))
-        old = list(rows.values_list("media", flat=True))
-        rows.update(media=stored, media_name=name)
-    media.remove(*old)
-    return bool(old)
+        row.update(media=F("media"))  # locks the row, so that two uploads do not both see the same earlier file
+        earlier_name = row.values_list("media", flat=True).first()
+        row.update(media=stored_name, media_name=shown_name)
+    if earlier_name is None:
+        return False
+    media.remove(earlier_name)
+    return True
 
 
-def sweep() -> None:
+def remove_abandoned() -> None:
     """Removes the files that a killed process stored and no row names."""
-    named = {*Document.objects.exclude(media="").values_list("media", flat=True)}
-    named.update(chain.from_iterable(Video.objects.values_list("file", "sound")))
+    names_in_use = set(Document.objects.exclude(media="").values_list("media", flat=True))
+    for video_name, sound_name in Video.objects.values_list("file", "sound"):
+        names_in_use |= {video_name, sound_name}
     for path in media.path_of("").glob("*"):
         with suppress(FileNotFoundError):
-            if path.name not in named and path.stat().st_mtime < time.time() - ABANDONED_AFTER_SECONDS:
+            if path.name not in names_in_use and path.stat().st_mtime < time.time() - ABANDONED_AFTER_SECONDS:
                 path.unlink()

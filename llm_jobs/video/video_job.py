@@ -5,12 +5,14 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import IntegrityError, transaction
 from django.db.models import F
+from pydantic import TypeAdapter
 
 from annotation.importing import pipeline
+from annotation.importing.batch_reader import Chooser, default_choices
 from corpus.base import extras
 from corpus.base.errors import Conflict
 from corpus.base.i18n import _
@@ -23,16 +25,30 @@ from corpus.text.records import MAX_NAME
 from llm_jobs.engine import jobs
 from llm_jobs.models import Job, Video, VideoLine
 from llm_jobs.video import recordings
-from llm_jobs.video.area import Area, Band, SubtitleLine, no_subtitles, transcript_of
+from llm_jobs.video.subtitles import Area, Band, SubtitleLine, no_subtitles, transcript_of
+
+if TYPE_CHECKING:
+    from llm_jobs.video.reading import SubtitleReader
 
 STORE_EVERY_SECONDS = 1.0
+AREA_JSON = TypeAdapter[Area | None](Area | None)
+BAND_JSON = TypeAdapter[Band | None](Band | None)
 
-# One video takes all the cores.
-_turn = threading.Lock()
+# Reading one video takes all the cores, so a process reads one at a time.
+_reading_lock = threading.Lock()
 
 
-def reading_of(path: Path) -> Any:
-    return extras.module_of("video", "llm_jobs.video.reading").SubtitleReader(path)
+def open_reader(path: Path) -> "SubtitleReader":
+    reader: SubtitleReader = extras.module_of("video", "llm_jobs.video.reading").SubtitleReader(path)
+    return reader
+
+
+def chosen_area(video: Video) -> Area | None:
+    return AREA_JSON.validate_python(video.area)
+
+
+def detected_band(video: Video) -> Band | None:
+    return BAND_JSON.validate_python(video.band)
 
 
 def add(
@@ -45,26 +61,30 @@ def add(
 ) -> Video:
     """Stores it, with a job for some process to take. The same file again gives the video that is there."""
     extras.require("video")
-    recordings.sweep()
-    stored, digest = media.store(name, chunks)
+    recordings.remove_abandoned()
+    stored_name, digest = media.store(name, chunks)
     try:
-        seconds = reading_of(media.path_of(stored)).video.duration_ms / 1000
+        seconds = open_reader(media.path_of(stored_name)).video.duration_ms / 1000
+        metadata = {**(about or {}), "duration_s": seconds}
         with transaction.atomic():
             job = jobs.create(project, Job.Kind.VIDEO, user, total=round(seconds), in_command=in_command)
-            own = {**(about or {}), "duration_s": seconds}
-            return project.videos.create(job=job, name=name[-MAX_NAME:], sha256=digest, file=stored, about=own)
-    except BaseException as error:
-        media.remove(stored)
-        if isinstance(error, IntegrityError):
-            return project.videos.get(sha256=digest)
+            return project.videos.create(
+                job=job, name=name[-MAX_NAME:], sha256=digest, file=stored_name, about=metadata
+            )
+    except IntegrityError:
+        media.remove(stored_name)
+        return project.videos.get(sha256=digest)
+    except BaseException:
+        media.remove(stored_name)
         raise
 
 
 def read_again(video: Video, area: Area | None, in_command: bool = False) -> None:
     with transaction.atomic():
         jobs.restart(video.job, in_command)
-        waiting = Video.objects.filter(pk=video.pk, document=None)
-        if not waiting.update(area=area and asdict(area), band=None, read_until_ms=0):
+        not_imported = Video.objects.filter(pk=video.pk, document=None)
+        updated = not_imported.update(area=AREA_JSON.dump_python(area), band=None, read_until_ms=0)
+        if not updated:
             raise Conflict(_("This video has been imported meanwhile."))
         video.lines.all().delete()
 
@@ -72,10 +92,11 @@ def read_again(video: Video, area: Area | None, in_command: bool = False) -> Non
 def discard(video: Video) -> None:
     with transaction.atomic():
         jobs.cancel(video.job)
-        if not (waiting := Video.objects.filter(pk=video.pk, document=None).first()):
+        current = Video.objects.filter(pk=video.pk, document=None).first()
+        if current is None:
             raise Conflict(_("This video has been imported meanwhile."))
-        waiting.delete()
-    media.remove(waiting.file, waiting.sound)
+        current.delete()
+    media.remove(current.file, current.sound)
 
 
 def remaining(job: Job) -> int:
@@ -84,7 +105,7 @@ def remaining(job: Job) -> int:
 
 
 def run(job: Job, _config: None, carry_on: Callable[[], bool]) -> None:
-    while not _turn.acquire(timeout=1):
+    while not _reading_lock.acquire(timeout=1):
         if not carry_on():
             return
     try:
@@ -92,49 +113,58 @@ def run(job: Job, _config: None, carry_on: Callable[[], bool]) -> None:
             with jobs.kept_alive(carry_on):
                 _read(job, video, carry_on)
     finally:
-        _turn.release()
+        _reading_lock.release()
 
 
 def _read(job: Job, video: Video, carry_on: Callable[[], bool]) -> None:
-    reading = reading_of(media.path_of(video.file))
-    end, area = reading.video.duration_ms, Area(**video.area) if video.area else None
+    reader = open_reader(media.path_of(video.file))
+    duration_ms = reader.video.duration_ms
     # The frame comes first, so that a band can be set by hand where none is found.
     if not video.frame:
-        _store(job, frame=reading.picture(end // 2))
-    if not video.read_until_ms and not area and (track := reading.video.track()):
-        _store(job, track, read_until_ms=end)
-    elif video.read_until_ms < end:
-        band = band_of(video) or reading.band(area)
-        _store(job, band=asdict(band), frame=reading.picture(band.shown_at_ms))
-        lines: list[SubtitleLine] = []
-        stored_at = time.monotonic()
-        for found in reading.lines(band, video.read_until_ms):
-            if isinstance(found, SubtitleLine):
-                lines.append(found)
-            elif time.monotonic() - stored_at >= STORE_EVERY_SECONDS:
-                if not (_store(job, lines, read_until_ms=found) and carry_on()):
-                    return
-                lines, stored_at = [], time.monotonic()
-        if not _store(job, lines, read_until_ms=end):
+        _store(job, frame=reader.jpeg_at(duration_ms // 2))
+    may_use_track = not video.read_until_ms and not video.area
+    track = reader.video.subtitle_track() if may_use_track else []
+    if track:
+        _store(job, track, read_until_ms=duration_ms)
+    elif video.read_until_ms < duration_ms:
+        finished = _read_pictures(job, video, reader, carry_on)
+        if not finished:
             return
     if not video.lines.exists():
         raise no_subtitles()
-    _store(job, sound=recordings.playable(video.sound or video.file))
+    _store(job, sound=recordings.make_playable(video.sound or video.file))
 
 
-def _store(job: Job, lines: Sequence[SubtitleLine] = (), **fields: Any) -> bool:
-    """Lines and progress together, and only while this process holds the job."""
-    seconds = round(fields["read_until_ms"] / 1000) if "read_until_ms" in fields else F("succeeded")
+def _read_pictures(job: Job, video: Video, reader: "SubtitleReader", carry_on: Callable[[], bool]) -> bool:
+    """Goes on from the last stored checkpoint. Returns whether it reached the end."""
+    band = detected_band(video) or reader.find_band(chosen_area(video))
+    _store(job, band=BAND_JSON.dump_python(band), frame=reader.jpeg_at(band.shown_at_ms))
+    unstored_lines: list[SubtitleLine] = []
+    stored_at = time.monotonic()
+    for event in reader.lines(band, video.read_until_ms):
+        if isinstance(event, SubtitleLine):
+            unstored_lines.append(event)
+        elif time.monotonic() - stored_at >= STORE_EVERY_SECONDS:
+            holds_job = _store(job, unstored_lines, read_until_ms=event.ms)
+            if not holds_job or not carry_on():
+                return False
+            unstored_lines = []
+            stored_at = time.monotonic()
+    return _store(job, unstored_lines, read_until_ms=reader.video.duration_ms)
+
+
+def _store(job: Job, lines: Sequence[SubtitleLine] = (), **video_fields: Any) -> bool:
+    """Stores lines and progress together. Returns False, and stores neither, once this process has lost the job."""
+    seconds_read = round(video_fields["read_until_ms"] / 1000) if "read_until_ms" in video_fields else F("succeeded")
     with transaction.atomic():
-        held = Job.objects.filter(pk=job.pk, worker=job.worker).update(succeeded=seconds)
-        if not (held and Video.objects.filter(pk=job.pk).update(**fields)):
+        holds_job = Job.objects.filter(pk=job.pk, worker=job.worker).update(succeeded=seconds_read)
+        if not holds_job:
+            return False
+        video_exists = Video.objects.filter(pk=job.pk).update(**video_fields)
+        if not video_exists:
             return False
         VideoLine.objects.bulk_create(VideoLine(video_id=job.pk, **asdict(line)) for line in lines)
     return True
-
-
-def band_of(video: Video) -> Band | None:
-    return Band(**video.band | {"area": Area(**video.band["area"])}) if video.band else None
 
 
 def transcript(video: Video) -> Transcript:
@@ -142,20 +172,22 @@ def transcript(video: Video) -> Transcript:
     return transcript_of((SubtitleLine(*row) for row in rows), DocumentMetadata(**video.about))
 
 
-def publish(video: Video, user: User | None, choose: pipeline.Chooser = pipeline.by_default) -> pipeline.Report:
+def publish(video: Video, user: User | None, choose: Chooser = default_choices) -> pipeline.Report:
     """Makes the document. It is one transaction, so that no correction of a line falls between."""
     with transaction.atomic():
-        rows = Video.objects.filter(pk=video.pk, document=None, job__state=Job.State.DONE)
-        if not rows.update(name=F("name")):
+        ready = Video.objects.filter(pk=video.pk, document=None, job__state=Job.State.DONE)
+        locked = ready.update(name=F("name"))
+        if not locked:
             raise Conflict(_("This video is not read to its end, or has been imported meanwhile."))
         video.refresh_from_db()
-        file = File(video.name, bytes, transcript=lambda _choices: transcript(video))
+        file = File(video.name, read=bytes, transcript=lambda _choices: transcript(video))
         (report,) = pipeline.import_files(video.project, [file], user=user, choose=choose)
         if report.status != pipeline.NEW:
             return report
         document = Document.objects.get(batch=report.batch)
-        Document.objects.filter(pk=document.pk).update(media=video.sound, media_name=video.name * bool(video.sound))
-        rows.update(document=document, frame=b"", file="", sound="", about={"duration_s": video.about["duration_s"]})
+        media_name = video.name if video.sound else ""
+        Document.objects.filter(pk=document.pk).update(media=video.sound, media_name=media_name)
+        ready.update(document=document, frame=b"", file="", sound="", about={"duration_s": video.about["duration_s"]})
     media.remove(video.file, keep=video.sound)
     if not video.sound:
         report.notes.append(_("It has no sound, so there is nothing to play."))

@@ -1,3 +1,5 @@
+"""`chengwen attach`: gives documents their recordings."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -5,7 +7,7 @@ from typing import Any
 from corpus.base.errors import Refusal
 from corpus.formats.containers import storable
 from corpus.management import base
-from corpus.models import Document
+from corpus.models import Document, Project
 from corpus.projects import media
 from corpus.projects.projects import find_project
 from llm_jobs.video import recordings
@@ -20,17 +22,25 @@ class Command(base.Command):
         parser.add_argument("--document", metavar="NAME", help="for one file that has another name")
 
     def handle(self, project: str, files: list[Path], document: str | None, **_options: Any) -> None:
-        documents, failures = Document.objects.of(find_project(project)), []
-        if document and files[1:]:
+        target_project = find_project(project)
+        if document and len(files) > 1:
             raise Refusal("A document has one recording, so --document goes with one file.")
+        failures = []
         for path in files:
-            name, title = storable(path.name), storable(document or path.stem)
+            file_name = storable(path.name)
+            document_name = storable(document or path.stem)
             try:
-                if not (found := documents.filter(name=title).first()):
-                    raise Refusal(f"There is no document “{title}”. Name one with --document.")
-                recordings.attach(found, name, media.chunks_of(path))
-                self.stdout.write(f"{name}: attached to {title}")
+                recordings.attach(_find_document(target_project, document_name), file_name, media.chunks_of(path))
             except Refusal as refusal:
-                failures.append(f"{name}: {refusal}")
+                failures.append(f"{file_name}: {refusal}")
+            else:
+                self.stdout.write(f"{file_name}: attached to {document_name}")
         if failures:
             raise Refusal("\n".join(failures))
+
+
+def _find_document(project: Project, name: str) -> Document:
+    document = Document.objects.of(project).filter(name=name).first()
+    if document is None:
+        raise Refusal(f"There is no document “{name}”. Name one with --document.")
+    return document

@@ -117,7 +117,7 @@ def test_each_sheet_is_a_document(project):
         (["dev/a.jsonl"], [""]),
     ],
 )
-def test_a_files_name_gives_its_side_only_where_it_plainly_means_one(project, files, splits):
+def test_a_files_name_gives_its_split_only_where_it_plainly_means_one(project, files, splits):
     load(project, {name: jsonl(interview(f"d{n}", 1)) for n, name in enumerate(files)})
     assert [state.sentence.split for state in states(project)] == splits
 

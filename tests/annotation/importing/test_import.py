@@ -119,7 +119,7 @@ def test_a_killed_import_is_unseen_does_not_block_the_next_and_is_swept(project,
     assert (rows(project), next_state(project, reviewer)) == ([], None)
     assert [row["document"] for row in add_rows(project, interview("a", 3)) and rows(project)] == ["a"] * 3
     Batch.objects.update(touched_at=timezone.now() - timedelta(hours=1))
-    storing.sweep()
+    storing.remove_abandoned()
     assert (Sentence.unfiltered.count(), Document.objects.count()) == (3, 1)
 
 

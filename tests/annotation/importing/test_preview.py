@@ -28,8 +28,8 @@ def talk(asker, speaker):
 def test_choices_go_only_to_like_files_and_leave_their_other_choices(project, client):
     files = {"a.txt": talk("问", "甲"), "b.txt": talk("问", "乙"), "c.txt": talk("记者", "丙"), "d.srt": srt("走吧。")}
     address = upload(client, files)
-    own = {"speaker": ["问", "乙"], "stored": ["问", "王奶奶"], "part": ["", ""], "split": "test"}
-    client.post(address, own | {"action": "choose", "file": "b.txt"})
+    for_b = {"speaker": ["问", "乙"], "stored": ["问", "王奶奶"], "part": ["", ""], "split": "test"}
+    client.post(address, for_b | {"action": "choose", "file": "b.txt"})
     chosen = {"speaker": ["问", "甲"], "stored": ["问", "李爷爷"], "part": ["context", ""]}
     page = words(client.post(address, chosen | {"action": "choose-all", "file": "a.txt"}, follow=True))
     assert "Also applied to: b.txt." in page and "has no speaker" not in page
@@ -62,3 +62,21 @@ def test_a_preview_left_for_a_day_still_imports_or_says_why_it_is_gone(project, 
     Upload.objects.update(created_at=timezone.now() - storing.UPLOADS_KEPT - timedelta(hours=1))
     assert "Import finished" in words(client.post(kept, follow=True)) and len(states(project)) == 4
     assert "upload the files again" in words(client.post(swept))
+
+
+def test_choices_and_reports_are_stored_under_their_released_keys(project, client):
+    address = upload(client, {"a.txt": talk("问", "甲")})
+    client.post(address, {"action": "choose", "file": "a.txt", "split": "test"})
+    assert Upload.objects.get().choices["a.txt"] == {
+        "columns": {},
+        "header": True,
+        "tiers": [],
+        "speakers": {},
+        "context_only": [],
+        "not_speakers": [],
+        "strip_markup": False,
+        "split": "test",
+    }
+    client.post(address)
+    (report,) = Upload.objects.get().report
+    assert " ".join(sorted(report)) == "batch documents format message name notes offer rewrites sentences status"

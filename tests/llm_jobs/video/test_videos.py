@@ -7,6 +7,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
+from annotation.importing import media_importers
 from annotation.models import Annotation
 from benchmarks import synthetic_video
 from benchmarks.synthetic_video import burn
@@ -18,12 +19,13 @@ from corpus.text.characters import content
 from evaluation.erasure.erasing import erase
 from llm_jobs import segmenting
 from llm_jobs.engine import jobs
-from llm_jobs.management.reading import videos_in
 from llm_jobs.models import Job, Video, VideoLine
 from llm_jobs.video import proofreading, recordings, video_job
-from llm_jobs.video.frames import for_browsers
-from llm_jobs.video.lines import Reader, voted
+from llm_jobs.video.lines import LineReader
+from llm_jobs.video.ocr import Reading
 from llm_jobs.video.reading import SubtitleReader
+from llm_jobs.video.sound import for_browsers
+from llm_jobs.video.voting import voted
 from tests.films import CUES, LOOK, TEXTS, broadcast, remuxed, wav
 from tests.scenes import add_texts, person, review, states, words
 
@@ -52,9 +54,15 @@ def tracked(project, film, tmp_path):
 
 
 def test_burned_subtitles_become_timed_lines_without_logo_watermark_or_caption(film, monkeypatch):
-    reads, original = [], Reader._read
-    monkeypatch.setattr(Reader, "_read", lambda *given: reads.append(1) or original(*given))
-    lines = SubtitleReader(film).whole()
+    reads = []
+    original_read = LineReader._read
+
+    def counted_read(*arguments):
+        reads.append(arguments)
+        return original_read(*arguments)
+
+    monkeypatch.setattr(LineReader, "_read", counted_read)
+    lines = SubtitleReader(film).read_all()
     assert [content(line.text) for line in lines] == TEXTS
     assert lines[-1].text.count("\n") == 1
     for line, (start, end, _text) in zip(lines, CUES, strict=True):
@@ -71,7 +79,7 @@ def test_a_leading_yi_is_kept_an_english_row_is_not_and_a_stream_without_an_inde
     ]
     monkeypatch.setattr(synthetic_video, "wrapped", lambda text, _look: text.split("|"))
     burn(tmp_path / "a.mp4", cues, replace(LOOK, letters=28))
-    lines = SubtitleReader(remuxed(tmp_path / "a.mp4", tmp_path / "a.ts")).whole()
+    lines = SubtitleReader(remuxed(tmp_path / "a.mp4", tmp_path / "a.ts")).read_all()
     assert [line.text for line in lines] == ["一直走到对岸去", "他住在河边", "一直揣在口袋里"]
 
 
@@ -90,17 +98,21 @@ def test_sound_that_changes_its_channels_and_rate_is_converted_and_stays_in_step
 
 
 def test_a_folders_videos_are_read_unless_it_has_transcripts(tmp_path):
+    def video_names():
+        return [file.path.name for file in media_importers.media_files_in(tmp_path, media_importers.installed())]
+
     for name in ("b10.MP4", "b2.mkv", "readme.txt", "._b2.mkv"):
         (tmp_path / name).touch()
-    assert [path.name for path in videos_in(tmp_path)] == ["b2.mkv", "b10.MP4"]
+    assert video_names() == ["b2.mkv", "b10.MP4"]
     (tmp_path / "b2.srt").touch()
-    assert videos_in(tmp_path) == []
+    assert video_names() == []
 
 
 def test_frames_outvote_a_misreading_and_lower_the_confidence():
-    text, confidence = voted([("我己经走了", 0.95), ("我已经走了", 0.93), ("我已经走子", 0.9), ("我已经走", 0.99)])
+    confidences = {"我己经走了": 0.95, "我已经走了": 0.93, "我已经走子": 0.9, "我已经走": 0.99}
+    text, confidence = voted([Reading(*reading) for reading in confidences.items()])
     assert text == "我已经走了"
-    assert confidence < voted([("我已经走了", 0.95)] * 3)[1] == 0.95
+    assert confidence < voted([Reading("我已经走了", 0.95)] * 3).confidence == 0.95
 
 
 def test_a_paused_job_goes_on_where_it_stopped_with_no_line_lost_or_doubled(project, film, monkeypatch):
@@ -200,7 +212,7 @@ def test_proofreading_lists_the_least_certain_first_and_refuses_a_stale_page(
     client, line = signed_in(lead), tracked.lines.get(confidence=0.7)
     with django_assert_max_num_queries(10):
         page = client.get(f"/projects/talks/documents/videos/{tracked.pk}/lines/")
-    assert [own.text for own in page.context["page"]][:2] == ["种了三亩地", "我住在乡下"]
+    assert [shown.text for shown in page.context["page"]][:2] == ["种了三亩地", "我住在乡下"]
     address = f"/projects/talks/documents/videos/lines/{line.pk}/"
     assert client.post(address, {"shown": line.text, "text": "种了五亩地"}).json() == {"shown": "种了五亩地"}
     stale = client.post(address, {"shown": line.text, "text": line.text})

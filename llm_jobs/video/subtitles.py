@@ -1,4 +1,4 @@
-"""Where in the picture the subtitles stand, and the lines that are read there."""
+"""Where in the picture the subtitles are, and the lines that are read there. Needs no extra."""
 
 import re
 from collections.abc import Iterable
@@ -11,10 +11,13 @@ from corpus.text.characters import NARROW
 from corpus.text.history_schema import DocumentMetadata
 from corpus.text.records import Record
 
+MIN_AREA_HEIGHT = 0.02
+MIN_AREA_WIDTH = 0.05
+
 
 @dataclass(frozen=True, slots=True)
 class Area:
-    """In shares of the picture's height and width."""
+    """In shares of the picture's height and width. The fields are the keys in `Video.area`."""
 
     top: float = 0
     bottom: float = 1
@@ -24,10 +27,10 @@ class Area:
     @classmethod
     def parse(cls, text: str) -> "Area":
         """TOP:BOTTOM or TOP:BOTTOM:LEFT:RIGHT, in percent."""
-        parts = re.split(r"\s*[:,]\s*", text.translate(NARROW).replace("%", "").strip())
-        if len(parts) in (2, 4) and all(re.fullmatch(r"\d{1,3}(?:\.\d+)?", part) for part in parts):
-            area = cls(*(float(part) / 100 for part in parts))
-            if area.top + 0.02 <= area.bottom <= 1 and area.left + 0.05 <= area.right <= 1:
+        edges = re.split(r"\s*[:,]\s*", text.translate(NARROW).replace("%", "").strip())
+        if len(edges) in (2, 4) and all(re.fullmatch(r"\d{1,3}(?:\.\d+)?", edge) for edge in edges):
+            area = cls(*(float(edge) / 100 for edge in edges))
+            if area.top + MIN_AREA_HEIGHT <= area.bottom <= 1 and area.left + MIN_AREA_WIDTH <= area.right <= 1:
                 return area
         raise Refusal(
             _(
@@ -39,12 +42,14 @@ class Area:
 
 @dataclass(frozen=True, slots=True)
 class Band:
+    """The area of the subtitles, and what they look like. The fields are the keys in `Video.band`."""
+
     area: Area
     line_height: float  # as a share of the picture's height
     contrast: float  # of the letters' edges, from 0 to 255
-    centre: float | None  # where the lines' middles stand, if they all have it in one place
+    centre: float | None  # as a share of the picture's width; None unless the lines are centred
     fixtures: tuple[str, ...]  # text that is always there: logos and watermarks
-    simplified: bool  # its script
+    simplified: bool  # whether the subtitles are in simplified script
     shown_at_ms: int  # a moment with a subtitle
 
 
@@ -55,6 +60,13 @@ class SubtitleLine:
     text: str
     confidence: float = 1.0
     picture: bytes = b""  # JPEG
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpoint:
+    """A time from which reading can resume, without losing or repeating a line."""
+
+    ms: int
 
 
 def transcript_of(lines: Iterable[SubtitleLine], about: DocumentMetadata) -> Transcript:

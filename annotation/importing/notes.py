@@ -1,0 +1,52 @@
+"""Notes for an import's report, on what it does to accounts and to consent."""
+
+from collections.abc import Sequence
+
+from annotation import gate
+from annotation.importing.group_rows import NewDocument
+from corpus.accounts.users import find_user
+from corpus.base.i18n import _, some_of
+from corpus.models import Project
+
+
+def on_annotators(names: set[str]) -> list[str]:
+    accounts = {name: find_user(name) for name in sorted(names)}
+    existing = [user.username for user in accounts.values() if user]
+    new = [name for name, user in accounts.items() if not user]
+    notes = []
+    if existing:
+        notes.append(_("Rows become the reviews of these existing accounts: {names}.", names=", ".join(existing)))
+    if new:
+        notes.append(_("Rows become the reviews of new accounts that cannot sign in: {names}.", names=", ".join(new)))
+    return notes
+
+
+def on_related_documents(project: Project, documents: Sequence[NewDocument]) -> list[str]:
+    withdrawn_transcripts = dict(gate.withdrawn_documents(project).values_list("name", "transcript"))
+    # Reversed, so that a transcript is named after its first document.
+    withdrawn_names = {transcript: name for name, transcript in reversed(withdrawn_transcripts.items())}
+    withheld = [document for document in documents if document.transcript in withdrawn_names]
+    not_withheld = [document for document in documents if document.transcript not in withdrawn_names]
+
+    notes = []
+    related = list(dict.fromkeys(document.related_to for document in not_withheld if document.related_to))
+    if related:
+        notes.append(_("It is a part, version or copy of {names}, and shares its consent.", names=some_of(related)))
+    withdrawn = list(dict.fromkeys(withdrawn_names[document.transcript] for document in withheld))
+    if withdrawn:
+        notes.append(
+            _(
+                "It is a part, version or copy of {names}, whose consent is withdrawn. So it is withheld too.",
+                names=some_of(withdrawn),
+            )
+        )
+    namesakes = [document.name for document in not_withheld if document.name in withdrawn_transcripts]
+    if namesakes:
+        notes.append(
+            _(
+                "Consent is withdrawn for another document named {names}, which shares no text with this one. If the "
+                "speaker is the same, withdraw it for this one too.",
+                names=some_of(namesakes),
+            )
+        )
+    return notes
