@@ -1,7 +1,6 @@
 """How the `import` and `preview` commands and the upload page take videos."""
 
 import re
-from abc import abstractmethod
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from django.conf import settings
 from django.core.management import BaseCommand
 from django.urls import reverse
+from django.utils.module_loading import import_string
 
 from annotation.importing import pipeline
 from annotation.importing.media_importers import ImportCall, MediaImporter
@@ -38,10 +38,6 @@ ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 
 
 class VideoImporter(MediaImporter):
-    @abstractmethod
-    def run_job(self, job: Job, command: BaseCommand) -> None:
-        """Starts or resumes the job, and waits for it. Raises Refusal unless it finishes."""
-
     def takes_file(self, name: str) -> bool:
         return media.is_video(name)
 
@@ -117,8 +113,16 @@ class VideoImporter(MediaImporter):
             video_job.read_again(video, area, in_command)
             video.job.refresh_from_db()
         if video.job.state != Job.State.DONE:
-            self.run_job(video.job, call.command)
+            _run_job(video.job, call.command)
         return video_job.publish(video, None, call.choose)
+
+
+def _run_job(job: Job, command: BaseCommand) -> None:
+    """Starts or resumes the job, and waits for it. Raises Refusal unless it finishes."""
+    # Loaded only now, since the progress bar's libraries would slow the start of every import and preview.
+    progress = import_string("llm_jobs.management.video_progress.ReadingProgress")()
+    progress.stderr = command.stderr
+    progress.take_up(job)
 
 
 def _import_published_subtitles(call: ImportCall, download: "Download", subtitles: Path) -> Report:
