@@ -46,7 +46,7 @@ def test_no_template_has_words_outside_a_translation():
             path.read_text(),
             flags=re.DOTALL,
         )
-        text = re.sub(r"\{%.*?%\}|\{\{.*?\}\}", " ", text)
+        text = re.sub(r"\{%.*?%\}|\{\{.*?\}\}|\{#.*?#\}", " ", text)
         shown = " ".join(
             [re.sub(r"<[^>]*>|&\w+;", " ", text), *re.findall(r'(?:placeholder|aria-label|title)="([^"]*)"', text)]
         )
