@@ -1,5 +1,8 @@
 """A video's way to a document: it is stored, a job reads its subtitles, and then it is imported."""
 
+from llm_jobs.engine.kinds import CarryOn, JobKind
+from django.urls import reverse
+from django.utils.translation import gettext_lazy
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -30,6 +33,7 @@ from llm_jobs.video.subtitles import Area, Band, SubtitleLine, no_subtitles, tra
 if TYPE_CHECKING:
     from llm_jobs.video.reading import SubtitleReader
 
+KIND = "video"
 STORE_EVERY_SECONDS = 1.0
 AREA_JSON = TypeAdapter[Area | None](Area | None)
 BAND_JSON = TypeAdapter[Band | None](Band | None)
@@ -67,7 +71,7 @@ def add(
         seconds = open_reader(media.path_of(stored_name)).video.duration_ms / 1000
         metadata = {**(about or {}), "duration_s": seconds}
         with transaction.atomic():
-            job = jobs.create(project, Job.Kind.VIDEO, user, total=round(seconds), in_command=in_command)
+            job = jobs.create(project, KIND, user, total=round(seconds), in_command=in_command)
             return project.videos.create(
                 job=job, name=name[-MAX_NAME:], sha256=digest, file=stored_name, about=metadata
             )
@@ -99,24 +103,35 @@ def discard(video: Video) -> None:
     media.remove(current.file, current.sound)
 
 
-def remaining(job: Job) -> int:
-    about = Video.objects.filter(pk=job.pk).values_list("about", flat=True).first()
-    return max(round(about["duration_s"]) - job.tried, 0) if about else 0
+class VideoJob(JobKind):
+    """Its steps are the video's seconds."""
+
+    title = gettext_lazy("Reading subtitles")
+    on_drafting_page = False
+
+    def remaining(self, job: Job) -> int:
+        about = Video.objects.filter(pk=job.pk).values_list("about", flat=True).first()
+        return max(round(about["duration_s"]) - job.tried, 0) if about else 0
+
+    def run(self, job: Job, carry_on: CarryOn) -> None:
+        while not _reading_lock.acquire(timeout=1):
+            if not carry_on():
+                return
+        try:
+            if video := Video.objects.filter(pk=job.pk, document=None).first():
+                with jobs.kept_alive(carry_on):
+                    _read(job, video, carry_on)
+        finally:
+            _reading_lock.release()
+
+    def page_url(self, job: Job) -> str:
+        return reverse("video", args=[job.project.name, job.pk])
+
+    def progress_text(self, job: Job) -> str:
+        return _("{done} of {total} seconds.", done=job.tried, total=job.total)
 
 
-def run(job: Job, _config: None, carry_on: Callable[[], bool]) -> None:
-    while not _reading_lock.acquire(timeout=1):
-        if not carry_on():
-            return
-    try:
-        if video := Video.objects.filter(pk=job.pk, document=None).first():
-            with jobs.kept_alive(carry_on):
-                _read(job, video, carry_on)
-    finally:
-        _reading_lock.release()
-
-
-def _read(job: Job, video: Video, carry_on: Callable[[], bool]) -> None:
+def _read(job: Job, video: Video, carry_on: CarryOn) -> None:
     reader = open_reader(media.path_of(video.file))
     duration_ms = reader.video.duration_ms
     # The frame comes first, so that a band can be set by hand where none is found.
@@ -135,7 +150,7 @@ def _read(job: Job, video: Video, carry_on: Callable[[], bool]) -> None:
     _store(job, sound=recordings.make_playable(video.sound or video.file))
 
 
-def _read_pictures(job: Job, video: Video, reader: "SubtitleReader", carry_on: Callable[[], bool]) -> bool:
+def _read_pictures(job: Job, video: Video, reader: "SubtitleReader", carry_on: CarryOn) -> bool:
     """Goes on from the last stored checkpoint. Returns whether it reached the end."""
     band = detected_band(video) or reader.find_band(chosen_area(video))
     _store(job, band=BAND_JSON.dump_python(band), frame=reader.jpeg_at(band.shown_at_ms))

@@ -54,4 +54,4 @@ def test_an_example_or_gold_from_an_old_tab_replaces_nothing(project, reviewer, 
 def test_a_drafting_job_is_not_resumed_while_drafts_are_off(project):
     workflow.change(project, drafts=False)
     with pytest.raises(Refusal, match="runs without drafts"):
-        jobs.resume(Job(project=project, kind=Job.Kind.DRAFT))
+        jobs.resume(Job(project=project, kind="draft"))

@@ -73,7 +73,7 @@ def test_an_unknown_price_is_shown_as_unknown_and_cannot_keep_a_budget(project, 
 @pytest.mark.parametrize("mode", ["none", "window", "document"])
 def test_the_estimate_is_near_what_is_then_sent(project, priced, mode):
     add_rows(project, [{"document": n // 30, "text": "那时候我们家里条件不太好，兄弟姐妹又多。"} for n in range(60)])
-    guess = estimate(jobs.plan(project, context_mode=mode))
+    guess = estimate(jobs.plan(project, "draft", context_mode=mode))
     assert not Job.objects.exists() and not priced.requests
     draft(project, context_mode=mode)
     sent = sum(len(message["content"]) for request in priced.requests for message in request["body"]["messages"])
@@ -201,9 +201,9 @@ def test_a_new_job_replaces_an_unfinished_one_only_if_it_does_all_the_rest(proje
 
 def test_a_project_has_one_job_at_a_time_and_one_that_nobody_takes_says_so(project, lead, signed_in, llm, settings):
     add_texts(project, "一。")
-    job = jobs.start(jobs.plan(project))
+    job = jobs.start(jobs.plan(project, "draft"))
     with pytest.raises(jobs.AlreadyRunning):
-        jobs.start(jobs.plan(project))
+        jobs.start(jobs.plan(project, "draft"))
     settings.CELERY_BROKER_URL = "redis://unused"
     Job.objects.update(leased_until=timezone.now() - timedelta(seconds=10))
     assert "No worker has taken this job" in words(signed_in(lead).get(PAGE))
@@ -220,13 +220,13 @@ def test_a_halted_job_keeps_its_calls_in_flight_and_nothing_is_asked_twice(
     gate = threading.Event()
     llm.script = lambda question: (len(llm.requests) <= 4 or gate.wait(4)) and rewrite(question)
     add_documents(project, 2, 10)
-    job = jobs.start(jobs.plan(project, concurrency=2))
+    job = jobs.start(jobs.plan(project, "draft", concurrency=2))
     (worker := threading.Thread(target=runner.take, args=[job.pk])).start()
     wait_until(lambda: len(llm.requests) == 6)
     client = signed_in(lead)
     assert "4 of 20 drafted, 0 failed." in (card := words(client.get(f"{PAGE}{job.pk}/"))) and "a minute" in card
     client.post(f"{PAGE}{job.pk}/steer/", {"action": halt})
-    following = job if halt == "pause" else jobs.start(jobs.plan(project))
+    following = job if halt == "pause" else jobs.start(jobs.plan(project, "draft"))
     assert finish(following).state != "done"
     time.sleep(0.3)
     gate.set()
@@ -252,7 +252,7 @@ def test_ctrl_c_pauses_the_job_whatever_it_leaves_the_connection_doing(transacti
         raise KeyboardInterrupt
 
     add_texts(project, "嗯好。")
-    job = jobs.start(jobs.plan(project))
+    job = jobs.start(jobs.plan(project, "draft"))
     monkeypatch.setattr(WaitingCommand, "_follow", interrupted)
     with pytest.raises(KeyboardInterrupt):
         WaitingCommand().wait_for(job)

@@ -18,7 +18,7 @@ PAGE = "/projects/talks/drafting/"
 
 @contextmanager
 def running(project):
-    job = jobs.start(jobs.plan(project))
+    job = jobs.start(jobs.plan(project, "draft"))
     (worker := threading.Thread(target=runner.take, args=[job.pk])).start()
     try:
         yield job
