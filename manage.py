@@ -3,7 +3,6 @@
 
 import sys
 
-import django
 from django.core.management import execute_from_command_line
 
 from chengwen import process
@@ -11,5 +10,4 @@ from chengwen import process
 if __name__ == "__main__":
     process.default_to_own_settings()
     process.collect_garbage_less_often()
-    django.setup()
     execute_from_command_line(sys.argv)

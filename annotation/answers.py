@@ -9,7 +9,7 @@ from typing import Any
 from annotation.models import Annotation, AnnotationLabel, Outcome
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.text.records import Answer, AppliedLabel, typed_text
+from corpus.text.records import Answer, AppliedLabel, clean_form_text
 from corpus.text.schemes import Scheme
 
 MAX_LABELS = 200
@@ -68,7 +68,7 @@ def append(scheme: Scheme, entries: Sequence[Entry]) -> None:
 
 def validated(answer: Answer, spoken_text: str, scheme: Scheme) -> Answer:
     """A person's answer, tidied. Raises Refusal if it cannot be stored."""
-    written = typed_text(answer.written_text)
+    written = clean_form_text(answer.written_text)
     if not written:
         raise Refusal(_("The rewrite is empty. If nothing of the sentence remains, exclude it instead."))
     if len(answer.labels) > MAX_LABELS:
@@ -79,7 +79,7 @@ def validated(answer: Answer, spoken_text: str, scheme: Scheme) -> Answer:
             raise Refusal(_("One of the labels is not in this project's scheme."))
         if not _fits(label, spoken_text):
             raise Refusal(_("A span lies outside the sentence."))
-    labels = (replace(label, note=typed_text(label.note, MAX_NOTE)) for label in answer.labels)
+    labels = (replace(label, note=clean_form_text(label.note, MAX_NOTE)) for label in answer.labels)
     return Answer(written, scheme.tidy(labels))
 
 

@@ -59,7 +59,7 @@ def measure(data: Path, corpus: str) -> Result:
     for facts, records in project:
         texts = [record.spoken_text for record in records]
         speakers = [record.speaker for record in records]
-        evidence |= mentions.evidence(texts, speakers, facts.standalone)
+        evidence |= mentions.certain_values(texts, speakers, facts.standalone)
     redactor = Redactor(evidence, (), {})
     result = Result()
     for facts, records in project:

@@ -90,7 +90,7 @@ FAULTS: dict[str, tuple[str, Plant]] = {
 
 
 def _alert_kinds(case: Case) -> set[str]:
-    return {alert.kind for alert in checks.findings(case)}
+    return {alert.kind for alert in checks.alerts_for(case)}
 
 
 def measure(paths: list[Path]) -> tuple[int, Counter[str], Counter[str], Counter[str]]:

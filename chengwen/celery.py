@@ -37,7 +37,7 @@ def prepare_worker_process(**_signal_arguments: Any) -> None:
 @app.task(name="take_job")  # type: ignore[untyped-decorator]
 def take_job(job_id: int) -> None:
     # Imported by name, because Celery's own command imports this module before Django is set up.
-    import_string("llm_jobs.engine.runner.take")(job_id)
+    import_string("llm_jobs.engine.dispatching.take")(job_id)
 
 
 def send(job_id: int) -> None:

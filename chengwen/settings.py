@@ -83,7 +83,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CELERY_BROKER_URL = _setting("CELERY_BROKER_URL")
 if CELERY_BROKER_URL and not CELERY_BROKER_URL.startswith(("redis://", "rediss://")):
     raise ImproperlyConfigured("CELERY_BROKER_URL must look like redis://host:6379/0.")
-JOB_DISPATCHER = "chengwen.celery.send" if CELERY_BROKER_URL else "llm_jobs.engine.runner.on_a_thread"
+JOB_DISPATCHER = "chengwen.celery.send" if CELERY_BROKER_URL else "llm_jobs.engine.dispatching.on_a_thread"
 # Each is a subclass of llm_jobs.engine.kinds.JobKind. Jobs are stored under these names.
 JOB_KINDS = {
     "draft": "llm_jobs.drafting.drafting_job.DraftingJob",

@@ -12,4 +12,4 @@ application = get_wsgi_application()
 
 if not settings.CELERY_BROKER_URL:
     # Imported by name, because its models can be loaded only now that Django is set up.
-    import_string("llm_jobs.engine.runner.watch")()
+    import_string("llm_jobs.engine.dispatching.watch")()

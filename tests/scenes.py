@@ -6,13 +6,13 @@ import re
 
 from annotation.importing import pipeline
 from annotation.models import SentenceState
-from annotation.reviewing import queue, reviews, workflow
+from annotation.reviewing import queue, review_settings, reviews
 from corpus.accounts import users
 from corpus.formats.containers import File
 from corpus.models import Role
 from corpus.text.records import Answer, AppliedLabel
-from evaluation.releases.making import ReleaseRequest, make_release
-from llm_jobs.engine import jobs
+from evaluation.releases.publishing import ReleaseRequest, make_release
+from llm_jobs.engine import execution, jobs
 
 PASSWORD = "long-enough-9"
 
@@ -99,7 +99,7 @@ def work(project, user, write, most=10**6):
 
 
 def set_process(project, **fields):
-    workflow.change(project, **fields)
+    review_settings.change(project, **fields)
 
 
 def draft(project, drafter=None, again=False, kind="draft", **options):
@@ -108,7 +108,7 @@ def draft(project, drafter=None, again=False, kind="draft", **options):
 
 
 def finish(job):
-    jobs.take(job.pk)
+    execution.take(job.pk)
     job.refresh_from_db()
     return job
 

@@ -9,10 +9,10 @@ from annotation import gate
 from annotation.documents import context_speakers, withheld_copies
 from annotation.models import SentenceState
 from corpus.base.errors import Conflict
-from corpus.base.i18n import _, some_of
+from corpus.base.i18n import _, short_list
 from corpus.formats.metadata_parsing import GIVEN, WITHDRAWN
 from corpus.models import Document, Project
-from corpus.models.documents import Documents
+from corpus.models.documents import DocumentQuerySet
 from corpus.text.records import new_transcript_id
 
 
@@ -26,7 +26,7 @@ class ConsentChange:
     copies: int = 0  # sentences of other transcripts
 
 
-def transcript_of(document: Document) -> Documents:
+def transcript_of(document: Document) -> DocumentQuerySet:
     return Document.objects.of(document.project).filter(transcript=document.transcript).order_by("pk")
 
 
@@ -62,7 +62,7 @@ def record(project: Project, document: Document, consent: str) -> ConsentChange:
         return ConsentChange(given_back=names)
 
 
-def part(document: Document, consent: str | None = None) -> list[ConsentChange]:
+def separate(document: Document, consent: str | None = None) -> list[ConsentChange]:
     """Gives a transcript of its own to a document that only looks like the others. `consent` is recorded for it alone.
 
     A consent stays where it was recorded, and a withdrawal still covers the sentences that copy that document.
@@ -96,7 +96,7 @@ def _inheriting_from_nobody(document: Document) -> Document | None:
     return None
 
 
-def withdrawing(documents: Documents) -> Documents:
+def withdrawing(documents: DocumentQuerySet) -> DocumentQuerySet:
     """The documents that a withdrawal was recorded for, as against those that inherit one."""
     return documents.filter(consent=WITHDRAWN, consent_inherited=False)
 
@@ -104,17 +104,17 @@ def withdrawing(documents: Documents) -> Documents:
 def in_words(changes: Sequence[ConsentChange]) -> list[str]:
     notes = []
     if withdrawn := [name for change in changes for name in change.withdrawn]:
-        notes.append(_("Consent is withdrawn for: {names}.", names=some_of(withdrawn)))
+        notes.append(_("Consent is withdrawn for: {names}.", names=short_list(withdrawn)))
     if count := sum(change.copies for change in changes):
         notes.append(_("Sentences of other documents that copy their text, and are now withheld too: {n}.", n=count))
     if given_back := [name for change in changes for name in change.given_back]:
-        notes.append(_("Consent is no longer withdrawn for: {names}.", names=some_of(given_back)))
+        notes.append(_("Consent is no longer withdrawn for: {names}.", names=short_list(given_back)))
     held_by = [name for change in changes for name in change.held_by if name not in given_back]
     if held_by:
         notes.append(
             _(
                 "Consent stays withdrawn, because it was withdrawn for the same transcript under: {names}.",
-                names=some_of(list(dict.fromkeys(held_by))),
+                names=short_list(list(dict.fromkeys(held_by))),
             )
         )
     return notes

@@ -15,7 +15,7 @@ from corpus.models import Document, Project, User
 SET_ASIDE = Q(exclusion__reason=Exclusion.Reason.CONTEXT_ONLY, exclusion__author=None)
 
 
-def sizes(document: Document) -> dict[str, int]:
+def sentence_counts(document: Document) -> dict[str, int]:
     """How many sentences each speaker has, the most first."""
     sentences = document.sentences.filter(retired=False).exclude(speaker="")
     return dict(sentences.values_list("speaker").annotate(n=Count("pk")).order_by("-n", "speaker"))

@@ -41,7 +41,7 @@ def withhold_copies_of(project: Project, withheld: States) -> int:
     return exclude(project, _search(project, originals, candidates, more_documents))
 
 
-def outside_of(project: Project, documents: Sequence[int]) -> set[int]:
+def copies_elsewhere(project: Project, documents: Sequence[int]) -> set[int]:
     """The sentences elsewhere that copy these documents, withheld or not, unless a person has brought them back.
 
     It stores nothing.
@@ -54,7 +54,7 @@ def outside_of(project: Project, documents: Sequence[int]) -> set[int]:
     return set(_search(project, originals, others)).difference(brought_back).union(excluded)
 
 
-def spare(project: Project, sentences: Iterable[int], original: Sentence, user: User) -> None:
+def record_not_copies(project: Project, sentences: Iterable[int], original: Sentence, user: User) -> None:
     """Stores that a person has found these to be no copies of the original's transcript."""
     transcript = Document.objects.filter(project=project, transcript=original.document.transcript)
     lifted = {"lifted_by": user, "lifted_at": timezone.now()}

@@ -9,8 +9,8 @@ from corpus.pii import mentions
 REACH = 10  # sentences over which a number may be dictated
 
 
-def rows_of(document: Document, texts: Sequence[str], speakers: Iterable[str]) -> list[Evidence]:
-    kind_by_value = mentions.evidence(texts, set(speakers), document.standalone)
+def unsaved_rows(document: Document, texts: Sequence[str], speakers: Iterable[str]) -> list[Evidence]:
+    kind_by_value = mentions.certain_values(texts, set(speakers), document.standalone)
     return [Evidence(document=document, kind=kind, value=value) for value, kind in kind_by_value.items()]
 
 
@@ -26,5 +26,5 @@ def note_around(document: Document, first: int, last: int) -> None:
     nearby = document.sentences.filter(retired=False, position__range=(first - REACH, last + REACH))
     lines = list(nearby.order_by("position").values_list("spoken_text", "speaker"))
     known = set(document.evidence.values_list("value", flat=True))
-    rows = rows_of(document, [text for text, _speaker in lines], (speaker for _text, speaker in lines))
+    rows = unsaved_rows(document, [text for text, _speaker in lines], (speaker for _text, speaker in lines))
     store(document.project, [row for row in rows if row.value not in known])

@@ -14,7 +14,7 @@ from corpus.base.errors import Withheld
 from corpus.base.i18n import _
 from corpus.formats.metadata_parsing import WITHDRAWN
 from corpus.models import Document, Project, Role, User
-from corpus.models.documents import Documents
+from corpus.models.documents import DocumentQuerySet
 
 # As conditions on rows that have a run: states and slots.
 CONSENTED = ~Q(run__document__consent=WITHDRAWN)
@@ -31,11 +31,11 @@ def is_sensitive(reason: str | None) -> bool:
     return reason == Exclusion.Reason.SENSITIVE
 
 
-def documents(project: Project) -> Documents:
+def documents(project: Project) -> DocumentQuerySet:
     return Document.objects.of(project).exclude(consent=WITHDRAWN)
 
 
-def withdrawn_documents(project: Project) -> Documents:
+def withdrawn_documents(project: Project) -> DocumentQuerySet:
     return Document.objects.of(project).filter(consent=WITHDRAWN)
 
 
@@ -106,7 +106,7 @@ def _sensitive_in(project: int, transcript: str) -> QuerySet[Exclusion, int]:
     return in_transcript.values_list("pk", flat=True)[:1]
 
 
-def marked_since(project: Project, moment: datetime) -> set[int]:
+def documents_sensitive_since(project: Project, moment: datetime) -> set[int]:
     """The documents with a sentence that is sensitive now, and was not then."""
     sensitive = SentenceState.unfiltered.filter(SENSITIVE, project=project, exclusion__created_at__gt=moment)
     return set(sensitive.values_list("sentence__document", flat=True))

@@ -21,7 +21,7 @@ class BatchReader:
     """A file's split and title may depend on the names of the other files in its batch."""
 
     def __init__(self, files: Iterable[File], choose: Chooser, earlier_splits: Iterable[str] = ()) -> None:
-        self.files = list(containers.expanded(files))
+        self.files = list(containers.expand_zips(files))
         self.choose = choose
         names = [file.name for file in self.files if file.wanted]
         self.splits = {*earlier_splits, *map(split_from_name.of_path, names)}
@@ -32,7 +32,7 @@ class BatchReader:
     def transcript(self, file: File) -> Transcript:
         choices = self.choose(file.name)
         transcript = file.transcript(choices) if file.transcript else formats.read(file.name, file.read(), choices)
-        return split_from_name.kept(transcript, file.name, choices, self.splits)
+        return split_from_name.apply_split(transcript, file.name, choices, self.splits)
 
     def title(self, file: File) -> str:
         """The file's name, preceded by its folder's if another folder has a file of that name."""

@@ -11,7 +11,7 @@ from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
-from corpus.formats.containers import natural
+from corpus.formats.containers import natural_sort_key
 from corpus.formats.transcript import Shape, Transcript
 from corpus.text.characters import comparable, content
 from corpus.text.history_schema import DocumentInfo, DocumentMetadata
@@ -24,7 +24,7 @@ Numbering = dict[tuple[str, str], str]
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class DocumentPart:
     """The records that one file has for one document."""
 
     file_name: str
@@ -61,7 +61,7 @@ class NewDocument:
     family: str
     numbered: bool
     about: DocumentMetadata
-    parts: list[Part]
+    parts: list[DocumentPart]
     sentences: list[NewSentence]
     transcript: str
     related_to: str = ""  # the name of another document of the same transcript
@@ -88,7 +88,7 @@ def annotators_of(record: Record) -> set[str]:
     return set()
 
 
-def parts_of(file_name: str, title: str, transcript: Transcript) -> list[Part]:
+def parts_of(file_name: str, title: str, transcript: Transcript) -> list[DocumentPart]:
     """Rows that name no document belong to one named after their file, and their sheet if there are several."""
     records_by_document: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
     for record in transcript.records:
@@ -106,7 +106,7 @@ def parts_of(file_name: str, title: str, transcript: Transcript) -> list[Part]:
             part_title = title
         info = transcript.documents.get(key or "")
         parts.append(
-            Part(
+            DocumentPart(
                 file_name=file_name,
                 format=transcript.format,
                 shape=Shape.STANDALONE if info and info.standalone else transcript.shape,
@@ -123,10 +123,10 @@ def parts_of(file_name: str, title: str, transcript: Transcript) -> list[Part]:
 
 def fingerprint(key: str | None, records: Iterable[Record]) -> str:
     """Identifies a part's content. It is stored, so what goes into it must never change."""
-    return _digest([key], map(fingerprinted, records))
+    return _digest([key], map(fingerprint_values, records))
 
 
-def fingerprinted(record: Record) -> list[Any]:
+def fingerprint_values(record: Record) -> list[Any]:
     """The values of a record that go into a fingerprint."""
     if not record.answer:
         return [record.spoken_text, record.annotator, None]
@@ -148,11 +148,11 @@ def ids_collide(numbering: Numbering, other: Numbering) -> bool:
     return any(other.get(place, text) != text for place, text in numbering.items())
 
 
-def documents_of(parts: Iterable[Part]) -> list[NewDocument]:
-    return [_document_of(group) for group in groups_of(list(parts))]
+def documents_of(parts: Iterable[DocumentPart]) -> list[NewDocument]:
+    return [_document_of(group) for group in group_by_document(list(parts))]
 
 
-def _document_of(parts: list[Part]) -> NewDocument:
+def _document_of(parts: list[DocumentPart]) -> NewDocument:
     first = parts[0]
     if first.info:
         sentences = [NewSentence(record) for record in first.records]
@@ -180,12 +180,12 @@ def _family_of(key: str | None, sentences: Sequence[NewSentence]) -> str:
     return _digest([None, content(text)])
 
 
-def groups_of(parts: Sequence[Part]) -> list[list[Part]]:
+def group_by_document(parts: Sequence[DocumentPart]) -> list[list[DocumentPart]]:
     """The parts of each document. A shared file_id is not enough: their ids must not collide, or they must be
     annotators' rows about the same sentences."""
     collection_of = _collection_numbers(parts)
 
-    def are_one_document(part: Part, other: Part) -> bool:
+    def are_one_document(part: DocumentPart, other: DocumentPart) -> bool:
         same_collection = collection_of[part.file_name] == collection_of[other.file_name]
         have_comparable_ids = same_collection and _has_ids(part) and _has_ids(other)
         if have_comparable_ids and not ids_collide(_numbering([part]), _numbering([other])):
@@ -193,8 +193,8 @@ def groups_of(parts: Sequence[Part]) -> list[list[Part]]:
         annotated = any(record.annotator for record in (*part.records, *other.records))
         return annotated and _share_most_sentences(part, other)
 
-    groups: list[list[Part]] = []
-    groups_by_key: dict[str, list[list[Part]]] = defaultdict(list)
+    groups: list[list[DocumentPart]] = []
+    groups_by_key: dict[str, list[list[DocumentPart]]] = defaultdict(list)
     for part in parts:
         candidates = groups_by_key[part.key] if part.key else []
         for group in candidates:
@@ -208,9 +208,9 @@ def groups_of(parts: Sequence[Part]) -> list[list[Part]]:
     return groups
 
 
-def _collection_numbers(parts: Sequence[Part]) -> dict[str, int]:
+def _collection_numbers(parts: Sequence[DocumentPart]) -> dict[str, int]:
     """By file name, the number of its collection. A file that fits several collections starts a new one."""
-    parts_by_file: dict[str, list[Part]] = defaultdict(list)
+    parts_by_file: dict[str, list[DocumentPart]] = defaultdict(list)
     for part in parts:
         parts_by_file[part.file_name].append(part)
     if len(parts_by_file) == 1:
@@ -235,23 +235,23 @@ def _collection_numbers(parts: Sequence[Part]) -> dict[str, int]:
     return numbers
 
 
-def _numbering(parts: Iterable[Part]) -> Numbering:
+def _numbering(parts: Iterable[DocumentPart]) -> Numbering:
     return numbering_of(
         (part.key, record.id, record.spoken_text) for part in parts if part.key for record in part.records
     )
 
 
-def _has_ids(part: Part) -> bool:
+def _has_ids(part: DocumentPart) -> bool:
     return all(record.id is not None for record in part.records)
 
 
-def _share_most_sentences(part: Part, other: Part) -> bool:
+def _share_most_sentences(part: DocumentPart, other: DocumentPart) -> bool:
     texts = {record.spoken_text for record in part.records}
     other_texts = {record.spoken_text for record in other.records}
     return 2 * len(texts & other_texts) >= min(len(texts), len(other_texts))
 
 
-def _join_rows(parts: Sequence[Part]) -> list[NewSentence]:
+def _join_rows(parts: Sequence[DocumentPart]) -> list[NewSentence]:
     """One sentence for each row, except that annotators' rows with the same id, or else the same text, share one."""
     sentences: dict[tuple[Any, ...], NewSentence] = {}
     for part_index, part in enumerate(parts):
@@ -269,7 +269,7 @@ def _join_rows(parts: Sequence[Part]) -> list[NewSentence]:
                 sentence.answers.append(ImportedAnswer(record.answer, record.annotator, part.file_name))
     joined = list(sentences.values())
     if _ids_give_the_order(parts, joined):
-        joined.sort(key=lambda sentence: natural(sentence.record.id))
+        joined.sort(key=lambda sentence: natural_sort_key(sentence.record.id))
     return joined
 
 
@@ -284,7 +284,7 @@ def _row_key(record: Record, part_index: int) -> tuple[Any, ...]:
     return (part_index, record.spoken_text)
 
 
-def _ids_give_the_order(parts: Sequence[Part], sentences: Sequence[NewSentence]) -> bool:
+def _ids_give_the_order(parts: Sequence[DocumentPart], sentences: Sequence[NewSentence]) -> bool:
     ids = [sentence.record.id for sentence in sentences]
     if parts[0].key is None or None in ids:
         return False

@@ -19,7 +19,7 @@ from django.utils.module_loading import import_string
 from annotation.importing.batch_reader import Chooser
 from annotation.importing.pipeline import Report
 from corpus.formats.archives import MAX_MEMBERS
-from corpus.formats.containers import CLUTTER, natural, transcripts_among
+from corpus.formats.containers import CLUTTER, natural_sort_key, transcripts_among
 from corpus.formats.transcript import Transcript
 from corpus.models import Project, User
 
@@ -113,4 +113,4 @@ def media_files_in(path: Path, importers: Sequence[MediaImporter]) -> list[Media
     for candidate in paths:
         if importer := importer_of_file(candidate.name, importers):
             media_files.append(MediaFile(candidate, importer))
-    return sorted(media_files, key=lambda file: natural(file.path))
+    return sorted(media_files, key=lambda file: natural_sort_key(file.path))

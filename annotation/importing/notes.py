@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from annotation import gate
 from annotation.importing.group_rows import NewDocument
 from corpus.accounts.users import find_user
-from corpus.base.i18n import _, some_of
+from corpus.base.i18n import _, short_list
 from corpus.models import Project
 
 
@@ -31,13 +31,13 @@ def on_related_documents(project: Project, documents: Sequence[NewDocument]) -> 
     notes = []
     related = list(dict.fromkeys(document.related_to for document in not_withheld if document.related_to))
     if related:
-        notes.append(_("It is a part, version or copy of {names}, and shares its consent.", names=some_of(related)))
+        notes.append(_("It is a part, version or copy of {names}, and shares its consent.", names=short_list(related)))
     withdrawn = list(dict.fromkeys(withdrawn_names[document.transcript] for document in withheld))
     if withdrawn:
         notes.append(
             _(
                 "It is a part, version or copy of {names}, whose consent is withdrawn. So it is withheld too.",
-                names=some_of(withdrawn),
+                names=short_list(withdrawn),
             )
         )
     namesakes = [document.name for document in not_withheld if document.name in withdrawn_transcripts]
@@ -46,7 +46,7 @@ def on_related_documents(project: Project, documents: Sequence[NewDocument]) -> 
             _(
                 "Consent is withdrawn for another document named {names}, which shares no text with this one. If the "
                 "speaker is the same, withdraw it for this one too.",
-                names=some_of(namesakes),
+                names=short_list(namesakes),
             )
         )
     return notes

@@ -12,10 +12,10 @@ from pydantic import Field
 
 from annotation.importing import attach_reviews, group_rows, notes, relabelling, related_documents, storing
 from annotation.importing.batch_reader import BatchReader, Chooser, default_choices
-from annotation.importing.group_rows import NewDocument, Part
+from annotation.importing.group_rows import DocumentPart, NewDocument
 from corpus.base.batches import in_batches
 from corpus.base.errors import Refusal
-from corpus.base.i18n import _, some_of
+from corpus.base.i18n import _, short_list
 from corpus.base.spool import Spool
 from corpus.formats import split_from_name
 from corpus.formats.containers import File
@@ -55,7 +55,7 @@ class ParsedFile:
 
     report: Report
     file_keys: set[str]
-    load_parts: Callable[[], list[Part]]
+    load_parts: Callable[[], list[DocumentPart]]
     scheme_to_adopt: Scheme | None
 
 
@@ -131,7 +131,9 @@ def _earlier_splits(project: Project, files: Sequence[File]) -> Iterable[str]:
 class _BatchParser:
     """Parses a batch file by file, and collects the files with new content in `parsed_files`."""
 
-    def __init__(self, project: Project, reader: BatchReader, spool: Spool[list[Part]], project_is_empty: bool) -> None:
+    def __init__(
+        self, project: Project, reader: BatchReader, spool: Spool[list[DocumentPart]], project_is_empty: bool
+    ) -> None:
         self.project = project
         self.reader = reader
         self.spool = spool
@@ -185,7 +187,7 @@ class _BatchParser:
             return self.project.scheme
         return self.parsed_files[-1].scheme_to_adopt or self.project.scheme
 
-    def _new_parts(self, parts: Sequence[Part]) -> list[Part]:
+    def _new_parts(self, parts: Sequence[DocumentPart]) -> list[DocumentPart]:
         """The parts that neither the project nor an earlier file of the batch has."""
         for fingerprints in in_batches(part.fingerprint for part in parts):
             sources = Source.objects.filter(project=self.project, fingerprint__in=fingerprints)
@@ -195,14 +197,14 @@ class _BatchParser:
                 self.names_by_fingerprint[part.fingerprint] = part.title
         return [part for part in parts if part.fingerprint not in self.names_by_fingerprint]
 
-    def _set_aside(self, parts: list[Part]) -> Callable[[], list[Part]]:
+    def _set_aside(self, parts: list[DocumentPart]) -> Callable[[], list[DocumentPart]]:
         """Returns what loads them again. With several files they wait on disk, to save memory."""
         if len(self.reader.files) > 1:
             return self.spool.add(parts)
         return lambda: parts
 
 
-def _was_exported_from(project: Project, part: Part) -> bool:
+def _was_exported_from(project: Project, part: DocumentPart) -> bool:
     """For a document in the full format. Most sentences must match, not all: personal data may have been replaced."""
     namesakes = Document.objects.of(project).filter(name=part.title)
     stored = Sentence.unfiltered.filter(document__in=namesakes, retired=False)
@@ -211,7 +213,7 @@ def _was_exported_from(project: Project, part: Part) -> bool:
     return 2 * shared_texts.total() > len(part.records)
 
 
-def _describe_file(report: Report, transcript: Transcript, parts: Sequence[Part], duplicates: int) -> None:
+def _describe_file(report: Report, transcript: Transcript, parts: Sequence[DocumentPart], duplicates: int) -> None:
     report.notes = list(transcript.notes)
     if duplicates:
         report.notes.append(_("Documents that are already there were passed over: {n}.", n=duplicates))
@@ -273,7 +275,7 @@ def _describe_group(project: Project, group: FileGroup, taken_names: set[str], r
     merged_files = dict.fromkeys(part.file_name for new in group.documents if len(new.parts) > 1 for part in new.parts)
     for report in group.reports:
         if report.name in merged_files:
-            note = _("Rows with the same file_id are merged across {files}.", files=some_of(list(merged_files)))
+            note = _("Rows with the same file_id are merged across {files}.", files=short_list(list(merged_files)))
             report.notes.append(note)
 
     first_report = group.reports[0]
@@ -288,7 +290,7 @@ def _describe_group(project: Project, group: FileGroup, taken_names: set[str], r
             clashing_names.append(new.name)
         taken_names.add(new.name)
     if clashing_names:
-        note = _("A name is in use for other content, so it gets a number: {names}.", names=some_of(clashing_names))
+        note = _("A name is in use for other content, so it gets a number: {names}.", names=short_list(clashing_names))
         first_report.notes.append(note)
 
     added_documents = [new for new in group.documents if new.name not in reviewed_names]

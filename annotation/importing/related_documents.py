@@ -11,7 +11,7 @@ from functools import cached_property
 from annotation.importing.group_rows import NewDocument, ids_collide, numbering_of
 from corpus.base.batches import in_batches
 from corpus.models import Document, Sentence
-from corpus.models.documents import Documents
+from corpus.models.documents import DocumentQuerySet
 from corpus.text import similarity
 
 SAMPLED_ANCHORS = 32  # how many of a document's anchors are looked up
@@ -51,7 +51,7 @@ class _CandidateIndex:
         self.by_family: dict[str, list[Candidate]] = defaultdict(list)
         self.by_anchor: dict[int | None, list[Candidate]] = defaultdict(list)
 
-    def add_stored(self, stored: Documents, new_documents: Sequence[NewDocument]) -> None:
+    def add_stored(self, stored: DocumentQuerySet, new_documents: Sequence[NewDocument]) -> None:
         if not stored.exists():
             return
         by_pk: dict[int, Candidate] = {}
@@ -91,7 +91,7 @@ class _CandidateIndex:
         return [candidate for candidate, count in hits.most_common(MAX_COMPARED) if count >= fewest_hits]
 
 
-def link_related(stored: Documents, documents: Sequence[NewDocument]) -> list[NewDocument]:
+def link_related(stored: DocumentQuerySet, documents: Sequence[NewDocument]) -> list[NewDocument]:
     """The documents, each with the transcript and family of the document that it is related to, if there is one."""
     samples = [_sample_anchors(new) for new in documents]
     index = _CandidateIndex({anchor for sample in samples for anchor in sample})

@@ -10,13 +10,13 @@ from annotation import answers
 from annotation.documents import context_speakers
 from annotation.importing.group_rows import NewSentence
 from annotation.models import Annotation, Kind, ReviewPass, Run, SentenceState, Slot, Status
-from annotation.reviewing import workflow
+from annotation.reviewing import review_settings
 from annotation.sentences import drafts, full_history, states
 from corpus.accounts.users import annotator_account
 from corpus.models import Document, Project, Sentence
 
 RUN_LENGTH = 40
-IMPORTED = "import"  # the drafter of a rewrite that came in a file
+IMPORT_DRAFTER = "import"  # the drafter of a rewrite that came in a file
 
 # An unsaved state, and the sentence that it is for.
 NewState = tuple[SentenceState, NewSentence]
@@ -42,7 +42,7 @@ class RunWriter:
         self.project = project
         self.kind_without_annotator = Kind.RULING if as_final else Kind.DRAFT
         self.account_of = cache(annotator_account)
-        self.always_blind = workflow.always_blind(workflow.settings_of(project))
+        self.always_blind = review_settings.always_blind(review_settings.settings_of(project))
 
     def write(self, new_runs: Sequence[NewRun]) -> None:
         runs = Run.objects.bulk_create(map(_run_row, new_runs))
@@ -96,7 +96,7 @@ class RunWriter:
                 annotation.independent = True
             else:
                 annotation.kind = self.kind_without_annotator
-                annotation.drafter = IMPORTED
+                annotation.drafter = IMPORT_DRAFTER
             history.append((annotation, imported.answer))
         return history
 

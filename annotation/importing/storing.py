@@ -204,7 +204,7 @@ def _withheld_stamp(project: Project) -> str:
 def _evidence_rows(document: Document, new: NewDocument) -> list[Evidence]:
     texts = [sentence.record.spoken_text for sentence in new.sentences]
     speakers = (sentence.record.speaker for sentence in new.sentences)
-    return evidence.rows_of(document, texts, speakers)
+    return evidence.unsaved_rows(document, texts, speakers)
 
 
 def _write_sources(project: Project, pairs: DocumentPairs) -> None:

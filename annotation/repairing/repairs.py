@@ -11,12 +11,11 @@ from django.db.models import Max, Min
 from annotation import gate
 from annotation.documents import context_speakers, withheld_copies
 from annotation.gate import evidence
-from annotation.models import Annotation, Gold, Kind, Repair, ReviewPass, SentenceState, Status
+from annotation.models import Kind, Repair, ReviewPass, SentenceState, Status
 from annotation.repairing import slips, starting_drafts
 from annotation.reviewing import examples
 from annotation.reviewing.discussion import close_flag
 from annotation.sentences import replacement
-from annotation.text.carry_answers import carried, is_slip
 from annotation.text.patch_lines import patched
 from corpus.accounts.access import has_role
 from corpus.base.errors import Conflict, Refusal
@@ -24,7 +23,7 @@ from corpus.base.i18n import _
 from corpus.formats import cs2w
 from corpus.models import Document, Project, Role, Sentence, User
 from corpus.text.context import WINDOW
-from corpus.text.records import MAX_NAME, MAX_SENTENCE, Answer, check_text, typed_text
+from corpus.text.records import MAX_NAME, MAX_SENTENCE, clean_form_text, validate_text
 
 MOST_PARTS = 20
 
@@ -32,7 +31,7 @@ MOST_PARTS = 20
 def correct(project: Project, user: User, sentence_id: int, text: str, speaker: str) -> Sentence:
     """Each line of the text becomes a sentence. Returns the first."""
     texts = _lines(text)
-    speaker = typed_text(speaker, MAX_NAME)
+    speaker = clean_form_text(speaker, MAX_NAME)
     with transaction.atomic():
         document, states, index = _lock(project, sentence_id)
         sentence = states[index].sentence
@@ -67,7 +66,7 @@ def merge(
         if speaker is None:
             speaker = sentence.speaker
         elif speaker != sentence.speaker:
-            speaker = typed_text(speaker, MAX_NAME)
+            speaker = clean_form_text(speaker, MAX_NAME)
         if speaker != other.speaker:
             raise Refusal(_("The two sentences have different speakers. Change the speaker first."))
         if _reviewed_by_others(user, [sentence.pk, other.pk]) and not has_role(user, project, Role.SENIOR):
@@ -82,7 +81,7 @@ def _joined(head: str, tail: str) -> str:
     if head.endswith("。"):
         head = head.removesuffix("。") + "，"
     space = " " if head[-1].isascii() and tail[0].isascii() else ""
-    return check_text(head + space + tail, MAX_SENTENCE)
+    return validate_text(head + space + tail, MAX_SENTENCE)
 
 
 def correct_line(document: Document, user: User, start_ms: int, end_ms: int, old: str, new: str) -> None:
@@ -119,75 +118,12 @@ def _covers(sentence: Sentence, start_ms: int, end_ms: int) -> bool:
 def _proofread(document: Document, user: User, states: list[SentenceState], sentence: Sentence, text: str) -> None:
     """Replaces the sentence, or drops it if the text is empty. The new one has the times of the lines that are left."""
     index = [state.pk for state in states].index(sentence.pk)
-    texts = [check_text(text, MAX_SENTENCE)] if text else []
+    texts = [validate_text(text, MAX_SENTENCE)] if text else []
     indexes = range(index, index + 1)
     new = _replace(document.project, user, document, states, indexes, texts, sentence.speaker, proofreading=True)
     lines = document.lines.filter(start_ms__gte=sentence.start_ms, end_ms__lte=sentence.end_ms)
     times = lines.aggregate(first=Min("start_ms"), last=Max("end_ms"))
     Sentence.unfiltered.filter(pk__in=[heir.pk for heir in new]).update(start_ms=times["first"], end_ms=times["last"])
-
-
-def is_replaced(project: Project, sentence_id: int) -> bool:
-    return Sentence.unfiltered.filter(pk=sentence_id, document__project=project, retired=True).exists()
-
-
-def successor(project: Project, sentence_id: int) -> int | None:
-    """The first of the sentences that repairs have made of this one."""
-    heir_ids = {heir for repair in Repair.objects.filter(old=sentence_id) for heir in heirs(repair)}
-    current = SentenceState.unfiltered.filter(project=project, pk__in=heir_ids)
-    return current.in_order().values_list("pk", flat=True).first()
-
-
-def open_successor(project: Project, sentence_id: int) -> SentenceState | None:
-    """The successor's state. None if there is no successor, or it is withheld."""
-    return gate.sentences(project).filter(pk=successor(project, sentence_id) or 0).first()
-
-
-def carried_past_slip(project: Project, sentence_id: int, answer: Answer) -> tuple[SentenceState, Answer] | None:
-    """If this sentence has been replaced for a slip alone: its successor, and the answer as it fits that one."""
-    if not (heir := open_successor(project, sentence_id)):
-        return None
-    old = Sentence.unfiltered.get(pk=sentence_id).spoken_text
-    new = heir.sentence.spoken_text
-    if not is_slip(old, new):
-        return None
-    (corrected,) = carried([(old, answer)], [new])
-    return heir, corrected
-
-
-def outcome(sentence_id: int) -> str:
-    """What the repair that has just made this sentence did to the work on the old ones, in words."""
-    repair = Repair.objects.filter(new=sentence_id).latest("pk")
-    if repair.kept_answers:
-        return _("Repaired. The answers are corrected too, and are kept.")
-    old = repair.old.all()
-    if Gold.objects.filter(sentence__in=old).exists():
-        return _("Repaired. It returns for review, and is no longer gold.")
-    if Annotation.unfiltered.filter(sentence__in=old, kind__in=[Kind.REVIEW, Kind.RULING]).exists():
-        return _("Repaired. It returns for review, and the earlier answers stay in its history.")
-    return _("Repaired")
-
-
-def ancestors(sentence: Sentence) -> list[Repair]:
-    """The repairs that led to this sentence."""
-    by_id: dict[int, Repair] = {}
-    generation = [sentence.pk]
-    while generation:
-        earlier = Repair.objects.filter(new__in=generation).exclude(pk__in=by_id).prefetch_related("old", "author")
-        by_id |= {repair.pk: repair for repair in earlier}
-        generation = [old.pk for repair in earlier for old in repair.old.all()]
-    return list(by_id.values())
-
-
-def heirs(repair: Repair) -> set[int]:
-    """The sentences that were made of the repair's old ones, by it and by later repairs."""
-    ids: set[int] = set()
-    generation = {sentence.pk for sentence in repair.new.all()}
-    while generation:
-        ids |= generation
-        later = Repair.objects.filter(old__in=generation, new__isnull=False)
-        generation = set(later.values_list("new", flat=True)) - ids
-    return ids
 
 
 def new_texts(sentence: Sentence, text: str) -> list[str]:
@@ -196,11 +132,11 @@ def new_texts(sentence: Sentence, text: str) -> list[str]:
 
 
 def _is_unchanged(sentence: Sentence, text: str) -> bool:
-    return typed_text(text) == sentence.spoken_text.strip()
+    return clean_form_text(text) == sentence.spoken_text.strip()
 
 
 def _lines(text: str) -> list[str]:
-    lines = [line.strip() for line in typed_text(text).split("\n") if line.strip()]
+    lines = [line.strip() for line in clean_form_text(text).split("\n") if line.strip()]
     if not 0 < len(lines) <= MOST_PARTS:
         raise Refusal(_("Give 1 to {limit} lines. To drop the sentence, exclude it instead.", limit=MOST_PARTS))
     return lines

@@ -14,7 +14,7 @@ from annotation.reviewing import discussion, gold
 from annotation.reviewing.explanations import Explanation
 from annotation.reviewing.reviews import Ticket, last_of, new_entry
 from annotation.sentences import states
-from corpus.accounts.access import has_role, people_with
+from corpus.accounts.access import has_role, users_with_role
 from corpus.accounts.users import CAN_SIGN_IN
 from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
@@ -71,7 +71,7 @@ def must_defer(project: Project, user: User, history: Sequence[Entry]) -> bool:
 
 
 def _seniors(project: Project) -> QuerySet[User]:
-    return people_with(project, Role.SENIOR).filter(CAN_SIGN_IN)
+    return users_with_role(project, Role.SENIOR).filter(CAN_SIGN_IN)
 
 
 def tie_winner(spoken_text: str, versions: Sequence[Entry]) -> Entry:

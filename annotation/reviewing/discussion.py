@@ -12,11 +12,11 @@ from annotation.models import Annotation, Comment, Flag, Kind, Notice, SentenceS
 from annotation.models.work import States
 from annotation.reviewing.reviews import Ticket, new_entry
 from annotation.sentences import states
-from corpus.accounts.access import has_role, people_with
+from corpus.accounts.access import has_role, users_with_role
 from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
 from corpus.models import Project, Role, User
-from corpus.text.records import Answer, typed_text
+from corpus.text.records import Answer, clean_form_text
 
 
 def open_flags(project: Project, user: User) -> States:
@@ -51,7 +51,7 @@ def raise_flag(
             raise Conflict(_("This sentence is excluded. Bring it back before you discuss it."))
         seniors: Iterable[User] = ()
         if state.flag is None:
-            seniors = people_with(project, Role.SENIOR)
+            seniors = users_with_role(project, Role.SENIOR)
             reason = reason if reason in Flag.Reason.values else Flag.Reason.OTHER
             state.flag = Flag.objects.create(sentence=state.sentence, raised_by=user, reason=reason)
         _comment(project, state.flag, user, text, also_notify=seniors)
@@ -82,7 +82,7 @@ def announce_ruling(project: Project, flag: Flag, user: User, reason: str) -> No
 
 
 def _comment(project: Project, flag: Flag, user: User, text: str, also_notify: Iterable[User] = ()) -> None:
-    if not (text := typed_text(text)):
+    if not (text := clean_form_text(text)):
         raise Refusal(_("Write a comment first."))
     if flag.comments.values_list("author", "text").last() != (user.pk, text):  # else it was sent twice
         Comment.unfiltered.create(flag=flag, author=user, text=text)
@@ -100,7 +100,7 @@ def _notify(project: Project, flag: Flag, author: User, text: str, also_notify: 
 
 def _mentioned(project: Project, text: str) -> set[int]:
     """Chinese puts no space after a name, so this looks for the members' names, the longest first."""
-    id_by_name = {user.username.casefold(): user.pk for user in people_with(project, Role.REVIEWER)}
+    id_by_name = {user.username.casefold(): user.pk for user in users_with_role(project, Role.REVIEWER)}
     any_name = "|".join(map(re.escape, sorted(id_by_name, key=len, reverse=True)))
     return {id_by_name[name] for name in re.findall(f"[@＠]({any_name})(?![a-z0-9])", text.casefold()) if name}
 

@@ -13,7 +13,7 @@ from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Project, Role, User
 from corpus.projects import guidelines
-from corpus.text.records import typed_text
+from corpus.text.records import clean_form_text
 
 MARKER = re.compile(r"\[\[example (\d{1,15})\]\]")
 MARKDOWN_SYNTAX = re.compile(r"([\\`*_\[\]<>#|&!~])")
@@ -33,7 +33,7 @@ def add(project: Project, user: User, state: SentenceState, reason: Explanation)
         example = example_of(project, state) or Example(sentence_id=state.pk)
         reason.require_current(final, example.reason)
         example.ruling_id = final
-        example.reason = " ".join(typed_text(reason.text).split())
+        example.reason = " ".join(clean_form_text(reason.text).split())
         example.save()
         current = guidelines.current(project)
         if marker_of(example) not in current.text:

@@ -7,14 +7,14 @@ from annotation.answers import Entry
 from annotation.models import Annotation, Gold, Kind, SentenceState, Status
 from annotation.models.work import States
 from annotation.reviewing.explanations import Explanation
+from annotation.reviewing.review_settings import settings_of
 from annotation.reviewing.reviews import Ticket, last_of, new_entry
-from annotation.reviewing.workflow import settings_of
 from annotation.sentences import states
 from corpus.accounts.access import has_role
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Project, Role, User
-from corpus.text.records import Answer, typed_text
+from corpus.text.records import Answer, clean_form_text
 
 
 def choose(project: Project, user: User, sentence_id: int, explanation: Explanation) -> None:
@@ -24,7 +24,7 @@ def choose(project: Project, user: User, sentence_id: int, explanation: Explanat
             raise Refusal(_("Only a final can be gold."))
         explanation.require_current(state.final_id, stored_explanation(sentence_id))
         Gold.objects.update_or_create(
-            pk=sentence_id, defaults={"chosen_by": user, "explanation": typed_text(explanation.text)}
+            pk=sentence_id, defaults={"chosen_by": user, "explanation": clean_form_text(explanation.text)}
         )
 
 
@@ -41,7 +41,7 @@ def follow_ruling(sentence_id: int, history: Sequence[Entry], answer: Answer, ex
     stored = stored_explanation(sentence_id)
     if explanation:
         explanation.require_current(None, stored)
-        if not Gold.objects.filter(pk=sentence_id).update(explanation=typed_text(explanation.text)):
+        if not Gold.objects.filter(pk=sentence_id).update(explanation=clean_form_text(explanation.text)):
             raise Refusal(_("It is no longer gold, so nothing was saved. You wrote: {text}", text=explanation.text))
     elif stored and not _is_gold_answer(history, answer):
         raise Refusal(

@@ -15,7 +15,7 @@ from annotation import gate
 from annotation.models import ReviewPass, SentenceState, Skip, Slot, Status
 from annotation.models.work import States
 from annotation.reviewing import gold
-from annotation.reviewing.workflow import plan_run
+from annotation.reviewing.run_planning import plan_run
 from annotation.sentences import drafts
 from corpus.base.compiled_queries import compiled_query
 from corpus.models import Project, User

@@ -32,7 +32,7 @@ def save(project: Project, pk: int | None, fields: Mapping[str, str]) -> None:
         project.lock()
         others = [label for label in _reload_scheme(project).labels if label.id != pk]
         spec = schemes.read_label({name: fields.get(name, "") for name in FIELDS})
-        schemes.check_labels([replace(label, parent="") for label in (*others, spec)])
+        schemes.validate_labels([replace(label, parent="") for label in (*others, spec)])
         if project.labels.filter(code=spec.code).exclude(pk=pk or 0).exists():
             raise Refusal(_("A merged label still has the code {code}. Choose another.", code=spec.code))
         values = {name: getattr(spec, name) for name in FIELDS}

@@ -159,7 +159,7 @@ def _store_alerts(project: Project, user: User, state: SentenceState, entry: Ent
     case = checks.Case(gate.context_for(project, user, state), answer, project.scheme, project.private_names)
     Alert.objects.bulk_create(
         Alert(annotation=annotation, kind=alert.kind, spoken=alert.spoken, written=alert.written)
-        for alert in checks.findings(case)
+        for alert in checks.alerts_for(case)
     )
 
 

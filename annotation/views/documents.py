@@ -11,13 +11,13 @@ from annotation.documents import consent, metadata
 from annotation.models import Slot
 from annotation.sentences import progress
 from annotation.web.settings_forms import DocumentForm
-from corpus.accounts.access import ProjectRequest, people_with, project_view
+from corpus.accounts.access import ProjectRequest, project_view, users_with_role
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Document, Role
 from corpus.projects import assign_splits
 from corpus.text.records import UNSTORABLE
-from corpus.web.params import file_of
+from corpus.web.params import from_upload
 
 PAGE_SIZE = 300
 
@@ -41,7 +41,7 @@ def documents(request: ProjectRequest) -> HttpResponse:
         "rows": [
             (document, counts[document.pk], splits[document.pk], assignees.get(document.pk, "")) for document in page
         ],
-        "people": people_with(request.project, Role.REVIEWER).order_by("username"),
+        "people": users_with_role(request.project, Role.REVIEWER).order_by("username"),
     }
     return render(request, "documents/list.html", context)
 
@@ -52,7 +52,7 @@ def load_details(request: ProjectRequest) -> HttpResponse:
     try:
         if not (files := request.FILES.getlist("table")):
             raise Refusal(_("Choose at least one file."))
-        table = file_of(files[0])
+        table = from_upload(files[0])
         count, notes = metadata.load(request.project, table.name, table.read())
     except Refusal as refusal:
         messages.error(request, str(refusal))

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import replace_url
 
 from annotation import gate
-from annotation.repairing import repairs
+from annotation.repairing import lineage
 from annotation.reviewing import discussion, exclusions, open_sentence, queue, reviews
 from annotation.reviewing.open_sentence import task_for
 from annotation.reviewing.reviews import Ticket
@@ -38,10 +38,10 @@ def review(request: ProjectRequest) -> HttpResponse:
 def revisit(request: ProjectRequest, pk: int) -> HttpResponse:
     """A ticket lets a person back to a sentence that they once had open, such as to save what they typed there."""
     has_ticket = "ticket" in request.GET and tickets.read(request, REVIEW).sentence_id == pk
-    if repairs.is_replaced(request.project, pk):
+    if lineage.is_replaced(request.project, pk):
         if not has_ticket:
             return redirect("sentence", request.project.name, pk)
-        successor = repairs.open_successor(request.project, pk)
+        successor = lineage.open_successor(request.project, pk)
         task = task_for(request.user, successor) if successor else None
         message = _("This sentence has been replaced meanwhile.")
         return editor_page(request, task, gone=message) if task else next_page(request, gone=message)

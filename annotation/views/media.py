@@ -62,7 +62,7 @@ def recording(request: ProjectRequest, pk: int) -> HttpResponseBase:
     document = get_object_or_404(gate.documents(request.project).exclude(media=""), pk=pk)
     if not gate.may_hear(request.project, request.role, document):
         raise Withheld(_("The recording holds a sentence that was excluded as sensitive, so only seniors can hear it."))
-    content_type = media.PLAYABLE.get(media.suffix_of(document.media), "application/octet-stream")
+    content_type = media.BROWSER_CONTENT_TYPES.get(media.suffix_of(document.media), "application/octet-stream")
     try:
         file = _Recording(media.path_of(document.media), content_type)
     except MissingFileError as error:

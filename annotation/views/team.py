@@ -6,29 +6,29 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation.reviewing import workflow
+from annotation.reviewing import lead_actions, review_settings
 from annotation.sentences import label_changes
 from annotation.web.settings_forms import LabelForm, ProcessForm
-from corpus.accounts.access import ProjectRequest, people_with, project_view
+from corpus.accounts.access import ProjectRequest, project_view, users_with_role
 from corpus.base.i18n import _
 from corpus.models import Document, Role
-from corpus.web.forms import posted_in
+from corpus.web.forms import posted_data
 from corpus.web.params import whole_number, whole_numbers
 
 
 @project_view(Role.LEAD)
 def process(request: ProjectRequest) -> HttpResponse:
-    form = ProcessForm(request.project, posted_in(request))
+    form = ProcessForm(request.project, posted_data(request))
     had_drafts = form.process.drafts
     if form.save():
         notes = [_("Saved. It applies to runs that nobody has begun.")]
-        if had_drafts and not workflow.settings_of(request.project).drafts:
+        if had_drafts and not review_settings.settings_of(request.project).drafts:
             notes.append(_("Drafts are hidden at once, in begun runs too. A running drafting job stops."))
         messages.success(request, " ".join(notes))
         return redirect("process", request.project.name)
-    share, people = workflow.overlap_of(form.process)
+    share, people = review_settings.overlap_of(form.process)
     form.fields["overlap"].widget.attrs["placeholder"] = share
-    too_few_people = share > 0 and workflow.able_members(form.process).count() < people
+    too_few_people = share > 0 and review_settings.active_members(form.process).count() < people
     return render(
         request, "team/process.html", {"form": form, "too_few_people": too_few_people}, status=form.http_status
     )
@@ -37,7 +37,7 @@ def process(request: ProjectRequest) -> HttpResponse:
 @project_view(Role.LEAD)
 def edit_labels(request: ProjectRequest) -> HttpResponse:
     project = request.project
-    posted = LabelForm(project, whole_number(request.POST, "label"), posted_in(request))
+    posted = LabelForm(project, whole_number(request.POST, "label"), posted_data(request))
     if posted.is_bound and posted.action not in LabelForm.ACTIONS:
         raise BadRequest
     if posted.save():
@@ -74,20 +74,20 @@ def bulk(request: ProjectRequest) -> HttpResponse:
     match request.POST.get("action"):
         case "assign":
             assignee = whole_number(request.POST, "assignee")
-            user = people_with(project, Role.REVIEWER).filter(pk=assignee).first()
+            user = users_with_role(project, Role.REVIEWER).filter(pk=assignee).first()
             if assignee and user is None:
                 messages.error(request, _("That person is no longer in the project, so nothing was changed."))
                 return redirect("documents", project.name)
-            workflow.assign(project, documents, user)
+            lead_actions.assign(project, documents, user)
             message = _("Saved")
         case "overlap":
-            count = workflow.add_overlap(project, documents)
+            count = lead_actions.add_overlap(project, documents)
             message = _("Sentences that now wait for one more review: {n}.", n=count)
         case "waive":
-            count = workflow.waive(project, documents)
+            count = lead_actions.waive(project, documents)
             message = _("Sentences that no longer wait: {n}.", n=count)
         case "reopen":
-            count = workflow.reopen(project, request.user, documents)
+            count = lead_actions.reopen(project, request.user, documents)
             message = _("Sentences that return for review: {n}.", n=count)
         case _other:
             raise BadRequest
@@ -101,6 +101,6 @@ def remove_member(request: ProjectRequest, pk: int) -> HttpResponse:
     member = get_object_or_404(request.project.members, pk=pk)
     if member.role >= request.role:
         raise PermissionDenied
-    workflow.remove_member(member)
+    lead_actions.remove_member(member)
     messages.success(request, _("{name} is removed. All their work stays.", name=member.user))
     return redirect("members", request.project.name)

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from annotation import gate
 from annotation.answers import Entry
 from annotation.models import Flag, Gold, Kind, SentenceState, Status
-from annotation.repairing import repairs
+from annotation.repairing import lineage
 from annotation.reviewing import adjudication, discussion, examples, reviews
 from annotation.reviewing.open_sentence import task_for
 from annotation.sentences import states
@@ -33,7 +33,7 @@ from corpus.web.params import whole_number
 
 @project_view(Role.REVIEWER)
 def sentence(request: ProjectRequest, pk: int) -> HttpResponse:
-    if repairs.is_replaced(request.project, pk):
+    if lineage.is_replaced(request.project, pk):
         return _redirect_to_successor(request, pk)
     state = answer_forms.state_or_404(request, pk)
     if request.method != "POST":
@@ -58,7 +58,7 @@ def _redirect_to_successor(request: ProjectRequest, pk: int) -> HttpResponse:
         messages.error(request, answer_forms.replaced_message(request))
     else:
         messages.info(request, _("That sentence has been replaced since."))
-    if successor := repairs.successor(request.project, pk):
+    if successor := lineage.successor(request.project, pk):
         return redirect("sentence", request.project.name, successor)
     return redirect("sentences", request.project.name)
 

@@ -18,11 +18,11 @@ from annotation.models import Upload
 from annotation.web import reading_choices
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.base.errors import Refusal
-from corpus.base.i18n import _, some_of
-from corpus.formats.containers import storable
+from corpus.base.i18n import _, short_list
+from corpus.formats.containers import storable_name
 from corpus.models import Role
 from corpus.text.records import UNSTORABLE
-from corpus.web.params import file_of
+from corpus.web.params import from_upload
 
 PAGE_SIZE = 50
 SAMPLE_SENTENCES = 8
@@ -43,10 +43,10 @@ def upload_files(request: ProjectRequest) -> HttpResponse:
     text_files = []
     started_jobs: dict[MediaImporter, list[int]] = defaultdict(list)
     for file in files:
-        name = storable(str(file.name))
+        name = storable_name(str(file.name))
         importer = media_importers.importer_of_file(name, importers)
         if importer is None:
-            text_files.append(file_of(file))
+            text_files.append(from_upload(file))
             continue
         try:
             job_id = importer.start_upload(project, request.user, name, file.chunks())
@@ -130,7 +130,7 @@ def _handle_post(request: ProjectRequest, upload: Upload) -> HttpResponse:
     if action == "choose-all":
         similar_files = copy_choices.to_similar_files(upload, pressed_file, choices_before)
         if similar_files:
-            messages.success(request, _("Also applied to: {names}.", names=some_of(similar_files)))
+            messages.success(request, _("Also applied to: {names}.", names=short_list(similar_files)))
         else:
             messages.info(request, _("No other file is like it."))
     staged_uploads.save_choices(upload)
@@ -140,7 +140,7 @@ def _handle_post(request: ProjectRequest, upload: Upload) -> HttpResponse:
         if not unreadable:
             staged_uploads.confirm(upload, as_final)
             return redirect(request.path)
-        names = some_of(unreadable)
+        names = short_list(unreadable)
         messages.error(
             request, _("Nothing was imported, because these cannot be read as you chose: {names}.", names=names)
         )

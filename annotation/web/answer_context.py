@@ -24,7 +24,7 @@ def inspection(
     if for_open_page:
         suggested = answer_forms.in_posted_codes(request, suggested)
     return {
-        "findings": checks.findings(case),
+        "alerts": checks.alerts_for(case),
         "suggested": json.dumps([answer_forms.label_value(label) for label in suggested]),
     }
 

@@ -9,7 +9,7 @@ from django.http import Http404
 
 from annotation import gate
 from annotation.models import SentenceState
-from annotation.repairing import repairs
+from annotation.repairing import lineage
 from corpus.accounts.access import ProjectRequest
 from corpus.base.errors import Conflict, Withheld
 from corpus.base.i18n import _
@@ -34,7 +34,7 @@ def state_or_conflict(request: ProjectRequest, pk: int) -> SentenceState:
     except Withheld as reason:
         raise Conflict(_("{reason} Your answer was not saved.", reason=reason)) from reason
     except Http404 as error:
-        if repairs.is_replaced(request.project, pk):
+        if lineage.is_replaced(request.project, pk):
             raise Conflict(replaced_message(request)) from error
         raise Conflict(_("This sentence has been erased, so your answer was not saved.")) from error
 

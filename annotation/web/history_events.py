@@ -8,7 +8,7 @@ from typing import Literal
 from annotation import gate
 from annotation.answers import Entry
 from annotation.models import Annotation, Comment, Exclusion, Flag, Repair, SentenceState
-from annotation.repairing import repairs
+from annotation.repairing import lineage
 from annotation.reviewing import discussion
 from annotation.sentences import states
 from corpus.accounts.access import ProjectRequest
@@ -36,7 +36,7 @@ class HistoryEvent:
 def of_sentence(request: ProjectRequest, state: SentenceState, history: Sequence[Entry]) -> list[HistoryEvent]:
     """What happened to the sentence, and to those that repairs made it from, oldest first."""
     project, user = request.project, request.user
-    repair_events = [_repair_event(request, state, repair) for repair in repairs.ancestors(state.sentence)]
+    repair_events = [_repair_event(request, state, repair) for repair in lineage.ancestors(state.sentence)]
     spoken_texts = {state.pk: state.sentence.spoken_text}
     earlier_history: list[Entry] = []
     for event in repair_events:
@@ -104,7 +104,7 @@ def _may_read_replaced(request: ProjectRequest, state: SentenceState, repair: Re
     project = request.project
     if request.role >= Role.SENIOR or not project.withheld_stamp:
         return True
-    withheld = gate.counted(project).filter(gate.SENSITIVE, pk__in=repairs.heirs(repair))
+    withheld = gate.counted(project).filter(gate.SENSITIVE, pk__in=lineage.heirs(repair))
     if excluders := withheld.values_list("exclusion__author", flat=True):
         return all(gate.may_read_sensitive(request.user, request.role, author) for author in excluders)
     passages = gate.withheld_passages(project)

@@ -5,14 +5,14 @@ from typing import Any
 
 from annotation import answers, gate
 from annotation.models import SentenceState
-from annotation.repairing import repairs
+from annotation.repairing import lineage, repairs
 from annotation.reviewing import open_sentence, queue
 from annotation.text.carry_answers import carried
 from annotation.web import answer_forms, unsaved_work
 from corpus.accounts.access import ProjectRequest
 from corpus.base.i18n import _
 from corpus.models import Sentence
-from corpus.text.records import MAX_SENTENCE, Answer, typed_text
+from corpus.text.records import MAX_SENTENCE, Answer, clean_form_text
 
 ACTIONS = ("repair", "merge-previous", "merge-next")
 
@@ -38,7 +38,7 @@ def repair(request: ProjectRequest, sentence: Sentence) -> Sentence:
 
 def outcome(old: Sentence, first: Sentence) -> str:
     if first.pk != old.pk:
-        return repairs.outcome(first.pk)
+        return lineage.outcome(first.pk)
     return _("Nothing was changed") if first.speaker == old.speaker else _("Repaired")
 
 
@@ -47,7 +47,7 @@ def repair_in_editor(request: ProjectRequest, pk: int, typed: Answer) -> EditorR
     state = answer_forms.state_or_conflict(request, pk)
     old = state.sentence
     texts = repairs.new_texts(old, request.POST.get("spoken_text", old.spoken_text))
-    typed = replace(typed, written_text=typed_text(typed.written_text))
+    typed = replace(typed, written_text=clean_form_text(typed.written_text))
     start = replace(_opened(request, state).start, labelled=True)
     is_edited = bool(typed.written_text) and not answers.identical(typed, start)
     sources = [(old.spoken_text, typed if typed.written_text else start)]
@@ -74,7 +74,7 @@ def after_slip(request: ProjectRequest, pk: int, typed: Answer) -> tuple[Sentenc
     is_answer = request.POST.get("action", "save") in ("save", "flag") and len(typed.written_text) <= MAX_SENTENCE
     if not is_answer or not request.htmx:
         return None
-    if not (corrected := repairs.carried_past_slip(request.project, pk, typed)):
+    if not (corrected := lineage.carried_past_slip(request.project, pk, typed)):
         return None
     successor, answer = corrected
     return successor, [_unsaved_copy(request, successor, answer, _comment_fields(request))]

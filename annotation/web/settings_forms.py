@@ -8,7 +8,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext_lazy
 
 from annotation.documents import consent, context_speakers, metadata
-from annotation.reviewing import workflow
+from annotation.reviewing import review_settings
 from annotation.sentences import label_changes
 from corpus.accounts.access import ProjectRequest
 from corpus.base.errors import Conflict, Refusal
@@ -18,7 +18,7 @@ from corpus.formats.metadata_parsing import GIVEN, WITHDRAWN
 from corpus.models import Document, Project
 from corpus.projects import guidelines
 from corpus.text.schemes import EDITS
-from corpus.web.forms import SettingsForm, TextField, Values, VersionedForm, posted_in
+from corpus.web.forms import FieldValues, SettingsForm, TextField, VersionedForm, posted_data
 from corpus.web.params import whole_number
 
 # What Details shows as the consent where it was withdrawn for another document, so that its own can be withdrawn too.
@@ -40,20 +40,20 @@ def _percentage(label: Any, required: bool = True) -> forms.IntegerField:
 class ProcessForm(SettingsForm):
     overlap = _percentage(gettext_lazy("Overlap percentage"), required=False)
     overlap_people = forms.IntegerField(
-        label=gettext_lazy("People for each such run"), min_value=2, max_value=workflow.MOST_PEOPLE
+        label=gettext_lazy("People for each such run"), min_value=2, max_value=review_settings.MOST_PEOPLE
     )
     blind = _percentage(gettext_lazy("Blind"))
     second_round = _percentage(gettext_lazy("Second round"))
     spot_checks = _percentage(gettext_lazy("Spot checks"))
     drafts = forms.BooleanField(required=False)
 
-    def read(self) -> Values:
-        self.process = workflow.settings_of(self.project)
+    def read(self) -> FieldValues:
+        self.process = review_settings.settings_of(self.project)
         return {name: getattr(self.process, name) for name in self.fields}
 
-    def store(self, changes: Values) -> None:
+    def store(self, changes: FieldValues) -> None:
         if changes:
-            workflow.change(self.project, **changes)
+            review_settings.change(self.project, **changes)
 
 
 class LabelForm(SettingsForm):
@@ -82,7 +82,7 @@ class LabelForm(SettingsForm):
     def reload(self) -> None:
         vars(self.project).pop("scheme", None)
 
-    def read(self) -> Values:
+    def read(self) -> FieldValues:
         self.label = next((label for label in self.project.scheme.labels if label.id == self.pk), None)
         values = asdict(self.label) if self.label else {}
         return {name: values.get(name, "") for name in self.fields}
@@ -90,7 +90,7 @@ class LabelForm(SettingsForm):
     def is_conflict(self, name: str) -> bool:
         return self.label is not None and super().is_conflict(name)
 
-    def store(self, changes: Values) -> None:
+    def store(self, changes: FieldValues) -> None:
         if self.pk and self.label is None:
             self.token = self.current_token()
             raise Refusal(_("This label has been merged into another meanwhile. You can add it here as a new one."))
@@ -109,17 +109,17 @@ class GuidelineForm(VersionedForm):
 
     def __init__(self, request: ProjectRequest) -> None:
         self.user = request.user
-        super().__init__(request.project, posted_in(request))
+        super().__init__(request.project, posted_data(request))
 
-    def read(self) -> Values:
+    def read(self) -> FieldValues:
         self.guideline = guidelines.current(self.project)
         self.version = self.guideline.version
         return {"text": self.guideline.text}
 
-    def read_version(self, version: int) -> Values:
+    def read_version(self, version: int) -> FieldValues:
         return {"text": self.project.guidelines.filter(version=version).values_list("text", flat=True).first() or ""}
 
-    def store(self, changes: Values) -> None:
+    def store(self, changes: FieldValues) -> None:
         if changes:
             self.guideline = guidelines.revise(self.project, self.user, changes["text"], self.version)
 
@@ -171,10 +171,10 @@ class DocumentForm(SettingsForm):
     def __init__(self, request: ProjectRequest, document: Document) -> None:
         self.document = document
         self.user = request.user
-        self.speakers = context_speakers.sizes(document)
+        self.speakers = context_speakers.sentence_counts(document)
         self.notes: list[str] = []  # what a save did besides storing the fields
         self.parting = "part" in request.POST
-        super().__init__(request.project, posted_in(request))
+        super().__init__(request.project, posted_data(request))
         if INHERITED in (self.shown["consent"], self.stored["consent"]):
             select = self.fields["consent"].widget
             select.choices = [*select.choices, (INHERITED, _("withdrawn elsewhere"))]
@@ -182,7 +182,7 @@ class DocumentForm(SettingsForm):
     def reload(self) -> None:
         self.document.refresh_from_db()
 
-    def read(self) -> Values:
+    def read(self) -> FieldValues:
         values = {name: getattr(self.document, name) for name in metadata.FIELDS}
         if self.document.consent == WITHDRAWN and self.document.consent_inherited:
             values["consent"] = INHERITED
@@ -215,14 +215,14 @@ class DocumentForm(SettingsForm):
             )
         super().catch_up()
 
-    def store(self, changes: Values) -> None:
+    def store(self, changes: FieldValues) -> None:
         ticked = changes.pop("context_only", self.stored["context_only"])
         consents = []
         if self.parting:
             new_consent = None
             if "consent" in changes:
                 new_consent = metadata_parsing.parse({"consent": changes.pop("consent")})["consent"]
-            consents += consent.part(self.document, new_consent)
+            consents += consent.separate(self.document, new_consent)
             self.notes.append(_("It now has a consent of its own."))
         consents.append(metadata.describe(self.document, changes))
         self.notes += consent.in_words(consents)

@@ -14,7 +14,7 @@ from annotation.importing import pipeline
 from chengwen.api.base import ProjectAPIView, validated_body
 from corpus.formats.transcript import Choices
 from corpus.models import Document, Role
-from corpus.web.params import file_of
+from corpus.web.params import from_upload
 
 
 class DataclassField(serializers.JSONField):
@@ -69,7 +69,7 @@ class UploadView(ProjectAPIView):
     def post(self, request: Any, project: str) -> Response:
         """For leads. Imports transcripts or zips, each whole or not at all. If any is refused, the status is 400."""
         body = validated_body(request, UploadSerializer)
-        files = map(file_of, body["files"])
+        files = map(from_upload, body["files"])
         choices = Choices(context_only=body["context_only"])
         reports = pipeline.import_files(request.project, files, body["as_final"], request.user, lambda _name: choices)
         any_failed = any(report.status == pipeline.FAILED for report in reports)

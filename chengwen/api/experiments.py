@@ -14,10 +14,10 @@ from chengwen.api.base import ProjectAPIView, id_field, validated_body
 from chengwen.api.jobs import CallOptionsSerializer, JobStateSerializer
 from corpus.models import Role
 from corpus.text.records import DEV, TEST
-from corpus.web.params import file_of
+from corpus.web.params import from_upload
 from evaluation.experiments.designs import EXAMPLES, PRESETS, VARIED, Design
 from evaluation.models import Experiment
-from llm_jobs.engine import runner
+from llm_jobs.engine import dispatching
 
 
 class NewExperimentSerializer(CallOptionsSerializer):
@@ -75,12 +75,12 @@ class ExperimentListView(ProjectAPIView, ListAPIView):
 
         options = validated_body(request, NewExperimentSerializer)
         release = get_object_or_404(request.project.releases, pk=options.pop("release"), published=True)
-        predictions = [file_of(upload) for upload in options.pop("predictions")]
+        predictions = [from_upload(upload) for upload in options.pop("predictions")]
         english = options.pop("english")
         concurrency = options.pop("concurrency")
-        plan = planning.plan(release, Design(**options), predictions, file_of(english) if english else None)
+        plan = planning.plan(release, Design(**options), predictions, from_upload(english) if english else None)
         experiment = planning.start(plan, request.user, concurrency)
-        runner.resume(experiment.job)
+        dispatching.resume(experiment.job)
         return Response(ExperimentRowSerializer(experiment).data, status=201)
 
 

@@ -12,7 +12,7 @@ from chengwen.api.base import ProjectAPIView, id_field, validated_body
 from corpus.models import Role
 from corpus.text.context import DEFAULT_MODE, MODES
 from llm_jobs.drafting import drafting_job
-from llm_jobs.engine import jobs, runner
+from llm_jobs.engine import dispatching, jobs
 from llm_jobs.engine.kinds import all_kinds, drafting_page_kinds
 from llm_jobs.models import Job
 from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
@@ -70,7 +70,7 @@ class NewJobSerializer(CallOptionsSerializer):
 
 @extend_schema_serializer(component_name="Steering")
 class JobActionSerializer(serializers.Serializer):
-    action = serializers.ChoiceField(list(runner.ACTIONS))
+    action = serializers.ChoiceField(list(dispatching.ACTIONS))
 
 
 @extend_schema_view(get=extend_schema(operation_id="list_jobs"))
@@ -90,7 +90,7 @@ class JobListView(ProjectAPIView, ListAPIView):
         job = jobs.start(jobs.plan(request.project, started_by=request.user, **options))
         if job is None:
             return Response(status=204)
-        runner.dispatch(job.pk)
+        dispatching.dispatch(job.pk)
         return Response(JobStateSerializer(job).data, status=201)
 
 
@@ -109,5 +109,5 @@ class JobDetailView(ProjectAPIView, RetrieveAPIView):
         """For leads. Pauses, resumes or cancels it."""
         job = controllable_job_or_404(request.project, request.role, id)
         action = validated_body(request, JobActionSerializer)["action"]
-        runner.ACTIONS[action](job)
+        dispatching.ACTIONS[action](job)
         return self.retrieve(request)

@@ -16,8 +16,8 @@ from chengwen.api.jobs import JobStateSerializer
 from corpus.models import Project, Role
 from evaluation.models import Release
 from evaluation.releases import folders, release_job, withholding
-from evaluation.releases.contents import Options
-from evaluation.releases.making import ReleaseRequest
+from evaluation.releases.contents import ReleaseOptions
+from evaluation.releases.publishing import ReleaseRequest
 from evaluation.releases.writers import DEFAULT_FORMAT, FORMATS
 
 
@@ -64,7 +64,7 @@ class ReleaseListView(ProjectAPIView, ListAPIView):
         """For admins. Without a name, and with nothing changed since an earlier release, that one is returned.
         In a project of over 20,000 sentences a job makes it, and names it under `release` when it is done."""
         body = validated_body(request, NewReleaseSerializer)
-        options = Options(
+        options = ReleaseOptions(
             hide_peers=True,
             formats=body.pop("formats"),
             by_sentence=body.pop("by_sentence"),
@@ -97,7 +97,7 @@ class ReleaseFileView(ProjectAPIView):
         if name not in files:
             raise Http404
         withholding.note_download(release, request.user)
-        return FileResponse(folders.checked_path(release, files[name]).open("rb"), as_attachment=True)
+        return FileResponse(folders.verified_path(release, files[name]).open("rb"), as_attachment=True)
 
     def perform_content_negotiation(self, request: Any, force: bool = False) -> Any:
         """A download ignores the Accept header."""

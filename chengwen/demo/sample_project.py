@@ -11,7 +11,8 @@ from corpus.formats import containers
 from corpus.models import Project, Role, User
 from corpus.projects.projects import create_project
 from corpus.text import schemes
-from llm_jobs.engine import jobs
+from llm_jobs.drafting import drafting_job
+from llm_jobs.engine import execution, jobs
 
 NAME = "sample"
 SAMPLES = Path(__file__).parent / "samples"
@@ -26,9 +27,9 @@ def prepare() -> tuple[Project, list[User]]:
         project = create_project(NAME, schemes.shipped("coas2w"))
     accounts = [_find_or_create_user(project, name, role) for name, role in ROLES_BY_USERNAME.items()]
     if not project.guidelines.exists():
-        import_files(project, containers.of_paths(sorted(SAMPLES.iterdir())))
-        if job := jobs.start(jobs.plan(project, drafter="rules")):
-            jobs.take(job.pk)
+        import_files(project, containers.files_at(sorted(SAMPLES.iterdir())))
+        if job := jobs.start(jobs.plan(project, drafting_job.KIND, drafter="rules")):
+            execution.take(job.pk)
         simulate(project)
     return project, accounts
 

@@ -10,7 +10,7 @@ from django.db.models import F, QuerySet
 
 from annotation import answers
 from annotation.models import Annotation, Kind, ReviewSettings, SentenceState, Status
-from annotation.reviewing import adjudication, discussion, gold, queue, reviews, workflow
+from annotation.reviewing import adjudication, discussion, gold, lead_actions, queue, reviews
 from annotation.reviewing.explanations import Explanation
 from corpus.accounts import users
 from corpus.models import Document, Project, Role, User
@@ -38,12 +38,12 @@ def simulate(project: Project) -> None:
     # Assigning the other documents to the senior keeps them out of the reviewers' queues meanwhile.
     overlap = {"overlap": 100, "overlap_people": len(reviewers)}
     ReviewSettings.objects.update_or_create(project=project, defaults=overlap)
-    workflow.assign(project, to_leave, senior)
+    lead_actions.assign(project, to_leave, senior)
     rng = random.Random(3)
     for reviewer in reviewers:
         while task := queue.next_task(project, reviewer):
             _review(project, reviewer, task, rng)
-    workflow.assign(project, to_leave, None)
+    lead_actions.assign(project, to_leave, None)
     ReviewSettings.objects.filter(project=project).update(overlap=0, overlap_people=2)
 
     # The drafts must be older than the backdated reviews.

@@ -17,7 +17,7 @@ from chengwen import process
 from chengwen.server.sigterm import interrupt_on_sigterm
 from corpus.base.errors import Refusal
 from corpus.projects.media import MAX_BYTES
-from llm_jobs.engine import jobs, runner
+from llm_jobs.engine import dispatching, execution
 
 THREADS = 12
 # A browser keeps up to six connections open. On Windows, select() takes only 512 sockets.
@@ -53,12 +53,12 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
     with suppress(KeyboardInterrupt):
         on_ready(settings.CHENGWEN_URL or settings.NETWORK_ADDRESS)
         wasyncore.loop(timeout=1, use_poll=True, map=channels)  # select() takes no file descriptor above 1023
-    jobs.leaving.set()
+    execution.leaving.set()
     listener.close()
     print("Stopping once the work under way is stored. Ctrl+C gives it up.", file=sys.stderr, flush=True)
     server.task_dispatcher.shutdown(timeout=SECONDS_TO_FINISH_REQUESTS)
     wasyncore.close_all(channels)
-    runner.wait_for_threads()
+    dispatching.wait_for_threads()
 
 
 def _listen(host: str, port: int) -> socket.socket:

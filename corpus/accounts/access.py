@@ -13,7 +13,7 @@ from django_htmx.middleware import HtmxDetails
 from corpus.base.compiled_queries import compiled_query
 from corpus.base.errors import Withheld
 from corpus.models import Member, Project, Role, User
-from corpus.projects.projects import NAME
+from corpus.projects.projects import PROJECT_NAME
 
 View = Callable[..., HttpResponseBase]
 
@@ -62,13 +62,13 @@ def projects_of(user: User) -> QuerySet[Project]:
     return Project.objects.filter(members__user=user, members__removed=False)
 
 
-def people_with(project: Project, minimum_role: Role) -> QuerySet[User]:
+def users_with_role(project: Project, minimum_role: Role) -> QuerySet[User]:
     members = Member.objects.filter(project=project, role__gte=minimum_role, removed=False).values("user")
     return User.objects.filter(Q(is_superuser=True) | Q(pk__in=members), is_active=True)
 
 
 def _find_project(name: str) -> Project | None:
-    if not NAME.fullmatch(name):
+    if not PROJECT_NAME.fullmatch(name):
         return None
     return next(iter(_projects_named(name)), None)
 

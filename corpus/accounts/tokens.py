@@ -6,14 +6,14 @@ from corpus.accounts.one_time_links import digest_of
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import User
-from corpus.text.records import MAX_NAME, typed_text
+from corpus.text.records import MAX_NAME, clean_form_text
 
 MAX_TOKENS = 50
 
 
 def issue(user: User, name: str) -> str:
     """Returns the new token's secret. Only its hash is stored, so it cannot be shown again."""
-    name = typed_text(name, MAX_NAME)
+    name = clean_form_text(name, MAX_NAME)
     if not name:
         raise Refusal(_("Say what the token is for."))
     if user.tokens.count() >= MAX_TOKENS:

@@ -11,14 +11,14 @@ from corpus.accounts.access import has_role
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
 from corpus.models import Link, Member, Project, Role, User
-from corpus.text.records import MAX_NAME, check_text
+from corpus.text.records import MAX_NAME, validate_text
 
 MAX_USERNAME = 150  # the length of Django's column
 CAN_SIGN_IN = Q(is_active=True) & ~Q(password__startswith=UNUSABLE_PASSWORD_PREFIX)
 
 
 def find_user(name: str) -> User | None:
-    username = User.normalize_username(check_text(name.strip(), MAX_NAME))
+    username = User.normalize_username(validate_text(name.strip(), MAX_NAME))
     return User.objects.filter(username__iexact=username).first()
 
 
@@ -60,7 +60,7 @@ def set_password(user: User, password: str) -> None:
 def _validate_and_hash(password: str | None, user: User) -> str:
     if password is not None:
         try:
-            validate_password(check_text(password, MAX_NAME), user)
+            validate_password(validate_text(password, MAX_NAME), user)
         except ValidationError as error:
             raise Refusal(" ".join(error.messages)) from error
     return make_password(password)

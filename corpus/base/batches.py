@@ -15,7 +15,7 @@ def in_batches(items: Iterable[T], size: int = BATCH_SIZE) -> Iterator[list[T]]:
         yield batch
 
 
-def weighed(items: Iterable[T], weight: Callable[[T], int]) -> Iterator[list[T]]:
+def in_weighted_batches(items: Iterable[T], weight: Callable[[T], int]) -> Iterator[list[T]]:
     """Batches by weight: each ends with the item that brings its total to BATCH_SIZE."""
     batch: list[T] = []
     total = 0

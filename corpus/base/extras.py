@@ -24,7 +24,7 @@ def require(extra: str) -> None:
         )
 
 
-def module_of(extra: str, name: str) -> ModuleType:
+def import_from_extra(extra: str, name: str) -> ModuleType:
     """Imports a module that needs the extra, or says how to install the extra."""
     require(extra)
     return import_module(name)

@@ -16,7 +16,7 @@ def excerpt(value: object, length: int = 40) -> str:
     return text if len(text) <= length else text[:length] + "…"
 
 
-def some_of(names: Sequence[str], most: int = 5) -> str:
+def short_list(names: Sequence[str], most: int = 5) -> str:
     """The first few names as a list, with an ellipsis if there are more."""
     listed = ", ".join(names[:most])
     return f"{listed}, …" if len(names) > most else listed

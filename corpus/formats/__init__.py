@@ -12,7 +12,7 @@ from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.formats import ass, elan, json_rows, kaldi, plain_text, selection, sheets, srt_vtt, table, textgrid
 from corpus.formats.transcript import Choices, Transcript
-from corpus.text.decoding import ENCODINGS, check_size, decode
+from corpus.text.decoding import ENCODINGS, decode, validate_file_size
 from corpus.text.records import MAX_ROWS
 
 
@@ -75,7 +75,7 @@ def supported_suffixes() -> list[str]:
 
 
 def read(file_name: str, data: bytes, choices: Choices | None = None) -> Transcript:
-    check_size(len(data))
+    validate_file_size(len(data))
     choices = choices or Choices()
     path = PurePath(file_name)
     reader = _reader_for(path.suffix.lower(), data)

@@ -10,7 +10,7 @@ from corpus.base.i18n import _
 from corpus.formats import tiers
 from corpus.formats.transcript import Choices, Transcript
 from corpus.text.characters import clean
-from corpus.text.records import MAX_NAME, MAX_SENTENCE, Record, check_text
+from corpus.text.records import MAX_NAME, MAX_SENTENCE, Record, validate_text
 
 SIGNATURE = re.compile(r"\A\s*\[Script Info\]", re.IGNORECASE)
 DIALOGUE = re.compile(r"\s*dialogue\s*:", re.IGNORECASE)
@@ -23,15 +23,15 @@ def read(text: str, _choices: Choices) -> Transcript:
         prefix = DIALOGUE.match(line)
         if not prefix:
             continue
-        event = _parse_event(check_text(line[prefix.end() :], MAX_SENTENCE, number), number)
+        event = _parse_event(validate_text(line[prefix.end() :], MAX_SENTENCE, number), number)
         spoken = "" if event.is_drawing else clean(event.plaintext)
         if not spoken:
             continue
         record = Record(
             spoken,
             number,
-            speaker=check_text(event.name.strip(), MAX_NAME, number),
-            track=check_text(event.style.strip(), MAX_NAME, number),
+            speaker=validate_text(event.name.strip(), MAX_NAME, number),
+            track=validate_text(event.style.strip(), MAX_NAME, number),
             start_ms=max(event.start, 0),
             end_ms=max(event.end, 0),
         )

@@ -14,7 +14,7 @@ from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.formats import archives
 from corpus.formats.transcript import Choices, Transcript
-from corpus.text.decoding import check_size, decode, read_bytes
+from corpus.text.decoding import decode, read_bytes, validate_file_size
 
 MAX_DEPTH = 3
 UTF8_NAMES = 0x800  # a zip member's flag
@@ -36,22 +36,22 @@ class File:
     transcript: Callable[[Choices], Transcript] | None = None
 
 
-def of_paths(paths: Iterable[Path]) -> Iterator[File]:
+def files_at(paths: Iterable[Path]) -> Iterator[File]:
     """The files at these paths, with each folder replaced by the files in it."""
     for path in paths:
-        name = storable(Path(os.path.normpath(path.absolute())).name)
+        name = storable_name(Path(os.path.normpath(path.absolute())).name)
         if path.is_dir():
             yield from _list_container(name, partial(_folder_files, path))
         else:
             yield File(name, partial(read_bytes, path))
 
 
-def storable(name: str) -> str:
+def storable_name(name: str) -> str:
     """A file's name as text, even if its bytes are in another encoding than the system's."""
     return name.encode(errors="replace").decode().replace("\0", "")
 
 
-def expanded(files: Iterable[File]) -> Iterator[File]:
+def expand_zips(files: Iterable[File]) -> Iterator[File]:
     """The files, with each zip replaced by the files in it."""
     for file in files:
         if file.wanted and _is_zip(file.name):
@@ -68,7 +68,7 @@ def _list_container(name: str, list_members: Callable[[], Sequence[File]]) -> li
     """A folder or zip that cannot be opened becomes one file, which raises the reason when it is read."""
     try:
         members = [file for file in list_members() if not CLUTTER.search(file.name)]
-        members.sort(key=lambda file: natural(file.name))
+        members.sort(key=lambda file: natural_sort_key(file.name))
         wanted = transcripts_among([file.name for file in members])
         if not wanted:
             suffixes = " ".join(formats.supported_suffixes())
@@ -78,7 +78,7 @@ def _list_container(name: str, list_members: Callable[[], Sequence[File]]) -> li
     return [File(f"{name}/{file.name}", file.read, wanted=file.name in wanted) for file in members]
 
 
-def natural(name: object) -> list[int | str]:
+def natural_sort_key(name: object) -> list[int | str]:
     """A sort key that puts 2 before 10."""
     pieces = re.split(r"(\d{1,100})", str(name))  # text and numbers alternate
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
@@ -110,7 +110,7 @@ def _folder_files(folder: Path) -> list[File]:
     paths = list(islice(_walk(folder), archives.MAX_MEMBERS + 1))
     if len(paths) > archives.MAX_MEMBERS:
         raise archives.too_many_files()
-    return [File(storable(path.relative_to(folder).as_posix()), partial(read_bytes, path)) for path in paths]
+    return [File(storable_name(path.relative_to(folder).as_posix()), partial(read_bytes, path)) for path in paths]
 
 
 def _walk(folder: Path) -> Iterator[Path]:
@@ -139,7 +139,7 @@ def _zip_files(read: Callable[[], bytes], totals: _ZipTotals, depth: int = 1) ->
     if depth > MAX_DEPTH:
         raise Refusal(_("It holds zips within zips, over {limit} deep. Unpack it first.", limit=MAX_DEPTH))
     data = read()
-    check_size(len(data))
+    validate_file_size(len(data))
     archive = archives.open_zip(data)
     totals.add(archive)
     members = [member for member in archive.infolist() if not member.is_dir()]
@@ -154,7 +154,7 @@ def _zip_files(read: Callable[[], bytes], totals: _ZipTotals, depth: int = 1) ->
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    check_size(member.file_size)
+    validate_file_size(member.file_size)
     with archives.refuse_if_damaged(), archive.open(member) as file:
         return file.read(member.file_size)
 

@@ -43,7 +43,7 @@ def cells(text: str, score: grid.Score) -> Iterator[grid.Cells]:
         yield line, [_unescape_formula(cell) for cell in row]
 
 
-def lines(rows: Iterable[Sequence[Any]]) -> str:
+def to_csv(rows: Iterable[Sequence[Any]]) -> str:
     """The rows as CSV that no spreadsheet runs."""
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([_escape_formula(cell) for cell in row] for row in rows)

@@ -9,7 +9,7 @@ from corpus.formats import tiers
 from corpus.formats.transcript import Choices, Transcript
 from corpus.text import decoding, timestamps
 from corpus.text.characters import clean
-from corpus.text.records import MAX_NAME, MAX_NESTING, MAX_ROWS, Record, check_text
+from corpus.text.records import MAX_NAME, MAX_NESTING, MAX_ROWS, Record, validate_text
 
 # Tiers often hold other scripts, and kana in GB18030 would pass for Big5, which ELAN never writes.
 ENCODINGS = [name for name in decoding.ENCODINGS if name != "big5"]
@@ -27,8 +27,8 @@ def read(text: str, _choices: Choices) -> Transcript:
     minor_tiers = set()
     parents = {}
     for tier in root.iterfind("TIER"):
-        name = check_text(tier.get("TIER_ID", ""), MAX_NAME)
-        speaker = check_text(tier.get("PARTICIPANT", "").strip(), MAX_NAME) or tiers.speaker_of(name)
+        name = validate_text(tier.get("TIER_ID", ""), MAX_NAME)
+        speaker = validate_text(tier.get("PARTICIPANT", "").strip(), MAX_NAME) or tiers.speaker_of(name)
         parents[name] = tier.get("PARENT_REF", "")
         if parents[name] or (has_participants and not tier.get("PARTICIPANT")):
             minor_tiers.add(name)

@@ -8,7 +8,7 @@ from typing import Any
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.formats.columns import plain_key
-from corpus.text.records import MAX_ROWS, MAX_VALUE, check_text
+from corpus.text.records import MAX_ROWS, MAX_VALUE, validate_text
 
 MAX_COLUMNS = 500
 HEADER_WITHIN = 30
@@ -91,7 +91,7 @@ def _nonblank_lines(lines: Iterable[Cells]) -> Iterator[Cells]:
             raise Refusal(_("The table has over {limit} columns.", limit=MAX_COLUMNS), line)
         cells = cells[:MAX_COLUMNS]
         if filled_count(cells):
-            yield line, [check_text(cell, MAX_VALUE, line) if isinstance(cell, str) else cell for cell in cells]
+            yield line, [validate_text(cell, MAX_VALUE, line) if isinstance(cell, str) else cell for cell in cells]
 
 
 def _unique_keys(names: Sequence[str], score: Score, line: int) -> list[str]:

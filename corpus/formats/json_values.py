@@ -10,7 +10,7 @@ from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
-from corpus.text.records import MAX_NESTING, MAX_ROWS, MAX_VALUE, check_text
+from corpus.text.records import MAX_NESTING, MAX_ROWS, MAX_VALUE, validate_text
 
 # Each takes memory many times its size in the file.
 MAX_CONTAINERS = 5_000_000
@@ -109,7 +109,7 @@ def _parse_number(text: str) -> float | None:
 
 def _validate(value: Any, line: int, depth: int) -> None:
     if isinstance(value, str):
-        check_text(value, MAX_VALUE, line)
+        validate_text(value, MAX_VALUE, line)
     elif isinstance(value, dict | list):
         if depth > MAX_NESTING:
             raise _too_deep(line)

@@ -7,7 +7,7 @@ from corpus.base.i18n import _, excerpt
 from corpus.formats import table
 from corpus.formats.transcript import Shape, Transcript
 from corpus.text.characters import clean
-from corpus.text.records import MAX_SENTENCE, Record, check_text
+from corpus.text.records import MAX_SENTENCE, Record, validate_text
 
 LINE = re.compile(r"(?P<id>[!-~]{1,200})(?:\s+(?P<words>.*))?", re.DOTALL)
 # Such as S0002_W0122, and not a line's number, a time or a speaker's prefix.
@@ -31,7 +31,7 @@ def read(text: str) -> Transcript:
     for number, line in enumerate(map(clean, text.split("\n")), 1):
         match = LINE.fullmatch(line)
         if match and match["words"]:
-            utterances.append((number, match["id"], check_text(match["words"], MAX_SENTENCE, number)))
+            utterances.append((number, match["id"], validate_text(match["words"], MAX_SENTENCE, number)))
         elif match:
             empty_lines.append(number)
         elif line and (utterances or empty_lines):  # above the first utterance, it is a title

@@ -11,7 +11,7 @@ from corpus.formats import columns
 from corpus.text import timestamps
 from corpus.text.characters import NARROW, simplified
 from corpus.text.history_schema import OLDEST, DocumentMetadata
-from corpus.text.records import MAX_NAME, MAX_SENTENCE, check_text
+from corpus.text.records import MAX_NAME, MAX_SENTENCE, validate_text
 
 GIVEN = "given"
 WITHDRAWN = "withdrawn"
@@ -68,7 +68,7 @@ def parse(typed: Mapping[str, str]) -> dict[str, Any]:
     """The values of the fields that are named. An empty one means "not known"."""
     values = {}
     for name, text in typed.items():
-        text = check_text(text.strip(), MAX_SENTENCE if name in ("source", "licence", "note") else MAX_NAME)
+        text = validate_text(text.strip(), MAX_SENTENCE if name in ("source", "licence", "note") else MAX_NAME)
         if not text or text.translate(NARROW).casefold() in UNKNOWN:
             values[name] = getattr(DocumentMetadata(), name)
         else:

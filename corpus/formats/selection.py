@@ -9,7 +9,7 @@ from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
 from corpus.formats.transcript import NO_SPLIT, Choices, Transcript
 from corpus.text.characters import clean
-from corpus.text.records import MAX_NAME, Record, check_text
+from corpus.text.records import MAX_NAME, Record, validate_text
 
 # Tags, {F …} and its closing brace, the brackets of ( a + repair ), and dots for pauses.
 MARKUP = re.compile(
@@ -80,7 +80,7 @@ def _apply_speakers_and_split(transcript: Transcript, choices: Choices) -> Trans
     records = transcript.records
     notes = transcript.notes
     speakers = Counter(record.speaker for record in records if record.speaker)
-    new_names = {old: check_text(new.strip(), MAX_NAME) for old, new in choices.speakers.items() if old in speakers}
+    new_names = {old: validate_text(new.strip(), MAX_NAME) for old, new in choices.speakers.items() if old in speakers}
     if new_names or choices.split:
         records = [_with_speaker_and_split(record, new_names, choices.split) for record in records]
     # The user may refer to a speaker by the name in the file or by the new one.

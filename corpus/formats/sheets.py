@@ -8,7 +8,7 @@ from pathlib import PurePath
 from corpus.base.i18n import _, excerpt
 from corpus.formats import delimited, grid, json_rows, plain_text, speaker_turns, table
 from corpus.formats.transcript import Choices, NeedsChoice, Transcript
-from corpus.text.decoding import check_size, decode
+from corpus.text.decoding import decode, validate_file_size
 
 TITLE_PAGE = 200  # so many characters beside a Word table may be just its title and remarks
 
@@ -75,7 +75,7 @@ def _as_plain_text(blocks: Iterable[str | list[grid.Cells]]) -> str:
 
 def named_rows(file_name: str, data: bytes, score: grid.Score) -> Iterator[grid.Row]:
     """The rows of a CSV, TSV or Excel file that is a table of something else than sentences."""
-    check_size(len(data))
+    validate_file_size(len(data))
     if PurePath(file_name).suffix.lower() in (".xlsx", ".xlsm", ".xls"):
         for _name, lines in _excel_sheets(data):
             yield from grid.rows(lines, score, ragged=True)

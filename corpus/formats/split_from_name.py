@@ -34,7 +34,7 @@ def of_path(file_name: str) -> str:
     return ""
 
 
-def kept(transcript: Transcript, file_name: str, choices: Choices, beside: Collection[str]) -> Transcript:
+def apply_split(transcript: Transcript, file_name: str, choices: Choices, beside: Collection[str]) -> Transcript:
     """The transcript in the split that its path names. `beside` are the splits of the other files and earlier imports.
 
     Any trial file may be called test, so a name counts only on a published format, on a table of rewrites, or

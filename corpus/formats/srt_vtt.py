@@ -16,7 +16,7 @@ from corpus.formats import tiers
 from corpus.formats.transcript import Choices, Transcript
 from corpus.text import timestamps
 from corpus.text.characters import clean
-from corpus.text.records import MAX_NAME, Record, check_text
+from corpus.text.records import MAX_NAME, Record, validate_text
 
 # Hours, minutes, seconds and fraction: 00:01:02,345, also as typed with full-width punctuation.
 TIME = r"(?:(\d{1,3})[:：])?(\d{1,2})[:：](\d{1,2})(?:[,.，:](\d{1,3}))?"
@@ -68,7 +68,7 @@ def read_vtt(text: str, _choices: Choices) -> Transcript:
     for cue in _cues(text, vtt=True):
         parts = ["", *VOICE.split("\n".join(cue.lines))]  # speakers and their words alternate
         for voice, spoken in zip(parts[::2], parts[1::2], strict=True):
-            speaker = check_text(_unescape(voice).strip(" -"), MAX_NAME, cue.line)
+            speaker = validate_text(_unescape(voice).strip(" -"), MAX_NAME, cue.line)
             records.append(cue.record(_unescape(VTT_MARKUP.sub("", spoken)), speaker))
     return tiers.from_subtitles("WebVTT", [record for record in records if record.spoken_text])
 

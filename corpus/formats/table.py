@@ -9,7 +9,7 @@ from sys import intern
 from typing import Any
 
 from corpus.base.errors import Refusal
-from corpus.base.i18n import _, excerpt, some_of
+from corpus.base.i18n import _, excerpt, short_list
 from corpus.formats import columns
 from corpus.formats.grid import MAX_COLUMNS, Row, is_blank
 from corpus.formats.transcript import Choices, DetectedLayout, NeedsChoice, Shape, Transcript
@@ -24,7 +24,7 @@ from corpus.text.records import (
     AppliedLabel,
     Identifier,
     Record,
-    check_text,
+    validate_text,
 )
 
 COAS2W_KEYS = {"file_id", "spoken_text", "context", "written_text"}
@@ -116,7 +116,7 @@ def unspoken_note(lines: Sequence[int]) -> list[str]:
 
 
 def list_lines(lines: Sequence[int], most: int = 100) -> str:
-    listed = some_of([str(line) for line in lines[: most + 1]], most)
+    listed = short_list([str(line) for line in lines[: most + 1]], most)
     return _("{count} in all, on line {listed}", count=len(lines), listed=listed)
 
 
@@ -124,7 +124,7 @@ def identifier(value: Any, column: str, line: int) -> Identifier | None:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, int) and not isinstance(value, bool):
-        check_text(str(value), MAX_NAME, line)
+        validate_text(str(value), MAX_NAME, line)
         return value
     return text(value, column, line, MAX_NAME).strip() or None
 
@@ -132,7 +132,7 @@ def identifier(value: Any, column: str, line: int) -> Identifier | None:
 def text(value: Any, column: str, line: int, limit: int = MAX_SENTENCE) -> str:
     if isinstance(value, bool | list | dict):
         raise Refusal(_("“{column}” must be text.", column=column), line)
-    return check_text("" if value is None else str(value), limit, line)
+    return validate_text("" if value is None else str(value), limit, line)
 
 
 def cell_text(value: Any, column: str, line: int, limit: int = MAX_SENTENCE) -> str:
@@ -253,7 +253,7 @@ def _span_label(span: Any, line: int) -> AppliedLabel:
             "end": int(end),
             "label": str() | int() as label,
         }:
-            return AppliedLabel(check_text(str(label), MAX_NAME, line), start, end)
+            return AppliedLabel(validate_text(str(label), MAX_NAME, line), start, end)
     raise _bad_span(line)
 
 

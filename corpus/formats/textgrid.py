@@ -13,7 +13,7 @@ from corpus.formats import tiers
 from corpus.formats.transcript import Choices, Transcript
 from corpus.text import timestamps
 from corpus.text.characters import clean
-from corpus.text.records import MAX_NAME, Record, check_text
+from corpus.text.records import MAX_NAME, Record, validate_text
 
 SIGNATURE = re.compile(r'\A\s*File type *= *"ooTextFile', re.IGNORECASE)
 TOKEN = re.compile(
@@ -69,7 +69,7 @@ def read(text: str, _choices: Choices) -> Transcript:
     records: list[Record] = []
     for tier_number in range(1, tier_count + 1):
         kind = tokens.string()
-        name = check_text(tokens.string().strip(), MAX_NAME, tokens.line)
+        name = validate_text(tokens.string().strip(), MAX_NAME, tokens.line)
         if kind not in ("IntervalTier", "TextTier"):
             raise tokens.invalid()
         if not name or name in names:

@@ -21,7 +21,7 @@ class Batch(models.Model):
     touched_at = models.DateTimeField(default=timezone.now)
 
 
-class Documents(models.QuerySet["Document"]):
+class DocumentQuerySet(models.QuerySet["Document"]):
     def of(self, project: Project) -> Self:
         """The project's documents, without those of an unfinished import."""
         return self.filter(project=project, batch__published=True)
@@ -62,7 +62,7 @@ class Document(models.Model):
     note = models.TextField(blank=True)
     context_speakers = models.JSONField(default=list)
 
-    objects = Documents.as_manager()
+    objects = DocumentQuerySet.as_manager()
 
     class Meta:
         indexes = [

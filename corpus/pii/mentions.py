@@ -19,13 +19,13 @@ __all__ = [
     "Mention",
     "apart",
     "as_text",
+    "certain_values",
     "digits_of",
-    "evidence",
     "likely",
     "names_and_addresses",
-    "names_and_addresses_along",
+    "names_and_addresses_by_sentence",
     "numbers",
-    "numbers_along",
+    "numbers_by_sentence",
     "of_speaker",
     "value_of",
 ]
@@ -58,7 +58,7 @@ def numbers(text: str, field_name: str | None = None) -> list[Mention]:
     return apart([*email_mentions, *number_mentions]) if email_mentions else number_mentions
 
 
-def numbers_along(texts: Sequence[str]) -> list[list[Mention]]:
+def numbers_by_sentence(texts: Sequence[str]) -> list[list[Mention]]:
     """The numbers in each of a document's sentences. One that is dictated across several is found in each of them."""
     by_sentence = [numbers(text) for text in texts]
     starts = _line_starts(texts)
@@ -131,17 +131,17 @@ def of_speaker(name: str) -> list[Mention]:
     return apart(full_names) or likely(name)
 
 
-def evidence(texts: Sequence[str], speakers: Iterable[str], standalone: bool) -> dict[str, str]:
+def certain_values(texts: Sequence[str], speakers: Iterable[str], standalone: bool) -> dict[str, str]:
     """The kind of each value that is certain in one document's consecutive sentences, or in its speakers."""
-    number_mentions = map(numbers, texts) if standalone else numbers_along(texts)
-    mentions = list(chain(*number_mentions, *names_and_addresses_along(texts, standalone)))
+    number_mentions = map(numbers, texts) if standalone else numbers_by_sentence(texts)
+    mentions = list(chain(*number_mentions, *names_and_addresses_by_sentence(texts, standalone)))
     for speaker in dict.fromkeys(speakers):
         mentions += of_speaker(speaker)
         mentions += numbers(speaker, field_name="")
     return {mention.value: mention.kind for mention in mentions if mention.certain}
 
 
-def names_and_addresses_along(texts: Sequence[str], standalone: bool) -> list[list[Mention]]:
+def names_and_addresses_by_sentence(texts: Sequence[str], standalone: bool) -> list[list[Mention]]:
     """For each of a document's sentences, those that are certain. One sentence may ask for the name in the next."""
     by_sentence = [names_and_addresses(text) for text in texts]
     if not standalone:

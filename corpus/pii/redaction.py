@@ -112,8 +112,8 @@ class Redactor:
 
         A value that one sentence gives evidence for is replaced in the others too.
         """
-        numbers = map(mentions.numbers, texts) if standalone else mentions.numbers_along(texts)
-        names_and_addresses = mentions.names_and_addresses_along(texts, standalone)
+        numbers = map(mentions.numbers, texts) if standalone else mentions.numbers_by_sentence(texts)
+        names_and_addresses = mentions.names_and_addresses_by_sentence(texts, standalone)
         by_sentence = [
             self._to_replace(sentence_numbers + others)
             for sentence_numbers, others in zip(numbers, names_and_addresses, strict=True)

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.db.models import Count, F, Max, QuerySet
 
-from corpus.base.batches import in_batches, weighed
+from corpus.base.batches import in_batches, in_weighted_batches
 from corpus.models import Document, Project, Sentence
-from corpus.text.splits import Ratio, Unit, place
+from corpus.text.splits import Ratio, Unit, place_units
 
 FAMILIES_PER_TRANSACTION = 40
 
@@ -29,7 +29,7 @@ class LastFinal(NamedTuple):
     position: int
 
 
-def set_plan(project: Project, ratio: Ratio, seed: int, afresh: bool) -> None:
+def set_ratio_and_seed(project: Project, ratio: Ratio, seed: int, afresh: bool) -> None:
     """Stores the ratio and the seed. With `afresh`, it also clears every split that was not imported."""
     project_row = Project.objects.filter(pk=project.pk)
     project_row.update(split_ratio=str(ratio), split_seed=seed, split_version=F("split_version") + 1)
@@ -37,7 +37,7 @@ def set_plan(project: Project, ratio: Ratio, seed: int, afresh: bool) -> None:
     project.split_seed = seed
     if not afresh:
         return
-    for documents in weighed(Document.objects.filter(project=project).only("size"), attrgetter("size")):
+    for documents in in_weighted_batches(Document.objects.filter(project=project).only("size"), attrgetter("size")):
         with transaction.atomic():
             project_row.update(split_version=F("split_version") + 1)
             Sentence.unfiltered.filter(document__in=documents, split_given=False).exclude(split="").update(split="")
@@ -97,7 +97,7 @@ def _choose_assignments(project: Project, finals: QuerySet[Sentence]) -> Iterato
     family_units, last_finals = _family_units(project, finals)
     standalone_units = _standalone_units(project, finals)
     ratio = Ratio.parse(project.split_ratio)
-    splits_by_unit = place([*family_units, *standalone_units], split_sizes, ratio, project.split_seed)
+    splits_by_unit = place_units([*family_units, *standalone_units], split_sizes, ratio, project.split_seed)
     for units in in_batches(family_units, FAMILIES_PER_TRANSACTION):
         assignments: list[Assignment] = []
         for unit in units:

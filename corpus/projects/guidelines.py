@@ -7,7 +7,7 @@ from corpus.base.compiled_queries import compiled_query
 from corpus.base.errors import Conflict
 from corpus.base.i18n import _
 from corpus.models import Guideline, Project, User
-from corpus.text.records import typed_text
+from corpus.text.records import clean_form_text
 
 MAX_GUIDELINE = 50_000
 
@@ -28,7 +28,7 @@ def version(project: Project) -> int:
 
 def revise(project: Project, user: User, text: str, based_on: int) -> Guideline:
     """Adds a version, unless the text is unchanged. `based_on` is the version that the user edited."""
-    text = typed_text(text, MAX_GUIDELINE)
+    text = clean_form_text(text, MAX_GUIDELINE)
     with transaction.atomic():
         project.lock()
         latest = current(project)

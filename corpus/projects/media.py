@@ -11,10 +11,24 @@ from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 
 MAX_BYTES = 4 * 2**30
-VIDEOS = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".flv", ".avi", ".ts", ".mts", ".mpg", ".mpeg", ".wmv", ".3gp")
-SOUNDS = (".mp3", ".m4a", ".wav", ".flac", ".ogg", ".opus", ".aac", ".wma")
+VIDEO_SUFFIXES = (
+    ".mp4",
+    ".m4v",
+    ".mov",
+    ".mkv",
+    ".webm",
+    ".flv",
+    ".avi",
+    ".ts",
+    ".mts",
+    ".mpg",
+    ".mpeg",
+    ".wmv",
+    ".3gp",
+)
+AUDIO_SUFFIXES = (".mp3", ".m4a", ".wav", ".flac", ".ogg", ".opus", ".aac", ".wma")
 # The content types of the formats that browsers play.
-PLAYABLE = {
+BROWSER_CONTENT_TYPES = {
     ".mp4": "video/mp4",
     ".m4v": "video/mp4",
     ".mov": "video/mp4",
@@ -33,7 +47,7 @@ def suffix_of(name: str) -> str:
 
 
 def is_video(name: str) -> bool:
-    return suffix_of(name) in VIDEOS
+    return suffix_of(name) in VIDEO_SUFFIXES
 
 
 def path_of(stored_name: str) -> Path:
@@ -55,7 +69,7 @@ def chunks_of(path: Path) -> Iterator[bytes]:
 def store(name: str, chunks: Iterable[bytes]) -> tuple[str, str]:
     """Returns the name that the recording is stored under, and its SHA-256."""
     stored_name = secrets.token_hex(16)
-    if suffix_of(name) in VIDEOS + SOUNDS:
+    if suffix_of(name) in VIDEO_SUFFIXES + AUDIO_SUFFIXES:
         stored_name += suffix_of(name)
     path = path_of(stored_name)
     digest = hashlib.sha256()

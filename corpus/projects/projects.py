@@ -11,12 +11,12 @@ from corpus.models import Document, Label, Project
 from corpus.text.schemes import Scheme
 
 # The name is part of every address in the project.
-NAME = re.compile(r"\w(?:[\w .-]{0,58}\w)?")
+PROJECT_NAME = re.compile(r"\w(?:[\w .-]{0,58}\w)?")
 
 
 def create_project(name: str, scheme: Scheme) -> Project:
     name = name.strip()
-    if not NAME.fullmatch(name):
+    if not PROJECT_NAME.fullmatch(name):
         raise Refusal(
             _("A project name has up to 60 letters, digits or Chinese characters, with . - _ or spaces between.")
         )
@@ -54,7 +54,7 @@ def _create_labels(project: Project, scheme: Scheme) -> None:
 
 
 def find_project(name: str) -> Project:
-    project = Project.objects.filter(name__iexact=name).first() if NAME.fullmatch(name) else None
+    project = Project.objects.filter(name__iexact=name).first() if PROJECT_NAME.fullmatch(name) else None
     if project is None:
         raise Refusal(_("There is no project named “{name}”.", name=excerpt(name, 60)))
     return project

@@ -8,13 +8,13 @@ import chardet
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.text.records import UNSTORABLE, check_text
+from corpus.text.records import UNSTORABLE, validate_text
 
 MAX_FILE_BYTES = 100 * 1024 * 1024
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "big5"]
 
 
-def check_size(size: int) -> None:
+def validate_file_size(size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise Refusal(_("The file is over the limit of {limit} MB. Split it.", limit=MAX_FILE_BYTES >> 20))
 
@@ -25,7 +25,7 @@ def read_bytes(path: Path) -> bytes:
             data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise Refusal(_("The file cannot be read: {reason}.", reason=error.strerror)) from error
-    check_size(len(data))
+    validate_file_size(len(data))
     return data
 
 
@@ -43,5 +43,5 @@ def decode(data: bytes, encodings: Sequence[str] = ENCODINGS, keep_line_ends: bo
         text = re.sub("\r\n?", "\n", text)
     if unstorable := UNSTORABLE.search(text):
         line = text.count("\n", 0, unstorable.start()) + 1
-        check_text(unstorable[0], limit=1, line=line)  # raises, naming the character
+        validate_text(unstorable[0], limit=1, line=line)  # raises, naming the character
     return text.replace("\ufeff", "")

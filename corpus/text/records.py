@@ -64,7 +64,7 @@ class Record:
     history: SentenceHistory | None = None
 
 
-def check_text(text: str, limit: int, line: int | None = None) -> str:
+def validate_text(text: str, limit: int, line: int | None = None) -> str:
     """The text itself, if every database and export can hold it."""
     if unstorable := UNSTORABLE.search(text):
         raise Refusal(_("The character U+{code:04X} cannot be stored. Remove it.", code=ord(unstorable[0])), line)
@@ -73,12 +73,12 @@ def check_text(text: str, limit: int, line: int | None = None) -> str:
     return text
 
 
-def typed_text(text: str, limit: int = MAX_SENTENCE) -> str:
+def clean_form_text(text: str, limit: int = MAX_SENTENCE) -> str:
     """Text from a form, as it is stored."""
     # A browser sends U+FFFD in place of half a character.
     if "\ufffd" in text:
         raise Refusal(_("The character U+{code:04X} cannot be stored. Remove it.", code=0xFFFD))
-    return check_text(re.sub("\r\n?", "\n", text).strip(), limit)
+    return validate_text(re.sub("\r\n?", "\n", text).strip(), limit)
 
 
 def new_transcript_id() -> str:

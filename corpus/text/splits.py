@@ -77,15 +77,15 @@ class _Cut(NamedTuple):
     at: int  # an index into the unit's positions
 
 
-def lot(seed: int, key: object) -> bytes:
+def shuffle_key(seed: int, key: object) -> bytes:
     """A sort key that shuffles, and in the same way on every machine."""
     return hashlib.blake2b(f"{seed}:{key}".encode(), digest_size=8).digest()
 
 
-def place(units: Sequence[Unit], planned: Counter[str], ratio: Ratio, seed: int) -> dict[str, dict[int, str]]:
+def place_units(units: Sequence[Unit], planned: Counter[str], ratio: Ratio, seed: int) -> dict[str, dict[int, str]]:
     """For each unit, the split of each of its positions. `planned` counts the finals that each split has already."""
     splits = {unit.key: dict.fromkeys(unit.positions, TRAIN) for unit in units}
-    remaining = sorted(units, key=lambda unit: lot(seed, unit.key))
+    remaining = sorted(units, key=lambda unit: shuffle_key(seed, unit.key))
     for split, others in HELD_OUT:
         in_others = sum(planned[other] for other in others)
         share = ratio.share(split, among=(split, *others))
@@ -101,7 +101,7 @@ def place(units: Sequence[Unit], planned: Counter[str], ratio: Ratio, seed: int)
 
 def by_sentence(keys: Sequence[object], ratio: Ratio, seed: int) -> list[str]:
     """As both papers split: each sentence is drawn at random, whatever its document."""
-    shuffled = sorted(range(len(keys)), key=lambda index: lot(seed, keys[index]))
+    shuffled = sorted(range(len(keys)), key=lambda index: shuffle_key(seed, keys[index]))
     test_size = round(ratio.share(TEST) * len(keys))
     held_out_size = round((1 - ratio.share(TRAIN)) * len(keys))
     splits = [TRAIN] * len(keys)

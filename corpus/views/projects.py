@@ -11,7 +11,7 @@ from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.projects.projects import create_project
 from corpus.text import schemes
-from corpus.text.decoding import check_size
+from corpus.text.decoding import validate_file_size
 
 
 def home(request: SignedInRequest) -> HttpResponse:
@@ -40,5 +40,5 @@ def _chosen_scheme(request: SignedInRequest) -> schemes.Scheme:
     file = request.FILES.get("scheme_file")
     if file is None:
         raise Refusal(_("Choose a label scheme, or a file that holds your own."))
-    check_size(file.size or 0)
+    validate_file_size(file.size or 0)
     return schemes.read_scheme(file.read(), PurePath(file.name or "").stem)

@@ -15,7 +15,7 @@ from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Member, Role
 from corpus.models.people import MEMBER_ROLES
-from corpus.web.forms import SettingsForm, Values
+from corpus.web.forms import FieldValues, SettingsForm
 
 REMOVED = ""
 
@@ -64,10 +64,10 @@ class RoleForm(SettingsForm):
         if self.member.role >= self.editor_role:
             raise PermissionDenied
 
-    def read(self) -> Values:
+    def read(self) -> FieldValues:
         return {"role": REMOVED if self.member.removed else Role(self.member.role).name.lower()}
 
-    def store(self, changes: Values) -> None:
+    def store(self, changes: FieldValues) -> None:
         if changes:
             users.set_role(self.project, self.member.user, Role[changes["role"].upper()])
 

@@ -13,12 +13,12 @@ from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
 from corpus.models import Project
 
-Values = dict[str, Any]  # by field name, of the types that the fields clean to
+FieldValues = dict[str, Any]  # by field name, of the types that the fields clean to
 
 TOKEN_SALT = "settings"
 
 
-def posted_in(request: HttpRequest) -> QueryDict | None:
+def posted_data(request: HttpRequest) -> QueryDict | None:
     return request.POST if request.method == "POST" else None
 
 
@@ -42,7 +42,7 @@ class TextField(forms.CharField):
 class PageForm(forms.Form):
     """Shown again with its errors by templates/parts/form_errors.html."""
 
-    def __init__(self, posted: QueryDict | None, initial: Values | None = None) -> None:
+    def __init__(self, posted: QueryDict | None, initial: FieldValues | None = None) -> None:
         super().__init__(posted, initial=initial, auto_id=False)
         self.refusal: Refusal | None = None
 
@@ -78,11 +78,11 @@ class SettingsForm(PageForm):
         if posted is not None:
             self.data = {name: self._posted_or_shown(posted, name) for name in self.fields}
 
-    def read(self) -> Values:
+    def read(self) -> FieldValues:
         """What is stored, for every field."""
         raise NotImplementedError
 
-    def store(self, changes: Values) -> None:
+    def store(self, changes: FieldValues) -> None:
         """Runs under the project's lock, and may raise a Refusal."""
         raise NotImplementedError
 
@@ -92,7 +92,7 @@ class SettingsForm(PageForm):
     def current_token(self) -> str:
         return signing.dumps(self.stored, salt=TOKEN_SALT, compress=True)
 
-    def values_in(self, token: str) -> Values:
+    def values_in(self, token: str) -> FieldValues:
         try:
             return dict(signing.loads(token, salt=TOKEN_SALT))
         except signing.BadSignature as error:
@@ -116,7 +116,7 @@ class SettingsForm(PageForm):
             return False
         return True
 
-    def changes(self) -> Values:
+    def changes(self) -> FieldValues:
         """The fields that the user edited, where they differ from what is stored."""
         return {name: value for name, value in self._edited_values() if self._differs(name, self.stored[name], value)}
 
@@ -179,14 +179,14 @@ class VersionedForm(SettingsForm):
     token_name = "version"
     version: int  # the newest, which `read` sets
 
-    def read_version(self, version: int) -> Values:
+    def read_version(self, version: int) -> FieldValues:
         """Empty if there is no such version."""
         raise NotImplementedError
 
     def current_token(self) -> str:
         return str(self.version)
 
-    def values_in(self, token: str) -> Values:
+    def values_in(self, token: str) -> FieldValues:
         if not (token.isdecimal() and len(token) < 10):
             raise BadRequest
         return self.read_version(int(token))

@@ -5,7 +5,7 @@ import re
 from django.core.files.uploadedfile import UploadedFile
 from django.http import QueryDict
 
-from corpus.formats.containers import File, storable
+from corpus.formats.containers import File, storable_name
 from corpus.text.decoding import MAX_FILE_BYTES
 
 WHOLE_NUMBER = re.compile(r"\d{1,15}")
@@ -21,11 +21,11 @@ def whole_numbers(fields: QueryDict, name: str) -> list[int]:
     return [int(value) for value in fields.getlist(name) if WHOLE_NUMBER.fullmatch(value)]
 
 
-def file_of(upload: UploadedFile) -> File:
+def from_upload(upload: UploadedFile) -> File:
     """Reads at most one byte past the size limit, which is enough for a reader to refuse the file."""
 
     def read() -> bytes:
         upload.seek(0)
         return bytes(upload.read(MAX_FILE_BYTES + 1))
 
-    return File(storable(str(upload.name)), read)
+    return File(storable_name(str(upload.name)), read)

@@ -22,7 +22,7 @@ from annotation.sentences import progress
 from corpus.models import Project, User
 from corpus.text import schemes
 from evaluation.models import Summary
-from llm_jobs.engine import jobs, runner
+from llm_jobs.engine import dispatching, jobs
 from llm_jobs.models import Job
 
 # Stored figures are renewed once they are older than both this, and this many times what they took to compute.
@@ -104,4 +104,4 @@ def _start_job(summary: Summary, user: User) -> None:
             Job.objects.filter(pk=unneeded_job_id).delete()
     summary.job = Job.objects.filter(summary=summary.pk).first()
     if claimed:
-        runner.dispatch(job.pk)
+        dispatching.dispatch(job.pk)

@@ -77,7 +77,7 @@ class Table:
             header += [name, f"{name} low", f"{name} high"] if has_intervals else [name]
             for row, cell in zip(rows, column, strict=True):
                 row.extend(_value_low_high(cell) if has_intervals else [cell])
-        return delimited.lines([header, *([_for_spreadsheet(cell) for cell in row] for row in rows)])
+        return delimited.to_csv([header, *([_for_spreadsheet(cell) for cell in row] for row in rows)])
 
     @property
     def markdown(self) -> str:

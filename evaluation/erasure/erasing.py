@@ -41,7 +41,7 @@ def erase(document: Document, user: User | None, spared: Sequence[int] = ()) -> 
         transcript.update(erasing=True)
         if user and spared:
             first_sentence = Sentence.unfiltered.filter(document__in=transcript).earliest("pk")
-            withheld_copies.spare(project, spared, first_sentence, user)
+            withheld_copies.record_not_copies(project, spared, first_sentence, user)
         erasure = _unfinished_erasure(document)
         if erasure is None:
             erasure = Erasure.objects.create(

@@ -57,7 +57,7 @@ def scope_of(document: Document) -> ErasureScope:
     project = document.project
     transcript = list(consent.transcript_of(document).select_related("batch"))
     copies: Copies = defaultdict(list)
-    for ids in in_batches(withheld_copies.outside_of(project, [part.pk for part in transcript])):
+    for ids in in_batches(withheld_copies.copies_elsewhere(project, [part.pk for part in transcript])):
         for sentence in Sentence.unfiltered.filter(pk__in=ids).select_related("document__batch"):
             copies[sentence.document].append(sentence.pk)
     whole_copies = {other: ids for other, ids in copies.items() if len(ids) == other.size}

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.text.records import TRAIN
-from evaluation.experiments.material import HELD_OUT, Material
 from evaluation.experiments.split_sentences import SplitSentence
+from evaluation.experiments.system_inputs import HELD_OUT, SystemInputs
 from evaluation.models import Training
 from evaluation.training.preparation import SeenSentences, fingerprint
 from llm_jobs.drafters.config import DrafterConfig
@@ -25,7 +25,7 @@ class Contamination(NamedTuple):
     in_learned_documents: int
 
 
-def measure(config: DrafterConfig, tested: Sequence[SplitSentence], material: Material) -> Contamination:
+def measure(config: DrafterConfig, tested: Sequence[SplitSentence], inputs: SystemInputs) -> Contamination:
     """Refuses if the drafter was trained on a tested document."""
     folder = Path(config.folder)
     seen = SeenSentences.load(folder)
@@ -38,7 +38,7 @@ def measure(config: DrafterConfig, tested: Sequence[SplitSentence], material: Ma
     )
     in_learned_documents = 0
     for document_index, tested_count in tested_counts.items():
-        document = material.documents[document_index]
+        document = inputs.documents[document_index]
         if document.pk in learned_documents:
             # A document that the release itself divides is fair, as long as the model kept to its train part.
             unfair = not any(sentence.split == TRAIN for sentence in document.sentences)

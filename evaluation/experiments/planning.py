@@ -18,16 +18,16 @@ from corpus.models import User
 from corpus.projects import guidelines
 from corpus.text.context import WINDOW
 from corpus.text.records import DEV, MAX_NAME, TEST
-from corpus.text.splits import lot
+from corpus.text.splits import shuffle_key
 from evaluation.experiments import contamination, experiment_job, predicting, scoring
 from evaluation.experiments.designs import STUDY_SIZE, Design
-from evaluation.experiments.material import Material
 from evaluation.experiments.split_sentences import (
     SplitSentence,
     english_references,
     sentences_of_split,
     uploaded_outputs,
 )
+from evaluation.experiments.system_inputs import SystemInputs
 from evaluation.metrics.sentences import Output
 from evaluation.models import Experiment, Item, Prediction, Release, System
 from evaluation.releases import withholding
@@ -53,7 +53,7 @@ class Plan:
     items: list[Item]
     systems: list[System]
     uploads: Mapping[str, Sequence[Output]]  # by the system's name
-    material: Material
+    inputs: SystemInputs
 
 
 class TokenUse(NamedTuple):
@@ -65,33 +65,33 @@ class TokenUse(NamedTuple):
 def plan(release: Release, design: Design, predictions: Sequence[File] = (), english: File | None = None) -> Plan:
     """Stores nothing."""
     project = release.project
-    withholding.check(release)
+    withholding.require_not_withheld(release)
     design.validate()
     if design.bleurt:
         extras.require("ml")
     design = _with_defaults(design, release)
     template = prompt_versions.current_prompt(project).template
-    material = Material(release, template, guidelines.current(project).text, design.seed)
-    sentences = sentences_of_split(material, design.split)
+    inputs = SystemInputs(release, template, guidelines.current(project).text, design.seed)
+    sentences = sentences_of_split(inputs, design.split)
     if not sentences:
         raise Refusal(_("The {split} split of release {name} is empty.", split=design.split, name=release.name))
     upload_names = [PurePath(file.name).stem[:MAX_NAME] for file in predictions]
     systems = design.systems(upload_names)
 
     if design.preset == "downstream":
-        translations = english_references(sentences, material, english)
+        translations = english_references(sentences, inputs, english)
         tested = _sample(design, list(translations))
     else:
         translations = {}
         tested = _sample(design, range(len(sentences)))
     uploads = {}
     for name, file in zip(upload_names, predictions, strict=True):
-        outputs = uploaded_outputs(file, sentences, material.scheme)
+        outputs = uploaded_outputs(file, sentences, inputs.scheme)
         uploads[name] = [outputs[index] for index in tested]
     for system in systems:
         if system.drafter:
-            _prepare_drafter(system, [sentences[index] for index in tested], material)
-    items = [_item(material, sentences[index], translations.get(index, "")) for index in tested]
+            _prepare_drafter(system, [sentences[index] for index in tested], inputs)
+    items = [_item(inputs, sentences[index], translations.get(index, "")) for index in tested]
 
     stored_design = design.to_json() | {
         "pairs": design.gain_pairs(),
@@ -105,7 +105,7 @@ def plan(release: Release, design: Design, predictions: Sequence[File] = (), eng
         digest=_digest(stored_design, systems, uploads, translations),
         study_open=design.preset == "preference",
     )
-    return Plan(experiment, items, systems, uploads, material)
+    return Plan(experiment, items, systems, uploads, inputs)
 
 
 def _with_defaults(design: Design, release: Release) -> Design:
@@ -120,25 +120,25 @@ def _with_defaults(design: Design, release: Release) -> Design:
 def _sample(design: Design, indexes: Sequence[int]) -> list[int]:
     """The indexes of the sentences to test, in the release's order."""
     default_size = STUDY_SIZE if design.preset == "preference" else len(indexes)
-    shuffled = sorted(indexes, key=lambda index: lot(design.seed, index))
+    shuffled = sorted(indexes, key=lambda index: shuffle_key(design.seed, index))
     return sorted(shuffled[: design.sample or default_size])
 
 
-def _prepare_drafter(system: System, tested: Sequence[SplitSentence], material: Material) -> None:
+def _prepare_drafter(system: System, tested: Sequence[SplitSentence], inputs: SystemInputs) -> None:
     """Refuses a drafter that cannot be tested, and notes on the system what it has seen in training."""
     config = registry.find(system.drafter)
-    budgets.check_priced(budgets.settings_of(material.project), config)
-    if system.shots and len(material.candidates) < system.shots:
+    budgets.require_prices(budgets.settings_of(inputs.project), config)
+    if system.shots and len(inputs.candidates) < system.shots:
         raise Refusal(_("The train split has fewer than {n} sentences that can serve as examples.", n=system.shots))
     if config.folder:
-        seen = contamination.measure(config, tested, material)
+        seen = contamination.measure(config, tested, inputs)
         system.seen_texts = seen.learned_texts
         system.seen_documents = seen.in_learned_documents
 
 
-def _item(material: Material, entry: SplitSentence, english: str) -> Item:
+def _item(inputs: SystemInputs, entry: SplitSentence, english: str) -> Item:
     document_index, position, sentence = entry
-    document = material.documents[document_index]
+    document = inputs.documents[document_index]
     reach = 0 if document.standalone else WINDOW
     before = document.sentences[max(position - reach, 0) : position]
     after = document.sentences[position + 1 : position + 1 + reach]
@@ -176,7 +176,7 @@ def start(plan: Plan, user: User | None, concurrency: int) -> Experiment:
     if not 1 <= concurrency <= jobs.MAX_CONCURRENCY:
         raise Refusal(_("The number of calls at once must be from 1 to {limit}.", limit=jobs.MAX_CONCURRENCY))
     experiment = plan.experiment
-    project = plan.material.project
+    project = plan.inputs.project
     unfinished = experiment.release.experiments.filter(digest=experiment.digest, job__state__in=jobs.UNFINISHED)
     if earlier := unfinished.first():
         Job.objects.filter(pk=earlier.pk).update(concurrency=concurrency)
@@ -233,10 +233,10 @@ def estimate(plan: Plan) -> Estimate:
 
 def _mean_prompt_tokens(plan: Plan, system: System, config: DrafterConfig) -> float:
     step = max(len(plan.items) // ESTIMATE_SAMPLE, 1)
-    builder = plan.material.builder(system, plan.items[0])
+    builder = plan.inputs.builder(system, plan.items[0])
     context_tokens = []
     for item in plan.items[::step]:
-        whole = plan.material.context((item.document, item.position), system.context_mode)
+        whole = plan.inputs.context((item.document, item.position), system.context_mode)
         context, _cut = fit(builder, whole, config.context_tokens)
         context_tokens.append(likely_tokens(context.text))
     return builder.fixed_tokens + QUESTION_FRAME + fmean(context_tokens)

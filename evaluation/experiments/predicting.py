@@ -11,7 +11,7 @@ from corpus.base.batches import in_batches
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.text.context import DEFAULT_MODE
-from evaluation.experiments.material import Material
+from evaluation.experiments.system_inputs import SystemInputs
 from evaluation.metrics.rouge import rouge_l
 from evaluation.metrics.sentences import Output
 from evaluation.models import Item, Prediction, System
@@ -35,7 +35,7 @@ def unanswered(system: System) -> QuerySet[Item]:
     return system.experiment.items.exclude(pk__in=system.predictions.values("item")).order_by("pk")
 
 
-def predict(job: Job, system: System, inputs: Material, carry_on: CarryOn) -> None:
+def predict(job: Job, system: System, inputs: SystemInputs, carry_on: CarryOn) -> None:
     config = registry.find(system.drafter)
     registry.require_usable(config)
     if config.model != system.model:
@@ -49,7 +49,7 @@ def predict(job: Job, system: System, inputs: Material, carry_on: CarryOn) -> No
     drafter = registry.build(config)
     for items in in_batches(list(unanswered(system)), LOCAL_BATCH):
         if carry_on():
-            withholding.check(system.experiment.release)
+            withholding.require_not_withheld(system.experiment.release)
             contexts = [inputs.context((item.document, item.position), DEFAULT_MODE) for item in items]
             predictions = []
             for item, answer in zip(items, drafter.draft(contexts, inputs.scheme), strict=True):
@@ -58,7 +58,7 @@ def predict(job: Job, system: System, inputs: Material, carry_on: CarryOn) -> No
             _store(job, predictions)
 
 
-def _ask(job: Job, system: System, config: DrafterConfig, inputs: Material, carry_on: CarryOn) -> None:
+def _ask(job: Job, system: System, config: DrafterConfig, inputs: SystemInputs, carry_on: CarryOn) -> None:
     # Unusable replies are a result like any other. An endpoint may bill for them, so there they stop the job once.
     warned = system.predictions.filter(written_text="").count() >= FAILURES_IN_A_ROW
     caller = Caller(job.project, config, job, bad_replies_stop=config.remote and not warned)
@@ -106,7 +106,7 @@ class PredictingWork(StretchWork[Item]):
 
     saves_outages = False
 
-    def __init__(self, job: Job, system: System, config: DrafterConfig, inputs: Material) -> None:
+    def __init__(self, job: Job, system: System, config: DrafterConfig, inputs: SystemInputs) -> None:
         inputs.renew()
         self.job = job
         self.system = system

@@ -1,12 +1,12 @@
 """Runs an experiment: predicts what is missing, translates, and scores. All that is done is in the database."""
 
 from evaluation.experiments import predicting, scoring, translating
-from evaluation.experiments.material import Material
+from evaluation.experiments.system_inputs import SystemInputs
 from evaluation.metrics.bleurt import load_bleurt
 from evaluation.models import Experiment, System
 from evaluation.releases import withholding
 from llm_jobs.drafters import registry
-from llm_jobs.engine import jobs
+from llm_jobs.engine import execution
 from llm_jobs.engine.kinds import CarryOn
 from llm_jobs.models import Job
 
@@ -14,12 +14,12 @@ from llm_jobs.models import Job
 def run(job: Job, carry_on: CarryOn) -> None:
     experiment = Experiment.objects.select_related("release").get(job=job)
     design = experiment.design
-    withholding.check(experiment.release)
-    with jobs.kept_alive(carry_on):
+    withholding.require_not_withheld(experiment.release)
+    with execution.kept_alive(carry_on):
         bleurt = load_bleurt(design["bleurt"])  # before anything is paid for
         guideline = job.project.guidelines.filter(version=design["guideline"]).first()
         prompt = job.project.prompts.get(pk=design["prompt"])
-        inputs = Material(experiment.release, prompt.template, guideline.text if guideline else "", design["seed"])
+        inputs = SystemInputs(experiment.release, prompt.template, guideline.text if guideline else "", design["seed"])
         for system in experiment.systems.filter(kind=System.Kind.DRAFTER):
             if carry_on() and predicting.unanswered(system).exists():
                 predicting.predict(job, system, inputs, carry_on)

@@ -11,7 +11,7 @@ from corpus.formats import columns
 from corpus.formats.containers import File
 from corpus.text.characters import content, has_han
 from corpus.text.schemes import Scheme
-from evaluation.experiments.material import Material
+from evaluation.experiments.system_inputs import SystemInputs
 from evaluation.metrics import files
 from evaluation.metrics.sentences import Output, Reference
 from evaluation.releases import frozen
@@ -20,10 +20,10 @@ from evaluation.releases import frozen
 class SplitSentence(NamedTuple):
     document_index: int
     position: int
-    sentence: frozen.Sentence
+    sentence: frozen.FrozenSentence
 
 
-def sentences_of_split(material: Material, split: str) -> list[SplitSentence]:
+def sentences_of_split(material: SystemInputs, split: str) -> list[SplitSentence]:
     return [
         SplitSentence(document_index, position, sentence)
         for document_index, document in enumerate(material.documents)
@@ -43,7 +43,7 @@ def uploaded_outputs(file: File, sentences: Sequence[SplitSentence], scheme: Sch
         return files.outputs_in(files.read_rows(file.name, file.read()), references, scheme)
 
 
-def english_references(sentences: Sequence[SplitSentence], material: Material, file: File | None) -> dict[int, str]:
+def english_references(sentences: Sequence[SplitSentence], material: SystemInputs, file: File | None) -> dict[int, str]:
     """By index in `sentences`: from a column that was imported with them, or from a file about them."""
     english = {}
     for index, (_document_index, _position, sentence) in enumerate(sentences):
@@ -72,7 +72,7 @@ def _english_in_order(rows: Sequence[files.FileRow], count: int) -> dict[int, st
 
 
 def _english_by_id_or_text(
-    rows: Sequence[files.FileRow], sentences: Sequence[SplitSentence], material: Material
+    rows: Sequence[files.FileRow], sentences: Sequence[SplitSentence], material: SystemInputs
 ) -> dict[int, str]:
     by_text = defaultdict(list)
     by_id = defaultdict(list)  # under the document's name, and under no name

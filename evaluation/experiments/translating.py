@@ -11,7 +11,7 @@ from annotation import gate
 from corpus.base.batches import in_batches
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.text.records import MAX_SENTENCE, check_text
+from corpus.text.records import MAX_SENTENCE, validate_text
 from evaluation.models import Experiment, Prediction
 from evaluation.releases import withholding
 from llm_jobs.drafters import registry
@@ -45,7 +45,7 @@ def _generate(job: Job, experiment: Experiment, config: DrafterConfig, carry_on:
     model = registry.build(config)
     for texts in in_batches(work.unasked, LOCAL_BATCH):
         if carry_on():
-            withholding.check(experiment.release)
+            withholding.require_not_withheld(experiment.release)
             translations = [result if isinstance(result, str) else "" for result in model.generate(texts)]
             work.save(zip(texts, translations, strict=True))
 
@@ -76,7 +76,7 @@ class Translating:
     """The texts that still lack a translation. A Caller takes its questions from here, and stores the answers."""
 
     def __init__(self, job: Job, experiment: Experiment) -> None:
-        withholding.check(experiment.release)
+        withholding.require_not_withheld(experiment.release)
         self.job = job
         self.personal = gate.masked_for_models(job.project)
         self.prediction_ids: dict[str, list[int]] = defaultdict(list)  # by their text
@@ -122,5 +122,5 @@ def _read_translation(reply: str, restore: Restore) -> str:
     for answer in json_objects(answer_part(reply)):
         text = answer.get("translation")
         if isinstance(text, str) and text.strip():
-            return check_text(restore(text.strip()), 4 * MAX_SENTENCE)
+            return validate_text(restore(text.strip()), 4 * MAX_SENTENCE)
     raise Refusal(_("The reply has no translation."))

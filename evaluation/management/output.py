@@ -23,7 +23,7 @@ def _markdown(table: Table) -> str:
 
 
 def _csv(table: Table) -> str:
-    return delimited.lines([[table.title]]) + table.csv
+    return delimited.to_csv([[table.title]]) + table.csv
 
 
 def _latex(table: Table) -> str:

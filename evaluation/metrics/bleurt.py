@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from corpus.base.extras import module_of
+from corpus.base.extras import import_from_extra
 from evaluation.metrics.base import BleurtModel, Metric, Need, ReferenceSet, Statistics
 from evaluation.metrics.sentences import Output
 
@@ -11,7 +11,7 @@ def load_bleurt(name: str) -> BleurtModel | None:
     """`name` is a hub name or a folder, or empty for no BLEURT."""
     if not name:
         return None
-    model: BleurtModel = module_of("ml", "evaluation.metrics.bleurt_model").Bleurt(name)
+    model: BleurtModel = import_from_extra("ml", "evaluation.metrics.bleurt_model").Bleurt(name)
     return model
 
 

@@ -12,8 +12,8 @@ from corpus.base.i18n import _, excerpt
 from corpus.formats import columns, cs2w, json_values, sheets, table
 from corpus.formats.grid import is_blank
 from corpus.text.characters import content, has_han
-from corpus.text.decoding import check_size, decode
-from corpus.text.records import MAX_ROWS, MAX_SENTENCE, check_text
+from corpus.text.decoding import decode, validate_file_size
+from corpus.text.records import MAX_ROWS, MAX_SENTENCE, validate_text
 from corpus.text.schemes import NO_LABEL, SHIPPED, Scheme, shipped
 from evaluation.metrics import m2
 from evaluation.metrics.sentences import Edit, Output, Reference
@@ -61,7 +61,7 @@ def naming_file(file_name: str) -> Iterator[None]:
 
 
 def read_rows(file_name: str, data: bytes) -> list[FileRow]:
-    check_size(len(data))
+    validate_file_size(len(data))
     suffix = PurePath(file_name).suffix.lower()
     if suffix in TABLE_SUFFIXES:
         rows = sheets.named_rows(file_name, data, lambda names: len(columns.find(names, ROLES)))
@@ -80,7 +80,7 @@ def read_rows(file_name: str, data: bytes) -> list[FileRow]:
     if text.strip() and all(ID_AND_TAB.match(line) for line in lines if line.strip()):
         return [_tabbed_row(number, line.split("\t")) for number, line in enumerate(lines, 1)]
     return [
-        FileRow(number, {"written_text": check_text(line, MAX_SENTENCE, number)})
+        FileRow(number, {"written_text": validate_text(line, MAX_SENTENCE, number)})
         for number, line in enumerate(lines, 1)
     ]
 

@@ -15,7 +15,7 @@ from corpus.base.i18n import _
 from corpus.models import PrivacyDecision, Project
 from corpus.pii import kinds, mentions
 from corpus.pii.kinds import ADDRESS, NAME
-from corpus.text.records import MAX_NAME, typed_text
+from corpus.text.records import MAX_NAME, clean_form_text
 
 REPLACE = "replace"
 KEEP = "keep"
@@ -53,7 +53,7 @@ def decide(project: Project, choices: Mapping[tuple[str, str], str]) -> None:
         project.refresh_from_db(fields=["private_names"])
         names_by_value = {mentions.value_of(NAME, name): name for name in project.private_names}
         for (kind, typed), choice in choices.items():
-            text = typed_text(typed, MAX_NAME)
+            text = clean_form_text(typed, MAX_NAME)
             value = _validate_value(kind, text)
             project.decisions.filter(value=value).delete()
             name = names_by_value.pop(value, text)  # a name that is listed already keeps its spelling
@@ -80,7 +80,7 @@ def set_masking(project: Project, masking: bool) -> None:
 
 def parse_list(typed: str, kind: str) -> list[str]:
     """The names or addresses that someone typed. Addresses come one to a line."""
-    text = typed_text(typed, MAX_LIST_LENGTH)
+    text = clean_form_text(typed, MAX_LIST_LENGTH)
     parts = NAME_SEPARATOR.split(text) if kind == NAME else text.split("\n")
     entries = [part.strip() for part in parts if part.strip()]
     if not entries:

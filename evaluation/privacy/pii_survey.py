@@ -12,7 +12,7 @@ from corpus.pii.mentions import Mention
 from evaluation.privacy import decisions, free_text
 from evaluation.privacy.decisions import REPLACE, UNDECIDED, Decision
 from evaluation.statistics import snapshot
-from evaluation.statistics.snapshot import DocumentSnapshot, Entry
+from evaluation.statistics.snapshot import DocumentSnapshot, SentenceSnapshot
 
 MAX_SAMPLES = 3
 SAMPLE_MARGIN = 18  # characters before and after a mention
@@ -69,7 +69,9 @@ class Survey:
         spoken_texts = [sentence.record.spoken_text for sentence in document.sentences]
         # In running speech, a number may go on in the next sentence.
         spoken_numbers = (
-            map(mentions.numbers, spoken_texts) if document.info.standalone else mentions.numbers_along(spoken_texts)
+            map(mentions.numbers, spoken_texts)
+            if document.info.standalone
+            else mentions.numbers_by_sentence(spoken_texts)
         )
         for sentence, numbers in zip(document.sentences, spoken_numbers, strict=True):
             self._add_sentence(sentence, numbers)
@@ -94,7 +96,7 @@ class Survey:
         for line in distinct_lines:
             self._search(line, mentions.numbers(line), margin=0)
 
-    def _add_sentence(self, sentence: Entry, spoken_numbers: list[Mention]) -> None:
+    def _add_sentence(self, sentence: SentenceSnapshot, spoken_numbers: list[Mention]) -> None:
         record = sentence.record
         spoken_values = self._search(record.spoken_text, spoken_numbers, sentence.pk)
         if record.answer:

@@ -17,7 +17,7 @@ from evaluation.agreement import measures, ratings
 from evaluation.display.tables import Cell, Table, as_markdown, decimal, percent
 from evaluation.models import Release
 from evaluation.releases import features, reports
-from evaluation.releases.contents import Options
+from evaluation.releases.contents import ReleaseOptions
 from evaluation.releases.writers.base import JsonWriter, SplitWriter, Writer
 from evaluation.statistics.corpus_statistics import CorpusStatistics
 
@@ -121,7 +121,7 @@ def _files(writers: Mapping[str, Writer]) -> Iterator[str]:
 def _splits(release: Release) -> Iterator[str]:
     all_imported_with_a_split = release.report["sides_given"] >= sum(release.report["records"].values())
     if not all_imported_with_a_split:
-        unit = "sentence" if Options.from_json(release.options).by_sentence else "document"
+        unit = "sentence" if ReleaseOptions.from_json(release.options).by_sentence else "document"
         yield f"Split {release.options['ratio']} by {unit}, with seed {release.options['seed']}."
     for leak in reports.leaks(release):
         yield as_markdown(leak.message)
@@ -202,7 +202,7 @@ def _agreement_row(title: str, fields: dict[str, Any], name: str) -> list[Cell]:
 
 
 def _privacy(release: Release, statistics: CorpusStatistics) -> Iterator[str]:
-    real_names = Options.from_json(release.options).real_names
+    real_names = ReleaseOptions.from_json(release.options).real_names
     reviewers = "Reviewers have their usernames." if real_names else "Reviewers have pseudonyms."
     yield f"{reports.personal_data(release)} {reviewers}"
     with_consent = sum(metadata.consent == "given" for metadata in statistics.metadata)

@@ -28,7 +28,7 @@ from corpus.text.splits import Ratio
 from evaluation.privacy import decisions, pii_survey
 from evaluation.releases import histories, pseudonyms
 from evaluation.statistics import snapshot
-from evaluation.statistics.snapshot import DocumentSnapshot, Entry
+from evaluation.statistics.snapshot import DocumentSnapshot, SentenceSnapshot
 from llm_jobs.llm import prompt_versions
 from llm_jobs.text.prompts import PromptBuilder
 
@@ -42,7 +42,7 @@ HeldOut = QuoteIndex[tuple[str, int]]  # the dev and test sentences, each under 
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class ReleaseOptions:
     """What a release holds. It is stored with the release, under keys that never change."""
 
     formats: Sequence[str] = ("coas2w",)
@@ -57,11 +57,11 @@ class Options:
         return stored
 
     @staticmethod
-    def from_json(stored: dict[str, Any]) -> "Options":
+    def from_json(stored: dict[str, Any]) -> "ReleaseOptions":
         return _OPTIONS_JSON.validate_python(stored)
 
 
-_OPTIONS_JSON = TypeAdapter(Options)
+_OPTIONS_JSON = TypeAdapter(ReleaseOptions)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,7 @@ class ReleaseDocument:
     """A document as the writers get it."""
 
     stored: DocumentSnapshot  # all its sentences, redacted
-    released: list[Entry]  # the finals that go into a split
+    released: list[SentenceSnapshot]  # the finals that go into a split
     left_out: Counter[str]  # the other sentences, by reason
 
 
@@ -79,7 +79,7 @@ class Contents:
     def __init__(
         self,
         project: Project,
-        options: Options,
+        options: ReleaseOptions,
         spool: Spool[DocumentSnapshot],
         advance: Callable[[int], None] = lambda _sentences: None,
     ) -> None:
@@ -154,7 +154,7 @@ class Contents:
             return document
         return document.map_records(self._with_drawn_split)
 
-    def _with_drawn_split(self, sentence: Entry) -> Record:
+    def _with_drawn_split(self, sentence: SentenceSnapshot) -> Record:
         if sentence.split_given:
             return sentence.record
         split = self._drawn_splits.get(sentence.pk, "")

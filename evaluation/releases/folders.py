@@ -50,7 +50,7 @@ def is_intact(release: Release) -> bool:
     return all(_has_hash(release.folder / file["name"], file["sha256"]) for file in release.files)
 
 
-def checked_path(release: Release, file: dict[str, Any]) -> Path:
+def verified_path(release: Release, file: dict[str, Any]) -> Path:
     """The path of one of `release.files`, if the file there is still the one that was released."""
     path = release.folder / str(file["name"])
     if not _has_hash(path, file["sha256"]):
@@ -63,7 +63,7 @@ def zip_path(release: Release) -> Path:
     path = release.folder / ZIP_FILE
     if path.exists():
         return path
-    sources = {file["name"]: checked_path(release, file) for file in release.files}
+    sources = {file["name"]: verified_path(release, file) for file in release.files}
     temporary = _temporary_beside(path)
     try:
         archives.pack(temporary, ((name, source.open("rb")) for name, source in sources.items()))
@@ -75,7 +75,7 @@ def zip_path(release: Release) -> Path:
 
 def copy_to(release: Release, folder: Path) -> None:
     """Replaces a release that is in the folder already, and no other file."""
-    withholding.check(release)
+    withholding.require_not_withheld(release)
     earlier_files = _files_of_earlier_release(folder)
     targets = {folder / file["name"]: file for file in release.files}
     for target, file in targets.items():
@@ -86,7 +86,7 @@ def copy_to(release: Release, folder: Path) -> None:
     try:
         for target, temporary in temporaries.items():
             target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(checked_path(release, targets[target]), temporary)
+            shutil.copyfile(verified_path(release, targets[target]), temporary)
         for stale in earlier_files - set(targets):
             stale.unlink()
         for target, temporary in temporaries.items():

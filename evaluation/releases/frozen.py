@@ -13,13 +13,13 @@ from corpus.text.records import Answer, AppliedLabel, Identifier
 from evaluation.models import Release
 from evaluation.models.releases import FROZEN_FILE
 from evaluation.releases.contents import ReleaseDocument
-from evaluation.statistics.snapshot import Entry
+from evaluation.statistics.snapshot import SentenceSnapshot
 
 StoredLabel = tuple[str, int | None, int | None]  # code, start and end
 
 
 @dataclass(frozen=True, slots=True)
-class Sentence:
+class FrozenSentence:
     pk: int
     id: Identifier
     split: Annotated[str, Field(alias="side")]  # empty unless it is a record of the release
@@ -38,21 +38,21 @@ class Sentence:
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
+class FrozenDocument:
     pk: int
     name: str
     standalone: bool
-    sentences: list[Sentence]
+    sentences: list[FrozenSentence]
 
 
-_DOCUMENT_JSON = TypeAdapter(Document)
+_DOCUMENT_JSON = TypeAdapter(FrozenDocument)
 
 
-def read(release: Release) -> list[Document]:
+def read(release: Release) -> list[FrozenDocument]:
     return list(iterate(release))
 
 
-def iterate(release: Release) -> Iterator[Document]:
+def iterate(release: Release) -> Iterator[FrozenDocument]:
     with (release.folder / FROZEN_FILE).open("rb") as file:
         yield from map(_DOCUMENT_JSON.validate_json, file)
 
@@ -65,17 +65,17 @@ def write(file: BinaryIO, document: ReleaseDocument) -> None:
     released = {sentence.pk for sentence in document.released}
     sentences = [_freeze(sentence, sentence.pk in released) for sentence in document.stored.sentences]
     info = document.stored.info
-    frozen = Document(document.stored.pk, info.name, info.standalone, sentences)
+    frozen = FrozenDocument(document.stored.pk, info.name, info.standalone, sentences)
     file.write(_DOCUMENT_JSON.dump_json(frozen, by_alias=True) + b"\n")
 
 
-def _freeze(sentence: Entry, released: bool) -> Sentence:
+def _freeze(sentence: SentenceSnapshot, released: bool) -> FrozenSentence:
     record = sentence.record
     assert record.id is not None and record.window
     labels = None
     if record.answer and record.answer.labelled:
         labels = [(label.code, label.start, label.end) for label in record.answer.labels]
-    return Sentence(
+    return FrozenSentence(
         pk=sentence.pk,
         id=record.id,
         split=record.split if released else "",

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from annotation import gate
 from annotation.sentences import full_history
-from corpus.base.batches import weighed
+from corpus.base.batches import in_weighted_batches
 from corpus.models import Project, User
 from corpus.text.context import WINDOW
 from corpus.text.history_schema import ActionEntry, AnnotationEntry, SentenceHistory
 from corpus.text.records import Record
-from evaluation.statistics.snapshot import DocumentSnapshot, Entry
+from evaluation.statistics.snapshot import DocumentSnapshot, SentenceSnapshot
 
 
 def attach(
@@ -18,7 +18,7 @@ def attach(
 ) -> Iterator[DocumentSnapshot]:
     """The documents, with a history on each record. The histories of several small documents are read together."""
     names = {pk: pseudonyms.get(username, username) for pk, username in User.objects.values_list("pk", "username")}
-    for batch in weighed(documents, lambda document: len(document.sentences)):
+    for batch in in_weighted_batches(documents, lambda document: len(document.sentences)):
         histories = full_history.read([document.pk for document in batch], project.scheme, names, hide_peers)
         for document in batch:
             yield _with_histories(project, document, histories)
@@ -29,7 +29,7 @@ def _with_histories(
 ) -> DocumentSnapshot:
     near_sensitive = _near_sensitive(document)
 
-    def with_history(sentence: Entry) -> Record:
+    def with_history(sentence: SentenceSnapshot) -> Record:
         record = sentence.record
         history = histories.get(sentence.pk) or SentenceHistory()
         history = _without_withheld_quotes(project, history, record.spoken_text)

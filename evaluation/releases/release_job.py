@@ -15,9 +15,9 @@ from corpus.base.errors import Conflict
 from corpus.base.i18n import _
 from corpus.models import Project, Role, User
 from evaluation.models import Release
-from evaluation.releases import folders, making
-from evaluation.releases.making import ReleaseRequest
-from llm_jobs.engine import jobs, runner
+from evaluation.releases import folders, publishing
+from evaluation.releases.publishing import ReleaseRequest
+from llm_jobs.engine import dispatching, execution, jobs
 from llm_jobs.engine.kinds import CarryOn, JobKind
 from llm_jobs.models import Job
 
@@ -32,8 +32,8 @@ class Halted(Exception):
 def request(project: Project, user: User, release_request: ReleaseRequest) -> Release | Job:
     """Makes a small project's release at once, and starts a job for a large one. The job replaces a paused one."""
     if progress.size_of(project) <= MAX_SENTENCES_WITHOUT_JOB:
-        return making.make_release(project, user, release_request)
-    making.validate_request(project, release_request)
+        return publishing.make_release(project, user, release_request)
+    publishing.validate_request(project, release_request)
     with transaction.atomic():
         project.lock()
         unfinished = list(project.jobs.filter(kind=KIND, state__in=jobs.UNFINISHED))
@@ -42,7 +42,7 @@ def request(project: Project, user: User, release_request: ReleaseRequest) -> Re
         for paused in unfinished:
             jobs.cancel(paused)
         job = jobs.create(project, KIND, user, details={"order": release_request.to_json()})
-    runner.dispatch(job.pk)
+    dispatching.dispatch(job.pk)
     return job
 
 
@@ -62,8 +62,8 @@ class ReleaseJob(JobKind):
         _discard_unpublished(job)
         release_request = ReleaseRequest.from_json(job.details["order"])
         observer = _JobObserver(job, carry_on)
-        with jobs.kept_alive(observer.save_progress), suppress(Halted):
-            making.make_release(job.project, job.started_by, release_request, observer)
+        with execution.kept_alive(observer.save_progress), suppress(Halted):
+            publishing.make_release(job.project, job.started_by, release_request, observer)
 
     def page_url(self, job: Job) -> str:
         return reverse("export", args=[job.project.name])
@@ -81,7 +81,7 @@ def _discard_unpublished(job: Job) -> None:
         folders.discard(release)
 
 
-class _JobObserver(making.Observer):
+class _JobObserver(publishing.Observer):
     def __init__(self, job: Job, carry_on: CarryOn) -> None:
         self.job = job
         self.carry_on = carry_on

@@ -8,7 +8,7 @@ from corpus.base.i18n import _
 from corpus.text.records import TRAIN
 from corpus.text.splits import Ratio
 from evaluation.models import Release
-from evaluation.releases.contents import CONTEXT_CROSSES_SPLITS, FINAL_TOO_LATE, Options
+from evaluation.releases.contents import CONTEXT_CROSSES_SPLITS, FINAL_TOO_LATE, ReleaseOptions
 from evaluation.releases.writers import FORMATS
 
 IDS_SHOWN = 8
@@ -52,14 +52,14 @@ def leaks(release: Release) -> Iterator[LeakResult]:
 
 
 def personal_data(release: Release) -> str:
-    if Options.from_json(release.options).keep_personal:
+    if ReleaseOptions.from_json(release.options).keep_personal:
         return _("Personal data was not replaced.")
     return _("Values of personal data replaced by placeholders: {n}.", n=sum(release.report["replaced"].values()))
 
 
 def warnings(release: Release) -> Iterator[str]:
     report = release.report
-    options = Options.from_json(release.options)
+    options = ReleaseOptions.from_json(release.options)
     if report["sides_given"]:
         yield _("Sentences that keep the side that they were imported with: {n:,}.", n=report["sides_given"])
     elif report["records"][TRAIN] and _has_unfilled_split(release):

@@ -12,7 +12,7 @@ from corpus.text.passage_index import PassageIndex
 from evaluation.models import Release
 from evaluation.models.releases import CARD_FILE, FROZEN_FILE
 from evaluation.releases import frozen
-from evaluation.releases.contents import Options
+from evaluation.releases.contents import ReleaseOptions
 from evaluation.releases.writers import FORMATS
 
 
@@ -23,7 +23,7 @@ def reason(release: Release, on_a_page: bool = False) -> str:
     if release.erased:
         return _("Its files were deleted, because they quoted a document that has been erased.")
     stamp, _personal_stamp = gate.stamp(project)
-    if document_ids & gate.marked_since(project, release.created_at):
+    if document_ids & gate.documents_sensitive_since(project, release.created_at):
         return _(
             "This release is withheld, because it may quote a sentence that has since been marked sensitive. "
             "Make a new one."
@@ -37,12 +37,12 @@ def reason(release: Release, on_a_page: bool = False) -> str:
             "This release is withheld, because its prompt, labels or imported columns quote text that has since been "
             "withheld. Make a new one."
         )
-    if on_a_page and release.report["hidden"] and not Options.from_json(release.options).hide_peers:
+    if on_a_page and release.report["hidden"] and not ReleaseOptions.from_json(release.options).hide_peers:
         return _("It holds reviews that were still hidden from other reviewers, so only the command hands it out.")
     return ""
 
 
-def check(release: Release, on_a_page: bool = False) -> None:
+def require_not_withheld(release: Release, on_a_page: bool = False) -> None:
     if message := reason(release, on_a_page):
         raise Withheld(message)
 

@@ -13,7 +13,7 @@ from corpus.text.records import DEV, SPLITS, TEST, TRAIN, Identifier, Record
 from corpus.text.splits import Ratio
 from evaluation.models import Release
 from evaluation.releases import folders, frozen, labels
-from evaluation.releases.contents import Contents, HeldOut, Options, ReleaseDocument
+from evaluation.releases.contents import Contents, HeldOut, ReleaseDocument, ReleaseOptions
 from evaluation.releases.writers import FORMATS
 from evaluation.releases.writers.base import Writer, WriterContext
 from evaluation.statistics.corpus_statistics import CorpusStatistics
@@ -22,7 +22,7 @@ IDS_IN_REPORT = 20
 
 
 def write_data(
-    release: Release, project: Project, options: Options, advance: Callable[[int], None]
+    release: Release, project: Project, options: ReleaseOptions, advance: Callable[[int], None]
 ) -> tuple[CorpusStatistics, dict[str, Writer]]:
     """Sets the release's `files`, `documents` and `report`, unsaved. Returns what the dataset card needs."""
     release.folder.mkdir(parents=True, exist_ok=True)

@@ -42,7 +42,7 @@ COLUMNS = (
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class SentenceSnapshot:
     """A sentence. Its record's answer is the final, and its context the one that was imported with it."""
 
     pk: int
@@ -63,9 +63,9 @@ class Entry:
 class DocumentSnapshot:
     pk: int
     info: DocumentInfo
-    sentences: list[Entry]
+    sentences: list[SentenceSnapshot]
 
-    def map_records(self, new_record: Callable[[Entry], Record]) -> "DocumentSnapshot":
+    def map_records(self, new_record: Callable[[SentenceSnapshot], Record]) -> "DocumentSnapshot":
         """A copy in which each sentence has a new record."""
         return replace(self, sentences=[replace(sentence, record=new_record(sentence)) for sentence in self.sentences])
 
@@ -95,7 +95,7 @@ def statistics(project: Project) -> CorpusStatistics:
     return corpus_statistics
 
 
-def _sentences(project: Project) -> Iterator[tuple[int, Entry]]:
+def _sentences(project: Project) -> Iterator[tuple[int, SentenceSnapshot]]:
     """Each with the id of its document."""
     rows = gate.counted(project).in_order().values_list(*COLUMNS, named=True).iterator(BATCH_SIZE)
     batch: Sequence[Any]
@@ -105,11 +105,11 @@ def _sentences(project: Project) -> Iterator[tuple[int, Entry]]:
             yield row.sentence__document, _sentence(project, row, labels.get(row.final_id, ()))
 
 
-def _sentence(project: Project, row: Any, final_labels: tuple[AppliedLabel, ...]) -> Entry:
+def _sentence(project: Project, row: Any, final_labels: tuple[AppliedLabel, ...]) -> SentenceSnapshot:
     drafter = row.final__shown_draft__drafter or ""
     if model := row.final__shown_draft__model:
         drafter = f"{drafter} ({model})"
-    return Entry(
+    return SentenceSnapshot(
         pk=row.pk,
         record=_record(project, row, final_labels),
         stage=progress.stage_of(row),

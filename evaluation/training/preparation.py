@@ -17,10 +17,10 @@ from corpus.models import Project
 from corpus.text.characters import content
 from corpus.text.records import TRAIN, Answer
 from corpus.text.schemes import Scheme
-from corpus.text.splits import lot
+from corpus.text.splits import shuffle_key
 from evaluation.models import Training
-from evaluation.releases.contents import Contents, Options
-from evaluation.statistics.snapshot import Entry
+from evaluation.releases.contents import Contents, ReleaseOptions
+from evaluation.statistics.snapshot import SentenceSnapshot
 from evaluation.training.task import LORA, SETTINGS_JSON, Example, Task
 
 SEEN_FILE = "seen.json"
@@ -55,7 +55,7 @@ def prepare(training: Training, project: Project) -> None:
     entries = []
     document_ids = {}  # by the sentence's id
     with TemporaryFile() as spool:
-        contents = Contents(project, Options(), Spool(spool))
+        contents = Contents(project, ReleaseOptions(), Spool(spool))
         builder = replace(contents.builder(contents.held_out()), personal=gate.masked_for_models(project))
         for document in contents.documents():
             for entry in document.released:
@@ -63,17 +63,17 @@ def prepare(training: Training, project: Project) -> None:
                     entries.append(entry)
                     document_ids[entry.pk] = document.stored.pk
     if training.limit:
-        entries = sorted(entries, key=lambda entry: lot(settings.seed, entry.pk))[: training.limit]
+        entries = sorted(entries, key=lambda entry: shuffle_key(settings.seed, entry.pk))[: training.limit]
     if not entries:
         raise Refusal(_("The train split has no finals. Review some sentences, or import a corpus as final."))
 
-    def example(entry: Entry) -> Example:
+    def example(entry: SentenceSnapshot) -> Example:
         record = entry.record
         assert record.answer and record.window
         if training.method != LORA:
             return Example(record.spoken_text, record.answer)
         labelled = with_labels(record.spoken_text, record.answer, project.scheme)
-        return Example(record.spoken_text, record.answer, builder.lesson(record.window, labelled))
+        return Example(record.spoken_text, record.answer, builder.training_example(record.window, labelled))
 
     training.documents = sorted({document_ids[entry.pk] for entry in entries})
     training.sentences = len(entries)

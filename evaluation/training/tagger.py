@@ -9,7 +9,7 @@ from statistics import fmean
 from pydantic import BaseModel
 
 from annotation.text.edits import edits, suggested_labels
-from corpus.base.extras import module_of
+from corpus.base.extras import import_from_extra
 from corpus.text.context import Context
 from corpus.text.records import Answer
 from corpus.text.schemes import Scheme
@@ -60,7 +60,7 @@ def train(task: Task, examples: Sequence[Example], report: ReportProgress) -> No
 
     encoder = None
     if task.base:
-        encoder = module_of("ml", ENCODER_MODULE).train(task, rules, sentences[tuning_size:], report)
+        encoder = import_from_extra("ml", ENCODER_MODULE).train(task, rules, sentences[tuning_size:], report)
     thresholds = Thresholds(encoder=DEFAULT_ENCODER_WEIGHT if encoder else 0)
     if tuning_examples := examples[:tuning_size]:
         folder = task.folder / CHECKPOINTS / CRF_STAGE
@@ -128,7 +128,9 @@ class TaggerDrafter:
         self.thresholds = stored.thresholds
         self.crf_tagger = CrfTagger(folder, self.rules)
         self.labeller = SentenceLabeller(folder)
-        self.encoder = module_of("ml", ENCODER_MODULE).Encoder(self.task, self.rules) if self.task.base else None
+        self.encoder = (
+            import_from_extra("ml", ENCODER_MODULE).Encoder(self.task, self.rules) if self.task.base else None
+        )
 
     def draft(self, contexts: Sequence[Context], scheme: Scheme) -> list[Answer]:
         texts = [context.spoken_text for context in contexts]

@@ -30,7 +30,7 @@ from evaluation.training.task import (
 )
 from llm_jobs.drafters import registry
 from llm_jobs.drafters.config import CAUSAL
-from llm_jobs.engine import jobs
+from llm_jobs.engine import execution, jobs
 from llm_jobs.engine.kinds import CarryOn, JobKind
 from llm_jobs.models import Job, NamedDrafter
 
@@ -41,7 +41,7 @@ def start(
     project: Project, user: User | None, name: str, method: str, base: str, limit: int = 0, **overrides: Any
 ) -> Training:
     """`overrides` replace the method's default settings. An unfinished run that is just the same is resumed."""
-    registry.check_name(name)
+    registry.validate_name(name)
     if method not in METHODS:
         raise Refusal(_("“{text}” is not one of: {known}.", text=excerpt(method), known=", ".join(METHODS)))
     if method != TAGGER and not base:
@@ -117,7 +117,7 @@ class TrainingJob(JobKind):
 def _train(job: Job, carry_on: CarryOn) -> None:
     training = Training.objects.get(job=job)
     if not preparation.is_prepared(training):
-        with jobs.kept_alive(carry_on):
+        with execution.kept_alive(carry_on):
             preparation.prepare(training, job.project)
     watch = _WithholdingWatch(training, job.project)
     if watch.is_clear():
@@ -148,7 +148,9 @@ class _WithholdingWatch:
         stamp, *_rest = gate.stamp(self.project)
         if stamp != self.stamp:
             self.stamp = stamp
-            marked = gate.marked_since(self.project, self.training.prepared_at or self.training.job.created_at)
+            marked = gate.documents_sensitive_since(
+                self.project, self.training.prepared_at or self.training.job.created_at
+            )
             usable = set(gate.documents(self.project).values_list("pk", flat=True)) - marked
             if not usable.issuperset(self.training.documents):
                 self.clear = False

@@ -15,14 +15,14 @@ from corpus.base.i18n import _
 from corpus.models import Role
 from corpus.text.context import DEFAULT_MODE
 from corpus.text.records import Answer, AppliedLabel
-from corpus.web.params import file_of, whole_number
+from corpus.web.params import from_upload, whole_number
 from evaluation.experiments import planning, reports
 from evaluation.experiments.designs import EXAMPLES, PRESETS, VARIED, Design, can_translate
 from evaluation.metrics.rouge import ROUGE_L
 from evaluation.models import Experiment, Item, Prediction
 from evaluation.releases import labels, withholding
 from llm_jobs.drafters import registry
-from llm_jobs.engine import runner
+from llm_jobs.engine import dispatching
 from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
 from llm_jobs.web.job_cards import job_card
 
@@ -61,15 +61,15 @@ def _start(request: ProjectRequest) -> HttpResponse:
     release = get_object_or_404(request.project.releases, pk=whole_number(fields, "release"), published=True)
     design = _design(fields)
     try:
-        prediction_files = [file_of(upload) for upload in request.FILES.getlist("predictions")]
-        english_files = [file_of(upload) for upload in request.FILES.getlist("english")]
+        prediction_files = [from_upload(upload) for upload in request.FILES.getlist("predictions")]
+        english_files = [from_upload(upload) for upload in request.FILES.getlist("english")]
         plan = planning.plan(release, design, prediction_files, english_files[0] if english_files else None)
         if fields.get("action") == "estimate":
             return render(request, "experiments/estimate.html", {"estimate": planning.estimate(plan)})
         experiment = planning.start(plan, request.user, whole_number(fields, "concurrency", DEFAULT_CONCURRENCY))
     except Refusal as refusal:
         return render(request, "experiments/estimate.html", {"error": refusal}, status=400)
-    runner.resume(experiment.job)
+    dispatching.resume(experiment.job)
     return HttpResponseClientRedirect(reverse("experiment", args=[request.project.name, experiment.pk]))
 
 
@@ -127,7 +127,7 @@ def experiment(request: ProjectRequest, pk: int) -> HttpResponse:
 def predictions(request: ProjectRequest, pk: int) -> HttpResponse:
     """One system's outputs beside the references, the worst first."""
     experiment = _experiment_or_404(request, pk)
-    withholding.check(experiment.release)
+    withholding.require_not_withheld(experiment.release)
     system = get_object_or_404(experiment.systems, pk=whole_number(request.GET, "system"))
     worst_first = system.predictions.order_by("rouge_l", "pk")
     ids = [

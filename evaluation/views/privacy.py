@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.base.errors import Refusal
-from corpus.base.i18n import _, some_of
+from corpus.base.i18n import _, short_list
 from corpus.models import Role
 from corpus.pii import kinds
 from evaluation.dashboards.figures import MENTIONS
@@ -100,7 +100,7 @@ def _changed_choices(request: ProjectRequest) -> dict[tuple[str, str], str]:
             choices[kind, value] = choice
     if conflicts:
         message = _(
-            "These were decided otherwise since you opened the page, and stay so: {names}.", names=some_of(conflicts)
+            "These were decided otherwise since you opened the page, and stay so: {names}.", names=short_list(conflicts)
         )
         messages.error(request, message)
     return choices

@@ -18,8 +18,8 @@ from corpus.models import Project, Role
 from corpus.web.params import whole_number
 from evaluation.models import Release
 from evaluation.releases import folders, release_job, reports, withholding
-from evaluation.releases.contents import Options
-from evaluation.releases.making import ReleaseRequest
+from evaluation.releases.contents import ReleaseOptions
+from evaluation.releases.publishing import ReleaseRequest
 from evaluation.releases.writers import DEFAULT_FORMAT, FORMATS
 from llm_jobs.web.job_cards import job_card
 
@@ -58,13 +58,13 @@ def export(request: ProjectRequest) -> HttpResponse:
 def download(request: ProjectRequest, pk: int, file_name: str = "") -> HttpResponseBase:
     """One file, or with no name the zip of them all."""
     release = get_object_or_404(request.project.releases, pk=pk, published=True)
-    withholding.check(release, on_a_page=True)
+    withholding.require_not_withheld(release, on_a_page=True)
     withholding.note_download(release, request.user)
     files_by_name = {file["name"]: file for file in release.files}
     if file_name and file_name not in files_by_name:
         raise Http404
     try:
-        path = folders.checked_path(release, files_by_name[file_name]) if file_name else folders.zip_path(release)
+        path = folders.verified_path(release, files_by_name[file_name]) if file_name else folders.zip_path(release)
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect("export", request.project.name)
@@ -103,7 +103,7 @@ def _make_release(request: ProjectRequest) -> None:
 
 
 def _read_form(form: QueryDict) -> ReleaseRequest:
-    options = Options(
+    options = ReleaseOptions(
         formats=form.getlist("format"),
         by_sentence="by_sentence" in form,
         keep_personal="keep_personal" in form,

@@ -12,14 +12,14 @@ from corpus.base import extras
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Role
-from corpus.web.forms import PageForm, TextField, Values, posted_in
+from corpus.web.forms import FieldValues, PageForm, TextField, posted_data
 from evaluation.display.charts import Chart, Series
 from evaluation.models import Training
 from evaluation.training import loss_curves, training_job
 from evaluation.training.task import CRF_STAGE, LORA, NETWORK_STAGE, SEQ2SEQ, TAGGER, TUNING_STAGE
 from llm_jobs.drafters import registry
 from llm_jobs.drafters.config import CAUSAL
-from llm_jobs.engine import runner
+from llm_jobs.engine import dispatching
 from llm_jobs.web.job_cards import job_card
 
 LISTED_RUNS = 50
@@ -74,7 +74,7 @@ class TrainingForm(PageForm):
 
 @project_view(Role.ADMIN)
 def trainings(request: ProjectRequest) -> HttpResponse:
-    form = TrainingForm(posted_in(request), {"recipe": TAGGER})
+    form = TrainingForm(posted_data(request), {"recipe": TAGGER})
     if form.is_valid():
         try:
             run = _start(request, form.cleaned_data)
@@ -92,14 +92,14 @@ def trainings(request: ProjectRequest) -> HttpResponse:
     return render(request, "experiments/trainings.html", context, status=form.http_status)
 
 
-def _start(request: ProjectRequest, values: Values) -> Training:
+def _start(request: ProjectRequest, values: FieldValues) -> Training:
     method, _space, base = values["recipe"].partition(" ")
     if Recipe(method, base) not in _recipes():
         raise Refusal(_("Choose what to train."))
     overrides = {name: values[name] for name in ("epochs", "learning_rate", "batch_size") if values[name] is not None}
     limit = values["limit"] or 0
     run = training_job.start(request.project, request.user, values["name"], method, base, limit, **overrides)
-    runner.resume(run.job)
+    dispatching.resume(run.job)
     return run
 
 

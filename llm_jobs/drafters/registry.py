@@ -13,7 +13,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from corpus.base.errors import Refusal
-from corpus.base.extras import module_of, require
+from corpus.base.extras import import_from_extra, require
 from corpus.base.i18n import _, excerpt
 from llm_jobs.drafters import providers
 from llm_jobs.drafters.config import CAUSAL, LLM, SEQ2SEQ, DrafterConfig
@@ -72,7 +72,7 @@ def description_of(config: DrafterConfig) -> str:
     return _("Offline. Trained here.") if config.folder else _("Offline.")
 
 
-def check_name(name: str) -> None:
+def validate_name(name: str) -> None:
     if not re.fullmatch(r"\w[\w.-]{0,59}", name) or name in RESERVED:
         raise Refusal(
             _("A drafter's name has letters, digits and . - _, and is none of: {known}.", known=", ".join(RESERVED))
@@ -85,9 +85,9 @@ def model_name(typed: str) -> str:
 
 
 def add_local(name: str, model: str, options: dict[str, Any], overwrite: bool = False) -> DrafterConfig:
-    check_name(name)
+    validate_name(name)
     trust = bool(options.get("trust_remote_code"))
-    kind = SEQ2SEQ if module_of("ml", "llm_jobs.drafters.pretrained").is_seq2seq(model, trust) else CAUSAL
+    kind = SEQ2SEQ if import_from_extra("ml", "llm_jobs.drafters.pretrained").is_seq2seq(model, trust) else CAUSAL
     limits = {key: options[key] for key in ("context_tokens", "max_tokens") if options.get(key)}
     return _store(name, kind, limits | {"model": model_name(model), "trust_remote_code": trust}, overwrite)
 
@@ -113,7 +113,7 @@ def _store(name: str, kind: str, options: dict[str, Any], overwrite: bool) -> Dr
 
 def add_endpoint(name: str, preset: str | None, options: dict[str, Any], overwrite: bool = False) -> DrafterConfig:
     options = providers.with_preset(preset, options)
-    check_name(name)
+    validate_name(name)
     if not options.get("base_url") or not options.get("model"):
         raise Refusal("A drafter needs --model, and --url or --preset.")
     require_usable(DrafterConfig(name, LLM, **options))

@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy, ngettext
 from annotation import gate
 from annotation.models import Repair, Status
 from annotation.models.work import States
-from annotation.reviewing import workflow
+from annotation.reviewing import review_settings
 from annotation.sentences import drafts
 from annotation.sentences.drafts import DraftResult
 from corpus.base.batches import in_batches
@@ -26,7 +26,7 @@ from corpus.text.context import DEFAULT_MODE, MODES
 from corpus.text.records import Answer
 from llm_jobs.drafters import registry
 from llm_jobs.drafters.config import LOCAL_BATCH, DrafterConfig, LocalDrafter
-from llm_jobs.engine import jobs
+from llm_jobs.engine import execution, jobs
 from llm_jobs.engine.estimates import QUESTION_FRAME, REPLY_FRAME, Estimate
 from llm_jobs.engine.kinds import CarryOn, JobKind, Task
 from llm_jobs.llm import prompt_versions
@@ -128,7 +128,7 @@ class DraftingWork(StretchWork[int]):
 
 
 def require_drafts_on(project: Project) -> None:
-    if not workflow.settings_of(project).drafts:
+    if not review_settings.settings_of(project).drafts:
         raise Refusal(_("This project runs without drafts. A lead can change that under Process."))
 
 
@@ -178,7 +178,7 @@ def _stretches(job: Job) -> list[list[int]]:
 
 
 def _draft_locally(job: Job, config: DrafterConfig, carry_on: CarryOn) -> None:
-    with jobs.kept_alive(carry_on):
+    with execution.kept_alive(carry_on):
         drafter: LocalDrafter = registry.build(config)
         for ids in in_batches(list(waiting(job).in_order().values_list("pk", flat=True)), LOCAL_BATCH):
             if not carry_on():

@@ -18,7 +18,7 @@ from llm_jobs.models import Job, NamedDrafter
 
 def store(project: Project, user: User, drafter: str, model: str, by_sentence: Mapping[int, Answer]) -> list[int]:
     """All or none. Returns the ids of the sentences that got theirs, since a person's work is never touched."""
-    registry.check_name(drafter)
+    registry.validate_name(drafter)
     drafting_job.require_drafts_on(project)
     if NamedDrafter.objects.filter(name=drafter).exists():
         raise Refusal(_("A drafter named {name} exists. Choose another name.", name=drafter))

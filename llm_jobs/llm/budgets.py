@@ -16,7 +16,7 @@ MILLION = 1_000_000
 
 
 @dataclass(frozen=True, slots=True)
-class Spend:
+class Spending:
     calls: int
     unpriced: int  # calls whose cost is unknown
     known: int  # the cost of the others
@@ -41,8 +41,8 @@ def money(amount: float | None) -> str:
     return settings.CURRENCY + f"{units:.6f}".rstrip("0").ljust(4, "0")
 
 
-def spend_of(calls: QuerySet[Call]) -> Spend:
-    return Spend(
+def spend_of(calls: QuerySet[Call]) -> Spending:
+    return Spending(
         **calls.aggregate(
             calls=Count("pk"),
             unpriced=Count("pk", filter=Q(cost=None)),
@@ -72,7 +72,7 @@ def set_budget(project: Project, budget: int | None) -> None:
     LlmSettings.objects.update_or_create(project=project, defaults={"budget": budget})
 
 
-def check_priced(llm_settings: LlmSettings, config: DrafterConfig) -> None:
+def require_prices(llm_settings: LlmSettings, config: DrafterConfig) -> None:
     if config.remote and llm_settings.budget is not None and config.cost(0, 0) is None:
         raise Refusal(
             _("The project has a budget, which cannot be kept while {name} has no prices. Set them.", name=config.name)

@@ -197,7 +197,7 @@ class Caller:
     def _reserve_budget(self, questions: list[Question]) -> None:
         llm_settings = budgets.settings_of(self.project)
         try:
-            budgets.check_priced(llm_settings, self.config)
+            budgets.require_prices(llm_settings, self.config)
         except Refusal as refusal:
             self.stop_reason = refusal
             return

@@ -42,7 +42,7 @@ def unsaved_prompt(project: Project, user: User, template: str, shots: int) -> P
     return Prompt(project=project, author=user, template=validated_template(template), shots=shots)
 
 
-def adopt(prompt: Prompt, based_on: int) -> Prompt:
+def save_as_next_version(prompt: Prompt, based_on: int) -> Prompt:
     """Makes an unsaved prompt the next version."""
     with transaction.atomic():
         prompt.project.lock()

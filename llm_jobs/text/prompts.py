@@ -15,7 +15,7 @@ from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.pii.known_values import KnownValues
 from corpus.text.context import Context
-from corpus.text.records import Answer, AppliedLabel, typed_text
+from corpus.text.records import Answer, AppliedLabel, clean_form_text
 from corpus.text.schemes import LabelSpec, Scheme
 from llm_jobs.text.masking import Mask, Restore
 from llm_jobs.text.messages import Message, likely_tokens
@@ -90,7 +90,7 @@ class PromptBuilder:
         mask = Mask(self.personal)
         return [*self.fixed, {"role": "user", "content": _question(context, mask)}], mask.restore
 
-    def lesson(self, context: Context, answer: Answer) -> list[Message]:
+    def training_example(self, context: Context, answer: Answer) -> list[Message]:
         """What drafting would send, and the reply that it would want: an example to fine-tune on."""
         mask = Mask(self.personal)
         question = {"role": "user", "content": _question(context, mask)}
@@ -117,7 +117,7 @@ class PromptBuilder:
 
 
 def validated_template(template: str) -> str:
-    template = typed_text(template, MAX_TEMPLATE)
+    template = clean_form_text(template, MAX_TEMPLATE)
     used = set(SLOT.findall(template))
     if unknown := used - set(SLOTS):
         raise Refusal(

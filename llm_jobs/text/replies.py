@@ -10,7 +10,7 @@ from annotation.text.edits import edits
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
 from corpus.formats.columns import plain_key
-from corpus.text.records import MAX_SENTENCE, Answer, AppliedLabel, check_text
+from corpus.text.records import MAX_SENTENCE, Answer, AppliedLabel, validate_text
 from corpus.text.schemes import Scheme
 from llm_jobs.text.masking import Restore
 
@@ -47,7 +47,7 @@ def read_reply(reply: str, spoken_text: str, scheme: Scheme, restore: Restore = 
         raise Refusal(_("The reply has an empty rewrite."))
     if labels is None:
         raise Refusal(_("The reply gives no labels."))
-    written = check_text(restore(written.strip()), MAX_SENTENCE)
+    written = validate_text(restore(written.strip()), MAX_SENTENCE)
     quotes = _quotes(labels if isinstance(labels, list) else [labels], scheme, restore)
     return Answer(written, scheme.tidy(_with_spans(list(quotes), spoken_text, written)))
 

@@ -20,13 +20,13 @@ from corpus import formats
 from corpus.base import extras
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.formats.containers import File, storable
+from corpus.formats.containers import File, storable_name
 from corpus.formats.transcript import Choices, Transcript
 from corpus.models import Document, Project, User
 from corpus.projects import media
 from corpus.text.decoding import read_bytes
 from corpus.text.history_schema import DocumentMetadata
-from llm_jobs.engine import runner
+from llm_jobs.engine import dispatching
 from llm_jobs.models import Job, Video
 from llm_jobs.video import recordings, video_job
 from llm_jobs.video.subtitles import Area, transcript_of
@@ -57,10 +57,10 @@ class VideoImporter(MediaImporter):
         return transcript_of(lines, DocumentMetadata())
 
     def import_file(self, path: Path, call: ImportCall) -> Report:
-        return self._import_video(call, storable(path.name), path)
+        return self._import_video(call, storable_name(path.name), path)
 
     def import_address(self, address: str, call: ImportCall) -> Report:
-        fetching = extras.module_of("video", "llm_jobs.video.fetching")
+        fetching = extras.import_from_extra("video", "llm_jobs.video.fetching")
         with TemporaryDirectory() as folder:
             download: Download = fetching.fetch(
                 address, Path(folder), call.options["cookies"], wants_picture=bool(call.options["band"])
@@ -77,7 +77,7 @@ class VideoImporter(MediaImporter):
 
     def start_upload(self, project: Project, user: User, name: str, chunks: Iterable[bytes]) -> int:
         video = video_job.add(project, user, name, chunks)
-        runner.dispatch(video.pk)
+        dispatching.dispatch(video.pk)
         return video.pk
 
     def progress_url(self, project: Project, job_ids: Sequence[int]) -> str:
@@ -120,7 +120,7 @@ class VideoImporter(MediaImporter):
 def _run_job(job: Job, command: BaseCommand) -> None:
     """Starts or resumes the job, and waits for it. Raises Refusal unless it finishes."""
     # Loaded only now, since the progress bar's libraries would slow the start of every import and preview.
-    progress = import_string("llm_jobs.management.video_progress.ReadingProgress")()
+    progress = import_string("llm_jobs.video.progress_bar.ReadingProgress")()
     progress.stderr = command.stderr
     progress.take_up(job)
 

@@ -7,13 +7,13 @@ from annotation.repairing import repairs
 from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
 from corpus.models import User
-from corpus.text.records import typed_text
+from corpus.text.records import clean_form_text
 from llm_jobs.models import Video, VideoLine
 
 
 def proofread_line(line: VideoLine, user: User, shown: str, typed: str) -> VideoLine:
     """`shown` is the text that the person's page had. A text without letters or digits strikes the line out."""
-    new_text = _one_line(typed_text(typed))
+    new_text = _one_line(clean_form_text(typed))
     if not any(map(str.isalnum, new_text)):
         new_text = ""
     with transaction.atomic():

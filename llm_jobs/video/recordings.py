@@ -20,14 +20,14 @@ ABANDONED_AFTER_SECONDS = 24 * 3600
 
 def make_playable(stored_name: str) -> str:
     """The stored name of a file with its sound that browsers play, which may be itself; empty if it has no sound."""
-    if media.suffix_of(stored_name) in media.PLAYABLE and not extras.is_installed("video"):
+    if media.suffix_of(stored_name) in media.BROWSER_CONTENT_TYPES and not extras.is_installed("video"):
         return stored_name  # nothing can look inside it, so its suffix is trusted
-    path = extras.module_of("video", "llm_jobs.video.sound").for_browsers(media.path_of(stored_name))
+    path = extras.import_from_extra("video", "llm_jobs.video.sound").for_browsers(media.path_of(stored_name))
     return path.name if path else ""
 
 
 def attach(document: Document, name: str, chunks: Iterable[bytes]) -> None:
-    suffixes = (*media.SOUNDS, *media.VIDEOS)
+    suffixes = (*media.AUDIO_SUFFIXES, *media.VIDEO_SUFFIXES)
     if media.suffix_of(name) not in suffixes:
         raise Refusal(_("This kind of file is not supported. Use one of: {known}.", known=" ".join(suffixes)))
     remove_abandoned()

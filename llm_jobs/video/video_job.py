@@ -1,17 +1,16 @@
 """A video's way to a document: it is stored, a job reads its subtitles, and then it is imported."""
 
-from llm_jobs.engine.kinds import CarryOn, JobKind
-from django.urls import reverse
-from django.utils.translation import gettext_lazy
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from django.db import IntegrityError, transaction
 from django.db.models import F
+from django.urls import reverse
+from django.utils.translation import gettext_lazy
 from pydantic import TypeAdapter
 
 from annotation.importing import pipeline
@@ -25,7 +24,8 @@ from corpus.models import Document, Project, User
 from corpus.projects import media
 from corpus.text.history_schema import DocumentMetadata
 from corpus.text.records import MAX_NAME
-from llm_jobs.engine import jobs
+from llm_jobs.engine import execution, jobs
+from llm_jobs.engine.kinds import CarryOn, JobKind
 from llm_jobs.models import Job, Video, VideoLine
 from llm_jobs.video import recordings
 from llm_jobs.video.subtitles import Area, Band, SubtitleLine, no_subtitles, transcript_of
@@ -43,7 +43,7 @@ _reading_lock = threading.Lock()
 
 
 def open_reader(path: Path) -> "SubtitleReader":
-    reader: SubtitleReader = extras.module_of("video", "llm_jobs.video.reading").SubtitleReader(path)
+    reader: SubtitleReader = extras.import_from_extra("video", "llm_jobs.video.reading").SubtitleReader(path)
     return reader
 
 
@@ -119,7 +119,7 @@ class VideoJob(JobKind):
                 return
         try:
             if video := Video.objects.filter(pk=job.pk, document=None).first():
-                with jobs.kept_alive(carry_on):
+                with execution.kept_alive(carry_on):
                     _read(job, video, carry_on)
         finally:
             _reading_lock.release()

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.base.i18n import _
 from corpus.models import Role
-from corpus.web.forms import posted_in
+from corpus.web.forms import posted_data
 from llm_jobs.llm import budgets
 from llm_jobs.web.forms import BudgetForm
 
@@ -17,7 +17,7 @@ PAGE_SIZE = 100
 
 @project_view(Role.LEAD)
 def limits(request: ProjectRequest) -> HttpResponse:
-    form = BudgetForm(request.project, posted_in(request))
+    form = BudgetForm(request.project, posted_data(request))
     if form.save():
         messages.success(request, _("Saved"))
         return redirect("limits", request.project.name)

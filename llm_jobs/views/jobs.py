@@ -21,7 +21,7 @@ from corpus.web.params import whole_number, whole_numbers
 from llm_jobs import segmenting
 from llm_jobs.drafters import providers, registry
 from llm_jobs.drafting import connection_test, drafting_job
-from llm_jobs.engine import jobs, runner
+from llm_jobs.engine import dispatching, jobs
 from llm_jobs.engine.estimates import Estimate
 from llm_jobs.engine.kinds import JobKind, Task, drafting_page_kinds, kind_named
 from llm_jobs.llm import budgets
@@ -128,7 +128,7 @@ def start(request: ProjectRequest) -> HttpResponse:
         else:
             job = jobs.start(_planned(request, request.POST))
         if job:
-            runner.dispatch(job.pk)
+            dispatching.dispatch(job.pk)
         else:
             messages.info(request, _("There is nothing to do."))
     except Refusal as refusal:
@@ -181,7 +181,7 @@ def end(request: ProjectRequest, pk: int) -> HttpResponse:
 def control(request: ProjectRequest, pk: int) -> HttpResponse:
     """Pauses, resumes or cancels a job."""
     job = controllable_job_or_404(request.project, request.role, pk)
-    action = runner.ACTIONS.get(request.POST.get("action", ""))
+    action = dispatching.ACTIONS.get(request.POST.get("action", ""))
     if action is None:
         raise BadRequest
     try:

@@ -19,7 +19,7 @@ from corpus.web.params import whole_number
 from llm_jobs.drafters import registry
 from llm_jobs.drafting import trials
 from llm_jobs.drafting.connection_test import SAMPLE_SENTENCE
-from llm_jobs.engine import runner
+from llm_jobs.engine import dispatching
 from llm_jobs.llm import prompt_versions
 from llm_jobs.llm.drafting_contexts import contexts_for
 from llm_jobs.models import Job, Prompt
@@ -81,7 +81,7 @@ def _start_trial(request: ProjectRequest, form: PromptForm) -> Job:
         if form.find_conflicts():
             job.details["edited_from"] = form.token
             job.save(update_fields=["details"])
-    runner.dispatch(job.pk)
+    dispatching.dispatch(job.pk)
     return job
 
 

@@ -13,10 +13,10 @@ from annotation.importing import pipeline
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.formats.containers import storable
+from corpus.formats.containers import storable_name
 from corpus.models import Document, Role
 from corpus.text.segmentation import segment
-from llm_jobs.engine import runner
+from llm_jobs.engine import dispatching
 from llm_jobs.models import Job, Video
 from llm_jobs.video import recordings, video_job
 from llm_jobs.video.subtitles import Area
@@ -89,10 +89,10 @@ def _handle_post(request: ProjectRequest, video: Video) -> HttpResponse:
         case "band":
             area = Area.parse(":".join(request.POST.get(edge, "") for edge in EDGES))
             video_job.read_again(video, area)
-            runner.dispatch(video.pk)
+            dispatching.dispatch(video.pk)
         case "find":
             video_job.read_again(video, area=None)
-            runner.dispatch(video.pk)
+            dispatching.dispatch(video.pk)
         case _other:
             raise BadRequest
     return redirect("video", request.project.name, video.pk)
@@ -128,7 +128,7 @@ def attach(request: ProjectRequest, pk: int) -> HttpResponse:
         if "detach" in request.POST:
             recordings.detach(document)
         elif files:
-            recordings.attach(document, storable(str(files[0].name)), files[0].chunks())
+            recordings.attach(document, storable_name(str(files[0].name)), files[0].chunks())
         else:
             raise Refusal(_("Choose at least one file."))
         messages.success(request, _("Saved"))

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy
 
 from corpus.accounts.access import ProjectRequest
 from corpus.base.i18n import _
-from corpus.web.forms import SettingsForm, TextField, Values, VersionedForm, posted_in
+from corpus.web.forms import FieldValues, SettingsForm, TextField, VersionedForm, posted_data
 from llm_jobs.llm import budgets, prompt_versions
 from llm_jobs.models import Prompt
 from llm_jobs.text.prompts import MAX_SHOTS
@@ -26,22 +26,22 @@ class PromptForm(VersionedForm):
 
     def __init__(self, request: ProjectRequest) -> None:
         self.user = request.user
-        super().__init__(request.project, posted_in(request))
+        super().__init__(request.project, posted_data(request))
 
-    def read(self) -> Values:
+    def read(self) -> FieldValues:
         self.current = prompt_versions.current_prompt(self.project)
         self.version = self.current.version or 0
         return {"template": self.current.template, "shots": self.current.shots}
 
-    def read_version(self, version: int) -> Values:
+    def read_version(self, version: int) -> FieldValues:
         return dict(self.project.prompts.filter(version=version).values("template", "shots").first() or {})
 
     def edited(self) -> Prompt:
         """The current prompt with the user's changes, unsaved."""
         return prompt_versions.unsaved_prompt(self.project, self.user, **self.stored | self.changes())
 
-    def store(self, changes: Values) -> None:
-        self.current = prompt_versions.adopt(self.edited(), self.version)
+    def store(self, changes: FieldValues) -> None:
+        self.current = prompt_versions.save_as_next_version(self.edited(), self.version)
 
     def conflict_message(self) -> str:
         return _("{name} changed the prompt meanwhile. Save again to replace theirs.", name=self.current.author)
@@ -50,12 +50,12 @@ class PromptForm(VersionedForm):
 class BudgetForm(SettingsForm):
     budget = TextField(label=gettext_lazy("Budget"), widget=forms.TextInput({"inputmode": "decimal", "size": 12}))
 
-    def read(self) -> Values:
+    def read(self) -> FieldValues:
         self.llm_settings = budgets.settings_of(self.project)
         if self.llm_settings.budget is None:
             return {"budget": ""}
         return {"budget": f"{self.llm_settings.budget / budgets.MILLION:f}".rstrip("0").rstrip(".")}
 
-    def store(self, changes: Values) -> None:
+    def store(self, changes: FieldValues) -> None:
         if changes:
             budgets.set_budget(self.project, budgets.parse_budget(changes["budget"]))

@@ -94,5 +94,5 @@ export function suggestions(form) {
   const chosen = readLabels(form).map(([value]) => parseLabel(value));
   const isDecided = (value) =>
     form.declined?.has(value) || chosen.some((label) => answersSuggestion(form, label, parseLabel(value)));
-  return JSON.parse(form.querySelector(".findings").dataset.suggested).filter((value) => !isDecided(value));
+  return JSON.parse(form.querySelector(".alerts").dataset.suggested).filter((value) => !isDecided(value));
 }

@@ -56,7 +56,7 @@ export async function inspect(form) {
   const part = await fetchPart(line.dataset.inspect, { method: "POST", body });
   if (!part || currentQuery().toString() !== sentQuery) return;
   line.replaceChildren(...part.querySelector(".spoken").childNodes);
-  form.querySelector(".findings").replaceWith(part.querySelector(".findings"));
+  form.querySelector(".alerts").replaceWith(part.querySelector(".alerts"));
   indexCharacters(form);
   showHints(form);
 }

@@ -54,7 +54,7 @@ export function highlight(form) {
   for (const { start, end } of readLabels(form).map(([value]) => parseLabel(value))) {
     if (start !== undefined) mark(start, end, "marked", "gap");
   }
-  for (const { dataset } of form.querySelectorAll(".findings li")) {
+  for (const { dataset } of form.querySelectorAll(".alerts li")) {
     if (dataset.spoken) mark(...dataset.spoken.split(":").map(Number), "pointed", "gap");
     const written = dataset.written ? [...spokenLine(form).querySelectorAll("[data-w]")] : [];
     for (const element of written.slice(...dataset.written.split(":").map(Number))) element.classList.add("pointed");

@@ -50,9 +50,9 @@ def test_edits_suggest_labels_that_never_override_a_choice_and_a_click_takes_one
 
 def test_a_check_speaks_while_typing_and_points_at_the_characters(editor):
     page = editor([{"text": "嗯我干了五十年", "ref": "我干了50年", "labels": [4]}])
-    expect(page.locator(".findings li")).to_have_count(0)
+    expect(page.locator(".alerts li")).to_have_count(0)
     page.fill(BOX, "我干了15年")
-    expect(page.locator(".findings")).to_have_text("The number 五十 has become 15.")
+    expect(page.locator(".alerts")).to_have_text("The number 五十 has become 15.")
     expect(page.locator(".spoken .pointed")).to_have_text(list("五十15"))
 
 

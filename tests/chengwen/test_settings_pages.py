@@ -7,7 +7,7 @@ import pytest
 
 from annotation.documents import metadata
 from annotation.models import Slot
-from annotation.reviewing import workflow
+from annotation.reviewing import lead_actions, review_settings
 from annotation.sentences import label_changes
 from corpus.accounts import users
 from corpus.accounts.access import role_of
@@ -33,36 +33,36 @@ def token_before(page, text):
 
 def test_an_older_tab_changes_only_what_its_user_touched(project, client):
     old_tab = SHARES | {"shown": field(client.get(PROCESS), "shown")}
-    workflow.change(project, blind=30, drafts=False)
+    review_settings.change(project, blind=30, drafts=False)
     assert client.post(PROCESS, old_tab | {"spot_checks": 7}).status_code == 302
-    stored = workflow.settings_of(project)
+    stored = review_settings.settings_of(project)
     assert (stored.blind, stored.drafts, stored.spot_checks) == (30, False, 7)
 
 
 def test_a_field_that_both_changed_is_named_and_a_second_save_replaces_it(project, client):
     old_tab = SHARES | {"shown": field(client.get(PROCESS), "shown"), "blind": 80, "spot_checks": 7}
-    workflow.change(project, blind=30, second_round=20)
+    review_settings.change(project, blind=30, second_round=20)
     told = client.post(PROCESS, old_tab)
     assert told.status_code == 409 and "Blind · now “30”" in words(told)
-    assert workflow.settings_of(project).spot_checks == 2
+    assert review_settings.settings_of(project).spot_checks == 2
     again = {name: field(told, name) for name in old_tab if name != "drafts"}
     client.post(PROCESS, again | {"drafts": "on"})
-    stored = workflow.settings_of(project)
+    stored = review_settings.settings_of(project)
     assert (stored.blind, stored.second_round, stored.spot_checks) == (80, 20, 7)
 
 
 def test_a_refused_form_keeps_what_was_typed_and_stays_as_old_as_it_was(project, client):
     shown = field(client.get(PROCESS), "shown")
-    workflow.change(project, blind=30)
+    review_settings.change(project, blind=30)
     refused = client.post(PROCESS, SHARES | {"shown": shown, "overlap": 140, "spot_checks": 7})
     assert refused.status_code == 400 and "Overlap percentage · Ensure this value is less" in words(refused)
     assert [field(refused, name) for name in ("overlap", "spot_checks", "shown")] == ["140", "7", shown]
 
 
 def test_a_post_with_no_token_is_stored(project, client):
-    workflow.change(project, blind=30)
+    review_settings.change(project, blind=30)
     assert client.post(PROCESS, SHARES | {"overlap": "", "blind": 60}).status_code == 302
-    assert (workflow.settings_of(project).overlap, workflow.settings_of(project).blind) == (None, 60)
+    assert (review_settings.settings_of(project).overlap, review_settings.settings_of(project).blind) == (None, 60)
     client.post(PROMPT, {"action": "save", "template": "新的{format}"})
     client.post(f"{HOME}/guideline/edit/", {"text": "一"})
     assert (prompt_versions.current_prompt(project).version, guidelines.current(project).text) == (2, "一")
@@ -105,7 +105,7 @@ def test_an_older_tab_neither_demotes_a_member_nor_adds_a_removed_one_again(proj
     address, old_tab = f"{HOME}/members/{member.pk}/role/", {"shown": field(client.get(f"{HOME}/members/"), "shown")}
     users.set_role(project, reviewer, Role.SENIOR)
     assert "rui is now a senior" in words(client.post(address, old_tab | {"role": "reviewer"}, follow=True))
-    workflow.remove_member(member)
+    lead_actions.remove_member(member)
     told = client.post(address, old_tab | {"role": "senior"})
     assert "Role · now “removed”" in words(told) and role_of(reviewer, project) is None
     client.post(address, {"shown": field(told, "shown"), "role": "senior"})
@@ -131,9 +131,11 @@ def test_a_refused_training_keeps_what_was_typed(project, admin, signed_in):
 
 @pytest.fixture
 def changed_prompt(project, lead, llm, settings):
-    settings.JOB_DISPATCHER = "llm_jobs.engine.jobs.take"
+    settings.JOB_DISPATCHER = "llm_jobs.engine.execution.take"
     add_rows(project, interview("a", 2, drafted=False))
-    return lambda: prompt_versions.adopt(prompt_versions.unsaved_prompt(project, lead, "别人的{format}", 0), 1)
+    return lambda: prompt_versions.save_as_next_version(
+        prompt_versions.unsaved_prompt(project, lead, "别人的{format}", 0), 1
+    )
 
 
 @pytest.mark.parametrize("action", ["show", "try"])
@@ -177,6 +179,6 @@ def test_assigning_to_someone_who_was_removed_meanwhile_changes_nothing(project,
     client, address = signed_in(lead), f"/projects/{project.name}/documents/bulk/"
     fields = {"action": "assign", "document": Document.objects.get().pk}
     client.post(address, fields | {"assignee": senior.pk})
-    workflow.remove_member(project.members.get(user=reviewer))
+    lead_actions.remove_member(project.members.get(user=reviewer))
     assert "no longer in the project" in words(client.post(address, fields | {"assignee": reviewer.pk}, follow=True))
     assert Slot.objects.filter(assignee=senior).exists()

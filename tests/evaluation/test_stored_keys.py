@@ -10,8 +10,8 @@ from corpus.text import schemes
 from corpus.text.records import Answer, AppliedLabel
 from evaluation.dashboards.figures import AGREEMENT, BY_NAME, MENTIONS
 from evaluation.releases import frozen
-from evaluation.releases.contents import Options
-from evaluation.releases.making import ReleaseRequest
+from evaluation.releases.contents import ReleaseOptions
+from evaluation.releases.publishing import ReleaseRequest
 from evaluation.training.__main__ import TRAINERS
 from evaluation.training.tagger import TaggerDrafter
 from evaluation.training.tagging import Thresholds
@@ -195,12 +195,12 @@ def test_the_full_format_reads_and_writes_exactly_these_keys(project):
     (report,) = load(project, {"full.jsonl": jsonl([FULL_LINE])})
     assert report.status == "new", report.message
     project = Project.objects.get(pk=project.pk)
-    release = release_of(project, options=Options(["full"], real_names=True))
+    release = release_of(project, options=ReleaseOptions(["full"], real_names=True))
     assert json.loads((release.folder / "full.jsonl").read_bytes()) == FULL_LINE
 
 
 def test_a_release_request_is_written_and_read_with_exactly_these_keys():
-    options = Options(["full"], by_sentence=True, keep_personal=True, real_names=True, hide_peers=True)
+    options = ReleaseOptions(["full"], by_sentence=True, keep_personal=True, real_names=True, hide_peers=True)
     request = ReleaseRequest(options, name="first", ratio="8:1:1", seed=3, afresh=True)
     stored = {
         "options": {"formats": ["full"], "by_sentence": True, "keep_personal": True, "real_names": True, "veil": True},

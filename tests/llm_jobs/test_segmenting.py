@@ -135,7 +135,7 @@ def test_reviewed_held_and_punctuated_documents_are_left_alone(project, reviewer
 
 
 def test_an_upload_offers_to_segment_and_draft_its_own_documents_in_one_click(project, lead, signed_in, llm, settings):
-    settings.JOB_DISPATCHER = "llm_jobs.engine.jobs.take"
+    settings.JOB_DISPATCHER = "llm_jobs.engine.execution.take"
     load(project, {"earlier.srt": srt("以前的").encode()})
     client = signed_in(lead)
     address = client.post(

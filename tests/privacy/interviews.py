@@ -6,7 +6,7 @@ import zipfile
 from annotation.documents import metadata
 from annotation.reviewing import exclusions
 from corpus.models import Document
-from evaluation.releases.contents import Options
+from evaluation.releases.contents import ReleaseOptions
 from evaluation.releases.writers import FORMATS
 from tests.scenes import load, release_of, states
 
@@ -76,7 +76,7 @@ def text_of(release):
 
 def released(project):
     """All the text of a new release in every format."""
-    return text_of(release_of(project, options=Options(list(FORMATS))))
+    return text_of(release_of(project, options=ReleaseOptions(list(FORMATS))))
 
 
 def sent(llm, start=0):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from annotation.reviewing import gold, workflow
+from annotation.reviewing import gold, lead_actions
 from annotation.reviewing.explanations import Explanation
 from evaluation.agreement.ratings import items_of
 from tests.privacy.interviews import API, FERRY, HOME, MINE, add, document
@@ -71,7 +71,7 @@ def test_a_lead_who_has_only_looked_leaves_it_blind_but_their_own_review_is_not(
 
 def test_hiding_drafts_again_does_not_make_a_later_review_blind(project, drafted, reviewer, colleague, senior):
     work(project, reviewer, says), work(project, colleague, says)
-    workflow.add_overlap(project, [document("甲").pk])
+    lead_actions.add_overlap(project, [document("甲").pk])
     work(project, senior, says)
     assert [rating.saw_draft for rating in items_of(project)[0].ratings] == [False, False, None]
 

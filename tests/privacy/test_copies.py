@@ -7,7 +7,7 @@ from annotation.repairing import repairs
 from annotation.reviewing import exclusions
 from corpus.models import Document
 from evaluation.erasure import erasing
-from evaluation.releases.contents import Options
+from evaluation.releases.contents import ReleaseOptions
 from tests.privacy.interviews import (
     FERRY,
     HOME,
@@ -298,7 +298,7 @@ def test_parts_of_one_file_id_whose_ids_go_together_are_one_transcript(project):
 
 def test_the_full_format_keeps_which_documents_are_one_transcript(project, span_project):
     add(project, "59", MINE), add(project, "59", FERRY, first_id=5), add(project, "59", SCHOOL)
-    full = release_of(project, options=Options(["full"])).folder / "full.jsonl"
+    full = release_of(project, options=ReleaseOptions(["full"])).folder / "full.jsonl"
     load(span_project, {"full.jsonl": full.read_bytes()})
     first, second, third = Document.objects.of(span_project).order_by("pk").values_list("transcript", flat=True)
     assert first == second != third

@@ -8,7 +8,7 @@ from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
 from corpus.projects import guidelines
 from evaluation.releases import withholding
-from evaluation.releases.contents import Options
+from evaluation.releases.contents import ReleaseOptions
 from tests.privacy.interviews import (
     FERRY,
     HOME,
@@ -88,6 +88,6 @@ def test_the_editor_says_what_each_marker_shows_and_another_projects_marker_show
 def test_a_release_whose_prompt_quotes_a_document_that_it_does_not_hold_is_withheld_with_that(project, senior):
     add(project, "乙", FERRY), add(project, "甲", MINE, as_final=False)
     guidelines.revise(project, senior, f"例如：{SECRET}", 0)
-    with_prompt, without = (release_of(project, options=Options([name])) for name in ("chat", "coas2w"))
+    with_prompt, without = (release_of(project, options=ReleaseOptions([name])) for name in ("chat", "coas2w"))
     set_consent("甲")
     assert "its prompt" in withholding.reason(with_prompt) and not withholding.reason(without)

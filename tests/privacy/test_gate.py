@@ -16,8 +16,10 @@ UNFILTERED = {
         annotation/gate/blindness annotation/gate/quoting annotation/gate/withholding annotation/documents/consent
         annotation/documents/withheld_copies annotation/reviewing/exclusions annotation/importing/related_documents""",
     "stores and deletes rows, and hands no text on": """
+        annotation/reviewing/review_settings annotation/reviewing/run_planning annotation/reviewing/lead_actions
+        annotation/repairing/lineage
         annotation/answers annotation/sentences/drafts annotation/importing/attach_reviews
-        annotation/sentences/label_changes annotation/sentences/replacement annotation/reviewing/workflow
+        annotation/sentences/label_changes annotation/sentences/replacement
         annotation/repairing/repairs annotation/importing/run_writer annotation/repairing/slips
         annotation/repairing/starting_drafts
         annotation/documents/context_speakers annotation/importing/storing chengwen/demo/simulation

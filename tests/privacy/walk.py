@@ -16,7 +16,7 @@ from django.db import connections
 from annotation.documents import context_speakers, metadata
 from annotation.models import Kind, SentenceState
 from annotation.repairing import repairs
-from annotation.reviewing import adjudication, discussion, examples, exclusions, gold, workflow
+from annotation.reviewing import adjudication, discussion, examples, exclusions, gold, lead_actions
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
 from chengwen.storage import backups
@@ -27,8 +27,8 @@ from corpus.text.records import Answer, AppliedLabel
 from evaluation.erasure import erasing
 from evaluation.experiments import planning
 from evaluation.experiments.designs import Design
-from evaluation.releases.contents import Options
-from evaluation.releases.making import ReleaseRequest
+from evaluation.releases.contents import ReleaseOptions
+from evaluation.releases.publishing import ReleaseRequest
 from evaluation.releases.writers import FORMATS
 from evaluation.training import training_job as training
 from llm_jobs.drafting import redrafting, trials
@@ -218,7 +218,9 @@ class Walk(LeakSearch):
         quoted = "".join(f"\n\n像“{self.any_mark()}”这样的，照抄。" for _line in range(4))
         guidelines.revise(self.project, self.ada, last.text + quoted, last.version)
         template = f"{prompt.template}\n例：{self.any_mark()}"
-        prompt_versions.adopt(prompt_versions.unsaved_prompt(self.project, self.ada, template, 2), prompt.version)
+        prompt_versions.save_as_next_version(
+            prompt_versions.unsaved_prompt(self.project, self.ada, template, 2), prompt.version
+        )
         label = self.project.scheme.by_code["4"]
         fields = {name: getattr(label, name) for name in label_changes.FIELDS} | {
             "definition_zh": f"如{self.any_mark()}"
@@ -256,7 +258,7 @@ class Walk(LeakSearch):
 
     @step
     def reopen(self):
-        workflow.reopen(self.project, self.ada, [self.any_document().pk])
+        lead_actions.reopen(self.project, self.ada, [self.any_document().pk])
 
     @step
     def draft_one_again(self):
@@ -264,7 +266,7 @@ class Walk(LeakSearch):
 
     @step
     def release(self):
-        release_of(self.project, options=Options(list(FORMATS), hide_peers=True))
+        release_of(self.project, options=ReleaseOptions(list(FORMATS), hide_peers=True))
 
     @step
     def run_jobs(self):
@@ -298,11 +300,11 @@ class Walk(LeakSearch):
         return trials.start(prompt_versions.unsaved_prompt(self.project, self.ada, template, 1), "llm", self.ada)
 
     def start_release(self, kind):
-        order = ReleaseRequest(Options(["coas2w", "full", "chat"], hide_peers=True))
+        order = ReleaseRequest(ReleaseOptions(["coas2w", "full", "chat"], hide_peers=True))
         return jobs.create(self.project, kind, self.ada, details={"order": order.to_json()})
 
     def start_experiment(self, _kind):
-        release = release_of(self.project, options=Options(by_sentence=True), ratio="1:1")
+        release = release_of(self.project, options=ReleaseOptions(by_sentence=True), ratio="1:1")
         experiment = planning.start(planning.plan(release, Design("preference", ["llm", "rules"])), self.ada, 1)
         return experiment.job
 

@@ -60,7 +60,7 @@ def _import_all(arguments: list[str], call: ImportCall, as_final: bool) -> Itera
     media_by_path = {path: media_importers.media_files_in(path, importers) for path in paths}
 
     text_paths = [path for path, media_files in media_by_path.items() if not media_files]
-    yield from pipeline.import_files(call.project, containers.of_paths(text_paths), as_final, choose=call.choose)
+    yield from pipeline.import_files(call.project, containers.files_at(text_paths), as_final, choose=call.choose)
     for media_files in media_by_path.values():
         for file in media_files:
             yield _report_of(file.path.name, partial(file.importer.import_file, file.path, call))
@@ -73,9 +73,9 @@ def _report_of(name: str, run_import: Callable[[], Report]) -> Report:
     try:
         return run_import()
     except Refusal as refusal:
-        return Report(containers.storable(name), pipeline.FAILED, str(refusal))
+        return Report(containers.storable_name(name), pipeline.FAILED, str(refusal))
     except OSError as error:
-        return Report(containers.storable(name), pipeline.FAILED, f"{error.strerror}.")
+        return Report(containers.storable_name(name), pipeline.FAILED, f"{error.strerror}.")
 
 
 def _failure_line(report: Report) -> str:

@@ -58,11 +58,11 @@ class Command(base.Command):
 def _files_in(path: Path, options: Mapping[str, Any]) -> list[File]:
     if media_files := media_importers.media_files_in(path, media_importers.installed()):
         return [_previewed(file, options) for file in media_files]
-    return list(containers.of_paths([path]))
+    return list(containers.files_at([path]))
 
 
 def _previewed(file: MediaFile, options: Mapping[str, Any]) -> File:
-    name = containers.storable(file.path.name)
+    name = containers.storable_name(file.path.name)
     return File(name, read=bytes, transcript=lambda _choices: file.importer.preview(file.path, options))
 
 

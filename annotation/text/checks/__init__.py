@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 
 from annotation.text.checks.base import ANY_CHECK, Case, Check, RaisedAlert
 
-__all__ = ["ANY_CHECK", "CHECKS", "Case", "choices", "findings", "name_of", "register"]
+__all__ = ["ANY_CHECK", "CHECKS", "Case", "alerts_for", "choices", "name_of", "register"]
 
 # As "file:Class", in the order in which their alerts are shown.
 REGISTRY = [
@@ -32,7 +32,7 @@ for _path in REGISTRY:
     register(resolve_name(f"{__name__}.{_path}")())
 
 
-def findings(case: Case) -> list[RaisedAlert]:
+def alerts_for(case: Case) -> list[RaisedAlert]:
     """The alerts of all checks."""
     return [alert for check in CHECKS.values() for alert in check.alerts(case)]
 

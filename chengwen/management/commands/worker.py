@@ -9,11 +9,11 @@ from django.conf import settings
 from chengwen.celery import app
 from corpus.base.errors import Refusal
 from corpus.management import base
-from llm_jobs.engine import jobs, runner
+from llm_jobs.engine import dispatching, execution
 
 
 def _stop_jobs(**_signal_arguments: Any) -> None:
-    jobs.leaving.set()
+    execution.leaving.set()
 
 
 class Command(base.Command):
@@ -26,7 +26,7 @@ class Command(base.Command):
         if not settings.CELERY_BROKER_URL:
             raise Refusal("A worker needs CELERY_BROKER_URL. Without it, the server runs jobs itself.")
         worker_shutting_down.connect(_stop_jobs)
-        runner.watch()
+        dispatching.watch()
         worker_options = ["--without-gossip", "--without-mingle", "--loglevel=WARNING"]
         app.worker_main(
             ["--quiet", "worker", "--pool=threads", f"--concurrency={max(concurrency, 1)}", *worker_options]

@@ -10,7 +10,7 @@ from annotation.importing.group_rows import NewDocument, NewSentence
 from annotation.models import Run, SentenceState, Status
 from chengwen.storage.upgrades import guideline_examples, merged_documents, pseudonyms
 from corpus.base.batches import in_batches
-from corpus.base.i18n import some_of
+from corpus.base.i18n import short_list
 from corpus.formats import metadata_parsing
 from corpus.models import Batch, Document, Project, Sentence
 from corpus.text.records import Record, new_transcript_id
@@ -62,7 +62,7 @@ def _index_sentences(project: Project, document: Document) -> NewDocument:
     sentences = list(sentences_by_id.values())
     texts = [sentence.record.spoken_text for sentence in sentences]
     speakers = [sentence.record.speaker for sentence in sentences]
-    evidence.store(project, evidence.rows_of(document, texts, speakers))
+    evidence.store(project, evidence.unsaved_rows(document, texts, speakers))
     return NewDocument(
         document.name, document.family, document.numbered, document.about, [], sentences, new_transcript_id()
     )
@@ -110,7 +110,7 @@ def _notes_on_changes(project: Project, consent_before: dict[int, str]) -> list[
     ]
     notes = []
     if separated:
-        notes.append(f"In {project.name}, these are parted from another speaker's document: {some_of(separated)}.")
+        notes.append(f"In {project.name}, these are parted from another speaker's document: {short_list(separated)}.")
     if newly_withdrawn:
-        notes.append(f"In {project.name}, these are now withdrawn: {some_of(newly_withdrawn)}.")
+        notes.append(f"In {project.name}, these are now withdrawn: {short_list(newly_withdrawn)}.")
     return notes

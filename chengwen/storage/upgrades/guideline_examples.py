@@ -6,7 +6,7 @@ Format 1 copied each example into the text, as `- spoken → written（labels）
 import re
 
 from annotation.models import Annotation, Example, Kind
-from annotation.repairing import repairs
+from annotation.repairing import lineage
 from annotation.reviewing import examples
 from corpus.models import Project, Sentence
 
@@ -58,4 +58,4 @@ def _collapse_whitespace(text: str) -> str:
 
 
 def _current_sentence_id(project: Project, sentence: Sentence) -> int | None:
-    return repairs.successor(project, sentence.pk) if sentence.retired else sentence.pk
+    return lineage.successor(project, sentence.pk) if sentence.retired else sentence.pk

@@ -13,8 +13,8 @@ from itertools import groupby, product
 
 from annotation import answers
 from annotation.importing import group_rows, storing
-from annotation.importing.group_rows import Part
-from annotation.importing.run_writer import IMPORTED
+from annotation.importing.group_rows import DocumentPart
+from annotation.importing.run_writer import IMPORT_DRAFTER
 from annotation.models import Annotation, Repair, ReviewPass, Run, SentenceState, Slot
 from corpus.base.batches import in_batches
 from corpus.formats.metadata_parsing import WITHDRAWN
@@ -55,7 +55,7 @@ def separate(batch: Batch) -> None:
 
     # The first group of a document's files stays in it, and each later group moves out.
     seen_documents = set()
-    for group in group_rows.groups_of([_as_part(file) for file in files_by_fingerprint.values()]):
+    for group in group_rows.group_by_document([_as_part(file) for file in files_by_fingerprint.values()]):
         files = [files_by_fingerprint[part.fingerprint] for part in group]
         document = files[0].source.document
         if document.pk in seen_documents:
@@ -63,11 +63,11 @@ def separate(batch: Batch) -> None:
         seen_documents.add(document.pk)
 
 
-def _as_part(file: ImportedFile) -> Part:
+def _as_part(file: ImportedFile) -> DocumentPart:
     source = file.source
     records = [row.record for row in file.rows]
     key = str(source.document_id)
-    return Part(
+    return DocumentPart(
         source.file_name, source.format, Shape.ROWS, key, key, records, source.fingerprint, DocumentMetadata(), None
     )
 
@@ -106,7 +106,9 @@ def _files_by_fingerprint(document: Document, sources: list[Source], rows: list[
 
 def _imported_rows(document: Document) -> list[ImportedRow]:
     made_by_repair = Repair.objects.filter(old__document=document, new__isnull=False).values("new")
-    rewrites = Annotation.unfiltered.filter(sentence__document=document, drafter=IMPORTED).prefetch_related("labels")
+    rewrites = Annotation.unfiltered.filter(sentence__document=document, drafter=IMPORT_DRAFTER).prefetch_related(
+        "labels"
+    )
     rewrites_by_sentence = {rewrite.sentence_id: rewrite for rewrite in rewrites}
     rows = []
     for sentence in document.sentences.exclude(pk__in=made_by_repair).order_by("pk"):
@@ -123,7 +125,7 @@ def _rows_of_earliest_file(keys: set[str | None], fingerprint: str, rows: list[I
     for key, start in product(keys, starts):
         digest = hashlib.sha256(json.dumps(key).encode())
         for end in range(start, len(candidates)):
-            digest.update(json.dumps(group_rows.fingerprinted(candidates[end].record)).encode())
+            digest.update(json.dumps(group_rows.fingerprint_values(candidates[end].record)).encode())
             if digest.hexdigest() == fingerprint:
                 return candidates[start : end + 1]
     return []

@@ -12,7 +12,7 @@ from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
 from corpus.text.characters import simplified
 from corpus.text.decoding import decode, read_bytes
-from corpus.text.records import MAX_NAME, MAX_SENTENCE, AppliedLabel, Identifier, check_text
+from corpus.text.records import MAX_NAME, MAX_SENTENCE, AppliedLabel, Identifier, validate_text
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.json"), key=lambda path: path.stem)}
 # Each kind of edit, and the wider kind that stands in where a scheme has no label for it.
@@ -189,11 +189,11 @@ def from_json(raw: Any, name: str) -> Scheme:
     if not isinstance(raw.get("labels"), list) or not 0 < len(raw["labels"]) <= MAX_LABELS:
         raise Refusal(_("A scheme needs “labels”: a list of 1 to {limit} labels.", limit=MAX_LABELS))
     labels = tuple(map(read_label, raw["labels"]))
-    check_labels(labels)
-    return Scheme(check_text(name, MAX_NAME), raw.get("level") == "span", labels)
+    validate_labels(labels)
+    return Scheme(validate_text(name, MAX_NAME), raw.get("level") == "span", labels)
 
 
-def check_labels(labels: Sequence[LabelSpec]) -> None:
+def validate_labels(labels: Sequence[LabelSpec]) -> None:
     if len(labels) > MAX_LABELS:
         raise Refusal(_("A scheme needs “labels”: a list of 1 to {limit} labels.", limit=MAX_LABELS))
     earlier: dict[str, LabelSpec] = {}
@@ -241,4 +241,4 @@ def _text_field(raw: Any, key: str, limit: int = MAX_NAME) -> str:
     if not isinstance(raw, dict) or not isinstance(raw.get(key), str | int | None):
         raise Refusal(_("Labels and examples are JSON objects, and “{key}” is text.", key=key))
     value = raw.get(key)
-    return check_text("" if value is None else str(value).strip(), limit)
+    return validate_text("" if value is None else str(value).strip(), limit)

@@ -9,7 +9,7 @@ from corpus.base.i18n import excerpt
 from corpus.management import base
 from corpus.models import Document
 from corpus.projects.projects import find_project
-from corpus.text.records import MAX_SENTENCE, check_text
+from corpus.text.records import MAX_SENTENCE, validate_text
 from evaluation.erasure import erasing, remaining_copies
 from evaluation.erasure.scope import ErasureScope, sample_texts, scope_of
 from evaluation.models import Erasure
@@ -25,7 +25,7 @@ class Command(base.Command):
 
     def handle(self, project_name: str, document_name: str, yes: bool, **options: Any) -> None:
         project = find_project(project_name)
-        document = Document.objects.of(project).filter(name=check_text(document_name, MAX_SENTENCE)).first()
+        document = Document.objects.of(project).filter(name=validate_text(document_name, MAX_SENTENCE)).first()
         if document:
             if not yes:
                 raise Refusal(f"This would delete {', '.join(_describe(scope_of(document)))}. Add --yes to do it.")

@@ -10,7 +10,7 @@ from typing import Any
 from django.conf import settings
 
 from corpus.base.errors import Refusal
-from corpus.formats.containers import File, storable
+from corpus.formats.containers import File, storable_name
 from corpus.models import Project
 from corpus.projects.projects import find_project
 from corpus.text.context import DEFAULT_MODE, MODES
@@ -20,9 +20,9 @@ from evaluation.experiments import planning, reports
 from evaluation.experiments.designs import EXAMPLES, PRESETS, VARIED, Design
 from evaluation.management import output
 from evaluation.models import Experiment, Release
-from evaluation.releases.making import ReleaseRequest, find_release, make_release
+from evaluation.releases.publishing import ReleaseRequest, find_release, make_release
 from llm_jobs.drafters import registry
-from llm_jobs.management.job_commands import WaitingCommand
+from llm_jobs.engine.waiting_command import WaitingCommand
 from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
 
 
@@ -34,7 +34,7 @@ def _pair(text: str) -> list[str]:
 
 
 def _file(text: str) -> File:
-    return File(storable(Path(text).name), partial(read_bytes, Path(text)))
+    return File(storable_name(Path(text).name), partial(read_bytes, Path(text)))
 
 
 class Command(WaitingCommand):

@@ -11,8 +11,8 @@ from corpus.management import base
 from corpus.projects.projects import find_project
 from evaluation.models import Release
 from evaluation.releases import folders, reports
-from evaluation.releases.contents import Options
-from evaluation.releases.making import ReleaseRequest, find_release, make_release
+from evaluation.releases.contents import ReleaseOptions
+from evaluation.releases.publishing import ReleaseRequest, find_release, make_release
 from evaluation.releases.writers import FORMATS
 
 
@@ -47,7 +47,7 @@ class Command(base.Command):
             raise Refusal(f"--out must be a folder, and {out} is a file.")
         request = _read_flags(flags)
         if flags["release"]:
-            if request != ReleaseRequest(Options(formats=[])):  # as it is without any flag
+            if request != ReleaseRequest(ReleaseOptions(formats=[])):  # as it is without any flag
                 raise Refusal("A release never changes, so --release goes with --out alone.")
             release = find_release(project, flags["release"])
             unchanged = False
@@ -75,7 +75,7 @@ class Command(base.Command):
 
 def _read_flags(flags: dict[str, Any]) -> ReleaseRequest:
     formats = [name.strip() for names in flags["formats"] for name in names.lower().split(",")]
-    options = Options(
+    options = ReleaseOptions(
         formats=list(FORMATS) if "all" in formats else formats,
         by_sentence=flags["by_sentence"],
         keep_personal=flags["keep_personal"],

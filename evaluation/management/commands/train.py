@@ -8,7 +8,7 @@ from corpus.projects.projects import find_project
 from evaluation.models import Training
 from evaluation.training import loss_curves, training_job
 from evaluation.training.task import CRF_STAGE, METHODS, NETWORK_STAGE, TAGGER, Settings
-from llm_jobs.management.job_commands import WaitingCommand
+from llm_jobs.engine.waiting_command import WaitingCommand
 from llm_jobs.models import Job
 
 NUMERIC_SETTINGS = {

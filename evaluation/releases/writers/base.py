@@ -17,7 +17,7 @@ from corpus.text.records import Identifier, Record
 from corpus.text.schemes import Scheme
 from evaluation.releases import features
 from evaluation.releases.contents import ReleaseDocument
-from evaluation.statistics.snapshot import Entry
+from evaluation.statistics.snapshot import SentenceSnapshot
 from llm_jobs.text.prompts import PromptBuilder
 
 
@@ -47,7 +47,7 @@ class Writer:
         self.scheme = context.scheme
         self.record_counts: Counter[str] = Counter()  # by file name; a file belongs to the release if it is here
 
-    def select(self, document: ReleaseDocument) -> list[Entry]:
+    def select(self, document: ReleaseDocument) -> list[SentenceSnapshot]:
         """The sentences that this format holds."""
         return document.released
 

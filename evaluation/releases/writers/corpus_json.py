@@ -11,7 +11,7 @@ from corpus.text.history_schema import DocumentInfo
 from corpus.text.records import Record
 from evaluation.releases.contents import ReleaseDocument
 from evaluation.releases.writers.base import JsonArrayWriter, JsonWriter, SplitWriter, first_json_record
-from evaluation.statistics.snapshot import Entry
+from evaluation.statistics.snapshot import SentenceSnapshot
 
 # A file of the full format ends with the document that takes it past this, so that each can be imported again.
 FULL_FILE_BYTES = 50 * 1024 * 1024
@@ -51,7 +51,7 @@ class FullWriter(JsonWriter):
     file: TextIO | None = None
     file_name = ""
 
-    def select(self, document: ReleaseDocument) -> list[Entry]:
+    def select(self, document: ReleaseDocument) -> list[SentenceSnapshot]:
         return document.stored.sentences
 
     def add(self, info: DocumentInfo, records: Sequence[Record]) -> None:

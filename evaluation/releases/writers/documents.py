@@ -11,7 +11,7 @@ from corpus.text.history_schema import DocumentInfo
 from corpus.text.records import Record
 from evaluation.releases.contents import ReleaseDocument
 from evaluation.releases.writers.base import Writer, WriterContext
-from evaluation.statistics.snapshot import Entry
+from evaluation.statistics.snapshot import SentenceSnapshot
 
 MAX_STEM_LENGTH = 60
 UNSAFE_IN_FILE_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[\s.]+')
@@ -25,7 +25,7 @@ class DocumentWriter(Writer):
         super().__init__(context)
         self._taken_stems: set[str] = set()
 
-    def select(self, document: ReleaseDocument) -> list[Entry]:
+    def select(self, document: ReleaseDocument) -> list[SentenceSnapshot]:
         """The running text of a document that has finals: with an interviewer's part, and without mere fillers."""
         if not document.released:
             return []

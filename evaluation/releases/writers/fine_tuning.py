@@ -15,7 +15,7 @@ class ChatWriter(SplitWriter, JsonWriter):
 
     def text(self, record: Record) -> str:
         assert record.window and record.answer
-        return self.line({"messages": self.context.prompt_builder.lesson(record.window, record.answer)})
+        return self.line({"messages": self.context.prompt_builder.training_example(record.window, record.answer)})
 
     @classmethod
     def free_text_in(cls, path: Path) -> str:
@@ -30,7 +30,7 @@ class AlpacaWriter(JsonArrayWriter):
 
     def row(self, record: Record) -> dict[str, Any]:
         assert record.window and record.answer
-        system, user, assistant = self.context.prompt_builder.lesson(record.window, record.answer)
+        system, user, assistant = self.context.prompt_builder.training_example(record.window, record.answer)
         return {"instruction": system["content"], "input": user["content"], "output": assistant["content"]}
 
     @classmethod

@@ -38,10 +38,10 @@ class CsvWriter(SplitWriter):
     def __init__(self, context: WriterContext) -> None:
         super().__init__(context)
         for file in self.files.values():
-            file.write(delimited.lines([_header(context)]))
+            file.write(delimited.to_csv([_header(context)]))
 
     def text(self, record: Record) -> str:
-        return delimited.lines([_cells(record, self.context)])
+        return delimited.to_csv([_cells(record, self.context)])
 
 
 class XlsxWriter(Writer):

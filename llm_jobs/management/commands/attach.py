@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from corpus.base.errors import Refusal
-from corpus.formats.containers import storable
+from corpus.formats.containers import storable_name
 from corpus.management import base
 from corpus.models import Document, Project
 from corpus.projects import media
@@ -27,8 +27,8 @@ class Command(base.Command):
             raise Refusal("A document has one recording, so --document goes with one file.")
         failures = []
         for path in files:
-            file_name = storable(path.name)
-            document_name = storable(document or path.stem)
+            file_name = storable_name(path.name)
+            document_name = storable_name(document or path.stem)
             try:
                 recordings.attach(_find_document(target_project, document_name), file_name, media.chunks_of(path))
             except Refusal as refusal:

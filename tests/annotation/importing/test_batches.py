@@ -45,7 +45,7 @@ def test_a_folder_is_read_through_and_one_bad_file_stops_no_other(project, tmp_p
     for name, text in {"王/访谈.txt": "一。", "李/访谈.txt": "二。", "坏.srt": "", ".git/a.txt": "三。"}.items():
         (path := tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, "utf-8")
-    reports = pipeline.import_files(project, containers.of_paths([tmp_path / "in"]))
+    reports = pipeline.import_files(project, containers.files_at([tmp_path / "in"]))
     assert [(r.name, r.message) for r in reports if r.status != "new"] == [("in/坏.srt", "The file is empty.")]
     assert names(project) == ["李 访谈", "王 访谈"]
 

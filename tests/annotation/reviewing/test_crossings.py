@@ -4,7 +4,7 @@ import pytest
 
 from annotation.models import Annotation, Comment
 from annotation.repairing import repairs
-from annotation.reviewing import discussion, exclusions, gold, queue, reviews, workflow
+from annotation.reviewing import discussion, exclusions, gold, lead_actions, queue, reviews
 from annotation.reviewing.explanations import Explanation
 from evaluation.agreement import reviewer_stats
 from evaluation.agreement.measures import report
@@ -137,7 +137,7 @@ def test_drafts_that_nobody_may_review_with_are_hidden_before_a_run_is_taken(pro
 def test_overlap_added_to_unstarted_work_follows_the_settings(project, reviewer):
     set_process(project, overlap=50, blind=100, second_round=100)
     (state,) = add_rows(project, DRAFTED)
-    workflow.add_overlap(project, documents(state))
+    lead_actions.add_overlap(project, documents(state))
     state = next_state(project, reviewer)
     assert (state.wanted, state.blind, state.second_round) == (2, True, True)
 
@@ -145,8 +145,8 @@ def test_overlap_added_to_unstarted_work_follows_the_settings(project, reviewer)
 def test_what_an_assignee_has_answered_or_skipped_opens_to_others(project, reviewer, colleague):
     shared, skipped, reserved = add_rows(project, [row for name in "abc" for row in interview(name, 1)])
     for state in (shared, skipped, reserved):
-        workflow.assign(project, documents(state), reviewer)
-    workflow.add_overlap(project, documents(shared))
+        lead_actions.assign(project, documents(state), reviewer)
+    lead_actions.add_overlap(project, documents(shared))
     queue.skip(reviewer, skipped.pk)
     assert work(project, reviewer, says("好。"), most=1) == [shared]
     assert work(project, colleague, says("好。")) == [shared, skipped]
@@ -154,7 +154,7 @@ def test_what_an_assignee_has_answered_or_skipped_opens_to_others(project, revie
 
 def test_a_repair_never_wants_more_reviews_than_its_run_has_places(project, reviewer, colleague, lead):
     (state,) = add_rows(project, IMPORTED)
-    workflow.add_overlap(project, documents(state))
+    lead_actions.add_overlap(project, documents(state))
     repairs.correct(project, lead, state.pk, "嗯她早走了。", "")
     for user in (reviewer, colleague):
         work(project, user, says("她走了。"))
@@ -182,9 +182,9 @@ def test_a_lead_is_told_when_the_overlap_needs_more_people(project, reviewer, le
 def test_after_asking_again_only_a_newcomer_is_independent(project, dispute, colleague, senior, lead, lever):
     own = colleague.annotations.get()
     if lever == "overlap":
-        workflow.add_overlap(project, documents(dispute))
+        lead_actions.add_overlap(project, documents(dispute))
     else:
-        workflow.reopen(project, lead, documents(dispute))
+        lead_actions.reopen(project, lead, documents(dispute))
     review(project, colleague, dispute, "他走了。", 4, parent=own)
     review(project, senior, dispute, "新来的。", 4)
     (item,) = items_of(project)

@@ -4,8 +4,8 @@ import pytest
 from django.urls import reverse
 
 from annotation import gate
-from annotation.repairing import repairs
-from annotation.reviewing import discussion, examples, gold, workflow
+from annotation.repairing import lineage, repairs
+from annotation.reviewing import discussion, examples, gold, lead_actions
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
 from annotation.text.carry_answers import carried
@@ -106,7 +106,7 @@ def test_only_a_senior_merges_away_a_colleagues_review(project, reviewer, collea
     review(project, colleague, first, "我来了。")
     with pytest.raises(Refusal, match="only a senior can merge"):
         repairs.merge(project, reviewer, second.pk, with_next=False)
-    assert "It returns for review" in repairs.outcome(repairs.merge(project, senior, second.pk, with_next=False).pk)
+    assert "It returns for review" in lineage.outcome(repairs.merge(project, senior, second.pk, with_next=False).pk)
 
 
 def test_nothing_but_a_ruling_changes_a_gold_answer(project, reviewer, senior, lead):
@@ -116,7 +116,7 @@ def test_nothing_but_a_ruling_changes_a_gold_answer(project, reviewer, senior, l
     with pytest.raises(Conflict, match="made this sentence gold"):
         review(project, reviewer, state, "很好。", parent=first)
     documents = [state.sentence.document_id]
-    assert (workflow.add_overlap(project, documents), workflow.reopen(project, lead, documents)) == (0, 0)
+    assert (lead_actions.add_overlap(project, documents), lead_actions.reopen(project, lead, documents)) == (0, 0)
     assert fresh(state).final == first
 
 
@@ -211,7 +211,7 @@ def test_a_slip_in_a_reopened_sentence_keeps_its_agreement(project, reviewer, co
     (old,) = add_rows(project, SLIP)
     for user in (reviewer, colleague):
         work(project, user, lambda _state: answer("我在地里千活。", 4))
-    workflow.reopen(project, lead, [old.sentence.document_id])
+    lead_actions.reopen(project, lead, [old.sentence.document_id])
     repairs.correct(project, senior, old.pk, "嗯我在地里干活。", "")
     assert states(project)[0].status == "open" and [len(item.ratings) for item in items_of(project)] == [2]
 

@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from annotation.models import Comment, Example, Gold
-from annotation.reviewing import adjudication, discussion, examples, gold, reviews, workflow
+from annotation.reviewing import adjudication, discussion, examples, gold, review_settings, reviews
 from annotation.reviewing.explanations import Explanation
 from corpus.base.errors import Refusal
 from llm_jobs.engine import jobs
@@ -52,6 +52,6 @@ def test_an_example_or_gold_from_an_old_tab_replaces_nothing(project, reviewer, 
 
 
 def test_a_drafting_job_is_not_resumed_while_drafts_are_off(project):
-    workflow.change(project, drafts=False)
+    review_settings.change(project, drafts=False)
     with pytest.raises(Refusal, match="runs without drafts"):
         jobs.resume(Job(project=project, kind="draft"))

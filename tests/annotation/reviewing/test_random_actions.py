@@ -10,7 +10,7 @@ from django.utils import timezone
 from annotation.answers import agree, answer_of
 from annotation.models import Annotation, Gold, Repair
 from annotation.repairing import repairs
-from annotation.reviewing import adjudication, discussion, exclusions, gold, queue, reviews, workflow
+from annotation.reviewing import adjudication, discussion, exclusions, gold, lead_actions, queue, reviews
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
 from corpus.base.errors import Refusal
@@ -90,8 +90,8 @@ def actions_of(dice, project, user, senior, lead, step):
         (label_changes.save, project, label.id, renamed),
         *[(label_changes.merge, project, label.id, other.id)] * (len(project.scheme.leaves) > 2),
         *[(gold.choose, project, senior, state.pk, Explanation(""))] * 2,
-        (dice.choice([workflow.add_overlap, workflow.waive]), project, documents),
-        (workflow.reopen, project, lead, documents),
+        (dice.choice([lead_actions.add_overlap, lead_actions.waive]), project, documents),
+        (lead_actions.reopen, project, lead, documents),
         (queue.hand_back, project, user),
     ]
 
@@ -133,7 +133,7 @@ def test_random_actions_keep_states_and_agreement_true_and_lose_nothing(
         exclusions.bring_back(project, senior, excluded[0].pk)
     # No sentence waits for ever: once waived, whatever is open is offered to someone.
     for _round in range(2):  # a run that nobody had taken gets its overlap in the first
-        workflow.waive(project, [state.sentence.document_id for state in states(project)])
+        lead_actions.waive(project, [state.sentence.document_id for state in states(project)])
         for user in team:
             queue.hand_back(project, user)
         work(project, reviewer, lambda state: answer("一样的。"))

@@ -11,7 +11,7 @@ from annotation.text.checks.base import Check
 from benchmarks import review_checks
 from corpus.projects.projects import create_project
 from corpus.text import schemes
-from evaluation.releases.contents import Options
+from evaluation.releases.contents import ReleaseOptions
 from tests.chengwen.api.test_api import Api
 from tests.scenes import add_texts, jsonl, load, release_of, review, states, words
 
@@ -47,7 +47,7 @@ def exclaimed(project, reviewer):
 
 
 def full_file(project):
-    return (release_of(project, options=Options(["full"])).folder / "full.jsonl").read_bytes()
+    return (release_of(project, options=ReleaseOptions(["full"])).folder / "full.jsonl").read_bytes()
 
 
 def import_elsewhere(data):
@@ -84,7 +84,7 @@ def test_a_new_check_runs_on_a_review_through_the_api(project, reviewer, admin):
     add_texts(project, "我来了。")
     api = Api(reviewer)
     assert api.accept(api.post("next/").json(), written_text="我来了！").status_code == 204
-    release = release_of(project, options=Options(["full"]))
+    release = release_of(project, options=ReleaseOptions(["full"]))
     row = json.loads(Api(admin).get(f"releases/{release.pk}/files/full.jsonl").getvalue())
     assert json.dumps(STORED) in json.dumps(row)
 

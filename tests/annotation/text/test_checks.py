@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.sentences import dump
-from annotation.text.checks import Case, findings
+from annotation.text.checks import Case, alerts_for
 from annotation.text.numbers import mentions
 from benchmarks.review_checks import measure
 from corpus.text.context import Context, Neighbour
@@ -11,7 +11,7 @@ from tests.scenes import add_texts, answer, review
 
 def check(spoken, written, *codes, before="", after="", names=()):
     near = [(Neighbour(0, text, False, ""),) if text else () for text in (before, after)]
-    return findings(Case(Context(spoken, *near), answer(written, *codes), shipped("coas2w"), names))
+    return alerts_for(Case(Context(spoken, *near), answer(written, *codes), shipped("coas2w"), names))
 
 
 @pytest.mark.parametrize(

@@ -153,7 +153,7 @@ def test_outside_drafts_are_stored_whole_under_their_name_and_never_over_a_revie
 
 @pytest.mark.django_db(transaction=True)
 def test_an_upload_a_release_and_an_experiment(project, admin, settings):
-    settings.JOB_DISPATCHER = "llm_jobs.engine.jobs.take"
+    settings.JOB_DISPATCHER = "llm_jobs.engine.execution.take"
     api, rows = Api(admin), [row for name in "abcde" for row in interview(name, 3)]
     sent = [SimpleUploadedFile("a.jsonl", jsonl(rows)), SimpleUploadedFile("b.srt", b"")]
     uploaded = api.client.post("/api/projects/talks/uploads/", {"files": sent, "as_final": True})

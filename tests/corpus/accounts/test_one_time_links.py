@@ -5,7 +5,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from annotation.reviewing import workflow
+from annotation.reviewing import lead_actions
 from corpus.accounts import one_time_links, users
 from corpus.accounts.access import role_of
 from corpus.models import Link, Role, User
@@ -126,7 +126,7 @@ def test_create_account_sent_twice_signs_in_and_nobody_else_gets_in_that_way(pro
 
 
 def test_only_the_right_password_learns_that_a_member_was_removed(reviewer, visitor):
-    workflow.remove_member(reviewer.memberships.get())
+    lead_actions.remove_member(reviewer.memberships.get())
     right, wrong = (visitor.post("/accounts/login/", {"username": "rui", "password": word}) for word in (PASSWORD, "x"))
     assert "You have been removed" in words(right) and "is wrong" not in words(right)
     assert "is wrong" in words(wrong) and "removed" not in words(wrong)
@@ -142,6 +142,6 @@ def test_an_old_people_page_is_told_who_has_joined_or_left(project, lead, signed
     assert "had been used or withdrawn already" in said and "is withdrawn" not in said
 
     member = project.members.get(user__username="小王")
-    workflow.remove_member(member)
+    lead_actions.remove_member(member)
     assert "小王 is removed" in words(client.post(f"{people}/{member.pk}/reset/", follow=True))
     assert not Link.objects.exists()

@@ -163,7 +163,7 @@ def test_every_sheet_with_speech_is_read_and_the_others_are_named():
 
 @given(st.lists(st.text("=+-@＝'\",;\t\n 好1", max_size=6), min_size=1, max_size=4))
 def test_no_csv_cell_starts_a_formula_and_each_comes_back_as_it_was(cells):
-    text = delimited.lines([["text", "note"], *(["好", cell] for cell in cells)])
+    text = delimited.to_csv([["text", "note"], *(["好", cell] for cell in cells)])
     assert not [row for row in csv.reader(io.StringIO(text, newline="")) if row[1].lstrip().startswith(tuple("=+-@＝"))]
     assert [record.extra["note"] for record in read("a.csv", text).records] == cells
 

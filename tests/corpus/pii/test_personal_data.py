@@ -127,8 +127,8 @@ def test_a_number_goes_from_every_turn_and_from_the_echoes():
     turns = ["前面是幺三八。", "138，对。", "然后一二三四吧。", "好。", "五六七八，记下了吗？", "5678，好的。"]
     expected = ["前面是#。", "#，对。", "然后#吧。", "好。", "#，记下了吗？", "#，好的。"]
     assert redacted(*turns) == [text.replace("#", "[PHONE_1]") for text in expected]
-    assert mentions.evidence(turns, [], standalone=False) == {"13812345678": "phone"}
-    assert mentions.evidence(turns, [], standalone=True) == {}
+    assert mentions.certain_values(turns, [], standalone=False) == {"13812345678": "phone"}
+    assert mentions.certain_values(turns, [], standalone=True) == {}
 
 
 @given(dictations())
@@ -247,15 +247,15 @@ def test_a_name_without_evidence_is_only_a_hint():
     ],
 )
 def test_a_name_may_come_in_a_later_turn(turns):
-    assert mentions.evidence(turns, [], standalone=False) == {"王秀兰": "name"}
-    assert mentions.evidence(turns, [], standalone=True) == {}
+    assert mentions.certain_values(turns, [], standalone=False) == {"王秀兰": "name"}
+    assert mentions.certain_values(turns, [], standalone=True) == {}
     assert "秀兰" not in "".join(redacted(*turns, "王秀兰来了。"))
     assert KnownValues({"王秀兰": "name"}).find(turns[-1])
 
 
 @pytest.mark.parametrize("speaker", ["王秀兰", "王秀蘭", "王 秀兰", "王秀兰（女，82岁）", "受访者王秀兰", "王秀兰奶奶"])
 def test_a_speakers_full_name_is_certain(speaker):
-    assert mentions.evidence([], [speaker], standalone=False) == {"王秀兰": "name"}
+    assert mentions.certain_values([], [speaker], standalone=False) == {"王秀兰": "name"}
 
 
 @pytest.mark.parametrize(

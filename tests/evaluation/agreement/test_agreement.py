@@ -11,7 +11,7 @@ from nltk.metrics import AnnotationTask, masi_distance
 from pytest import approx
 from sklearn.metrics import cohen_kappa_score
 
-from annotation.reviewing import adjudication, gold, workflow
+from annotation.reviewing import adjudication, gold, lead_actions
 from annotation.reviewing.explanations import Explanation
 from corpus.text.records import AppliedLabel
 from corpus.text.schemes import shipped
@@ -169,10 +169,10 @@ def test_asking_again_leaves_the_figures_as_they_were_until_a_newcomers_answer_i
     before = figures()
     assert before["labels"]["alpha_n"] == 4 and before["labels"]["alpha"] == approx(8 / 15)
     if lever == "reopen":
-        workflow.reopen(project, lead, documents)
+        lead_actions.reopen(project, lead, documents)
     else:
-        workflow.add_overlap(project, documents)
-        workflow.add_overlap(project, documents)
+        lead_actions.add_overlap(project, documents)
+        lead_actions.add_overlap(project, documents)
     assert figures() == before
     review(project, senior, states[0], "新来的话", 2)
     assert figures() == before

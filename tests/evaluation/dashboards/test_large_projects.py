@@ -24,10 +24,10 @@ from evaluation.erasure import erasing
 from evaluation.models import Release, Summary
 from evaluation.privacy import pii_survey
 from evaluation.releases import card
-from evaluation.releases.contents import Options
-from evaluation.releases.making import ReleaseRequest
+from evaluation.releases.contents import ReleaseOptions
+from evaluation.releases.publishing import ReleaseRequest
 from evaluation.releases.release_job import request
-from llm_jobs.engine import jobs
+from llm_jobs.engine import execution, jobs
 from llm_jobs.models import Job
 from tests.scenes import add_rows, add_texts, field, finish, jsonl, load, release_of, states, words
 
@@ -157,7 +157,7 @@ def test_the_api_names_the_job_until_there_is_a_result(project, admin, client, g
 
 def test_a_release_by_a_job_has_the_same_files_and_is_made_once(project, admin, lead, signed_in, grow):
     fill(project, range(400))
-    direct = release_of(project, options=Options(["coas2w", "full"], hide_peers=True))
+    direct = release_of(project, options=ReleaseOptions(["coas2w", "full"], hide_peers=True))
     grow()
     client, address = signed_in(admin), "/projects/talks/export/"
     assert "Making a release · running" in words(client.post(address, {"format": ["coas2w", "full"]}, follow=True))
@@ -191,7 +191,7 @@ def test_a_release_that_did_not_end_is_never_offered(project, admin, signed_in, 
 
     monkeypatch.setattr(card, "write", midway)
     if mishap == "cancelled":
-        monkeypatch.setattr("evaluation.releases.making.set_plan", lambda *_: jobs.cancel(job))
+        monkeypatch.setattr("evaluation.releases.publishing.set_plan", lambda *_: jobs.cancel(job))
     assert (finish(job).state, "erased meanwhile" in job.reason) == (
         "cancelled" if mishap == "cancelled" else "stopped",
         mishap == "erased",
@@ -209,7 +209,7 @@ def test_a_release_job_replaces_a_paused_one_and_clears_up_after_a_kill(project,
     with monkeypatch.context() as killed, pytest.raises(SystemExit):
         killed.setattr("evaluation.releases.folders.discard", lambda release: None)
         killed.setattr(card, "write", lambda *_: sys.exit())
-        jobs.take(job.pk)
+        execution.take(job.pk)
     assert len(list(settings.RELEASES_DIR.iterdir())) == 1
     jobs.restart(job, in_command=False)
     assert finish(job).state == "done"
@@ -221,12 +221,12 @@ def test_a_release_job_bears_others_writing_while_it_reads(transactional_db, pro
     fill(project, range(2400))
     grow()
     job, add, others = (
-        request(project, admin, ReleaseRequest(Options(["full"]))),
+        request(project, admin, ReleaseRequest(ReleaseOptions(["full"]))),
         pii_survey.Survey.add,
         ThreadPoolExecutor(1),
     )
-    monkeypatch.setattr(jobs, "LEASE", timedelta(seconds=0.06))
-    monkeypatch.setattr(jobs, "RENEWAL_SECONDS", 0)
+    monkeypatch.setattr(execution, "LEASE", timedelta(seconds=0.06))
+    monkeypatch.setattr(execution, "RENEWAL_SECONDS", 0)
 
     def meanwhile(survey, document):
         others.submit(jobs.cancel if ends == "cancelled" else lambda _job: project.lock(), job).result()
@@ -321,7 +321,7 @@ def peak_of(work):
 
 def test_an_export_of_ten_times_the_rows_takes_under_twice_the_memory(project):
     def export():
-        return release_of(project, options=Options(["coas2w", "full"]))
+        return release_of(project, options=ReleaseOptions(["coas2w", "full"]))
 
     fill(project, range(1000))
     export()

@@ -15,9 +15,9 @@ from evaluation.erasure import erasing
 from evaluation.experiments import planning, reports, studies
 from evaluation.experiments.designs import Design
 from evaluation.models import Experiment, Prediction, Release, Vote
-from evaluation.releases.contents import Options
+from evaluation.releases.contents import ReleaseOptions
 from evaluation.releases.labels import scheme_of
-from llm_jobs.engine import jobs
+from llm_jobs.engine import execution, jobs
 from llm_jobs.llm import budgets
 from tests.scenes import add_rows, field, finish, jsonl, release_of, review, words
 from tests.scripted_llm import completion, failure
@@ -269,7 +269,7 @@ def test_an_experiment_that_cannot_run_is_refused_before_anything_is_stored(rele
 
 
 def test_the_page_starts_an_experiment_and_opens_its_sentences_worst_first(release, lead, signed_in, monkeypatch):
-    monkeypatch.setattr("llm_jobs.engine.runner.dispatch", jobs.take)
+    monkeypatch.setattr("llm_jobs.engine.dispatching.dispatch", execution.take)
     client, fields = signed_in(lead), {"release": release.pk, "preset": "systems"}
     short = client.post("/projects/talks/experiments/", fields | {"predictions": SimpleUploadedFile("x.txt", b"a")})
     assert short.status_code == 400 and "x.txt: It has 1 rows, and there are 4" in short.text
@@ -328,7 +328,9 @@ def as_in_format_1(release):
 @pytest.mark.parametrize("source", ["stored", "full", "card"])
 def test_a_release_keeps_its_labels_when_the_project_changes_them(project, llm, lead, signed_in, source):
     add_rows(project, rows("甲", "train", 8) + rows("乙", "test", 4), as_final=True)
-    release = release_of(project, options=Options(formats=["coas2w", "full"] if source == "full" else ["coas2w"]))
+    release = release_of(
+        project, options=ReleaseOptions(formats=["coas2w", "full"] if source == "full" else ["coas2w"])
+    )
     if source != "stored":
         as_in_format_1(release)
     llm.script = well
@@ -360,7 +362,7 @@ def test_a_release_keeps_its_labels_when_the_project_changes_them(project, llm, 
 def test_a_release_of_format_1_has_its_groups_and_odd_names_read_back(span_project, form):
     change_label(span_project, "filler", name_zh="语气词 (*嗯*)", name_en="Filler (um_uh)")
     add_rows(project := Project.objects.get(pk=span_project.pk), rows("乙", "test", 2, labels=[]), as_final=True)
-    release = release_of(project, options=Options(formats=[form]))
+    release = release_of(project, options=ReleaseOptions(formats=[form]))
     as_in_format_1(release)
     assert scheme_of(release).labels == project.scheme.labels
 

@@ -10,7 +10,7 @@ from corpus.projects import guidelines
 from evaluation.erasure import erasing
 from evaluation.privacy import decisions
 from evaluation.releases import folders, withholding
-from evaluation.releases.contents import Options
+from evaluation.releases.contents import ReleaseOptions
 from evaluation.releases.writers import FORMATS
 from llm_jobs.models import Call, TrialAnswer
 from tests.privacy.interviews import text_of
@@ -36,7 +36,7 @@ def test_no_format_holds_what_there_is_evidence_for(project, reviewer, lead, sig
     assert release_of(project).report["undecided"] == 0
     client, address = signed_in(lead), "/projects/talks/documents/personal-data/"
     assert "To decide 0 Replaced 3" in words(client.get(address))
-    release = release_of(project, options=Options(list(FORMATS)))
+    release = release_of(project, options=ReleaseOptions(list(FORMATS)))
     assert not [secret for secret in ("建国", "建國", "幸福路", "5678", "五六七八") if secret in text_of(release)]
     first = json.loads((release.folder / "train.json").read_bytes())[1]
     assert (first["file_id"], first["spoken_text"], first["written_text"]) == (
@@ -48,14 +48,14 @@ def test_no_format_holds_what_there_is_evidence_for(project, reviewer, lead, sig
         first["context"] == "我叫[NAME_1]，住在[ADDRESS_1]。电话[PHONE_1]。李白的诗。"
         and release.report["undecided"] == 0
     )
-    assert "13812345678" in text_of(release_of(project, options=Options(keep_personal=True)))
+    assert "13812345678" in text_of(release_of(project, options=ReleaseOptions(keep_personal=True)))
 
 
 def test_a_number_can_be_kept_and_long_ids_in_other_columns_are_left_alone(project):
     row = {"text": "客服电话4008123456", "ref": "好", "time": 1700000000000, "url": "v/7234567890123456789"}
     add_rows(project, [row], as_final=True)
     decisions.decide(project, {("phone", "4008123456"): "keep"})
-    text = text_of(release_of(project, options=Options(["csv"])))
+    text = text_of(release_of(project, options=ReleaseOptions(["csv"])))
     assert all(kept in text for kept in ("4008123456", "1700000000000", "7234567890123456789"))
 
 
@@ -112,7 +112,7 @@ def test_a_withdrawal_withholds_old_releases_and_leaves_the_document_out_of_new_
     add_rows(project, interview("a", 2) + interview("b", 2), as_final=True)
     old = release_of(project)
     metadata.describe(Document.objects.get(name="a"), {"consent": "withdrawn"})
-    new = release_of(project, options=Options(list(FORMATS)))
+    new = release_of(project, options=ReleaseOptions(list(FORMATS)))
     assert "withdrawn" in withholding.reason(old)
     assert "a第" not in text_of(new) and new.report["left_out"] == {"withdrawn": 2}
     erasing.erase(Document.objects.get(name="a"), None)
@@ -135,7 +135,7 @@ def test_a_phone_number_goes_from_ids_names_keys_and_floats_too(project):
     add_rows(project, [row | {"text": "好", "ref": "好", "13611112222": "列"}], as_final=True)
     assert not re.findall(
         r"13522223333|13700003333|13987654321|13555556666|13611112222",
-        text_of(release_of(project, options=Options(list(FORMATS)))),
+        text_of(release_of(project, options=ReleaseOptions(list(FORMATS)))),
     )
 
 

@@ -18,7 +18,7 @@ from corpus.projects.projects import create_project
 from corpus.text import schemes
 from corpus.text.records import AppliedLabel
 from evaluation.releases import folders, reports
-from evaluation.releases.contents import Options
+from evaluation.releases.contents import ReleaseOptions
 from evaluation.releases.writers import FORMATS
 from tests.files import read
 from tests.scenes import (
@@ -42,7 +42,7 @@ CS2W |= {"colloquial_word_num": 0, "asr_error_num": 0, "ref": "我去学校"}
 
 
 def release_in(project, *formats, **plan):
-    return release_of(project, options=Options(formats), **plan)
+    return release_of(project, options=ReleaseOptions(formats), **plan)
 
 
 def lines(release, name):
@@ -52,7 +52,7 @@ def lines(release, name):
 def test_cs2w_train_goes_in_and_out_unchanged(span_project, shared):
     files = {name: (shared / "cs2w" / name).read_bytes() for name in ("train.jsonl", "val.jsonl")}
     load(span_project, files, as_final=True)
-    release = release_of(span_project, options=Options(["cs2w"], keep_personal=True))
+    release = release_of(span_project, options=ReleaseOptions(["cs2w"], keep_personal=True))
     assert (release.folder / "train.jsonl").read_bytes() == files["train.jsonl"]
     assert (release.folder / "dev.jsonl").read_bytes() == files["val.jsonl"]
     assert release.report["lost"] == {}
@@ -241,7 +241,7 @@ def test_a_release_folder_is_imported_in_its_richest_format_alone(project, tmp_p
     add_rows(project, interview("a", 3), as_final=True)
     folders.copy_to(release_in(project, *FORMATS), tmp_path / "out")
     again = create_project("again", schemes.shipped("coas2w"))
-    reports = pipeline.import_files(again, containers.of_paths([tmp_path / "out"]))
+    reports = pipeline.import_files(again, containers.files_at([tmp_path / "out"]))
     assert [report.name for report in reports if report.status != "passed_over"] == ["out/full.jsonl"]
 
 

@@ -9,7 +9,7 @@ from annotation.sentences import dump
 from corpus.base.errors import Refusal
 from evaluation.models import Release
 from evaluation.releases import reports
-from evaluation.releases.contents import Options
+from evaluation.releases.contents import ReleaseOptions
 from tests.scenes import add_rows, answer, draft, interview, jsonl, load, release_of, review, screen, states, words
 
 
@@ -239,7 +239,7 @@ def test_a_bad_ratio_is_refused(project, ratio):
 
 def test_a_split_by_sentence_reports_its_leak_and_leaves_the_documents_splits_alone(project):
     add_rows(project, [row for n in range(10) for row in distinct(f"d{n}号", 20)], as_final=True)
-    release = release_of(project, options=Options(by_sentence=True))
+    release = release_of(project, options=ReleaseOptions(by_sentence=True))
     assert release.report["records"] == {"train": 160, "test": 40} and release.report["leaks"]["test"]["count"] >= 39
     assert {state.sentence.split for state in states(project)} == {""}
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from annotation.documents import metadata
 from annotation.models import Annotation
-from annotation.reviewing import adjudication, discussion, exclusions, gold, workflow
+from annotation.reviewing import adjudication, discussion, exclusions, gold, lead_actions
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
 from annotation.sentences import states as state_rows
@@ -21,7 +21,7 @@ from corpus.projects.projects import create_project
 from corpus.text import schemes
 from corpus.text.records import Answer, AppliedLabel
 from evaluation.releases import withholding
-from evaluation.releases.contents import Options
+from evaluation.releases.contents import ReleaseOptions
 from tests.scenes import add_rows, answer, fresh, interview, load, release_of, review, screen, states, work
 
 NUMBERS = count()
@@ -58,7 +58,7 @@ STEP = st.tuples(st.sampled_from(ACTIONS), st.integers(0, 3), st.integers(0, 1),
 
 
 def full(project, **options):
-    return (release_of(project, options=Options(["full"], **options)).folder / "full.jsonl").read_bytes()
+    return (release_of(project, options=ReleaseOptions(["full"], **options)).folder / "full.jsonl").read_bytes()
 
 
 def empty_project(scheme="coas2w"):
@@ -127,8 +127,8 @@ def act(project, people, senior, step):
         "rule": lambda: adjudication.rule(project, senior, screen(state), given, text),
         "exclude": lambda: exclusions.exclude(project, senior, state.pk, "too_short"),
         "bring back": lambda: exclusions.bring_back(project, senior, state.pk),
-        "overlap": lambda: workflow.add_overlap(project, documents),
-        "reopen": lambda: workflow.reopen(project, senior, documents),
+        "overlap": lambda: lead_actions.add_overlap(project, documents),
+        "reopen": lambda: lead_actions.reopen(project, senior, documents),
         "gold": lambda: gold.choose(project, senior, state.pk, Explanation(text)),
     }[action]()
 
@@ -168,7 +168,7 @@ def test_ids_details_renamed_labels_and_both_reviews_come_back_under_pseudonyms(
 
 def test_work_goes_on_where_it_stood(project, reviewer, colleague):
     one, _two = add_rows(project, interview("a", 2))
-    workflow.add_overlap(project, [one.sentence.document_id])
+    lead_actions.add_overlap(project, [one.sentence.document_id])
     review(project, reviewer, one, "一。")
     again = imported(full(project, real_names=True))
     assert len(work(again, reviewer, lambda state: answer("一。"))) == 1
@@ -178,10 +178,10 @@ def test_work_goes_on_where_it_stood(project, reviewer, colleague):
 
 def test_hidden_reviews_never_reach_a_page_in_the_full_format(project, reviewer, admin, signed_in):
     one, _two = add_rows(project, interview("a", 2))
-    workflow.add_overlap(project, [one.sentence.document_id])
+    lead_actions.add_overlap(project, [one.sentence.document_id])
     review(project, reviewer, one, "还不能给人看。")
     assert "不能给人看".encode() not in full(project, hide_peers=True)
-    whole = release_of(project, options=Options(["full"]))
+    whole = release_of(project, options=ReleaseOptions(["full"]))
     assert not withholding.reason(whole) and fresh(one).peers_hidden
     assert signed_in(admin).get(f"/projects/talks/export/{whole.pk}/full.jsonl").status_code == 403
 

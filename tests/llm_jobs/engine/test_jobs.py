@@ -8,14 +8,14 @@ from django.db import connection
 from django.utils import timezone
 
 from annotation.repairing import repairs
-from annotation.reviewing import workflow
+from annotation.reviewing import review_settings
 from annotation.sentences import drafts, dump
 from benchmarks.servers import wait_until
 from corpus.base.errors import Refusal
-from llm_jobs.engine import jobs, runner
+from llm_jobs.engine import dispatching, execution, jobs
 from llm_jobs.engine.kinds import kind_named
+from llm_jobs.engine.waiting_command import WaitingCommand
 from llm_jobs.llm import budgets, calling, pacing
-from llm_jobs.management.job_commands import WaitingCommand
 from llm_jobs.models import Job
 from tests.scenes import add_rows, add_texts, draft, field, finish, interview, review, words
 from tests.scripted_llm import Raw, completion, failure, rewrite
@@ -147,7 +147,7 @@ def test_a_long_document_is_drafted_in_parallel_stretches_up_to_the_limit(projec
 
 
 def test_only_the_failed_are_retried_from_the_page(project, lead, signed_in, llm, settings):
-    settings.JOB_DISPATCHER = "llm_jobs.engine.jobs.take"
+    settings.JOB_DISPATCHER = "llm_jobs.engine.execution.take"
     add_texts(project, "一。", "二。")
     llm.script = lambda question: (
         failure(400, "Content Exists Risk") if question["sentence"] == "一。" else rewrite(question)
@@ -166,7 +166,7 @@ def retry_the_failed(client):
 
 
 def test_retrying_the_failed_of_a_stopped_job_also_does_the_rest(project, lead, signed_in, llm, settings):
-    settings.JOB_DISPATCHER = "llm_jobs.engine.jobs.take"
+    settings.JOB_DISPATCHER = "llm_jobs.engine.execution.take"
     add_documents(project, 20, 1)
     llm.script = lambda question: failure(400, "unsupported parameter")
     assert draft(project, concurrency=2).state == "stopped"
@@ -176,7 +176,7 @@ def test_retrying_the_failed_of_a_stopped_job_also_does_the_rest(project, lead, 
 
 
 def test_retrying_the_failed_of_an_ended_job_keeps_its_settings(project, lead, signed_in, llm, settings):
-    settings.JOB_DISPATCHER = "llm_jobs.engine.jobs.take"
+    settings.JOB_DISPATCHER = "llm_jobs.engine.execution.take"
     add_texts(project, "一。")
     llm.script = lambda question: failure(400, "no")
     draft(project, concurrency=2, context_mode="none")
@@ -216,12 +216,12 @@ def test_a_project_has_one_job_at_a_time_and_one_that_nobody_takes_says_so(proje
 def test_a_halted_job_keeps_its_calls_in_flight_and_nothing_is_asked_twice(
     project, lead, signed_in, llm, monkeypatch, halt
 ):
-    monkeypatch.setattr(jobs, "RENEWAL_SECONDS", 0)
+    monkeypatch.setattr(execution, "RENEWAL_SECONDS", 0)
     gate = threading.Event()
     llm.script = lambda question: (len(llm.requests) <= 4 or gate.wait(4)) and rewrite(question)
     add_documents(project, 2, 10)
     job = jobs.start(jobs.plan(project, "draft", concurrency=2))
-    (worker := threading.Thread(target=runner.take, args=[job.pk])).start()
+    (worker := threading.Thread(target=dispatching.take, args=[job.pk])).start()
     wait_until(lambda: len(llm.requests) == 6)
     client = signed_in(lead)
     assert "4 of 20 drafted, 0 failed." in (card := words(client.get(f"{PAGE}{job.pk}/"))) and "a minute" in card
@@ -276,12 +276,12 @@ def test_a_sentence_that_is_repaired_during_a_job_is_drafted_by_it(project, lead
 
 
 def test_turning_drafts_off_stops_a_running_job(project, llm, monkeypatch):
-    monkeypatch.setattr(jobs, "RENEWAL_SECONDS", 0)
+    monkeypatch.setattr(execution, "RENEWAL_SECONDS", 0)
     add_texts(project, "一。", "二。", "三。")
     store = drafts.store
 
     def turn_off_and_store(*args):
-        workflow.change(project, drafts=False)
+        review_settings.change(project, drafts=False)
         return store(*args)
 
     monkeypatch.setattr(drafts, "store", turn_off_and_store)
@@ -290,13 +290,13 @@ def test_turning_drafts_off_stops_a_running_job(project, llm, monkeypatch):
 
 
 def test_turning_drafts_off_stops_a_job_that_waits_out_a_rate_limit(project, llm, monkeypatch):
-    monkeypatch.setattr(jobs, "RENEWAL_SECONDS", 0)
+    monkeypatch.setattr(execution, "RENEWAL_SECONDS", 0)
     add_texts(project, "一。")
     llm.script = lambda question: failure(429, "slow down")
     slow_down = pacing.Pace.slow_down
 
     def turn_off_and_slow_down(*args):
-        workflow.change(project, drafts=False)
+        review_settings.change(project, drafts=False)
         slow_down(*args)
 
     monkeypatch.setattr(pacing.Pace, "slow_down", turn_off_and_slow_down)

@@ -19,7 +19,7 @@ def test_nothing_personal_leaves_in_sentence_context_guideline_or_examples(proje
         [{"document": "x", "text": "嗯李建国139 8765 4321", "ref": "李建国139 8765 4321", "labels": 4}],
         as_final=True,
     )
-    prompt_versions.adopt(
+    prompt_versions.save_as_next_version(
         prompt_versions.unsaved_prompt(project, lead, prompt_versions.current_prompt(project).template, 1), 1
     )
     texts = ["我叫王桂兰。", "电话是１３８１２３４５６７８。"]

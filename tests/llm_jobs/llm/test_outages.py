@@ -8,7 +8,7 @@ import pytest
 from benchmarks.servers import wait_until
 from corpus.base.errors import Refusal
 from llm_jobs.drafting.redrafting import redraft
-from llm_jobs.engine import jobs, runner
+from llm_jobs.engine import dispatching, execution, jobs
 from llm_jobs.llm import budgets, calling, pacing
 from tests.scenes import add_rows, add_texts, draft, finish, words
 from tests.scripted_llm import Raw, failure, rewrite
@@ -19,7 +19,7 @@ PAGE = "/projects/talks/drafting/"
 @contextmanager
 def running(project):
     job = jobs.start(jobs.plan(project, "draft"))
-    (worker := threading.Thread(target=runner.take, args=[job.pk])).start()
+    (worker := threading.Thread(target=dispatching.take, args=[job.pk])).start()
     try:
         yield job
     finally:
@@ -81,7 +81,7 @@ def test_a_reviewer_is_not_kept_waiting_through_a_rate_limit(project, reviewer, 
 @pytest.mark.parametrize("status", [429, 503])
 def test_the_card_shows_the_last_error_and_the_next_try(project, lead, signed_in, llm, monkeypatch, status):
     monkeypatch.setattr(pacing, "FIRST_DELAY", 60)
-    monkeypatch.setattr(jobs, "RENEWAL_SECONDS", 0.05)
+    monkeypatch.setattr(execution, "RENEWAL_SECONDS", 0.05)
     add_texts(project, "一。", "二。")
     llm.script = lambda question: failure(status, "<b>busy") if len(llm.requests) > 1 else rewrite(question)
     client = signed_in(lead)

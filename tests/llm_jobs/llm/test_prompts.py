@@ -22,7 +22,7 @@ PROMPT = "/projects/talks/drafting/prompt/"
 
 
 def use_examples(project, user, shots):
-    prompt_versions.adopt(prompt_versions.unsaved_prompt(project, user, "{labels}{format}", shots), 1)
+    prompt_versions.save_as_next_version(prompt_versions.unsaved_prompt(project, user, "{labels}{format}", shots), 1)
 
 
 def test_a_saved_prompt_is_a_new_version_filled_from_scheme_and_guideline(project, lead, signed_in, llm):
@@ -137,7 +137,7 @@ def test_a_quote_that_is_not_there_reaches_the_reviewer_as_a_label_without_a_spa
 
 
 def test_a_trial_sets_ten_sentences_under_both_prompts_and_makes_no_draft(project, lead, signed_in, llm, settings):
-    settings.JOB_DISPATCHER = "llm_jobs.engine.jobs.take"
+    settings.JOB_DISPATCHER = "llm_jobs.engine.execution.take"
     add_rows(project, interview("a", 30, drafted=False))
     client = signed_in(lead)
     page = client.post(PROMPT, {"action": "try", "version": 1, "template": "新的写法{format}"}, follow=True)

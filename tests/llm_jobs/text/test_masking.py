@@ -121,7 +121,7 @@ def test_kept_values_are_left_alone():
 @given(dictations())
 def test_no_digit_of_a_dictated_number_leaves(dictation):
     _number, turns = dictation
-    mask = Mask(KnownValues(mentions.evidence(turns, [], standalone=False)))
+    mask = Mask(KnownValues(mentions.certain_values(turns, [], standalone=False)))
     for text in (*turns, "".join(turns)):
         assert not mentions.digits_of(PLACEHOLDER.sub("", mask.hide(text)))
 

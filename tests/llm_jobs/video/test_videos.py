@@ -18,7 +18,7 @@ from corpus.projects import media
 from corpus.text.characters import content
 from evaluation.erasure.erasing import erase
 from llm_jobs import segmenting
-from llm_jobs.engine import jobs
+from llm_jobs.engine import execution
 from llm_jobs.models import Job, Video, VideoLine
 from llm_jobs.video import proofreading, recordings, video_job
 from llm_jobs.video.lines import LineReader
@@ -36,7 +36,7 @@ TRACK = [(1, 2, "我住在乡下"), (2, 3, "台标"), (3, 4, "种了三亩地"),
 
 def read(project, path):
     video = video_job.add(project, None, path.name, media.chunks_of(path))
-    jobs.take(video.pk)
+    execution.take(video.pk)
     return Video.objects.get(pk=video.pk)
 
 
@@ -124,7 +124,7 @@ def test_a_paused_job_goes_on_where_it_stopped_with_no_line_lost_or_doubled(proj
     early = list(video.lines.values_list("pk", flat=True))
     with pytest.raises(Conflict, match="not read to its end"):
         video_job.publish(video, None)
-    jobs.take(video.pk)
+    execution.take(video.pk)
     assert texts(video) == TEXTS and video.lines.filter(pk__in=early).count() == 2
     report = video_job.publish(video, None)
     document = Document.objects.get()
@@ -138,7 +138,7 @@ def test_a_paused_job_goes_on_where_it_stopped_with_no_line_lost_or_doubled(proj
 
 
 def test_a_wrong_band_gives_a_message_and_can_be_set_right_on_the_frame(project, film, lead, signed_in, settings):
-    settings.JOB_DISPATCHER = "llm_jobs.engine.jobs.take"
+    settings.JOB_DISPATCHER = "llm_jobs.engine.execution.take"
     video = video_job.add(project, lead, film.name, media.chunks_of(film))
     stale, client, page = replace_worker(video.job), signed_in(lead), f"/projects/talks/documents/videos/{video.pk}/"
     band = {"action": "band", "left": 0, "right": 100}

@@ -1,6 +1,6 @@
 """The progress bar of `import` while a video is read."""
 
-from llm_jobs.management.job_commands import WaitingCommand
+from llm_jobs.engine.waiting_command import WaitingCommand
 from llm_jobs.models import Job
 
 

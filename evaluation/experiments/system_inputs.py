@@ -11,7 +11,7 @@ from annotation import gate
 from corpus.text.context import DEFAULT_MODE, MODES, WINDOW, Context, DocumentSentence, context_of
 from corpus.text.quote_index import QuoteIndex
 from corpus.text.records import DEV, TEST, TRAIN, Answer
-from corpus.text.splits import lot
+from corpus.text.splits import shuffle_key
 from evaluation.experiments.designs import RANDOM, SIMILAR
 from evaluation.models import Item, Release, System
 from evaluation.releases import frozen, labels, withholding
@@ -34,7 +34,7 @@ class Candidate(NamedTuple):
     answer: Answer
 
 
-class Material:
+class SystemInputs:
     """Builds each system's prompts from a release, so that none shows a held-out sentence's answer."""
 
     def __init__(self, release: Release, template: str, guideline: str, seed: int) -> None:
@@ -54,7 +54,7 @@ class Material:
 
     def renew(self) -> None:
         """Asks the gate again. Raises Withheld if the release is."""
-        withholding.check(self._release)
+        withholding.require_not_withheld(self._release)
         builder = prompt_versions.builder_without_examples(self.project, self._template, self._guideline)
         self.scheme = gate.scheme(self.project, labels.scheme_of(self._release))
         self._bare_builder = replace(
@@ -109,7 +109,7 @@ class Material:
             if _is_useful_example(sentence) and not self._is_near_held_out((document_index, position))
         }
         candidates = []
-        for place in sorted(sentences, key=lambda place: lot(self.seed, place))[:MAX_CANDIDATES]:
+        for place in sorted(sentences, key=lambda place: shuffle_key(self.seed, place))[:MAX_CANDIDATES]:
             sentence = sentences[place]
             shown_texts = (self.context(place, DEFAULT_MODE).text, sentence.written or "")
             if not any(self._held_out.are_in(text) for text in shown_texts):
@@ -148,7 +148,7 @@ class Material:
         return replace(self._bare_builder, examples=shown)
 
 
-def _is_useful_example(sentence: frozen.Sentence) -> bool:
+def _is_useful_example(sentence: frozen.FrozenSentence) -> bool:
     return (
         sentence.split == TRAIN
         and sentence.spoken != sentence.written

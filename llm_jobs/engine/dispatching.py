@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 from django.utils.module_loading import import_string
 
-from llm_jobs.engine import jobs
+from llm_jobs.engine import execution, jobs
 from llm_jobs.models import Job
 
 POLL_SECONDS = 2
@@ -29,7 +29,7 @@ ACTIONS = {"pause": jobs.pause, "resume": resume, "cancel": jobs.cancel}
 
 def take(job_id: int) -> None:
     try:
-        jobs.take(job_id)
+        execution.take(job_id)
     finally:
         connection.close()
 
@@ -51,9 +51,9 @@ def watch() -> None:
 
 
 def _dispatch_forever() -> None:
-    while not jobs.leaving.wait(POLL_SECONDS):
+    while not execution.leaving.wait(POLL_SECONDS):
         try:
-            for job_id in jobs.unattended().filter(in_command=False).values_list("pk", flat=True):
+            for job_id in execution.unattended().filter(in_command=False).values_list("pk", flat=True):
                 dispatch(job_id)
         except DatabaseError as error:
             logger.warning("Jobs cannot be read: %s", error)

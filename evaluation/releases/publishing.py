@@ -15,14 +15,14 @@ from annotation.sentences import progress
 from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _, excerpt
 from corpus.models import Project, User
-from corpus.projects.assign_splits import assign_splits, has_chosen_splits, set_plan
-from corpus.projects.projects import NAME
+from corpus.projects.assign_splits import assign_splits, has_chosen_splits, set_ratio_and_seed
+from corpus.projects.projects import PROJECT_NAME
 from corpus.text.splits import Ratio
 from evaluation.models import Release
 from evaluation.models.releases import CARD_FILE
 from evaluation.releases import card, folders, withholding, writing
 from evaluation.releases.card import DatasetCard
-from evaluation.releases.contents import Options
+from evaluation.releases.contents import ReleaseOptions
 from evaluation.releases.writers import DEFAULT_FORMAT, FORMATS
 from evaluation.releases.writers.base import JsonWriter
 
@@ -35,7 +35,7 @@ RECENT_RELEASES = 20
 class ReleaseRequest:
     """What someone asks of a release. A job stores it, under keys that never change."""
 
-    options: Options = field(default_factory=Options)
+    options: ReleaseOptions = field(default_factory=ReleaseOptions)
     name: str = ""  # by default v1, v2 and so on
     ratio: str = ""  # by default the project's last, like the seed
     seed: int | None = None
@@ -57,7 +57,7 @@ _REQUEST_JSON = TypeAdapter(ReleaseRequest)
 class ReleasePlan:
     """A valid request, with its defaults filled in."""
 
-    options: Options
+    options: ReleaseOptions
     name: str
     ratio: Ratio
     seed: int
@@ -113,14 +113,14 @@ def make_release(
 
 def find_release(project: Project, name: str) -> Release:
     published = project.releases.filter(published=True)
-    release = published.filter(name__iexact=name).first() if NAME.fullmatch(name) else None
+    release = published.filter(name__iexact=name).first() if PROJECT_NAME.fullmatch(name) else None
     if release is None:
         known = ", ".join(published.order_by("-pk").values_list("name", flat=True)[:RECENT_RELEASES]) or "–"
         raise Refusal(_("There is no release named “{name}”. There are: {known}.", name=excerpt(name), known=known))
     return release
 
 
-def _validate_formats(options: Options) -> Options:
+def _validate_formats(options: ReleaseOptions) -> ReleaseOptions:
     """Puts the formats in order. A release always has one that Hugging Face `datasets` loads."""
     for name in options.formats:
         if name not in FORMATS:
@@ -134,7 +134,7 @@ def _validate_formats(options: Options) -> Options:
 def _validate_name(project: Project, name: str) -> None:
     if not name:
         return
-    if not NAME.fullmatch(name):
+    if not PROJECT_NAME.fullmatch(name):
         raise Refusal(
             _("A release's name has up to 60 letters, digits or Chinese characters, with . - _ or spaces between.")
         )
@@ -142,7 +142,7 @@ def _validate_name(project: Project, name: str) -> None:
         raise Refusal(_("A release named “{name}” already exists, and a release never changes.", name=name))
 
 
-def _require_sentences(project: Project, options: Options) -> None:
+def _require_sentences(project: Project, options: ReleaseOptions) -> None:
     states = gate.counted(project)
     exportable = states if "full" in options.formats else states.filter(status=Status.FINAL)
     if not exportable.exists():
@@ -179,18 +179,18 @@ def _split_by_document(release: Release, plan: ReleasePlan) -> None:
     changed = str(plan.ratio) != project.split_ratio or plan.seed != project.split_seed
     # Documents stay in their splits, so a new ratio or seed then holds only for those that have none yet.
     release.report["plan_came_late"] = changed and not plan.afresh and has_chosen_splits(project)
-    set_plan(project, plan.ratio, plan.seed, plan.afresh)
+    set_ratio_and_seed(project, plan.ratio, plan.seed, plan.afresh)
     assign_splits(project, gate.counted(project).filter(status=Status.FINAL))
 
 
 def _find_identical(release: Release, dataset_card: DatasetCard) -> Release | None:
     """A recent release with the same data files and card, if it can still be handed out."""
-    hide_peers = Options.from_json(release.options).hide_peers
+    hide_peers = ReleaseOptions.from_json(release.options).hide_peers
     for earlier in release.project.releases.filter(published=True).order_by("-pk")[:RECENT_RELEASES]:
         # Its list of files goes on with the card and the checksums.
         if earlier.files[: len(release.files)] != release.files:
             continue
-        if Options.from_json(earlier.options).hide_peers != hide_peers:
+        if ReleaseOptions.from_json(earlier.options).hide_peers != hide_peers:
             continue
         if withholding.reason(earlier) or not folders.is_intact(earlier):
             continue
@@ -205,7 +205,7 @@ def _publish(release: Release, name: str, dataset_card: DatasetCard) -> None:
     project.lock()
     _validate_name(project, name)  # again, since another release may have taken it meanwhile
     gone = set(release.documents).difference(gate.documents(project).values_list("pk", flat=True))
-    if gone or gate.marked_since(project, release.created_at).intersection(release.documents):
+    if gone or gate.documents_sensitive_since(project, release.created_at).intersection(release.documents):
         raise _withheld_meanwhile()
     release.name = name or _next_name(project)
     (release.folder / CARD_FILE).write_bytes(dataset_card.text(release).encode())

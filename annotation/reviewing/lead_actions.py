@@ -1,0 +1,110 @@
+"""What a lead does to many sentences at once: overlap, reopening, assigning, removing a member."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import F, Max
+from django.utils import timezone
+
+from annotation.models import Annotation, Kind, Reopening, ReviewPass, Run, SentenceState, Slot, Status
+from annotation.models.work import States
+from annotation.reviewing.review_settings import MOST_PEOPLE
+from annotation.reviewing.run_planning import plan_run
+from annotation.sentences import states
+from corpus.models import Member, Project, User
+
+
+def add_overlap(project: Project, documents: Sequence[int]) -> int:
+    """Asks one more person for each sentence that has no ruling and is not gold. Its final waits for them."""
+    count = 0
+    for run in _runs(project, documents):
+        with transaction.atomic():
+            project.lock()
+            plan_run(project, run.pk, holder=None)
+            rulings = Annotation.unfiltered.filter(
+                sentence__state__run=run, kind=Kind.RULING, pk__gt=F("sentence__state__since")
+            )
+            eligible = run.states.filter(sentence__gold=None).exclude(status=Status.EXCLUDED)
+            eligible = eligible.exclude(pk__in=rulings.values("sentence"))
+            locked = states.lock_all(_states_of(run).filter(pk__in=eligible.values("pk"), wanted__lt=MOST_PEOPLE))
+            for state in locked:
+                state.wanted = max(state.wanted, state.passes) + 1
+                _hide_peers_again(state)
+            if locked:
+                Slot.objects.create(project=project, run=run, extra=True)
+                states.derive_statuses(locked, project.scheme, "wanted", "hidden_again_at")
+            count += len(locked)
+    return count
+
+
+def _hide_peers_again(state: SentenceState) -> None:
+    if state.peers_revealed:
+        state.peers_revealed = False
+        state.hidden_again_at = timezone.now()
+
+
+def waive(project: Project, documents: Sequence[int]) -> int:
+    """Drops the further reviews and second rounds that sentences wait for. What was saved counts."""
+    count = 0
+    for run in _runs(project, documents):
+        with transaction.atomic():
+            waiting = _states_of(run).filter(status__in=[Status.OPEN, Status.CHECKING])
+            locked = states.lock_all(waiting.exclude(wanted=1, second_round=False))
+            for state in locked:
+                state.wanted = 1
+                state.second_round = False
+            if locked:
+                Slot.objects.filter(run=run).exclude(extra=False, second_round=False).delete()
+                states.derive_statuses(locked, project.scheme, "wanted", "second_round")
+            count += len(locked)
+    return count
+
+
+def reopen(project: Project, user: User, documents: Sequence[int]) -> int:
+    """Sends decided sentences back for review, other than gold ones. The old answers stay in the history."""
+    count = 0
+    for run in _runs(project, documents):
+        with transaction.atomic():
+            decided = _states_of(run).filter(status__in=[Status.FINAL, Status.DISPUTED, Status.CHECKING])
+            locked = states.lock_all(decided.filter(sentence__gold=None))
+            last_annotation_id = Annotation.unfiltered.aggregate(last=Max("pk", default=0))["last"]
+            people = Slot.objects.filter(run=run, second_round=False).count()
+            for state in locked:
+                state.since = last_annotation_id
+                state.wanted = people
+                _hide_peers_again(state)
+            ReviewPass.objects.filter(state__in=locked).delete()
+            Reopening.objects.bulk_create(Reopening(sentence_id=state.pk, author=user) for state in locked)
+            states.derive_statuses(locked, project.scheme, "since", "wanted", "hidden_again_at")
+            count += len(locked)
+    return count
+
+
+def assign(project: Project, documents: Sequence[int], user: User | None) -> None:
+    """Only the assignee gets the documents' first reviews. Their overlap stays open to all."""
+    slots = Slot.objects.filter(project=project, run__document__in=documents, extra=False, second_round=False)
+    with transaction.atomic():
+        slots.update(assignee=user)
+        if user:
+            slots.exclude(holder=user).update(holder=None, expires_at=None)
+
+
+def remove_member(member: Member) -> None:
+    """All that they did stays. What they held is freed, and an account with no project left cannot sign in."""
+    user = member.user
+    slots = Slot.objects.filter(project=member.project_id)
+    with transaction.atomic():
+        Member.objects.filter(pk=member.pk).update(removed=True)
+        slots.filter(holder=user).update(holder=None, expires_at=None)
+        slots.filter(assignee=user).update(assignee=None)
+        if not (user.is_superuser or user.memberships.filter(removed=False).exists()):
+            User.objects.filter(pk=user.pk).update(is_active=False)
+            user.links.all().delete()
+
+
+def _runs(project: Project, documents: Sequence[int]) -> list[Run]:
+    return list(Run.objects.filter(document__project=project, document__in=documents).order_by("pk"))
+
+
+def _states_of(run: Run) -> States:
+    return SentenceState.unfiltered.filter(run=run)

@@ -1,0 +1,52 @@
+"""A project's review settings: overlap, blind review, the second round and drafts."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from annotation.models import ReviewSettings, SentenceState, Status
+from corpus.accounts.users import CAN_SIGN_IN
+from corpus.models import Member, Project, Role, User
+
+DEFAULT_OVERLAP = 10  # percent of runs
+
+MOST_PEOPLE = 10  # who review one sentence
+
+
+def settings_of(project: Project) -> ReviewSettings:
+    settings, _created = ReviewSettings.objects.get_or_create(project=project)
+    return settings
+
+
+def change(project: Project, **values: int | None) -> None:
+    """Stores these settings, and hides or shows the drafts of the open sentences to match."""
+    with transaction.atomic():
+        had_drafts = settings_of(project).drafts
+        settings, _created = ReviewSettings.objects.update_or_create(project=project, defaults=values)
+        waiting = SentenceState.unfiltered.filter(project=project, status=Status.OPEN)
+        if not settings.drafts:
+            waiting.filter(run__planned=True, blind=False, draft__isnull=False).update(draft_exposed=True)
+            waiting.update(blind=True)
+            return
+        if not had_drafts:
+            waiting.filter(run__planned=True, run__blind=False).update(blind=False)
+        waiting.filter(run__planned=False).update(blind=always_blind(settings))
+
+
+def always_blind(settings: ReviewSettings) -> bool:
+    """Whether drafts are hidden even in the runs that nobody has taken yet."""
+    return not settings.drafts or settings.overlap == settings.blind == 100
+
+
+def active_members(settings: ReviewSettings) -> QuerySet[Member]:
+    """The members who can sign in."""
+    return Member.objects.filter(project=settings.project_id, removed=False, user__in=User.objects.filter(CAN_SIGN_IN))
+
+
+def overlap_of(settings: ReviewSettings) -> tuple[int, int]:
+    """The share of runs, and how many people get each. What a lead has set holds, since people may yet join."""
+    if settings.overlap is not None:
+        return settings.overlap, settings.overlap_people
+    # A lead may never review, and a sentence must not wait for one.
+    people = min(active_members(settings).filter(role__lt=Role.LEAD).count(), settings.overlap_people)
+    share = DEFAULT_OVERLAP if people > 1 else 0
+    return share, people
