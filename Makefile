@@ -1,5 +1,6 @@
 PYTHON ?= python3
 PORT ?= 8000
+LOCALE ?= zh_Hans
 BIN := .venv/bin
 SENTENCES ?= 10000
 
@@ -32,8 +33,8 @@ format: .venv/.installed-dev
 
 # Collects the strings for translation, and compiles them. Needs GNU gettext.
 messages: install
-	$(BIN)/python manage.py makemessages -l zh_Hans --no-obsolete --no-location --no-wrap -i tests -i benchmarks
-	$(BIN)/python manage.py compilemessages -l zh_Hans -i .venv
+	$(BIN)/python manage.py makemessages -l $(LOCALE) --no-obsolete --no-location --no-wrap -i tests -i benchmarks
+	$(BIN)/python manage.py compilemessages -l $(LOCALE) -i .venv
 
 wheel-check: .venv/.installed-dev
 	$(BIN)/pytest tests/chengwen/check_install.py

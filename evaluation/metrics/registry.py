@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable
 
-from evaluation.metrics import bleurt, edits, labels, ngrams, rouge
+from importlib import import_module
+
 from evaluation.metrics.base import Group, Metric
 
-# In the order of the keys in JSON results.
-METRICS: list[Metric] = [
-    *ngrams.METRICS,
-    *bleurt.METRICS,
-    *rouge.METRICS,
-    *edits.METRICS,
-    *labels.METRICS,
+# The files of this folder that have a METRICS list, in the order of the keys in JSON results.
+MODULES = [
+    "ngrams",
+    "bleurt",
+    "rouge",
+    "edits",
+    "labels",
 ]
+
+METRICS: list[Metric] = [metric for name in MODULES for metric in import_module(f"evaluation.metrics.{name}").METRICS]
 
 
 def in_group(group: Group) -> list[Metric]:

@@ -191,7 +191,7 @@ def test_a_release_that_did_not_end_is_never_offered(project, admin, signed_in, 
 
     monkeypatch.setattr(card, "write", midway)
     if mishap == "cancelled":
-        monkeypatch.setattr("evaluation.releases.publishing.set_plan", lambda *_: jobs.cancel(job))
+        monkeypatch.setattr("evaluation.releases.publishing.set_ratio_and_seed", lambda *_: jobs.cancel(job))
     assert (finish(job).state, "erased meanwhile" in job.reason) == (
         "cancelled" if mishap == "cancelled" else "stopped",
         mishap == "erased",

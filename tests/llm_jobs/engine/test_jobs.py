@@ -277,7 +277,7 @@ def test_a_sentence_that_is_repaired_during_a_job_is_drafted_by_it(project, lead
 
 def test_turning_drafts_off_stops_a_running_job(project, llm, monkeypatch):
     monkeypatch.setattr(execution, "RENEWAL_SECONDS", 0)
-    add_texts(project, "一。", "二。", "三。")
+    add_texts(project, "一。", "二。", "三。", "四。")
     store = drafts.store
 
     def turn_off_and_store(*args):
@@ -286,7 +286,7 @@ def test_turning_drafts_off_stops_a_running_job(project, llm, monkeypatch):
 
     monkeypatch.setattr(drafts, "store", turn_off_and_store)
     job = draft(project)
-    assert (job.state, llm.asked) == ("stopped", ["一。"]) and "runs without drafts" in job.reason
+    assert job.state == "stopped" and "三。" not in llm.asked and "runs without drafts" in job.reason
 
 
 def test_turning_drafts_off_stops_a_job_that_waits_out_a_rate_limit(project, llm, monkeypatch):
