@@ -12,6 +12,8 @@ from corpus.base.i18n import _
 from corpus.text.records import Answer, AppliedLabel, clean_form_text
 from corpus.text.schemes import Scheme
 
+IMPORT_DRAFTER = "import"  # the drafter of a rewrite that came in a file
+REPAIR_DRAFTER = "repair"  # the drafter of an answer that a repair carried over to a new sentence
 MAX_LABELS = 200
 MAX_NOTE = 200
 NARROW_PUNCTUATION = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F) if not chr(wide).isalnum()}
@@ -109,9 +111,19 @@ def outcome(draft: Answer, answer: Answer) -> Outcome:
     return Outcome.ACCEPTED if draft.labels == answer.labels else Outcome.RELABELLED
 
 
+def drafter_name(drafter: str) -> str:
+    """What a page calls the drafter. Real drafters keep the names by which people choose them."""
+    if drafter == IMPORT_DRAFTER:
+        return _("file import")
+    if drafter == REPAIR_DRAFTER:
+        return _("transcript repair")
+    return drafter
+
+
 def origin(author: str | None, drafter: str, model: str, file_name: str) -> str:
     """Who or what wrote an annotation, in words."""
     if author:
         return _("{name}, from {file}", name=author, file=file_name) if file_name else author
     detail = model or file_name
-    return f"{drafter} ({detail})" if detail else drafter
+    name = drafter_name(drafter)
+    return f"{name} ({detail})" if detail else name

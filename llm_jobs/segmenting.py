@@ -42,7 +42,8 @@ class SegmentingJob(JobKind):
 
     def tasks(self) -> Sequence[Task]:
         help_text = _(
-            "The model punctuates unpunctuated documents that nobody has reviewed, and makes their sentences."
+            "The model adds punctuation to unpunctuated documents that nobody has reviewed, and splits them into "
+            "sentences."
         )
         return [
             Task("segment", _("Segment"), help_text),

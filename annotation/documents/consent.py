@@ -106,7 +106,7 @@ def in_words(changes: Sequence[ConsentChange]) -> list[str]:
     if withdrawn := [name for change in changes for name in change.withdrawn]:
         notes.append(_("Consent is withdrawn for: {names}.", names=short_list(withdrawn)))
     if count := sum(change.copies for change in changes):
-        notes.append(_("Sentences of other documents that copy their text, and are now withheld too: {n}.", n=count))
+        notes.append(_("Sentences in other documents that copy their text are now withheld too: {n}.", n=count))
     if given_back := [name for change in changes for name in change.given_back]:
         notes.append(_("Consent is no longer withdrawn for: {names}.", names=short_list(given_back)))
     held_by = [name for change in changes for name in change.held_by if name not in given_back]

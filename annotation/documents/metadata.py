@@ -73,13 +73,15 @@ def _read_table(project: Project, file_name: str, data: bytes) -> tuple[dict[Doc
         elif document not in rows:
             rows[document] = _TableRow(line, values)
         elif rows[document].values != values:
-            raise Refusal(_("Line {other} says otherwise of the same document.", other=rows[document].line), line)
+            raise Refusal(
+                _("Line {other} gives different details for the same document.", other=rows[document].line), line
+            )
     if not rows:
         raise Refusal(_("No row of the table names a document of this project."))
     notes = []
     if unmatched_lines:
         lines = table.list_lines(unmatched_lines)
-        notes.append(_("Rows that name no document were passed over: {lines}.", lines=lines))
+        notes.append(_("Rows that name no document were skipped: {lines}.", lines=lines))
     if unused := [column for column in all_columns if column not in used_columns]:
         notes.append(_("These columns were not used: {names}.", names=excerpt(", ".join(unused), 200)))
     return rows, notes
@@ -123,7 +125,7 @@ def _header_score(names: Sequence[str]) -> int:
 def _find_document(by_name: Mapping[str, list[Document]], name: str) -> Document | None:
     matches = by_name.get(name) or by_name.get(name.casefold(), [])
     if len(matches) > 1:
-        raise Refusal(_("“{name}” fits several documents. Use the name on the Documents page.", name=excerpt(name)))
+        raise Refusal(_("“{name}” matches several documents. Use the name on the Documents page.", name=excerpt(name)))
     return matches[0] if matches else None
 
 

@@ -74,7 +74,7 @@ def _matching_sentence_ids(document: Document, new: NewDocument) -> list[int]:
         candidates = unmatched_by_text[record.spoken_text.strip()]
         if not candidates:
             raise Refusal(
-                _("The document “{name}” is already there, without this sentence.", name=document.name), record.line
+                _("The document “{name}” already exists, without this sentence.", name=document.name), record.line
             )
         pk, _row_id = candidates.pop(_best_index(candidates, record.id))
         sentence_ids.append(pk)

@@ -143,7 +143,11 @@ class _BatchParser:
 
     def parse(self, file: File) -> Report:
         if not file.wanted:
-            return Report(file.name, PASSED_OVER, _("Not a transcript, or another form of one, so it was passed over."))
+            return Report(
+                file.name,
+                PASSED_OVER,
+                _("Skipped: this is not a transcript, or it is another format of the same transcript."),
+            )
         report = Report(file.name)
         try:
             self._parse(file, report)
@@ -216,7 +220,7 @@ def _was_exported_from(project: Project, part: DocumentPart) -> bool:
 def _describe_file(report: Report, transcript: Transcript, parts: Sequence[DocumentPart], duplicates: int) -> None:
     report.notes = list(transcript.notes)
     if duplicates:
-        report.notes.append(_("Documents that are already there were passed over: {n}.", n=duplicates))
+        report.notes.append(_("Documents that are already there were skipped: {n}.", n=duplicates))
     records = [record for part in parts for record in part.records]
     annotators = {name for record in records for name in group_rows.annotators_of(record)}
     if len(annotators) > MAX_ANNOTATORS:
@@ -282,7 +286,7 @@ def _describe_group(project: Project, group: FileGroup, taken_names: set[str], r
     if len(group.reports) == 1:
         first_report.sentences = sum(len(document.sentences) for document in group.documents)
     if reviewed_names:
-        first_report.notes.append(_("Its reviews join documents that are already there: {n}.", n=len(reviewed_names)))
+        first_report.notes.append(_("Its reviews are added to existing documents: {n}.", n=len(reviewed_names)))
 
     clashing_names = []
     for new in group.documents:

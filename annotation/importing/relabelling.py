@@ -73,7 +73,7 @@ def relabel(transcript: Transcript, scheme: Scheme) -> Transcript:
     notes = list(transcript.notes)
     if changed_codes:
         pairs = ", ".join(f"{old} → {new}" for old, new in sorted(changed_codes.items()))
-        notes.append(_("The file's labels became this project's, by their kind of edit: {pairs}.", pairs=pairs))
+        notes.append(_("The file's labels were mapped to this project's by their kind of edit: {pairs}.", pairs=pairs))
     return replace(transcript, notes=tuple(notes))
 
 

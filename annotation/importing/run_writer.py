@@ -16,7 +16,6 @@ from corpus.accounts.users import annotator_account
 from corpus.models import Document, Project, Sentence
 
 RUN_LENGTH = 40
-IMPORT_DRAFTER = "import"  # the drafter of a rewrite that came in a file
 
 # An unsaved state, and the sentence that it is for.
 NewState = tuple[SentenceState, NewSentence]
@@ -96,7 +95,7 @@ class RunWriter:
                 annotation.independent = True
             else:
                 annotation.kind = self.kind_without_annotator
-                annotation.drafter = IMPORT_DRAFTER
+                annotation.drafter = answers.IMPORT_DRAFTER
             history.append((annotation, imported.answer))
         return history
 

@@ -108,7 +108,7 @@ def _touch(batch: Batch, publish: bool = False) -> None:
     alive = Batch.objects.filter(pk=batch.pk, touched_at__gte=now - ABANDONED_AFTER)
     updated = alive.update(touched_at=now, published=publish)
     if not updated:
-        raise Refusal(_("The import stood still for too long and was given up. Start it again."))
+        raise Refusal(_("The import stalled for too long and was cancelled. Start it again."))
 
 
 def _states_of(batch: Batch) -> States:

@@ -20,11 +20,15 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--tier", metavar="NAME", help="a tier, subtitle style or sheet to read", **repeatable)
     parser.add_argument("--speaker", type=_pair, metavar="OLD=NEW", help="rename a speaker", **repeatable)
     parser.add_argument("--context-only", metavar="SPEAKER", help="keep as context, and do not review", **repeatable)
-    parser.add_argument("--not-speaker", metavar="WORD", help="a word before a colon that is speech", **repeatable)
+    parser.add_argument(
+        "--not-speaker", metavar="WORD", help="a word before a colon that is not a speaker", **repeatable
+    )
     parser.add_argument("--strip-markup", action="store_true", help="remove transcription marks and word spaces")
     for importer in media_importers.installed():
         importer.add_reading_flags(parser)
-    parser.add_argument("--split", choices=[*SPLITS, NO_SPLIT], help="put the files on this side; none ignores theirs")
+    parser.add_argument(
+        "--split", choices=[*SPLITS, NO_SPLIT], help="put the files in this split; none ignores their own"
+    )
 
 
 def choices_of(options: Mapping[str, Any]) -> Choices:

@@ -43,9 +43,9 @@ def outcome(sentence_id: int) -> str:
         return _("Repaired. The answers are corrected too, and are kept.")
     old = repair.old.all()
     if Gold.objects.filter(sentence__in=old).exists():
-        return _("Repaired. It returns for review, and is no longer gold.")
+        return _("Repaired. The sentence returns for review, and is no longer gold.")
     if Annotation.unfiltered.filter(sentence__in=old, kind__in=[Kind.REVIEW, Kind.RULING]).exists():
-        return _("Repaired. It returns for review, and the earlier answers stay in its history.")
+        return _("Repaired. The sentence returns for review, and the earlier answers stay in its history.")
     return _("Repaired")
 
 

@@ -94,7 +94,7 @@ def correct_line(document: Document, user: User, start_ms: int, end_ms: int, old
         before = "".join(earlier_lines.values_list("text", flat=True))
         texts = patched([sentence.spoken_text for sentence in sentences], before, old, new)
         if texts is None:
-            raise Refusal(_("Its sentence no longer has this line's text. Repair the sentence instead."))
+            raise Refusal(_("The sentence no longer contains this line's text. Repair the sentence instead."))
         if len(sentences) == len(states) and not any(texts):
             raise Refusal(_("This is the document's last line. Erase the document instead."))
         line = document.lines.filter(start_ms=start_ms, end_ms=end_ms, text=old)
@@ -193,7 +193,7 @@ def _replace(
 
 def _require_permission(project: Project, user: User, old: Sequence[SentenceState], keeps_answers: bool) -> None:
     if any(state.exclusion_id for state in old):
-        raise Refusal(_("An excluded sentence cannot be repaired. Bring it back first."))
+        raise Refusal(_("An excluded sentence cannot be repaired. Restore it first."))
     if any(map(_is_for_seniors, old)) and not has_role(user, project, Role.SENIOR):
         raise Refusal(_("Only a senior can repair a sentence that is in discussion or has a ruling."))
     decided = [state.pk for state in old if state.status != Status.OPEN]

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from annotation import answers
+from annotation.answers import REPAIR_DRAFTER
 from annotation.models import Annotation, Kind, SentenceState
 from annotation.sentences import drafts
 from annotation.text.carry_answers import carried
 from corpus.models import Project, Sentence
 from corpus.text.records import Answer
-
-DRAFTER = "repair"
 
 
 def carry_over(project: Project, old: Sequence[SentenceState], new: Sequence[Sentence]) -> None:
@@ -28,7 +27,9 @@ def carry_over(project: Project, old: Sequence[SentenceState], new: Sequence[Sen
     new_answers = carried(old_answers, [sentence.spoken_text for sentence in new])
     # The parent is what tells later repairs and jobs that a draft holds a person's work.
     parent = irreplaceable[0] if irreplaceable else available[0]
-    new_drafts = [Annotation(sentence=sentence, kind=Kind.DRAFT, drafter=DRAFTER, parent=parent) for sentence in new]
+    new_drafts = [
+        Annotation(sentence=sentence, kind=Kind.DRAFT, drafter=REPAIR_DRAFTER, parent=parent) for sentence in new
+    ]
     answers.append(project.scheme, list(zip(new_drafts, new_answers, strict=True)))
     drafts.note_drafters(project, new_drafts)
     for draft in new_drafts:
@@ -42,6 +43,6 @@ def _starting_point(state: SentenceState) -> Annotation | None:
 
 def _is_machine_draft(annotation: Annotation) -> bool:
     """Whether a drafter could make it again. That is not so of a person's answer, or of a rewrite from a file."""
-    while annotation.drafter == DRAFTER and annotation.parent:  # earlier repairs have carried it over
+    while annotation.drafter == REPAIR_DRAFTER and annotation.parent:  # earlier repairs have carried it over
         annotation = annotation.parent
-    return annotation.kind == Kind.DRAFT and annotation.drafter != DRAFTER and not annotation.file_name
+    return annotation.kind == Kind.DRAFT and annotation.drafter != REPAIR_DRAFTER and not annotation.file_name

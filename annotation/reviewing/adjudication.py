@@ -42,11 +42,11 @@ def save_second_round(
                 return  # it was sent twice
         review, reviewed_answer = last_of(history, Kind.REVIEW) or (None, answer)
         if state.status != Status.CHECKING or review is None or review.pk != ticket.parent_id:
-            raise Conflict(_("This sentence has changed meanwhile, so your check was not saved."))
+            raise Conflict(_("This sentence has changed meanwhile, so your second-round review was not saved."))
         if last_of(history, Kind.REVIEW, user):
             raise Refusal(_("You reviewed this sentence, so someone else has to check it."))
         if all(questions) != answers.agree(reviewed_answer, answer):
-            raise Refusal(_("Answer no to a question and correct the annotation, or do neither."))
+            raise Refusal(_("To disagree, tick a question and also correct the annotation. To agree, do neither."))
         row, _answer = new_entry(Kind.SECOND_ROUND, user, ticket, answer, history, seconds)
         row.questions = list(questions)
         history.append((row, answer))
@@ -133,7 +133,7 @@ def _require_current(state: SentenceState, history: Sequence[Entry], ticket: Tic
     if ruling and ruling.pk != ticket.parent_id:
         raise Conflict(_("Another ruling was made meanwhile. Read it, and save again to replace it."))
     if state.status == Status.OPEN and state.wanted > 1:
-        raise Conflict(_("This sentence still waits for an independent review."))
+        raise Conflict(_("This sentence is still waiting for an independent review."))
     if state.flag_id not in (None, ticket.flag_id):
         raise Conflict(_("Someone has flagged this sentence meanwhile. Read why, and rule again."))
     if ticket.last_answer_id is not None and last_answer_id(history) > ticket.last_answer_id:

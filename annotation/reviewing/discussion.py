@@ -48,7 +48,7 @@ def raise_flag(
     """Opens a discussion, or joins the open one. What the person had changed so far is kept as a proposal."""
     with states.changing(project, ticket.sentence_id) as (state, history):
         if state.exclusion_id:
-            raise Conflict(_("This sentence is excluded. Bring it back before you discuss it."))
+            raise Conflict(_("This sentence is excluded. Restore it before you discuss it."))
         seniors: Iterable[User] = ()
         if state.flag is None:
             seniors = users_with_role(project, Role.SENIOR)
@@ -126,7 +126,7 @@ def withdraw_flag(project: Project, user: User, sentence_id: int, shown: int = 0
     """`shown` is the id of the flag that the person saw."""
     with states.changing(project, sentence_id) as (state, _history):
         if shown and state.flag_id not in (None, shown):
-            raise Conflict(_("It was flagged again since you opened this page, so nothing was withdrawn."))
+            raise Conflict(_("The sentence was flagged again since you opened this page, so nothing was withdrawn."))
         if state.flag and not may_undo(project, user, state.flag.raised_by_id):
             raise PermissionDenied
         close_flag(state, user)

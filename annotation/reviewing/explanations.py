@@ -20,4 +20,6 @@ class Explanation:
         if not stored or self.shown_text is None:
             return
         if stored.split() not in (self.shown_text.split(), self.text.split()):
-            raise Conflict(_("A colleague has explained it meanwhile, so nothing was saved: {text}", text=stored))
+            raise Conflict(
+                _("A colleague has written an explanation meanwhile, so nothing was saved: {text}", text=stored)
+            )

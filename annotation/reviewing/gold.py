@@ -42,7 +42,9 @@ def follow_ruling(sentence_id: int, history: Sequence[Entry], answer: Answer, ex
     if explanation:
         explanation.require_current(None, stored)
         if not Gold.objects.filter(pk=sentence_id).update(explanation=clean_form_text(explanation.text)):
-            raise Refusal(_("It is no longer gold, so nothing was saved. You wrote: {text}", text=explanation.text))
+            raise Refusal(
+                _("The sentence is no longer gold, so nothing was saved. You wrote: {text}", text=explanation.text)
+            )
     elif stored and not _is_gold_answer(history, answer):
         raise Refusal(
             _("Not saved yet: this changes a gold answer. Correct its explanation, or tick that it still holds.")

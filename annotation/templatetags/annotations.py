@@ -22,6 +22,7 @@ from corpus.text.schemes import LabelSpec, Scheme
 
 register = template.Library()
 register.filter(label_name)
+register.filter(answers.drafter_name)
 register.filter("check_name", checks.name_of)
 
 

@@ -17,6 +17,7 @@ from corpus.base.i18n import _
 from corpus.models import Document, Role
 from corpus.projects import assign_splits
 from corpus.text.records import UNSTORABLE
+from corpus.text.splits import split_name
 from corpus.web.params import from_upload
 
 PAGE_SIZE = 300
@@ -39,7 +40,8 @@ def documents(request: ProjectRequest) -> HttpResponse:
     context = {
         "page": page,
         "rows": [
-            (document, counts[document.pk], splits[document.pk], assignees.get(document.pk, "")) for document in page
+            (document, counts[document.pk], list(map(split_name, splits[document.pk])), assignees.get(document.pk, ""))
+            for document in page
         ],
         "people": users_with_role(request.project, Role.REVIEWER).order_by("username"),
     }
@@ -57,7 +59,7 @@ def load_details(request: ProjectRequest) -> HttpResponse:
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:
-        messages.success(request, " ".join([_("Documents described: {n}.", n=count), *notes]))
+        messages.success(request, " ".join([_("Documents updated: {n}.", n=count), *notes]))
     return redirect("documents", request.project.name)
 
 

@@ -61,7 +61,9 @@ def recording(request: ProjectRequest, pk: int) -> HttpResponseBase:
     """Whole or by range, so that a browser can go straight to a sentence."""
     document = get_object_or_404(gate.documents(request.project).exclude(media=""), pk=pk)
     if not gate.may_hear(request.project, request.role, document):
-        raise Withheld(_("The recording holds a sentence that was excluded as sensitive, so only seniors can hear it."))
+        raise Withheld(
+            _("The recording contains a sentence that was excluded as sensitive, so only seniors can hear it.")
+        )
     content_type = media.BROWSER_CONTENT_TYPES.get(media.suffix_of(document.media), "application/octet-stream")
     try:
         file = _Recording(media.path_of(document.media), content_type)

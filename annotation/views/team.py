@@ -23,7 +23,9 @@ def process(request: ProjectRequest) -> HttpResponse:
     if form.save():
         notes = [_("Saved. It applies to runs that nobody has begun.")]
         if had_drafts and not review_settings.settings_of(request.project).drafts:
-            notes.append(_("Drafts are hidden at once, in begun runs too. A running drafting job stops."))
+            notes.append(
+                _("Drafts are hidden at once, even in runs that are in progress. A running drafting job stops.")
+            )
         messages.success(request, " ".join(notes))
         return redirect("process", request.project.name)
     share, people = review_settings.overlap_of(form.process)

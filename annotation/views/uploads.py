@@ -132,7 +132,7 @@ def _handle_post(request: ProjectRequest, upload: Upload) -> HttpResponse:
         if similar_files:
             messages.success(request, _("Also applied to: {names}.", names=short_list(similar_files)))
         else:
-            messages.info(request, _("No other file is like it."))
+            messages.info(request, _("There are no other files of this kind."))
     staged_uploads.save_choices(upload)
 
     if action not in ("choose", "choose-all"):

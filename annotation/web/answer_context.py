@@ -9,6 +9,7 @@ from annotation.reviewing.reviews import Ticket
 from annotation.text import checks, edits
 from annotation.web import answer_forms, unsaved_work
 from corpus.accounts.access import ProjectRequest
+from corpus.projects.label_names import label_name
 from corpus.text.context import Context
 from corpus.text.records import Answer
 
@@ -19,7 +20,8 @@ def inspection(
     """What changes as the person types: the checks, and the labels that the edits suggest."""
     project = request.project
     known_labels = tuple(label for label in answer.labels if label.code in project.scheme.by_code)
-    case = checks.Case(context, Answer(answer.written_text, known_labels), project.scheme, project.private_names)
+    known_answer = Answer(answer.written_text, known_labels)
+    case = checks.Case(context, known_answer, project.scheme, project.private_names, label_name)
     suggested = edits.suggested_labels(case.edits, case.spoken, project.scheme)
     if for_open_page:
         suggested = answer_forms.in_posted_codes(request, suggested)

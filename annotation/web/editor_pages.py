@@ -38,7 +38,7 @@ def _page_for_gone_sentence(request: ProjectRequest, pk: int, typed: Answer, mes
         successor, copies = after_slip
         if task := task_for(request.user, successor):
             message = _(
-                "Not saved yet: a slip in this sentence has been fixed meanwhile. Check your answer, and save again."
+                "Not saved yet: a typo in this sentence has been fixed meanwhile. Check your answer, and save again."
             )
             return editor_page(request, task, gone=message, carried=copies)
     return next_page(request, gone=message)

@@ -12,6 +12,7 @@ from corpus.base.i18n import _
 from corpus.formats import columns
 from corpus.formats.transcript import NO_SPLIT, Choices, DetectedLayout
 from corpus.text.records import SPLITS, UNSTORABLE
+from corpus.text.splits import split_name
 
 SPEAKERS_SHOWN = 30
 TOKEN_SALT = "reading choices"
@@ -35,12 +36,12 @@ def role_names() -> dict[str, str]:
         "spans": _("Spans"),
         "start": _("Start time"),
         "end": _("End time"),
-        "split": _("Side"),
+        "split": _("Split"),
     }
 
 
 def split_options() -> list[tuple[str, str]]:
-    named_splits = [(split, split) for split in SPLITS]
+    named_splits = [(split, split_name(split)) for split in SPLITS]
     return [("", _("as the file says")), (NO_SPLIT, _("to be decided by a release")), *named_splits]
 
 

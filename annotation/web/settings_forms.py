@@ -40,7 +40,7 @@ def _percentage(label: Any, required: bool = True) -> forms.IntegerField:
 class ProcessForm(SettingsForm):
     overlap = _percentage(gettext_lazy("Overlap percentage"), required=False)
     overlap_people = forms.IntegerField(
-        label=gettext_lazy("People for each such run"), min_value=2, max_value=review_settings.MOST_PEOPLE
+        label=gettext_lazy("Reviewers per overlap run"), min_value=2, max_value=review_settings.MOST_PEOPLE
     )
     blind = _percentage(gettext_lazy("Blind"))
     second_round = _percentage(gettext_lazy("Second round"))
@@ -65,13 +65,13 @@ class LabelForm(SettingsForm):
     name_zh = TextField(label=gettext_lazy("Chinese name"), widget=forms.TextInput({"size": 12}))
     name_en = TextField(label=gettext_lazy("English name"))
     edit = forms.ChoiceField(
-        label=gettext_lazy("Suggested by"),
+        label=gettext_lazy("Suggest for"),
         required=False,
         choices=[("", ""), *((edit, EDIT_NAMES[edit]) for edit in EDITS)],
     )
     definition_zh = TextField(label=gettext_lazy("Chinese definition"))
     definition_en = TextField(label=gettext_lazy("English definition"))
-    parent = TextField(label=gettext_lazy("Under"))
+    parent = TextField(label=gettext_lazy("Parent label"))
 
     def __init__(self, project: Project, pk: int, posted: QueryDict | None = None) -> None:
         self.pk = pk
@@ -140,7 +140,7 @@ class DocumentForm(SettingsForm):
     source = TextField(label=gettext_lazy("Source"))
     uploader = TextField(label=gettext_lazy("Uploader"))
     duration_s = TextField(label=gettext_lazy("Duration"), widget=forms.TextInput({"placeholder": "13:01"}))
-    topics = TextField(label=gettext_lazy("Topics, parted by commas"), widget=forms.TextInput({"list": "topics"}))
+    topics = TextField(label=gettext_lazy("Topics, separated by commas"), widget=forms.TextInput({"list": "topics"}))
     age = TextField(label=gettext_lazy("Age"), widget=forms.TextInput({"inputmode": "numeric"}))
     gender = TextField(
         label=gettext_lazy("Gender"),
@@ -223,7 +223,7 @@ class DocumentForm(SettingsForm):
             if "consent" in changes:
                 new_consent = metadata_parsing.parse({"consent": changes.pop("consent")})["consent"]
             consents += consent.separate(self.document, new_consent)
-            self.notes.append(_("It now has a consent of its own."))
+            self.notes.append(_("This document now has its own consent record."))
         consents.append(metadata.describe(self.document, changes))
         self.notes += consent.in_words(consents)
         self._store_context_speakers(ticked)
@@ -236,6 +236,8 @@ class DocumentForm(SettingsForm):
             return
         excluded, restored = context_speakers.choose(self.document, added, removed, self.user)
         if excluded:
-            self.notes.append(_("Sentences that are now context only, and in no release as records: {n}.", n=excluded))
+            self.notes.append(
+                _("Sentences that are now context only, and are not released as records: {n}.", n=excluded)
+            )
         if restored:
             self.notes.append(_("Sentences that are back in the corpus: {n}.", n=restored))

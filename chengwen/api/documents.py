@@ -67,7 +67,7 @@ class UploadView(ProjectAPIView):
         responses={200: FileReportSerializer(many=True), 400: FileReportSerializer(many=True)},
     )
     def post(self, request: Any, project: str) -> Response:
-        """For leads. Imports transcripts or zips, each whole or not at all. If any is refused, the status is 400."""
+        """For leads. Imports transcripts or zips, never a file in part. If any is refused, the status is 400."""
         body = validated_body(request, UploadSerializer)
         files = map(from_upload, body["files"])
         choices = Choices(context_only=body["context_only"])

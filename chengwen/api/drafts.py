@@ -31,7 +31,7 @@ class ExternalDraftsSerializer(serializers.Serializer):
 class StoredDraftsSerializer(serializers.Serializer):
     stored = serializers.ListField(child=serializers.IntegerField())
     passed_over = serializers.ListField(
-        child=serializers.IntegerField(), help_text="Reviewed, or in a reviewer's hands."
+        child=serializers.IntegerField(), help_text="Reviewed, or reserved by a reviewer."
     )
 
 
@@ -40,7 +40,7 @@ class DraftsView(ProjectAPIView):
 
     @extend_schema(operation_id="add_drafts", request=ExternalDraftsSerializer, responses=StoredDraftsSerializer)
     def post(self, request: Any, project: str) -> Response:
-        """For leads. Stores up to 500 drafts that were made elsewhere. One that is faulty refuses them all."""
+        """For leads. Stores up to 500 drafts that were made elsewhere. If one is invalid, none is stored."""
         body = validated_body(request, ExternalDraftsSerializer)
         drafts = {draft["sentence"]: to_answer(draft) for draft in body["drafts"]}
         if len(drafts) < len(body["drafts"]):

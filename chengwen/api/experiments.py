@@ -38,7 +38,7 @@ class NewExperimentSerializer(CallOptionsSerializer):
 
 
 class ExperimentRowSerializer(serializers.Serializer):
-    id = serializers.IntegerField(source="pk", help_text="Also its job's.")
+    id = serializers.IntegerField(source="pk", help_text="Also the id of its job.")
     release = serializers.IntegerField(source="release_id")
     preset = serializers.CharField()
     job = JobStateSerializer()

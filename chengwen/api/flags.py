@@ -33,7 +33,7 @@ class OpenFlagSerializer(serializers.Serializer):
 
 @extend_schema_view(get=extend_schema(operation_id="list_flags"))
 class FlagListView(ProjectAPIView, ListAPIView):
-    """The sentences in discussion. Each one's own address has its comments."""
+    """The sentences in discussion. Fetch a sentence to get its comments."""
 
     serializer_class = OpenFlagSerializer
 

@@ -29,7 +29,7 @@ class JobKindField(serializers.ChoiceField):
 class JobStateSerializer(serializers.ModelSerializer):
     kind = JobKindField(lambda: [(kind.name, kind.title) for kind in all_kinds()], required=False)
     release = serializers.IntegerField(
-        source="details.release", default=None, allow_null=True, help_text="That it made."
+        source="details.release", default=None, allow_null=True, help_text="The release that the job made."
     )
 
     class Meta:
@@ -106,7 +106,7 @@ class JobDetailView(ProjectAPIView, RetrieveAPIView):
 
     @extend_schema(operation_id="steer_job", request=JobActionSerializer)
     def post(self, request: Any, project: str, id: int) -> Response:
-        """For leads. Pauses, resumes or cancels it."""
+        """For leads. Pauses, resumes or cancels the job."""
         job = controllable_job_or_404(request.project, request.role, id)
         action = validated_body(request, JobActionSerializer)["action"]
         dispatching.ACTIONS[action](job)

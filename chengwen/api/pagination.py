@@ -25,7 +25,7 @@ class IdCursorPagination(CursorPagination):
 
     def get_schema_operation_parameters(self, view: Any) -> list[Any]:
         return [
-            _query_parameter("cursor", "string", "As in the address under `next`."),
+            _query_parameter("cursor", "string", "As in the URL under `next`."),
             _query_parameter("limit", "integer", "Up to 500; 100 by default."),
         ]
 

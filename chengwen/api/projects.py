@@ -56,7 +56,7 @@ class ProjectListView(ListAPIView):
 class ProjectDetailView(ProjectAPIView):
     @extend_schema(operation_id="get_project", responses=ProjectDetailSerializer)
     def get(self, request: Any, project: str) -> Response:
-        """Its labels and its progress."""
+        """The project's labels and progress."""
         return Response(
             {
                 "name": request.project.name,

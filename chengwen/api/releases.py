@@ -82,7 +82,7 @@ class ReleaseDetailView(ProjectAPIView):
 
     @extend_schema(operation_id="get_release", responses=ReleaseDetailSerializer)
     def get(self, request: Any, project: str, id: int) -> Response:
-        """For admins. Its files with their hashes, and its leak check."""
+        """For admins. The release's files with their hashes, and its leak check."""
         return Response(ReleaseDetailSerializer(_downloadable_release(request.project, id)).data)
 
 

@@ -13,7 +13,7 @@ from corpus.text.records import MAX_SENTENCE, Answer, AppliedLabel
 
 class LabelSerializer(serializers.Serializer):
     code = serializers.CharField()
-    start = serializers.IntegerField(default=None, allow_null=True, help_text="Of a span, in code points.")
+    start = serializers.IntegerField(default=None, allow_null=True, help_text="A span's offset, in code points.")
     end = serializers.IntegerField(default=None, allow_null=True, help_text="Exclusive.")
     note = serializers.CharField(default="", allow_blank=True, max_length=MAX_NOTE)
 
@@ -50,7 +50,7 @@ class SentenceSerializer(serializers.Serializer):
     end_ms = serializers.IntegerField(allow_null=True)
     spoken_text = serializers.CharField(allow_null=True, help_text="Null if it is excluded as sensitive.")
     stage = serializers.ChoiceField(list(progress.STAGES))
-    draft = AnnotationSerializer(allow_null=True, help_text="Null too while a blind run hides it.")
+    draft = AnnotationSerializer(allow_null=True, help_text="Also null while a blind run hides it.")
     final = AnnotationSerializer(allow_null=True)
 
 
@@ -66,7 +66,7 @@ class NeighbourSerializer(serializers.Serializer):
 class ContextSerializer(serializers.Serializer):
     before = NeighbourSerializer(many=True)
     after = NeighbourSerializer(many=True)
-    given = serializers.CharField(allow_null=True, help_text="The context that an imported row brought.")
+    given = serializers.CharField(allow_null=True, help_text="The context given in the imported row.")
 
 
 @extend_schema_serializer(component_name="Remark")
@@ -78,7 +78,9 @@ class CommentSerializer(serializers.Serializer):
 
 class OpenSentenceSerializer(SentenceSerializer):
     context = ContextSerializer()  # type: ignore[assignment]
-    history = AnnotationSerializer(many=True, help_text="As much of it as you may see.")
+    history = AnnotationSerializer(many=True, help_text="The part of the history that you may see.")
     comments = CommentSerializer(many=True)
     answer = RewriteSerializer(allow_null=True, help_text="What the editor would open with.")
-    ticket = serializers.CharField(allow_null=True, help_text="To review it with; null if it is not yours to review.")
+    ticket = serializers.CharField(
+        allow_null=True, help_text="Send it with your review; null if you may not review it."
+    )

@@ -101,7 +101,7 @@ class SentenceDetailView(ProjectAPIView):
 class NextSentenceView(ProjectAPIView):
     @extend_schema(operation_id="next_sentence", request=None, responses={200: OpenSentenceSerializer, 204: None})
     def post(self, request: Any, project: str) -> Response:
-        """Your next sentence, from a run that this leases to you. 204 if there is none for now."""
+        """Your next sentence, from a run that is then reserved for you. 204 if there is none for now."""
         task = queue.next_task(request.project, request.user)
         if task is None:
             return Response(status=204)

@@ -55,7 +55,7 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
         wasyncore.loop(timeout=1, use_poll=True, map=channels)  # select() takes no file descriptor above 1023
     execution.leaving.set()
     listener.close()
-    print("Stopping once the work under way is stored. Ctrl+C gives it up.", file=sys.stderr, flush=True)
+    print("Stopping once the work under way is stored. Ctrl+C abandons it.", file=sys.stderr, flush=True)
     server.task_dispatcher.shutdown(timeout=SECONDS_TO_FINISH_REQUESTS)
     wasyncore.close_all(channels)
     dispatching.wait_for_threads()

@@ -49,7 +49,7 @@ def write(path: Path) -> RowCounts:
     try:
         row_counts = _write_archive(private_file(unfinished))
         if not unfinished.exists():
-            raise Refusal("A document was erased meanwhile, and this backup held it. Make the backup again.")
+            raise Refusal("A document was erased meanwhile, and this backup contained it. Make the backup again.")
         unfinished.replace(path)
     except BaseException:
         unfinished.unlink(missing_ok=True)
@@ -128,7 +128,7 @@ def restore(path: Path) -> RowCounts:
                 Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.PAUSED)
                 _reserve_erased_ids()
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError) as error:
-        raise Refusal(f"{path.name} is damaged, or is no backup of Chengwen.") from error
+        raise Refusal(f"{path.name} is damaged, or is not a Chengwen backup.") from error
     return dict(manifest["rows"])
 
 

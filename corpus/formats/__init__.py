@@ -87,7 +87,7 @@ def read(file_name: str, data: bytes, choices: Choices | None = None) -> Transcr
         transcript = _read_text(reader, path, data, choices)
     transcript = selection.select(transcript, choices)
     if not transcript.records:
-        raise Refusal(_("The file holds no spoken text."))
+        raise Refusal(_("The file contains no spoken text."))
     return transcript
 
 

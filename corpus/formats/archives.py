@@ -43,7 +43,7 @@ def refuse_if_damaged(*other_errors: type[Exception]) -> Iterator[None]:
     try:
         yield
     except errors as error:
-        raise Refusal(_("The file is damaged, or is not what its name says. Save it again.")) from error
+        raise Refusal(_("The file is damaged, or its content does not match its extension. Save it again.")) from error
 
 
 def open_zip(data: bytes) -> zipfile.ZipFile:
@@ -87,7 +87,7 @@ def _transitional_tag(tag: re.Match[bytes]) -> bytes:
 
 
 def too_many_files() -> Refusal:
-    return Refusal(_("It holds over {limit:,} files. Split it.", limit=MAX_MEMBERS))
+    return Refusal(_("The archive has over {limit:,} files. Split it.", limit=MAX_MEMBERS))
 
 
 def validate_unpacked_size(size: int, limit: int | None = None) -> None:

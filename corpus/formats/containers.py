@@ -72,7 +72,7 @@ def _list_container(name: str, list_members: Callable[[], Sequence[File]]) -> li
         wanted = transcripts_among([file.name for file in members])
         if not wanted:
             suffixes = " ".join(formats.supported_suffixes())
-            raise Refusal(_("It holds no transcript. These are read: {known}.", known=suffixes))
+            raise Refusal(_("No transcript was found in it. Supported files: {known}.", known=suffixes))
     except Refusal as refusal:
         return [File(name, partial(_refuse, refusal))]
     return [File(f"{name}/{file.name}", file.read, wanted=file.name in wanted) for file in members]
@@ -137,7 +137,7 @@ class _ZipTotals:
 
 def _zip_files(read: Callable[[], bytes], totals: _ZipTotals, depth: int = 1) -> list[File]:
     if depth > MAX_DEPTH:
-        raise Refusal(_("It holds zips within zips, over {limit} deep. Unpack it first.", limit=MAX_DEPTH))
+        raise Refusal(_("The zips are nested over {limit} deep. Unpack them first.", limit=MAX_DEPTH))
     data = read()
     validate_file_size(len(data))
     archive = archives.open_zip(data)

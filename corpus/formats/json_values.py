@@ -97,7 +97,7 @@ def _objects(data: Any) -> Iterator[dict[str, Any]]:
 def _parse_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     row = dict(pairs)
     if len(row) < len(pairs):
-        raise ValueError(_("a key stands twice in one object"))
+        raise ValueError(_("a key appears twice in one object"))
     return row
 
 

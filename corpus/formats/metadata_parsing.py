@@ -125,7 +125,7 @@ def _may_be_consent(heading: str, text: str) -> bool:
 
 def _parse_licence(text: str) -> str:
     if consent_in(text) or says_no(text):
-        raise Refusal(_("“{text}” is no licence. Record it as the consent.", text=excerpt(text)))
+        raise Refusal(_("“{text}” is not a licence. Record it as the consent.", text=excerpt(text)))
     return text
 
 
@@ -139,14 +139,14 @@ def _parse_duration(text: str) -> float:
         return sum((hours * 3600, minutes * 60, seconds))
     duration_ms = timestamps.from_cell(text)
     if text.startswith("-") or duration_ms is None:
-        raise Refusal(_("“{text}” is no duration. Give seconds, or a time such as 13:01.", text=excerpt(text)))
+        raise Refusal(_("“{text}” is not a duration. Give seconds, or a time such as 13:01.", text=excerpt(text)))
     return duration_ms / 1000
 
 
 def _parse_age(text: str) -> int:
     age = re.fullmatch(r"(?P<years>\d{1,3})(?:\.0)? ?(?:周?岁|years?)?", _plain(text))
     if not age or int(age["years"]) > OLDEST:
-        raise Refusal(_("“{text}” is no age. Give a whole number of years.", text=excerpt(text)))
+        raise Refusal(_("“{text}” is not an age. Give a whole number of years.", text=excerpt(text)))
     return int(age["years"])
 
 

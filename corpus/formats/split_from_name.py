@@ -9,6 +9,7 @@ from corpus.base.i18n import _
 from corpus.formats import full, table
 from corpus.formats.transcript import Choices, Transcript
 from corpus.text.records import TEST, TRAIN
+from corpus.text.splits import split_name
 
 PUBLISHED_FORMATS = ("COAS2W", "CS2W")
 IGNORED_WORD = re.compile(r"\d+|of|set|data|split")
@@ -48,10 +49,15 @@ def apply_split(transcript: Transcript, file_name: str, choices: Choices, beside
     splits = {split, *beside} - {""}
     has_train_and_another = TRAIN in splits and len(splits) > 1
     if has_train_and_another or (is_corpus_file and (split != TEST or transcript.format in PUBLISHED_FORMATS)):
-        note = _("By its name, this is the {split} split, and its sentences stay on that side.", split=split)
+        note = _(
+            "Judging by its name, this file is the {split} split, so its sentences stay in that split.",
+            split=split_name(split),
+        )
         records = [replace(record, split=split) for record in records]
         return replace(transcript, records=records, notes=(*transcript.notes, note))
     if is_corpus_file:
-        note = _("No train split is beside it, so it is split like any file. To keep it as test, choose that split.")
+        note = _(
+            "No train split came with this file, so it is split like any other. To keep it as test, choose that split."
+        )
         return replace(transcript, notes=(*transcript.notes, note))
     return transcript

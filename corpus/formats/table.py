@@ -112,7 +112,7 @@ def split_named(name: object) -> str:
 
 
 def unspoken_note(lines: Sequence[int]) -> list[str]:
-    return [_("Rows with no spoken text were passed over: {lines}.", lines=list_lines(lines))] if lines else []
+    return [_("Rows with no spoken text were skipped: {lines}.", lines=list_lines(lines))] if lines else []
 
 
 def list_lines(lines: Sequence[int], most: int = 100) -> str:

@@ -46,7 +46,7 @@ class Ratio:
                 train, *dev, test = numbers
                 return cls(train, dev[0] if dev else 0, test)
         raise Refusal(
-            _("“{text}” is no ratio. Write train:test or train:dev:test, such as 8:2 or 8:1:1.", text=excerpt(text))
+            _("“{text}” is not a ratio. Write train:test or train:dev:test, such as 8:2 or 8:1:1.", text=excerpt(text))
         )
 
     def __str__(self) -> str:
@@ -188,3 +188,8 @@ def _best_cut(unit: Unit, is_held: bool, held_count: int, total: int, share: flo
             cuts.append(_Cut(abs(held_out / (in_source + in_target) - share), index))
     best = min(cuts, default=None)
     return best if best and best.error < abs(held_count / total - share) else None
+
+
+def split_name(split: str) -> str:
+    """The split's name in the reader's language."""
+    return {TRAIN: _("train"), DEV: _("dev"), TEST: _("test")}[split]

@@ -86,7 +86,7 @@ def reset_password(request: ProjectRequest, pk: int) -> HttpResponse:
         messages.info(request, _("{name} is removed. All their work stays.", name=user))
         return redirect("members", request.project.name)
     if not users.may_reset_password(request.user, user):
-        messages.error(request, _("{name} has roles beyond your own projects, so ask an admin.", name=user))
+        messages.error(request, _("{name} has roles in projects that you do not lead, so ask an admin.", name=user))
         return redirect("members", request.project.name)
     path = one_time_links.issue(Link.Kind.PASSWORD, user=user, issuer=request.user)
     return _show_link(

@@ -11,7 +11,7 @@ from llm_jobs.models import Job
 
 
 class SummaryJob(JobKind):
-    title = gettext_lazy("Working out figures")
+    title = gettext_lazy("Computing statistics")
     controlled_by = None
     on_drafting_page = False
 

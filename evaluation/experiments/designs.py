@@ -31,7 +31,7 @@ PRESETS = {
     "shots": Preset(gettext_lazy("0 to 5 examples"), gettext_lazy("For each language model. CS2W Figure 5.")),
     "examples": Preset(
         gettext_lazy("The choice of examples"),
-        gettext_lazy("Varied in their labels, drawn by lot, or like the sentence. CS2W appendix C."),
+        gettext_lazy("With varied labels, at random, or similar to the sentence. CS2W appendix C."),
     ),
     "context": Preset(
         gettext_lazy("Context ablation"),
@@ -88,7 +88,7 @@ class Design:
         if not 0 <= self.shots <= MAX_SHOTS:
             raise Refusal(_("A prompt takes 0 to {limit} examples.", limit=MAX_SHOTS))
         if self.sample < 0:
-            raise Refusal(_("A sample is a number of sentences."))
+            raise Refusal(_("The sample size must be a number of sentences."))
         if self.preset == "downstream":
             translator = self.translator_config()
             registry.require_usable(translator)

@@ -18,7 +18,7 @@ from corpus.models import User
 from corpus.projects import guidelines
 from corpus.text.context import WINDOW
 from corpus.text.records import DEV, MAX_NAME, TEST
-from corpus.text.splits import shuffle_key
+from corpus.text.splits import shuffle_key, split_name
 from evaluation.experiments import contamination, experiment_job, predicting, scoring
 from evaluation.experiments.designs import STUDY_SIZE, Design
 from evaluation.experiments.split_sentences import (
@@ -74,7 +74,9 @@ def plan(release: Release, design: Design, predictions: Sequence[File] = (), eng
     inputs = SystemInputs(release, template, guidelines.current(project).text, design.seed)
     sentences = sentences_of_split(inputs, design.split)
     if not sentences:
-        raise Refusal(_("The {split} split of release {name} is empty.", split=design.split, name=release.name))
+        raise Refusal(
+            _("The {split} split of release {name} is empty.", split=split_name(design.split), name=release.name)
+        )
     upload_names = [PurePath(file.name).stem[:MAX_NAME] for file in predictions]
     systems = design.systems(upload_names)
 
@@ -174,7 +176,7 @@ def _digest(
 def start(plan: Plan, user: User | None, concurrency: int) -> Experiment:
     """An unfinished experiment of the very same design is resumed instead, so that nothing is paid for twice."""
     if not 1 <= concurrency <= jobs.MAX_CONCURRENCY:
-        raise Refusal(_("The number of calls at once must be from 1 to {limit}.", limit=jobs.MAX_CONCURRENCY))
+        raise Refusal(_("The number of concurrent calls must be from 1 to {limit}.", limit=jobs.MAX_CONCURRENCY))
     experiment = plan.experiment
     project = plan.inputs.project
     unfinished = experiment.release.experiments.filter(digest=experiment.digest, job__state__in=jobs.UNFINISHED)

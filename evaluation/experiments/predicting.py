@@ -39,7 +39,7 @@ def predict(job: Job, system: System, inputs: SystemInputs, carry_on: CarryOn) -
     config = registry.find(system.drafter)
     registry.require_usable(config)
     if config.model != system.model:
-        raise Refusal(_("{name} is another model now than when the experiment began.", name=config.name))
+        raise Refusal(_("The model behind {name} has changed since the experiment began.", name=config.name))
     if config.prompted:
         try:
             _ask(job, system, config, inputs, carry_on)

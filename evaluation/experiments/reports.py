@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from annotation.answers import drafter_name
 from corpus.base.i18n import _
 from corpus.projects.label_names import label_name
+from corpus.text.splits import split_name
 from evaluation.display.charts import Chart, Series
 from evaluation.display.tables import Cell, Table, mean, percent
 from evaluation.experiments import preferences
@@ -80,7 +82,9 @@ class _Report:
     def _caveats(self) -> Iterator[str]:
         experiment = self.experiment
         yield _(
-            "From the {split} split of release {name}.", split=experiment.design["side"], name=experiment.release.name
+            "From the {split} split of release {name}.",
+            split=split_name(experiment.design["side"]),
+            name=experiment.release.name,
         )
         origins = Counter(experiment.items.values_list("began_from", flat=True))
         for drafter, count in origins.most_common():
@@ -88,20 +92,20 @@ class _Report:
                 yield _(
                     "{share} of the references began as drafts by {name}, which favours it.",
                     share=percent(count, origins.total()),
-                    name=drafter,
+                    name=drafter_name(drafter),
                 )
         by_drafter = {system.drafter: system for system in self.systems if not system.drafter.endswith(registry.BASE)}
         for drafter, system in by_drafter.items():
             if system.seen_texts:
                 yield _(
                     "Test sentences whose text is also in the training data of {name}: {n:,}.",
-                    name=drafter,
+                    name=drafter_name(drafter),
                     n=system.seen_texts,
                 )
             if system.seen_documents:
                 yield _(
-                    "Test sentences from documents whose train part {name} learned from: {n:,}.",
-                    name=drafter,
+                    "Test sentences from documents that {name} was partly trained on: {n:,}.",
+                    name=drafter_name(drafter),
                     n=system.seen_documents,
                 )
 

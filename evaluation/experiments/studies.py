@@ -55,7 +55,7 @@ def vote(item: Item, rater: User, complete: Sequence[int], fluent: Sequence[int]
 
     def system_ids(indexes: Sequence[int]) -> list[int]:
         if not indexes or max(indexes) >= len(options):
-            raise Refusal(_("Choose at least one text in each respect."))
+            raise Refusal(_("Choose at least one text for each criterion."))
         return sorted({pk for index in indexes for pk in options[index].system_ids})
 
     chosen = {"complete": system_ids(complete), "fluent": system_ids(fluent)}

@@ -118,7 +118,7 @@ def _load_model(folder: Path) -> Any:
         folder, config=config, key_mapping=key_mapping, dtype=torch.float32, output_loading_info=True
     )
     if missing := loading_info["missing_keys"]:  # transformers would fill them at random, and give figures
-        raise ValueError(f"it is no BLEURT checkpoint, for it lacks {min(missing)}")
+        raise ValueError(f"it is not a BLEURT checkpoint, because it lacks {min(missing)}")
     return model
 
 

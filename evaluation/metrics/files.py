@@ -170,7 +170,7 @@ def outputs_in(rows: Sequence[FileRow], references: Sequence[Reference], scheme:
         if other_id or other_text:
             expected = excerpt(reference.spoken or reference.texts[0])
             raise Refusal(
-                _("This row is about another sentence than “{text}”. Keep the order.", text=expected), row.number
+                _("This row is for a different sentence than “{text}”. Keep the order.", text=expected), row.number
             )
         first_value = next(iter(_as_list(row.cells.get(role))), "")
         text = table.cell_text(first_value, role, row.number)
@@ -224,7 +224,7 @@ def _codes_without_scheme(text: str) -> list[str]:
     if NO_LABEL.fullmatch(text):
         return []
     if DECIMAL.search(text):
-        raise Refusal(_("“{text}” is no list of labels. Write them as in 1、4.", text=excerpt(text)))
+        raise Refusal(_("“{text}” is not a list of labels. Write them as in 1、4.", text=excerpt(text)))
     return re.findall(r"[\w-]+", text.casefold())
 
 

@@ -82,7 +82,7 @@ def read(text: str) -> list[Block]:
         elif line:
             edit = EDIT_LINE.fullmatch(line)
             if not (edit and blocks and int(edit["start"]) <= int(edit["end"]) < len(offsets)):
-                raise Refusal(_("This is no line of M2, or its edit lies outside the sentence."), number)
+                raise Refusal(_("This line is not valid M2, or its edit lies outside the sentence."), number)
             edits = blocks[-1].edits.setdefault((int(edit["annotator"]), alignment), [])
             if int(edit["start"]) >= 0:  # -1 stands for "no edit"
                 start, end = offsets[int(edit["start"])], offsets[int(edit["end"])]

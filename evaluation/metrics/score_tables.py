@@ -85,7 +85,7 @@ def _main_note(overall: Json, names: Sequence[str], extra_note: str) -> str:
         if failed := system["failed"]:
             notes.append(_("Failures of {name}, which count as empty and wrong: {n:,}.", name=name, n=failed))
     if any(system["failed"] for system in scores):
-        notes.append(_("BLEU hardly punishes an empty output, so judge by ROUGE-L."))
+        notes.append(_("BLEU barely penalises an empty output, so judge by ROUGE-L."))
     if overall["n"] < FEW_SENTENCES:
         notes.append(_("With so few sentences, the intervals and p-values cannot be trusted."))
     notes += [metric.note() for metric in metrics_in(Group.SYSTEMS, scores) if metric.note]

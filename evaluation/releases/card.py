@@ -125,7 +125,7 @@ def _splits(release: Release) -> Iterator[str]:
         yield f"Split {release.options['ratio']} by {unit}, with seed {release.options['seed']}."
     for leak in reports.leaks(release):
         yield as_markdown(leak.message)
-    yield "The check ignores punctuation, and stock phrases of under six different characters."
+    yield "The leak check ignores punctuation, and stock phrases with fewer than six distinct characters."
     yield from map(as_markdown, reports.warnings(release))
 
 
@@ -203,7 +203,7 @@ def _agreement_row(title: str, fields: dict[str, Any], name: str) -> list[Cell]:
 
 def _privacy(release: Release, statistics: CorpusStatistics) -> Iterator[str]:
     real_names = ReleaseOptions.from_json(release.options).real_names
-    reviewers = "Reviewers have their usernames." if real_names else "Reviewers have pseudonyms."
+    reviewers = "Reviewers are identified by their usernames." if real_names else "Reviewers have pseudonyms."
     yield f"{reports.personal_data(release)} {reviewers}"
     with_consent = sum(metadata.consent == "given" for metadata in statistics.metadata)
     yield f"Documents with recorded consent: {with_consent:,} of {len(statistics.documents):,}."

@@ -80,7 +80,7 @@ def copy_to(release: Release, folder: Path) -> None:
     targets = {folder / file["name"]: file for file in release.files}
     for target, file in targets.items():
         if target.exists() and target not in earlier_files and not _has_hash(target, file["sha256"]):
-            raise Refusal(_("{file} is in the way. Move it, or choose another folder.", file=target))
+            raise Refusal(_("{file} already exists. Move it, or choose another folder.", file=target))
     # Copied under other names first, so that a full disk leaves no new train.json beside an old test.json.
     temporaries = {target: _temporary_beside(target) for target in targets}
     try:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from annotation.sentences import progress
 from corpus.base.i18n import _
 from corpus.text.records import TRAIN
-from corpus.text.splits import Ratio
+from corpus.text.splits import Ratio, split_name
 from evaluation.models import Release
 from evaluation.releases.contents import CONTEXT_CROSSES_SPLITS, FINAL_TOO_LATE, ReleaseOptions
 from evaluation.releases.writers import FORMATS
@@ -22,7 +22,7 @@ class LeakResult(NamedTuple):
 def left_out(release: Release) -> list[tuple[str, int]]:
     """Each reason in words, with its count."""
     reasons = {key: str(name) for key, (name, _condition) in progress.STAGES.items()} | {
-        CONTEXT_CROSSES_SPLITS: _("context crosses the cut between two sides"),
+        CONTEXT_CROSSES_SPLITS: _("context crosses the boundary between two splits"),
         FINAL_TOO_LATE: _("became final during the export"),
         "withdrawn": _("consent withdrawn"),
     }
@@ -38,16 +38,18 @@ def leaks(release: Release) -> Iterator[LeakResult]:
             continue
         if leaked["count"]:
             message = _(
-                "Leak: {n:,} of {total:,} {split} sentences ({share:.1%}) stand in a training record, as target "
-                "or context: {first}",
+                "Leak: {n:,} of {total:,} {split} sentences ({share:.1%}) appear in a training record, as target or "
+                "context: {first}",
                 n=leaked["count"],
                 total=total,
-                split=split,
+                split=split_name(split),
                 share=leaked["count"] / total,
                 first=_first_few([f"{document} #{record_id}" for document, record_id in leaked["first"]]),
             )
         else:
-            message = _("No {split} sentence stands in a training record, as target or context.", split=split)
+            message = _(
+                "No {split} sentence appears in a training record, as target or context.", split=split_name(split)
+            )
         yield LeakResult(clean=not leaked["count"], message=message)
 
 
@@ -61,13 +63,13 @@ def warnings(release: Release) -> Iterator[str]:
     report = release.report
     options = ReleaseOptions.from_json(release.options)
     if report["sides_given"]:
-        yield _("Sentences that keep the side that they were imported with: {n:,}.", n=report["sides_given"])
+        yield _("Sentences that keep the split that they were imported with: {n:,}.", n=report["sides_given"])
     elif report["records"][TRAIN] and _has_unfilled_split(release):
-        yield _("There are too few finals to fill every side without sharing context between them.")
+        yield _("There are too few finals to fill every split without sharing context between them.")
     if report.get("plan_came_late"):
         yield _(
-            "Documents that had a side keep it, so the new ratio and seed hold only for others. Split afresh "
-            "to change that."
+            "Documents that already had a split keep it, so the new ratio and seed apply only to the others. Split "
+            "afresh to change that."
         )
     if report["unlabelled"]:
         yield _("{n} finals were imported without labels, so their error_type is empty.", n=report["unlabelled"])

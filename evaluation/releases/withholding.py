@@ -30,7 +30,7 @@ def reason(release: Release, on_a_page: bool = False) -> str:
         )
     if document_ids.intersection(gate.withdrawn_documents(project).values_list("pk", flat=True)):
         return _(
-            "This release is withheld, because it holds a document whose consent has been withdrawn. Make a new one."
+            "This release is withheld, because it contains a document whose consent has been withdrawn. Make a new one."
         )
     if stamp != release.withheld_stamp and _quotes_what_is_withheld(release, stamp):
         return _(
@@ -38,7 +38,10 @@ def reason(release: Release, on_a_page: bool = False) -> str:
             "withheld. Make a new one."
         )
     if on_a_page and release.report["hidden"] and not ReleaseOptions.from_json(release.options).hide_peers:
-        return _("It holds reviews that were still hidden from other reviewers, so only the command hands it out.")
+        return _(
+            "It contains reviews that were still hidden from other reviewers, so it can only be exported from the "
+            "command line."
+        )
     return ""
 
 

@@ -152,7 +152,7 @@ class CorpusStatistics:
             [_("Words"), *(split.words for split in splits)],
             [_("Words per sentence"), *(mean(split.words, split.sentences, 3) for split in splits)],
         ]
-        note = _("Punctuation is not counted. Words are jieba's.")
+        note = _("Punctuation is not counted. Words are segmented by jieba.")
         return Table("spans", _("Errors and words (CS2W Table 4)"), ["", *columns], rows, note)
 
     def main_types_table(self) -> Table:

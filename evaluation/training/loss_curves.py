@@ -25,7 +25,7 @@ def points(training: Training, stage: str) -> list[Point]:
 def add(training: Training, stage: str, step: int, total_steps: int, loss: float) -> None:
     """Does not save the run."""
     if not math.isfinite(loss):
-        raise Refusal(_("The loss is no longer a number. Train again with a lower learning rate."))
+        raise Refusal(_("The loss is not a finite number. Train again with a lower learning rate."))
     # A run that was resumed from a checkpoint repeats the steps since then.
     curve = [point for point in points(training, stage) if point.step < step]
     new_point = Point(step, loss, 1)

@@ -84,5 +84,5 @@ def _require_success(exit_status: int, folder: Path) -> None:
         last_line = log.strip().split("\n")[-1]
         reason = excerpt(last_line, 300)
     else:
-        reason = _("It was killed, perhaps for want of memory.")
-    raise Refusal(_("Training broke off. {reason}", reason=reason))
+        reason = _("The process was killed, perhaps because memory ran out.")
+    raise Refusal(_("Training was interrupted. {reason}", reason=reason))

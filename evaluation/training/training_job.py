@@ -126,9 +126,7 @@ def _train(job: Job, carry_on: CarryOn) -> None:
     if not watch.is_clear():
         shutil.rmtree(training.folder, ignore_errors=True)
         Training.objects.filter(pk=training.pk).update(stage="", curve={})
-        raise Refusal(
-            _("Some of the text that it was learning from has been withheld. Resume starts again without that.")
-        )
+        raise Refusal(_("Some of the training text has been withheld. Resume starts again without it."))
     if carry_on():
         _register(training)
     elif Job.objects.filter(pk=job.pk, state=Job.State.CANCELLED).exists():

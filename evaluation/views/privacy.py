@@ -32,7 +32,7 @@ def personal_data(request: ProjectRequest) -> HttpResponse:
         "replaced": [finding for finding in findings if finding.replaced],
         "kept": [finding for finding in findings if finding.decision == KEEP],
     }
-    titles = {"undecided": _("To decide"), "replaced": _("Replaced"), "kept": _("Kept")}
+    titles = {"undecided": _("Undecided"), "replaced": _("Replaced"), "kept": _("Kept")}
     show = request.GET.get("show", "")
     if show not in groups:
         show = next((key for key, group in groups.items() if group), "undecided")
@@ -72,7 +72,7 @@ def _save(request: ProjectRequest) -> None:
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:
-        messages.success(request, _("Saved. It holds for every call to a model and every release from now on."))
+        messages.success(request, _("Saved. This applies to every model call and every release from now on."))
 
 
 def _typed_choices(request: ProjectRequest) -> dict[tuple[str, str], str]:
@@ -100,7 +100,8 @@ def _changed_choices(request: ProjectRequest) -> dict[tuple[str, str], str]:
             choices[kind, value] = choice
     if conflicts:
         message = _(
-            "These were decided otherwise since you opened the page, and stay so: {names}.", names=short_list(conflicts)
+            "These decisions have changed since you opened the page, and were not overwritten: {names}.",
+            names=short_list(conflicts),
         )
         messages.error(request, message)
     return choices

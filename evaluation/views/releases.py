@@ -84,7 +84,7 @@ def download_dump(request: ProjectRequest) -> StreamingHttpResponse:
 def _switches() -> list[tuple[str, str, str]]:
     """The form's checkboxes, each with its field name, its title and what it does."""
     return [
-        ("afresh", _("Split afresh"), _("Documents forget their sides, so what was test may now be train.")),
+        ("afresh", _("Split afresh"), _("Documents are assigned to splits again, so test data may move to train.")),
         (
             "by_sentence",
             _("Split by sentence, as the papers do"),

@@ -62,7 +62,7 @@ class TrainingForm(PageForm):
     recipe = TextField(label=gettext_lazy("Method"))
     name = TextField(label=gettext_lazy("Name"), required=True, widget=forms.TextInput({"maxlength": 60}))
     limit = forms.IntegerField(
-        label=gettext_lazy("Learn from only this many sentences"),
+        label=gettext_lazy("Limit the training sentences to"),
         required=False,
         min_value=0,
         widget=forms.NumberInput({"placeholder": gettext_lazy("All")}),

@@ -133,7 +133,7 @@ class Endpoint:
             raise CallError(reason, Remedy.WAIT) from error
         usage = _usage(data.get("usage"))
         if finish in ("insufficient_system_resource", "aborted"):
-            raise CallError(_("{host} broke off its reply.", host=self.config.host), Remedy.WAIT, usage)
+            raise CallError(_("{host} sent an incomplete reply.", host=self.config.host), Remedy.WAIT, usage)
         if finish == "content_filter":
             raise CallError(_("The endpoint's content filter withheld the reply."), Remedy.NONE, usage)
         if not isinstance(content, str | None) or UNSTORABLE.search(content or ""):
@@ -149,7 +149,7 @@ class Endpoint:
         if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException):
             reason = _("{host} gave no answer within {seconds:g} seconds.", host=host, seconds=self.config.timeout)
             return CallError(reason, Remedy.WAIT)
-        return CallError(_("The connection to {host} broke off.", host=host), Remedy.WAIT)
+        return CallError(_("The connection to {host} was lost.", host=host), Remedy.WAIT)
 
     def _status_error(self, error: openai.APIStatusError) -> CallError:
         status = error.status_code

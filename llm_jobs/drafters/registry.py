@@ -142,7 +142,7 @@ def _validate_endpoint(config: DrafterConfig) -> None:
     if not re.fullmatch(r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:/[^\s?#]*)?", config.base_url):
         raise Refusal(_("The endpoint's address must look like https://host/v1, with no password or query in it."))
     if not (config.api_key.isascii() and config.api_key.isprintable()):
-        raise Refusal(_("The API key holds characters that no key has. Copy it again."))
+        raise Refusal(_("The API key contains invalid characters. Copy it again."))
     if forbidden := {"n", "best_of", "stream", "messages"} & set(config.extra_body or {}):
         raise Refusal(_("The extra body cannot set “{name}”.", name=min(forbidden)))
     prices = [price for price in (config.price_in, config.price_cached, config.price_out) if price is not None]
@@ -151,4 +151,4 @@ def _validate_endpoint(config: DrafterConfig) -> None:
     if not (0 < config.timeout < math.inf and config.context_tokens >= 1024 and (config.max_tokens or 1) > 0):
         raise Refusal(_("The time-out and the reply's length must be above 0, and the context at least 1024 tokens."))
     if config.max_concurrency is not None and config.max_concurrency < 1:
-        raise Refusal(_("An endpoint must take at least one call at a time."))
+        raise Refusal(_("An endpoint must allow at least one concurrent call."))

@@ -46,11 +46,11 @@ class DraftingJob(JobKind):
     card_template = "drafting/drafting_card.html"
 
     def tasks(self) -> Sequence[Task]:
-        again_help = _("All that nobody has reviewed or holds. The work of people is never touched.")
+        again_help = _("Covers sentences that nobody has reviewed or is working on. Reviews are never changed.")
         return [
-            Task("missing", _("Draft what has no draft"), job_fields={"scope": Job.Scope.MISSING}),
+            Task("missing", _("Draft sentences that have no draft"), job_fields={"scope": Job.Scope.MISSING}),
             Task("again", _("Draft again"), again_help, {"scope": Job.Scope.AGAIN}),
-            Task("failed", _("Retry the failed"), job_fields={"scope": Job.Scope.FAILED}, listed=False),
+            Task("failed", _("Retry failed sentences"), job_fields={"scope": Job.Scope.FAILED}, listed=False),
         ]
 
     def choose_drafter(self, name: str | None) -> DrafterConfig:

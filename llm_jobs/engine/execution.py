@@ -52,8 +52,10 @@ def take(job_id: int) -> None:
             logger.warning("Job %s lost its database: %s", job.pk, error)
             return
         except Exception as error:
-            logger.exception("Job %s broke down", job.pk)
-            reason = disk.message() if disk.is_full(error) else _("The job broke down. The log has the details.")
+            logger.exception("Job %s failed unexpectedly", job.pk)
+            reason = (
+                disk.message() if disk.is_full(error) else _("The job failed unexpectedly. The log has the details.")
+            )
             set_state(job, lease.rows, Job.State.STOPPED, reason)
     lease.rows.update(leased_until=timezone.now())
 

@@ -41,7 +41,7 @@ def plan(project: Project, kind: str, drafter: str | None = None, **fields: Any)
     if job.context_mode not in MODES:
         raise Refusal(_("The context must be one of: {known}.", known=", ".join(MODES)))
     if not 1 <= job.concurrency <= MAX_CONCURRENCY:
-        raise Refusal(_("The number of calls at once must be from 1 to {limit}.", limit=MAX_CONCURRENCY))
+        raise Refusal(_("The number of concurrent calls must be from 1 to {limit}.", limit=MAX_CONCURRENCY))
     if config:
         budgets.require_prices(budgets.settings_of(project), config)
     return job

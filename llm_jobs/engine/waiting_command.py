@@ -39,7 +39,7 @@ class WaitingCommand(base.Command):
         except KeyboardInterrupt:
             connection.close()  # the key may have come in the middle of a query
             jobs.pause(job)
-            self.say("Pausing once the calls under way are stored. Ctrl+C again gives them up.")
+            self.say("Pausing once the calls under way are stored. Ctrl+C again abandons them.")
             while job.in_command and Job.objects.filter(pk=job.pk, leased_until__gt=timezone.now()).exists():
                 time.sleep(0.1)
             raise
@@ -97,7 +97,7 @@ class WaitingCommand(base.Command):
         waited = (timezone.now() - job.leased_until).total_seconds()
         if not settings.CELERY_BROKER_URL:
             if waited > WAIT_FOR_ITS_RETURN:
-                raise Refusal("The job cannot be taken up. Run the command again.")
+                raise Refusal("The job cannot be started. Run the command again.")
             return False
         advice = "Start one with `chengwen worker`, and check CELERY_BROKER_URL."
         if waited > (WAIT_FOR_ITS_RETURN if job.worker else WAIT_FOR_A_WORKER):

@@ -75,7 +75,10 @@ def set_budget(project: Project, budget: int | None) -> None:
 def require_prices(llm_settings: LlmSettings, config: DrafterConfig) -> None:
     if config.remote and llm_settings.budget is not None and config.cost(0, 0) is None:
         raise Refusal(
-            _("The project has a budget, which cannot be kept while {name} has no prices. Set them.", name=config.name)
+            _(
+                "The project has a budget, which cannot be enforced while {name} has no prices. Set them.",
+                name=config.name,
+            )
         )
 
 
@@ -93,10 +96,10 @@ def out_of_budget(project: Project) -> Refusal:
     last = project.calls.order_by("pk").last()
     budget = money(llm_settings.budget)
     if last is None or last.cost is not None or not last.failure:
-        return Refusal(_("The next call could pass the budget of {budget}. Raise it to go on.", budget=budget))
+        return Refusal(_("The next call could exceed the budget of {budget}. Raise it to continue.", budget=budget))
     return Refusal(
         _(
-            "{reason} Calls without an answer may still be billed, so they hold {held} of the budget of {budget}. "
+            "{reason} Calls without an answer may still be billed, so they reserve {held} of the budget of {budget}. "
             "Test the connection before you raise it.",
             reason=last.failure,
             held=money(max(llm_settings.committed - spend_of(project.calls.all()).known, 0)),

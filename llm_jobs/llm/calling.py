@@ -86,8 +86,8 @@ class KeepsFailing(Refusal):
         self.bad_replies = last.remedy is Remedy.ASK_AGAIN
         if self.bad_replies:
             message = _(
-                "The model keeps giving replies that cannot be used. {reason} "
-                "Check the prompt, and the drafter's model and longest reply.",
+                "The model keeps giving replies that cannot be used. {reason} Check the prompt, and the drafter's "
+                "model and maximum reply length.",
                 reason=last,
             )
         else:

@@ -23,7 +23,7 @@ class JobCommand(WaitingCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         parser.add_argument("--drafter", help="default: llm if it is set up")
-        parser.add_argument("--concurrency", type=int, default=DEFAULT_CONCURRENCY, help="calls at once")
+        parser.add_argument("--concurrency", type=int, default=DEFAULT_CONCURRENCY, help="number of concurrent calls")
         parser.add_argument("--estimate", action="store_true", help="print the tokens and cost, and start nothing")
 
     def carry_out(self, planned: Job, only_estimate: bool) -> Job | None:

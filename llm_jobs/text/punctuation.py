@@ -139,5 +139,5 @@ def _lines_in(text: str) -> list[str]:
     if lines is None:
         lines = text.split("\n")
     if not isinstance(lines, list) or not all(isinstance(line, str) for line in lines):
-        raise Refusal(_("The reply holds no list of sentences."))
+        raise Refusal(_("The reply contains no list of sentences."))
     return lines

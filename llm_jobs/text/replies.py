@@ -74,7 +74,7 @@ def _from_json(text: str) -> tuple[Any, Any] | None:
             continue
         candidate = (rewrites[0], _labels_among(fields))
         if answer not in (None, candidate):  # a model that rewrites the context too gives one for each sentence
-            raise Refusal(_("The reply holds more than one answer."))
+            raise Refusal(_("The reply contains more than one answer."))
         answer = candidate
     return answer
 
@@ -119,7 +119,7 @@ def _from_two_lines(text: str) -> tuple[str, str | None]:
             # Labels may be listed one to a line; any other further line is the model explaining itself.
             labels.append(re.split(r"\n(?![-*] |\d)", value)[0])
     if len(written) > 1 or len(labels) > 1:
-        raise Refusal(_("The reply holds more than one answer."))
+        raise Refusal(_("The reply contains more than one answer."))
     if not written and text.startswith("{"):
         raise Refusal(_("The reply is cut-off or broken JSON, or has no “written_text”."))
     if not written:

@@ -44,7 +44,7 @@ def open_container(path: Path) -> Iterator[Any]:
         with av.open(str(path.absolute()), options=FFMPEG_OPTIONS, metadata_errors="replace") as container:
             yield container
     except av.FFmpegError as error:
-        raise Refusal(_("The file is damaged, or is no video: {reason}.", reason=error.strerror)) from error
+        raise Refusal(_("The file is damaged, or is not a video: {reason}.", reason=error.strerror)) from error
 
 
 def start_seconds(container: Any) -> float:

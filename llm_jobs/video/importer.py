@@ -46,7 +46,7 @@ class VideoImporter(MediaImporter):
 
     def add_reading_flags(self, parser: ArgumentParser) -> None:
         parser.add_argument(
-            "--band", type=_parse_band, metavar="TOP:BOTTOM", help="where a video's subtitles stand, in percent"
+            "--band", type=_parse_band, metavar="TOP:BOTTOM", help="the position of a video's subtitles, in percent"
         )
 
     def add_import_flags(self, parser: ArgumentParser) -> None:
@@ -86,7 +86,7 @@ class VideoImporter(MediaImporter):
         return reverse("videos", args=[project.name])
 
     def started_message(self) -> str:
-        return _("The videos are being read. You find them under Videos.")
+        return _("The subtitles are being read. See the Videos page.")
 
     def _import_video(
         self,
@@ -109,7 +109,7 @@ class VideoImporter(MediaImporter):
         area_changed = area is not None and area != video_job.chosen_area(video)
         if area_changed or video.job.state == Job.State.CANCELLED:
             if video.lines.exclude(checked_by=None).exists():
-                raise Refusal("It has proofread lines, which reading it again would lose. Go on under Videos.")
+                raise Refusal("It has proofread lines, which reading it again would lose. Continue under Videos.")
             video_job.read_again(video, area, in_command)
             video.job.refresh_from_db()
         if video.job.state != Job.State.DONE:

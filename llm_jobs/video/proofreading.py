@@ -28,7 +28,9 @@ def proofread_line(line: VideoLine, user: User, shown: str, typed: str) -> Video
                 raise Conflict(_("Someone has changed this line meanwhile, to “{text}”.", text=current_text))
             if document := video_row.get().document:
                 if not current_text:
-                    raise Refusal(_("This line is in no sentence any more. Repair the sentence beside it instead."))
+                    raise Refusal(
+                        _("This line is no longer part of a sentence. Repair the sentence beside it instead.")
+                    )
                 repairs.correct_line(document, user, stored.start_ms, stored.end_ms, stored.text, new_text)
             stored.text = new_text
         stored.checked_by = user

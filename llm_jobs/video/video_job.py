@@ -193,7 +193,7 @@ def publish(video: Video, user: User | None, choose: Chooser = default_choices) 
         ready = Video.objects.filter(pk=video.pk, document=None, job__state=Job.State.DONE)
         locked = ready.update(name=F("name"))
         if not locked:
-            raise Conflict(_("This video is not read to its end, or has been imported meanwhile."))
+            raise Conflict(_("This video has not been fully read, or has been imported meanwhile."))
         video.refresh_from_db()
         file = File(video.name, read=bytes, transcript=lambda _choices: transcript(video))
         (report,) = pipeline.import_files(video.project, [file], user=user, choose=choose)
@@ -205,5 +205,5 @@ def publish(video: Video, user: User | None, choose: Chooser = default_choices) 
         ready.update(document=document, frame=b"", file="", sound="", about={"duration_s": video.about["duration_s"]})
     media.remove(video.file, keep=video.sound)
     if not video.sound:
-        report.notes.append(_("It has no sound, so there is nothing to play."))
+        report.notes.append(_("The video has no sound, so there is nothing to play."))
     return report

@@ -73,7 +73,7 @@ def test_context_only_takes_the_speakers_finals_out_and_an_old_tab_does_not_undo
     client, address = signed_in(lead), f"{HOME}/documents/{document('甲').pk}/"
     shown = field(client.get(address), "shown")
     saved = client.post(address, {"shown": shown, "context_only": "问"}, follow=True)
-    assert "now context only, and in no release as records: 2." in words(saved)
+    assert "now context only, and are not released as records: 2." in words(saved)
     client.post(address, {"shown": shown, "age": "82"})
     assert (document("甲").age, document("甲").context_speakers) == (82, ["问"])
     assert sum(release_of(project).report["records"].values()) == 2
@@ -101,7 +101,7 @@ def test_an_old_tab_changes_neither_the_names_nor_the_masking_nor_a_later_decisi
     client.post(PERSONAL_DATA, {"name:王秀兰": "replace"})
     client.post(PERSONAL_DATA, old_tab | {"name:张建国": "keep", "was:name:张建国": "replace"})
     overtaken = client.post(PERSONAL_DATA, {"name:王秀兰": "keep", "was:name:王秀兰": ""}, follow=True)
-    assert "decided otherwise since you opened the page, and stay so: 王秀兰." in words(overtaken)
+    assert "changed since you opened the page, and were not overwritten: 王秀兰." in words(overtaken)
     project.refresh_from_db()
     assert (project.private_names, project.masking) == (["阿娣", "小毛", "王秀兰"], True)
     assert "王秀兰" not in (text := released(project)) and "张建国" in text

@@ -80,14 +80,14 @@ def test_one_that_is_cut_short_leaks_nothing_breaks_no_page_and_can_be_finished(
         patch.setattr(storing, "delete_sentences", die)
         erasing.erase(document("甲"), admin)
     client, pk = signed_in(admin), document("甲").pk
-    assert "erasure cut short" in client.get(f"{HOME}/documents/").text
+    assert "erasure interrupted" in client.get(f"{HOME}/documents/").text
     for page in ("", "export/", f"documents/{pk}/", f"documents/{pk}/erase/", f"sentences/?document={pk}"):
         assert client.get(f"{HOME}/{page}").status_code == 200
     assert "煤窑" not in released(project) + signed_in(reviewer).get(f"{HOME}/sentences/").text
     with pytest.raises(Conflict, match="is being erased"):
         set_consent("甲", "given")
     finished = client.post(f"{HOME}/documents/erased/", {"finish": Erasure.objects.get().pk}, follow=True)
-    assert "Sentences: 4." in words(finished) and "cut short" not in finished.text
+    assert "Sentences: 4." in words(finished) and "interrupted" not in finished.text
     assert [one.name for one in Document.objects.all()] == ["乙"] and Erasure.objects.get().done
 
 

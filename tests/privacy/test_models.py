@@ -79,7 +79,7 @@ def test_a_study_stops_with_its_release_and_everyone_is_told_why(project, review
     system = experiment.systems.first().pk
     for page in (address, f"{address}sentences/?system={system}"):
         text = words(signed_in(lead).get(page))
-        assert "consent has been withdrawn" in text and "Not for your role" not in text and "study is open" not in text
+        assert "consent has been withdrawn" in text and "Permission denied" not in text and "study is open" not in text
 
 
 def test_a_training_run_does_not_go_on_with_examples_that_were_withheld_while_it_was_paused(project, admin):

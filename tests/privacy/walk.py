@@ -279,7 +279,7 @@ class Walk(LeakSearch):
                 job = getattr(self, f"start_{kind}", self.start_any)(kind)
                 Job.objects.filter(pk=job.pk).update(concurrency=1)
                 self.during_a_call = withhold
-                assert "broke down" not in finish(job).reason, kind
+                assert "failed unexpectedly" not in finish(job).reason, kind
                 self.succeeded.add(f"{kind} job")
                 self.check_requests()
                 if self.during_a_call is None and self.dice.random() < 0.8:

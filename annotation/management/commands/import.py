@@ -19,13 +19,17 @@ from corpus.projects.projects import find_project
 
 
 class Command(base.Command):
-    help = "Import transcripts, subtitled videos or their addresses, folders or zips. Each whole or not at all."
+    help = "Import transcripts, subtitled videos or their URLs, folders or zips. No file is imported in part."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         parser.add_argument("files", nargs="+", metavar="file")
         parser.add_argument(
-            "--as", dest="role", choices=["drafts", "final"], default="drafts", help="what the files' rewrites become"
+            "--as",
+            dest="role",
+            choices=["drafts", "final"],
+            default="drafts",
+            help="store the files' rewrites as drafts or as finals",
         )
         for importer in media_importers.installed():
             importer.add_import_flags(parser)

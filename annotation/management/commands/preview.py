@@ -25,7 +25,7 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
-        parser.add_argument("--scheme", help="the scheme of the file's labels; default: the shipped one that fits")
+        parser.add_argument("--scheme", help="the scheme of the file's labels; default: the built-in one that fits")
         reading_flags.add_flags(parser)
 
     def handle(self, file: Path, scheme: str | None, **options: Any) -> None:

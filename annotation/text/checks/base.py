@@ -1,9 +1,10 @@
 """What a check is: the class to subclass, the case that it is given, and the alerts that it raises."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import ClassVar
 
 from pydantic import TypeAdapter
@@ -12,7 +13,7 @@ from annotation.text.edits import REPLACE, Edit, Span, edits, overlap, span_of
 from corpus.text.context import Context
 from corpus.text.history_schema import CheckKind
 from corpus.text.records import Answer
-from corpus.text.schemes import EDITS, Scheme
+from corpus.text.schemes import EDITS, LabelSpec, Scheme
 
 ANY_CHECK = "any"  # in a filter, in place of one check's kind
 
@@ -35,6 +36,7 @@ class Case:
     answer: Answer
     scheme: Scheme
     names: Sequence[str] = ()
+    label_name: Callable[[LabelSpec], str] = attrgetter("name_en")  # what an alert calls a label
 
     @property
     def spoken(self) -> str:

@@ -45,7 +45,9 @@ class LabelsCheck(Check):
             label = case.scheme.by_code[applied.code]
             expected = EDITS.get(label.edit) or label.edit
             if not changes or (expected in (DELETE, INSERT) and expected not in kinds):
-                message = _("Label {code} is chosen, but the rewrite has no such change.", code=label.code)
+                message = _(
+                    "The label “{name}” is selected, but the rewrite has no such change.", name=case.label_name(label)
+                )
                 yield self.alert(message, span_of(applied))
                 return
 

@@ -36,11 +36,13 @@ class NegationCheck(Check):
                 old = removed[-1]
                 is_labelled = case.scheme.on_spans and all(case.explains(DELETE, negator.span()) for negator in removed)
                 if not is_labelled and _flips(old, case.spoken, case.written, in_written, edit.at):
-                    yield self.alert(_("The negation {old} is lost.", old=old.group()), old.span())
+                    yield self.alert(_("The negation {old} is missing from the rewrite.", old=old.group()), old.span())
             elif added and not removed and len(in_written) > len(in_spoken):
                 new = added[-1]
                 if _flips(new, case.written, case.spoken, in_spoken, edit.start):
-                    yield self.alert(_("The negation {new} was not said.", new=new.group()), written=new.span())
+                    yield self.alert(
+                        _("The negation {new} is not in the spoken sentence.", new=new.group()), written=new.span()
+                    )
 
 
 def _negators(text: str) -> list[Negator]:

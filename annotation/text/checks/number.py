@@ -28,11 +28,11 @@ class NumberCheck(Check):
             return
         for old in lost:
             if not _is_loss_explained(case, old, spoken_numbers):
-                yield self.alert(_("The number {old} is lost.", old=old.text), old.span)
+                yield self.alert(_("The number {old} is missing from the rewrite.", old=old.text), old.span)
         in_context = list(mentions("\n".join(case.around))) if added else []
         for new in added:
             if not (case.explains(INSERT) and any(map(new.equals, in_context))):
-                yield self.alert(_("The number {new} was not said.", new=new.text), written=new.span)
+                yield self.alert(_("The number {new} is not in the spoken sentence.", new=new.text), written=new.span)
 
 
 def _lost_and_added(

@@ -9,7 +9,7 @@ from corpus.management import base
 
 
 class Command(base.Command):
-    help = "Write everything to one file, while people work. Keys and settings are left out."
+    help = "Back up all data to one file, even while the server runs. Keys and settings are left out."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)

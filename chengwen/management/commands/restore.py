@@ -9,7 +9,7 @@ from corpus.management import base
 
 
 class Command(base.Command):
-    help = "Bring a backup back into a new data folder or an empty database."
+    help = "Restore a backup into a new data folder or an empty database."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)

@@ -20,7 +20,9 @@ class Command(base.Command):
     help = "Run jobs for a server that has CELERY_BROKER_URL set."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--jobs", dest="concurrency", metavar="SLOTS", type=int, default=4, help="jobs at once")
+        parser.add_argument(
+            "--jobs", dest="concurrency", metavar="SLOTS", type=int, default=4, help="number of concurrent jobs"
+        )
 
     def handle(self, concurrency: int, **options: Any) -> None:
         if not settings.CELERY_BROKER_URL:

@@ -110,7 +110,9 @@ def _notes_on_changes(project: Project, consent_before: dict[int, str]) -> list[
     ]
     notes = []
     if separated:
-        notes.append(f"In {project.name}, these are parted from another speaker's document: {short_list(separated)}.")
+        notes.append(
+            f"In {project.name}, these were separated from another speaker's document: {short_list(separated)}."
+        )
     if newly_withdrawn:
         notes.append(f"In {project.name}, these are now withdrawn: {short_list(newly_withdrawn)}.")
     return notes

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from itertools import groupby, product
 
 from annotation import answers
+from annotation.answers import IMPORT_DRAFTER
 from annotation.importing import group_rows, storing
 from annotation.importing.group_rows import DocumentPart
-from annotation.importing.run_writer import IMPORT_DRAFTER
 from annotation.models import Annotation, Repair, ReviewPass, Run, SentenceState, Slot
 from corpus.base.batches import in_batches
 from corpus.formats.metadata_parsing import WITHDRAWN

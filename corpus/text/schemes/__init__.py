@@ -96,7 +96,9 @@ class Scheme:
         if NO_LABEL.fullmatch(text):
             return []
         known = ", ".join(label.code for label in self.leaves)
-        raise Refusal(_("“{text}” holds an unknown label. The labels are: {known}.", text=excerpt(text), known=known))
+        raise Refusal(
+            _("“{text}” contains an unknown label. The labels are: {known}.", text=excerpt(text), known=known)
+        )
 
     def tidy(self, labels: Iterable[AppliedLabel]) -> tuple[AppliedLabel, ...]:
         """The labels once each, in a fixed order, and without offsets where the scheme labels sentences."""

@@ -16,12 +16,12 @@ from evaluation.models import Erasure
 
 
 class Command(base.Command):
-    help = "Erase a document for good, with its reviews and all that quotes it."
+    help = "Permanently erase a document, with its reviews and everything that quotes it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project_name", metavar="project")
         parser.add_argument("document_name", metavar="document", help="its name")
-        parser.add_argument("--yes", action="store_true", help="do it; without this, it only says what would go")
+        parser.add_argument("--yes", action="store_true", help="erase it; otherwise only list what would be deleted")
 
     def handle(self, project_name: str, document_name: str, yes: bool, **options: Any) -> None:
         project = find_project(project_name)
@@ -43,8 +43,8 @@ class Command(base.Command):
         remaining = remaining_copies.after(erasure)
         self.stdout.write(f"Sentences erased: {erasure.sentences}. Lines that quoted them elsewhere: {erasure.lines}.")
         self.stdout.write(f"Releases whose files were deleted: {', '.join(erasure.releases) or 'none'}")
-        self.stdout.write(f"Trained models that still hold it: {', '.join(remaining.models) or 'none'}")
-        self.stdout.write(f"Backups that still hold it: {', '.join(remaining.backups) or 'none'}")
+        self.stdout.write(f"Trained models that still contain it: {', '.join(remaining.models) or 'none'}")
+        self.stdout.write(f"Backups that still contain it: {', '.join(remaining.backups) or 'none'}")
         self.say("Delete the original files, and any copies of those releases, yourself.")
         if not erasure.done:
             raise Refusal(

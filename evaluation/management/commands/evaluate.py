@@ -50,11 +50,16 @@ class Command(WaitingCommand):
             "--predictions", type=_file, metavar="FILE", help="a row for each test sentence", **repeatable
         )
         parser.add_argument(
-            "--pair", dest="pairs", type=_pair, metavar="TUNED=BASE", help="two systems, for a gain", **repeatable
+            "--pair",
+            dest="pairs",
+            type=_pair,
+            metavar="TUNED=BASE",
+            help="a fine-tuned system and its base model",
+            **repeatable,
         )
         parser.add_argument("--release", metavar="NAME", help="default: the latest; one is made if there is none")
         parser.add_argument("--side", dest="split", choices=[TEST, DEV], default="")
-        parser.add_argument("--sample", type=int, default=0, metavar="N", help="test only so many sentences")
+        parser.add_argument("--sample", type=int, default=0, metavar="N", help="test at most this many sentences")
         parser.add_argument("--seed", type=int, default=0)
         parser.add_argument("--shots", type=int, default=0)
         parser.add_argument("--examples", choices=EXAMPLES, default=VARIED)
@@ -65,7 +70,7 @@ class Command(WaitingCommand):
         parser.add_argument("--translator", default="", metavar="DRAFTER")
         parser.add_argument("--english", type=_file, metavar="FILE", help="the English references")
         parser.add_argument("--bleurt", default=settings.BLEURT, metavar="MODEL", help="a hub name or a folder")
-        parser.add_argument("--concurrency", type=int, default=DEFAULT_CONCURRENCY, help="calls at once")
+        parser.add_argument("--concurrency", type=int, default=DEFAULT_CONCURRENCY, help="number of concurrent calls")
         parser.add_argument("--estimate", action="store_true", help="print the tokens and cost, and start nothing")
         parser.add_argument("--show", type=int, metavar="NUMBER", help="print an earlier experiment again")
         output.add_flags(parser)

@@ -35,11 +35,11 @@ class Command(base.Command):
             "--ratio", default="", help="such as 8:2 or 8:1:1; default: the project's last, at first 8:2"
         )
         parser.add_argument("--seed", type=int)
-        parser.add_argument("--afresh", action="store_true", help="forget the sides that earlier releases gave")
+        parser.add_argument("--afresh", action="store_true", help="ignore the splits of earlier releases")
         parser.add_argument("--by-sentence", action="store_true", help="split as the papers do, and report the leak")
         parser.add_argument("--keep-personal-data", action="store_true", dest="keep_personal")
         parser.add_argument("--real-names", action="store_true", help="reviewers' usernames, not pseudonyms")
-        parser.add_argument("--release", metavar="NAME", help="write this earlier release again, and make none")
+        parser.add_argument("--release", metavar="NAME", help="write out this earlier release; make no new one")
 
     def handle(self, project_name: str, out: Path, **flags: Any) -> None:
         project = find_project(project_name)

@@ -25,16 +25,16 @@ NUMERIC_SETTINGS = {
 
 
 class Command(WaitingCommand):
-    help = "Train a drafter on the project's train split. Run it again to go on from the last checkpoint."
+    help = "Train a drafter on the project's train split. Run it again to resume from the last checkpoint."
     unit = "steps"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
-        parser.add_argument("--name", required=True, help="of the new drafter")
+        parser.add_argument("--name", required=True, help="the name of the new drafter")
         parser.add_argument("--method", choices=METHODS, default=TAGGER)
         parser.add_argument("--base", default="", metavar="MODEL", help="a hub name or a folder")
         parser.add_argument(
-            "--limit", type=int, default=0, metavar="N", help="learn from this many sentences, drawn by lot"
+            "--limit", type=int, default=0, metavar="N", help="train on a random sample of this many sentences"
         )
         for name, number_type in NUMERIC_SETTINGS.items():
             parser.add_argument(f"--{name.replace('_', '-')}", type=number_type, metavar="N")

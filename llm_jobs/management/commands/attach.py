@@ -14,12 +14,12 @@ from llm_jobs.video import recordings
 
 
 class Command(base.Command):
-    help = "Attach audio or video to documents: each file to the document of its name."
+    help = "Attach audio or video to documents: each file to the document with the same name."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         parser.add_argument("files", nargs="+", type=Path, metavar="file")
-        parser.add_argument("--document", metavar="NAME", help="for one file that has another name")
+        parser.add_argument("--document", metavar="NAME", help="the document, if its name differs from the file's")
 
     def handle(self, project: str, files: list[Path], document: str | None, **_options: Any) -> None:
         target_project = find_project(project)

@@ -12,12 +12,14 @@ from llm_jobs.models import Job
 
 
 class Command(JobCommand):
-    help = "Draft the sentences that have no draft, and wait for the end."
+    help = "Draft the sentences that have no draft, and wait until that is done."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("--context", choices=list(MODES), default=DEFAULT_MODE)
-        parser.add_argument("--again", action="store_true", help="also redo drafts that nobody has reviewed or holds")
+        parser.add_argument(
+            "--again", action="store_true", help="also redo drafts that nobody has reviewed or reserved"
+        )
 
     def handle(self, project: str, **options: Any) -> None:
         planned = jobs.plan(

@@ -34,8 +34,8 @@ class Command(base.Command):
         for name, what in PRICES.items():
             add.add_argument(f"--{name.replace('_', '-')}", type=float, help=f"the price of a million {what} tokens")
         add.add_argument("--context-tokens", type=int, help="the model's window; default 32000")
-        add.add_argument("--max-tokens", type=int, help="the longest reply")
-        add.add_argument("--max-concurrency", type=int, help="the most calls at once, whatever a job asks for")
+        add.add_argument("--max-tokens", type=int, help="the maximum reply length")
+        add.add_argument("--max-concurrency", type=int, help="the limit on concurrent calls, for any job")
         add.add_argument("--timeout", type=float, help="seconds for a whole call; default 120")
         add.add_argument("--extra-body", type=json_object, help="JSON to add to each request; null drops a default")
         add.add_argument("--replace", action="store_true", help="replace a drafter of this name")

@@ -7,7 +7,7 @@ from llm_jobs.management.job_commands import JobCommand
 
 
 class Command(JobCommand):
-    help = "Have a language model make the sentences of documents that nobody has reviewed."
+    help = "Use a language model to split unreviewed documents into sentences."
     unit = "documents"
 
     def handle(self, project: str, **options: Any) -> None:

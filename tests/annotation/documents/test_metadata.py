@@ -36,9 +36,9 @@ def test_details_load_from_a_table_as_people_fill_it_in(project, documents):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("document,age\nWang,80\n李,八十多", "Line 3: “八十多” is no age"),
+        ("document,age\nWang,80\n李,八十多", "Line 3: “八十多” is not an age"),
         ("document,consent\nWang,yes\n李,待定", "Line 3: “待定” is not one of: given, withdrawn"),
-        ("document,age\nWang,80\nwang,81", "Line 3: Line 2 says otherwise"),
+        ("document,age\nWang,80\nwang,81", "Line 3: Line 2 gives different details"),
         ("who,what\nWang,80", "needs a “document” column"),
         ("document,age\n赵,80", "No row"),
     ],

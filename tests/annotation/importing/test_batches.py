@@ -54,8 +54,8 @@ def test_a_folder_is_read_through_and_one_bad_file_stops_no_other(project, tmp_p
     ("data", "message"),
     [
         (b"PK\x03\x04", "damaged"),
-        (zipped({"a.jpg": b"x"}), "holds no transcript"),
-        (zipped({"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({"d.txt": "一"})})})}), "zips within zips"),
+        (zipped({"a.jpg": b"x"}), "No transcript was found"),
+        (zipped({"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({"d.txt": "一"})})})}), "zips are nested"),
         (
             zipped({"a.txt": "一"}).replace(b"PK\x01\x02\x14\x03\x14\x00\x00", b"PK\x01\x02\x14\x03\x14\x00\x01"),
             "password",
@@ -72,7 +72,7 @@ def test_a_zip_that_cannot_be_used_says_why(project, data, message):
     ("row", "message"),
     [
         ('57,"没有结束,好,4', "Line 58"),
-        ("57,好,好,9", "Line 58: “9” holds an unknown label"),
+        ("57,好,好,9", "Line 58: “9” contains an unknown label"),
         ("57,好\0,好,4", "Line 58: The character U+0000"),
     ],
 )

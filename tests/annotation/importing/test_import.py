@@ -43,7 +43,7 @@ def test_one_bad_file_does_not_stop_a_batch(project):
     bad_label = jsonl([{"text": "好"}, {"text": "嗯好", "ref": "好", "error_type": [9]}])
     reports = load(project, {"empty.srt": b"", "good.srt": good, "twin.srt": good, "labels.jsonl": bad_label})
     assert [report.status for report in reports] == ["failed", "new", "duplicate", "failed"]
-    assert reports[3].message.startswith("Line 2: “9” holds an unknown label")
+    assert reports[3].message.startswith("Line 2: “9” contains an unknown label")
     assert [row["document"] for row in rows(project)] == ["good"]
 
 
@@ -179,4 +179,4 @@ def test_annotators_files_imported_apart_review_the_same_sentences(project, revi
 def test_a_review_of_a_sentence_that_the_document_lacks_is_refused(project):
     add_rows(project, interview("a", 1))
     (report,) = load(project, {"b.jsonl": jsonl([{"document": "a", "annotator": "x", "text": "别的", "ref": "别的"}])})
-    assert report.message == "Line 1: The document “a” is already there, without this sentence."
+    assert report.message == "Line 1: The document “a” already exists, without this sentence."

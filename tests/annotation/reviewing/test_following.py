@@ -96,7 +96,9 @@ def test_an_answer_that_reworded_the_slip_returns_and_the_end_of_gold_is_said(pr
     gold.choose(project, senior, old.pk, Explanation(""))
     client, address = signed_in(senior), f"{HOME}/sentences/{old.pk}/"
     page = client.post(address, {"action": "repair", "spoken_text": "嗯我在地里干活。"}, follow=True)
-    assert "It returns for review, and is no longer gold." in page.text and states(project)[0].status == "open"
+    assert (
+        "The sentence returns for review, and is no longer gold." in page.text and states(project)[0].status == "open"
+    )
     repairs.correct(project, senior, states(project)[0].pk, "嗯我在地里\n干活。", "")
     assert client.get(address).url == f"{HOME}/sentences/{states(project)[0].pk}/"
 
@@ -106,7 +108,9 @@ def test_only_a_senior_merges_away_a_colleagues_review(project, reviewer, collea
     review(project, colleague, first, "我来了。")
     with pytest.raises(Refusal, match="only a senior can merge"):
         repairs.merge(project, reviewer, second.pk, with_next=False)
-    assert "It returns for review" in lineage.outcome(repairs.merge(project, senior, second.pk, with_next=False).pk)
+    assert "The sentence returns for review" in lineage.outcome(
+        repairs.merge(project, senior, second.pk, with_next=False).pk
+    )
 
 
 def test_nothing_but_a_ruling_changes_a_gold_answer(project, reviewer, senior, lead):

@@ -45,7 +45,7 @@ def test_an_example_or_gold_from_an_old_tab_replaces_nothing(project, reviewer, 
     examples.add(project, lead, state, Explanation("删去嗯"))
     gold.choose(project, lead, state.pk, Explanation("留意句首"))
     for action in ("example", "gold"):
-        assert "explained it meanwhile" in words(client.post(address, shown | {"action": action}))
+        assert "written an explanation meanwhile" in words(client.post(address, shown | {"action": action}))
     assert (Example.objects.get().reason, Gold.objects.get().explanation) == ("删去嗯", "留意句首")
     adjudication.rule(project, lead, screen(fresh(state)), answer("很好。"), gold_explanation=Explanation("新"))
     assert "The final has changed" in words(client.post(address, shown | {"action": "example", "shown_text": "删去嗯"}))

@@ -28,7 +28,7 @@ def test_label_disputes_come_first_and_one_key_picks_or_breaks_the_tie(project, 
     assert page.context["state"] == label and 'class="edit shared"' in page.text and "tag differs" in page.text
     page = post(client, ADJUDICATE, page, action=f"pick:{colleague.annotations.get(sentence=label.pk).pk}")
     assert "All are right: take B" in words(page)
-    assert "Nothing here waits" in words(post(client, ADJUDICATE, page, action="tie"))
+    assert "There is nothing for you to do here" in words(post(client, ADJUDICATE, page, action="tie"))
     finals = [
         (row["final"]["written_text"], row["final"]["error_type"], row["final"]["author"]) for row in dump.rows(project)
     ]
@@ -48,7 +48,9 @@ def test_a_second_round_passes_an_answer_or_sends_both_to_a_senior(project, revi
     set_process(project, second_round=100)
     passed, failed = add_rows(project, [{"text": "嗯好"}, {"text": "嗯行"}])
     work(project, reviewer, lambda state: answer(state.sentence.spoken_text[1:], 4))
-    assert fresh(passed).status == "checking" and "Nothing here waits" in words(signed_in(reviewer).get(CHECK))
+    assert fresh(passed).status == "checking" and "There is nothing for you to do here" in words(
+        signed_in(reviewer).get(CHECK)
+    )
     client = signed_in(colleague)
     page = post(client, CHECK, client.get(CHECK), written_text="好", label=4)
     assert post(client, CHECK, page, written_text="行", label=4, wrong2="on").status_code == 400

@@ -45,7 +45,7 @@ def test_every_usual_encoding_gives_the_same_text(encoding, name, text):
         ("a.json", b'[{"text": "a"},\n{"text": "b"}', "Line 2: The file ends before its closing"),
         ("a.jsonl", b'{"text": "a"}\n"b"', "Line 2: Each row must be a JSON object"),
         ("a.jsonl", b'{"words": "a"}', "Line 1: No “spoken_text” column was found among: words"),
-        ("a.jsonl", b'{"text": "a", "text": "b"}', "Line 1: .* a key stands twice"),
+        ("a.jsonl", b'{"text": "a", "text": "b"}', "Line 1: .* a key appears twice"),
         ("a.jsonl", b'{"text": ["a"]}', "Line 1: “spoken_text” must be text"),
         ("a.jsonl", b'{"text": "", "ref": "a"}', "Line 1: The row has a rewrite but no spoken text"),
         ("a.jsonl", b'{"text": "a"}\n{"text": "\\ud83d"}', "Line 2: The character U.D83D"),

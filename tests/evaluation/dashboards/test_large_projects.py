@@ -32,7 +32,7 @@ from llm_jobs.models import Job
 from tests.scenes import add_rows, add_texts, field, finish, jsonl, load, release_of, states, words
 
 PAGES = ["", "agreement/", "agreement/sentences/?label=1", "documents/statistics/", "documents/personal-data/"]
-WAITING = "a job works these figures out"
+WAITING = "a background job computes these figures"
 
 
 @pytest.fixture
@@ -83,7 +83,7 @@ def test_old_figures_stay_on_the_page_while_newer_ones_are_made(project, lead, s
     asked = client.post("/projects/talks/summaries/renew/", {"summary": Summary.objects.get().pk, "next": address})
     assert (asked.url, finals(), len(run_jobs()), finals()) == (address, 1, 1, 2)
     Summary.objects.update(made_at=F("made_at") - timedelta(hours=3))
-    assert "from 3 hours ago. Newer ones are being worked out" in words(client.get(address))
+    assert "from 3 hours ago. Newer ones are being computed" in words(client.get(address))
     assert Job.objects.get().running
     assert client.post("/projects/talks/summaries/renew/", {"next": "//elsewhere.example/"}).url == "/projects/talks/"
 
@@ -94,7 +94,7 @@ def test_a_job_that_broke_down_is_reported_and_not_repeated_unasked(project, lea
     client.get("/projects/talks/agreement/")
     monkeypatch.setattr("evaluation.agreement.ratings.items_of", lambda project: 1 / 0)
     run_jobs()
-    assert "The job broke down" in words(client.get("/projects/talks/agreement/")) and run_jobs() == []
+    assert "The job failed unexpectedly" in words(client.get("/projects/talks/agreement/")) and run_jobs() == []
 
 
 @pytest.mark.parametrize("hide", ["sensitive", "withdrawn", "erased"])

@@ -26,7 +26,7 @@ def test_the_lead_sees_what_became_of_the_drafts_and_the_open_flags(project, rev
         review(project, reviewer, state, text, code)
     discussion.raise_flag(project, reviewer, screen(sentences[4]), "拿不准")
     page = words(signed_in(lead).get("/projects/talks/"))
-    assert "import 4 50% (2) 25% (1) 25% (1)" in page
+    assert "file import 4 50% (2) 25% (1) 25% (1)" in page
     assert "1 in discussion" in page and "嗯a第5句。 a · 5 · something else · rui : 拿不准" in page
 
 

@@ -245,7 +245,7 @@ def test_references_that_began_as_drafts_are_said_to_favour_their_drafter(projec
     for state in add_rows(project, rows("乙", "test", 2)):
         review(project, reviewer, state, "好。")
     assert (
-        "100.00% of the references began as drafts by import"
+        "100.00% of the references began as drafts by file import"
         in tables(run(release_of(project), drafters=["rules"]))["systems"].note
     )
 

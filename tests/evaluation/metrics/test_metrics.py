@@ -159,7 +159,7 @@ def test_an_empty_line_is_a_failure_and_keeps_its_place():
         ("一\n二\n三".encode(), "It has 3 rows"),
         (
             jsonl([{"text": "好好的", "output": "好"}, {"text": "嗯我去了", "output": "去"}]),
-            "Line 1: This row is about another sentence",
+            "Line 1: This row is for a different sentence",
         ),
     ],
     ids=["fewer", "more", "shuffled"],

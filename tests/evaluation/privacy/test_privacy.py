@@ -35,7 +35,7 @@ def test_no_format_holds_what_there_is_evidence_for(project, reviewer, lead, sig
         review(project, reviewer, state, text)
     assert release_of(project).report["undecided"] == 0
     client, address = signed_in(lead), "/projects/talks/documents/personal-data/"
-    assert "To decide 0 Replaced 3" in words(client.get(address))
+    assert "Undecided 0 Replaced 3" in words(client.get(address))
     release = release_of(project, options=ReleaseOptions(list(FORMATS)))
     assert not [secret for secret in ("建国", "建國", "幸福路", "5678", "五六七八") if secret in text_of(release)]
     first = json.loads((release.folder / "train.json").read_bytes())[1]

@@ -255,7 +255,7 @@ def test_writing_to_a_folder_replaces_an_earlier_release_and_no_other_file(proje
         *(file["name"] for file in plain.files),
     }
     (tmp_path / "README.md").write_text("mine too")
-    with pytest.raises(Refusal, match=r"is in the way"):
+    with pytest.raises(Refusal, match=r"already exists. Move it"):
         folders.copy_to(release_in(project, "csv"), tmp_path)
     assert (tmp_path / "README.md").read_text() == "mine too" and not (tmp_path / "train.csv").exists()
 

@@ -96,7 +96,7 @@ def test_one_long_interview_is_cut_once_without_a_leak(project):
     assert (len(train), len(test), reports.left_out(release)) == (
         77,
         19,
-        [("context crosses the cut between two sides", 4)],
+        [("context crosses the boundary between two splits", 4)],
     )
     assert_no_leak(train, test)
 
@@ -233,7 +233,7 @@ def test_one_interview_is_cut_twice_for_three_splits(project):
 
 @pytest.mark.parametrize("ratio", ["8", "0:0", "8:-2", "a:b", "1:2:3:4"])
 def test_a_bad_ratio_is_refused(project, ratio):
-    with pytest.raises(Refusal, match="is no ratio"):
+    with pytest.raises(Refusal, match="is not a ratio"):
         release_of(project, ratio=ratio)
 
 

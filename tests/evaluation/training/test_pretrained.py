@@ -135,4 +135,4 @@ def test_bleurt_gives_its_checkpoints_own_score_or_a_message(site, models, tmp_p
     assert found["system"]["bleurt"] == pytest.approx(float((models / "bleurt/score").read_text()) / 2, abs=1e-4)
     assert found["copy"]["bleurt"] != found["system"]["bleurt"] and "checkpoint:bleurt" in found["signatures"]["bleurt"]
     refused = site.run(*command, models / "bert", ok=False)
-    assert "cannot be loaded: it is no BLEURT checkpoint" in refused.stderr and not refused.stdout
+    assert "cannot be loaded: it is not a BLEURT checkpoint" in refused.stderr and not refused.stdout

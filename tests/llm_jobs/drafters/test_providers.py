@@ -57,7 +57,9 @@ def test_ollama_gets_one_call_at_a_time_unless_the_operator_says_more(project, l
     config = registry.add_endpoint("x", "ollama", {"base_url": llm.url, "model": "m"})
     assert Caller(project, config, Job(concurrency=8)).pace.width == 1
     add_texts(project, "一。")
-    assert "Calls at once that x takes: 1" in words(signed_in(lead).get("/projects/talks/drafting/estimate/?drafter=x"))
+    assert "Concurrent calls that x allows: 1" in words(
+        signed_in(lead).get("/projects/talks/drafting/estimate/?drafter=x")
+    )
     assert providers.calls_at_once(DrafterConfig("llm", LLM, base_url="http://127.0.0.1:11434/v1"), 8) == 1
     assert providers.calls_at_once(registry.add_endpoint("y", "ollama", {"model": "m", "max_concurrency": 4}), 8) == 4
 

@@ -122,7 +122,7 @@ def test_a_paused_job_goes_on_where_it_stopped_with_no_line_lost_or_doubled(proj
     video.refresh_from_db()
     assert texts(video) == TEXTS[:2] and 2900 < video.read_until_ms < 3100
     early = list(video.lines.values_list("pk", flat=True))
-    with pytest.raises(Conflict, match="not read to its end"):
+    with pytest.raises(Conflict, match="has not been fully read"):
         video_job.publish(video, None)
     execution.take(video.pk)
     assert texts(video) == TEXTS and video.lines.filter(pk__in=early).count() == 2
@@ -168,9 +168,9 @@ def test_a_subtitle_track_is_used_instead_and_sound_is_made_playable(project, tr
     ("name", "data", "message"),
     [
         ("a.mp4", b"", "empty"),
-        ("a.mp4", b"not a video" * 99, "damaged, or is no video"),
+        ("a.mp4", b"not a video" * 99, "damaged, or is not a video"),
         ("a.mp4", wav(), "no picture"),
-        ("a.avi", b"ffconcat version 1.0\nfile other.mp4\n", "damaged, or is no video"),
+        ("a.avi", b"ffconcat version 1.0\nfile other.mp4\n", "damaged, or is not a video"),
         ("a.mp4", bytes(40_001), "over the limit"),
     ],
     ids=["empty", "text", "sound", "playlist", "huge"],
