@@ -192,4 +192,4 @@ def _best_cut(unit: Unit, is_held: bool, held_count: int, total: int, share: flo
 
 def split_name(split: str) -> str:
     """The split's name in the reader's language."""
-    return {TRAIN: _("train"), DEV: _("dev"), TEST: _("test")}[split]
+    return {TRAIN: _("train"), DEV: _("dev"), TEST: _("test")}.get(split, split)
