@@ -12,19 +12,19 @@ from corpus.text.schemes import shipped
 from evaluation.metrics.scores import Scorer
 from evaluation.metrics.sentences import Output, Reference, copy_baseline
 from evaluation.training import tagger
-from evaluation.training.task import TAGGER, Example, Task, shuffled
+from evaluation.training.task import TAGGER, TrainingExample, TrainingTask, shuffled
 from llm_jobs.drafters.config import DrafterConfig, LocalDrafter
 from llm_jobs.drafters.rules import RulesDrafter
 
 METRICS = ("rouge_l", "bleu", "f0_5_fixed", "f0_5", "precision", "recall", "f0_5_char", "joint_accuracy")
 
 
-def examples_in(path: Path) -> list[Example]:
+def examples_in(path: Path) -> list[TrainingExample]:
     records = formats.read(path.name, path.read_bytes()).records
-    return [Example(record.spoken_text, record.answer) for record in records if record.answer]
+    return [TrainingExample(record.spoken_text, record.answer) for record in records if record.answer]
 
 
-def show(name: str, drafter: LocalDrafter | None, test: Sequence[Example], seconds: float = 0) -> None:
+def show(name: str, drafter: LocalDrafter | None, test: Sequence[TrainingExample], seconds: float = 0) -> None:
     references = [Reference.of(example.spoken, example.answer) for example in test]
     scorer = Scorer(references)
     if drafter:
@@ -51,7 +51,7 @@ def main() -> None:
     show("rules", RulesDrafter(), test)
     for size in [*arguments.sizes, len(train)]:
         with TemporaryDirectory() as folder:
-            task = Task(Path(folder), TAGGER, arguments.base, shipped("cs2w"))
+            task = TrainingTask(Path(folder), TAGGER, arguments.base, shipped("cs2w"))
             began = time.monotonic()
             task.save(shuffled(train, 0)[:size] if size < len(train) else train)
             tagger.train(task, task.examples(), lambda *_progress: None)

@@ -24,7 +24,7 @@ from llm_jobs.drafters.config import DrafterConfig
 from llm_jobs.drafting import drafting_job
 from llm_jobs.engine import jobs
 from llm_jobs.engine.estimates import Estimate
-from llm_jobs.engine.kinds import CarryOn, JobKind, Task
+from llm_jobs.engine.kinds import CarryOn, JobKind, JobTask
 from llm_jobs.llm.calling import Caller, Question
 from llm_jobs.models import Job
 from llm_jobs.text import punctuation
@@ -40,14 +40,14 @@ class SegmentingJob(JobKind):
     exclusive = True
     card_template = "drafting/segmenting_card.html"
 
-    def tasks(self) -> Sequence[Task]:
+    def tasks(self) -> Sequence[JobTask]:
         help_text = _(
             "The model adds punctuation to unpunctuated documents that nobody has reviewed, and splits them into "
             "sentences."
         )
         return [
-            Task("segment", _("Segment"), help_text),
-            Task("segment-then-draft", _("Segment and draft"), job_fields={"then_draft": True}, listed=False),
+            JobTask("segment", _("Segment"), help_text),
+            JobTask("segment-then-draft", _("Segment and draft"), job_fields={"then_draft": True}, listed=False),
         ]
 
     def choose_drafter(self, name: str | None) -> DrafterConfig:

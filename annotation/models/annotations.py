@@ -113,7 +113,7 @@ class Repair(models.Model):
     old_speaker = models.TextField(blank=True)
     # It follows a source line that was corrected, so the sentences still say what the lines say.
     proofreading = models.BooleanField(default=False)
-    kept_answers = models.BooleanField(default=False)  # it fixed a slip, and all work went on with the new sentence
+    kept_answers = models.BooleanField(default=False)  # it fixed a typo, and all work went on with the new sentence
     created_at = models.DateTimeField(default=timezone.now)
 
 

@@ -1,1 +1,1 @@
-"""Correcting the transcript: slips, splits, merges and speakers."""
+"""Correcting the transcript: typos, splits, merges and speakers."""

@@ -2,7 +2,7 @@
 
 from annotation import gate
 from annotation.models import Annotation, Gold, Kind, Repair, SentenceState
-from annotation.text.carry_answers import carried, is_slip
+from annotation.text.carry_answers import carried, is_typo
 from corpus.base.i18n import _
 from corpus.models import Project, Sentence
 from corpus.text.records import Answer
@@ -24,13 +24,13 @@ def open_successor(project: Project, sentence_id: int) -> SentenceState | None:
     return gate.sentences(project).filter(pk=successor(project, sentence_id) or 0).first()
 
 
-def carried_past_slip(project: Project, sentence_id: int, answer: Answer) -> tuple[SentenceState, Answer] | None:
-    """If this sentence has been replaced for a slip alone: its successor, and the answer as it fits that one."""
+def carried_past_typo(project: Project, sentence_id: int, answer: Answer) -> tuple[SentenceState, Answer] | None:
+    """If this sentence has been replaced for a typo alone: its successor, and the answer as it fits that one."""
     if not (heir := open_successor(project, sentence_id)):
         return None
     old = Sentence.unfiltered.get(pk=sentence_id).spoken_text
     new = heir.sentence.spoken_text
-    if not is_slip(old, new):
+    if not is_typo(old, new):
         return None
     (corrected,) = carried([(old, answer)], [new])
     return heir, corrected

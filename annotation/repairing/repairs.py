@@ -1,6 +1,6 @@
-"""Repairs of the transcript itself: a slip, a split, a merge, a speaker.
+"""Repairs of the transcript itself: a typo, a split, a merge, a speaker.
 
-The sentences that a repair touches return for review, unless it only fixed a slip or the speaker.
+The sentences that a repair touches return for review, unless it only fixed a typo or the speaker.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from annotation import gate
 from annotation.documents import context_speakers, withheld_copies
 from annotation.gate import evidence
 from annotation.models import Kind, Repair, ReviewPass, SentenceState, Status
-from annotation.repairing import slips, starting_drafts
+from annotation.repairing import starting_drafts, typos
 from annotation.reviewing import examples
 from annotation.reviewing.discussion import close_flag
 from annotation.sentences import replacement
@@ -166,7 +166,7 @@ def _replace(
 ) -> list[Sentence]:
     """Puts a new sentence for each text in the place of the document's `states` at these indexes."""
     before, old, after = states[: indexes.start], states[indexes.start : indexes.stop], states[indexes.stop :]
-    work = slips.work_to_keep(project, old, texts)
+    work = typos.work_to_keep(project, old, texts)
     _require_permission(project, user, old, keeps_answers=work is not None)
     new = _unsaved_sentences(old, texts, speaker)
     if not work:
@@ -179,7 +179,7 @@ def _replace(
     repair.old.set(state.sentence for state in old)
     repair.new.set(new)
     if work:
-        slips.keep(project, work, new[0])
+        typos.keep(project, work, new[0])
     else:
         starting_drafts.carry_over(project, old, new)
     if new:

@@ -20,19 +20,19 @@ class OpenedSentence:
     history: list[Entry]
     draft: Entry | None
     start: Answer  # what the editor opens with
-    own: Entry | None  # the person's current review
+    own_review: Entry | None  # the person's current review
     ruling: Entry | None
 
 
-def task_for(user: User, state: SentenceState) -> queue.Task | None:
+def task_for(user: User, state: SentenceState) -> queue.ReviewTask | None:
     """The sentence as work for this person, if they hold it or have passed over it before."""
     slot = queue.slot_for(user, state)
     if slot or state.review_passes.filter(user=user).exists():
-        return queue.Task(state, slot)
+        return queue.ReviewTask(state, slot)
     return None
 
 
-def opened(project: Project, user: User, task: queue.Task, seen: Ticket | None = None) -> OpenedSentence:
+def opened(project: Project, user: User, task: queue.ReviewTask, seen: Ticket | None = None) -> OpenedSentence:
     """With `seen`, the sentence as it was shown before, such as after a save that was refused."""
     state = task.state
     history = gate.visible(project, user, state, states.history_of(state.pk, project.scheme))

@@ -25,7 +25,7 @@ RENEWED_EVERY = timedelta(minutes=1)  # each renewal is a write to the disk
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class ReviewTask:
     state: SentenceState
     slot_id: int | None
     spot_check: bool = False
@@ -41,7 +41,7 @@ class Wait:
     free_at: datetime | None
 
 
-def next_task(project: Project, user: User, second_round: bool = False) -> Task | None:
+def next_task(project: Project, user: User, second_round: bool = False) -> ReviewTask | None:
     """The next sentence of the person's run. Between runs comes a spot check, if one is due, and then a new lease."""
     slot = _renew_lease(project, user, second_round)
     while True:
@@ -54,7 +54,7 @@ def next_task(project: Project, user: User, second_round: bool = False) -> Task 
                 slot = _renew_lease(project, user, second_round)
             if slot is None:
                 if not second_round and (state := gold.spot_check(project, user)):
-                    return Task(state, None, spot_check=True)
+                    return ReviewTask(state, None, spot_check=True)
                 slot = _lease(project, user, second_round)
             if slot is None:
                 return None
@@ -69,7 +69,7 @@ def _close(slot: Slot, user: User) -> None:
         still_held.update(done=False, holder=None)
 
 
-def peek(project: Project, user: User, after: int) -> Task | None:
+def peek(project: Project, user: User, after: int) -> ReviewTask | None:
     """What would be next in the reviewer's run once that sentence is saved. It leases nothing."""
     slot = _held_slot(project, user, second_round=False)
     return _next_in(slot, user, other_than=after) if slot else None
@@ -144,10 +144,10 @@ def _next_for_second_round(run: int, slot: int, user: int, other_than: int) -> S
     return _first_remaining(run, slot, user, other_than, second_round=True)
 
 
-def _next_in(slot: Slot, user: User, other_than: int = 0) -> Task | None:
+def _next_in(slot: Slot, user: User, other_than: int = 0) -> ReviewTask | None:
     query = _next_for_second_round if slot.second_round else _next_to_review
     states = query(slot.run_id, slot.pk, user.pk, other_than)
-    return Task(states[0], slot.pk) if states else None
+    return ReviewTask(states[0], slot.pk) if states else None
 
 
 @compiled_query

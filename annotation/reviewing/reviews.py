@@ -43,7 +43,7 @@ def reviewed_before(project: Project, user: User, sentence_id: int) -> int | Non
     """
     is_listed = Exists(gate.sentences(project).filter(pk=OuterRef("sentence")))
     first_reviews = Annotation.unfiltered.filter(author=user, kind=Kind.REVIEW, parent=None).filter(is_listed)
-    # By time, since the fix of a slip gives an old review a new id.
+    # By time, since the fix of a typo gives an old review a new id.
     first_reviews = first_reviews.order_by("created_at", "pk")
     if this := first_reviews.filter(sentence=sentence_id).first():
         is_earlier = Q(created_at__lt=this.created_at) | Q(created_at=this.created_at, pk__lt=this.pk)

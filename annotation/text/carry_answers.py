@@ -69,7 +69,7 @@ def corrected(spoken: str, repaired: str, written: str) -> tuple[str, bool]:
     return written, is_complete
 
 
-def is_slip(spoken: str, repaired: str) -> bool:
+def is_typo(spoken: str, repaired: str) -> bool:
     """Whether the repair only swaps a few characters for as many others, or changes punctuation."""
     changes = [edit for edit in character_edits(spoken, repaired) if edit.kind]
     only_swaps = all(len(content(edit.old)) == len(content(edit.new)) for edit in changes)

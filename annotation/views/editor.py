@@ -47,7 +47,7 @@ def revisit(request: ProjectRequest, pk: int) -> HttpResponse:
         return editor_page(request, task, gone=message) if task else next_page(request, gone=message)
     state = answer_forms.state_or_404(request, pk)
     if has_ticket:
-        return editor_page(request, queue.Task(state, None), seen=tickets.read(request, REVIEW))
+        return editor_page(request, queue.ReviewTask(state, None), seen=tickets.read(request, REVIEW))
     task = task_for(request.user, state)
     return editor_page(request, task) if task else redirect("sentence", request.project.name, pk)
 
@@ -109,7 +109,7 @@ def save(request: ProjectRequest) -> HttpResponse:
     return replace_url(response, reverse("review", args=[request.project.name]))
 
 
-def _task_on(request: ProjectRequest, pk: int) -> queue.Task | None:
+def _task_on(request: ProjectRequest, pk: int) -> queue.ReviewTask | None:
     state = gate.sentences(request.project).filter(pk=pk).first()
     return task_for(request.user, state) if state else None
 

@@ -27,15 +27,15 @@ def refused(request: ProjectRequest, ticket: Ticket, typed: Answer, refusal: Ref
     except Conflict as gone:
         response = _page_for_gone_sentence(request, ticket.sentence_id, typed, str(gone))
     else:
-        response = editor_page(request, queue.Task(state, None), typed, ticket, error=refusal)
+        response = editor_page(request, queue.ReviewTask(state, None), typed, ticket, error=refusal)
     response.status_code = refusal.http_status
     return response
 
 
 def _page_for_gone_sentence(request: ProjectRequest, pk: int, typed: Answer, message: str) -> HttpResponse:
-    """After the fix of a slip, the corrected sentence with the answer carried over. Otherwise the next sentence."""
-    if after_slip := repair_panel.after_slip(request, pk, typed):
-        successor, copies = after_slip
+    """After the fix of a typo, the corrected sentence with the answer carried over. Otherwise the next sentence."""
+    if after_typo := repair_panel.after_typo(request, pk, typed):
+        successor, copies = after_typo
         if task := task_for(request.user, successor):
             message = _(
                 "Not saved yet: a typo in this sentence has been fixed meanwhile. Check your answer, and save again."
@@ -63,7 +63,7 @@ def waiting_page(request: ProjectRequest, **extra: Any) -> HttpResponse:
 
 def editor_page(
     request: ProjectRequest,
-    task: queue.Task,
+    task: queue.ReviewTask,
     typed: Answer | None = None,
     seen: Ticket | None = None,
     redrafted: bool = False,
@@ -74,7 +74,7 @@ def editor_page(
     state = task.state
     opened = open_sentence.opened(request.project, request.user, task, seen)
     draft, draft_answer = opened.draft or (None, None)
-    review, saved_answer = opened.own or (None, None)
+    review, saved_answer = opened.own_review or (None, None)
     ruling, _ruled_answer = opened.ruling or (None, None)
     restored = _restored_answer(request, opened)
     new_draft = draft_answer if redrafted else None

@@ -42,7 +42,7 @@ def of_sentence(request: ProjectRequest, state: SentenceState, history: Sequence
     for event in repair_events:
         for old in event.replaced:
             spoken_texts[old.pk] = old.spoken_text
-            # After a slip, the new sentence has copies of the old one's answers.
+            # After a typo, the new sentence has copies of the old one's answers.
             if event.repair and not event.repair.kept_answers:
                 earlier_history += states.history_of(old.pk, project.scheme)
 

@@ -68,13 +68,13 @@ def repair_in_editor(request: ProjectRequest, pk: int, typed: Answer) -> EditorR
     return EditorRepair(outcome(old, first), first.pk, copies)
 
 
-def after_slip(request: ProjectRequest, pk: int, typed: Answer) -> tuple[SentenceState, list[dict[str, Any]]] | None:
-    """For an answer that came after someone had fixed a slip: the corrected sentence, and the answer as unsaved work
+def after_typo(request: ProjectRequest, pk: int, typed: Answer) -> tuple[SentenceState, list[dict[str, Any]]] | None:
+    """For an answer that came after someone had fixed a typo: the corrected sentence, and the answer as unsaved work
     for it. Only the editor's script can take that up."""
     is_answer = request.POST.get("action", "save") in ("save", "flag") and len(typed.written_text) <= MAX_SENTENCE
     if not is_answer or not request.htmx:
         return None
-    if not (corrected := lineage.carried_past_slip(request.project, pk, typed)):
+    if not (corrected := lineage.carried_past_typo(request.project, pk, typed)):
         return None
     successor, answer = corrected
     return successor, [_unsaved_copy(request, successor, answer, _comment_fields(request))]
@@ -87,7 +87,7 @@ def _comment_fields(request: ProjectRequest) -> dict[str, str]:
 
 
 def _opened(request: ProjectRequest, state: SentenceState) -> open_sentence.OpenedSentence:
-    return open_sentence.opened(request.project, request.user, queue.Task(state, None))
+    return open_sentence.opened(request.project, request.user, queue.ReviewTask(state, None))
 
 
 def _state_at(request: ProjectRequest, beside: Sentence, position: int) -> SentenceState | None:

@@ -21,10 +21,10 @@ def in_list(project: Project, state: SentenceState) -> dict[str, Any]:
     return _sentence(state, draft, _entry(project, state, state.final))
 
 
-def opened(request: ProjectRequest, state: SentenceState, task: queue.Task | None) -> dict[str, Any]:
+def opened(request: ProjectRequest, state: SentenceState, task: queue.ReviewTask | None) -> dict[str, Any]:
     """As OpenSentenceSerializer describes it. Without a task, the user may read the sentence but not review it."""
     project, user = request.project, request.user
-    opening = open_sentence.opened(project, user, task or queue.Task(state, None))
+    opening = open_sentence.opened(project, user, task or queue.ReviewTask(state, None))
     final = next(((row, answer) for row, answer in opening.history if row.pk == state.final_id), None)
     data = _sentence(state, opening.draft, final)
     data["context"] = _context(gate.context_for(project, user, state))

@@ -77,7 +77,7 @@ def _discuss(project: Project, asker: User, replier: User, reviewed: QuerySet[Se
         discussion.reply(project, replier, state.sentence.flags.get(), reply)
 
 
-def _review(project: Project, user: User, task: queue.Task, rng: random.Random) -> None:
+def _review(project: Project, user: User, task: queue.ReviewTask, rng: random.Random) -> None:
     state = task.state
     answer = _simulated_answer(project, state, rng)
     shown_draft_id = None if state.blind else state.draft_id

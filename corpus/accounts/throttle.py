@@ -26,7 +26,7 @@ REMEMBERED_FOR = timedelta(days=365)
 
 
 def allow_attempt(request: HttpRequest, name: str) -> bool:
-    """Records the attempt before it is made, so that concurrent attempts cannot all slip through."""
+    """Records the attempt before it is made, so that concurrent attempts cannot all typo through."""
     LoginAttempt.objects.filter(created_at__lt=timezone.now() - WINDOW).delete()
     source = _source(request, name)
     attempt = LoginAttempt.objects.create(name_digest=_name_digest(name), address=source)

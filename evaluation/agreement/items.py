@@ -20,7 +20,7 @@ BLIND = "blind"
 CONDITIONS = (SHOWN, BLIND)
 
 
-class EditCounts(NamedTuple):
+class SharedEditCounts(NamedTuple):
     """Summed over all pairs of rewrites. Their ratio is the F1 of one rewrite's edits against the other's."""
 
     matched: int  # an edit that both made counts twice
@@ -56,7 +56,7 @@ class RatedItem:
         return tuple(rating for rating in self.ratings if rating.answer.labelled)
 
     @cached_property
-    def edit_counts(self) -> EditCounts:
+    def edit_counts(self) -> SharedEditCounts:
         return count_edits(self.spoken_text, [rating.answer.written_text for rating in self.ratings])
 
     @property
@@ -73,13 +73,13 @@ class RatedItem:
         return bool(self.draft) and any(rating.saw_draft == saw_draft for rating in self.ratings)
 
 
-def count_edits(spoken: str, rewrites: Sequence[str]) -> EditCounts:
+def count_edits(spoken: str, rewrites: Sequence[str]) -> SharedEditCounts:
     edit_sets = [
         {(edit.start, edit.end, edit.new) for edit in character_edits(spoken.strip(), rewrite.strip())}
         for rewrite in rewrites
     ]
     pairs = list(combinations(edit_sets, 2))
-    return EditCounts(matched=sum(2 * len(a & b) for a, b in pairs), total=sum(len(a) + len(b) for a, b in pairs))
+    return SharedEditCounts(matched=sum(2 * len(a & b) for a, b in pairs), total=sum(len(a) + len(b) for a, b in pairs))
 
 
 def confusions(item: RatedItem) -> set[tuple[str, str]]:

@@ -26,7 +26,7 @@ HELD_OUT = (DEV, TEST)
 Place = tuple[int, int]  # the index of a document in the release, and of a sentence in that document
 
 
-class Candidate(NamedTuple):
+class ExampleCandidate(NamedTuple):
     """A train sentence that may serve as an example in a prompt."""
 
     place: Place
@@ -65,8 +65,8 @@ class SystemInputs:
         )
         self._builders: dict[tuple[int, str, str], PromptBuilder] = {}
 
-    def context(self, place: Place, mode: str, own: Mapping[Place, str] | None = None) -> Context:
-        """With `own`, the sentences before are the system's own rewrites, or as spoken where it made none."""
+    def context(self, place: Place, mode: str, rewrites: Mapping[Place, str] | None = None) -> Context:
+        """With `rewrites`, the sentences before are the system's own, or as spoken where it made none."""
         document_index, position = place
         document = self.documents[document_index]
         reach = MODES[mode].reach
@@ -76,12 +76,12 @@ class SystemInputs:
             reach = WIDEST_REACH
         first = max(position - reach, 0)
         # An imported context is the paper's own kind, and would hide the difference between the other modes.
-        use_imported_context = document.standalone or (mode == DEFAULT_MODE and own is None)
+        use_imported_context = document.standalone or (mode == DEFAULT_MODE and rewrites is None)
         sentences = [
             DocumentSentence(
                 index,
                 sentence.spoken,
-                sentence.written if own is None else own.get((document_index, index)),
+                sentence.written if rewrites is None else rewrites.get((document_index, index)),
                 "",
                 sentence.sensitive,
                 sentence.given if use_imported_context else None,
@@ -100,7 +100,7 @@ class SystemInputs:
         return self._builders[key]
 
     @cached_property
-    def candidates(self) -> list[Candidate]:
+    def candidates(self) -> list[ExampleCandidate]:
         """In a seeded random order: train sentences that were edited, and that show no held-out one."""
         sentences = {
             (document_index, position): sentence
@@ -114,7 +114,7 @@ class SystemInputs:
             shown_texts = (self.context(place, DEFAULT_MODE).text, sentence.written or "")
             if not any(self._held_out.are_in(text) for text in shown_texts):
                 answer = with_labels(sentence.spoken, sentence.answer, self.scheme)
-                candidates.append(Candidate(place, sentence.spoken, answer))
+                candidates.append(ExampleCandidate(place, sentence.spoken, answer))
         return candidates
 
     @cached_property
@@ -129,7 +129,7 @@ class SystemInputs:
         window = document.sentences[max(position - WINDOW, 0) : position + WINDOW + 1]
         return any(sentence.split in HELD_OUT for sentence in window)
 
-    def _fixed_examples(self, system: System) -> Sequence[Candidate]:
+    def _fixed_examples(self, system: System) -> Sequence[ExampleCandidate]:
         """The examples of a system that shows the same ones for every sentence."""
         if not system.shots:
             return []
@@ -142,7 +142,7 @@ class SystemInputs:
         indexes = prompt_versions.most_varied(label_codes, system.shots, lambda _index: True)
         return [self.candidates[index] for index in indexes]
 
-    def _builder_with(self, examples: Sequence[Candidate], system: System) -> PromptBuilder:
+    def _builder_with(self, examples: Sequence[ExampleCandidate], system: System) -> PromptBuilder:
         mode = system.context_mode.replace("document", "window")  # An example does not bring its whole document.
         shown = [(self.context(example.place, mode), example.answer) for example in examples]
         return replace(self._bare_builder, examples=shown)

@@ -8,7 +8,7 @@ from annotation.text.edits import character_edits
 from evaluation.metrics import maxmatch
 from evaluation.metrics.base import Group, Metric, Need, Statistics
 from evaluation.metrics.maxmatch import MAX_UNCHANGED, EditCounts, f_half, precision, recall
-from evaluation.metrics.sentences import Edit, Output, Reference, Tokens, without_spaces
+from evaluation.metrics.sentences import Output, Reference, TokenEdit, Tokens, without_spaces
 
 
 class EditStatistics(Statistics):
@@ -32,9 +32,9 @@ class FixedEdits(EditStatistics):
     def count_per_reference(self, reference: Reference, output: Output) -> list[EditCounts]:
         source = without_spaces(reference.spoken or "")
 
-        def edits_to(text: str) -> set[Edit]:
+        def edits_to(text: str) -> set[TokenEdit]:
             edits = character_edits(source, without_spaces(text))
-            return {Edit(edit.start, edit.end, tuple(edit.new)) for edit in edits}
+            return {TokenEdit(edit.start, edit.end, tuple(edit.new)) for edit in edits}
 
         if output.failed:
             return [_failure(len(edits_to(text))) for text in reference.texts]

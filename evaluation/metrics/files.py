@@ -16,7 +16,7 @@ from corpus.text.decoding import decode, validate_file_size
 from corpus.text.records import MAX_ROWS, MAX_SENTENCE, validate_text
 from corpus.text.schemes import NO_LABEL, SHIPPED, Scheme, shipped
 from evaluation.metrics import m2
-from evaluation.metrics.sentences import Edit, Output, Reference
+from evaluation.metrics.sentences import Output, Reference, TokenEdit
 
 ENGLISH_COLUMNS = "english en english_text translation 英文 英语 英译 译文 英文翻译"
 # The names that a column of each role may have.
@@ -40,7 +40,7 @@ class FileRow:
     number: int
     cells: Mapping[str, Any]  # by role
     further_references: Sequence[Any] = ()
-    edits: Sequence[frozenset[Edit]] = ()
+    edits: Sequence[frozenset[TokenEdit]] = ()
     unknown_columns: Sequence[str] = ()  # those with Chinese text
 
     @property

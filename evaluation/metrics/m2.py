@@ -8,7 +8,7 @@ from itertools import accumulate, islice, product
 from annotation.text.edits import character_edits
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from evaluation.metrics.sentences import Edit, without_spaces
+from evaluation.metrics.sentences import TokenEdit, without_spaces
 
 NOTHING = "-NONE-"
 MAX_VARIANTS = 64  # of one annotator's rewrite, where edits allow several corrections
@@ -27,9 +27,9 @@ class Block:
 
     source: str
     # By annotator and alignment. Each edit is on characters, and comes as the list of its allowed corrections.
-    edits: dict[tuple[int, int], list[list[Edit]]] = field(default_factory=dict)
+    edits: dict[tuple[int, int], list[list[TokenEdit]]] = field(default_factory=dict)
 
-    def targets(self) -> Iterator[tuple[str, frozenset[Edit]]]:
+    def targets(self) -> Iterator[tuple[str, frozenset[TokenEdit]]]:
         """Each rewrite, once for each set of edits that leads to it."""
         for alternatives in self.edits.values() or [[]]:
             for edits in islice(product(*alternatives), MAX_VARIANTS):
@@ -89,5 +89,5 @@ def read(text: str) -> list[Block]:
                 if any(start < other.end and other.start < end for other, *_alternatives in edits):
                     raise Refusal(_("This edit overlaps another of the same annotator."), number)
                 corrections = map(without_spaces, edit["corrections"].split("||"))
-                edits.append([Edit(start, end, () if new == NOTHING else tuple(new)) for new in corrections])
+                edits.append([TokenEdit(start, end, () if new == NOTHING else tuple(new)) for new in corrections])
     return blocks

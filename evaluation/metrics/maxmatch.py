@@ -9,7 +9,7 @@ import numpy
 from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
 
-from evaluation.metrics.sentences import Edit, Tokens
+from evaluation.metrics.sentences import TokenEdit, Tokens
 
 MAX_UNCHANGED = 2  # tokens inside one edit
 # Past this many ways to align two unlike texts, one alignment is taken as it is.
@@ -30,27 +30,27 @@ class EditCounts(NamedTuple):
     missed: int
 
 
-def edits_between(source: Tokens, target: Tokens) -> frozenset[Edit]:
+def edits_between(source: Tokens, target: Tokens) -> frozenset[TokenEdit]:
     """Changes that touch are one edit."""
-    edits: list[Edit] = []
+    edits: list[TokenEdit] = []
     for step in Indel.opcodes(source, target):
         if step.tag == "equal":
             continue
         new = target[step.dest_start : step.dest_end]
         if edits and edits[-1].end == step.src_start:
             previous = edits.pop()
-            edits.append(Edit(previous.start, step.src_end, previous.new + new))
+            edits.append(TokenEdit(previous.start, step.src_end, previous.new + new))
         else:
-            edits.append(Edit(step.src_start, step.src_end, new))
+            edits.append(TokenEdit(step.src_start, step.src_end, new))
     return frozenset(edits)
 
 
-def compare(predicted: Collection[Edit], expected: Collection[Edit]) -> EditCounts:
+def compare(predicted: Collection[TokenEdit], expected: Collection[TokenEdit]) -> EditCounts:
     right = sum(edit in expected for edit in predicted)
     return EditCounts(right, len(predicted) - right, len(expected) - right)
 
 
-def match(source: Tokens, output: Tokens, references: Sequence[frozenset[Edit]]) -> list[EditCounts]:
+def match(source: Tokens, output: Tokens, references: Sequence[frozenset[TokenEdit]]) -> list[EditCounts]:
     """The counts against each reference's edits."""
     predicted = edits_between(source, output)
     worth_searching = predicted and any(predicted != expected for expected in references)
@@ -130,7 +130,7 @@ def _edit_distances(source: Tokens, output: Tokens, replacement_cost: int) -> ND
     return distances
 
 
-def _best_path(source: Tokens, output: Tokens, lattice: Lattice, expected: frozenset[Edit]) -> EditCounts:
+def _best_path(source: Tokens, output: Tokens, lattice: Lattice, expected: frozenset[TokenEdit]) -> EditCounts:
     edits_from = defaultdict(list)
     for edit in expected:
         edits_from[edit.start].append(edit)

@@ -1,7 +1,6 @@
 """The list of metrics. The commands, the experiments' pages and the API all derive from it."""
 
 from collections.abc import Iterable
-
 from importlib import import_module
 
 from evaluation.metrics.base import Group, Metric

@@ -10,7 +10,7 @@ from corpus.text.records import Answer
 Tokens = tuple[str, ...]
 
 
-class Edit(NamedTuple):
+class TokenEdit(NamedTuple):
     """The source's tokens from `start` up to `end` become `new`."""
 
     start: int
@@ -25,7 +25,7 @@ class Reference:
     spoken: str | None
     texts: Sequence[str]
     labels: frozenset[str] | None = None  # None where the sentence was not labelled
-    edits: Sequence[frozenset[Edit]] | None = None  # on characters, where an M2 file gives them
+    edits: Sequence[frozenset[TokenEdit]] | None = None  # on characters, where an M2 file gives them
     id: str = ""
 
     @classmethod
@@ -39,7 +39,7 @@ class Output:
 
     text: str = ""
     labels: frozenset[str] | None = None
-    edits: frozenset[Edit] | None = None
+    edits: frozenset[TokenEdit] | None = None
 
     @classmethod
     def of(cls, answer: Answer | Refusal | None) -> "Output":

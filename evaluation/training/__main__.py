@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock
 
 from corpus.base.errors import Refusal
-from evaluation.training.task import LORA, SEQ2SEQ, TAGGER, Task
+from evaluation.training.task import LORA, SEQ2SEQ, TAGGER, TrainingTask
 
 # The module that trains by each method. Only the one in use is imported, since two of them need torch.
 TRAINERS = {
@@ -27,7 +27,7 @@ def main(folder: Path) -> None:
     def send(*message: Any) -> None:
         print(json.dumps(message), file=pipe, flush=True)
 
-    task = Task.load(folder)
+    task = TrainingTask.load(folder)
     with FileLock(folder / "lock"):
         try:
             import_module(TRAINERS[task.method]).train(task, task.examples(), send)

@@ -11,7 +11,7 @@ from corpus.text.schemes import Scheme
 from evaluation.training import crf
 from evaluation.training.features import Features
 from evaluation.training.tagging import DELETE, KEEP, Probabilities, RuleMatch, Rules
-from evaluation.training.task import Example
+from evaluation.training.task import TrainingExample
 
 # Trained models keep these files, so their names never change.
 DELETIONS_FILE = "delete.crf"
@@ -124,7 +124,7 @@ class SentenceLabeller:
         self.model = crf.Model(folder / SENTENCE_LABELS_FILE)
 
     @staticmethod
-    def train(folder: Path, examples: Sequence[Example], drafts: Sequence[str], scheme: Scheme) -> None:
+    def train(folder: Path, examples: Sequence[TrainingExample], drafts: Sequence[str], scheme: Scheme) -> None:
         def cases() -> Iterator[tuple[crf.Items, list[str]]]:
             for example, draft in zip(examples, drafts, strict=True):
                 if example.answer.labelled:

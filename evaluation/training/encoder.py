@@ -13,7 +13,7 @@ from corpus.base.batches import in_batches
 from evaluation.training.crf_tagger import TaggedSentence
 from evaluation.training.fitting import IGNORED, fit, require_chinese_vocabulary
 from evaluation.training.tagging import DELETE, KEEP, Probabilities, RuleMatch, Rules
-from evaluation.training.task import ReportProgress, Task
+from evaluation.training.task import ReportProgress, TrainingTask
 from llm_jobs.drafters import pretrained
 
 FOLDER = "encoder"
@@ -21,7 +21,7 @@ WINDOW_LENGTH = 254
 BATCH_SIZE = 32
 
 
-class Window(NamedTuple):
+class TokenWindow(NamedTuple):
     """As much of a sentence as the encoder takes at once."""
 
     start: int
@@ -30,14 +30,14 @@ class Window(NamedTuple):
     is_last: bool
 
 
-def train(task: Task, rules: Rules, sentences: Sequence[TaggedSentence], report: ReportProgress) -> "Encoder":
+def train(task: TrainingTask, rules: Rules, sentences: Sequence[TaggedSentence], report: ReportProgress) -> "Encoder":
     """A saved encoder is a checkpoint: it is not trained again."""
     if not (task.folder / FOLDER).exists():
         _fine_tune(task, sentences, report)
     return Encoder(task, rules)
 
 
-def _fine_tune(task: Task, sentences: Sequence[TaggedSentence], report: ReportProgress) -> None:
+def _fine_tune(task: TrainingTask, sentences: Sequence[TaggedSentence], report: ReportProgress) -> None:
     torch.manual_seed(task.settings.seed)
     tag_lists = [_tags(sentence) for sentence in sentences]
     tag_names = sorted({KEEP, *(tag for tags in tag_lists for tag in tags)})
@@ -83,14 +83,16 @@ def _token_ids(tokenizer: Any, text: str) -> list[int]:
     return [tokenizer.unk_token_id if token_id is None else token_id for token_id in ids]
 
 
-def _windows(tokenizer: Any, ids: Sequence[int]) -> Iterator[Window]:
+def _windows(tokenizer: Any, ids: Sequence[int]) -> Iterator[TokenWindow]:
     for start in range(0, len(ids), WINDOW_LENGTH):
         end = min(start + WINDOW_LENGTH, len(ids))
-        yield Window(start, end, [tokenizer.cls_token_id, *ids[start:end], tokenizer.sep_token_id], end == len(ids))
+        yield TokenWindow(
+            start, end, [tokenizer.cls_token_id, *ids[start:end], tokenizer.sep_token_id], end == len(ids)
+        )
 
 
 class Encoder:
-    def __init__(self, task: Task, rules: Rules) -> None:
+    def __init__(self, task: TrainingTask, rules: Rules) -> None:
         folder = str(task.folder / FOLDER)
         trust = task.settings.trust_remote_code
         self.rules = rules

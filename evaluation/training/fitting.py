@@ -9,7 +9,7 @@ from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArgu
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from evaluation.training.task import CHECKPOINTS, NETWORK_STAGE, ReportProgress, Task
+from evaluation.training.task import CHECKPOINTS, NETWORK_STAGE, ReportProgress, TrainingTask
 from llm_jobs.drafters.pretrained import has_bfloat16
 
 SAVES_PER_RUN = 10
@@ -26,7 +26,7 @@ class _ProgressCallback(TrainerCallback):  # type: ignore[misc]
             self.report(NETWORK_STAGE, state.global_step, state.max_steps, float(logs["loss"]))
 
 
-def require_chinese_vocabulary(task: Task, unknown: int, characters: int) -> None:
+def require_chinese_vocabulary(task: TrainingTask, unknown: int, characters: int) -> None:
     """Refuses a tokenizer that does not know over a fifth of the characters."""
     if 5 * unknown > characters:
         raise Refusal(
@@ -38,7 +38,7 @@ def require_chinese_vocabulary(task: Task, unknown: int, characters: int) -> Non
 
 
 def fit(
-    task: Task,
+    task: TrainingTask,
     model: Any,
     rows: Sequence[Any],
     collate: Callable[..., Any],

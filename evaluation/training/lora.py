@@ -10,19 +10,19 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, DataCollatorForSeq
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from evaluation.training.fitting import IGNORED, fit
-from evaluation.training.task import Example, ReportProgress, Task
+from evaluation.training.task import ReportProgress, TrainingExample, TrainingTask
 from llm_jobs.drafters import pretrained
 from llm_jobs.drafters.causal import prompt_ids, window_of
 
 
-def _training_row(tokenizer: Any, example: Example) -> dict[str, list[int]]:
+def _training_row(tokenizer: Any, example: TrainingExample) -> dict[str, list[int]]:
     *prompt_messages, reply = example.messages
     prompt = prompt_ids(tokenizer, prompt_messages)
     answer = [*tokenizer(reply["content"], add_special_tokens=False)["input_ids"], tokenizer.eos_token_id]
     return {"input_ids": prompt + answer, "labels": [IGNORED] * len(prompt) + answer}
 
 
-def train(task: Task, examples: Sequence[Example], report: ReportProgress) -> None:
+def train(task: TrainingTask, examples: Sequence[TrainingExample], report: ReportProgress) -> None:
     settings = task.settings
     trust = settings.trust_remote_code
     torch.manual_seed(settings.seed)

@@ -21,7 +21,7 @@ from corpus.text.splits import shuffle_key
 from evaluation.models import Training
 from evaluation.releases.contents import Contents, ReleaseOptions
 from evaluation.statistics.snapshot import SentenceSnapshot
-from evaluation.training.task import LORA, SETTINGS_JSON, Example, Task
+from evaluation.training.task import LORA, SETTINGS_JSON, TrainingExample, TrainingTask
 
 SEEN_FILE = "seen.json"
 
@@ -67,18 +67,18 @@ def prepare(training: Training, project: Project) -> None:
     if not entries:
         raise Refusal(_("The train split has no finals. Review some sentences, or import a corpus as final."))
 
-    def example(entry: SentenceSnapshot) -> Example:
+    def example(entry: SentenceSnapshot) -> TrainingExample:
         record = entry.record
         assert record.answer and record.window
         if training.method != LORA:
-            return Example(record.spoken_text, record.answer)
+            return TrainingExample(record.spoken_text, record.answer)
         labelled = with_labels(record.spoken_text, record.answer, project.scheme)
-        return Example(record.spoken_text, record.answer, builder.training_example(record.window, labelled))
+        return TrainingExample(record.spoken_text, record.answer, builder.training_example(record.window, labelled))
 
     training.documents = sorted({document_ids[entry.pk] for entry in entries})
     training.sentences = len(entries)
     training.save(update_fields=["documents", "sentences", "prepared_at"])
-    task = Task(training.folder, training.method, training.base, contents.scheme, settings)
+    task = TrainingTask(training.folder, training.method, training.base, contents.scheme, settings)
     task.save([example(entry) for entry in entries])
     fingerprints = {fingerprint(entry.record.spoken_text) for entry in entries}
     SeenSentences(sentences=[entry.pk for entry in entries], texts=sorted(fingerprints)).save(training.folder)

@@ -20,14 +20,14 @@ POLL_SECONDS = 0.5
 END_OF_OUTPUT = b""
 
 
-class Progress(NamedTuple):
+class TrainingProgress(NamedTuple):
     stage: str
     step: int
     total_steps: int
     loss: float
 
 
-def run(folder: Path, carry_on: Callable[[], bool]) -> Iterator[Progress]:
+def run(folder: Path, carry_on: Callable[[], bool]) -> Iterator[TrainingProgress]:
     """Trains by the task in the folder, until that is done or `carry_on` says no. Refuses if training fails."""
     command = [sys.executable, "-P", "-m", "evaluation.training", str(folder)]
     lines: SimpleQueue[bytes] = SimpleQueue()
@@ -68,12 +68,12 @@ def _relay(pipe: Iterable[bytes], lines: SimpleQueue[bytes]) -> None:
     lines.put(END_OF_OUTPUT)
 
 
-def _read_progress(line: bytes) -> Progress:
+def _read_progress(line: bytes) -> TrainingProgress:
     message = json.loads(line)
     if len(message) == 1:
         (reason,) = message
         raise Refusal(reason)
-    return Progress(*message)
+    return TrainingProgress(*message)
 
 
 def _require_success(exit_status: int, folder: Path) -> None:

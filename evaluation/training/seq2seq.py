@@ -7,12 +7,12 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, DataCollatorForSe
 
 from corpus.text.characters import is_han
 from evaluation.training.fitting import fit, require_chinese_vocabulary
-from evaluation.training.task import Example, ReportProgress, Task
+from evaluation.training.task import ReportProgress, TrainingExample, TrainingTask
 from llm_jobs.drafters import pretrained
 from llm_jobs.drafters.seq2seq import LONGEST
 
 
-def train(task: Task, examples: Sequence[Example], report: ReportProgress) -> None:
+def train(task: TrainingTask, examples: Sequence[TrainingExample], report: ReportProgress) -> None:
     trust = task.settings.trust_remote_code
     torch.manual_seed(task.settings.seed)
     tokenizer = pretrained.load(AutoTokenizer, task.base, trust)

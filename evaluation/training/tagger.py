@@ -22,9 +22,9 @@ from evaluation.training.task import (
     CHECKPOINTS,
     CRF_STAGE,
     TUNING_STAGE,
-    Example,
     ReportProgress,
-    Task,
+    TrainingExample,
+    TrainingTask,
     read_json,
     shuffled,
     write_json,
@@ -49,7 +49,7 @@ class _TaggerFile(BaseModel):
     thresholds: Thresholds
 
 
-def train(task: Task, examples: Sequence[Example], report: ReportProgress) -> None:
+def train(task: TrainingTask, examples: Sequence[TrainingExample], report: ReportProgress) -> None:
     """The rules and the encoder never see the examples that are set aside for tuning. The final CRFs see all."""
     examples = shuffled(examples, task.settings.seed)
     tuning_size = round(len(examples) * TUNING_SHARE)
@@ -85,7 +85,7 @@ def _stage_report(report: ReportProgress, stage: str) -> crf.ReportLoss:
 
 def _tune(
     rules: Rules,
-    examples: Sequence[Example],
+    examples: Sequence[TrainingExample],
     by_crf: Sequence[Probabilities],
     by_encoder: Sequence[Probabilities] | None,
 ) -> Thresholds:
@@ -122,7 +122,7 @@ def _rewrite_all(
 class TaggerDrafter:
     def __init__(self, config: DrafterConfig) -> None:
         folder = Path(config.folder)
-        self.task = Task.load(folder)
+        self.task = TrainingTask.load(folder)
         stored = _TaggerFile.model_validate(read_json(folder / TAGGER_FILE))
         self.rules = Rules(stored.rules)
         self.thresholds = stored.thresholds

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from annotation.text.edits import MOVE, Edit, edits, suggested_label
 from corpus.text.records import Answer, AppliedLabel
 from corpus.text.schemes import Scheme
-from evaluation.training.task import Example
+from evaluation.training.task import TrainingExample
 
 KEEP = "K"
 DELETE = "D"  # followed by the code of the deletion's label
@@ -80,7 +80,7 @@ class Rules:
                 self._by_anchor[anchor].append(number)
 
     @classmethod
-    def learn(cls, examples: Sequence[Example], scheme: Scheme) -> "Rules":
+    def learn(cls, examples: Sequence[TrainingExample], scheme: Scheme) -> "Rules":
         """The short replacements and insertions that recur, the most frequent first."""
         occurrences = defaultdict(list)
         for example in examples:
@@ -105,7 +105,7 @@ class Rules:
                 if text.startswith(self.rules[number].old, position):
                     yield RuleMatch(position, number)
 
-    def targets(self, example: Example, scheme: Scheme) -> tuple[list[str], set[RuleMatch]]:
+    def targets(self, example: TrainingExample, scheme: Scheme) -> tuple[list[str], set[RuleMatch]]:
         """Each character's tag, and the rules that fire. What no rule can rewrite, or what moves, is kept."""
         tags = [KEEP] * len(example.spoken)
         fired = set()
@@ -153,7 +153,7 @@ def _deletion_labels(pieces: Sequence[str], codes: Sequence[str]) -> list[Applie
     return labels
 
 
-def _edits(example: Example) -> list[Edit]:
+def _edits(example: TrainingExample) -> list[Edit]:
     return [edit for edit in edits(example.spoken, example.answer.written_text) if edit.kind != MOVE]
 
 
@@ -167,7 +167,7 @@ def _recurring(characters: Iterable[str]) -> str:
     return "".join(char for char, count in Counter(characters).items() if count >= MIN_OCCURRENCES)
 
 
-def _label_code(edit: Edit, example: Example, scheme: Scheme) -> str:
+def _label_code(edit: Edit, example: TrainingExample, scheme: Scheme) -> str:
     """The label of the span that the reviewer put there, else the one that this kind of edit suggests."""
     for label in example.answer.labels:
         if label.start is None or label.end is None or scheme.by_code[label.code].edit == MOVE:

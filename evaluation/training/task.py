@@ -57,13 +57,13 @@ DEFAULTS = {
 
 @with_config(alias_generator=lambda name: "tags" if name == "labels" else name)  # The answer's labels have that key.
 @dataclass(frozen=True, slots=True)
-class Example:
+class TrainingExample:
     spoken: str
     answer: Answer
     messages: Sequence[dict[str, str]] = ()  # for a model that is prompted; the last one is the reply
 
 
-_EXAMPLE_JSON = TypeAdapter(Example)
+_EXAMPLE_JSON = TypeAdapter(TrainingExample)
 
 
 class _TaskFile(BaseModel):
@@ -74,14 +74,14 @@ class _TaskFile(BaseModel):
 
 
 @dataclass(frozen=True)
-class Task:
+class TrainingTask:
     folder: Path
     method: str
     base: str  # the pretrained model, if any
     scheme: Scheme
     settings: Settings = DEFAULTS[TAGGER]
 
-    def save(self, examples: Sequence[Example]) -> None:
+    def save(self, examples: Sequence[TrainingExample]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         scheme = schemes.to_json(self.scheme)
         stored = _TaskFile(method=self.method, base=self.base, scheme=scheme, settings=self.settings)
@@ -90,17 +90,17 @@ class Task:
             file.writelines(_EXAMPLE_JSON.dump_json(example, by_alias=True) + b"\n" for example in examples)
 
     @classmethod
-    def load(cls, folder: Path) -> "Task":
+    def load(cls, folder: Path) -> "TrainingTask":
         stored = _TaskFile.model_validate(read_json(folder / TASK_FILE))
         scheme = schemes.from_json(stored.scheme, stored.scheme["name"])
         return cls(folder, stored.method, stored.base, scheme, stored.settings)
 
-    def examples(self) -> list[Example]:
+    def examples(self) -> list[TrainingExample]:
         with (self.folder / EXAMPLES_FILE).open("rb") as file:
             return [_EXAMPLE_JSON.validate_json(line) for line in file]
 
 
-def shuffled(examples: Sequence[Example], seed: int) -> list[Example]:
+def shuffled(examples: Sequence[TrainingExample], seed: int) -> list[TrainingExample]:
     return random.Random(seed).sample(examples, len(examples))
 
 

@@ -155,7 +155,7 @@ class _WithholdingWatch:
         return self.clear
 
 
-def _save_progress(training: Training, progress: process.Progress) -> None:
+def _save_progress(training: Training, progress: process.TrainingProgress) -> None:
     loss_curves.add(training, progress.stage, progress.step, progress.total_steps, progress.loss)
     training.stage = progress.stage
     with transaction.atomic():

@@ -26,7 +26,7 @@ LINK_FIELDS = ("figure", "from", "reviewer", "label", "confused", "condition", "
 
 
 @dataclass(frozen=True, slots=True)
-class SentenceRow:
+class RatedSentence:
     id: int
     spoken_text: str | None  # None if it may not be named, or has been replaced
     peers_hidden: bool
@@ -110,7 +110,7 @@ def _drafter_link(project: Project, row: dict[str, Any]) -> str:
     return _link(project, {"drafter": row["drafter"], "model": row["model"], "prompt": row["prompt_version"] or 0})
 
 
-def _sentence_rows(project: Project, ids: Sequence[int], raters: Sequence[str]) -> list[SentenceRow]:
+def _sentence_rows(project: Project, ids: Sequence[int], raters: Sequence[str]) -> list[RatedSentence]:
     """With the reviews of these raters, or of all if none is named."""
     states = gate.sentences(project).filter(pk__in=ids)
     spoken_texts = dict(states.values_list("pk", "sentence__spoken_text"))
@@ -119,4 +119,4 @@ def _sentence_rows(project: Project, ids: Sequence[int], raters: Sequence[str]) 
         item.id: [rating for rating in item.ratings if not raters or rating.rater in raters]
         for item in ratings.items_of(project, [pk for pk in ids if pk not in peers_hidden])
     }
-    return [SentenceRow(pk, spoken_texts.get(pk), pk in peers_hidden, reviews.get(pk, ())) for pk in ids]
+    return [RatedSentence(pk, spoken_texts.get(pk), pk in peers_hidden, reviews.get(pk, ())) for pk in ids]

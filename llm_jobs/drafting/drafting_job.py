@@ -28,7 +28,7 @@ from llm_jobs.drafters import registry
 from llm_jobs.drafters.config import LOCAL_BATCH, DrafterConfig, LocalDrafter
 from llm_jobs.engine import execution, jobs
 from llm_jobs.engine.estimates import QUESTION_FRAME, REPLY_FRAME, Estimate
-from llm_jobs.engine.kinds import CarryOn, JobKind, Task
+from llm_jobs.engine.kinds import CarryOn, JobKind, JobTask
 from llm_jobs.llm import prompt_versions
 from llm_jobs.llm.calling import Caller
 from llm_jobs.llm.drafting_contexts import contexts_for
@@ -45,12 +45,12 @@ class DraftingJob(JobKind):
     exclusive = True
     card_template = "drafting/drafting_card.html"
 
-    def tasks(self) -> Sequence[Task]:
+    def tasks(self) -> Sequence[JobTask]:
         again_help = _("Covers sentences that nobody has reviewed or is working on. Reviews are never changed.")
         return [
-            Task("missing", _("Draft sentences that have no draft"), job_fields={"scope": Job.Scope.MISSING}),
-            Task("again", _("Draft again"), again_help, {"scope": Job.Scope.AGAIN}),
-            Task("failed", _("Retry failed sentences"), job_fields={"scope": Job.Scope.FAILED}, listed=False),
+            JobTask("missing", _("Draft sentences that have no draft"), job_fields={"scope": Job.Scope.MISSING}),
+            JobTask("again", _("Draft again"), again_help, {"scope": Job.Scope.AGAIN}),
+            JobTask("failed", _("Retry failed sentences"), job_fields={"scope": Job.Scope.FAILED}, listed=False),
         ]
 
     def choose_drafter(self, name: str | None) -> DrafterConfig:

@@ -24,7 +24,7 @@ CarryOn = Callable[[], bool]
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class JobTask:
     """One way for a lead to start a kind of job, on the Drafting page."""
 
     name: str
@@ -62,8 +62,8 @@ class JobKind(ABC):
         again, in any process. It asks `carry_on` every few seconds, or works within `execution.kept_alive`.
         A Refusal stops the job, with its message as the reason."""
 
-    def tasks(self) -> Sequence[Task]:
-        return [Task(self.name, self.title)]
+    def tasks(self) -> Sequence[JobTask]:
+        return [JobTask(self.name, self.title)]
 
     def choose_drafter(self, name: str | None) -> DrafterConfig | None:
         """The drafter for a new job, given the name that the user chose, if any. None if the kind uses no drafter."""

@@ -23,7 +23,7 @@ from llm_jobs.drafters import providers, registry
 from llm_jobs.drafting import connection_test, drafting_job
 from llm_jobs.engine import dispatching, jobs
 from llm_jobs.engine.estimates import Estimate
-from llm_jobs.engine.kinds import JobKind, Task, drafting_page_kinds, kind_named
+from llm_jobs.engine.kinds import JobKind, JobTask, drafting_page_kinds, kind_named
 from llm_jobs.llm import budgets
 from llm_jobs.models import Job
 from llm_jobs.models.jobs import DEFAULT_CONCURRENCY
@@ -155,7 +155,7 @@ def _planned(request: ProjectRequest, fields: QueryDict) -> Job:
     )
 
 
-def _find_task(name: str) -> tuple[JobKind, Task]:
+def _find_task(name: str) -> tuple[JobKind, JobTask]:
     for kind in drafting_page_kinds():
         for task in kind.tasks():
             if task.name == name:

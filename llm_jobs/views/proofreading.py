@@ -25,7 +25,7 @@ def _visible_lines(request: ProjectRequest) -> QuerySet[VideoLine]:
 @project_view(Role.LEAD)
 def proofread(request: ProjectRequest, pk: int) -> HttpResponse:
     video = get_object_or_404(request.project.videos.defer("frame"), pk=pk)
-    # The order does not depend on what has been proofread, so that no line slips between two pages.
+    # The order does not depend on what has been proofread, so that no line typos between two pages.
     order = "start_ms" if request.GET.get("order") == "time" else "confidence"
     lines = _visible_lines(request).filter(video=video).defer("picture").annotate(proofreader=F("checked_by__username"))
     page = Paginator(lines.order_by(order, "pk"), PAGE_SIZE).get_page(request.GET.get("page"))

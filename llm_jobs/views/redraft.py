@@ -3,7 +3,7 @@
 from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
-from annotation.reviewing.queue import Task
+from annotation.reviewing.queue import ReviewTask
 from annotation.web import answer_forms, editor_pages, tickets
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.base.errors import Refusal
@@ -21,4 +21,6 @@ def draft_again(request: ProjectRequest) -> HttpResponse:
         redraft(request.project, request.user, state)
     except Refusal as refusal:
         return editor_pages.refused(request, ticket, answer_forms.posted_answer(request), refusal)
-    return editor_pages.editor_page(request, Task(state, None), seen=ticket, redrafted=True, done=_("Drafted again"))
+    return editor_pages.editor_page(
+        request, ReviewTask(state, None), seen=ticket, redrafted=True, done=_("Drafted again")
+    )

@@ -159,7 +159,7 @@ def test_what_was_typed_for_a_withheld_sentence_goes_and_a_refusal_gives_its_rea
     expect(page.locator("#found")).to_contain_text("第3句")
 
 
-def test_a_slip_fix_on_the_sentence_page_drops_nobodys_unsaved_work(site, editor, new_page, sign_in):
+def test_a_typo_fix_on_the_sentence_page_drops_nobodys_unsaved_work(site, editor, new_page, sign_in):
     page = editor([{"document": "a", "text": "嗯我千活。"}])
     site.add_user("sen", "--project", "p", "--role", "senior")
     senior = sign_in(new_page(), "sen", page.get_by_role("link", name="History").get_attribute("href"))
@@ -248,7 +248,7 @@ def test_one_form_of_the_sentence_page_keeps_what_is_typed_in_the_others(site, e
     expect(senior.locator("[name=spoken_text]")).to_be_visible()
 
 
-def test_a_seniors_notes_outlive_a_closed_flag_a_slip_fix_and_a_colleagues_gold(site, editor, new_page, sign_in):
+def test_a_seniors_notes_outlive_a_closed_flag_a_typo_fix_and_a_colleagues_gold(site, editor, new_page, sign_in):
     page = editor([{"document": "a", "text": "嗯我千活。"}])
     address = page.get_by_role("link", name="History").get_attribute("href")
     press(page, "Alt+q", "?")

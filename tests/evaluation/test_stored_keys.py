@@ -15,7 +15,7 @@ from evaluation.releases.publishing import ReleaseRequest
 from evaluation.training.__main__ import TRAINERS
 from evaluation.training.tagger import TaggerDrafter
 from evaluation.training.tagging import Thresholds
-from evaluation.training.task import Example, Settings, Task
+from evaluation.training.task import Settings, TrainingExample, TrainingTask
 from llm_jobs.drafters.config import DrafterConfig
 from tests.scenes import add_texts, jsonl, load, release_of
 from tests.sites import ROOT
@@ -255,14 +255,14 @@ def test_a_large_projects_figures_are_stored_under_these_names_and_keys(project)
 
 def test_a_training_task_is_written_and_read_with_exactly_these_keys(tmp_path):
     settings = Settings(1.5, 2, 3, 0.004, steps=5, rank=6, alpha=7, dropout=0.8, seed=9, trust_remote_code=True)
-    task = Task(tmp_path, "tagger", "", schemes.from_json(SCHEME, "sample"), settings)
-    example = Example(
+    task = TrainingTask(tmp_path, "tagger", "", schemes.from_json(SCHEME, "sample"), settings)
+    example = TrainingExample(
         "嗯你说啥？", Answer("你说什么？", (AppliedLabel("filler", 0, 1, "句首"),)), EXAMPLE_LINE["messages"]
     )
     task.save([example])
     assert json.loads((tmp_path / "task.json").read_bytes()) == TASK_JSON
     assert json.loads((tmp_path / "examples.jsonl").read_bytes()) == EXAMPLE_LINE
-    assert Task.load(tmp_path) == task
+    assert TrainingTask.load(tmp_path) == task
     (read,) = task.examples()
     assert read == example and read.answer.labels[0].note == "句首"
 

@@ -20,7 +20,7 @@ UNFILTERED = {
         annotation/repairing/lineage
         annotation/answers annotation/sentences/drafts annotation/importing/attach_reviews
         annotation/sentences/label_changes annotation/sentences/replacement
-        annotation/repairing/repairs annotation/importing/run_writer annotation/repairing/slips
+        annotation/repairing/repairs annotation/importing/run_writer annotation/repairing/typos
         annotation/repairing/starting_drafts
         annotation/documents/context_speakers annotation/importing/storing chengwen/demo/simulation
         chengwen/storage/upgrades/guideline_examples chengwen/storage/upgrades/format1

@@ -30,7 +30,7 @@ def test_a_flag_does_not_open_a_gold_answer_to_its_reviewer(project, reviewer, s
     assert fresh(state).final == first
 
 
-def test_a_slip_keeps_the_order_in_which_back_goes(project, reviewer, senior):
+def test_a_typo_keeps_the_order_in_which_back_goes(project, reviewer, senior):
     for state in add_texts(project, "我千活。", "他来了。", "再见。"):
         review(project, reviewer, state, state.sentence.spoken_text)
     repairs.correct(project, senior, states(project)[0].pk, "我干活。", "")
@@ -38,7 +38,7 @@ def test_a_slip_keeps_the_order_in_which_back_goes(project, reviewer, senior):
     assert [reviews.reviewed_before(project, reviewer, pk) for pk in (0, three, two, one)] == [three, two, one, one]
 
 
-def test_back_opens_the_sentence_that_a_slip_fix_has_made(project, reviewer, senior, signed_in):
+def test_back_opens_the_sentence_that_a_typo_fix_has_made(project, reviewer, senior, signed_in):
     old, _second = add_texts(project, "我千活。", "他来了。")
     client = signed_in(reviewer)
     page = client.get(REVIEW)
@@ -75,7 +75,7 @@ def test_an_old_tab_does_not_merge_away_the_final_that_a_colleague_gave_meanwhil
     assert fresh(first).final == final
 
 
-def test_a_save_that_comes_after_a_colleagues_slip_fix_is_handed_back_corrected(project, reviewer, senior, signed_in):
+def test_a_save_that_comes_after_a_colleagues_typo_fix_is_handed_back_corrected(project, reviewer, senior, signed_in):
     (old,) = add_texts(project, "嗯我千活。")
     client = signed_in(reviewer)
     page = client.get(REVIEW)

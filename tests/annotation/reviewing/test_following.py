@@ -50,7 +50,7 @@ def test_a_repair_reaches_what_the_rewrite_had_copied_and_nothing_else(spoken, w
     assert [one.written_text for one in carried([(spoken, Answer(written))], new)] == expected
 
 
-def test_a_slip_voids_nobodys_review_and_keeps_gold_an_example_and_agreement(
+def test_a_typo_voids_nobodys_review_and_keeps_gold_an_example_and_agreement(
     project, reviewer, colleague, senior, signed_in
 ):
     set_process(project, overlap=100, blind=0)
@@ -75,7 +75,7 @@ def test_a_slip_voids_nobodys_review_and_keeps_gold_an_example_and_agreement(
     assert examples.for_model(project, guidelines.current(project).text).endswith("删去嗯")
 
 
-def test_a_slip_in_the_middle_of_an_overlap_asks_nobody_twice_and_reveals_no_peers(
+def test_a_typo_in_the_middle_of_an_overlap_asks_nobody_twice_and_reveals_no_peers(
     project, reviewer, colleague, signed_in
 ):
     set_process(project, overlap=100)
@@ -90,7 +90,7 @@ def test_a_slip_in_the_middle_of_an_overlap_asks_nobody_twice_and_reveals_no_pee
     assert states(project)[0].status == "final"
 
 
-def test_an_answer_that_reworded_the_slip_returns_and_the_end_of_gold_is_said(project, reviewer, senior, signed_in):
+def test_an_answer_that_reworded_the_typo_returns_and_the_end_of_gold_is_said(project, reviewer, senior, signed_in):
     (old,) = add_rows(project, SLIP)
     review(project, reviewer, old, "我在地里生活。")
     gold.choose(project, senior, old.pk, Explanation(""))
@@ -210,7 +210,7 @@ def test_a_count_that_opens_an_empty_page_says_who_it_waits_for(project, reviewe
     assert "Waiting for another senior: 1." in words(signed_in(senior).get(reverse("adjudicate", args=["talks"])))
 
 
-def test_a_slip_in_a_reopened_sentence_keeps_its_agreement(project, reviewer, colleague, senior, lead):
+def test_a_typo_in_a_reopened_sentence_keeps_its_agreement(project, reviewer, colleague, senior, lead):
     set_process(project, overlap=100, blind=0)
     (old,) = add_rows(project, SLIP)
     for user in (reviewer, colleague):

@@ -126,7 +126,7 @@ def test_random_actions_keep_states_and_agreement_true_and_lose_nothing(
         rated += len(ratings)
         by_people = Annotation.unfiltered.exclude(kind__in=["draft", "practice"])
         for text, note, label in by_people.values_list("written_text", "labels__note", "labels__label"):
-            saved.add((text[1:], note, label))  # the fix of a slip may change its first character
+            saved.add((text[1:], note, label))  # the fix of a typo may change its first character
 
     # A sentence that was excluded before its reviews were in hides them, as one that is open does.
     while excluded := [state for state in states(project) if state.exclusion_id]:

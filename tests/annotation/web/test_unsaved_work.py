@@ -24,7 +24,7 @@ def spoken(project):
     return [(state.sentence.speaker, state.sentence.spoken_text) for state in states(project)]
 
 
-def test_a_merge_applies_the_slip_fix_and_the_speaker_or_nothing(project, reviewer, signed_in):
+def test_a_merge_applies_the_typo_fix_and_the_speaker_or_nothing(project, reviewer, signed_in):
     rows = [("甲", "我千活。"), ("乙", "很累。")]
     add_rows(project, [{"document": "a", "speaker": speaker, "spoken_text": text} for speaker, text in rows])
     client = signed_in(reviewer)

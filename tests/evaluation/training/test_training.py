@@ -17,7 +17,7 @@ from evaluation.experiments import planning
 from evaluation.experiments.designs import Design
 from evaluation.training import training_job as training
 from evaluation.training.tagging import KEEP, Probabilities, Rules, Thresholds
-from evaluation.training.task import EXAMPLES_FILE, Example
+from evaluation.training.task import EXAMPLES_FILE, TrainingExample
 from llm_jobs.drafters import registry
 from llm_jobs.engine import jobs
 from tests.scenes import add_rows, add_texts, draft, finish, jsonl, release_of
@@ -125,7 +125,9 @@ def test_tags_carry_out_the_deletions_that_they_were_made_from(characters):
         "".join(c for c, kept in characters if kept) + "好",
     )
     scheme, rules = schemes.shipped("cs2w"), Rules([])
-    tags, _fired = rules.targets(Example(spoken, Answer(written, (AppliedLabel("filler", 0, len(spoken)),))), scheme)
+    tags, _fired = rules.targets(
+        TrainingExample(spoken, Answer(written, (AppliedLabel("filler", 0, len(spoken)),))), scheme
+    )
     found = rules.rewrite(
         spoken,
         Probabilities([float(tag != KEEP) for tag in tags], [tag[1:] for tag in tags]),

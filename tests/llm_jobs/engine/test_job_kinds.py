@@ -65,7 +65,7 @@ def test_a_new_kind_is_offered_estimated_started_paused_and_finished_on_the_page
 
 def test_a_new_kind_is_started_and_paused_through_the_api(project, lead, client):
     headers = {"Authorization": f"Bearer {tokens.issue(lead, 'test')}", "Host": "127.0.0.1"}
-    address = "/api/v1/projects/talks/jobs/"
+    address = "/api/projects/talks/jobs/"
     job = client.post(address, {"kind": "count"}, "application/json", headers=headers).json()
     assert (job["kind"], job["total"]) == ("count", 2)
     paused = client.post(f"{address}{job['id']}/", {"action": "pause"}, "application/json", headers=headers).json()

@@ -19,6 +19,7 @@ from corpus.text.characters import content
 from evaluation.erasure.erasing import erase
 from llm_jobs import segmenting
 from llm_jobs.engine import execution
+from llm_jobs.engine.kinds import kind_named
 from llm_jobs.models import Job, Video, VideoLine
 from llm_jobs.video import proofreading, recordings, video_job
 from llm_jobs.video.lines import LineReader
@@ -118,7 +119,7 @@ def test_frames_outvote_a_misreading_and_lower_the_confidence():
 def test_a_paused_job_goes_on_where_it_stopped_with_no_line_lost_or_doubled(project, film, monkeypatch):
     monkeypatch.setattr(video_job, "STORE_EVERY_SECONDS", 0)
     video = video_job.add(project, None, film.name, media.chunks_of(film))
-    video_job.run(video.job, None, lambda: video.lines.count() < 2)
+    kind_named(video_job.KIND).run(video.job, lambda: video.lines.count() < 2)
     video.refresh_from_db()
     assert texts(video) == TEXTS[:2] and 2900 < video.read_until_ms < 3100
     early = list(video.lines.values_list("pk", flat=True))
