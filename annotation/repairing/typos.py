@@ -1,4 +1,4 @@
-"""A repair that fixes a slip, such as 千 for 干, voids nobody's work: the new sentence gets all of it, corrected."""
+"""A repair that fixes a typo, such as 千 for 干, voids nobody's work: the new sentence gets all of it, corrected."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -24,16 +24,16 @@ class SentenceWork:
 
 
 def work_to_keep(project: Project, old: Sequence[SentenceState], texts: Sequence[str]) -> SentenceWork | None:
-    """None unless the repair fixes a slip that every current answer has merely copied.
+    """None unless the repair fixes a typo that every current answer has merely copied.
 
-    An answer that reworded the slip, or corrected it, depends on what the slip was.
+    An answer that reworded the typo, or corrected it, depends on what the typo was.
     """
     if len(old) != 1 or len(texts) != 1:
         return None
     (state,) = old
     (repaired,) = texts
     spoken = state.sentence.spoken_text
-    if not carry_answers.is_slip(spoken, repaired):
+    if not carry_answers.is_typo(spoken, repaired):
         return None
     history = states.history_of(state.pk, project.scheme)
     latest = _latest_answers(state, history)
