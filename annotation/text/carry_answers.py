@@ -11,7 +11,7 @@ from corpus.text.records import Answer, AppliedLabel
 PUNCTUATION = "，。？！、；： "
 PAUSES = "，、；：, "
 STOPS = "。？！"
-LONGEST_SLIP = 3  # characters
+LONGEST_TYPO = 3  # characters
 
 
 def carried(old: Sequence[tuple[str, Answer]], new: Sequence[str]) -> list[Answer]:
@@ -73,7 +73,7 @@ def is_typo(spoken: str, repaired: str) -> bool:
     """Whether the repair only swaps a few characters for as many others, or changes punctuation."""
     changes = [edit for edit in character_edits(spoken, repaired) if edit.kind]
     only_swaps = all(len(content(edit.old)) == len(content(edit.new)) for edit in changes)
-    return only_swaps and sum(len(content(edit.old)) for edit in changes) <= LONGEST_SLIP
+    return only_swaps and sum(len(content(edit.old)) for edit in changes) <= LONGEST_TYPO
 
 
 def _joined_labels(old: Sequence[tuple[str, Answer]]) -> list[AppliedLabel]:

@@ -29,7 +29,7 @@ from tests.scenes import (
 )
 
 HOME = "/projects/talks"
-SLIP = [{"text": "嗯我在地里千活。", "ref": "我在地里千活。", "labels": [4]}]
+TYPO = [{"text": "嗯我在地里千活。", "ref": "我在地里千活。", "labels": [4]}]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_a_typo_voids_nobodys_review_and_keeps_gold_an_example_and_agreement(
     project, reviewer, colleague, senior, signed_in
 ):
     set_process(project, overlap=100, blind=0)
-    (old,) = add_rows(project, SLIP)
+    (old,) = add_rows(project, TYPO)
     for user in (reviewer, colleague):
         work(project, user, lambda _state: answer("我在地里千活。", AppliedLabel("4", note="语气词")))
     gold.choose(project, senior, old.pk, Explanation(""))
@@ -79,7 +79,7 @@ def test_a_typo_in_the_middle_of_an_overlap_asks_nobody_twice_and_reveals_no_pee
     project, reviewer, colleague, signed_in
 ):
     set_process(project, overlap=100)
-    (old,) = add_rows(project, SLIP)
+    (old,) = add_rows(project, TYPO)
     work(project, reviewer, lambda _state: answer("本人在地里千活。"))
     next_state(project, colleague)
     new = repairs.correct(project, colleague, old.pk, "嗯我在地里干活。", "")
@@ -91,7 +91,7 @@ def test_a_typo_in_the_middle_of_an_overlap_asks_nobody_twice_and_reveals_no_pee
 
 
 def test_an_answer_that_reworded_the_typo_returns_and_the_end_of_gold_is_said(project, reviewer, senior, signed_in):
-    (old,) = add_rows(project, SLIP)
+    (old,) = add_rows(project, TYPO)
     review(project, reviewer, old, "我在地里生活。")
     gold.choose(project, senior, old.pk, Explanation(""))
     client, address = signed_in(senior), f"{HOME}/sentences/{old.pk}/"
@@ -212,7 +212,7 @@ def test_a_count_that_opens_an_empty_page_says_who_it_waits_for(project, reviewe
 
 def test_a_typo_in_a_reopened_sentence_keeps_its_agreement(project, reviewer, colleague, senior, lead):
     set_process(project, overlap=100, blind=0)
-    (old,) = add_rows(project, SLIP)
+    (old,) = add_rows(project, TYPO)
     for user in (reviewer, colleague):
         work(project, user, lambda _state: answer("我在地里千活。", 4))
     lead_actions.reopen(project, lead, [old.sentence.document_id])
@@ -221,7 +221,7 @@ def test_a_typo_in_a_reopened_sentence_keeps_its_agreement(project, reviewer, co
 
 
 def test_only_a_senior_splits_a_colleagues_final(project, reviewer, colleague, senior):
-    (old,) = add_rows(project, SLIP)
+    (old,) = add_rows(project, TYPO)
     work(project, colleague, lambda _state: answer("我在地里千活。", 4))
     with pytest.raises(Refusal, match="undo a colleague's finished review"):
         repairs.correct(project, reviewer, old.pk, "嗯我在地里。\n千活。", "")

@@ -16,7 +16,7 @@ from annotation.sentences import label_changes
 from corpus.base.errors import Refusal
 from corpus.text.records import AppliedLabel
 from evaluation.agreement.ratings import items_of
-from tests.scenes import add_rows, answer, fresh, interview, set_process, states, work
+from tests.scenes import add_rows, answer, draft, fresh, interview, set_process, states, work
 
 NEVER = datetime.min.replace(tzinfo=UTC)
 
@@ -92,6 +92,8 @@ def actions_of(dice, project, user, senior, lead, step):
         *[(gold.choose, project, senior, state.pk, Explanation(""))] * 2,
         (dice.choice([lead_actions.add_overlap, lead_actions.waive]), project, documents),
         (lead_actions.reopen, project, lead, documents),
+        (gold.remove, project, state.pk, Explanation("")),
+        (draft, project, "rules", dice.random() < 0.5),
         (queue.hand_back, project, user),
     ]
 
