@@ -103,6 +103,7 @@ def waiting(job: Job) -> QuerySet[Document]:
     proofread = Repair.old.through.objects.filter(repair__proofreading=True).values("sentence")
     signs_of_work = (
         Annotation.unfiltered.filter(sentence__document=OuterRef("pk"), author__isnull=False),
+        Repair.objects.filter(new__document=OuterRef("pk"), proofreading=False),
         Flag.objects.filter(sentence__document=OuterRef("pk")),
         SentenceState.unfiltered.filter(run__document=OuterRef("pk")).exclude(
             Q(status=Status.OPEN) | context_speakers.SET_ASIDE

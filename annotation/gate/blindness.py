@@ -42,7 +42,7 @@ DRAFT_HIDDEN = PEERS_HIDDEN & Q(blind=True)
 def shown_to(user: User) -> Expression:
     """For each state of a list, the answer to show: the final, else the person's own review, else the draft."""
     reviews = Annotation.unfiltered.filter(
-        sentence=OuterRef("pk"), author=user, kind=Kind.REVIEW, pk__gt=OuterRef("since")
+        sentence=OuterRef("pk"), author=user, kind=Kind.REVIEW, pk__gt=OuterRef("set_aside_up_to")
     )
     last_review = Case(When(passes__gt=0, then=Subquery(reviews.order_by("-pk").values("pk")[:1])))
     visible_draft = Case(When(~DRAFT_HIDDEN, then="draft"))
@@ -167,7 +167,7 @@ def _context_rows(user: int, document: int, first: int, last: int) -> QuerySet[S
         "sentence__position",
         "sentence__spoken_text",
         "sentence__speaker",
-        "sentence__given",
+        "sentence__imported_fields",
         "exclusion__reason",
         "run",
         "run__planned",

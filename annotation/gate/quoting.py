@@ -120,7 +120,7 @@ def context_line(
     if is_sensitive(reason):
         return DocumentSentence(position, HIDDEN, sensitive=True)
     context = imported_context(project, imported_fields, spoken)
-    return DocumentSentence(position, spoken, rewrite, speaker, given_context=context)
+    return DocumentSentence(position, spoken, rewrite, speaker, imported_context=context)
 
 
 def quotes_a_neighbour(project: Project, state: SentenceState, written: str) -> bool:

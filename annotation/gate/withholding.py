@@ -123,7 +123,7 @@ def _stamps(project: int) -> QuerySet[Project, tuple[str, str]]:
     return Project.objects.filter(pk=project).values_list("withheld_stamp", "personal_stamp")
 
 
-def stamp(project: Project) -> tuple[str, str]:
+def reload_stamps(project: Project) -> tuple[str, str]:
     """Reloads the project's stamps and returns them. They change whenever the gate would answer a job differently.
 
     The gate goes by the stamps on the project object, so code that outlives a request calls this before it reads.

@@ -66,7 +66,7 @@ def _matching_sentence_ids(document: Document, new: NewDocument) -> list[int]:
     """For each row, the primary key of the stored sentence with its text. No sentence is matched twice."""
     unmatched_by_text = defaultdict(list)
     stored = SentenceState.unfiltered.filter(run__document=document).in_order()
-    for pk, text, file_fields in stored.values_list("pk", "sentence__spoken_text", "sentence__given"):
+    for pk, text, file_fields in stored.values_list("pk", "sentence__spoken_text", "sentence__imported_fields"):
         unmatched_by_text[text.strip()].append((pk, file_fields.get("id")))
     sentence_ids = []
     for sentence in new.sentences:

@@ -168,7 +168,7 @@ def _stored_with_compatible_ids(documents: Sequence[NewDocument], index: _Candid
     colliding_batches = set()
     for pks in in_batches(stored):
         sentences = Sentence.unfiltered.filter(document__in=pks, retired=False)
-        for pk, file_fields, text in sentences.values_list("document", "given", "spoken_text"):
+        for pk, file_fields, text in sentences.values_list("document", "imported_fields", "spoken_text"):
             if numbering := numbering_of([(stored[pk].family, file_fields.get("id"), text)]):
                 numbered_pks.add(pk)
                 if ids_collide(numbering, new_numbering):

@@ -142,5 +142,5 @@ def _sentence_row(document: Document, position: int, new: NewSentence) -> Senten
         anchor=new.anchor,
         split=record.split,
         split_given=record.history.split_given if record.history else bool(record.split),
-        given={key: value for key, value in file_fields.items() if value is not None},
+        imported_fields={key: value for key, value in file_fields.items() if value is not None},
     )

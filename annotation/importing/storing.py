@@ -197,7 +197,7 @@ def _publish(batch: Batch, created: DocumentPairs, reviewed: DocumentPairs) -> i
 
 def _withheld_stamp(project: Project) -> str:
     """Changes whenever something is withheld, and is empty while nothing ever was."""
-    withheld_stamp, _personal_data_stamp = gate.stamp(project)
+    withheld_stamp, _personal_data_stamp = gate.reload_stamps(project)
     return withheld_stamp
 
 

@@ -11,6 +11,7 @@ class Migration(migrations.Migration):
         migrations.RenameField("reviewsettings", "settled", "planned"),
         migrations.RenameField("run", "settled", "planned"),
         migrations.RenameField("sentencestate", "unveiled", "peers_revealed"),
+        migrations.RenameField("sentencestate", "since", "set_aside_up_to"),
         migrations.AlterField(
             "reviewpass",
             "state",

@@ -75,7 +75,8 @@ class SentenceState(models.Model):
     peers_revealed = models.BooleanField(default=False)  # people have been able to see each other's work on it
     hidden_again_at = models.DateTimeField(null=True)  # when a lead last asked for more reviews after that
     label_dispute = models.BooleanField(default=False)
-    since = models.PositiveBigIntegerField(default=0)  # a reopening set aside the annotations up to this id
+    # The id of the last annotation before a lead reopened it. Those up to it no longer count.
+    set_aside_up_to = models.PositiveBigIntegerField(default=0)
     draft = models.ForeignKey(Annotation, models.RESTRICT, null=True, related_name="+")
     # Why the last attempt at a draft failed, if it did, and the number of the job that made that attempt.
     draft_failure = models.TextField(blank=True)

@@ -28,7 +28,7 @@ from corpus.text.records import MAX_NAME, MAX_SENTENCE, clean_form_text, validat
 MOST_PARTS = 20
 
 
-def correct(project: Project, user: User, sentence_id: int, text: str, speaker: str) -> Sentence:
+def correct_or_split(project: Project, user: User, sentence_id: int, text: str, speaker: str) -> Sentence:
     """Each line of the text becomes a sentence. Returns the first."""
     texts = _lines(text)
     speaker = clean_form_text(speaker, MAX_NAME)
@@ -223,16 +223,16 @@ def _unsaved_sentences(old: Sequence[SentenceState], texts: Sequence[str], speak
         for text in texts
     ]
     if new:
-        imported_fields = {key: value for key, value in first.given.items() if key != "context"}
+        imported_fields = {key: value for key, value in first.imported_fields.items() if key != "context"}
         if "extra" in imported_fields:
             imported_fields["extra"] = cs2w.without_strings(imported_fields["extra"])
-        new[0].given = imported_fields
+        new[0].imported_fields = imported_fields
     return new
 
 
 def _drop_imported_contexts(neighbours: Sequence[SentenceState]) -> None:
     """They would go on quoting the old text."""
     for state in neighbours:
-        context = state.sentence.given.pop("context", None)
+        context = state.sentence.imported_fields.pop("context", None)
         if context is not None:
-            state.sentence.save(update_fields=["given"])
+            state.sentence.save(update_fields=["imported_fields"])

@@ -68,12 +68,12 @@ def keep(project: Project, work: SentenceWork, sentence: Sentence) -> None:
         for review_pass in work.review_passes
     )
     Skip.objects.bulk_create(Skip(state_id=sentence.pk, user_id=skip.user_id) for skip in work.skips)
-    set_aside = [duplicate.pk for old_id, duplicate in copies.items() if old_id and old_id <= old.since]
+    set_aside = [duplicate.pk for old_id, duplicate in copies.items() if old_id and old_id <= old.set_aside_up_to]
     new_state = SentenceState.unfiltered.filter(pk=sentence.pk)
     new_state.update(
         draft=copies.get(old.draft_id),
         flag=old.flag_id,
-        since=max(set_aside, default=0),
+        set_aside_up_to=max(set_aside, default=0),
         wanted=old.wanted,
         peers_revealed=old.peers_revealed,
         hidden_again_at=old.hidden_again_at,

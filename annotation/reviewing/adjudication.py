@@ -1,4 +1,4 @@
-"""The second round, and a senior's ruling."""
+"""A senior's ruling, and which disputed sentences wait for one."""
 
 from collections.abc import Sequence
 
@@ -24,40 +24,12 @@ from corpus.text.records import Answer
 ANSWER_KINDS = (Kind.REVIEW, Kind.SECOND_ROUND)
 
 
-def save_second_round(
-    project: Project,
-    user: User,
-    ticket: Ticket,
-    questions: Sequence[bool],
-    answer: Answer,
-    seconds: float | None = None,
-) -> None:
-    """`questions` are CS2W's three: types and spans right, meaning kept, edits match the labels. `ticket.parent_id`
-    is the review that was checked. On any no, `answer` is the checker's own annotation, and a senior decides."""
-    with states.changing(project, ticket.sentence_id, check_as=user) as (state, history):
-        answer = answers.validated(answer, state.sentence.spoken_text, project.scheme)
-        if earlier := last_of(history, Kind.SECOND_ROUND, user):
-            earlier_row, earlier_answer = earlier
-            if earlier_row.parent_id == ticket.parent_id and answers.identical(earlier_answer, answer):
-                return  # it was sent twice
-        review, reviewed_answer = last_of(history, Kind.REVIEW) or (None, answer)
-        if state.status != Status.CHECKING or review is None or review.pk != ticket.parent_id:
-            raise Conflict(_("This sentence has changed meanwhile, so your second-round review was not saved."))
-        if last_of(history, Kind.REVIEW, user):
-            raise Refusal(_("You reviewed this sentence, so someone else has to check it."))
-        if all(questions) != answers.agree(reviewed_answer, answer):
-            raise Refusal(_("To disagree, tick a question and also correct the annotation. To agree, do neither."))
-        row, _answer = new_entry(Kind.SECOND_ROUND, user, ticket, answer, history, seconds)
-        row.questions = list(questions)
-        history.append((row, answer))
-
-
 def disputes(project: Project, user: User) -> States:
     """What this senior may rule on. Label disputes come first, since two free rewrites nearly always differ."""
     annotations = Annotation.unfiltered.filter(kind__in=ANSWER_KINDS)
-    by_user = annotations.filter(sentence=OuterRef("pk"), pk__gt=OuterRef("since"), author=user)
+    by_user = annotations.filter(sentence=OuterRef("pk"), pk__gt=OuterRef("set_aside_up_to"), author=user)
     by_senior = annotations.filter(
-        sentence=OuterRef(OuterRef("pk")), pk__gt=OuterRef(OuterRef("since")), author=OuterRef("pk")
+        sentence=OuterRef(OuterRef("pk")), pk__gt=OuterRef(OuterRef("set_aside_up_to")), author=OuterRef("pk")
     )
     uninvolved_seniors = _seniors(project).filter(~Exists(by_senior))
     disputed = gate.sentences(project).filter(status=Status.DISPUTED)

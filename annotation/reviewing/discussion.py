@@ -136,7 +136,7 @@ def close_flag(state: SentenceState, user: User) -> None:
     """Whoever only flagged the sentence has not answered it, so their place is open again."""
     if state.flag_id:
         state.sentence.flags.filter(closed_at=None).update(closed_by=user, closed_at=timezone.now())
-        reviews = Annotation.unfiltered.filter(sentence=state.pk, kind=Kind.REVIEW, pk__gt=state.since)
+        reviews = Annotation.unfiltered.filter(sentence=state.pk, kind=Kind.REVIEW, pk__gt=state.set_aside_up_to)
         deleted_count, _by_model = state.review_passes.exclude(user__in=reviews.values("author")).delete()
         state.passes -= deleted_count
         state.flag = None

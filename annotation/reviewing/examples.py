@@ -13,7 +13,8 @@ from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Project, Role, User
 from corpus.projects import guidelines
-from corpus.text.records import clean_form_text
+from corpus.text.records import Answer, clean_form_text
+from corpus.text.schemes import Scheme
 
 MARKER = re.compile(r"\[\[example (\d{1,15})\]\]")
 MARKDOWN_SYNTAX = re.compile(r"([\\`*_\[\]<>#|&!~])")
@@ -97,6 +98,11 @@ def _replace_markers(text: str, lines: dict[int, str]) -> str:
     return MARKER.sub(lambda marker: lines[int(marker[1])], shown_text).strip()
 
 
+def reason_holds(example: Example, final: Answer, scheme: Scheme) -> bool:
+    """A reason that was given for another answer may argue against this one."""
+    return example.ruling is not None and answers.agree(answers.answer_of(example.ruling, scheme), final)
+
+
 def _example_line(project: Project, example: Example) -> str:
     scheme = project.scheme
     spoken = example.sentence.spoken_text
@@ -106,8 +112,7 @@ def _example_line(project: Project, example: Example) -> str:
     label_names = dict.fromkeys(scheme.by_code[label.code].name_zh for label in answer.labels)
     labels = "、".join(label_names) or "无错误"
     reason = ""
-    # A reason that was given for another answer may argue against this one.
-    if example.ruling and answers.agree(answers.answer_of(example.ruling, scheme), answer):
+    if reason_holds(example, answer, scheme):
         reason = gate.withheld_passages(project).without(example.reason, spoken)
     line = " ".join(f"{spoken} → {answer.written_text}（{labels}） {reason}".split())
     return MARKDOWN_SYNTAX.sub(r"\\\1", line)

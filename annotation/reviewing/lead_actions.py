@@ -22,7 +22,7 @@ def add_overlap(project: Project, documents: Sequence[int]) -> int:
             project.lock()
             plan_run(project, run.pk, holder=None)
             rulings = Annotation.unfiltered.filter(
-                sentence__state__run=run, kind=Kind.RULING, pk__gt=F("sentence__state__since")
+                sentence__state__run=run, kind=Kind.RULING, pk__gt=F("sentence__state__set_aside_up_to")
             )
             eligible = run.states.filter(sentence__gold=None).exclude(status=Status.EXCLUDED)
             eligible = eligible.exclude(pk__in=rulings.values("sentence"))
@@ -70,12 +70,12 @@ def reopen(project: Project, user: User, documents: Sequence[int]) -> int:
             last_annotation_id = Annotation.unfiltered.aggregate(last=Max("pk", default=0))["last"]
             people = Slot.objects.filter(run=run, second_round=False).count()
             for state in locked:
-                state.since = last_annotation_id
+                state.set_aside_up_to = last_annotation_id
                 state.wanted = people
                 _hide_peers_again(state)
             ReviewPass.objects.filter(state__in=locked).delete()
             Reopening.objects.bulk_create(Reopening(sentence_id=state.pk, author=user) for state in locked)
-            states.derive_statuses(locked, project.scheme, "since", "wanted", "hidden_again_at")
+            states.derive_statuses(locked, project.scheme, "set_aside_up_to", "wanted", "hidden_again_at")
             count += len(locked)
     return count
 

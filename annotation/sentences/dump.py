@@ -14,7 +14,7 @@ from corpus.text.schemes import Scheme
 
 def rows(project: Project, reader: User | None = None) -> Iterator[dict[str, Any]]:
     """A `reader` at a page may be asked to review, so the drafts of blind runs stay hidden from them."""
-    gate.stamp(project)
+    gate.reload_stamps(project)
     if reader:
         gate.note_drafts_seen(reader, gate.sentences(project))
     states = (
@@ -29,7 +29,7 @@ def rows(project: Project, reader: User | None = None) -> Iterator[dict[str, Any
         yield {
             "document": sentence.document.name,
             "position": sentence.position,
-            "id": sentence.given.get("id"),
+            "id": sentence.imported_fields.get("id"),
             "speaker": sentence.speaker,
             "start_ms": sentence.start_ms,
             "end_ms": sentence.end_ms,
@@ -40,7 +40,7 @@ def rows(project: Project, reader: User | None = None) -> Iterator[dict[str, Any
             "draft_failure": gate.remark(project, state.draft_failure, spoken) or None,
             "final": _final(project, state.final, spoken) if state.final else None,
             "excluded": state.exclusion.reason if state.exclusion else None,
-            "extra": gate.columns(project, sentence.given.get("extra", {}), sentence.document_id, spoken),
+            "extra": gate.columns(project, sentence.imported_fields.get("extra", {}), sentence.document_id, spoken),
         }
 
 

@@ -77,7 +77,9 @@ class _HistoryReader:
             passes = []
         index_of = {row["id"]: index for index, row in enumerate(annotations)}
         return SentenceHistory(
-            given={key: value for key, value in sorted(state["sentence__given"].items()) if key != "extra"},
+            imported_fields={
+                key: value for key, value in sorted(state["sentence__imported_fields"].items()) if key != "extra"
+            },
             split_given=state["sentence__split_given"],
             status=state["status"],
             annotations=tuple(self._annotation(row, index_of) for row in annotations),
@@ -87,7 +89,7 @@ class _HistoryReader:
             gold=self._gold(pk),
             draft=index_of.get(state["draft_id"]),
             draft_failure=state["draft_failure"],
-            set_aside=len([row for row in annotations if row["id"] <= state["since"]]),
+            set_aside=len([row for row in annotations if row["id"] <= state["set_aside_up_to"]]),
             passed=tuple(self.name_of(row["user_id"]) for row in passes),
             wanted=state["wanted"],
             blind=state["blind"],
@@ -173,7 +175,7 @@ def _state_rows(documents: Sequence[int]) -> list[Any]:
     rows = SentenceState.unfiltered.filter(sentence__document__in=documents).values(
         "pk",
         "status",
-        "since",
+        "set_aside_up_to",
         "draft_id",
         "draft_failure",
         "wanted",
@@ -181,7 +183,7 @@ def _state_rows(documents: Sequence[int]) -> list[Any]:
         "second_round",
         "peers_revealed",
         "hidden_again_at",
-        "sentence__given",
+        "sentence__imported_fields",
         "sentence__split_given",
         is_hidden=ExpressionWrapper(PEERS_HIDDEN, BooleanField()),
         draft_hidden=ExpressionWrapper(DRAFT_HIDDEN, BooleanField()),
@@ -237,7 +239,7 @@ class _HistoryWriter:
         self.unsaved[ReviewPass].extend(ReviewPass(state=state, user=user) for user in reviewers)
         state.draft = None if history.draft is None else annotations[history.draft]
         state.draft_failure = history.draft_failure
-        state.since = annotations[history.set_aside - 1].pk if history.set_aside else 0
+        state.set_aside_up_to = annotations[history.set_aside - 1].pk if history.set_aside else 0
         state.passes = len(reviewers)
         state.wanted = history.wanted
         state.blind = history.blind

@@ -28,7 +28,7 @@ def current_history(state: SentenceState, history: Iterable[Entry]) -> list[Entr
     return [
         (annotation, answer)
         for annotation, answer in history
-        if annotation.kind == Kind.DRAFT or not annotation.pk or annotation.pk > state.since
+        if annotation.kind == Kind.DRAFT or not annotation.pk or annotation.pk > state.set_aside_up_to
     ]
 
 

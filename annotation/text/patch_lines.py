@@ -14,8 +14,8 @@ PUNCTUATION = PAUSE_MARKS + STOPS
 def patched(sentences: Sequence[str], before: str, old: str, new: str) -> list[str] | None:
     """The sentences with the line `old` changed to `new`, or None if they no longer hold that line.
 
-    A sentence with no word left comes back empty. `before` is what the earlier lines gave to these sentences, which
-    tells a line from its own repeat.
+    A sentence with no word left comes back empty. `before` is the text of the earlier lines in these sentences. Where
+    the same line is said twice, it decides which of the two is meant.
     """
     text = "\n".join(sentences)
     old = " ".join(old.split())
@@ -29,8 +29,10 @@ def patched(sentences: Sequence[str], before: str, old: str, new: str) -> list[s
             continue
         if old_start < old_end:
             left, right = starts[old_start], ends[old_end - 1]
+        elif old_start:
+            left = right = ends[old_start - 1]
         else:
-            left = right = ends[old_start - 1] if old_start else starts[0]
+            left = right = starts[0]
         sentence_breaks = "\n" * text.count("\n", left, right)
         text = text[:left] + new[new_start:new_end] + sentence_breaks + text[right:]
     pairs = zip(sentences, text.split("\n"), strict=True)
@@ -76,5 +78,7 @@ def _character_places(text: str, line: str, line_span: Span) -> tuple[list[int],
 def _tidied(sentence: str) -> str:
     """Without the commas that joined a line which has gone, or which now has punctuation of its own."""
     sentence = re.sub(f"，+(?=[{PUNCTUATION}])", "", sentence)
-    sentence = re.sub(f"(?<=[{PUNCTUATION}])，|(?<=[{STOPS}])。$", "", sentence).strip().lstrip("，")
+    comma_after_punctuation = f"(?<=[{PUNCTUATION}])，"
+    second_full_stop = f"(?<=[{STOPS}])。$"
+    sentence = re.sub(f"{comma_after_punctuation}|{second_full_stop}", "", sentence).strip().lstrip("，")
     return sentence if _letters(sentence) else ""

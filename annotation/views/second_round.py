@@ -6,8 +6,9 @@ from django.http import HttpResponse
 
 from annotation import answers
 from annotation.models import Kind, SentenceState
-from annotation.reviewing import adjudication, queue, reviews
+from annotation.reviewing import queue, reviews
 from annotation.reviewing.reviews import Ticket
+from annotation.reviewing.second_round import save
 from annotation.web import answer_forms, cards, tickets
 from corpus.accounts.access import ProjectRequest
 from corpus.base.errors import Refusal
@@ -39,7 +40,7 @@ def _save_or_skip(request: ProjectRequest, ticket: Ticket, typed: Answer) -> str
         return ""
     questions = [f"wrong{number}" not in request.POST for number in (1, 2, 3)]
     seconds = answer_forms.posted_seconds(request)
-    adjudication.save_second_round(request.project, request.user, ticket, questions, typed, seconds)
+    save(request.project, request.user, ticket, questions, typed, seconds)
     return _("Saved")
 
 

@@ -17,7 +17,7 @@ from corpus.web.params import whole_number, whole_numbers
 
 
 @project_view(Role.LEAD)
-def process(request: ProjectRequest) -> HttpResponse:
+def edit_review_settings(request: ProjectRequest) -> HttpResponse:
     form = ProcessForm(request.project, posted_data(request))
     had_drafts = form.process.drafts
     if form.save():

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from annotation import gate
-from annotation.answers import Entry
+from annotation.answers import Entry, answer_of
 from annotation.models import Flag, Gold, Kind, SentenceState, Status
 from annotation.repairing import lineage
 from annotation.reviewing import adjudication, discussion, examples, reviews
@@ -142,4 +142,7 @@ def _senior_context(request: ProjectRequest, state: SentenceState, history: list
         example = examples.example_of(request.project, state)
         context["example"] = example
         context["example_reason"] = example.reason if example else examples.likely_reason(state)
+        if example and example.reason:
+            scheme = request.project.scheme
+            context["reason_is_hidden"] = not examples.reason_holds(example, answer_of(state.final, scheme), scheme)
     return context

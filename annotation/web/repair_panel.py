@@ -32,7 +32,7 @@ def repair(request: ProjectRequest, sentence: Sentence) -> Sentence:
     if speaker == request.POST.get("shown_speaker"):
         speaker = sentence.speaker  # a field that was left alone does not undo a colleague's change
     if action == "repair":
-        return repairs.correct(request.project, request.user, sentence.pk, text, speaker)
+        return repairs.correct_or_split(request.project, request.user, sentence.pk, text, speaker)
     return repairs.merge(request.project, request.user, sentence.pk, action == "merge-next", text, speaker)
 
 

@@ -89,5 +89,5 @@ def _context(context: Context) -> dict[str, Any]:
     return {
         "before": NeighbourSerializer(context.before, many=True).data,
         "after": NeighbourSerializer(context.after, many=True).data,
-        "given": context.given,
+        "given": context.imported,
     }

@@ -105,7 +105,7 @@ def read(raw_rows: Iterable[Row]) -> Transcript:
 
 
 def _record(row: FullRow, line: int) -> Record:
-    imported = row.history.given
+    imported = row.history.imported_fields
     return Record(
         row.spoken_text,
         line,

@@ -46,9 +46,11 @@ def rows(lines: Iterable[Cells], score: Score, header: bool = True, ragged: bool
     header_line, header_cells = first_lines[header_index]
     names = names_in(header_cells)
     keys = _unique_keys(names, score, header_line)
+    # A short row of a ragged file has left its last cells empty. Elsewhere a missing cell has no value.
     empty_row = dict.fromkeys(filter(None, keys), "" if ragged else None)
     for line, cells in chain(first_lines[header_index + 1 :], nonblank):
-        if cells[0] in (names[0], None) and names_in(cells) == names:
+        may_be_header = cells[0] in (names[0], None)  # a quick test, since this runs for every row
+        if may_be_header and names_in(cells) == names:
             continue  # the header again, where files were joined
         if not ragged and filled_count(cells[len(names) :]):
             raise Refusal(

@@ -9,4 +9,5 @@ class Migration(migrations.Migration):
         migrations.RenameModel("Decision", "PrivacyDecision"),
         migrations.RenameField("sentence", "side", "split"),
         migrations.RenameField("sentence", "side_given", "split_given"),
+        migrations.RenameField("sentence", "given", "imported_fields"),
     ]

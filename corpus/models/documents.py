@@ -126,7 +126,7 @@ class Sentence(models.Model):
     start_ms = models.PositiveBigIntegerField(null=True)
     end_ms = models.PositiveBigIntegerField(null=True)
     # Other values of the imported row: {"id": ..., "context": ..., "extra": {other columns}}, each optional.
-    given = models.JSONField(default=dict)
+    imported_fields = models.JSONField(default=dict)
     split = models.CharField(max_length=5, blank=True)
     split_given = models.BooleanField(default=False)  # it came with the imported data, and is never changed
     # Replaced by other sentences. It keeps its annotations, and has no state.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import rjieba
 
 from corpus.pii import digits
-from corpus.pii.kinds import ADDRESS, HAN, HESITATION, Mention, apart, compact_form, plain_form
+from corpus.pii.kinds import ADDRESS, HAN, HESITATION, Mention, compact_form, merge_overlapping, plain_form
 from corpus.text.chinese_names import NAME_TAG, SURNAME
 
 NUMERALS = "0-9零〇一幺二两三四五六七八九十百千"
@@ -81,7 +81,9 @@ def with_doors(text: str) -> list[Mention]:
     plain = plain_form(text)
     spans = [(plate.start(), door_end(plain, plate.end()), True) for plate in DOOR_PLATE.finditer(plain)]
     spans += (span for door in DOOR.finditer(plain) if (span := _address_at(plain, door)))
-    return apart(Mention(start, end, ADDRESS, value_of(plain[start:end]), certain) for start, end, certain in spans)
+    return merge_overlapping(
+        Mention(start, end, ADDRESS, value_of(plain[start:end]), certain) for start, end, certain in spans
+    )
 
 
 def without_doors(text: str) -> Iterator[Mention]:

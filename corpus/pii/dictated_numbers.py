@@ -30,7 +30,7 @@ CARD_CUE = re.compile("卡号|[行保用蓄资记的张]卡|存折|[账帐][号�
 CUE = re.compile(f"电话|手机|座机|号码|身份证|证件|微信|联系|拨|qq|phone|mobile|tel|{CARD_CUE.pattern}", re.IGNORECASE)
 CUE_REACH = 16
 # What speaker and listener say between the groups, when they speak of nothing else.
-LINK = re.compile(
+BETWEEN_GROUPS = re.compile(
     rf"(?:{PAUSE_PART}|[!?;]|[对好是的了吧吗呢呀再行]|没错|[后前][面边头]|中间|最后|接着|接下来|还有|[您你]说){{0,16}}"
 )
 CORRECTION = re.compile("不对|不是|(?<!没)错|应该是|重[新说来]|改成")
@@ -65,7 +65,7 @@ def find_dictated(plain: str, groups: Sequence[DigitGroup], field_name: str = ""
     while index < len(groups):
         group = groups[index]
         # Among digits that are said one by one, a number does not begin far from the first.
-        if index > 0 and len(group.digits) == 1 and LINK.fullmatch(plain, groups[index - 1].end, group.start):
+        if index > 0 and len(group.digits) == 1 and BETWEEN_GROUPS.fullmatch(plain, groups[index - 1].end, group.start):
             false_starts += 1
         else:
             false_starts = 0
@@ -129,7 +129,7 @@ def _may_belong(reading: DictatedNumber, group: DigitGroup, gap: str, cued: bool
     """The less the group sounds like dictated digits, the less may stand in the gap before it."""
     if group.has_unit:
         return bool(PAUSE.fullmatch(gap)) and not _is_well_formed(reading.digits)
-    linked = bool(LINK.fullmatch(gap))
+    linked = bool(BETWEEN_GROUPS.fullmatch(gap))
     if group.in_tens:
         return cued and linked and not _is_well_formed(reading.digits)
     if len(group.digits) == 1:

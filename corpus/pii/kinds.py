@@ -54,7 +54,7 @@ def compact_form(text: str) -> str:
     return "".join(plain_form(text).split()).casefold()
 
 
-def apart(mentions: Iterable[Mention]) -> list[Mention]:
+def merge_overlapping(mentions: Iterable[Mention]) -> list[Mention]:
     """The mentions in order and without overlaps. Of two that overlap, the first grows to cover both."""
     merged: list[Mention] = []
     for mention in sorted(mentions, key=lambda mention: (mention.start, -mention.end)):

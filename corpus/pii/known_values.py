@@ -7,7 +7,16 @@ from functools import cached_property
 
 from corpus.pii import addresses, digits
 from corpus.pii.addresses import NUMERALS
-from corpus.pii.kinds import ADDRESS, HESITATION, NAME, NUMBER_KINDS, Mention, apart, compact_form, plain_form
+from corpus.pii.kinds import (
+    ADDRESS,
+    HESITATION,
+    NAME,
+    NUMBER_KINDS,
+    Mention,
+    compact_form,
+    merge_overlapping,
+    plain_form,
+)
 from corpus.text import chinese_names
 
 SHORTEST_PIECE = 3
@@ -44,7 +53,7 @@ class KnownValues:
         mentions = list(self._find_names(plain)) if self._names else []
         if self._addresses:
             mentions += self._find_addresses(plain)
-        return apart(mentions) if mentions else mentions
+        return merge_overlapping(mentions) if mentions else mentions
 
     def keeps(self, mention: Mention) -> bool:
         """A kept address stays in its other spellings too, unless one of those is to be replaced."""

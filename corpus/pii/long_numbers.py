@@ -4,7 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 
 from corpus.pii import digits
-from corpus.pii.dictated_numbers import CUE_REACH, IDENTITY, LANDLINE, LINK, LONGEST_GAP, MOBILE, find_dictated, is_cued
+from corpus.pii.dictated_numbers import (
+    BETWEEN_GROUPS,
+    CUE_REACH,
+    IDENTITY,
+    LANDLINE,
+    LONGEST_GAP,
+    MOBILE,
+    find_dictated,
+    is_cued,
+)
 from corpus.pii.digits import ANY_DIGIT, PAUSE_PART, DigitGroup
 from corpus.pii.kinds import BANK_CARD, ID_CARD, NUMBER, PHONE, Mention, plain_form
 from corpus.text.characters import has_han
@@ -132,7 +141,7 @@ def _join_after_cue(plain: str, runs: Sequence[DigitGroup], field_name: str) -> 
 def _continues(plain: str, earlier: DigitGroup, run: DigitGroup) -> bool:
     gap = plain[earlier.end : run.start]
     is_near = len(run.digits) > 2 and not run.digits.endswith("00") and len(gap) <= CUE_REACH
-    return bool(LINK.fullmatch(gap) or (is_near and GOING_ON.search(gap)))
+    return bool(BETWEEN_GROUPS.fullmatch(gap) or (is_near and GOING_ON.search(gap)))
 
 
 def _may_be_personal(plain: str, run: DigitGroup, anywhere: bool) -> bool:

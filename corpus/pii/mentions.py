@@ -12,16 +12,16 @@ from itertools import accumulate, chain
 
 from corpus.pii import addresses, digits, emails, introductions, long_numbers
 from corpus.pii.digits import digits_of
-from corpus.pii.kinds import ADDRESS, EMAIL, HAN, NAME, Mention, apart, compact_form, plain_form
+from corpus.pii.kinds import ADDRESS, EMAIL, HAN, NAME, Mention, compact_form, merge_overlapping, plain_form
 from corpus.text import chinese_names
 
 __all__ = [
     "Mention",
-    "apart",
     "as_text",
     "certain_values",
     "digits_of",
     "likely",
+    "merge_overlapping",
     "names_and_addresses",
     "names_and_addresses_by_sentence",
     "numbers",
@@ -55,7 +55,7 @@ def numbers(text: str, field_name: str | None = None) -> list[Mention]:
     """Numbers and e-mail addresses. Text with a `field_name` is no speech but a field, where long ids are usual."""
     email_mentions = emails.find(text)
     number_mentions = long_numbers.find(text, field_name)
-    return apart([*email_mentions, *number_mentions]) if email_mentions else number_mentions
+    return merge_overlapping([*email_mentions, *number_mentions]) if email_mentions else number_mentions
 
 
 def numbers_by_sentence(texts: Sequence[str]) -> list[list[Mention]]:
@@ -91,7 +91,7 @@ def _with_piece(mentions: list[Mention], piece: Mention) -> list[Mention]:
     overlapped = [mention for mention in mentions if mention.overlaps(piece)]
     if any(mention.kind == EMAIL or (_is_whole(mention) and not _is_whole(piece)) for mention in overlapped):
         return mentions
-    return apart([*(mention for mention in mentions if mention not in overlapped), piece])
+    return merge_overlapping([*(mention for mention in mentions if mention not in overlapped), piece])
 
 
 def _is_whole(mention: Mention) -> bool:
@@ -106,7 +106,7 @@ def names_and_addresses(text: str) -> list[Mention]:
 def likely(text: str) -> list[Mention]:
     """Addresses and people's names: those that are certain, and hints."""
     plain = plain_form(text)
-    with_evidence = apart([*introductions.find(text), *addresses.with_doors(text)])
+    with_evidence = merge_overlapping([*introductions.find(text), *addresses.with_doors(text)])
     hints = [
         Mention(start, end, NAME, compact_form(plain[start:end])) for start, end in chinese_names.likely_spans(plain)
     ]
@@ -114,7 +114,9 @@ def likely(text: str) -> list[Mention]:
     if not hints:
         return with_evidence
     taken = {offset for mention in with_evidence for offset in range(mention.start, mention.end)}
-    return apart([*with_evidence, *(hint for hint in hints if taken.isdisjoint(range(hint.start, hint.end)))])
+    return merge_overlapping(
+        [*with_evidence, *(hint for hint in hints if taken.isdisjoint(range(hint.start, hint.end)))]
+    )
 
 
 def of_speaker(name: str) -> list[Mention]:
@@ -128,7 +130,7 @@ def of_speaker(name: str) -> list[Mention]:
     if not SPEAKER_ROLE.search(plain):
         spans += (match.span() for match in introductions.FOREIGN_NAME.finditer(plain))
     full_names = [Mention(start, end, NAME, compact_form(plain[start:end]), certain=True) for start, end in spans]
-    return apart(full_names) or likely(name)
+    return merge_overlapping(full_names) or likely(name)
 
 
 def certain_values(texts: Sequence[str], speakers: Iterable[str], standalone: bool) -> dict[str, str]:

@@ -184,7 +184,7 @@ class Redactor:
         parts = []
         replacements = []
         offset = 0
-        for mention in mentions.apart(to_replace):
+        for mention in mentions.merge_overlapping(to_replace):
             placeholder = self._placeholder(mention)
             parts += [text[offset : mention.start], placeholder]
             replacements.append(Replacement(mention.start, mention.end, len(placeholder)))
@@ -265,10 +265,13 @@ class Redactor:
 
     def _redact_history(self, history: SentenceHistory, spoken: Redacted) -> SentenceHistory:
         # The imported context is speech, and the other imported values are ids.
-        context = {"context": self.text(history.given["context"])} if "context" in history.given else {}
+        context = (
+            {"context": self.text(history.imported_fields["context"])} if "context" in history.imported_fields else {}
+        )
         return _replace_if_changed(
             history,
-            given={key: self._redact_value(value, "") for key, value in history.given.items()} | context,
+            imported_fields={key: self._redact_value(value, "") for key, value in history.imported_fields.items()}
+            | context,
             annotations=tuple(self._redact_annotation(annotation, spoken) for annotation in history.annotations),
             threads=tuple(
                 replace(thread, comments=tuple(map(self._redact_action, thread.comments))) for thread in history.threads

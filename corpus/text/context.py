@@ -29,7 +29,7 @@ class DocumentSentence:
     rewrite: str | None = None
     speaker: str = ""
     sensitive: bool = False
-    given_context: str | None = None
+    imported_context: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,13 +45,13 @@ class Context:
     spoken_text: str
     before: tuple[Neighbour, ...] = ()
     after: tuple[Neighbour, ...] = ()
-    given: str | None = None  # the context that an imported row came with
+    imported: str | None = None  # the context that an imported row came with
 
     @property
     def text(self) -> str:
         """As COAS2W stores it: one string, with the sentence itself in its place."""
-        if self.given is not None:
-            return self.given
+        if self.imported is not None:
+            return self.imported
         text = ""
         for part in (*(n.text for n in self.before), self.spoken_text, *(n.text for n in self.after)):
             if text and text[-1].isascii() and part[0].isascii():
@@ -64,14 +64,14 @@ def context_of(lines: Sequence[DocumentSentence], index: int, standalone: bool, 
     """The context of lines[index], where the lines are consecutive sentences of one document."""
     reach = MODES[mode].reach
     line = lines[index]
-    if reach == 0 or (standalone and line.given_context is None):
+    if reach == 0 or (standalone and line.imported_context is None):
         return Context(line.spoken_text)
     reach = reach or len(lines)
     before = lines[max(index - reach, 0) : index]
     after = lines[index + 1 : index + 1 + reach]
     # An imported context quotes the neighbours, so it has to go once one of them is sensitive.
-    if line.given_context is not None and not any(neighbour.sensitive for neighbour in (*before, *after)):
-        return Context(line.spoken_text, given=line.given_context)
+    if line.imported_context is not None and not any(neighbour.sensitive for neighbour in (*before, *after)):
+        return Context(line.spoken_text, imported=line.imported_context)
     return Context(line.spoken_text, _neighbours(before, MODES[mode].rewritten), _neighbours(after, rewritten=False))
 
 

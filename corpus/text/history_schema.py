@@ -132,7 +132,7 @@ class ExclusionEntry:
 @dataclass(frozen=True, slots=True)
 class SentenceHistory:
     # The id and the context that the imported row had.
-    given: Annotated[dict[str, Any], Field(alias="given")] = field(default_factory=dict)
+    imported_fields: Annotated[dict[str, Any], Field(alias="given")] = field(default_factory=dict)
     split_given: Annotated[bool, Field(alias="side_given")] = False
     status: Annotated[str, Field(alias="status")] = ""  # for readers; an import derives it again from the rest
     annotations: Annotated[tuple[AnnotationEntry, ...], Field(alias="judgements")] = ()

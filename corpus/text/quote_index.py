@@ -32,7 +32,7 @@ class QuoteIndex(Generic[Key]):
             prefix = words[:LEAST_VARIETY]
             self._lengths[prefix] = tuple({*self._lengths.get(prefix, ()), len(words)})
 
-    def take(self, text: str) -> Iterator[Key]:
+    def pop_quoted(self, text: str) -> Iterator[Key]:
         """The keys of the sentences that the text quotes. Each is removed from the index as it is returned."""
         for words in self._quoted_in(text):
             yield from self._keys.pop(words)

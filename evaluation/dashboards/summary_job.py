@@ -5,7 +5,6 @@ from django.utils.translation import gettext_lazy
 
 from evaluation.dashboards.figures import BY_NAME
 from evaluation.models import Summary
-from llm_jobs.engine import execution
 from llm_jobs.engine.kinds import CarryOn, JobKind
 from llm_jobs.models import Job
 
@@ -25,7 +24,6 @@ class SummaryJob(JobKind):
             return
         figures = BY_NAME[name]
         started_at = timezone.now()
-        with execution.kept_alive(carry_on):
-            basis = figures.basis(job.project)  # first, so that whatever is withheld meanwhile voids the value
-            value = figures.compute_json(job.project)
+        basis = figures.basis(job.project)  # first, so that whatever is withheld meanwhile voids the value
+        value = figures.compute_json(job.project)
         summary_row.update(value=value, basis=basis, made_at=started_at, took=timezone.now() - started_at)

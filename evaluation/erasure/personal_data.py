@@ -24,7 +24,7 @@ class ErasedValues:
 
 def sort_out(project: Project, document_ids: Sequence[int], copied_sentence_ids: Collection[int]) -> ErasedValues:
     """Also deletes the evidence that other documents have only from their copied sentences."""
-    gate.stamp(project)
+    gate.reload_stamps(project)
     decided = {value: decision.kind for value, decision in decisions.by_value(project).items()}
     erased_texts = chain(_texts_and_details(document_ids), transcript_texts(document_ids))
     values = dict(Evidence.objects.filter(document__in=document_ids).values_list("value", "kind"))
@@ -57,7 +57,7 @@ def update_decisions(project: Project, values: ErasedValues) -> None:
 def find_mentions(known: KnownValues, text: str) -> list[mentions.Mention]:
     """Of these values alone, in order and without overlaps."""
     numbers = (mention for mention in mentions.numbers(text) if mention.value in known.replaced)
-    return mentions.apart([*known.find(text), *numbers])
+    return mentions.merge_overlapping([*known.find(text), *numbers])
 
 
 def transcript_texts(document_ids: Iterable[int]) -> Iterator[str]:
@@ -73,7 +73,9 @@ def _texts_and_details(document_ids: Sequence[int], except_sentences: Collection
     for document in Document.objects.filter(pk__in=document_ids):
         yield from (document.name, document.source, document.uploader, document.region, *document.topics)
     sentences = Sentence.unfiltered.filter(document__in=document_ids)
-    for pk, spoken, speaker, imported in sentences.values_list("pk", "spoken_text", "speaker", "given").iterator():
+    for pk, spoken, speaker, imported in sentences.values_list(
+        "pk", "spoken_text", "speaker", "imported_fields"
+    ).iterator():
         if pk not in except_sentences:
             yield from (spoken, speaker, *strings_in(imported))
     annotations = Annotation.unfiltered.filter(sentence__document__in=document_ids)

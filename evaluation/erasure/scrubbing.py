@@ -125,13 +125,13 @@ def _scrub_trial_prompts(project: Project, passages: PassageIndex) -> None:
 def _scrub_imported_columns(project: Project, document_ids: Sequence[int], passages: PassageIndex) -> None:
     """The contexts and other columns that the project's other sentences were imported with."""
     others = Sentence.unfiltered.filter(document__project=project).exclude(document__in=document_ids)
-    rows = others.values_list("pk", "given").iterator(BATCH_SIZE)
+    rows = others.values_list("pk", "imported_fields").iterator(BATCH_SIZE)
     quoting = {pk: columns for pk, columns in rows if _quotes_in_json(passages, columns)}
     for pk, columns in quoting.items():
         if passages.are_in(columns.get("context", "")):
             del columns["context"]
         scrubbed = with_strings(columns, lambda cell: DELETED if passages.are_in(cell) else cell)
-        others.filter(pk=pk).update(given=scrubbed)
+        others.filter(pk=pk).update(imported_fields=scrubbed)
 
 
 def _remove_guideline_examples(project: Project, scope: ErasureScope) -> int:

@@ -26,10 +26,12 @@ def selection_rates(votes: Sequence[Vote], systems: Sequence[System]) -> tuple[T
         votes_cast[row] += 1
         complete[row] += [system.pk in vote.complete for system in systems]
         fluent[row] += [system.pk in vote.fluent for system in systems]
-    weights = numpy.random.default_rng(bootstrap.SEED).multinomial(size, [1 / size] * size, bootstrap.RESAMPLES)
+    # The bootstrap: for each resample, how often it draws each sentence.
+    draws = numpy.random.default_rng(bootstrap.SEED).multinomial(size, [1 / size] * size, bootstrap.RESAMPLES)
 
     def rate(wins: Numbers) -> str:
-        low, high = bootstrap.interval(weights @ wins / (weights @ votes_cast)) or (0, 0)
+        resampled_rates = (draws @ wins) / (draws @ votes_cast)
+        low, high = bootstrap.interval(resampled_rates) or (0, 0)
         return f"{wins.sum() / len(votes):.1%} [{low:.1%}, {high:.1%}]"
 
     def percentages(wins: Numbers) -> list[float]:

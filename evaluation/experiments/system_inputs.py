@@ -84,7 +84,7 @@ class SystemInputs:
                 sentence.written if rewrites is None else rewrites.get((document_index, index)),
                 "",
                 sentence.sensitive,
-                sentence.given if use_imported_context else None,
+                sentence.imported_context if use_imported_context else None,
             )
             for index, sentence in enumerate(document.sentences[first : position + reach + 1], first)
         ]

@@ -56,7 +56,7 @@ class Survey:
     """Begins with the values that are known or decided, and adds what documents mention."""
 
     def __init__(self, project: Project) -> None:
-        gate.stamp(project)
+        gate.reload_stamps(project)
         self.project = project
         self.known = gate.personal_data_of(project)
         self.findings = {

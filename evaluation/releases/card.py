@@ -141,7 +141,9 @@ def _labels(statistics: CorpusStatistics) -> Iterator[str]:
 
 def _process(release: Release) -> Iterator[str]:
     finals = gate.sentences(release.project).filter(status=Status.FINAL)
-    reviews = Annotation.unfiltered.filter(sentence=OuterRef("pk"), kind=Kind.REVIEW, pk__gt=OuterRef("since"))
+    reviews = Annotation.unfiltered.filter(
+        sentence=OuterRef("pk"), kind=Kind.REVIEW, pk__gt=OuterRef("set_aside_up_to")
+    )
     reviews_with_draft = reviews.filter(Q(draft_seen=True) | Q(shown_draft__isnull=False))
     counts = finals.aggregate(
         total=Count("pk"),

@@ -26,7 +26,7 @@ class FrozenSentence:
     spoken: str
     written: str | None  # None unless it is final
     labels: Annotated[list[StoredLabel] | None, Field(alias="tags")]  # None unless its final is labelled
-    given: str | None  # the context that it was imported with
+    imported_context: Annotated[str | None, Field(alias="given")]
     sensitive: bool
     drafter: str
     extra: dict[str, Any]  # the other columns that it was imported with
@@ -82,7 +82,7 @@ def _freeze(sentence: SentenceSnapshot, released: bool) -> FrozenSentence:
         spoken=record.spoken_text,
         written=record.answer.written_text if record.answer else None,
         labels=labels,
-        given=record.window.given,
+        imported_context=record.window.imported,
         sensitive=sentence.sensitive,
         drafter=sentence.drafter,
         extra=dict(record.extra),

@@ -35,9 +35,14 @@ def _with_histories(
         history = _without_withheld_quotes(project, history, record.spoken_text)
         # An imported context quotes the neighbours, so it has to go where one of them is sensitive.
         if sentence.pk in near_sensitive or record.context is None:
-            history = replace(history, given={key: value for key, value in history.given.items() if key != "context"})
+            history = replace(
+                history,
+                imported_fields={key: value for key, value in history.imported_fields.items() if key != "context"},
+            )
         if sentence.sensitive:
-            history = SentenceHistory(given=history.given, status=history.status, exclusions=history.exclusions)
+            history = SentenceHistory(
+                imported_fields=history.imported_fields, status=history.status, exclusions=history.exclusions
+            )
         if record.answer and not history.annotations:  # a repair replaced the sentence after its final was read
             return replace(record, answer=None, history=history)
         return replace(record, history=history)

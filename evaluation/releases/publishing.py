@@ -98,7 +98,7 @@ def make_release(
         folders.discard(abandoned)
     with transaction.atomic():
         project.lock()  # so that any withholding comes wholly before `created_at`, or wholly after it
-        withheld_stamp, _personal_stamp = gate.stamp(project)
+        withheld_stamp, _personal_stamp = gate.reload_stamps(project)
         release = Release.objects.create(project=project, made_by=user, withheld_stamp=withheld_stamp)
     try:
         return _write_and_publish(release, plan, observer or Observer())

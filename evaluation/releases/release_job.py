@@ -62,7 +62,7 @@ class ReleaseJob(JobKind):
         _discard_unpublished(job)
         release_request = ReleaseRequest.from_json(job.details["order"])
         observer = _JobObserver(job, carry_on)
-        with execution.kept_alive(observer.save_progress), suppress(Halted):
+        with execution.repeating(observer.save_progress), suppress(Halted):
             publishing.make_release(job.project, job.started_by, release_request, observer)
 
     def page_url(self, job: Job) -> str:
@@ -72,7 +72,7 @@ class ReleaseJob(JobKind):
         return ReleaseRequest.from_json(job.details["order"]).name
 
     def progress_text(self, job: Job) -> str:
-        return _("You can leave this page.")
+        return _("You can leave this page.") if job.running else ""
 
 
 def _discard_unpublished(job: Job) -> None:

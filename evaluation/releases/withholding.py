@@ -22,7 +22,7 @@ def reason(release: Release, on_a_page: bool = False) -> str:
     document_ids = set(release.documents)
     if release.erased:
         return _("Its files were deleted, because they quoted a document that has been erased.")
-    stamp, _personal_stamp = gate.stamp(project)
+    stamp, _personal_stamp = gate.reload_stamps(project)
     if document_ids & gate.documents_sensitive_since(project, release.created_at):
         return _(
             "This release is withheld, because it may quote a sentence that has since been marked sensitive. "

@@ -105,7 +105,7 @@ class LeakFinder:
     def __init__(self, held_out: HeldOut) -> None:
         self._held_out = held_out
         self._quoted: set[tuple[str, int]] = set()
-        self._names: dict[int, tuple[Identifier | None, Identifier | None]] = {}
+        self._document_and_id: dict[int, tuple[Identifier | None, Identifier | None]] = {}
 
     def add(self, document: ReleaseDocument) -> None:
         training_texts: set[str] = set()
@@ -114,20 +114,20 @@ class LeakFinder:
             if record.split == TRAIN:
                 training_texts.update(_texts_shown_to_a_model(record))
             else:
-                self._names[sentence.pk] = (record.document, record.id)
+                self._document_and_id[sentence.pk] = (record.document, record.id)
         for text in training_texts:
-            self._quoted.update(self._held_out.take(text))
+            self._quoted.update(self._held_out.pop_quoted(text))
 
     def leaked_from(self, split: str) -> list[tuple[Identifier | None, Identifier | None]]:
         """The document name and record id of each released sentence that is quoted."""
         quoted_ids = sorted(pk for quoted_split, pk in self._quoted if quoted_split == split)
-        return [self._names[pk] for pk in quoted_ids if pk in self._names]
+        return [self._document_and_id[pk] for pk in quoted_ids if pk in self._document_and_id]
 
 
 def _texts_shown_to_a_model(record: Record) -> Sequence[str]:
     assert record.answer and record.window
     neighbours = (neighbour.text for neighbour in (*record.window.before, *record.window.after))
-    return [record.spoken_text, record.answer.written_text, record.window.given or "", *neighbours]
+    return [record.spoken_text, record.answer.written_text, record.window.imported or "", *neighbours]
 
 
 def _report(contents: Contents, context: WriterContext, counts: RecordCounts, leaks: LeakFinder) -> dict[str, Any]:

@@ -29,7 +29,7 @@ COLUMNS = (
     "sentence__speaker",
     "sentence__start_ms",
     "sentence__end_ms",
-    "sentence__given",
+    "sentence__imported_fields",
     "sentence__split",
     "sentence__split_given",
     "final__written_text",
@@ -72,7 +72,7 @@ class DocumentSnapshot:
 
 def documents(project: Project) -> Generator[DocumentSnapshot, None, None]:
     """In order, and without any text that the gate withholds."""
-    gate.stamp(project)
+    gate.reload_stamps(project)
     documents_by_id = gate.documents(project).order_by("pk").in_bulk()
     # Reversed, so that a family is named after its first document.
     family_names = {document.family: document.name for document in reversed(documents_by_id.values())}
@@ -117,13 +117,13 @@ def _sentence(project: Project, row: Any, final_labels: tuple[AppliedLabel, ...]
         exclusion_reason=row.exclusion__reason or "",
         drafter=drafter,
         outcome=row.final__outcome or "",
-        imported=bool(row.final__drafter),
+        imported=bool(row.final__drafter),  # only an imported final has a drafter's name in place of an author
     )
 
 
 def _record(project: Project, row: Any, final_labels: tuple[AppliedLabel, ...]) -> Record:
     spoken = row.sentence__spoken_text
-    imported = row.sentence__given
+    imported = row.sentence__imported_fields
     if gate.is_sensitive(row.exclusion__reason or ""):  # it keeps its place, so that its neighbours keep theirs
         return Record(gate.HIDDEN, id=imported.get("id"), split=row.sentence__split)
     final = None

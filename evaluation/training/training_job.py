@@ -30,7 +30,7 @@ from evaluation.training.task import (
 )
 from llm_jobs.drafters import registry
 from llm_jobs.drafters.config import CAUSAL
-from llm_jobs.engine import execution, jobs
+from llm_jobs.engine import jobs
 from llm_jobs.engine.kinds import CarryOn, JobKind
 from llm_jobs.models import Job, NamedDrafter
 
@@ -111,14 +111,15 @@ class TrainingJob(JobKind):
         return reverse("training", args=[job.project.name, job.pk])
 
     def progress_text(self, job: Job) -> str:
+        if not job.total:
+            return ""  # the number of steps is known once the examples are prepared
         return _("Step {done} of {total}.", done=job.succeeded, total=job.total)
 
 
 def _train(job: Job, carry_on: CarryOn) -> None:
     training = Training.objects.get(job=job)
     if not preparation.is_prepared(training):
-        with execution.kept_alive(carry_on):
-            preparation.prepare(training, job.project)
+        preparation.prepare(training, job.project)
     watch = _WithholdingWatch(training, job.project)
     if watch.is_clear():
         for progress in process.run(training.folder, lambda: carry_on() and watch.is_clear()):
@@ -143,7 +144,7 @@ class _WithholdingWatch:
         self.clear = True
 
     def is_clear(self) -> bool:
-        stamp, *_rest = gate.stamp(self.project)
+        stamp, *_rest = gate.reload_stamps(self.project)
         if stamp != self.stamp:
             self.stamp = stamp
             marked = gate.documents_sensitive_since(

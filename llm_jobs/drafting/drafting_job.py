@@ -26,7 +26,7 @@ from corpus.text.context import DEFAULT_MODE, MODES
 from corpus.text.records import Answer
 from llm_jobs.drafters import registry
 from llm_jobs.drafters.config import LOCAL_BATCH, DrafterConfig, LocalDrafter
-from llm_jobs.engine import execution, jobs
+from llm_jobs.engine import jobs
 from llm_jobs.engine.estimates import QUESTION_FRAME, REPLY_FRAME, Estimate
 from llm_jobs.engine.kinds import CarryOn, JobKind, JobTask
 from llm_jobs.llm import prompt_versions
@@ -178,19 +178,18 @@ def _stretches(job: Job) -> list[list[int]]:
 
 
 def _draft_locally(job: Job, config: DrafterConfig, carry_on: CarryOn) -> None:
-    with execution.kept_alive(carry_on):
-        drafter: LocalDrafter = registry.build(config)
-        for ids in in_batches(list(waiting(job).in_order().values_list("pk", flat=True)), LOCAL_BATCH):
-            if not carry_on():
-                return
-            sentences = gate.sentences(job.project).filter(pk__in=ids).in_order()
-            contexts = contexts_for(job.project, sentences, DEFAULT_MODE)  # the other modes are for language models
-            outputs = drafter.draft(list(contexts.values()), job.project.scheme)
-            results = [
-                DraftResult(pk, output) if isinstance(output, Answer) else DraftResult(pk, None, str(output))
-                for pk, output in zip(contexts, outputs, strict=True)
-            ]
-            _store(job, config, results)
+    drafter: LocalDrafter = registry.build(config)
+    for ids in in_batches(list(waiting(job).in_order().values_list("pk", flat=True)), LOCAL_BATCH):
+        if not carry_on():
+            return
+        sentences = gate.sentences(job.project).filter(pk__in=ids).in_order()
+        contexts = contexts_for(job.project, sentences, DEFAULT_MODE)  # the other modes are for language models
+        outputs = drafter.draft(list(contexts.values()), job.project.scheme)
+        results = [
+            DraftResult(pk, output) if isinstance(output, Answer) else DraftResult(pk, None, str(output))
+            for pk, output in zip(contexts, outputs, strict=True)
+        ]
+        _store(job, config, results)
 
 
 def _store(job: Job, config: DrafterConfig, results: list[DraftResult]) -> None:

@@ -4,7 +4,7 @@ import logging
 import secrets
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from django.db import OperationalError, connection, transaction
@@ -15,8 +15,8 @@ from corpus.base import disk
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from llm_jobs.drafters import registry
-from llm_jobs.engine.jobs import LEASE, hold_queue, set_state, start
-from llm_jobs.engine.kinds import CarryOn, kind_named
+from llm_jobs.engine.jobs import LEASE, forget_replies, hold_queue, set_state, start
+from llm_jobs.engine.kinds import kind_named
 from llm_jobs.models import Job
 
 RENEWAL_SECONDS = 1.0
@@ -83,29 +83,30 @@ def _run(job: Job, lease: "_Lease") -> None:
         registry.require_usable(config)
         model = config.model
     lease.rows.update(total=job.tried + kind.remaining(job), model=model)
-    kind.run(job, lease.carry_on)
+    with repeating(lease.extend_if_due):
+        kind.run(job, lease.carry_on)
     if not lease.is_wanted:
         return
     with transaction.atomic():
         lease.rows.update(total=F("succeeded") + F("failed"), leased_until=timezone.now())
-        job.calls.exclude(digest="").update(digest="", reply="")
+        forget_replies(job)
         is_done = set_state(job, lease.running_rows, Job.State.DONE)
         if is_done and (follow_up := kind.follow_up(job)):
             start(follow_up)
 
 
 @contextmanager
-def kept_alive(carry_on: CarryOn) -> Iterator[None]:
-    """Renews a job's lease from another thread, through a step that may outlast it."""
+def repeating(action: Callable[[], object]) -> Iterator[None]:
+    """Calls the action about once a second from another thread, until the block ends."""
     ended = threading.Event()
 
-    def renew() -> None:
+    def repeat() -> None:
         while not ended.wait(LEASE.total_seconds() / 12):
             with suppress(OperationalError):
-                carry_on()
+                action()
         connection.close()
 
-    threading.Thread(target=renew, name="job-lease", daemon=True).start()
+    threading.Thread(target=repeat, name="job-lease", daemon=True).start()
     try:
         yield
     finally:
@@ -121,6 +122,7 @@ class _Lease:
         self.running_rows = self.rows.filter(state=Job.State.RUNNING)
         self.is_wanted = True
         self.renewed_at = -RENEWAL_SECONDS
+        self.extended_at = time.monotonic()
 
     def carry_on(self) -> bool:
         """Once it has said no, it always does. The lease is still renewed, while the last calls are stored."""
@@ -128,6 +130,16 @@ class _Lease:
             self._renew()
             self.renewed_at = time.monotonic()
         return self.is_wanted
+
+    def extend_if_due(self) -> None:
+        """Keeps the lease through a step so long that `carry_on` is not asked. Else the job would be taken twice."""
+        if time.monotonic() - max(self.renewed_at, self.extended_at) < LEASE.total_seconds() / 4:
+            return
+        self.extended_at = time.monotonic()
+        with transaction.atomic():
+            self.rows.update(leased_until=timezone.now() + LEASE)
+            if self.running_rows.exists():
+                hold_queue(self.job, LEASE)
 
     def stop(self, refusal: Refusal) -> None:
         set_state(self.job, self.running_rows, Job.State.STOPPED, str(refusal))

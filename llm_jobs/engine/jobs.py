@@ -68,11 +68,14 @@ def start(job: Job) -> Job | None:
         return start(follow_up) if follow_up else None
     try:
         with transaction.atomic():
+            job.project.lock()
+            unfinished = job.project.jobs.filter(kind=job.kind, state__in=UNFINISHED)
+            replaced = [earlier for earlier in unfinished if _covers(job, earlier)]
+            if any(earlier.running for earlier in replaced):
+                raise AlreadyRunning
             job.save()
-            # What earlier jobs left undone is read from the sentences again, so the new job takes their place.
-            unfinished = job.project.jobs.filter(kind=job.kind, state__in=UNFINISHED).exclude(pk=job.pk)
-            replaced = [earlier.pk for earlier in unfinished if _covers(job, earlier)]
-            unfinished.filter(pk__in=replaced).update(state=Job.State.CANCELLED)
+            # The new job does what paused and stopped ones left undone, so it takes their place.
+            unfinished.filter(pk__in=[earlier.pk for earlier in replaced]).update(state=Job.State.CANCELLED)
             hold_queue(job, LEASE)
     except IntegrityError as error:
         raise AlreadyRunning from error
@@ -93,6 +96,12 @@ def pause(job: Job) -> None:
 
 def cancel(job: Job) -> None:
     set_state(job, Job.objects.filter(pk=job.pk, state__in=UNFINISHED), Job.State.CANCELLED)
+    forget_replies(job)
+
+
+def forget_replies(job: Job) -> None:
+    """A reply is kept only so that a resumed job does not pay for it again."""
+    job.calls.exclude(digest="").update(digest="", reply="")
 
 
 def resume(job: Job, in_command: bool = False) -> None:

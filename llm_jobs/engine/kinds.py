@@ -19,7 +19,7 @@ from llm_jobs.models import Job
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
-# Returns False once the job is paused, cancelled or stopped. Each call also renews the job's lease.
+# Returns False once the job is paused, cancelled or stopped.
 CarryOn = Callable[[], bool]
 
 
@@ -39,6 +39,7 @@ class JobKind(ABC):
 
     title: "StrOrPromise"
     # A job that changes sentences is exclusive: a project runs one such job at a time.
+    # Whatever this says, `jobs.start` refuses a job while one of its kind is running on the same documents.
     exclusive = False
     # Who may pause, resume and cancel it. None is nobody.
     controlled_by: Role | None = Role.LEAD
@@ -54,12 +55,15 @@ class JobKind(ABC):
 
     @abstractmethod
     def remaining(self, job: Job) -> int:
-        """How many steps are left. Before the job starts, it is asked of an unsaved one."""
+        """How many steps are left. Before the job starts, it is asked of an unsaved one.
+
+        If a lead ticked some documents, `job.documents` has their ids. Otherwise it is None.
+        """
 
     @abstractmethod
     def run(self, job: Job, carry_on: CarryOn) -> None:
         """Does what is left, and reports each step with `job.add_progress`. After a pause or a crash it is called
-        again, in any process. It asks `carry_on` every few seconds, or works within `execution.kept_alive`.
+        again, in any process. It asks `carry_on` between steps, and returns at once on False.
         A Refusal stops the job, with its message as the reason."""
 
     def tasks(self) -> Sequence[JobTask]:

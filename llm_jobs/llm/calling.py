@@ -121,6 +121,7 @@ class Caller:
         self.failures_in_a_row = 0
         self.stop_reason: Refusal | None = None
         self.paid_replies: dict[str, tuple[int, str]] = {}  # by digest: the call's id, and its reply
+        self.unwritten_replies: dict[str, tuple[int, str]] = {}  # those that came after the gate had changed
         self.gate_stamp = ("", "")  # the gate's, when the work was made
         self.is_outdated = False
 
@@ -135,8 +136,8 @@ class Caller:
         )
         try:
             while True:
-                self.gate_stamp = gate.stamp(self.project)
-                self.paid_replies = self._read_paid_replies()
+                self.gate_stamp = gate.reload_stamps(self.project)
+                self.paid_replies = self._read_paid_replies() | self.unwritten_replies
                 self._work_through(make_work(), pool, carry_on)
                 budgets.release(self.project, sum(question.reserved for question in self.ready))
                 self.ready.clear()
@@ -157,7 +158,7 @@ class Caller:
         return {digest: (pk, reply) for digest, pk, reply in unused}
 
     def _gate_has_changed(self) -> bool:
-        return gate.stamp(self.project) != self.gate_stamp
+        return gate.reload_stamps(self.project) != self.gate_stamp
 
     def _work_through(self, work: Work, pool: ThreadPoolExecutor, carry_on: Callable[[], bool]) -> None:
         self.is_outdated = False
@@ -260,7 +261,7 @@ class Caller:
         for result in finished:
             if result.crash:
                 raise result.crash
-        calls = Call.objects.bulk_create(map(self._log_entry, finished))
+        calls = self._log(finished)
         self.in_flight -= len(finished)
         self.quiet_since = time.monotonic()
         for result, call in zip(finished, calls, strict=True):
@@ -281,6 +282,27 @@ class Caller:
                 self.answered.append(question)
             else:
                 self._handle_error(question, question.call_error)
+
+    def _log(self, results: Sequence[CallResult]) -> list[Call]:
+        calls = [self._log_entry(result) for result in results]
+        with transaction.atomic(savepoint=False):
+            if not self._gate_has_changed():
+                return Call.objects.bulk_create(calls)
+            # Their text may have been erased meanwhile, so none of it is written. This process can still use a reply.
+            sentences = gate.counted(self.project).filter(pk__in=[call.sentence_id for call in calls])
+            sentence_ids = set(sentences.values_list("pk", flat=True))
+            replies = [(call.digest, call.reply) for call in calls]
+            for call in calls:
+                call.digest = call.reply = ""
+                if call.failure:
+                    call.failure = _("The call failed.")
+                if call.sentence_id not in sentence_ids:
+                    call.sentence_id = None
+            Call.objects.bulk_create(calls)
+        for call, (digest, reply) in zip(calls, replies, strict=True):
+            if digest:
+                self.unwritten_replies[digest] = (call.pk, reply)
+        return calls
 
     def _log_entry(self, result: CallResult) -> Call:
         question = result.question

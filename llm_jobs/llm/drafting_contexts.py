@@ -32,7 +32,7 @@ NEARBY_FIELDS = (
     "sentence__document",
     "sentence__position",
     "sentence__spoken_text",
-    "sentence__given",
+    "sentence__imported_fields",
     "final__written_text",
     "draft__written_text",
     "exclusion__reason",
@@ -41,7 +41,7 @@ NEARBY_FIELDS = (
 
 def contexts_for(project: Project, sentences: States, mode: str, with_drafts: bool = True) -> dict[int, Context]:
     """By sentence id, from where each stands now. `sentences` is a part of `gate.sentences`."""
-    gate.stamp(project)
+    gate.reload_stamps(project)
     targets, nearby = _read(project, sentences, mode)
     by_document: dict[int, list[DocumentSentence]] = defaultdict(list)
     indexes = {}

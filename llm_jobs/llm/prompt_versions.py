@@ -58,7 +58,7 @@ def save_as_next_version(prompt: Prompt, based_on: int) -> Prompt:
 
 def builder_without_examples(project: Project, template: str, guideline: str) -> PromptBuilder:
     """With the guideline's examples rendered, and with nothing in it that is withheld."""
-    gate.stamp(project)
+    gate.reload_stamps(project)
     template = gate.without_quotes(project, template)
     if "{format}" not in template:
         template += "\n\n{format}"
@@ -130,5 +130,5 @@ def _in_context(project: Project, state: SentenceState) -> DocumentSentence:
     final = state.final.written_text if state.final else None
     reason = state.exclusion.reason if state.exclusion else None
     return gate.context_line(
-        project, sentence.position, sentence.spoken_text, final, sentence.speaker, reason, sentence.given
+        project, sentence.position, sentence.spoken_text, final, sentence.speaker, reason, sentence.imported_fields
     )

@@ -74,12 +74,19 @@ class Job(models.Model):
         ]
 
     def add_progress(self, succeeded: int = 0, failed: int = 0) -> None:
-        """Counts steps in the database. Call it in the transaction that stores their results."""
+        """Counts steps. Call it in the transaction that stores their results."""
         Job.objects.filter(pk=self.pk).update(succeeded=F("succeeded") + succeeded, failed=F("failed") + failed)
+        self.succeeded += succeeded
+        self.failed += failed
 
     @property
     def running(self) -> bool:
         return self.state == Job.State.RUNNING
+
+    @property
+    def finishing(self) -> bool:
+        """It was paused or cancelled, and its process is still storing the last steps."""
+        return not self.running and self.leased_until > timezone.now()
 
     @property
     def resumable(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.pii import digits, kinds, long_numbers, mentions
-from corpus.pii.dictated_numbers import LINK
+from corpus.pii.dictated_numbers import BETWEEN_GROUPS
 from corpus.pii.kinds import Mention
 from corpus.pii.known_values import SHORTEST_PIECE, KnownValues
 
@@ -19,9 +19,12 @@ WORDS = {
     kinds.NAME: "人名",
     kinds.ADDRESS: "地址",
 }
-# Models change the brackets, space them out, or drop the number.
-PLACEHOLDER = re.compile(rf"[\[［【〔(（<] ?({'|'.join(WORDS.values())}) ?(\d{{1,4}}|(?=[\]］】])) ?[\]］】〕)）>]")
-WITHOUT_BRACKETS = re.compile(rf"(?:{'|'.join(WORDS.values())})\d+")
+ANY_WORD = "|".join(WORDS.values())
+# A placeholder such as [电话1], as models give it back: with other brackets, with spaces, or in square brackets without
+# its number.
+OPENING, CLOSING, SQUARE_CLOSING = r"[\[［【〔(（<]", r"[\]］】〕)）>]", r"[\]］】]"
+PLACEHOLDER = re.compile(rf"{OPENING} ?({ANY_WORD}) ?(\d{{1,4}}|(?={SQUARE_CLOSING})) ?{CLOSING}")
+WITHOUT_BRACKETS = re.compile(rf"(?:{ANY_WORD})\d+")
 
 Restore = Callable[[str], str]
 
@@ -29,7 +32,7 @@ Restore = Callable[[str], str]
 class Mask:
     """One request's placeholders. With `known` None, it masks nothing.
 
-    The reply is unmasked again, so a mask also hides digits that only may be personal.
+    It also hides digits that are only possibly personal. That costs nothing, because they are put back in the reply.
     """
 
     def __init__(self, known: KnownValues | None, first_number: int = 1) -> None:
@@ -39,6 +42,7 @@ class Mask:
         self._lookalikes: set[str] = set()  # such as 地址1 in the text itself, which is no damaged placeholder
 
     def hide(self, text: str, rewritten: bool = False) -> str:
+        """With `rewritten`, digits that stood at the edge of the spoken sentence may be anywhere in the text."""
         if self.known is None:
             return text
         # Text that already looks like a placeholder gets one too, so that it comes back as it was.
@@ -84,7 +88,7 @@ def _to_hide(text: str, known: KnownValues, rewritten: bool) -> list[Mention]:
     for number in filter(known.keeps, numbers):
         text = text[: number.start] + "\0" * (number.end - number.start) + text[number.end :]
     # A turn of nothing but digits is a piece of a number even if it has just two.
-    only_digits = LINK.fullmatch(digits.GROUP.sub("", kinds.plain_form(text)))
+    only_digits = BETWEEN_GROUPS.fullmatch(digits.GROUP.sub("", kinds.plain_form(text)))
     candidates = [
         *numbers,
         *long_numbers.suspected(text, rewritten),
@@ -92,4 +96,4 @@ def _to_hide(text: str, known: KnownValues, rewritten: bool) -> list[Mention]:
         *mentions.names_and_addresses(text),
         *known.pieces(text, 2 if only_digits else SHORTEST_PIECE),
     ]
-    return kinds.apart(mention for mention in candidates if not known.keeps(mention))
+    return kinds.merge_overlapping(mention for mention in candidates if not known.keeps(mention))

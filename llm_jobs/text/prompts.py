@@ -150,7 +150,7 @@ def _quote(spoken: str, label: AppliedLabel) -> str:
 
 def _question(context: Context, mask: Mask) -> str:
     fields = {
-        "context": mask.hide(context.given or ""),
+        "context": mask.hide(context.imported or ""),
         "before": [mask.hide(neighbour.text, neighbour.rewritten) for neighbour in context.before],
         "after": [mask.hide(neighbour.text) for neighbour in context.after],
         "sentence": mask.hide(context.spoken_text),

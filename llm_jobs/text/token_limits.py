@@ -41,10 +41,10 @@ def halved_window(builder: PromptBuilder, context: Context) -> int:
 def cut_to(context: Context, tokens: int) -> tuple[Context, bool]:
     """As much of the context as fits, nearest sentences first, and whether any was cut."""
     tokens_left = tokens - likely_tokens(context.spoken_text)
-    if context.given is not None:
-        if likely_tokens(context.given) <= tokens_left:
+    if context.imported is not None:
+        if likely_tokens(context.imported) <= tokens_left:
             return context, False
-        return replace(context, given=None), True
+        return replace(context, imported=None), True
     nearest_before = context.before[::-1]
     for distance in range(max(len(context.before), len(context.after))):
         pair = (*nearest_before[distance : distance + 1], *context.after[distance : distance + 1])

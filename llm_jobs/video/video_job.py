@@ -24,7 +24,7 @@ from corpus.models import Document, Project, User
 from corpus.projects import media
 from corpus.text.history_schema import DocumentMetadata
 from corpus.text.records import MAX_NAME
-from llm_jobs.engine import execution, jobs
+from llm_jobs.engine import jobs
 from llm_jobs.engine.kinds import CarryOn, JobKind
 from llm_jobs.models import Job, Video, VideoLine
 from llm_jobs.video import recordings
@@ -83,13 +83,16 @@ def add(
         raise
 
 
-def read_again(video: Video, area: Area | None, in_command: bool = False) -> None:
+def read_again(video: Video, area: Area | None, in_command: bool = False, shown_proofread: int = 0) -> None:
+    """`shown_proofread` is the number of proofread lines that the user has agreed to lose."""
     with transaction.atomic():
         jobs.restart(video.job, in_command)
         not_imported = Video.objects.filter(pk=video.pk, document=None)
         updated = not_imported.update(area=AREA_JSON.dump_python(area), band=None, read_until_ms=0)
         if not updated:
             raise Conflict(_("This video has been imported meanwhile."))
+        if video.lines.exclude(checked_by=None).count() > shown_proofread:
+            raise Conflict(_("Lines have been proofread since you opened this page, so the video was not read again."))
         video.lines.all().delete()
 
 
@@ -119,8 +122,7 @@ class VideoJob(JobKind):
                 return
         try:
             if video := Video.objects.filter(pk=job.pk, document=None).first():
-                with execution.kept_alive(carry_on):
-                    _read(job, video, carry_on)
+                _read(job, video, carry_on)
         finally:
             _reading_lock.release()
 

@@ -1,5 +1,7 @@
 """Starting jobs, and watching them."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
@@ -45,7 +47,7 @@ def drafting(request: ProjectRequest) -> HttpResponse:
         "earlier": [
             (job, kinds[job.kind].title, kinds[job.kind].progress_text(job)) for job in recent if job != current
         ],
-        "tasks": [task for kind in kinds.values() if _has_drafter(kind) for task in kind.tasks() if task.listed],
+        "tasks": _offered_tasks(kinds.values()),
         "drafters": [(config, registry.description_of(config)) for config in drafters],
         "has_model": any(config.prompted for config in drafters),
         "concurrency": DEFAULT_CONCURRENCY,
@@ -57,13 +59,14 @@ def drafting(request: ProjectRequest) -> HttpResponse:
     return render(request, "drafting/page.html", context)
 
 
-def _has_drafter(kind: JobKind) -> bool:
-    """False if it needs a language model and none is set up."""
-    try:
-        kind.choose_drafter(None)
-    except Refusal:
-        return False
-    return True
+def _offered_tasks(kinds: Iterable[JobKind]) -> list[tuple[JobTask, bool]]:
+    """Each with whether it uses a drafter. One that needs a language model is left out while none is set up."""
+    tasks = []
+    for kind in kinds:
+        with suppress(Refusal):
+            uses_drafter = kind.choose_drafter(None) is not None
+            tasks += [(task, uses_drafter) for task in kind.tasks() if task.listed]
+    return tasks
 
 
 @project_view(Role.LEAD)
@@ -166,7 +169,10 @@ def _find_task(name: str) -> tuple[JobKind, JobTask]:
 @project_view(Role.LEAD)
 def progress(request: ProjectRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(request.project.jobs, pk=pk)
-    return render(request, "drafting/job.html", job_card(job)) if job.running else HttpResponseClientRefresh()
+    # A page that showed it running has more to change than the card. One that showed it paused may be in use.
+    if job.running or "finishing" in request.GET:
+        return render(request, "drafting/job.html", job_card(job))
+    return HttpResponseClientRefresh()
 
 
 @project_view(Role.LEAD)

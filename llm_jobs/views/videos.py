@@ -16,6 +16,7 @@ from corpus.base.i18n import _
 from corpus.formats.containers import storable_name
 from corpus.models import Document, Role
 from corpus.text.segmentation import segment
+from corpus.web.params import whole_number
 from llm_jobs.engine import dispatching
 from llm_jobs.models import Job, Video
 from llm_jobs.video import recordings, video_job
@@ -80,6 +81,7 @@ def _edge_fields(area: Area) -> list[tuple[str, str, str]]:
 
 
 def _handle_post(request: ProjectRequest, video: Video) -> HttpResponse:
+    shown_proofread = whole_number(request.POST, "shown_proofread")
     match request.POST.get("action"):
         case "discard":
             video_job.discard(video)
@@ -88,10 +90,10 @@ def _handle_post(request: ProjectRequest, video: Video) -> HttpResponse:
             _publish(request, video)
         case "band":
             area = Area.parse(":".join(request.POST.get(edge, "") for edge in EDGES))
-            video_job.read_again(video, area)
+            video_job.read_again(video, area, shown_proofread=shown_proofread)
             dispatching.dispatch(video.pk)
         case "find":
-            video_job.read_again(video, area=None)
+            video_job.read_again(video, area=None, shown_proofread=shown_proofread)
             dispatching.dispatch(video.pk)
         case _other:
             raise BadRequest

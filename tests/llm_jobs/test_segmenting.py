@@ -4,6 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.models import Annotation
+from annotation.repairing import repairs
 from annotation.reviewing import reviews
 from annotation.sentences import dump
 from corpus.base.errors import Conflict, Refusal
@@ -172,3 +173,10 @@ def test_a_mostly_failed_or_interrupted_document_can_be_tried_again(project, llm
     assert (segment(project).failed, spoken(project)) == (1, offline)
     llm.script = in_pairs
     assert segment(project).succeeded == 1
+
+
+def test_a_document_whose_speaker_was_repaired_is_not_segmented_again(project, lead, llm):
+    load(project, {"talk.srt": srt("我今年九十一了", "身体还行").encode()})
+    first, *_others = states(project)
+    repairs.correct_or_split(project, lead, first.pk, first.sentence.spoken_text, "采访者")
+    assert segment(project) is None and states(project)[0].sentence.speaker == "采访者"

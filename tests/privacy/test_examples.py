@@ -64,7 +64,7 @@ def test_it_follows_a_renamed_label_a_new_ruling_and_a_repair(project, example, 
     assert rendered(project).endswith("（赘余） 删去口头禅")
     adjudication.rule(project, senior, screen(example, fresh(example).final), answer("家里出了事。", 4))
     assert rendered(project) == f"- {MINE[1]} → 家里出了事。（赘余）"
-    repaired = repairs.correct(project, senior, example.pk, "那阵子家里出了事。", "")
+    repaired = repairs.correct_or_split(project, senior, example.pk, "那阵子家里出了事。", "")
     assert rendered(project) == ""
     adjudication.rule(project, senior, screen(repaired), answer("当时家里出了事。"))
     assert rendered(project) == "- 那阵子家里出了事。 → 当时家里出了事。（无错误）"
@@ -91,3 +91,10 @@ def test_a_release_whose_prompt_quotes_a_document_that_it_does_not_hold_is_withh
     with_prompt, without = (release_of(project, options=ReleaseOptions([name])) for name in ("chat", "coas2w"))
     set_consent("甲")
     assert "its prompt" in withholding.reason(with_prompt) and not withholding.reason(without)
+
+
+def test_the_sentences_page_says_when_the_guideline_hides_a_reason(project, senior, signed_in, example):
+    client, address = signed_in(senior), f"{HOME}/sentences/{example.pk}/"
+    assert "the guideline hides it" not in words(client.get(address))
+    adjudication.rule(project, senior, screen(example, fresh(example).final), answer("另一种改法。"))
+    assert "the guideline hides it" in words(client.get(address))

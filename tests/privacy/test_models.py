@@ -1,19 +1,35 @@
 """A job asks the gate at each call, not once at its start."""
 
+import json
+
 import pytest
 from django.db import connections
 
 from corpus.models import Project
+from evaluation.erasure import erasing
 from evaluation.experiments import planning
 from evaluation.experiments.designs import Design
 from evaluation.privacy import decisions
 from evaluation.training import preparation
 from evaluation.training import training_job as training
 from llm_jobs.drafting import trials
+from llm_jobs.engine import execution
 from llm_jobs.llm import prompt_versions
 from llm_jobs.models import Job
-from tests.privacy.interviews import FERRY, HOME, MINE, SCHOOL, SECRET, add, mark_sensitive, released, sent, set_consent
-from tests.scenes import add_texts, draft, field, finish, release_of, states, words
+from tests.privacy.interviews import (
+    FERRY,
+    HOME,
+    MINE,
+    SCHOOL,
+    SECRET,
+    add,
+    document,
+    mark_sensitive,
+    released,
+    sent,
+    set_consent,
+)
+from tests.scenes import add_texts, draft, field, finish, load, release_of, srt, states, words
 from tests.scripted_llm import rewrite
 
 beside_a_thread = pytest.mark.django_db(transaction=True)
@@ -125,3 +141,26 @@ def test_a_speakers_name_is_masked_in_other_documents_until_a_lead_keeps_it(proj
     decisions.decide(project, {("name", "王秀兰"): "keep"})
     draft(project, again=True)
     assert llm.asked == ["那阵子[人名1]常来。", "那阵子王秀兰常来。"] and "王秀兰" in released(project)
+
+
+@beside_a_thread
+@pytest.mark.parametrize("kind", ["draft", "segment"])
+def test_an_erasure_during_a_call_stops_no_job_and_lets_no_reply_be_written(project, llm, monkeypatch, kind):
+    load(
+        project,
+        {f"{name}.srt": srt(*(text[:-1] for text in texts)).encode() for name, texts in [("甲", MINE), ("乙", FERRY)]},
+    )
+    monkeypatch.setattr(execution, "forget_replies", lambda job: None)  # as when the job is paused before its end
+    during_the_first_call(llm, lambda _project: erasing.erase(document("甲"), None))
+    after_erasing = llm.script
+
+    def script(question):
+        if "lines" not in question:
+            return after_erasing(question)
+        after_erasing({"sentence": ""})
+        return json.dumps({"sentences": [f"{line}。" for line in question["lines"]]}, ensure_ascii=False)
+
+    llm.script = script
+    job = draft(project, kind=kind, concurrency=1)
+    assert job.state == "done" and job.succeeded and job.calls.count() == len(llm.requests)
+    assert not job.calls.exclude(reply="").exists()

@@ -181,12 +181,14 @@ class Walk(LeakSearch):
     @step
     def repair(self):
         state = self.any_state(exclusion=None)
-        repairs.correct(self.project, self.sen, state.pk, "那个" + state.sentence.spoken_text, state.sentence.speaker)
+        repairs.correct_or_split(
+            self.project, self.sen, state.pk, "那个" + state.sentence.spoken_text, state.sentence.speaker
+        )
 
     @step
     def split(self):
         state = self.any_state(exclusion=None, sentence__spoken_text__contains="，")
-        repairs.correct(self.project, self.sen, state.pk, state.sentence.spoken_text.replace("，", "。\n"), "")
+        repairs.correct_or_split(self.project, self.sen, state.pk, state.sentence.spoken_text.replace("，", "。\n"), "")
 
     @step
     def flag(self):
@@ -196,7 +198,7 @@ class Walk(LeakSearch):
     @step
     def rule(self):
         state = self.any_state(exclusion=None)
-        last = state.sentence.annotations.filter(kind=Kind.RULING, pk__gt=state.since).last()
+        last = state.sentence.annotations.filter(kind=Kind.RULING, pk__gt=state.set_aside_up_to).last()
         given = Answer(state.sentence.spoken_text.lstrip("嗯啊"), (AppliedLabel("3"),))
         adjudication.rule(self.project, self.sen, screen(state, last), given, f"同“{self.any_mark()}”")
 

@@ -53,11 +53,11 @@ class Case:
     @cached_property
     def around(self) -> tuple[str, str]:
         """The text before the sentence, and after it."""
-        if self.context.given is None:
+        if self.context.imported is None:
             before = "\n".join(neighbour.text for neighbour in self.context.before)
             after = "\n".join(neighbour.text for neighbour in self.context.after)
         else:
-            before, _sentence, after = self.context.given.partition(self.spoken)
+            before, _sentence, after = self.context.imported.partition(self.spoken)
         return before, after
 
     def explains(self, edit_kind: str, span: Span | None = None) -> bool:

@@ -56,7 +56,7 @@ def _index_sentences(project: Project, document: Document) -> NewDocument:
     rows = document.sentences.filter(retired=False).order_by("position")
     sentences_by_id = {
         pk: NewSentence(Record(text, id=imported.get("id"), speaker=speaker))
-        for pk, text, speaker, imported in rows.values_list("pk", "spoken_text", "speaker", "given")
+        for pk, text, speaker, imported in rows.values_list("pk", "spoken_text", "speaker", "imported_fields")
     }
     _store_anchors([(sentence.anchor, pk) for pk, sentence in sentences_by_id.items()])
     sentences = list(sentences_by_id.values())

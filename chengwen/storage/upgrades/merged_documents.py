@@ -114,7 +114,7 @@ def _imported_rows(document: Document) -> list[ImportedRow]:
     for sentence in document.sentences.exclude(pk__in=made_by_repair).order_by("pk"):
         rewrite = rewrites_by_sentence.get(sentence.pk)
         answer = answers.answer_of(rewrite, document.project.scheme) if rewrite else None
-        record = Record(sentence.spoken_text, id=sentence.given.get("id"), answer=answer)
+        record = Record(sentence.spoken_text, id=sentence.imported_fields.get("id"), answer=answer)
         rows.append(ImportedRow(sentence.pk, record, rewrite.file_name if rewrite else ""))
     return rows
 

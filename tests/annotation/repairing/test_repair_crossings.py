@@ -33,7 +33,7 @@ def test_a_flag_does_not_open_a_gold_answer_to_its_reviewer(project, reviewer, s
 def test_a_typo_keeps_the_order_in_which_back_goes(project, reviewer, senior):
     for state in add_texts(project, "我千活。", "他来了。", "再见。"):
         review(project, reviewer, state, state.sentence.spoken_text)
-    repairs.correct(project, senior, states(project)[0].pk, "我干活。", "")
+    repairs.correct_or_split(project, senior, states(project)[0].pk, "我干活。", "")
     one, two, three = (state.pk for state in states(project))
     assert [reviews.reviewed_before(project, reviewer, pk) for pk in (0, three, two, one)] == [three, two, one, one]
 
@@ -43,7 +43,7 @@ def test_back_opens_the_sentence_that_a_typo_fix_has_made(project, reviewer, sen
     client = signed_in(reviewer)
     page = client.get(REVIEW)
     post(client, page, written_text="我在千活。")
-    repairs.correct(project, senior, old.pk, "我干活。", "")
+    repairs.correct_or_split(project, senior, old.pk, "我干活。", "")
     assert "我在干活。</textarea>" in client.get(f"{REVIEW}{old.pk}/", {"ticket": field(page, "ticket")}).text
 
 
@@ -79,7 +79,7 @@ def test_a_save_that_comes_after_a_colleagues_typo_fix_is_handed_back_corrected(
     (old,) = add_texts(project, "嗯我千活。")
     client = signed_in(reviewer)
     page = client.get(REVIEW)
-    new = repairs.correct(project, senior, old.pk, "嗯我干活。", "")
+    new = repairs.correct_or_split(project, senior, old.pk, "嗯我干活。", "")
     reply = post(client, page, written_text="我在千活。", label="4", **{"note:4": "语气词"})
     assert reply.status_code == 409 and f'data-sentence="{new.pk}"' in reply.text
     assert carried(reply) == [{"text": "我在干活。", "tags": [["4", "语气词"]], "fields": {}}]
@@ -88,6 +88,6 @@ def test_a_save_that_comes_after_a_colleagues_typo_fix_is_handed_back_corrected(
 
 def test_an_action_for_a_replaced_sentence_says_that_it_was_not_done(project, reviewer, senior, signed_in):
     (old,) = add_texts(project, "嗯我千活。")
-    repairs.correct(project, senior, old.pk, "嗯我干活。", "")
+    repairs.correct_or_split(project, senior, old.pk, "嗯我干活。", "")
     page = words(signed_in(reviewer).post(f"{SENTENCES}{old.pk}/", {"action": "sensitive"}, follow=True))
     assert "replaced meanwhile, so that was not done" in page and "You wrote" not in page

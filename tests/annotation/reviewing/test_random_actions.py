@@ -10,7 +10,7 @@ from django.utils import timezone
 from annotation.answers import agree, answer_of
 from annotation.models import Annotation, Gold, Repair
 from annotation.repairing import repairs
-from annotation.reviewing import adjudication, discussion, exclusions, gold, lead_actions, queue, reviews
+from annotation.reviewing import adjudication, discussion, exclusions, gold, lead_actions, queue, reviews, second_round
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
 from corpus.base.errors import Refusal
@@ -24,7 +24,10 @@ NEVER = datetime.min.replace(tzinfo=UTC)
 def status_from_history(state, scheme):
     """Worked out afresh from the rows that record what people did."""
     sentence = state.sentence
-    rows = [(row, answer_of(row, scheme)) for row in sentence.annotations.filter(pk__gt=state.since).order_by("pk")]
+    rows = [
+        (row, answer_of(row, scheme))
+        for row in sentence.annotations.filter(pk__gt=state.set_aside_up_to).order_by("pk")
+    ]
     last = {row.author_id: given for row, given in rows if row.kind == "review"}
     rulings, checks = ([entry for entry in rows if entry[0].kind == kind] for kind in ("verdict", "check"))
     flag = sentence.flags.filter(closed_at=None).first()
@@ -72,20 +75,27 @@ def actions_of(dice, project, user, senior, lead, step):
     own, ruled, reviewed = (
         reviews.Ticket(state.pk, None, row and row.pk, flag_id=fresh(state).flag_id)
         for filters in ({"kind": "review", "author": user}, {"kind": "verdict"}, {"kind": "review"})
-        for row in [state.sentence.annotations.filter(pk__gt=state.since, **filters).last()]
+        for row in [state.sentence.annotations.filter(pk__gt=state.set_aside_up_to, **filters).last()]
     )
     renamed = {name: getattr(label, name) for name in label_changes.FIELDS} | {"code": f"c{step}"}
     return [
         *[(work, project, user, lambda state: given, 1)] * 12,
         (reviews.save_review, project, user, own, given),
         (adjudication.rule, project, lead, ruled, given),
-        (adjudication.save_second_round, project, user, reviewed, [dice.random() < 0.6] * 3, given),
+        (second_round.save, project, user, reviewed, [dice.random() < 0.6] * 3, given),
         (discussion.raise_flag, project, user, reviews.Ticket(state.pk), "？"),
         (discussion.withdraw_flag, project, senior, state.pk),
         (exclusions.exclude, project, user, state.pk, dice.choice(["filler", "sensitive"])),
         *[(exclusions.bring_back, project, senior, state.pk)] * 3,
-        (repairs.correct, project, user, state.pk, dice.choice("千干于") + spoken[1:], ""),
-        (repairs.correct, project, user, state.pk, dice.choice([f"改了{step}回", f"{spoken}\n添的{step}"]), ""),
+        (repairs.correct_or_split, project, user, state.pk, dice.choice("千干于") + spoken[1:], ""),
+        (
+            repairs.correct_or_split,
+            project,
+            user,
+            state.pk,
+            dice.choice([f"改了{step}回", f"{spoken}\n添的{step}"]),
+            "",
+        ),
         (repairs.merge, project, user, state.pk, True),
         (label_changes.save, project, label.id, renamed),
         *[(label_changes.merge, project, label.id, other.id)] * (len(project.scheme.leaves) > 2),

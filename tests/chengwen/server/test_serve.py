@@ -55,9 +55,9 @@ resource.setrlimit(resource.RLIMIT_NOFILE, (256, 4096))  # as on macOS
 django.setup()
 from annotation.sentences import dump
 from chengwen import cli
-from chengwen.server import serving
+from chengwen.server import web_server
 dump.rows = lambda *_: [{"text": "a" * 2**20}] * 40
-serving.THREADS = 1
+web_server.THREADS = 1
 cli.main()
 """
     site.env["DJANGO_SETTINGS_MODULE"], site.command[1:] = "chengwen.settings", ["-c", setup]

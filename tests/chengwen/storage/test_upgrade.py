@@ -30,10 +30,10 @@ RENAMED_TABLES = {
     "llm_jobs.Policy": "llm_jobs.LlmSettings",
 }
 RENAMED_COLUMNS = {
-    "corpus.Sentence": {"side": "split", "side_given": "split_given"},
+    "corpus.Sentence": {"side": "split", "side_given": "split_given", "given": "imported_fields"},
     "annotation.ReviewSettings": {"settled": "planned"},
     "annotation.Run": {"settled": "planned"},
-    "annotation.SentenceState": {"unveiled": "peers_revealed"},
+    "annotation.SentenceState": {"unveiled": "peers_revealed", "since": "set_aside_up_to"},
     "llm_jobs.TrialAnswer": {"tags": "labels"},
 }
 

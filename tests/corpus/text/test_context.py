@@ -27,7 +27,7 @@ def test_context_stops_at_the_edges_and_a_standalone_sentence_has_none():
 
 
 def test_an_imported_context_is_kept_unless_it_quotes_a_sensitive_sentence():
-    lines = [replace(line, given_context="原有的") for line in LINES]
+    lines = [replace(line, imported_context="原有的") for line in LINES]
     assert context_of(lines, 3, False).text == "原有的"
     lines[2] = replace(lines[2], sensitive=True)
     assert context_of(lines, 3, False).text == "写2。说4。说5。说6。"

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus.base.errors import Refusal
-from evaluation.metrics import files, maxmatch
+from evaluation.metrics import edits, files, labels, maxmatch, ngrams, rouge
 from evaluation.metrics.comparison import Comparison
 from evaluation.metrics.scores import Scorer
 from evaluation.metrics.sentences import Output, Reference, copy_baseline
@@ -218,6 +218,8 @@ SPOKEN_AND_WRITTEN = [
 ]
 LABELLED = [Reference(spoken, [written], frozenset("4")) for spoken, written in SPOKEN_AND_WRITTEN]
 METRICS = [key for key in Scorer(LABELLED).metrics if key != "bleurt"]
+OF_TEXT = [metric.key for metric in (*ngrams.METRICS, *rouge.METRICS)]
+OF_EDITS_AND_LABELS = [metric.key for metric in (*edits.METRICS, *labels.METRICS)]
 MAXMATCH = [f"{name}{unit}" for name in ("precision", "recall", "f0_5") for unit in ("", "_char")]
 
 
@@ -239,11 +241,11 @@ def test_each_metric_on_junk_empty_and_copied_output(baselines, key):
     score = {name: result[key] / best for name, result in baselines.items()}
     assert (score["right"], score["empty"]) == pytest.approx((1, 0))
     junk = max(score["junk"], score["full stop"])
-    if key.startswith(("bleu", "chrf", "rouge")):
+    if key in OF_TEXT:
         assert junk < 0.25 and 0.4 < score["copy"] < 0.9
-        return
-    assert score["copy"] == (1 if key.startswith("precision") else 0)
-    assert junk > 0.3 if key in MAXMATCH else junk == 0
+    elif key in OF_EDITS_AND_LABELS:
+        assert score["copy"] == (1 if key.startswith("precision") else 0)
+        assert junk > 0.3 if key in MAXMATCH else junk == 0
 
 
 def test_the_fixed_alignment_counts_whole_edits():

@@ -70,8 +70,8 @@ def test_imported_strings_and_counts_stay_until_the_labels_are_edited(db, scheme
 
 def test_a_repaired_sentence_drops_its_imported_strings(span_project):
     (state,) = add_rows(span_project, [CS2W], as_final=True)
-    repairs.correct(span_project, person("sen", span_project, 2), state.pk, "嗯我去", "")
-    assert "extra" not in (given := states(span_project)[0].sentence.given) or given["extra"] == {}
+    repairs.correct_or_split(span_project, person("sen", span_project, 2), state.pk, "嗯我去", "")
+    assert "extra" not in (given := states(span_project)[0].sentence.imported_fields) or given["extra"] == {}
 
 
 def test_spans_follow_cs2ws_conventions_and_the_rest_is_reported(span_project):
@@ -147,10 +147,10 @@ def test_spreadsheets_show_text_and_import_as_it_was(project, name):
     again = create_project("again", schemes.shipped("coas2w"))
     load(again, {name: data})
     assert [
-        (s.sentence.given["id"], s.sentence.spoken_text, s.draft.written_text, s.draft.labels.count())
+        (s.sentence.imported_fields["id"], s.sentence.spoken_text, s.draft.written_text, s.draft.labels.count())
         for s in states(again)
     ] == [(f"00{n}", text, text, 2) for n, text in enumerate(texts)]
-    assert name.endswith("json") or states(again)[0].sentence.given["extra"] == {"备注": "+86"}
+    assert name.endswith("json") or states(again)[0].sentence.imported_fields["extra"] == {"备注": "+86"}
 
 
 def test_spans_come_back_from_a_spreadsheet(span_project):

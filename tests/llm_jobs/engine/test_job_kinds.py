@@ -1,11 +1,15 @@
 """A kind of job, or a built-in drafter, is one class and one line in the settings."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from annotation import gate
+from benchmarks.servers import wait_until
 from corpus.accounts import tokens
 from corpus.text.records import Answer
-from llm_jobs.engine import jobs
+from llm_jobs.engine import execution, jobs
 from llm_jobs.engine.kinds import JobKind
 from llm_jobs.models import Job
 from tests.scenes import add_texts, draft, finish, fresh, words
@@ -20,9 +24,8 @@ class CountingJob(JobKind):
         return gate.sentences(job.project).count() - job.tried
 
     def run(self, job, carry_on):
-        for _step in range(self.remaining(job)):
-            if carry_on():
-                job.add_progress(succeeded=1)
+        while self.remaining(job) > 0 and carry_on():
+            job.add_progress(succeeded=1)
 
 
 class ExclusiveJob(CountingJob):
@@ -51,7 +54,7 @@ def _toy_kinds(settings, project):
 
 def test_a_new_kind_is_offered_estimated_started_paused_and_finished_on_the_page(project, lead, signed_in):
     client = signed_in(lead)
-    assert 'name="task" value="count"' in client.get(PAGE).text
+    assert 'name="task" value="count"' in " ".join(client.get(PAGE).text.split())
     assert "To do: 2 Start" in words(client.get(PAGE + "estimate/", {"task": "count"}))
     page = client.post(PAGE + "start/", {"task": "count"}, follow=True)
     assert "Counting sheep · running" in words(page)
@@ -92,3 +95,33 @@ def test_a_new_built_in_drafter_is_offered_and_drafts(project, lead, signed_in, 
     assert "shout Ends each sentence loudly." in words(signed_in(lead).get(PAGE))
     draft(project, "shout")
     assert [fresh(state).draft.written_text for state in gate.sentences(project).in_order()] == ["一！", "二！"]
+
+
+def test_a_second_start_is_refused_and_cancels_nothing(project):
+    first = jobs.start(jobs.plan(project, "count"))
+    with pytest.raises(jobs.AlreadyRunning):
+        jobs.start(jobs.plan(project, "count"))
+    assert finish(first).succeeded == 2
+
+
+def test_a_step_that_outlasts_the_lease_keeps_the_job_from_other_processes(transactional_db, project, monkeypatch):
+    monkeypatch.setattr(execution, "LEASE", timedelta(seconds=0.3))
+    job = jobs.start(jobs.plan(project, "count"))
+
+    def long_step(kind, job, carry_on):
+        first_lease = job.leased_until
+        wait_until(lambda: Job.objects.get().leased_until > first_lease + timedelta(seconds=0.6))
+
+    monkeypatch.setattr(CountingJob, "run", long_step)
+    assert finish(job).state == "done"
+
+
+def test_the_card_of_a_paused_job_follows_its_last_step_without_reloading_the_page(project, lead, signed_in):
+    job = jobs.start(jobs.plan(project, "count"))
+    Job.objects.update(leased_until=timezone.now() + timedelta(minutes=1))
+    jobs.pause(job)
+    client = signed_in(lead)
+    assert f'{job.pk}/?finishing"' in client.get(PAGE).text
+    Job.objects.update(leased_until=timezone.now(), succeeded=1)
+    card = client.get(f"{PAGE}{job.pk}/?finishing")
+    assert "1 of 2 done" in words(card) and "every 1s" not in card.text and "HX-Refresh" not in card

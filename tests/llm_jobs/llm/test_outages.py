@@ -116,6 +116,6 @@ def test_when_hung_calls_use_up_the_budget_the_endpoint_is_named(project, llm, s
     budgets.set_budget(project, 30_000)
     job = draft(project)
     assert job.state == "stopped" and job.reason.startswith("127.0.0.1 gave no answer")
-    assert f"hold {budgets.money(budgets.settings_of(project).committed)} of the budget" in job.reason
+    assert f"reserve {budgets.money(budgets.settings_of(project).committed)} of the budget" in job.reason
     jobs.resume(job)
     assert finish(job).reason.startswith("127.0.0.1 gave no answer")

@@ -28,7 +28,7 @@ from llm_jobs.video.reading import SubtitleReader
 from llm_jobs.video.sound import for_browsers
 from llm_jobs.video.voting import voted
 from tests.films import CUES, LOOK, TEXTS, broadcast, remuxed, wav
-from tests.scenes import add_texts, person, review, states, words
+from tests.scenes import add_texts, field, person, review, states, words
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -282,3 +282,11 @@ def test_preview_reads_a_video_and_stores_nothing(site, film):
     assert content("".join(row["spoken_text"] for row in rows)) == "".join(TEXTS)
     assert rows[0]["document"] == "访谈" and abs(rows[0]["start_ms"] - 400) <= 300
     assert not (site.home / "media").exists()
+
+
+def test_reading_again_from_a_page_that_did_not_know_of_a_proofread_line_is_refused(tracked, lead, signed_in):
+    client, address = signed_in(lead), f"/projects/talks/documents/videos/{tracked.pk}/"
+    shown = {"action": "find", "shown_proofread": field(client.get(address), "shown_proofread")}
+    proofreading.proofread_line(tracked.lines.get(text="种了三亩地"), lead, "种了三亩地", "种了五亩地")
+    assert "the video was not read again" in words(client.post(address, shown, follow=True))
+    assert "种了五亩地" in texts(tracked) and Job.objects.get().state == "done"
