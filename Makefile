@@ -2,9 +2,10 @@ PYTHON ?= python3
 PORT ?= 8000
 LOCALE ?= zh_Hans
 BIN := .venv/bin
+PRETTIER := npx --yes prettier@3.10.3 --print-width 120 'static/chengwen/*.{js,css}'
 SENTENCES ?= 10000
 
-.PHONY: demo install test lint messages wheel-check compare benchmark
+.PHONY: demo install test lint lint-static format messages wheel-check compare benchmark
 
 demo: install
 	$(BIN)/chengwen demo --port $(PORT)

@@ -170,7 +170,12 @@ class SegmentingWork:
         project, document = self.job.project, opened.document
         states = replacement.lock(document)
         if not waiting(self.job).filter(pk=document.pk).exists():
-            return  # someone has begun to review it meanwhile
+            self.job.add_progress(failed=1)  # someone has begun to work on it meanwhile
+            return
+        if [state.pk for state in states] != [sentence.pk for sentence in opened.sentences]:
+            self.document_ids.append(document.pk)  # a line was proofread meanwhile, so it is asked again
+            return
+        document.refresh_from_db()  # its context-only speakers may have changed
         # Once its sentences change, a document cannot be segmented again. So a poor attempt leaves it as it is.
         remedies = [question.call_error.remedy for _window, question in opened.answered if question.call_error]
         if Remedy.WAIT in remedies or 2 * len(remedies) > len(opened.windows):

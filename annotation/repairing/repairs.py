@@ -185,7 +185,9 @@ def _replace(
     if new:
         new_ids = [sentence.pk for sentence in new]
         examples.follow_repair([state.pk for state in old], new_ids[0])
-        context_speakers.follow(document, new_ids, user)
+        # If the speaker stays, a sentence that was restored on purpose must not be set aside again.
+        if any(state.exclusion_id or state.sentence.speaker != speaker for state in old):
+            context_speakers.follow(document, new_ids, user)
         copies = withheld_copies.find_among(project, SentenceState.unfiltered.filter(pk__in=new_ids))
         withheld_copies.exclude(project, copies)
     return new

@@ -14,12 +14,17 @@ from annotation.sentences import states
 from corpus.models import Member, Project, User
 
 
-def add_overlap(project: Project, documents: Sequence[int]) -> int:
-    """Asks one more person for each sentence that has no ruling and is not gold. Its final waits for them."""
+def add_overlap(project: Project, documents: Sequence[int], last_slot: int | None = None) -> int:
+    """Asks one more person for each sentence that has no ruling and is not gold. Its final waits for them.
+
+    `last_slot` is the newest slot when the lead's page was made. A run that has gained overlap since is left as it is.
+    """
     count = 0
     for run in _runs(project, documents):
         with transaction.atomic():
             project.lock()
+            if last_slot and run.slots.filter(extra=True, pk__gt=last_slot).exists():
+                continue
             plan_run(project, run.pk, holder=None)
             rulings = Annotation.unfiltered.filter(
                 sentence__state__run=run, kind=Kind.RULING, pk__gt=F("sentence__state__set_aside_up_to")
@@ -35,6 +40,10 @@ def add_overlap(project: Project, documents: Sequence[int]) -> int:
                 states.derive_statuses(locked, project.scheme, "wanted", "hidden_again_at")
             count += len(locked)
     return count
+
+
+def has_gained_overlap(documents: Sequence[int], last_slot: int) -> bool:
+    return Slot.objects.filter(run__document__in=documents, extra=True, pk__gt=last_slot).exists()
 
 
 def _hide_peers_again(state: SentenceState) -> None:

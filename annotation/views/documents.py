@@ -43,6 +43,7 @@ def documents(request: ProjectRequest) -> HttpResponse:
             (document, counts[document.pk], list(map(split_name, splits[document.pk])), assignees.get(document.pk, ""))
             for document in page
         ],
+        "last_slot": Slot.objects.order_by("pk").values_list("pk", flat=True).last() or 0,
         "people": users_with_role(request.project, Role.REVIEWER).order_by("username"),
     }
     return render(request, "documents/list.html", context)

@@ -83,7 +83,10 @@ def bulk(request: ProjectRequest) -> HttpResponse:
             lead_actions.assign(project, documents, user)
             message = _("Saved")
         case "overlap":
-            count = lead_actions.add_overlap(project, documents)
+            last_slot = whole_number(request.POST, "last_slot")
+            if last_slot and lead_actions.has_gained_overlap(documents, last_slot):
+                messages.info(request, _("Runs that have gained overlap since you opened the page got no more."))
+            count = lead_actions.add_overlap(project, documents, last_slot)
             message = _("Sentences that now wait for one more review: {n}.", n=count)
         case "waive":
             count = lead_actions.waive(project, documents)

@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh
+from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
 
 from annotation import gate
 from annotation.models import Upload
@@ -169,9 +169,12 @@ def _find_task(name: str) -> tuple[JobKind, JobTask]:
 @project_view(Role.LEAD)
 def progress(request: ProjectRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(request.project.jobs, pk=pk)
-    # A page that showed it running has more to change than the card. One that showed it paused may be in use.
-    if job.running or "finishing" in request.GET:
+    was_finishing = "finishing" in request.GET
+    if job.running or (was_finishing and job.finishing):
         return render(request, "drafting/job.html", job_card(job))
+    if was_finishing and kind_named(job.kind).on_drafting_page:
+        # The lead may be filling in the form for a new job, so only the card and the estimate change.
+        return trigger_client_event(render(request, "drafting/job.html", job_card(job)), "job-finished")
     return HttpResponseClientRefresh()
 
 

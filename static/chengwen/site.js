@@ -77,12 +77,15 @@ document.addEventListener("change", ({ target }) => {
   if (target.dataset.chooses) target.form.elements.scheme.value = target.dataset.chooses;
 });
 
-// A slow form shows that it is at work, and is sent once.
-document.addEventListener("submit", (event) => {
+// A double click sends no form twice. One that is marked as slow also shows that it is at work, and stays locked.
+const DOUBLE_CLICK_MS = 1000;
+addEventListener("submit", (event) => {
   const form = event.target;
-  if (!form.hasAttribute("data-once")) return;
-  if (form.getAttribute("aria-busy") === "true") event.preventDefault();
-  form.setAttribute("aria-busy", "true");
+  if (event.defaultPrevented || form.getAttribute("method") !== "post") return;
+  const isRepeat = event.timeStamp - (form.sentAt ?? -Infinity) < DOUBLE_CLICK_MS;
+  if (isRepeat || form.getAttribute("aria-busy") === "true") return event.preventDefault();
+  form.sentAt = event.timeStamp;
+  if (form.hasAttribute("data-once")) form.setAttribute("aria-busy", "true");
 });
 addEventListener("pageshow", () => {
   for (const form of document.querySelectorAll("[data-once]")) form.setAttribute("aria-busy", "false");

@@ -1,15 +1,18 @@
 import json
+from functools import partial
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from annotation.documents import context_speakers
 from annotation.models import Annotation
 from annotation.repairing import repairs
 from annotation.reviewing import reviews
 from annotation.sentences import dump
 from corpus.base.errors import Conflict, Refusal
-from corpus.models import Sentence
+from corpus.models import Document, Sentence
 from llm_jobs.models import Job
+from llm_jobs.segmenting import SegmentingWork
 from llm_jobs.text.punctuation import Window, read_sentences
 from tests.scenes import answer, draft, field, finish, load, next_state, review, srt, states, words
 from tests.scripted_llm import failure, rewrite
@@ -180,3 +183,51 @@ def test_a_document_whose_speaker_was_repaired_is_not_segmented_again(project, l
     first, *_others = states(project)
     repairs.correct_or_split(project, lead, first.pk, first.sentence.spoken_text, "采访者")
     assert segment(project) is None and states(project)[0].sentence.speaker == "采访者"
+
+
+def before_the_first_document_is_stored(monkeypatch, action):
+    store = SegmentingWork.store
+
+    def act_and_store(work, answered):
+        if answered:
+            monkeypatch.setattr(SegmentingWork, "store", store)
+            action()
+        return store(work, answered)
+
+    monkeypatch.setattr(SegmentingWork, "store", act_and_store)
+
+
+TWO_SPEAKERS = "WEBVTT\n\n" + "".join(
+    f"00:0{n}.000 --> 00:0{n}.900\n<v {speaker}>{text}\n\n"
+    for n, (speaker, text) in enumerate(
+        [("问", "您多大岁数"), ("问", "住在哪里"), ("答", "我千了一辈子"), ("答", "住在乡下")]
+    )
+)
+
+
+def test_a_line_that_is_proofread_while_the_model_answers_is_kept(project, lead, llm, monkeypatch):
+    load(project, {"talk.vtt": TWO_SPEAKERS.encode()})
+    document = Document.objects.get()
+    before_the_first_document_is_stored(
+        monkeypatch, partial(repairs.correct_line, document, lead, 2000, 2900, "我千了一辈子", "我干了一辈子")
+    )
+    assert segment(project).succeeded == 1
+    assert spoken(project) == ["您多大岁数，住在哪里。", "我干了一辈子，住在乡下。"]
+
+
+def test_a_speaker_made_context_only_while_the_model_answers_stays_so(project, lead, llm, monkeypatch):
+    load(project, {"talk.vtt": TWO_SPEAKERS.encode()})
+    llm.script = lambda question: json.dumps({"sentences": [f"{line}！" for line in question["lines"]]})
+    choose = partial(context_speakers.choose, Document.objects.get(), ["问"], [], lead)
+    before_the_first_document_is_stored(monkeypatch, choose)
+    assert segment(project).succeeded == 1
+    assert [state.status for state in states(project)] == ["excluded", "excluded", "open", "open"]
+
+
+def test_a_document_that_is_repaired_while_the_model_answers_counts_as_left(project, lead, llm, monkeypatch):
+    load(project, {"talk.vtt": TWO_SPEAKERS.encode()})
+    first = states(project)[0].sentence
+    repair = partial(repairs.correct_or_split, project, lead, first.pk, first.spoken_text, "采访者")
+    before_the_first_document_is_stored(monkeypatch, repair)
+    job = segment(project)
+    assert (job.total, job.failed) == (1, 1)

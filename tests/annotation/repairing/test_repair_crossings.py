@@ -2,12 +2,13 @@
 
 import pytest
 
+from annotation.documents import context_speakers
 from annotation.repairing import repairs
-from annotation.reviewing import discussion, gold, reviews
+from annotation.reviewing import discussion, exclusions, gold, reviews
 from annotation.reviewing.explanations import Explanation
 from corpus.base.errors import Conflict
 from tests.annotation.web.test_unsaved_work import REVIEW, carried, post, spoken
-from tests.scenes import add_texts, field, fresh, review, screen, states, words
+from tests.scenes import add_rows, add_texts, field, fresh, review, screen, states, words
 
 SENTENCES = "/projects/talks/sentences/"
 
@@ -91,3 +92,13 @@ def test_an_action_for_a_replaced_sentence_says_that_it_was_not_done(project, re
     repairs.correct_or_split(project, senior, old.pk, "嗯我干活。", "")
     page = words(signed_in(reviewer).post(f"{SENTENCES}{old.pk}/", {"action": "sensitive"}, follow=True))
     assert "replaced meanwhile, so that was not done" in page and "You wrote" not in page
+
+
+def test_a_typo_fix_keeps_the_final_of_a_context_only_speakers_restored_sentence(project, reviewer, senior):
+    (state,) = add_rows(project, [{"document": "a", "speaker": "问", "text": "嗯你在地里千活吗？"}])
+    context_speakers.choose(state.sentence.document, ["问"], [], senior)
+    assert fresh(state).status == "excluded"
+    exclusions.bring_back(project, senior, state.pk)
+    review(project, reviewer, state, "你在地里千活吗？")
+    corrected = repairs.correct_or_split(project, senior, state.pk, "嗯你在地里干活吗？", "问")
+    assert fresh(corrected).final.written_text == "你在地里干活吗？"

@@ -55,3 +55,19 @@ def test_a_drafting_job_is_not_resumed_while_drafts_are_off(project):
     review_settings.change(project, drafts=False)
     with pytest.raises(Refusal, match="runs without drafts"):
         jobs.resume(Job(project=project, kind="draft"))
+
+
+def test_overlap_is_added_once_from_one_page(project, lead, signed_in):
+    (state,) = add_texts(project, "嗯好。")
+    client = signed_in(lead)
+
+    def form():
+        last_slot = field(client.get("/projects/talks/documents/"), "last_slot")
+        return {"action": "overlap", "document": state.sentence.document_id, "last_slot": last_slot}
+
+    posted = form()
+    client.post("/projects/talks/documents/bulk/", posted)
+    assert "got no more" in words(client.post("/projects/talks/documents/bulk/", posted, follow=True))
+    assert fresh(state).wanted == 2
+    client.post("/projects/talks/documents/bulk/", form())
+    assert fresh(state).wanted == 3

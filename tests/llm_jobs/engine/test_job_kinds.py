@@ -125,3 +125,4 @@ def test_the_card_of_a_paused_job_follows_its_last_step_without_reloading_the_pa
     Job.objects.update(leased_until=timezone.now(), succeeded=1)
     card = client.get(f"{PAGE}{job.pk}/?finishing")
     assert "1 of 2 done" in words(card) and "every 1s" not in card.text and "HX-Refresh" not in card
+    assert "job-finished" in card["HX-Trigger"]
