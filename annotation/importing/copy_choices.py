@@ -6,6 +6,7 @@ from annotation.importing import staged_uploads
 from annotation.importing.pipeline import Report
 from annotation.models import Upload
 from corpus.formats.transcript import Choices, DetectedLayout
+from corpus.text import non_speech
 
 
 def to_similar_files(upload: Upload, source_name: str, source_before: Choices) -> list[str]:
@@ -47,6 +48,11 @@ def _with_layout_of(source: Choices, source_before: Choices, target: Choices) ->
         target = replace(target, tiers=source.tiers)
     if source.strip_markup or source_before.strip_markup:
         target = replace(target, strip_markup=source.strip_markup)
+    # Only whole kinds are copied, since a single text belongs to its file.
+    decided_kinds = set(non_speech.KINDS) & {*source.put_back, *source_before.put_back}
+    if decided_kinds:
+        put_back = (set(target.put_back) - decided_kinds) | (set(source.put_back) & decided_kinds)
+        target = replace(target, put_back=sorted(put_back))
     if source.split or source_before.split:
         target = replace(target, split=source.split)
     if _sets_columns(source) or _sets_columns(source_before):

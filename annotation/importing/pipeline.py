@@ -3,14 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from tempfile import TemporaryFile
 from typing import Annotated
 
 from django.conf import settings
 from pydantic import Field
 
-from annotation.importing import attach_reviews, group_rows, notes, relabelling, related_documents, storing
+from annotation.importing import attach_reviews, group_rows, notes, relabelling, related_documents, speech_only, storing
 from annotation.importing.batch_reader import BatchReader, Chooser, default_choices
 from annotation.importing.group_rows import DocumentPart, NewDocument
 from corpus.base.batches import in_batches
@@ -169,14 +169,18 @@ class _BatchParser:
         transcript = relabelling.relabel(transcript, scheme)
 
         all_parts = group_rows.parts_of(file.name, self.reader.title(file), transcript)
-        parts = self._new_parts(all_parts)
+        speech = speech_only.speech_of(transcript, all_parts, self.reader.choose(file.name).put_back)
+        report.layout = replace(transcript.offer, non_speech=speech.findings)
+        speech.require_some()
+        parts = self._new_parts(speech.parts)
         report.format = transcript.format
         if not parts:
-            earlier_name = self.names_by_fingerprint[all_parts[0].fingerprint]
+            earlier_name = self.names_by_fingerprint[speech.parts[0].fingerprint]
             report.status = DUPLICATE
             report.message = _("Already there, from {file}. Nothing was added.", file=earlier_name)
             return
-        _describe_file(report, transcript, parts, duplicates=len(all_parts) - len(parts))
+        _describe_file(report, transcript, parts, duplicates=len(speech.parts) - len(parts))
+        report.notes += speech.notes
         if adopts_scheme:
             report.notes.append(_("The project is empty, so it takes the file's labels."))
 

@@ -7,6 +7,7 @@ from typing import Any
 from annotation.importing import media_importers
 from corpus.formats import columns
 from corpus.formats.transcript import NO_SPLIT, Choices
+from corpus.text import non_speech
 from corpus.text.records import SPLITS
 
 COLUMN_HINT = " Name it with --column spoken_text=NAME, and add --no-header if the first row is data."
@@ -24,6 +25,13 @@ def add_flags(parser: ArgumentParser) -> None:
         "--not-speaker", metavar="WORD", help="a word before a colon that is not a speaker", **repeatable
     )
     parser.add_argument("--strip-markup", action="store_true", help="remove transcription marks and word spaces")
+    kinds = ", ".join(non_speech.KINDS)
+    parser.add_argument(
+        "--put-back",
+        metavar="KIND|TEXT",
+        help=f"keep what counts as not speech: {kinds}, or a text",
+        **repeatable,
+    )
     for importer in media_importers.installed():
         importer.add_reading_flags(parser)
     parser.add_argument(
@@ -41,6 +49,7 @@ def choices_of(options: Mapping[str, Any]) -> Choices:
         not_speakers=options["not_speaker"],
         strip_markup=options["strip_markup"],
         split=options["split"] or "",
+        put_back=options["put_back"],
     )
 
 

@@ -8,6 +8,7 @@ from django.core.exceptions import BadRequest
 from django.http import QueryDict
 
 from annotation.importing.pipeline import Report
+from annotation.web import put_back
 from corpus.base.i18n import _
 from corpus.formats import columns
 from corpus.formats.transcript import NO_SPLIT, Choices, DetectedLayout
@@ -68,6 +69,7 @@ class ChoicesForm:
     choices: Choices
     columns: list[ColumnField]
     speakers: list[SpeakerRow]
+    removals: list[put_back.KindGroup]
     token: str  # the file's name and the fields' values, signed
 
 
@@ -80,11 +82,14 @@ def form_for(report: Report, choices: Choices, position: int) -> ChoicesForm | N
     column_fields = [ColumnField(role, label, selected.get(role, "")) for role, label in role_names().items()]
     speakers = _speaker_rows(layout, choices)
     values = _untouched_values(layout, choices, column_fields, speakers)
+    removals = put_back.groups_of(layout.non_speech, choices.put_back)
+    values["put_back"] = put_back.ticked_values(removals)
     return ChoicesForm(
         prefix=f"{position}-" if position > 1 else "",
         choices=choices,
         columns=column_fields,
         speakers=speakers,
+        removals=removals,
         token=signing.dumps({"file": report.name, "fields": values}, salt=TOKEN_SALT, compress=True),
     )
 
@@ -144,6 +149,8 @@ class PostedChoices:
             choices = self._with_speakers(choices)
         if self._changed("strip_markup"):
             choices = replace(choices, strip_markup=bool(self._values("strip_markup")))
+        if self._changed("put_back"):
+            choices = self._with_put_back(choices)
         if self._changed("split"):
             split = "".join(self._values("split"))
             choices = replace(choices, split=split if split in (*SPLITS, NO_SPLIT) else "")
@@ -167,6 +174,14 @@ class PostedChoices:
             context_only=[name for name, _stored, part in rows if part == CONTEXT_ONLY],
             not_speakers=[name for name, _stored, part in rows if part == NOT_A_SPEAKER],
         )
+
+    def _with_put_back(self, choices: Choices) -> Choices:
+        ticked = set(self._values("put_back"))
+        if self.shown_values is None:
+            return replace(choices, put_back=sorted(ticked))
+        shown = set(self.shown_values.get("put_back", []))
+        still_chosen = set(choices.put_back) - (shown - ticked)
+        return replace(choices, put_back=sorted(still_chosen | (ticked - shown)))
 
     def _values(self, field: str) -> list[str]:
         return [UNSTORABLE.sub("", value).replace("\r\n", "\n") for value in self.posted.getlist(self.prefix + field)]

@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from corpus.base.errors import Refusal
 from corpus.text.history_schema import DocumentInfo, DocumentMetadata
+from corpus.text.non_speech import Finding
 from corpus.text.records import Record
 from corpus.text.schemes import Scheme
 
@@ -22,6 +23,7 @@ class Choices:
     not_speakers: Sequence[str] = ()  # words before a colon that are part of the speech
     strip_markup: bool = False
     split: str = ""  # train, dev, test or NO_SPLIT; by default what the file says
+    put_back: Sequence[str] = ()  # kinds of non_speech, or single texts, that stay in the transcript
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,7 @@ class DetectedLayout:
     speakers: Mapping[str, int] = field(default_factory=dict)
     guessed_speakers: bool = False  # they come from prefixes in the text
     has_markup: bool = False
+    non_speech: Sequence[Finding] = ()
 
 
 class Shape(Enum):

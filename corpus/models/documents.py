@@ -102,7 +102,7 @@ class Evidence(models.Model):
 
 
 class SourceLine(models.Model):
-    """A line as the file had it, before segmentation."""
+    """A line of the file before segmentation, without what the import took out as not being speech."""
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="lines")
     position = models.PositiveIntegerField()

@@ -10,6 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+import rjieba
+
 from corpus.text.characters import has_han, is_han, simplified
 from corpus.text.records import Record
 
@@ -17,7 +19,11 @@ LONG_PAUSE_MS = 1500
 IDEAL_LENGTH = 24
 LONGEST_MERGE = 60
 LONGEST_PUNCTUATED = 300
+LONGEST_UNPUNCTUATED = 80
 SHORTEST_CLAUSE = 6
+# A clause over LONGEST_MERGE is cut between words, into parts of these lengths.
+SHORTEST_PART = 12
+LONGEST_PART = 45
 MOST_PIECES = 30
 
 CLOSERS = "”’」』）)】》\"'"
@@ -30,7 +36,7 @@ SENTENCE_END = re.compile(
 )
 BRACKET = re.compile("[“「『（《]|(?P<closing>[”」』）》])")
 CLAUSE_END = re.compile(
-    rf"[{PAUSE_MARKS}] *"
+    rf"(?!(?<=\d)[,:]\d)[{PAUSE_MARKS}] *"  # but not in 5,000 or 8:30
     r"|(?<=[\u3400-\u9fff])\s+(?=[\u3400-\u9fff])"  # a space between Chinese characters
     r"|(?<![酒网干毛])[吧呢啊嘛吗呀](?![吧呢啊嘛吗呀\W])"  # after a particle, but not in 酒吧 or 干嘛
     r"|(?<=[\u3400-\u9fff])(?<![之是])(?=然后|所以|但是|而且|因为|后来|那么)"  # before a connective
@@ -54,6 +60,14 @@ CONTINUING = re.compile("就|才|也|都|还|又|所以|但是|可是|而且|或
 OPENING = re.compile("您|那[您你么]|后来|现在|当时|大[爷妈叔姐哥]|阿姨|[哦噢哎]")
 # A speaker's prefix, such as 张三：, or the dash that subtitles use for one.
 TURN = re.compile(r"[^\W\d][\w ]{0,9}[：:](?!//)|- ")
+UNPUNCTUATED_RUN = re.compile(rf"[^{STOPS}{PAUSE_MARKS}.]+")
+SUBJECT = re.compile("(?:[我你他她咱俺]们?|您|大家|人家|[父母]亲|老伴)$")
+INTERJECTIONS = "啦吧呀嘛啊哦噢喽呗哈勒呢吗嗯哎唉"
+# Characters that are common words by themselves. Two of them at a line break are likely to be two words.
+FREE_WORDS = (
+    "我你您他她它咱这那哪谁啥的了着过是有在没不也都还就才又再很太真挺最更能会要想得可对好行"
+    "来去到上下出回走看听说讲吃喝做干买卖给让把被跟和从比多少大小高老早快一两个点天年月时人家水钱事话地里前后"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +76,7 @@ class Piece:
     source: Record
     ends_line: bool
     ends_sentence: bool = False
+    ends_clause: bool = True
 
     @property
     def plain(self) -> str:
@@ -76,7 +91,7 @@ def segment(lines: Sequence[Record]) -> list[Record]:
     width = max((len(line.spoken_text) for line in lines), default=0)
     sentences = []
     for passage in _passages(pieces, punctuated, width):
-        is_one_sentence = punctuated and sum(len(piece.text) for piece in passage) <= longest
+        is_one_sentence = punctuated and not _is_overlong(_joined(passage, punctuated), longest)
         groups = [passage] if is_one_sentence else _best_groups(passage)
         for group in groups:
             sentences.append(_sentence(group, punctuated))
@@ -100,11 +115,28 @@ def _pieces(line: Record, longest: int) -> Iterator[Piece]:
         sentence = text[start:end]
         if not sentence.strip():
             continue
-        *clauses, last_clause = _clauses(sentence) if len(sentence) > longest else [sentence]
-        for clause in clauses:
-            yield Piece(clause, line, ends_line=False)
+        if _is_overlong(sentence, longest):
+            *pieces, last_piece = _clause_pieces(sentence, line)
+            yield from pieces
+            last_text = last_piece.text
+        else:
+            last_text = sentence
         ends_line = end == len(text)
-        yield Piece(last_clause, line, ends_line, ends_sentence=not ends_line or _is_closed(sentence))
+        yield Piece(last_text, line, ends_line, ends_sentence=not ends_line or _is_closed(sentence))
+
+
+def _is_overlong(text: str, longest: int) -> bool:
+    if len(text) > longest:
+        return True
+    return any(len(run) >= LONGEST_UNPUNCTUATED and has_han(run) for run in UNPUNCTUATED_RUN.findall(text))
+
+
+def _clause_pieces(text: str, line: Record) -> Iterator[Piece]:
+    for clause in _clauses(text):
+        *parts, last_part = _parts(clause) if len(clause) > LONGEST_MERGE else [clause]
+        for part in parts:
+            yield Piece(part, line, ends_line=False, ends_clause=False)
+        yield Piece(last_part, line, ends_line=False)
 
 
 def sentence_ends(text: str) -> Iterator[int]:
@@ -122,10 +154,73 @@ def _clauses(text: str) -> Iterator[str]:
     for end in [*(match.end() for match in CLAUSE_END.finditer(simplified(text))), len(text)]:
         if end - start < SHORTEST_CLAUSE and end < len(text):
             continue
-        while start < end:
-            stop = min(end, start + LONGEST_PUNCTUATED)
-            yield text[start:stop]
-            start = stop
+        if start < end:
+            yield text[start:end]
+            start = end
+
+
+def _parts(clause: str) -> Iterator[str]:
+    """An overlong clause in parts, cut between the words where a new statement most likely starts."""
+    start = 0
+    while len(clause) - start > LONGEST_PART:
+        # The words beyond the longest part are there so that its last word is seen whole.
+        words = rjieba.tag(simplified(clause[start : start + LONGEST_PART + SHORTEST_CLAUSE]), False)
+        options = []
+        length = 0
+        for (word, tag), (next_word, next_tag) in pairwise(words):
+            length += len(word)
+            if SHORTEST_PART <= length <= min(LONGEST_PART, len(clause) - start - SHORTEST_CLAUSE):
+                cost = _cut_cost(word, tag, next_word, next_tag) + abs(length / IDEAL_LENGTH - 1)
+                options.append((cost, length))
+        _cost, length = min(options, default=(0.0, LONGEST_PART))
+        yield clause[start : start + length]
+        start += length
+    yield clause[start:]
+
+
+def _cut_cost(word: str, tag: str, next_word: str, next_tag: str) -> float:
+    """How unlikely it is that a statement ends between two words. The tags are jieba's parts of speech."""
+    cost = 0.0
+    is_time_or_conjunction = next_tag in ("t", "c") and len(next_word) > 1
+    if SUBJECT.match(next_word) or OPENING.match(next_word) or is_time_or_conjunction:
+        cost -= 2.0
+    if word != "的" and FINAL_PARTICLE.search(word):
+        cost -= 1.0
+    if tag.startswith("n"):
+        cost -= 0.5
+    if tag == "v":  # its object may follow
+        cost += 1.0
+    leads_on = tag in ("p", "c", "d", "m", "r", "t", "uj")  # a preposition, adverb, numeral, pronoun, 的 and the like
+    if leads_on or DANGLING.search(word):
+        cost += 3.0
+    if next_tag.startswith(("u", "y", "q", "f")):  # a particle, a measure word, or one such as 里
+        cost += 4.0
+    is_within_number_or_name = word[-1].isascii() and next_word[0].isascii() and not word.isspace()
+    if is_within_number_or_name or not next_word[0].isalnum():
+        cost += 10.0
+    return cost
+
+
+def _cuts_word(before: Piece, after: Piece) -> bool:
+    """Whether a line ends in the middle of a word, as with 机 and 场."""
+    left = simplified(before.text[-SHORTEST_CLAUSE:])
+    right = simplified(after.text[:SHORTEST_CLAUSE])
+    if not before.ends_line or not is_han(left[-1]) or not is_han(right[0]) or left[-1] == right[0]:
+        return False
+    if left[-1] in INTERJECTIONS or right[0] in INTERJECTIONS or (left[-1] in FREE_WORDS and right[0] in FREE_WORDS):
+        return False
+    if left.endswith("是") and len(rjieba.cut(right, False)[0]) > 1:  # jieba takes 是因为 for a word
+        return False
+    words = rjieba.tokenize(left + right, "default", False)
+    if any(end == len(left) for _word, _start, end in words):
+        return False
+    # Two whole words can make a third, as 身体 and 健康 do. A word that was cut leaves a stray character.
+    left_words = rjieba.cut(left, False)
+    right_words = rjieba.cut(right, False)
+    strays = [word for word in (left_words[-1], right_words[0]) if len(word) == 1]
+    if any(stray not in FREE_WORDS for stray in strays):
+        return True
+    return bool(strays) and len(words) < len(left_words) + len(right_words)
 
 
 def _is_closed(text: str) -> bool:
@@ -193,6 +288,8 @@ def _break_cost(before: Piece, after: Piece) -> float:
         cost -= 1.0
     if before.text.rstrip().endswith(tuple(PAUSE_MARKS)):
         cost += 2.0
+    if _cuts_word(before, after):
+        cost += 10.0
     return cost
 
 
@@ -207,9 +304,11 @@ def _best_groups(pieces: list[Piece]) -> list[list[Piece]]:
     for end in range(1, len(pieces) + 1):
         options: list[tuple[float, int]] = []
         length = 0.0
+        characters = 0  # with a mark after each piece
         for start in reversed(range(max(end - MOST_PIECES, 0), end)):
             length += lengths[start]
-            if options and length > LONGEST_MERGE:
+            characters += len(pieces[start].text) + 1
+            if options and (length > LONGEST_MERGE or characters > LONGEST_UNPUNCTUATED):
                 break
             length_cost = 2 * (length / IDEAL_LENGTH - 1) ** 2
             options.append((least_costs[start] + length_cost + break_costs[end - 1], start))
@@ -225,11 +324,13 @@ def _best_groups(pieces: list[Piece]) -> list[list[Piece]]:
     return groups[::-1]
 
 
+def _joined(pieces: list[Piece], punctuated: bool) -> str:
+    later_texts = (_separator(before, after, punctuated) + after.text for before, after in pairwise(pieces))
+    return (pieces[0].text + "".join(later_texts)).strip()
+
+
 def _sentence(pieces: list[Piece], punctuated: bool) -> Record:
-    text = pieces[0].text
-    for before, after in pairwise(pieces):
-        text += _separator(before, after, punctuated) + after.text
-    text = text.strip()
+    text = _joined(pieces, punctuated)
     if has_han(text) and not _is_closed(text) and not text.endswith(tuple(PAUSE_MARKS)):
         text += "？" if QUESTION.search(pieces[-1].plain) else "。"
     return replace(pieces[0].source, spoken_text=text, end_ms=pieces[-1].source.end_ms)
@@ -240,10 +341,9 @@ def _separator(before: Piece, after: Piece, punctuated: bool) -> str:
     left = before.text[-1]
     right = after.text[0]
     if not before.ends_line:
-        was_cut_at_clause = len(before.text) < LONGEST_PUNCTUATED
-        return "，" if was_cut_at_clause and not punctuated and is_han(left) and is_han(right) else ""
+        return "，" if before.ends_clause and not punctuated and is_han(left) and is_han(right) else ""
     if right in STOPS + PAUSE_MARKS or left in "，、；：—":
         return ""
     if punctuated or left in PAUSE_MARKS or not has_han(before.text + after.text):
         return " " if left.isascii() and right.isascii() else ""
-    return "，"
+    return "" if _cuts_word(before, after) else "，"

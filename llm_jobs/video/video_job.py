@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,7 @@ from corpus.formats.containers import File
 from corpus.formats.transcript import Transcript
 from corpus.models import Document, Project, User
 from corpus.projects import media
+from corpus.text import non_speech
 from corpus.text.history_schema import DocumentMetadata
 from corpus.text.records import MAX_NAME
 from llm_jobs.engine import jobs
@@ -189,6 +190,15 @@ def transcript(video: Video) -> Transcript:
     return transcript_of((SubtitleLine(*row) for row in rows), DocumentMetadata(**video.about))
 
 
+def _take_out_non_speech(video: Video, put_back: Collection[str]) -> None:
+    """Makes the video's lines read as the document's do, since proofreading finds a line by its text."""
+    records = transcript(video).records
+    texts = non_speech.texts_without(records, non_speech.find(records), put_back)
+    lines = video.lines.exclude(text="").order_by("start_ms", "pk").only("video", "text")
+    changed = [VideoLine(pk=line.pk, text=text) for line, text in zip(lines, texts, strict=True) if text != line.text]
+    VideoLine.objects.bulk_update(changed, ["text"], batch_size=500)
+
+
 def publish(video: Video, user: User | None, choose: Chooser = default_choices) -> pipeline.Report:
     """Makes the document. It is one transaction, so that no correction of a line falls between."""
     with transaction.atomic():
@@ -201,6 +211,7 @@ def publish(video: Video, user: User | None, choose: Chooser = default_choices) 
         (report,) = pipeline.import_files(video.project, [file], user=user, choose=choose)
         if report.status != pipeline.NEW:
             return report
+        _take_out_non_speech(video, choose(video.name).put_back)
         document = Document.objects.get(batch=report.batch)
         media_name = video.name if video.sound else ""
         Document.objects.filter(pk=document.pk).update(media=video.sound, media_name=media_name)

@@ -1,6 +1,7 @@
 """The list of videos, a video's page from its band to its import, and attaching a document's recording."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
@@ -10,11 +11,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation.importing import pipeline
+from annotation.web import put_back
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.formats.containers import storable_name
+from corpus.formats.transcript import Choices
 from corpus.models import Document, Role
+from corpus.text import non_speech
 from corpus.text.segmentation import segment
 from corpus.web.params import whole_number
 from llm_jobs.engine import dispatching
@@ -62,8 +66,20 @@ def video_page(request: ProjectRequest, pk: int) -> HttpResponse:
         "has_frame": Video.objects.filter(pk=pk).exclude(frame=b"").exists(),
     }
     if video.job.state == Job.State.DONE and video.lines.exclude(text="").exists():
-        context["sentences"] = segment(video_job.transcript(video).records)
+        context |= _preview(video, request.GET.getlist("put_back"))
     return render(request, "videos/video.html", context | job_card(video.job))
+
+
+def _preview(video: Video, chosen: list[str]) -> dict[str, Any]:
+    """`chosen` is what to put back. The lines of an imported video have only its speech left."""
+    lines = video_job.transcript(video).records
+    removals = [] if video.document_id else non_speech.find(lines)
+    findings = non_speech.findings_of(removals, chosen)
+    return {
+        "has_lines": True,
+        "sentences": segment(non_speech.lines_without(lines, removals, chosen)),
+        "removals": put_back.groups_of(findings, chosen),
+    }
 
 
 def _shown_area(video: Video) -> Area:
@@ -88,6 +104,9 @@ def _handle_post(request: ProjectRequest, video: Video) -> HttpResponse:
             return redirect("videos", request.project.name)
         case "import":
             _publish(request, video)
+        case "choose":
+            query = urlencode({"put_back": request.POST.getlist("put_back")}, doseq=True)
+            return redirect(f"{request.path}?{query}")
         case "band":
             area = Area.parse(":".join(request.POST.get(edge, "") for edge in EDGES))
             video_job.read_again(video, area, shown_proofread=shown_proofread)
@@ -101,8 +120,9 @@ def _handle_post(request: ProjectRequest, video: Video) -> HttpResponse:
 
 
 def _publish(request: ProjectRequest, video: Video) -> None:
+    choices = Choices(put_back=request.POST.getlist("put_back"))
     try:
-        report = video_job.publish(video, request.user)
+        report = video_job.publish(video, request.user, lambda _name: choices)
     except Refusal as refusal:
         messages.error(request, f"{video.name}: {refusal}")
         return

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.privacy.interviews import MINE, table
+from tests.scenes import srt
 
 pytestmark = pytest.mark.browser
 
@@ -82,3 +83,24 @@ def test_enter_in_details_saves_and_parts_nothing(site, page):
     page.keyboard.press("Enter")
     expect(page.get_by_role("status")).to_have_text("Saved")
     expect(page.get_by_role("button", name="This is another speaker")).to_be_visible()
+
+
+def test_something_that_was_taken_out_is_put_back(site, page):
+    talk = ["我17 岁学修鞋", "一个月挣5, 000块（笑）", "早上六点出摊", "天黑了才回家"]
+    subtitles = srt("[音乐]", *(f"顺发五金店 {text}" for text in talk), *["感谢大家收看"] * 5)
+    page.goto(f"{site.url}/projects/p/documents/")
+    page.set_input_files("[name=files]", [{"name": "a.srt", "mimeType": "text/plain", "buffer": subtitles.encode()}])
+    page.get_by_role("button", name="Preview").click()
+    expect(page.get_by_text("Lettering in the picture, taken out (4)")).to_be_visible()
+    expect(page.locator(".sample")).to_contain_text("我17岁学修鞋，一个月挣5,000块，")
+    page.get_by_text("Change how it is read").click()
+    page.get_by_label("（笑）").check()
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator(".sample")).to_contain_text("5,000块（笑）")
+    expect(page.get_by_label("（笑）")).to_be_checked()
+    page.screenshot(path="/tmp/w/speech-t/p.png", full_page=True)
+    page.get_by_label("Spaces at numbers").check()
+    page.get_by_role("button", name="Confirm import").click()
+    expect(page.get_by_text("Marks for sounds, taken out (1)")).to_be_visible()
+    stored = "".join(text for (text,) in site.sql("SELECT spoken_text FROM corpus_sentence ORDER BY position"))
+    assert stored.startswith("我17 岁学修鞋，一个月挣5, 000块（笑）") and "五金" not in stored

@@ -1,16 +1,18 @@
 """`chengwen preview`: what an import would make of a file, without a project or a database."""
 
+import shlex
 from argparse import ArgumentParser
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from annotation.importing import group_rows, media_importers, relabelling
+from annotation.importing import group_rows, media_importers, relabelling, speech_only
 from annotation.importing.batch_reader import BatchReader
 from annotation.importing.media_importers import MediaFile
 from annotation.management import reading_flags
 from annotation.sentences.dump import answer_fields
 from corpus.base.errors import Refusal
+from corpus.base.i18n import excerpt
 from corpus.formats import containers
 from corpus.formats.containers import File
 from corpus.formats.transcript import DetectedLayout, NeedsChoice
@@ -49,9 +51,11 @@ class Command(base.Command):
         scheme = chosen_scheme or relabelling.likely_scheme(transcript)
         transcript = relabelling.relabel(transcript, scheme)
         parts = group_rows.parts_of(file.name, reader.title(file), transcript)
-        for document in group_rows.documents_of(parts):
+        speech = speech_only.speech_of(transcript, parts, reader.choose(file.name).put_back)
+        speech.require_some()
+        for document in group_rows.documents_of(speech.parts):
             self.write_rows(_rows(document, scheme))
-        for note in (*_layout_notes(transcript.offer), *transcript.notes):
+        for note in (*_layout_notes(transcript.offer), *transcript.notes, *_removal_notes(speech)):
             self.say(f"{file.name}: {note}")
 
 
@@ -75,6 +79,15 @@ def _layout_notes(layout: DetectedLayout) -> Iterator[str]:
     if layout.speakers:
         speakers = [f"{name} ({line_count})" for name, line_count in layout.speakers.items()]
         yield "Speakers: " + ", ".join(speakers[:SPEAKERS_LISTED])
+
+
+def _removal_notes(speech: speech_only.Speech) -> Iterator[str]:
+    """The report's notes, and then every text, as the flag that puts it back."""
+    yield from speech.notes
+    for finding in speech.findings:
+        if not finding.put_back:
+            text = excerpt(finding.text, len(finding.text))
+            yield f"  {finding.kind} ×{finding.count}: --put-back={shlex.quote(text)}"
 
 
 def _rows(document: group_rows.NewDocument, scheme: schemes.Scheme) -> Iterator[dict[str, Any]]:

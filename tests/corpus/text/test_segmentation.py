@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -82,3 +83,27 @@ def test_segmentation_adds_punctuation_and_changes_nothing_else(lines, timed):
 def test_typed_utterances_that_lack_their_full_stop_are_not_glued_together():
     lines = ["我十六岁进了纺织厂那时候什么都不懂", "师傅对我要求很严天天五点就叫我起来", "后来就评上先进了。"]
     assert sentences("\n".join(lines), "a.txt") == [lines[0] + "。", lines[1] + "。", lines[2]]
+
+
+def test_no_comma_or_break_goes_inside_a_word_that_a_cue_cut():
+    assert sentences(srt("儿子送我到机", "场坐飞机")) == ["儿子送我到机场坐飞机。"]
+    assert all(
+        "机场" in text for text in sentences(srt(*["那天一大早儿子就开着车送我们老两口到机", "场去赶头一班飞机"] * 3))
+    )
+    assert sentences(srt("春节快过", "去年没回家")) == ["春节快过，去年没回家。"]
+    assert sentences(srt("要注意身体", "健康最要紧")) == ["要注意身体，健康最要紧。"]
+
+
+def test_running_text_breaks_between_statements():
+    statements = ["我小时候住在河东的一个小村子里院子里有两棵枣树", "他每次从镇上的供销社回来都带几块水果糖给孩子"] * 6
+    result = sentences("".join(statements), "a.txt")
+    assert len(result) > 3 and all(text.startswith(("我小时候", "他每次")) for text in result)
+
+
+@pytest.mark.parametrize("ending", ["", "。" + "好。" * 40])
+@pytest.mark.parametrize("words", ["枣", "母亲把枣晒干", "花了5,000块买iPhone", "买 Apple Watch Series 和 "])
+def test_running_text_gives_no_sentence_over_80_characters(words, ending):
+    result = sentences(srt(words * 100 + ending))
+    assert max(map(len, result)) <= 80
+    for whole in ("母亲", "5,000", "iPhone", "Watch"):
+        assert sum(text.count(whole) for text in result) == 100 * words.count(whole)

@@ -290,3 +290,19 @@ def test_reading_again_from_a_page_that_did_not_know_of_a_proofread_line_is_refu
     proofreading.proofread_line(tracked.lines.get(text="种了三亩地"), lead, "种了三亩地", "种了五亩地")
     assert "the video was not read again" in words(client.post(address, shown, follow=True))
     assert "种了五亩地" in texts(tracked) and Job.objects.get().state == "done"
+
+
+def test_what_is_not_speech_leaves_a_video_too_and_its_lines_can_still_be_proofread(project, tracked, lead, signed_in):
+    for old, new in {"台标": "[音乐]", "种了三亩地": "种了3 亩地（笑）", "后来进了城": "后来进了城[掌声]"}.items():
+        tracked.lines.filter(text=old).update(text=new)
+    client = signed_in(lead)
+    address = f"/projects/talks/documents/videos/{tracked.pk}/"
+    page = words(client.post(address, {"action": "choose", "put_back": "[掌声]"}, follow=True))
+    assert "Marks for sounds: all 3" in page and "种了3亩地。" in page and "后来进了城[掌声]。" in page
+    client.post(address, {"action": "import", "put_back": "[掌声]"})
+    proofreading.proofread_line(tracked.lines.get(start_ms=3000), lead, "种了3亩地", "种了5亩地")
+    assert [state.sentence.spoken_text for state in states(project)] == [
+        "我住在乡下，种了5亩地。",
+        "后来进了城[掌声]。",
+    ]
+    assert [line.text for line in Document.objects.get().lines.all()] == ["我住在乡下", "种了5亩地", "后来进了城[掌声]"]
