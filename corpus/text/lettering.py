@@ -6,7 +6,7 @@ and often misread a little. A word that is also used within sentences is taken f
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import chain
@@ -33,6 +33,8 @@ CUES_WITH_ROWS = 3
 CUES_WITHOUT_ROWS = 5
 LATIN_RUN = re.compile(r"[A-Za-z0-9][!-~]*(?: [!-~]+)*")
 LATIN_WORD = re.compile(r"\S+")
+PLATE = re.compile(r"[A-Z]\d{0,3}(?P<digits>\d{3})$")
+NUMBER_OPENING_ROW = re.compile(r"^\d{3,6}(?!\S)", re.MULTILINE)
 PROSE = re.compile(r"(?:\b[a-z']+\b\W*){3}")
 # Numbers, and letters that people say in Chinese: B 超, 做 CT.
 SPOKEN_WORD = re.compile(r"[\W\d]+|[ABKTX]|OK|AI|CT|KTV|APP|ICU|DNA|GDP|NBA|VIP|QQ|WIFI|ATM|PPT", re.IGNORECASE)
@@ -116,13 +118,26 @@ def latin_lettering(cues: Sequence[str]) -> Iterator[Place]:
     for run in runs:
         cue = run.place.cue
         is_near_lettering = not lettered_cues.isdisjoint(range(cue - 2, cue + 3))
-        # Speech is not wrapped around lettering, so a number in the row below lettering is more of it.
+        # Speech is not wrapped around lettering, so the row below lettering is more of it.
         is_below_lettering = last_row is not None and (last_row.cue, last_row.end + 1) == (cue, run.place.start)
-        is_lettered_number = run.letters.isdigit() and is_below_lettering and has_han(cues[cue][: run.place.start])
-        if run in lettering or is_lettered_number or (is_near_lettering and _is_scrap(run, known_letters)):
+        follows_lettering = (
+            run.position is Position.ROW and is_below_lettering and has_han(cues[cue][: run.place.start])
+        )
+        if run in lettering or follows_lettering or (is_near_lettering and _is_scrap(run, known_letters)):
             if run.position is Position.ROW:
                 last_row = run.place
             yield run.place
+
+
+def plate_numbers(cues: Sequence[str], lettering: Iterable[str]) -> Iterator[Place]:
+    """The digits of frequent lettering such as AB1357, where OCR missed its letters."""
+    endings = Counter(match["digits"] for text in lettering if (match := PLATE.search(text)))
+    for index, cue in enumerate(cues):
+        for match in NUMBER_OPENING_ROW.finditer(cue):
+            ending = match[0][-3:]
+            is_round = ending.endswith("0")  # as sums often are
+            if endings[ending] >= CUES_WITHOUT_ROWS and not is_round:
+                yield Place(index, *match.span())
 
 
 def _is_scrap(run: Run, known_letters: set[str]) -> bool:

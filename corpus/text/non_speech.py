@@ -88,6 +88,8 @@ def find(lines: Sequence[Record]) -> list[Removal]:
     if is_timed:
         take_out(_lettering(texts, lettering.chinese_signs(texts)))
         take_out(_lettering(texts, lettering.latin_lettering(texts)))
+        lettering_texts = [removal.text for removal in removals if removal.kind == LETTERING]
+        take_out(_lettering(texts, lettering.plate_numbers(texts, lettering_texts)))
     removals.extend(_spaces(texts))
     take_out(_looped_lines(lines, texts))
     if is_timed:

@@ -62,6 +62,7 @@ OPENING = re.compile("您|那[您你么]|后来|现在|当时|大[爷妈叔姐�
 TURN = re.compile(r"[^\W\d][\w ]{0,9}[：:](?!//)|- ")
 UNPUNCTUATED_RUN = re.compile(rf"[^{STOPS}{PAUSE_MARKS}.]+")
 SUBJECT = re.compile("(?:[我你他她咱俺]们?|您|大家|人家|[父母]亲|老伴)$")
+NUMERALS = "零一二两三四五六七八九十百千万亿几多"
 INTERJECTIONS = "啦吧呀嘛啊哦噢喽呗哈勒呢吗嗯哎唉"
 # Characters that are common words by themselves. Two of them at a line break are likely to be two words.
 FREE_WORDS = (
@@ -208,6 +209,8 @@ def _cuts_word(before: Piece, after: Piece) -> bool:
     if not before.ends_line or not is_han(left[-1]) or not is_han(right[0]) or left[-1] == right[0]:
         return False
     if left[-1] in INTERJECTIONS or right[0] in INTERJECTIONS or (left[-1] in FREE_WORDS and right[0] in FREE_WORDS):
+        return False
+    if left[-1] in NUMERALS and right[0] in NUMERALS:  # two numbers must not become one
         return False
     if left.endswith("是") and len(rjieba.cut(right, False)[0]) > 1:  # jieba takes 是因为 for a word
         return False

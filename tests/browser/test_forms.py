@@ -98,9 +98,8 @@ def test_something_that_was_taken_out_is_put_back(site, page):
     page.get_by_role("button", name="Apply").click()
     expect(page.locator(".sample")).to_contain_text("5,000块（笑）")
     expect(page.get_by_label("（笑）")).to_be_checked()
-    page.screenshot(path="/tmp/w/speech-t/p.png", full_page=True)
     page.get_by_label("Spaces at numbers").check()
     page.get_by_role("button", name="Confirm import").click()
     expect(page.get_by_text("Marks for sounds, taken out (1)")).to_be_visible()
-    stored = "".join(text for (text,) in site.sql("SELECT spoken_text FROM corpus_sentence ORDER BY position"))
+    stored = "".join(text for (text,) in site.query("SELECT spoken_text FROM corpus_sentence ORDER BY position"))
     assert stored.startswith("我17 岁学修鞋，一个月挣5, 000块（笑）") and "五金" not in stored

@@ -68,6 +68,7 @@ def test_choices_and_reports_are_stored_under_their_released_keys(project, clien
     address = upload(client, {"a.txt": talk("问", "甲")})
     client.post(address, {"action": "choose", "file": "a.txt", "split": "test"})
     assert Upload.objects.get().choices["a.txt"] == {
+        "put_back": [],
         "columns": {},
         "header": True,
         "tiers": [],

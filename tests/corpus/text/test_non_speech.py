@@ -35,6 +35,11 @@ def test_misread_lettering_goes_and_the_speech_next_to_it_stays():
     assert speech(cues) == ["您好", "走吧", "70岁了", "CT 做过了", "OK"]
 
 
+def test_a_number_plate_goes_also_where_its_letters_were_missed():
+    cues = [*(f"{text}\nAB1357" for text in TALK), "1357 走吧", "357", "1957 年生的"]
+    assert speech(cues) == [*TALK, "走吧", "1957年生的"]
+
+
 def test_a_sign_that_someone_reads_out_stays_once():
     cues = [f"顺发五金店 {text}" for text in [*TALK, "顺发五金店", "这就是顺发五金店"]]
     assert speech(cues)[-2:] == ["顺发五金店", "这就是顺发五金店"]
@@ -51,6 +56,7 @@ def test_a_sign_that_someone_reads_out_stays_once():
         ["儿子给我买了\niPad", "天天看\niPad", "iPad 比电视好"],
         [f"退休金 {words}" for words in ("不 多", "够 花", "涨 了", "按 月 发", "我 存 着")],
         ["您好\nHow are you", "我很好\nI am fine thank you", "再见\nsee you later"],
+        ["我一个月\n3000", "老伴是\n2000", "儿子挣\n8000", "房租要\n3000"],
         [TALK[0]] * 3,
         ["对"] * 6,
         ["哈" * 30, "是的" * 15, "1000000000000000000000000000"],

@@ -90,6 +90,7 @@ def test_no_comma_or_break_goes_inside_a_word_that_a_cue_cut():
     assert all(
         "机场" in text for text in sentences(srt(*["那天一大早儿子就开着车送我们老两口到机", "场去赶头一班飞机"] * 3))
     )
+    assert sentences(srt("今年八十二", "三月的生日")) == ["今年八十二，三月的生日。"]
     assert sentences(srt("春节快过", "去年没回家")) == ["春节快过，去年没回家。"]
     assert sentences(srt("要注意身体", "健康最要紧")) == ["要注意身体，健康最要紧。"]
 

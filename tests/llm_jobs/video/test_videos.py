@@ -300,7 +300,7 @@ def test_what_is_not_speech_leaves_a_video_too_and_its_lines_can_still_be_proofr
     page = words(client.post(address, {"action": "choose", "put_back": "[掌声]"}, follow=True))
     assert "Marks for sounds: all 3" in page and "种了3亩地。" in page and "后来进了城[掌声]。" in page
     client.post(address, {"action": "import", "put_back": "[掌声]"})
-    proofreading.proofread_line(tracked.lines.get(start_ms=3000), lead, "种了3亩地", "种了5亩地")
+    proofreading.proofread_line(tracked.lines.get(text="种了3亩地"), lead, "种了3亩地", "种了5亩地")
     assert [state.sentence.spoken_text for state in states(project)] == [
         "我住在乡下，种了5亩地。",
         "后来进了城[掌声]。",
