@@ -11,6 +11,7 @@ from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
+from corpus.formats import label_studio
 from corpus.formats.containers import natural_sort_key
 from corpus.formats.transcript import Shape, Transcript
 from corpus.text.characters import comparable, content
@@ -124,6 +125,12 @@ def parts_of(file_name: str, title: str, transcript: Transcript) -> list[Documen
 def fingerprint(key: str | None, records: Iterable[Record]) -> str:
     """Identifies a part's content. It is stored, so what goes into it must never change."""
     return _digest([key], map(fingerprint_values, records))
+
+
+def literal_fingerprints(transcript: Transcript) -> list[str]:
+    """Those of the file's text as it stands. Earlier versions knew fewer tools' conventions, and stored these."""
+    literal = replace(transcript, records=list(transcript.literal_records))
+    return [part.fingerprint for part in parts_of("", "", literal)]
 
 
 def fingerprint_values(record: Record) -> list[Any]:
@@ -258,7 +265,7 @@ def _join_rows(parts: Sequence[DocumentPart]) -> list[NewSentence]:
         # An annotator's second row with one key is about a second sentence.
         occurrences: Counter[tuple[Any, ...]] = Counter()
         for record in part.records:
-            key = _row_key(record, part_index)
+            key = _row_key(record, part_index, part.format)
             occurrences[record.annotator, key] += 1
             occurrence = occurrences[record.annotator, key]
             sentence = sentences.setdefault((key, occurrence), NewSentence(record))
@@ -273,9 +280,10 @@ def _join_rows(parts: Sequence[DocumentPart]) -> list[NewSentence]:
     return joined
 
 
-def _row_key(record: Record, part_index: int) -> tuple[Any, ...]:
+def _row_key(record: Record, part_index: int, format_name: str) -> tuple[Any, ...]:
     """Rows with equal keys are about the same sentence."""
-    if record.annotator and record.id is not None:
+    # In Label Studio, a task's draft has no annotator but belongs with the task's reviews.
+    if record.id is not None and (record.annotator or format_name == label_studio.FORMAT):
         return (str(record.id),)
     if record.annotator:
         return (None, record.spoken_text)

@@ -161,6 +161,11 @@ class _BatchParser:
     def _parse(self, file: File, report: Report) -> None:
         transcript = self.reader.transcript(file)
         report.layout = transcript.offer
+        if earlier_file := self._imported_literally_from(file, transcript):
+            report.format = transcript.format
+            report.status = DUPLICATE
+            report.message = _("Already there, from {file}. Nothing was added.", file=earlier_file)
+            return
         scheme = self._current_scheme()
         is_first_content = self.project_is_empty and not self.parsed_files
         adopts_scheme = is_first_content and relabelling.brings_other_labels(transcript, scheme)
@@ -200,6 +205,20 @@ class _BatchParser:
             if part.info and _was_exported_from(self.project, part):
                 self.names_by_fingerprint[part.fingerprint] = part.title
         return [part for part in parts if part.fingerprint not in self.names_by_fingerprint]
+
+    def _imported_literally_from(self, file: File, transcript: Transcript) -> str | None:
+        """The name of a file that brought all of this one's text as it stands, prefixes and markup included."""
+        if not transcript.literal_records:
+            return None
+        sources = Source.objects.filter(project=self.project)
+        if any(record.annotator for record in transcript.records):
+            # That text leaves the reviews out, so only the name tells the same export from one with new reviews.
+            sources = sources.filter(file_name=file.name)
+        fingerprints = set(group_rows.literal_fingerprints(transcript))
+        names = []
+        for chunk in in_batches(fingerprints):
+            names += sources.filter(fingerprint__in=chunk).values_list("file_name", flat=True)
+        return names[0] if len(names) == len(fingerprints) else None
 
     def _set_aside(self, parts: list[DocumentPart]) -> Callable[[], list[DocumentPart]]:
         """Returns what loads them again. With several files they wait on disk, to save memory."""

@@ -5,12 +5,25 @@ To add a format, write a module with a `read` function and give its suffix a lin
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.formats import ass, elan, json_rows, kaldi, plain_text, selection, sheets, srt_vtt, table, textgrid
+from corpus.formats import (
+    ass,
+    bracketed_times,
+    chat,
+    elan,
+    json_rows,
+    kaldi,
+    plain_text,
+    selection,
+    sheets,
+    srt_vtt,
+    table,
+    textgrid,
+)
 from corpus.formats.transcript import Choices, Transcript
 from corpus.text.decoding import ENCODINGS, decode, validate_file_size
 from corpus.text.records import MAX_ROWS
@@ -36,6 +49,8 @@ class BinaryReader:
 # By suffix, in lower case.
 READERS: dict[str, TextReader | BinaryReader] = {
     ".txt": TextReader(plain_text.read),
+    ".lrc": TextReader(plain_text.read),
+    ".cha": TextReader(plain_text.read),
     ".srt": TextReader(srt_vtt.read_srt, srt_vtt.SRT_SIGNATURE),
     ".vtt": TextReader(srt_vtt.read_vtt, srt_vtt.VTT_SIGNATURE),
     ".ass": TextReader(ass.read, ass.SIGNATURE),
@@ -52,6 +67,13 @@ READERS: dict[str, TextReader | BinaryReader] = {
     ".xlsx": BinaryReader(sheets.read_excel),
     ".xlsm": BinaryReader(sheets.read_excel),
 }
+# Plain text in a tool's layout, whatever the suffix: how to recognise it, and its reader.
+TEXT_LAYOUTS = [
+    (chat.fits, chat.read),
+    (bracketed_times.is_lrc, bracketed_times.read_lrc),
+    (bracketed_times.is_magicdata, bracketed_times.read_magicdata),
+    (bracketed_times.has_speaker_headings, bracketed_times.read_speaker_headings),
+]
 # For a suffix that has no reader: the one to save the file with.
 SAVE_AS = {
     ".doc": ".docx",
@@ -119,6 +141,9 @@ def _read_text(reader: TextReader, path: PurePath, data: bytes, choices: Choices
             return sheets.read_delimited(text, choices)
         if kaldi.fits(text, by_name=path.stem.lower() == "text"):
             return kaldi.read(text)
+        for fits, read_layout in TEXT_LAYOUTS:
+            if fits(text):
+                return replace(read_layout(text, choices), literal_records=plain_text.read(text, choices).records)
     return reader.read(text, choices)
 
 

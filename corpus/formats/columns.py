@@ -21,7 +21,7 @@ ROLES = {
     "spans": "spans",
     "annotator": "annotator reviewer 标注者 标注员 标注人 标注人员 审校人",
     "context": "context 上下文 语境",
-    "start": "start_ms start start_time begin 开始时间 起始时间 开始",
+    "start": "start_ms start start_time begin begin_time 开始时间 起始时间 开始",
     "end": "end_ms end end_time 结束时间 结束",
     "split": "split subset 划分 数据集",
 }

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.formats import asr_json, columns, cs2w, full, json_values, plain_text, table
+from corpus.formats import asr_batches, asr_json, columns, cs2w, full, json_values, label_studio, plain_text, table
 from corpus.formats.grid import Row
 from corpus.formats.json_values import JsonValue
 from corpus.formats.transcript import Choices, Shape, Transcript
@@ -20,6 +21,28 @@ ROW_LIST_KEYS = ("utterances", "segments", "sentences", "turns", "dialogue")
 
 
 def read(text: str, choices: Choices) -> Transcript:
+    transcript = _read_tool_export(text, choices)
+    if transcript is None:
+        return _read_any_layout(text, choices)
+    # The other columns that the user chose may exist only in the tool's reading.
+    spoken_column = {role: name for role, name in choices.columns.items() if role == "spoken_text"}
+    with suppress(Refusal):
+        literal = _read_any_layout(text, replace(choices, columns=spoken_column))
+        return replace(transcript, literal_records=literal.records)
+    return transcript
+
+
+def _read_tool_export(text: str, choices: Choices) -> Transcript | None:
+    values = json_values.values(text)
+    first_few = list(islice(values, 5))  # a recording may be silent, and then shows no layout
+    if first_few and label_studio.fits(first_few[0].data):
+        return label_studio.read([*first_few, *values], choices)
+    if not choices.columns and any(asr_batches.fits(value.data) for value in first_few):
+        return asr_batches.read([*first_few, *values])
+    return None
+
+
+def _read_any_layout(text: str, choices: Choices) -> Transcript:
     values = json_values.values(text)
     first_two = list(islice(values, 2))
     if not first_two:

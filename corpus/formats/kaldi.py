@@ -10,6 +10,8 @@ from corpus.text.characters import clean
 from corpus.text.records import MAX_SENTENCE, Record, validate_text
 
 LINE = re.compile(r"(?P<id>[!-~]{1,200})(?:\s+(?P<words>.*))?", re.DOTALL)
+# An id whose space was lost, as in S0002W0122今天.
+UNSPACED_LINE = re.compile(r"(?P<id>[!-~]{0,199}\d)(?P<words>[^\x00-\x7f].*)", re.DOTALL)
 # Such as S0002_W0122, and not a line's number, a time or a speaker's prefix.
 PLAINLY_AN_ID = re.compile(r"(?=.*\d)(?=.*[A-Za-z_]|\d{6})[\w.-]{4,}", re.ASCII)
 # Kaldi's ids are a recording's name, and then two times (rec-000120-000450) or a counter (rec_utt7).
@@ -28,8 +30,16 @@ def fits(text: str, by_name: bool) -> bool:
 def read(text: str) -> Transcript:
     utterances = []
     empty_lines = []
-    for number, line in enumerate(map(clean, text.split("\n")), 1):
+    unspaced_lines = []
+    lines = [clean(line) for line in text.split("\n")]
+    id_patterns = {_pattern_of(match["id"]) for match in map(LINE.fullmatch, lines) if match}
+    for number, line in enumerate(lines, 1):
         match = LINE.fullmatch(line)
+        unspaced = None if match else UNSPACED_LINE.fullmatch(line)
+        # Only an id that is built like another's shows that its last digits are not speech.
+        if unspaced and _pattern_of(unspaced["id"]) in id_patterns:
+            match = unspaced
+            unspaced_lines.append(number)
         if match and match["words"]:
             utterances.append((number, match["id"], validate_text(match["words"], MAX_SENTENCE, number)))
         elif match:
@@ -42,4 +52,12 @@ def read(text: str) -> Transcript:
         Record(spoken, number, id=utterance_id, document=recording if grouped else None)
         for (number, utterance_id, spoken), recording in zip(utterances, recordings, strict=True)
     ]
-    return Transcript("Kaldi", Shape.ROWS, records, tuple(table.unspoken_note(empty_lines)), may_have_markup=True)
+    notes = table.unspoken_note(empty_lines)
+    if unspaced_lines:
+        listed = table.list_lines(unspaced_lines)
+        notes.append(_("Ids with no space after them were separated from the words: {lines}.", lines=listed))
+    return Transcript("Kaldi", Shape.ROWS, records, tuple(notes), may_have_markup=True)
+
+
+def _pattern_of(utterance_id: str) -> str:
+    return re.sub(r"\d", "0", utterance_id)

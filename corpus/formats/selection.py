@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
+from corpus.formats import captions, markup
 from corpus.formats.transcript import NO_SPLIT, Choices, Transcript
-from corpus.text.characters import clean
+from corpus.text.characters import clean, without_word_spaces
 from corpus.text.records import MAX_NAME, Record, validate_text
 
 # Tags, {F …} and its closing brace, the brackets of ( a + repair ), and dots for pauses.
@@ -19,8 +20,6 @@ MARKUP = re.compile(
     r"|(?<![\dA-Za-z])[.:]+"  # dots for a pause, colons for a drawn-out sound
     r"|\[[A-Za-z*+ ]{1,20}\]"  # [LAUGHTER]
 )
-# A space beside a Chinese character, as in text that is segmented into words.
-WORD_SPACE = re.compile(r"(?<=[^\x00-\x7f]) +| +(?=[^\x00-\x7f])")
 MARKUP_SAMPLE = 200  # so many records are searched for markup
 
 
@@ -28,6 +27,10 @@ def select(transcript: Transcript, choices: Choices) -> Transcript:
     transcript = _select_tiers(transcript, choices)
     if transcript.may_have_markup:
         transcript = _handle_markup(transcript, choices)
+    transcript = markup.without_recogniser_tags(transcript)
+    markup.require_speech(transcript)
+    if transcript.is_captions:
+        transcript = captions.interpret(transcript, choices)
     return _apply_speakers_and_split(transcript, choices)
 
 
@@ -73,7 +76,7 @@ def _handle_markup(transcript: Transcript, choices: Choices) -> Transcript:
 
 def _without_markup(text: str) -> str:
     text = re.sub(" +", " ", MARKUP.sub(" ", text))
-    return clean(WORD_SPACE.sub("", text))
+    return clean(without_word_spaces(text))
 
 
 def _apply_speakers_and_split(transcript: Transcript, choices: Choices) -> Transcript:

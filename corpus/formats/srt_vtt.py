@@ -18,8 +18,9 @@ from corpus.text import timestamps
 from corpus.text.characters import clean
 from corpus.text.records import MAX_NAME, Record, validate_text
 
-# Hours, minutes, seconds and fraction: 00:01:02,345, also as typed with full-width punctuation.
-TIME = r"(?:(\d{1,3})[:：])?(\d{1,2})[:：](\d{1,2})(?:[,.，:](\d{1,3}))?"
+# Hours, minutes, seconds and fraction: 00:01:02,345, also as typed with full-width punctuation. A script that
+# formats a float may write more digits, as in 00:01:02,345.00000001.
+TIME = r"(?:(\d{1,3})[:：])?(\d{1,2})[:：](\d{1,2})(?:[,.，:](\d{1,20})(?:(?<=[,，]\d{3})\.\d{1,20})?)?"
 # 00:01.000 --> 00:02.000 align:start
 TIME_LINE = re.compile(rf"{TIME}\s*-{{1,2}}>\s*{TIME}(?:\s+[\w-]+:\S+)*")
 BROKEN_TIME_LINE = re.compile(

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain, islice
 from sys import intern
 from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt, short_list
-from corpus.formats import columns
+from corpus.formats import columns, time_units
 from corpus.formats.grid import MAX_COLUMNS, Row, is_blank
 from corpus.formats.transcript import Choices, DetectedLayout, NeedsChoice, Shape, Transcript
 from corpus.text import timestamps
@@ -28,7 +29,9 @@ from corpus.text.records import (
 )
 
 COAS2W_KEYS = {"file_id", "spoken_text", "context", "written_text"}
+JSON_FORMATS = ("JSON", "Label Studio")
 WHISPER_TSV = ["start", "end", "text"]
+WHISPER_CPP_CSV = (["start", "end", "text"], ["start", "end", "speaker", "text"])
 SPLIT_SPELLINGS = {
     TRAIN: "train training 训练 训练集",
     DEV: "dev val valid validation development 验证 验证集 开发集",
@@ -47,7 +50,10 @@ def read(format_name: str, rows: Iterable[Row], choices: Choices) -> Transcript:
     lines_without_speech = []
     lines_with_only_labels = []
     header: dict[str, None] = {}  # every key of any row, in order
-    for line, row in rows:
+    rows = iter(rows)
+    first_rows = list(islice(rows, time_units.SAMPLE))
+    unit_ms, notes = _time_unit(format_name, first_rows, choices)
+    for line, row in chain(first_rows, rows):
         if len(header) < MAX_COLUMNS:
             header |= dict.fromkeys(row)
         if all(map(is_blank, row.values())):
@@ -58,7 +64,7 @@ def read(format_name: str, rows: Iterable[Row], choices: Choices) -> Transcript:
             raise _column_not_found(choices.columns.get("spoken_text") or "spoken_text", list(row), line)
         if spoken_key is None or (format_name in ("CSV", "TSV") and row[spoken_key] is None):
             raise Refusal(_("The row lacks the spoken text's column."), line)
-        record = _record(line, row, roles, unit_ms=1 if _is_whisper_tsv(format_name, row) else 1000)
+        record = _record(line, row, roles, unit_ms)
         if not record.spoken_text:
             if record.answer:
                 raise Refusal(_("The row has a rewrite but no spoken text."), line)
@@ -67,13 +73,13 @@ def read(format_name: str, rows: Iterable[Row], choices: Choices) -> Transcript:
         if record.answer is None and roles.get("error_type") in record.extra:
             lines_with_only_labels.append(line)
         # On a sheet, people name the document once, on its first row.
-        if record.document is None and "document" in roles and records and format_name != "JSON":
+        if record.document is None and "document" in roles and records and format_name not in JSON_FORMATS:
             record = replace(record, document=records[-1].document)
         records.append(record)
     roles = roles_of(header, choices)
     if missing := [name for role, name in choices.columns.items() if name and role not in roles]:
         raise _column_not_found(missing[0], list(header))
-    notes = unspoken_note(lines_without_speech)
+    notes += unspoken_note(lines_without_speech)
     if lines_with_only_labels:
         notes.append(
             _(
@@ -81,15 +87,35 @@ def read(format_name: str, rows: Iterable[Row], choices: Choices) -> Transcript:
                 lines=list_lines(lines_with_only_labels),
             )
         )
-    shape = Shape.LINES if _is_whisper_tsv(format_name, header) else Shape.ROWS
+    shape = Shape.LINES if _is_whisper_table(format_name, header, unit_ms) else Shape.ROWS
     if format_name == "JSON" and header.keys() >= COAS2W_KEYS:
         format_name = "COAS2W"
     return Transcript(format_name, shape, records, tuple(notes), offer=DetectedLayout(list(header), roles))
 
 
-def _is_whisper_tsv(format_name: str, keys: Iterable[str]) -> bool:
-    """Whisper's table has lines of running speech, timed in milliseconds."""
-    return format_name == "TSV" and list(keys) == WHISPER_TSV
+def _is_whisper_table(format_name: str, keys: Iterable[str], unit_ms: int) -> bool:
+    """Whisper's TSV and whisper.cpp's CSV have lines of running speech, timed in milliseconds."""
+    if format_name == "TSV" and list(keys) == WHISPER_TSV:
+        return True
+    return format_name == "CSV" and list(keys) in WHISPER_CPP_CSV and unit_ms == time_units.MILLISECOND
+
+
+def _time_unit(format_name: str, rows: Sequence[Row], choices: Choices) -> tuple[int, list[str]]:
+    """The unit of the time columns whose names give none, and any note about it."""
+    usual_unit = time_units.SECOND
+    lines = []
+    for _line, row in rows:
+        if format_name == "TSV" and list(row) == WHISPER_TSV:
+            usual_unit = time_units.MILLISECOND
+        roles = roles_of(row, choices)
+        if not any(_names_milliseconds(roles.get(role, "")) for role in ("start", "end")):
+            cells = {role: row[key] for role, key in roles.items()}
+            lines.append(time_units.TimedText(cells.get("spoken_text"), cells.get("start"), cells.get("end")))
+    return time_units.detect(lines, usual_unit)
+
+
+def _names_milliseconds(key: str) -> bool:
+    return bool(MILLISECOND_COLUMN.search(columns.plain_key(key)))
 
 
 def roles_of(keys: Iterable[str], choices: Choices) -> Mapping[str, str]:
@@ -204,8 +230,8 @@ def _record(line: int, row: Mapping[str, Any], roles: Mapping[str, str], unit_ms
 def _time(row: Mapping[str, Any], key: str | None, unit_ms: int) -> int | None:
     if key is None:
         return None
-    if MILLISECOND_COLUMN.search(columns.plain_key(key)):
-        unit_ms = 1
+    if _names_milliseconds(key):
+        unit_ms = time_units.MILLISECOND
     return timestamps.from_cell(row[key], unit_ms)
 
 

@@ -64,7 +64,8 @@ def from_subtitles(format_name: str, records: Sequence[Record]) -> Transcript:
     sizes = Counter(record.track for record in records)
     chinese = Counter(record.track for record in records if has_han(record.spoken_text))
     chosen = [name for name in sizes if 20 * chinese[name] >= sizes[name]] or list(sizes)
-    return Transcript(format_name, Shape.LINES, list(records), offer=DetectedLayout(chosen_tiers=chosen))
+    offer = DetectedLayout(chosen_tiers=chosen)
+    return Transcript(format_name, Shape.LINES, list(records), offer=offer, is_captions=True)
 
 
 def _is_bilingual(records: Sequence[Record]) -> bool:

@@ -54,6 +54,9 @@ class Transcript:
     offer: DetectedLayout = field(default_factory=DetectedLayout)
     documents: Mapping[str, DocumentInfo] = field(default_factory=dict)  # only the full format describes each
     may_have_markup: bool = False  # whether the format usually carries transcription markup, which can be stripped
+    is_captions: bool = False  # whether the lines follow the conventions of subtitles
+    # The text as it stands in the file, where a tool's conventions made `records` differ from it.
+    literal_records: Sequence[Record] = ()
 
 
 class NeedsChoice(Refusal):

@@ -9,6 +9,8 @@ from opencc import OpenCC
 INVISIBLE = dict.fromkeys([0x200B, 0x200C, 0x200E, 0x200F, 0x2060, 0x1A])
 NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+# A space beside a Chinese character, as in text that is segmented into words.
+WORD_SPACE = re.compile(r"(?<=[^\x00-\x7f]) +| +(?=[^\x00-\x7f])")
 
 
 class _Simplified(dict[int, str]):
@@ -38,6 +40,10 @@ def clean(text: str) -> str:
     """The text without zero-width characters, blank lines, or spaces around its lines."""
     lines = (line.strip() for line in text.translate(INVISIBLE).split("\n"))
     return "\n".join(filter(None, lines))
+
+
+def without_word_spaces(text: str) -> str:
+    return WORD_SPACE.sub("", text)
 
 
 def content(text: str) -> str:

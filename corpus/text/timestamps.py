@@ -1,5 +1,6 @@
 """Times within a recording, in milliseconds."""
 
+import math
 import re
 from typing import Any
 
@@ -7,7 +8,8 @@ from corpus.text.characters import NARROW
 
 LATEST_MS = 10**10
 # Hours, minutes, seconds and fraction, as in 1:02:03,450 or 02:03.
-CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,3}):(\d{1,2})(?:[,.](\d{1,6}))?")
+CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,3}):(\d{1,2})(?:[,.](\d{1,20}))?")
+THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")  # 1,200.5
 
 
 def from_parts(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> int:
@@ -20,11 +22,21 @@ def milliseconds(value: Any, unit: int = 1000) -> int | None:
     text = str(value).translate(NARROW).strip()
     if clock := CLOCK.fullmatch(text):
         return from_parts(*clock.groups())
+    units = number(text)
+    if units is None or abs(units * unit) >= LATEST_MS:
+        return None
+    return round(max(units * unit, 0))
+
+
+def number(value: Any) -> float | None:
+    """A comma before three digits separates thousands, and any other is a decimal comma."""
+    text = str(value).translate(NARROW).strip()
+    text = text.replace(",", "" if THOUSANDS.fullmatch(text) else ".")
     try:
-        time_ms = float(text) * unit
+        parsed = float(text)
     except ValueError:
         return None
-    return round(max(time_ms, 0)) if abs(time_ms) < LATEST_MS else None
+    return parsed if math.isfinite(parsed) else None
 
 
 def from_cell(value: Any, unit: int = 1000) -> int | None:

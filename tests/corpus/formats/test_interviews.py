@@ -104,8 +104,8 @@ def test_traditional_characters_stay_and_end_sentences_as_simplified_ones_do():
     ]
 
 
-def test_in_subtitles_a_prefix_stays_in_the_text():
-    assert said(read("a.srt", srt("问：你好", "答：你好"))) == [("", "问：你好"), ("", "答：你好")]
+def test_in_subtitles_a_prefix_is_a_speaker_too():
+    assert said(read("a.srt", srt("问：你好", "答：你好"))) == [("问", "你好"), ("答", "你好")]
 
 
 def test_speakers_can_be_renamed_made_context_only_or_denied():
