@@ -215,7 +215,7 @@ class _BatchParser:
             # That text leaves the reviews out, so only the name tells the same export from one with new reviews.
             sources = sources.filter(file_name=file.name)
         fingerprints = set(group_rows.literal_fingerprints(transcript))
-        names = []
+        names: list[str] = []
         for chunk in in_batches(fingerprints):
             names += sources.filter(fingerprint__in=chunk).values_list("file_name", flat=True)
         return names[0] if len(names) == len(fingerprints) else None

@@ -17,7 +17,7 @@ LRC_TAG = re.compile(r"\[(?P<name>[a-z#]{1,10}):(?P<value>.*)\]", re.IGNORECASE)
 LRC_WORD_TIME = re.compile(r"<\d{1,3}:\d\d(?:\.\d{1,3})?>")
 # [1.000,2.100]  G0001  女,普通话  words
 MAGICDATA_LINE = re.compile(
-    r"\[(?P<start>\d+\.?\d*), ?(?P<end>\d+\.?\d*)\]\s+(?P<speaker>\S+)\s+\S+(?:\s+(?P<words>.*))?"
+    r"\[(?P<start>\d+\.?\d*), ?(?P<end>\d+\.?\d*)\]\t(?P<speaker>[^\t]*)\t[^\t]*(?:\t(?P<words>[^\t]*))?"
 )
 MAGICDATA_MARK = re.compile(r"\[(?:[*+]|[A-Z]{2,20})\]|\+")  # [*] for unintelligible, [LAUGHTER], + for overlap
 SPEAKER_HEADING = re.compile(
@@ -65,7 +65,7 @@ def read_lrc(text: str, _choices: Choices) -> Transcript:
 
 def is_magicdata(text: str) -> bool:
     lines = _numbered_lines(text[:5000])
-    return 2 * sum(1 for _number, line in lines if MAGICDATA_LINE.fullmatch(line) and "\t" in line) > len(lines)
+    return 2 * sum(1 for _number, line in lines if MAGICDATA_LINE.fullmatch(line)) > len(lines)
 
 
 def read_magicdata(text: str, _choices: Choices) -> Transcript:

@@ -48,7 +48,7 @@ class Submission(BaseModel):
         """The export usually gives only the account's number."""
         if isinstance(self.completed_by, Account):
             return self.completed_by.email
-        if isinstance(self.completed_by, str):
+        if isinstance(self.completed_by, str) and not self.completed_by.isdecimal():
             return self.completed_by
         return f"label-studio-{self.completed_by or 0}"
 
@@ -66,8 +66,7 @@ def fits(data: Any) -> bool:
     return isinstance(data.get("annotations", data.get("predictions")), list)
 
 
-def read(values: Sequence[JsonValue], choices: Choices) -> Transcript | None:
-    """None if no task has a text area, since only a rewrite makes a review."""
+def read(values: Sequence[JsonValue], choices: Choices) -> Transcript:
     tasks = [(value.line, _task(value)) for value in values]
     results = [
         result
@@ -78,7 +77,7 @@ def read(values: Sequence[JsonValue], choices: Choices) -> Transcript | None:
     ]
     text_areas = list(dict.fromkeys(result.from_name for result in results if result.type == "textarea"))
     if not text_areas:
-        return None
+        return _read_without_rewrites(values, choices)
     controls = {_rewrite_control(text_areas), *_label_controls(results)}
     skipped_lines: list[int] = []
     transcript = table.read(FORMAT, _rows(tasks, controls, skipped_lines), choices)
@@ -94,6 +93,16 @@ def read(values: Sequence[JsonValue], choices: Choices) -> Transcript | None:
         )
         notes.append(note)
     return replace(transcript, notes=tuple(notes))
+
+
+def _read_without_rewrites(values: Sequence[JsonValue], choices: Choices) -> Transcript:
+    rows = []
+    for value in values:
+        task_fields = {key: cell for key, cell in value.data.items() if key != "data"}
+        rows.append((value.line, task_fields | value.data["data"]))
+    transcript = table.read(FORMAT, rows, choices)
+    note = _("No annotation has a text area with a rewrite, so the annotations were kept as an extra column only.")
+    return replace(transcript, notes=(*transcript.notes, note))
 
 
 def _task(value: JsonValue) -> Task:

@@ -16,6 +16,7 @@ FOREIGN_MARKUP = re.compile(
     r"|^[\[{]*[\"']\w+[\"']: "  # JSON, or Python's print of it
     r"|\d ?--> ?\d"  # a time line
     r"|^[\[(]?(?:\d[\d:]*\.\d+)?, ?\d[\d:]*\.\d+"  # two times, as in SBV, perhaps after the first was read
+    r"|\[\d+\.\d+,\d+\.\d+\][\"\t]|\t\[\d+\.\d+,\d+\.\d+\]"  # MagicData's times, after a spreadsheet saved them
     r"|^\[\d+,\d+\]"  # lyrics timed by the word
     r"|^(?:SPEAKER )?[!-~]+ [\dA-B] \d+\.\d+ \d+\.\d+ "  # CTM or RTTM
 )

@@ -10,6 +10,7 @@ LATEST_MS = 10**10
 # Hours, minutes, seconds and fraction, as in 1:02:03,450 or 02:03.
 CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,3}):(\d{1,2})(?:[,.](\d{1,20}))?")
 THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")  # 1,200.5
+THOUSANDS_SPACE = re.compile(r"(?<=\d)\s(?=\d{3}(?!\d))")  # 1 200,5
 
 
 def from_parts(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> int:
@@ -30,7 +31,7 @@ def milliseconds(value: Any, unit: int = 1000) -> int | None:
 
 def number(value: Any) -> float | None:
     """A comma before three digits separates thousands, and any other is a decimal comma."""
-    text = str(value).translate(NARROW).strip()
+    text = THOUSANDS_SPACE.sub("", str(value).translate(NARROW).strip())
     text = text.replace(",", "" if THOUSANDS.fullmatch(text) else ".")
     try:
         parsed = float(text)

@@ -137,6 +137,7 @@ def test_a_time_may_have_a_long_fraction(time):
         f"{{25}}{{75}}{MILL}",
         f"0:00:01.000,0:00:03.000\n{MILL}\n",
         f"[{{'key': 'a', 'text': '{MILL}'}}]",
+        f'"[2.0,3.8]",G01,"男,普通话",{MILL}',
         f"rec1 1 0.52 0.31 {MILL}",
     ],
 )
@@ -158,6 +159,19 @@ def test_several_text_areas_without_a_rewrite_are_refused_by_name():
     export = [task(1, MILL, [{"result": [rewrite("甲", "first"), rewrite("乙", "second")]}])]
     with pytest.raises(Refusal, match="several text areas: first, second"):
         read("a.json", as_json(export))
+
+
+def test_an_export_without_rewrites_gives_its_texts_and_says_so():
+    transcript = read("a.json", as_json([task(1, MILL, [{"result": []}])]))
+    assert said(transcript) == [("", MILL)] and "extra column only" in transcript.notes[0]
+
+
+def test_a_time_may_have_spaces_between_thousands_and_a_decimal_comma():
+    assert read("a.csv", f"text;start;end\n{MILL};1 200,5;1 202,5\n").records[0].start_ms == 1_200_500
+
+
+def test_a_space_in_magicdatas_description_does_not_start_the_words():
+    assert said(read("a.txt", f"[2.0,3.8]\tG01\t女, 上海话\t{MILL}\n")) == [("G01", MILL)]
 
 
 def test_recordings_are_documents_and_short_clips_are_sentences():
