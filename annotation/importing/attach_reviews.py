@@ -11,7 +11,7 @@ from corpus.accounts.users import annotator_account
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Document, Project
-from corpus.text.records import Identifier
+from corpus.text.records import Answer, Identifier
 
 
 def reviewed_document(project: Project, new: NewDocument) -> Document | None:
@@ -40,6 +40,7 @@ def add_reviews(document: Document, new: NewDocument) -> None:
     """Call inside a transaction."""
     locked_states = {state.pk: state for state in replacement.lock(document)}
     account_of = cache(annotator_account)
+    earlier_imports = _last_imported_reviews(document)
     entries = []
     for sentence_id, sentence in zip(_matching_sentence_ids(document, new), new.sentences, strict=True):
         for imported in sentence.answers:
@@ -51,7 +52,9 @@ def add_reviews(document: Document, new: NewDocument) -> None:
                     file_name=imported.file_name,
                     independent=True,
                 )
-                entries.append((review, imported.answer))
+                # A later export repeats the old reviews, which must not replace what their authors saved since.
+                if earlier_imports.get((sentence_id, review.author_id)) != imported.answer:
+                    entries.append((review, imported.answer))
     answers.append(document.project.scheme, entries)
 
     passes = {(review.sentence_id, review.author_id) for review, _answer in entries if review.author_id}
@@ -60,6 +63,16 @@ def add_reviews(document: Document, new: NewDocument) -> None:
     )
     reviewed_ids = {review.sentence_id for review, _answer in entries}
     states.derive_statuses([locked_states[pk] for pk in reviewed_ids], document.project.scheme)
+
+
+def _last_imported_reviews(document: Document) -> dict[tuple[int, int | None], Answer]:
+    """By sentence and author."""
+    reviews = Annotation.unfiltered.filter(sentence__document=document, kind=Kind.REVIEW).exclude(file_name="")
+    scheme = document.project.scheme
+    return {
+        (review.sentence_id, review.author_id): answers.answer_of(review, scheme)
+        for review in reviews.order_by("pk").prefetch_related("labels")
+    }
 
 
 def _matching_sentence_ids(document: Document, new: NewDocument) -> list[int]:

@@ -217,7 +217,8 @@ class _BatchParser:
         sources = Source.objects.filter(project=self.project)
         if any(record.annotator for record in transcript.records):
             # That text leaves the reviews out, so only the name tells the same export from one with new reviews.
-            sources = sources.filter(file_name=file.name)
+            # A source in this very format had its reviews read, and so had none yet.
+            sources = sources.filter(file_name=file.name).exclude(format=transcript.format)
         fingerprints = set(group_rows.literal_fingerprints(transcript))
         names: list[str] = []
         for chunk in in_batches(fingerprints):

@@ -56,6 +56,19 @@ def test_label_studios_annotations_are_reviews_and_its_predictions_drafts_of_one
     assert "not read: comment, quality" in notes and "skipped: 2 in all" in notes
 
 
+def test_a_later_export_adds_only_the_reviews_that_are_new_or_changed(project):
+    def export(*texts):
+        labels = {"from_name": "errors", "type": "choices", "value": {"choices": ["成分冗余", "1"]}}
+        reviews = [{"completed_by": who, "result": [rewrite(text), labels]} for who, text in enumerate(texts, 1)]
+        (report,) = load(project, {"export.json": as_json([task(1, MILL, reviews)]).encode()})
+        return report.message or report.status
+
+    assert [export(), export("甲。", "乙。"), export("甲。", "丙。", "丁。")] == ["new"] * 3
+    assert Document.objects.count() == 1
+    stored = Annotation.unfiltered.order_by("pk").values_list("written_text", flat=True)
+    assert list(stored) == ["甲。", "乙。", "丙。", "丁。"]
+
+
 def test_an_export_adds_its_reviews_to_texts_that_came_from_another_file(project):
     load(project, {"texts.jsonl": jsonl([{"text": f"呃{MILL}。"}])})
     (report,) = load(project, {"project-1.json": FILES["project-1.json"].encode()})
