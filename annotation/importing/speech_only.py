@@ -29,7 +29,7 @@ def speech_of(transcript: Transcript, parts: Sequence[DocumentPart], put_back: C
     spoken_parts = []
     removals = []
     for part in parts:
-        part_removals = non_speech.find(part.records)
+        part_removals = non_speech.find(part.records, transcript.may_have_lettering, transcript.may_have_loops)
         removals += part_removals
         if lines := non_speech.lines_without(part.records, part_removals, put_back):
             spoken_parts.append(replace(part, records=lines))

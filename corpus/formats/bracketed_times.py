@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt, short_list
@@ -19,7 +20,8 @@ LRC_WORD_TIME = re.compile(r"<\d{1,3}:\d\d(?:\.\d{1,3})?>")
 MAGICDATA_LINE = re.compile(
     r"\[(?P<start>\d+\.?\d*), ?(?P<end>\d+\.?\d*)\]\t(?P<speaker>[^\t]*)\t[^\t]*(?:\t(?P<words>[^\t]*))?"
 )
-MAGICDATA_MARK = re.compile(r"\[(?:[*+]|[A-Z]{2,20})\]|\+")  # [*] for unintelligible, [LAUGHTER], + for overlap
+# [*] for unintelligible, [LAUGHTER], and + for overlap, but not that of C++ or 1+1
+MAGICDATA_MARK = re.compile(r"\[(?:[*+]|[A-Z]{2,20})\]|(?<![A-Za-z0-9+])\+")
 SPEAKER_HEADING = re.compile(
     rf"^[ \t]*\[(?P<time>{speaker_turns.CLOCK}(?: ?- ?{speaker_turns.CLOCK})?) +{speaker_turns.NAME}\]", re.MULTILINE
 )
@@ -30,13 +32,15 @@ def _numbered_lines(text: str) -> list[tuple[int, str]]:
 
 
 def is_lrc(text: str) -> bool:
-    """A typed transcript may also begin its lines with [01:23], but has no tags and no hundredths of a second."""
+    """A typed transcript may also begin its lines with [01:23], but has no tags, and may have lines without a time."""
     lines = [line for _number, line in _numbered_lines(text[:5000])]
     timed = [match["times"] for match in map(LRC_LINE.match, lines) if match]
     tag_count = sum(1 for line in lines if LRC_TAG.fullmatch(line))
     if not timed or len(timed) + tag_count < 0.9 * len(lines):
         return False
-    return tag_count > 0 or all("." in times for times in timed)
+    if tag_count:
+        return True
+    return all("." in times for times in timed) and all(LRC_LINE.match(line) for _number, line in _numbered_lines(text))
 
 
 def read_lrc(text: str, _choices: Choices) -> Transcript:
@@ -55,12 +59,15 @@ def read_lrc(text: str, _choices: Choices) -> Transcript:
                 timed_lines.append(Record(clean(LRC_WORD_TIME.sub("", timed["words"])), number, start_ms=start_ms))
         else:
             raise Refusal(_("“{text}” does not begin with a time such as [01:23.45].", text=excerpt(line)), number)
-    timed_lines.sort(key=lambda record: record.start_ms or 0)
+    # Otherwise the file's order holds: the times start again where two recordings were typed into one file.
+    if len({record.line for record in timed_lines}) < len(timed_lines):
+        timed_lines.sort(key=lambda record: record.start_ms or 0)
     # A line lasts until the next, which may be an empty one that marks a pause.
-    ends = [record.start_ms for record in timed_lines[1:]] + [None]
+    starts = [record.start_ms or 0 for record in timed_lines]
+    ends = [next_start if next_start >= start else None for start, next_start in pairwise([*starts, -1])]
     records = [replace(record, end_ms=end) for record, end in zip(timed_lines, ends, strict=True) if record.spoken_text]
     notes = [_("Not read as speech: {tiers}.", tiers=excerpt(" ".join(tags), 300))] if tags else []
-    return Transcript("LRC", Shape.LINES, records, tuple(notes), is_captions=True)
+    return Transcript("LRC", Shape.LINES, records, tuple(notes), is_captions=True, may_have_loops=False)
 
 
 def is_magicdata(text: str) -> bool:
@@ -93,12 +100,13 @@ def read_magicdata(text: str, _choices: Choices) -> Transcript:
         records.append(record)
     unread = short_list([_("the speakers' gender and dialect"), *dict.fromkeys(marks)])
     notes = (_("Not read as speech: {tiers}.", tiers=unread), *table.unspoken_note(lines_without_speech))
-    return Transcript("MagicData", Shape.LINES, records, notes)
+    return Transcript("MagicData", Shape.LINES, records, notes, may_have_loops=False)
 
 
 def has_speaker_headings(text: str) -> bool:
     names = [heading["name"] for heading in SPEAKER_HEADING.finditer(text[:20_000])]
-    return any(map(speaker_turns.is_person, names)) or len(set(names)) < len(names)
+    # One word alone is more likely a remark, such as [00:12 听不清].
+    return any(map(speaker_turns.is_person, names)) or 1 < len(set(names)) < len(names)
 
 
 def read_speaker_headings(text: str, choices: Choices) -> Transcript:

@@ -4,19 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from corpus.base.i18n import _, short_list
 from corpus.formats import speaker_turns, table
 from corpus.formats.speaker_turns import TurnStart
 from corpus.formats.transcript import Choices, Transcript
 from corpus.text.characters import has_han
+from corpus.text.non_speech import BRACKETED_SOUND
 from corpus.text.records import Record
 from corpus.text.segmentation import segment
 
 # "- 好" or ">> 好" marks a change of speaker. "-5度" and "——" do not.
 DIALOGUE_DASH = re.compile(r"(?:[-–－](?![-–－\d])|>>+) *(?=\S)")
 INNER_DASH = re.compile(r"\s(?=[-–－] ?[^\W\d])")  # the second in "-走吗 -走"
+OPENING_SOUNDS = re.compile(rf"(?:{BRACKETED_SOUND} ?)+", re.IGNORECASE)
 LONGEST_HOLD_GAP_MS = 200  # a rolling caption that stays on screen follows its cue at once
 
 
@@ -104,21 +106,32 @@ def _without_dash(line: str) -> str:
     return line[dash.end() :] if dash else line
 
 
+def _opening_sounds(line: str) -> str:
+    sounds = OPENING_SOUNDS.match(line)
+    return sounds[0] if sounds else ""
+
+
 def _prefix_of(line: str) -> TurnStart | None:
-    """A cue has its own times, so a time in its text is speech."""
-    opening = speaker_turns.opening_of(line)
-    return opening if opening and opening.start_ms is None else None
+    """A cue has its own times, so a time in its text is speech. A mark for a sound may come before the prefix."""
+    sounds = _opening_sounds(line)
+    opening = speaker_turns.opening_of(line.removeprefix(sounds))
+    if not opening or opening.start_ms is not None:
+        return None
+    return replace(opening, text=(sounds + opening.text).strip())
 
 
 def _speakers(records: Sequence[Record], choices: Choices) -> dict[str, str]:
     """The speaker for each prefix. A rare prefix is more likely a quotation or a caption than a speaker."""
     lines = [_without_dash(line) for record in records for line in _lines_of(record)]
     prefixes = [prefix for prefix in map(_prefix_of, lines) if prefix]
-    speakers = speaker_turns.speakers_among(lines)
+    speakers = speaker_turns.speakers_among([line.removeprefix(_opening_sounds(line)) for line in lines])
     # Meeting software puts a display name, which can be anything, before every cue.
     names = [prefix.name for prefix in prefixes if prefix.is_clear]
     if speakers and len(names) >= 0.9 * len(records):
         speakers = {name: name for name in names if not speaker_turns.is_discourse(name)} | speakers
+    else:
+        unlikely = _unlikely_speakers([prefix for prefix in prefixes if prefix.name in speakers])
+        speakers = {prefix: name for prefix, name in speakers.items() if prefix not in unlikely}
     uses = Counter(prefix.name for prefix in prefixes if prefix.name in speakers)
     is_regular = uses.total() >= min(2, len(records)) and 50 * uses.total() >= len(records)
     is_dialogue = sum(1 for name, count in uses.items() if count > 1 or speaker_turns.is_person(name)) > 1
@@ -126,6 +139,14 @@ def _speakers(records: Sequence[Record], choices: Choices) -> dict[str, str]:
         speakers = {}
     speakers = {name: name for name in (*choices.speakers, *choices.context_only)} | speakers
     return {prefix: name for prefix, name in speakers.items() if name not in choices.not_speakers}
+
+
+def _unlikely_speakers(prefixes: Sequence[TurnStart]) -> set[str]:
+    """Speakers take turns. 记住： and 配料： do not, nor does a word that a subtitler added: [老伴]走了."""
+    turns = Counter(name for name, _series in groupby(prefix.name for prefix in prefixes))
+    if len(turns) == 1 and not any(prefix.is_clear or prefix.name.isascii() for prefix in prefixes):
+        return set(turns)
+    return {name for name, count in turns.items() if count == 1 and not speaker_turns.is_person(name)}
 
 
 def _split_into_turns(records: Sequence[Record], speakers: Mapping[str, str], notes: list[str]) -> list[Record]:

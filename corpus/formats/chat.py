@@ -56,7 +56,8 @@ def read(text: str, _choices: Choices) -> Transcript:
         )
         records.append(record)
     note = _("CHAT's headers, dependent tiers, codes and spaces between words were not read as speech.")
-    return Transcript("CHAT", Shape.LINES, records, (note, *table.unspoken_note(lines_without_speech)))
+    notes = (note, *table.unspoken_note(lines_without_speech))
+    return Transcript("CHAT", Shape.LINES, records, notes, may_have_loops=False)
 
 
 def _unfolded_lines(text: str) -> Iterator[tuple[int, str]]:

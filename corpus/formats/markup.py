@@ -1,12 +1,14 @@
 """Keeps a program's markup out of the speech: removes recognisers' tags, and refuses a file of unknown markup."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt, short_list
 from corpus.formats.transcript import Shape, Transcript
 from corpus.text.characters import clean
+from corpus.text.records import Record
 
 # SenseVoice's <|zh|><|HAPPY|> and Whisper's <|0.00|>. Some versions of SenseVoice put spaces inside.
 RECOGNISER_TAG = re.compile(r"< ?\| ?[A-Za-z0-9_./ ]{1,30}\| ?>")
@@ -44,9 +46,15 @@ def require_speech(transcript: Transcript) -> None:
     if transcript.shape is not Shape.LINES or transcript.may_have_markup:
         return
     marked = [record for record in transcript.records if FOREIGN_MARKUP.search(record.spoken_text)]
-    if marked and 4 * len(marked) >= len(transcript.records):
+    if marked and 4 * len(marked) >= len(transcript.records) and not _is_one_mention(marked):
         message = _(
             "“{text}” contains markup or times that would be imported as speech. Export the file as SRT or plain text.",
             text=excerpt(marked[0].spoken_text),
         )
         raise Refusal(message, marked[0].line)
+
+
+def _is_one_mention(marked: Sequence[Record]) -> bool:
+    """In a short file one line is a quarter, and it may only be speech such as 3.5, 4.5 都可以."""
+    text = marked[0].spoken_text
+    return len(marked) == 1 and len(FOREIGN_MARKUP.findall(text)) == 1 and not text.startswith(("[", "{", "<"))

@@ -65,7 +65,7 @@ def from_subtitles(format_name: str, records: Sequence[Record]) -> Transcript:
     chinese = Counter(record.track for record in records if has_han(record.spoken_text))
     chosen = [name for name in sizes if 20 * chinese[name] >= sizes[name]] or list(sizes)
     offer = DetectedLayout(chosen_tiers=chosen)
-    return Transcript(format_name, Shape.LINES, list(records), offer=offer, is_captions=True)
+    return Transcript(format_name, Shape.LINES, list(records), offer=offer, is_captions=True, may_have_lettering=True)
 
 
 def _is_bilingual(records: Sequence[Record]) -> bool:

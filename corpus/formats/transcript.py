@@ -58,6 +58,8 @@ class Transcript:
     documents: Mapping[str, DocumentInfo] = field(default_factory=dict)  # only the full format describes each
     may_have_markup: bool = False  # whether the format usually carries transcription markup, which can be stripped
     is_captions: bool = False  # whether the lines follow the conventions of subtitles
+    may_have_lettering: bool = False  # whether OCR may have read the lines from a picture
+    may_have_loops: bool = True  # whether a speech recogniser may have written them
     # The text as it stands in the file, where a tool's conventions made `records` differ from it.
     literal_records: Sequence[Record] = ()
 

@@ -11,18 +11,22 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import chain
 
+import rjieba
 from rapidfuzz import fuzz
 
 from corpus.text.characters import content, has_han, simplified
+from corpus.text.chinese_names import TITLE
 
 LONGEST_CUE = 300  # a longer text was never in one picture
 
-# Chinese lettering must be in so many cues, each close to the last; in more if it reads like speech.
+# Chinese lettering must be in so many cues, each close to the last; in more unless it reads like a shop's name.
 SIGN_CUES = 4
 SPEECHLIKE_SIGN_CUES = 10
 SIGN_GAP = 4
 SIGN = re.compile(r"(?<!\S)[\u3400-\u9fff]{3,20}(?!\S)")
 SPEECHLIKE = re.compile("[我你您他她咱俺这那哪啥就是的了啊吧呢吗嘛呀哎嗯哦说不没有么也都还很时后候]")
+FORM_OF_ADDRESS = re.compile(f"(?:{TITLE}|[人们哥姐]|人家|朋友|同学|姑娘|伙子)$")
+PREMISES = re.compile("[店馆厂行市场院所局部社司楼城园站铺坊庄厅房]$")
 
 # Latin lettering is compared with so many earlier runs.
 RUNS_COMPARED = 12
@@ -31,6 +35,8 @@ LONGEST_RUN = 60
 # Cues that it must be in: if it has a row to itself in some, and if it only ever opens or closes a row.
 CUES_WITH_ROWS = 3
 CUES_WITHOUT_ROWS = 5
+LONGEST_ACRONYM = 3
+MODEL_NUMBER = re.compile(r"\d+[A-Z]?$")  # GPT-4o and GPT-5 are not misreadings of each other
 LATIN_RUN = re.compile(r"[A-Za-z0-9][!-~]*(?: [!-~]+)*")
 LATIN_WORD = re.compile(r"\S+")
 PLATE = re.compile(r"[A-Z]\d{0,3}(?P<digits>\d{3})$")
@@ -83,13 +89,24 @@ def chinese_signs(cues: Sequence[str]) -> Iterator[Place]:
         for text, (start, end) in spans.items():
             places_by_text[text].append(Place(index, start, end))
     for text, places in places_by_text.items():
-        least_cues = SPEECHLIKE_SIGN_CUES if SPEECHLIKE.search(simplified(text)) else SIGN_CUES
-        if len(places) < least_cues or len(set(text)) < 3:
+        if len(places) < SIGN_CUES or len(set(text)) < 3 or FORM_OF_ADDRESS.search(simplified(text)):
             continue
+        is_name = _reads_like_a_name(simplified(text))
+        least_cues = SIGN_CUES if is_name else SPEECHLIKE_SIGN_CUES
         for stretch in _stretches(places):
             speech_beside = {cues[place.cue].replace(text, "").strip() for place in stretch}
-            if sum(map(has_han, speech_beside)) >= least_cues:
+            # Someone's pet phrase comes often too, but not in most cues.
+            in_most_cues = 2 * len(stretch) > stretch[-1].cue - stretch[0].cue + 2
+            if sum(map(has_han, speech_beside)) >= least_cues and (is_name or in_most_cues):
                 yield from stretch
+
+
+def _reads_like_a_name(text: str) -> bool:
+    """Unlike a topic such as 退休金, a connective such as 基本上, or a refrain."""
+    if SPEECHLIKE.search(text):
+        return False
+    *earlier_words, (_last_word, last_tag) = rjieba.tag(text, False)
+    return bool(PREMISES.search(text)) or (bool(earlier_words) and last_tag.startswith("n"))
 
 
 def _has_spaces_between_words(cues: Sequence[str]) -> bool:
@@ -214,9 +231,9 @@ def _is_lettering(group: Sequence[Run], cues: Sequence[str]) -> bool:
     positions = Counter(run.position for run in runs)
     cue_indexes = {run.place.cue for run in runs if run.position is not Position.INSIDE}
     mostly_in_capitals = 2 * sum(run.in_capitals for run in runs) > len(runs)
-    is_misread = len({run.letters for run in runs if len(run.letters) >= 4}) > 1
+    is_misread = len({MODEL_NUMBER.sub("", run.letters) for run in runs if len(run.letters) >= 4}) > 1
     # A spoken word may be wrapped onto a row of its own now and then.
-    least_rows = 2 if mostly_in_capitals or is_misread else 4
+    least_rows = 2 if is_misread or (mostly_in_capitals and len(cue_indexes) >= CUES_WITHOUT_ROWS) else 4
     if positions[Position.ROW] >= least_rows:
         most_inside = len(runs) // 2 if mostly_in_capitals and is_misread else positions[Position.ROW] // 2
         return len(cue_indexes) >= CUES_WITH_ROWS and positions[Position.INSIDE] <= most_inside
@@ -224,4 +241,6 @@ def _is_lettering(group: Sequence[Run], cues: Sequence[str]) -> bool:
         return False
     # A name can open many sentences too. But it is spelt one way, and is not in every cue.
     in_every_cue = max(cue_indexes) - min(cue_indexes) < len(cue_indexes)
-    return mostly_in_capitals and (is_misread or in_every_cue)
+    is_acronym = all(len(MODEL_NUMBER.sub("", run.letters)) <= LONGEST_ACRONYM for run in runs)
+    is_plate = any(PLATE.search(run.letters) for run in runs)
+    return mostly_in_capitals and (is_misread or in_every_cue) and (is_plate or not is_acronym)

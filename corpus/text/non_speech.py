@@ -7,11 +7,11 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from corpus.base.i18n import _, excerpt, short_list
 from corpus.text import lettering
-from corpus.text.characters import clean, comparable, content
+from corpus.text.characters import clean, comparable, content, has_han
 from corpus.text.records import Record
 
 LETTERING = "lettering"
@@ -20,9 +20,10 @@ SOUNDS = "sounds"
 SPACES = "spaces"
 KINDS = (LETTERING, LOOPS, SOUNDS, SPACES)
 
-# People repeat themselves too, above all in short words such as 对 and 好的.
-LOOP_REPEATS = 4
+# People repeat themselves too: a refrain up to four times, and short words such as 对 and 好的 far more often.
+LOOP_REPEATS = 5
 SHORT_LOOP_REPEATS = 10
+LONGEST_SHORT_LOOP_GAP_MS = 500
 SHORTEST_PHRASE = 5
 LOOP_IN_LINE = re.compile(r"(?P<phrase>\S.{3,39}?)(?P<repeats>(?: ?(?P=phrase)){5,})")
 
@@ -40,13 +41,16 @@ SOUND = re.compile(
     rf"|{BRACKETED_SOUND}",
     re.IGNORECASE,
 )
+ONLY_EVER_A_SOUND = re.compile("笑|掌[声聲]|laugh|applause", re.IGNORECASE)
 # Beside words these say that the words are sung, so they go only from a line that has none.
 MUSIC_NOTE = re.compile("[♪♫♬]")
 SPACED_NUMBER = re.compile(
     r"(?:(?<=[\u3400-\u9fff])(?<![零一二两三四五六七八九十百千万]) )?"  # 她 17 岁
     r"(?<![\dA-Za-z.,])"
-    r"(?:\d{1,3}(?:[,.] 0\d\d)+(?!\d)|\d[,.] \d00(?!\d)|\d+(?:[.,]\d+){0,4}%?(?= [\u3400-\u9fff]))"  # not 701, 702
-    r"(?: [\u3400-\u9fff])?"
+    r"(?:\d{1,3}(?:[,.] 0\d\d)+(?!\d)"  # 5, 000, but not 701, 702
+    r"|(?<!\d[,.] )(?:\d,|(?<=[^第\n])\d\.) \d00(?!\d|, \d)"  # 3, 500, but not in a list or after an item's number
+    r"|\d+(?:[.,:]\d+){0,4}%?(?= [\u3400-\u9fff]))"
+    r"(?: (?![零一二两三四五六七八九十])[\u3400-\u9fff])?"  # 20 三个人 has two numbers
 )
 # Stands in for each character that is taken out, so that offsets hold. It counts as white space.
 BLANK = "\x1f"
@@ -73,7 +77,7 @@ class Finding:
     put_back: bool
 
 
-def find(lines: Sequence[Record]) -> list[Removal]:
+def find(lines: Sequence[Record], may_have_lettering: bool = True, may_have_loops: bool = True) -> list[Removal]:
     """Each step sees the lines without what the earlier ones found."""
     texts = [line.spoken_text for line in lines]
     removals: list[Removal] = []
@@ -85,14 +89,15 @@ def find(lines: Sequence[Record]) -> list[Removal]:
 
     take_out(_sounds(texts))
     is_timed = any(line.end_ms is not None for line in lines)
-    if is_timed:
+    if is_timed and may_have_lettering:
         take_out(_lettering(texts, lettering.chinese_signs(texts)))
         take_out(_lettering(texts, lettering.latin_lettering(texts)))
         lettering_texts = [removal.text for removal in removals if removal.kind == LETTERING]
         take_out(_lettering(texts, lettering.plate_numbers(texts, lettering_texts)))
     removals.extend(_spaces(texts))
-    take_out(_looped_lines(lines, texts))
-    if is_timed:
+    if may_have_loops:
+        take_out(_looped_lines(lines, texts))
+    if is_timed and may_have_loops:
         take_out(_loops_in_lines(texts))
     return removals
 
@@ -164,11 +169,20 @@ def _removal(kind: str, texts: Sequence[str], index: int, start: int, end: int) 
 
 def _sounds(texts: Sequence[str]) -> Iterator[Removal]:
     for index, text in enumerate(texts):
-        spans = [match.span() for match in SOUND.finditer(text)]
+        spans = [match.span() for match in SOUND.finditer(text) if not _may_be_words(match)]
         if (spans or MUSIC_NOTE.search(text)) and not content(SOUND.sub("", text)):
             spans = [(0, len(text))]  # with its dash or full stop
         for start, end in spans:
             yield _removal(SOUNDS, texts, index, start, end)
+
+
+def _may_be_words(mark: re.Match[str]) -> bool:
+    """Round brackets right after a word may complete it, as in 听（音乐）的时候, or translate it: noise（噪音）."""
+    before = mark.string[: mark.start()][-1:]
+    after = mark.string[mark.end() :][:1]
+    if mark[0][0] not in "(（" or not before.isalpha() or ONLY_EVER_A_SOUND.search(mark[0]):
+        return False
+    return after.isalpha() or has_han(before) != has_han(mark[0])
 
 
 def _lettering(texts: Sequence[str], places: Iterable[lettering.Place]) -> Iterator[Removal]:
@@ -180,7 +194,8 @@ def _spaces(texts: Sequence[str]) -> Iterator[Removal]:
     for index, text in enumerate(texts):
         for match in SPACED_NUMBER.finditer(text):
             spans = tuple((offset, offset + 1) for offset in range(*match.span()) if text[offset] == " ")
-            yield Removal(SPACES, match[0].strip(), index, spans)
+            if spans:
+                yield Removal(SPACES, match[0].strip(), index, spans)
 
 
 def _is_phrase(letters: str) -> bool:
@@ -196,10 +211,23 @@ def _looped_lines(lines: Sequence[Record], texts: Sequence[str]) -> Iterator[Rem
     spoken_indexes = (index for index, text in enumerate(texts) if text.strip())
     for (_speaker, letters), series in groupby(spoken_indexes, speaker_and_letters):
         indexes = list(series)
-        least_repeats = LOOP_REPEATS if _is_phrase(letters) else SHORT_LOOP_REPEATS
-        if letters and len(indexes) >= least_repeats:
+        if _is_phrase(letters):
+            is_loop = len(indexes) >= LOOP_REPEATS
+        else:
+            is_loop = len(indexes) >= SHORT_LOOP_REPEATS and _are_back_to_back([lines[index] for index in indexes])
+        if letters and is_loop:
             for index in indexes[1:]:
                 yield _removal(LOOPS, texts, index, 0, len(texts[index]))
+
+
+def _are_back_to_back(lines: Sequence[Record]) -> bool:
+    """A listener who says 对 time and again leaves pauses between."""
+    for before, after in pairwise(lines):
+        if before.end_ms is None or after.start_ms is None:
+            return False
+        if after.start_ms - before.end_ms > LONGEST_SHORT_LOOP_GAP_MS:
+            return False
+    return True
 
 
 def _loops_in_lines(texts: Sequence[str]) -> Iterator[Removal]:

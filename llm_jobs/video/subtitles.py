@@ -73,7 +73,7 @@ def transcript_of(lines: Iterable[SubtitleLine], about: DocumentMetadata) -> Tra
     records = [Record(line.text, start_ms=line.start_ms, end_ms=line.end_ms) for line in lines if line.text]
     if not records:
         raise no_subtitles()
-    return Transcript("video", Shape.LINES, records, about=about)
+    return Transcript("video", Shape.LINES, records, about=about, may_have_lettering=True)
 
 
 def no_subtitles() -> Refusal:

@@ -44,6 +44,16 @@ def test_finished_sentences_are_never_altered(project):
     assert (spoken(project), report.notes) == (texts, [])
 
 
+def test_a_recogniser_reads_no_lettering_and_lyrics_have_no_loops(project):
+    texts = [f"顺发五金店 {words}" for words in ("开了十年", "在街口", "东西全", "价钱低")]
+    segments = [{"text": text, "start": 2 * n, "end": 2 * n + 2} for n, text in enumerate(texts)]
+    lyrics = "".join(f"[00:{5 * n:02}.00]我爱你中国\n" for n in range(6))
+    reports = load(project, {"a.json": jsonl([{"segments": segments}]), "b.lrc": lyrics.encode()})
+    assert [report.notes for report in reports] == [[], []]
+    text = "".join(spoken(project))
+    assert (text.count("顺发五金店"), text.count("我爱你中国")) == (4, 6)
+
+
 def test_preview_names_the_flag_that_puts_a_text_back(tmp_path, capsys):
     path = tmp_path / "a.srt"
     path.write_bytes(NOISY)

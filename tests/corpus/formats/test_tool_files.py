@@ -61,6 +61,10 @@ def test_a_dash_ends_the_sentence_before_it():
         ["他说：走吧", "他说：不走", "第一：没钱"],
         ["奶奶：这是我孙子", MILL, SHIFT],
         ["早上 6:30 出门", "早上 6:30 到厂"],
+        ["配料：盐", "配料：糖", "秘诀：火要大", "秘诀：油要热", MILL],
+        ["记住：别熬夜", MILL, "记住：多喝水"],
+        ["[老伴]走了", "[老伴]是工人", MILL],
+        ["3.5, 4.5 都可以", MILL],
         [MILL, MILL, f"{MILL}\n{SHIFT}"],
         [f"国营商店\n{MILL}", f"国营商店\n{SHIFT}", f"国营商店\n{ASK}"],
     ],
@@ -81,6 +85,28 @@ def test_the_only_named_speaker_does_not_get_the_other_cues():
 def test_any_display_name_is_a_speaker_where_every_cue_has_one():
     transcript = read("a.srt", srt(f"张三: {ASK}", f"老李的iPad: {MILL}", "张三: 哦"))
     assert list(transcript.offer.speakers) == ["张三", "老李的iPad"]
+
+
+def test_a_nickname_that_takes_turns_is_a_speaker():
+    cues = [f"阿毛：{ASK}", f"豆豆：{MILL}", SHIFT, SHIFT + "多", "哦"] * 3
+    assert list(read("a.srt", srt(*cues)).offer.speakers) == ["阿毛", "豆豆"]
+
+
+def test_a_prefix_may_follow_a_mark_for_a_sound():
+    transcript = read("a.srt", srt(f"张三：{ASK}", f"[音乐] 李四：{MILL}"))
+    assert said(transcript) == [("张三", ASK), ("李四", f"[音乐] {MILL}")]
+
+
+def test_a_typed_transcript_with_times_is_not_taken_for_lyrics_or_headings():
+    turns = "".join(f"[00:{n:02}.20] {'问答'[n % 2]}：{MILL}\n" for n in range(20))
+    assert said(read("a.txt", f"访谈记录\n{turns}")) == [("问", MILL), ("答", MILL)] * 10
+    two_tapes = f"[00:01.20] {ASK}\n[00:09.20] {MILL}\n[00:01.50] {SHIFT}\n"
+    assert said(read("a.txt", two_tapes)) == [("", ASK), ("", MILL), ("", SHIFT)]
+    assert not read("a.txt", f"[00:01 听不清] {ASK}\n[00:05 听不清] {MILL}\n").offer.speakers
+
+
+def test_a_plus_that_is_said_is_not_magicdatas_mark():
+    assert said(read("a.txt", "[2.0,3.8]\tG01\t女\t学C++和1+1吧+\n")) == [("G01", "学C++和1+1吧")]
 
 
 def test_the_user_can_overrule_a_prefix():

@@ -61,7 +61,15 @@ def test_a_sign_that_someone_reads_out_stays_once():
         ["对"] * 6,
         ["哈" * 30, "是的" * 15, "1000000000000000000000000000"],
         ["调到兰(州)棉(纺厂)", "我喜欢音乐", "♪ 东方红 ♪"],
-        ["住在701, 702", "有300, 400"],
+        ["住在701, 702", "有300, 400", "数到1, 2, 300", "1. 100个人来了", "一共20 三个人分"],
+        [f"王阿姨 {text}" for text in TALK * 2],
+        *([f"{words} {text}" for text in TALK] for words in ("年轻人", "基本上", "退休金", "常回家看看", "IBM")),
+        [f"然后呢 {text}{n}" if n % 2 else text for n, text in enumerate(TALK * 4)],
+        [f"{text} GPT-{model}" for text, model in zip(TALK, ["3", "4", "4o", "4", "5", "3"], strict=True)],
+        ["我买了一个\niPhone 12", "他用的是\niPhone 13", "现在出了\niPhone 15"],
+        ["我们那时候去\nNASA", "他后来进了\nNASA", "NASA\n是个好地方"],
+        ["南无阿弥陀佛"] * 4,
+        ["我们听（音乐）的时候", "那叫noise（噪音）", "噪音(noise)"],
     ],
 )
 def test_speech_that_looks_like_something_else_stays(cues):
@@ -73,6 +81,12 @@ def test_a_loop_leaves_its_first_line():
     assert speech(["感谢大家收看，" * 8]) == ["感谢大家收看，"]
     chorus = [Record("祝您生日快乐", speaker=name) for name in "甲乙丙丁"]
     assert non_speech.find(chorus) == []
+
+
+def test_a_short_word_is_a_loop_only_without_pauses():
+    assert speech(["对"] * 12) == ["对"]
+    assert non_speech.find([Record("对", start_ms=5000 * n, end_ms=5000 * n + 400) for n in range(12)]) == []
+    assert non_speech.find([Record("对")] * 12) == []
 
 
 def test_sounds_go_by_kind_or_one_by_one():
