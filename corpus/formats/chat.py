@@ -41,7 +41,13 @@ def read(text: str, _choices: Choices) -> Transcript:
             continue
         utterance = UTTERANCE.fullmatch(line)
         if not utterance:
-            raise Refusal(_("“{text}” must begin with @, % or a speaker such as *PAR:.", text=excerpt(line)), number)
+            raise Refusal(
+                _(
+                    "“{text}” must begin with a speaker such as *PAR:, with @, or with a percent sign.",
+                    text=excerpt(line),
+                ),
+                number,
+            )
         spoken = _speech(utterance["words"])
         if not any(map(str.isalnum, spoken)):
             lines_without_speech.append(number)
