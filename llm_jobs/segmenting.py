@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy, ngettext
 
 from annotation import gate
 from annotation.documents import context_speakers, withheld_copies
-from annotation.models import Annotation, Flag, Repair, SentenceState, Slot, Status
+from annotation.models import Annotation, Exclusion, Flag, Repair, SentenceState, Slot, Status
 from annotation.sentences import replacement
 from corpus.base.i18n import _
 from corpus.models import Document, Sentence
@@ -133,8 +133,12 @@ class SegmentingWork:
 
     def questions(self, most: int) -> list[Question]:
         while self.document_ids and len(self.unasked) < most:
-            if document := waiting(self.job).filter(pk=self.document_ids.popleft()).first():
+            document_id = self.document_ids.popleft()
+            document = waiting(self.job).filter(pk=document_id).first()
+            if document and not _has_restored_sentence(document):
                 self._open(document)
+            else:
+                self._leave(document_id)
         personal_data = gate.masked_for_models(self.job.project)
         questions: list[Question] = []
         while self.unasked and len(questions) < most:
@@ -169,13 +173,13 @@ class SegmentingWork:
     def _close(self, opened: OpenDocument) -> None:
         project, document = self.job.project, opened.document
         states = replacement.lock(document)
-        if not waiting(self.job).filter(pk=document.pk).exists():
-            self.job.add_progress(failed=1)  # someone has begun to work on it meanwhile
+        document.refresh_from_db()  # its context-only speakers may have changed
+        if not waiting(self.job).filter(pk=document.pk).exists() or _has_restored_sentence(document):
+            self._leave(document.pk)
             return
         if [state.pk for state in states] != [sentence.pk for sentence in opened.sentences]:
             self.document_ids.append(document.pk)  # a line was proofread meanwhile, so it is asked again
             return
-        document.refresh_from_db()  # its context-only speakers may have changed
         # Once its sentences change, a document cannot be segmented again. So a poor attempt leaves it as it is.
         remedies = [question.call_error.remedy for _window, question in opened.answered if question.call_error]
         if Remedy.WAIT in remedies or 2 * len(remedies) > len(opened.windows):
@@ -187,9 +191,21 @@ class SegmentingWork:
         withheld_copies.exclude(project, withheld_copies.find_among(project, in_document))
         self._count(document, succeeded=True)
 
+    def _leave(self, document_id: int) -> None:
+        """Counts a document that someone has worked on as left as it was, once. An erased one no longer counts."""
+        uncounted = gate.documents(self.job.project).filter(pk=document_id, segment_job__lt=self.job.pk)
+        self.job.add_progress(failed=uncounted.update(segment_job=self.job.pk))
+
     def _count(self, document: Document, succeeded: bool) -> None:
         Document.objects.filter(pk=document.pk).update(wants_segmenting=not succeeded, segment_job=self.job.pk)
         self.job.add_progress(succeeded=int(succeeded), failed=int(not succeeded))
+
+
+def _has_restored_sentence(document: Document) -> bool:
+    """Whether someone has lifted an exclusion that new sentences would get again."""
+    lifted = Exclusion.objects.filter(sentence__document=document, lifted_by__isnull=False)
+    would_return = ~Q(reason=Exclusion.Reason.CONTEXT_ONLY) | Q(sentence__speaker__in=document.context_speakers)
+    return lifted.filter(would_return).exists()
 
 
 def _resegmented(opened: OpenDocument) -> list[Sentence]:

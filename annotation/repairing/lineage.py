@@ -1,7 +1,7 @@
 """Which sentences repairs have made of which, and what a repair did to the work on them."""
 
 from annotation import gate
-from annotation.models import Annotation, Gold, Kind, Repair, SentenceState
+from annotation.models import Annotation, Exclusion, Gold, Kind, Repair, SentenceState
 from annotation.text.carry_answers import carried, is_typo
 from corpus.base.i18n import _
 from corpus.models import Project, Sentence
@@ -39,6 +39,9 @@ def carried_past_typo(project: Project, sentence_id: int, answer: Answer) -> tup
 def outcome(sentence_id: int) -> str:
     """What the repair that has just made this sentence did to the work on the old ones, in words."""
     repair = Repair.objects.filter(new=sentence_id).latest("pk")
+    if exclusion := Exclusion.objects.filter(sentence__in=repair.new.all(), lifted_at=None).last():
+        reason = exclusion.get_reason_display()
+        return _("Repaired. The new text is excluded as: {reason}. Earlier answers stay in its history.", reason=reason)
     if repair.kept_answers:
         return _("Repaired. The answers are corrected too, and are kept.")
     old = repair.old.all()

@@ -26,7 +26,7 @@ def carry_over(project: Project, old: Sequence[SentenceState], new: Sequence[Sen
         old_answers.append((spoken, answers.answer_of(start, project.scheme) if start else Answer(spoken)))
     new_answers = carried(old_answers, [sentence.spoken_text for sentence in new])
     # The parent is what tells later repairs and jobs that a draft holds a person's work.
-    parent = irreplaceable[0] if irreplaceable else available[0]
+    parent = _origin(irreplaceable[0] if irreplaceable else available[0])
     new_drafts = [
         Annotation(sentence=sentence, kind=Kind.DRAFT, drafter=REPAIR_DRAFTER, parent=parent) for sentence in new
     ]
@@ -41,8 +41,14 @@ def _starting_point(state: SentenceState) -> Annotation | None:
     return state.final if state.final and state.wanted == 1 else state.draft
 
 
+def _origin(annotation: Annotation) -> Annotation:
+    """The answer that it began as, before earlier repairs carried it over."""
+    while annotation.drafter == REPAIR_DRAFTER and annotation.parent:
+        annotation = annotation.parent
+    return annotation
+
+
 def _is_machine_draft(annotation: Annotation) -> bool:
     """Whether a drafter could make it again. That is not so of a person's answer, or of a rewrite from a file."""
-    while annotation.drafter == REPAIR_DRAFTER and annotation.parent:  # earlier repairs have carried it over
-        annotation = annotation.parent
-    return annotation.kind == Kind.DRAFT and annotation.drafter != REPAIR_DRAFTER and not annotation.file_name
+    origin = _origin(annotation)
+    return origin.kind == Kind.DRAFT and origin.drafter != REPAIR_DRAFTER and not origin.file_name

@@ -127,6 +127,8 @@ def withdraw_flag(project: Project, user: User, sentence_id: int, shown: int = 0
     with states.changing(project, sentence_id) as (state, _history):
         if shown and state.flag_id not in (None, shown):
             raise Conflict(_("The sentence was flagged again since you opened this page, so nothing was withdrawn."))
+        if Flag.objects.filter(pk=shown, closed_at__isnull=False).exclude(closed_by=user).exists():
+            raise Conflict(_("Someone else has closed this discussion meanwhile, so nothing was withdrawn."))
         if state.flag and not may_undo(project, user, state.flag.raised_by_id):
             raise PermissionDenied
         close_flag(state, user)

@@ -64,6 +64,9 @@ def waive(project: Project, documents: Sequence[int]) -> int:
                 state.second_round = False
             if locked:
                 Slot.objects.filter(run=run).exclude(extra=False, second_round=False).delete()
+                # With those slots gone, no sentence of the run may come to wait for one later.
+                run.states.filter(status__in=[Status.FLAGGED, Status.EXCLUDED]).update(wanted=1)
+                run.states.update(second_round=False)
                 states.derive_statuses(locked, project.scheme, "wanted", "second_round")
             count += len(locked)
     return count

@@ -7,14 +7,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from annotation.documents import context_speakers
 from annotation.models import Annotation
 from annotation.repairing import repairs
-from annotation.reviewing import reviews
+from annotation.reviewing import discussion, exclusions, reviews
 from annotation.sentences import dump
 from corpus.base.errors import Conflict, Refusal
 from corpus.models import Document, Sentence
 from llm_jobs.models import Job
 from llm_jobs.segmenting import SegmentingWork
 from llm_jobs.text.punctuation import Window, read_sentences
-from tests.scenes import answer, draft, field, finish, load, next_state, review, srt, states, words
+from tests.scenes import answer, draft, field, finish, load, next_state, review, screen, srt, states, words
 from tests.scripted_llm import failure, rewrite
 
 LINES = ("那年我十七", "进了纺织厂", "师傅很严", "天天五点起")
@@ -231,3 +231,19 @@ def test_a_document_that_is_repaired_while_the_model_answers_counts_as_left(proj
     before_the_first_document_is_stored(monkeypatch, repair)
     job = segment(project)
     assert (job.total, job.failed) == (1, 1)
+
+
+def test_a_document_with_a_restored_sentence_is_left_and_counted(project, lead, llm):
+    load(project, {"talk.vtt": TWO_SPEAKERS.encode()})
+    context_speakers.choose(Document.objects.get(), ["问"], [], lead)
+    exclusions.bring_back(project, lead, states(project)[0].pk)
+    job = segment(project)
+    assert (job.total, job.failed, llm.requests, states(project)[0].status) == (1, 1, [], "open")
+
+
+def test_a_document_that_is_flagged_before_the_job_reaches_it_counts_as_left(project, lead, llm, monkeypatch):
+    load(project, {f"{n}.srt": srt(f"第{n}个人说的话", f"还有第{n}句").encode() for n in range(3)})
+    flag = partial(discussion.raise_flag, project, lead, screen(states(project)[-1]), "？")
+    before_the_first_document_is_stored(monkeypatch, flag)
+    job = draft(project, kind="segment", concurrency=1)
+    assert (job.total, job.succeeded, job.failed) == (3, 2, 1)

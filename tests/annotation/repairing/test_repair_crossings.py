@@ -3,12 +3,12 @@
 import pytest
 
 from annotation.documents import context_speakers
-from annotation.repairing import repairs
+from annotation.repairing import lineage, repairs
 from annotation.reviewing import discussion, exclusions, gold, reviews
 from annotation.reviewing.explanations import Explanation
 from corpus.base.errors import Conflict
 from tests.annotation.web.test_unsaved_work import REVIEW, carried, post, spoken
-from tests.scenes import add_rows, add_texts, field, fresh, review, screen, states, words
+from tests.scenes import add_rows, add_texts, draft, field, fresh, review, screen, states, words
 
 SENTENCES = "/projects/talks/sentences/"
 
@@ -102,3 +102,26 @@ def test_a_typo_fix_keeps_the_final_of_a_context_only_speakers_restored_sentence
     review(project, reviewer, state, "你在地里千活吗？")
     corrected = repairs.correct_or_split(project, senior, state.pk, "嗯你在地里干活吗？", "问")
     assert fresh(corrected).final.written_text == "你在地里干活吗？"
+
+
+def test_drafting_again_spares_a_persons_rewrite_through_two_repairs(project, reviewer):
+    (state,) = add_texts(project, "嗯我千活，他上班。")
+    review(project, reviewer, state, "本人千活，他上班。")
+    first = repairs.correct_or_split(project, reviewer, state.pk, "嗯我千活，\n他上班。", "")
+    corrected = repairs.correct_or_split(project, reviewer, first.pk, "嗯我去干活，", "")
+    draft(project, "rules", again=True)
+    assert fresh(corrected).draft.written_text.startswith("本人")
+
+
+def test_a_repair_says_when_its_sentences_are_excluded(project, reviewer, senior):
+    _question, state = add_rows(
+        project,
+        [
+            {"document": "a", "speaker": "问", "text": "多大？"},
+            {"document": "a", "speaker": "答", "text": "九十，真棒。"},
+        ],
+    )
+    context_speakers.choose(state.sentence.document, ["问"], [], senior)
+    review(project, reviewer, state, "九十。")
+    first = repairs.correct_or_split(project, senior, state.pk, "九十，\n真棒。", "问")
+    assert "is excluded as" in lineage.outcome(first.pk)

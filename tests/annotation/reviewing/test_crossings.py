@@ -4,13 +4,14 @@ import pytest
 
 from annotation.models import Annotation, Comment
 from annotation.repairing import repairs
-from annotation.reviewing import discussion, exclusions, gold, lead_actions, queue, reviews
+from annotation.reviewing import discussion, exclusions, gold, lead_actions, queue, reviews, second_round
 from annotation.reviewing.explanations import Explanation
 from evaluation.agreement import reviewer_stats
 from evaluation.agreement.measures import report
 from evaluation.agreement.ratings import items_of
 from tests.scenes import (
     add_rows,
+    add_texts,
     answer,
     field,
     fresh,
@@ -202,3 +203,26 @@ def test_imported_reviews_are_neither_shown_nor_blind(project):
     add_rows(project, IMPORTED)
     found = report(items_of(project), project.scheme)
     assert (found["n"], found["drafts"]["blind"]["edit_f1_n"], found["drafts"]["shown"]["edit_f1_n"]) == (1, 0, 0)
+
+
+def test_a_sentence_that_is_restored_after_waiving_waits_for_one_review(project, reviewer, senior):
+    first, _second = add_texts(project, "嗯好。", "嗯对。")
+    documents = [first.sentence.document_id]
+    lead_actions.add_overlap(project, documents)
+    exclusions.exclude(project, senior, first.pk, "filler")
+    lead_actions.waive(project, documents)
+    exclusions.bring_back(project, senior, first.pk)
+    work(project, reviewer, lambda _state: answer("好。"))
+    assert {state.status for state in states(project)} == {"final"}
+
+
+def test_a_sentence_that_is_reopened_after_waiving_has_no_second_round(project, reviewer, senior, lead):
+    set_process(project, second_round=100)
+    first, _second = add_texts(project, "嗯好。", "嗯对。")
+    work(project, reviewer, lambda _state: answer("好。"))
+    ticket = screen(first, first.sentence.annotations.get(kind="review"))
+    second_round.save(project, senior, ticket, [True] * 3, answer("好。"))
+    lead_actions.waive(project, [first.sentence.document_id])
+    lead_actions.reopen(project, lead, [first.sentence.document_id])
+    work(project, reviewer, lambda _state: answer("很好。"))
+    assert {state.status for state in states(project)} == {"final"}

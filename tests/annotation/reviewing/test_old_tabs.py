@@ -71,3 +71,12 @@ def test_overlap_is_added_once_from_one_page(project, lead, signed_in):
     assert fresh(state).wanted == 2
     client.post("/projects/talks/documents/bulk/", form())
     assert fresh(state).wanted == 3
+
+
+def test_withdrawing_a_flag_that_a_ruling_has_closed_says_so(project, reviewer, senior):
+    (state,) = add_texts(project, "嗯好。")
+    discussion.raise_flag(project, reviewer, screen(state), "对吗")
+    shown = fresh(state).flag_id
+    adjudication.rule(project, senior, screen(state), answer("好。"))
+    with pytest.raises(Refusal, match="has closed this discussion"):
+        discussion.withdraw_flag(project, reviewer, state.pk, shown)

@@ -174,7 +174,10 @@ def test_unknown_markup_is_refused_with_its_cause(line):
 
 @pytest.mark.parametrize(
     ("name", "ending", "cause"),
-    [("talk.cha", "挡车\n", "Line 11: .* must begin with @"), ("magicdata.txt", "[7.0,\t挡车\n", "Line 4: .* needs")],
+    [
+        ("talk.cha", "挡车\n", "Line 11: .* must begin with a speaker"),
+        ("magicdata.txt", "[7.0,\t挡车\n", "Line 4: .* needs"),
+    ],
 )
 def test_a_broken_line_is_named(name, ending, cause):
     with pytest.raises(Refusal, match=cause):
