@@ -8,13 +8,13 @@ from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
 from corpus.formats.transcript import Shape, Transcript
 from corpus.text import non_speech
-from corpus.text.non_speech import Finding
+from corpus.text.non_speech import RemovedText
 
 
 @dataclass(frozen=True, slots=True)
 class Speech:
     parts: list[DocumentPart]  # those that have any speech
-    findings: list[Finding]
+    findings: list[RemovedText]
     notes: list[str]
 
     def require_some(self) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from corpus.text import non_speech
 from corpus.text.characters import has_han
-from corpus.text.non_speech import Finding
+from corpus.text.non_speech import RemovedText
 
 TEXTS_LISTED = 150
 
@@ -29,7 +29,7 @@ class KindGroup:
     unlisted: int
 
 
-def groups_of(findings: Sequence[Finding], put_back: Collection[str]) -> list[KindGroup]:
+def groups_of(findings: Sequence[RemovedText], put_back: Collection[str]) -> list[KindGroup]:
     groups = []
     for kind, title in non_speech.kind_titles().items():
         boxes = [TextBox(item.text, item.count, item.text in put_back) for item in findings if item.kind == kind]

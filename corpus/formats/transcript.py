@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from corpus.base.errors import Refusal
 from corpus.text.history_schema import DocumentInfo, DocumentMetadata
-from corpus.text.non_speech import Finding
+from corpus.text.non_speech import RemovedText
 from corpus.text.records import Record
 from corpus.text.schemes import Scheme
 
@@ -37,7 +37,7 @@ class DetectedLayout:
     speakers: Mapping[str, int] = field(default_factory=dict)
     guessed_speakers: bool = False  # they come from prefixes in the text
     has_markup: bool = False
-    non_speech: Sequence[Finding] = ()
+    non_speech: Sequence[RemovedText] = ()
 
 
 class Shape(Enum):

@@ -63,7 +63,7 @@ class Position(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class LatinRun:
     """Latin letters and digits, with the spaces and marks between them."""
 
     place: Place
@@ -157,7 +157,7 @@ def plate_numbers(cues: Sequence[str], lettering: Iterable[str]) -> Iterator[Pla
                 yield Place(index, *match.span())
 
 
-def _is_scrap(run: Run, known_letters: set[str]) -> bool:
+def _is_scrap(run: LatinRun, known_letters: set[str]) -> bool:
     """Whether a run near lettering is more of it, though too badly read to be like the rest."""
     if run.is_amount:
         return False
@@ -168,7 +168,7 @@ def _is_scrap(run: Run, known_letters: set[str]) -> bool:
     return run.position is Position.EDGE and run.in_capitals and len(run.letters) >= 5
 
 
-def _runs(index: int, cue: str) -> Iterator[Run]:
+def _runs(index: int, cue: str) -> Iterator[LatinRun]:
     rows = cue.split("\n")
     row_start = 0
     for row in rows:
@@ -191,7 +191,7 @@ def _runs(index: int, cue: str) -> Iterator[Run]:
             is_speech = SPOKEN_WORD.fullmatch(text) or text.endswith(":")
             if text and (is_row_of_digits or not is_speech):
                 place = Place(index, row_start + start, row_start + end)
-                yield Run(place, position, content(text).upper(), text.isupper())
+                yield LatinRun(place, position, content(text).upper(), text.isupper())
         row_start += len(row) + 1
 
 
@@ -205,10 +205,10 @@ def _without_spoken_words(row: str, start: int, end: int, opens_row: bool) -> tu
     return words[0].start(), end
 
 
-def _similar_groups(runs: Sequence[Run]) -> list[list[Run]]:
+def _similar_groups(runs: Sequence[LatinRun]) -> list[list[LatinRun]]:
     """Each run joins the group of the latest run that is like it."""
-    groups: list[list[Run]] = []
-    recent: list[tuple[Run, list[Run]]] = []
+    groups: list[list[LatinRun]] = []
+    recent: list[tuple[LatinRun, list[LatinRun]]] = []
     for run in runs:
         similar = (group for earlier, group in reversed(recent[-RUNS_COMPARED:]) if _are_alike(earlier, run))
         group = next(similar, None)
@@ -220,13 +220,13 @@ def _similar_groups(runs: Sequence[Run]) -> list[list[Run]]:
     return groups
 
 
-def _are_alike(earlier: Run, run: Run) -> bool:
+def _are_alike(earlier: LatinRun, run: LatinRun) -> bool:
     if min(len(earlier.letters), len(run.letters)) < 4:
         return earlier.letters == run.letters
     return fuzz.partial_ratio(earlier.letters, run.letters) >= LEAST_SIMILARITY
 
 
-def _is_lettering(group: Sequence[Run], cues: Sequence[str]) -> bool:
+def _is_lettering(group: Sequence[LatinRun], cues: Sequence[str]) -> bool:
     runs = [run for run in group if has_han(cues[run.place.cue])]
     positions = Counter(run.position for run in runs)
     cue_indexes = {run.place.cue for run in runs if run.position is not Position.INSIDE}

@@ -68,7 +68,7 @@ class Removal:
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class RemovedText:
     """The removals of one text from a file."""
 
     kind: str
@@ -106,9 +106,9 @@ def texts_without(lines: Sequence[Record], removals: Iterable[Removal], put_back
     """The text that is left of each line, which may be none. `put_back` names kinds, and texts of removals."""
     texts = [line.spoken_text for line in lines]
     names = set(put_back)
-    made = [removal for removal in removals if not removal.is_among(names)]
-    _blank_out(texts, made)
-    for index in {removal.line_index for removal in made}:
+    applied = [removal for removal in removals if not removal.is_among(names)]
+    _blank_out(texts, applied)
+    for index in {removal.line_index for removal in applied}:
         # Two words or numbers must not become one.
         text = re.sub(f"(?<=[A-Za-z0-9]){BLANK}+(?=[A-Za-z0-9])", " ", texts[index])
         texts[index] = clean(re.sub(" +", " ", text.replace(BLANK, "")))
@@ -120,11 +120,11 @@ def lines_without(lines: Sequence[Record], removals: Iterable[Removal], put_back
     return [line if text == line.spoken_text else replace(line, spoken_text=text) for line, text in pairs if text]
 
 
-def findings_of(removals: Iterable[Removal], put_back: Collection[str] = ()) -> list[Finding]:
+def findings_of(removals: Iterable[Removal], put_back: Collection[str] = ()) -> list[RemovedText]:
     """The most frequent first."""
     names = set(put_back)
     counts = Counter((removal.kind, removal.text, removal.is_among(names)) for removal in removals)
-    return [Finding(kind, text, count, is_back) for (kind, text, is_back), count in counts.most_common()]
+    return [RemovedText(kind, text, count, is_back) for (kind, text, is_back), count in counts.most_common()]
 
 
 def kind_titles() -> dict[str, str]:
@@ -136,7 +136,7 @@ def kind_titles() -> dict[str, str]:
     }
 
 
-def notes_on(findings: Sequence[Finding]) -> list[str]:
+def notes_on(findings: Sequence[RemovedText]) -> list[str]:
     """One for each kind that was taken out."""
     notes = []
     for kind, title in kind_titles().items():
