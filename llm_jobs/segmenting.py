@@ -94,8 +94,10 @@ class SegmentingJob(JobKind):
         return {"rejections": reasons[:REJECTIONS_SHOWN]}
 
 
-def waiting(job: Job) -> QuerySet[Document]:
+def waiting(job: Job, document_id: int | None = None) -> QuerySet[Document]:
     documents = gate.documents(job.project).filter(wants_segmenting=True)
+    if document_id:
+        documents = documents.filter(pk=document_id)
     if job.documents is not None:
         documents = documents.filter(pk__in=job.documents)
     if job.pk:
@@ -111,7 +113,24 @@ def waiting(job: Job) -> QuerySet[Document]:
         Sentence.unfiltered.filter(document=OuterRef("pk"), retired=True).exclude(pk__in=proofread),
         Slot.objects.filter(run__document=OuterRef("pk"), done=False, expires_at__gt=timezone.now()),
     )
-    return documents.filter(*(~Exists(rows) for rows in signs_of_work)).order_by("pk")
+    untouched = documents.filter(*(~Exists(rows) for rows in signs_of_work))
+    return untouched.exclude(pk__in=_with_restored_sentence(documents)).order_by("pk")
+
+
+def _with_restored_sentence(documents: QuerySet[Document]) -> set[int]:
+    """The ids of those in which someone has lifted an exclusion that new sentences would get again."""
+    lifted = Exclusion.objects.filter(
+        sentence__document__in=documents,
+        sentence__retired=False,
+        sentence__state__exclusion=None,
+        lifted_by__isnull=False,
+    )
+    fields = ("sentence__document", "original", "sentence__speaker", "sentence__document__context_speakers")
+    return {
+        document_id
+        for document_id, copied_id, speaker, context_only in lifted.values_list(*fields)
+        if copied_id or speaker in context_only
+    }
 
 
 @dataclass
@@ -134,8 +153,8 @@ class SegmentingWork:
     def questions(self, most: int) -> list[Question]:
         while self.document_ids and len(self.unasked) < most:
             document_id = self.document_ids.popleft()
-            document = waiting(self.job).filter(pk=document_id).first()
-            if document and not _has_restored_sentence(document):
+            document = waiting(self.job, document_id).first()
+            if document:
                 self._open(document)
             else:
                 self._leave(document_id)
@@ -174,7 +193,7 @@ class SegmentingWork:
         project, document = self.job.project, opened.document
         states = replacement.lock(document)
         document.refresh_from_db()  # its context-only speakers may have changed
-        if not waiting(self.job).filter(pk=document.pk).exists() or _has_restored_sentence(document):
+        if not waiting(self.job, document.pk).exists():
             self._leave(document.pk)
             return
         if [state.pk for state in states] != [sentence.pk for sentence in opened.sentences]:
@@ -199,13 +218,6 @@ class SegmentingWork:
     def _count(self, document: Document, succeeded: bool) -> None:
         Document.objects.filter(pk=document.pk).update(wants_segmenting=not succeeded, segment_job=self.job.pk)
         self.job.add_progress(succeeded=int(succeeded), failed=int(not succeeded))
-
-
-def _has_restored_sentence(document: Document) -> bool:
-    """Whether someone has lifted an exclusion that new sentences would get again."""
-    lifted = Exclusion.objects.filter(sentence__document=document, lifted_by__isnull=False)
-    would_return = ~Q(reason=Exclusion.Reason.CONTEXT_ONLY) | Q(sentence__speaker__in=document.context_speakers)
-    return lifted.filter(would_return).exists()
 
 
 def _resegmented(opened: OpenDocument) -> list[Sentence]:

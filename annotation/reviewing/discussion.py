@@ -127,8 +127,8 @@ def withdraw_flag(project: Project, user: User, sentence_id: int, shown: int = 0
     with states.changing(project, sentence_id) as (state, _history):
         if shown and state.flag_id not in (None, shown):
             raise Conflict(_("The sentence was flagged again since you opened this page, so nothing was withdrawn."))
-        if Flag.objects.filter(pk=shown, closed_at__isnull=False).exclude(closed_by=user).exists():
-            raise Conflict(_("Someone else has closed this discussion meanwhile, so nothing was withdrawn."))
+        if Flag.objects.filter(pk=shown, closed_at__isnull=False).exists():
+            raise Conflict(_("This discussion is already closed."))
         if state.flag and not may_undo(project, user, state.flag.raised_by_id):
             raise PermissionDenied
         close_flag(state, user)
@@ -139,6 +139,12 @@ def close_flag(state: SentenceState, user: User) -> None:
     if state.flag_id:
         state.sentence.flags.filter(closed_at=None).update(closed_by=user, closed_at=timezone.now())
         reviews = Annotation.unfiltered.filter(sentence=state.pk, kind=Kind.REVIEW, pk__gt=state.set_aside_up_to)
-        deleted_count, _by_model = state.review_passes.exclude(user__in=reviews.values("author")).delete()
+        flag_only = state.review_passes.exclude(user__in=reviews.values("author"))
+        # Where its slot was waived, nobody can take the place, so the sentence must not wait for it.
+        waived_count = flag_only.exclude(slot=None).exclude(slot__in=state.run.slots.values("pk")).count()
+        if waived_count:
+            state.wanted = max(state.wanted - waived_count, 1)
+            state.save(update_fields=["wanted"])
+        deleted_count, _by_model = flag_only.delete()
         state.passes -= deleted_count
         state.flag = None

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from annotation.models import Annotation, Kind, Reopening, ReviewPass, Run, SentenceState, Slot, Status
 from annotation.models.work import States
+from annotation.reviewing import review_settings
 from annotation.reviewing.review_settings import MOST_PEOPLE
 from annotation.reviewing.run_planning import plan_run
 from annotation.sentences import states
@@ -38,12 +39,19 @@ def add_overlap(project: Project, documents: Sequence[int], last_slot: int | Non
             if locked:
                 Slot.objects.create(project=project, run=run, extra=True)
                 states.derive_statuses(locked, project.scheme, "wanted", "hidden_again_at")
+            _apply_drafts_switch(project, locked)
             count += len(locked)
     return count
 
 
 def has_gained_overlap(documents: Sequence[int], last_slot: int) -> bool:
     return Slot.objects.filter(run__document__in=documents, extra=True, pk__gt=last_slot).exists()
+
+
+def _apply_drafts_switch(project: Project, returned: Sequence[SentenceState]) -> None:
+    if returned:
+        sentences = SentenceState.unfiltered.filter(pk__in=[state.pk for state in returned])
+        review_settings.apply_drafts_switch(review_settings.settings_of(project), sentences)
 
 
 def _hide_peers_again(state: SentenceState) -> None:
@@ -88,6 +96,7 @@ def reopen(project: Project, user: User, documents: Sequence[int]) -> int:
             ReviewPass.objects.filter(state__in=locked).delete()
             Reopening.objects.bulk_create(Reopening(sentence_id=state.pk, author=user) for state in locked)
             states.derive_statuses(locked, project.scheme, "set_aside_up_to", "wanted", "hidden_again_at")
+            _apply_drafts_switch(project, locked)
             count += len(locked)
     return count
 

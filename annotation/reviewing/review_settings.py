@@ -4,11 +4,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotation.models import ReviewSettings, SentenceState, Status
+from annotation.models.work import States
 from corpus.accounts.users import CAN_SIGN_IN
 from corpus.models import Member, Project, Role, User
 
 DEFAULT_OVERLAP = 10  # percent of runs
 
+UNDECIDED = (Status.OPEN, Status.FLAGGED, Status.EXCLUDED)
 MOST_PEOPLE = 10  # who review one sentence
 
 
@@ -18,18 +20,27 @@ def settings_of(project: Project) -> ReviewSettings:
 
 
 def change(project: Project, **values: int | None) -> None:
-    """Stores these settings, and hides or shows the drafts of the open sentences to match."""
+    """Stores these settings, and hides or shows the drafts of undecided sentences to match."""
     with transaction.atomic():
         had_drafts = settings_of(project).drafts
         settings, _created = ReviewSettings.objects.update_or_create(project=project, defaults=values)
-        waiting = SentenceState.unfiltered.filter(project=project, status=Status.OPEN)
-        if not settings.drafts:
-            waiting.filter(run__planned=True, blind=False, draft__isnull=False).update(draft_exposed=True)
-            waiting.update(blind=True)
-            return
-        if not had_drafts:
-            waiting.filter(run__planned=True, run__blind=False).update(blind=False)
-        waiting.filter(run__planned=False).update(blind=always_blind(settings))
+        undecided = SentenceState.unfiltered.filter(project=project, status__in=UNDECIDED)
+        if not settings.drafts or not had_drafts:
+            apply_drafts_switch(settings, undecided)
+        if settings.drafts:
+            undecided.filter(status=Status.OPEN, run__planned=False).update(blind=always_blind(settings))
+
+
+def apply_drafts_switch(settings: ReviewSettings, sentences: States) -> None:
+    """Hides their drafts while drafts are off, and otherwise shows them outside blind runs.
+
+    A decided sentence keeps the record of how it was reviewed, so call this when it returns for review.
+    """
+    if settings.drafts:
+        sentences.filter(run__planned=True, run__blind=False).update(blind=False)
+    else:
+        sentences.filter(run__planned=True, blind=False, draft__isnull=False).update(draft_exposed=True)
+        sentences.update(blind=True)
 
 
 def always_blind(settings: ReviewSettings) -> bool:

@@ -233,12 +233,14 @@ def test_a_document_that_is_repaired_while_the_model_answers_counts_as_left(proj
     assert (job.total, job.failed) == (1, 1)
 
 
-def test_a_document_with_a_restored_sentence_is_left_and_counted(project, lead, llm):
+def test_a_document_with_a_restored_sentence_of_a_context_only_speaker_is_not_offered(project, lead, llm):
     load(project, {"talk.vtt": TWO_SPEAKERS.encode()})
     context_speakers.choose(Document.objects.get(), ["问"], [], lead)
     exclusions.bring_back(project, lead, states(project)[0].pk)
-    job = segment(project)
-    assert (job.total, job.failed, llm.requests, states(project)[0].status) == (1, 1, [], "open")
+    assert segment(project) is None
+    context_speakers.choose(Document.objects.get(), [], ["问"], lead)
+    context_speakers.choose(Document.objects.get(), ["问"], [], lead)
+    assert segment(project).succeeded == 1
 
 
 def test_a_document_that_is_flagged_before_the_job_reaches_it_counts_as_left(project, lead, llm, monkeypatch):

@@ -226,3 +226,31 @@ def test_a_sentence_that_is_reopened_after_waiving_has_no_second_round(project, 
     lead_actions.reopen(project, lead, [first.sentence.document_id])
     work(project, reviewer, lambda _state: answer("很好。"))
     assert {state.status for state in states(project)} == {"final"}
+
+
+@pytest.mark.parametrize("drafts", [False, True])
+def test_sentences_that_return_for_review_follow_the_switch_for_drafts(project, reviewer, senior, lead, drafts):
+    set_process(project, drafts=not drafts)
+    first, second, _third = add_rows(project, interview("a", 3))
+    work(project, reviewer, lambda _state: answer("好。"), most=1)
+    exclusions.exclude(project, senior, second.pk, "filler")
+    set_process(project, drafts=drafts)
+    assert fresh(first).blind == drafts
+    exclusions.bring_back(project, senior, second.pk)
+    lead_actions.reopen(project, lead, [first.sentence.document_id])
+    assert [state.blind for state in states(project)] == [not drafts] * 3
+
+
+def test_a_flag_from_a_waived_slot_leaves_no_place_that_nobody_can_fill(project, reviewer, colleague, senior):
+    first, _second = add_texts(project, "嗯好。", "嗯对。")
+    documents = [first.sentence.document_id]
+    lead_actions.add_overlap(project, documents)
+    work(project, reviewer, lambda _state: answer("好。"), most=1)
+    task = queue.next_task(project, colleague)
+    discussion.raise_flag(project, colleague, reviews.Ticket(first.pk, slot_id=task.slot_id), "？")
+    lead_actions.waive(project, documents)
+    lead_actions.add_overlap(project, documents)
+    discussion.withdraw_flag(project, colleague, first.pk)
+    for person in (reviewer, colleague, senior):
+        work(project, person, lambda _state: answer("好。"))
+    assert {state.status for state in states(project)} == {"final"}

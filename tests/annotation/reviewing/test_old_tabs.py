@@ -78,5 +78,5 @@ def test_withdrawing_a_flag_that_a_ruling_has_closed_says_so(project, reviewer, 
     discussion.raise_flag(project, reviewer, screen(state), "对吗")
     shown = fresh(state).flag_id
     adjudication.rule(project, senior, screen(state), answer("好。"))
-    with pytest.raises(Refusal, match="has closed this discussion"):
+    with pytest.raises(Refusal, match="already closed"):
         discussion.withdraw_flag(project, reviewer, state.pk, shown)
