@@ -7,6 +7,8 @@ import pytest
 from annotation.reviewing import adjudication, discussion, exclusions
 from annotation.sentences import dump
 from corpus.base.errors import Refusal
+from corpus.formats.transcript import Choices
+from corpus.text import non_speech
 from evaluation.models import Release
 from evaluation.releases import reports
 from evaluation.releases.contents import ReleaseOptions
@@ -157,7 +159,8 @@ def test_a_broken_release_is_never_offered(project, monkeypatch, settings):
 def test_every_real_subtitle_file_goes_from_import_to_export_with_its_characters(project, reviewer, shared):
     facts = json.loads((shared / "expected.json").read_bytes())["files"]
     paths = sorted((shared / "elderly-srt").iterdir())
-    found = load(project, {path.name: path.read_bytes() for path in paths})
+    everything = Choices(put_back=list(non_speech.KINDS))
+    found = load(project, {path.name: path.read_bytes() for path in paths}, choose=lambda _name: everything)
     assert [(r.name, r.message) for r in found if r.status != "new"] == [("test317.srt", "The file is empty.")]
     assert draft(project).failed == 0
     for state in states(project):
