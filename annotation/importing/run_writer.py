@@ -137,6 +137,8 @@ def _sentence_row(document: Document, position: int, new: NewSentence) -> Senten
         position=position,
         spoken_text=record.spoken_text,
         speaker=record.speaker,
+        role=record.role,
+        guess=record.guess,
         start_ms=record.start_ms,
         end_ms=record.end_ms,
         anchor=new.anchor,

@@ -159,6 +159,7 @@ class Exclusion(models.Model):
         NEEDS_CONTEXT = "needs_context", gettext_lazy("needs more context")
         TOO_SHORT = "too_short", gettext_lazy("too short")
         CONTEXT_ONLY = "context_only", gettext_lazy("context only")
+        NOT_SAMPLED = "not_sampled", gettext_lazy("not in the sample")
         SENSITIVE = "sensitive", gettext_lazy("sensitive")
 
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="exclusions")

@@ -18,6 +18,7 @@ class ReviewSettings(models.Model):
     second_round = models.PositiveSmallIntegerField(default=0)
     spot_checks = models.PositiveSmallIntegerField(default=2)
     drafts = models.BooleanField(default=True)
+    subject_only = models.BooleanField(default=False)  # interviewers and narrators are context only
     # The runs planned so far, and how many of them overlap, are blind, or have a second round.
     planned = models.PositiveIntegerField(default=0)
     overlapped = models.PositiveIntegerField(default=0)

@@ -123,6 +123,12 @@ class Sentence(models.Model):
     position = models.PositiveIntegerField()
     spoken_text = models.TextField()
     speaker = models.TextField(blank=True)
+    # These take the values in corpus.text.speakers. In one document, a speaker's sentences all have the same role.
+    role = models.CharField(max_length=11, blank=True)
+    guess = models.CharField(max_length=8, blank=True)
+    # What a model suggests and nobody has yet accepted or dismissed: a list of {"old": ..., "new": ...}.
+    # `old` occurs once in the text, and an empty `new` means that it is not speech.
+    suggested_fixes = models.JSONField(null=True)
     start_ms = models.PositiveBigIntegerField(null=True)
     end_ms = models.PositiveBigIntegerField(null=True)
     # Other values of the imported row: {"id": ..., "context": ..., "extra": {other columns}}, each optional.

@@ -52,6 +52,8 @@ class Record:
     id: Identifier | None = None
     document: Identifier | None = None
     speaker: str = ""
+    role: str = ""  # this and `guess` take the values in corpus.text.speakers
+    guess: str = ""
     track: str = ""
     start_ms: int | None = None
     end_ms: int | None = None
