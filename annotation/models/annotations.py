@@ -164,7 +164,7 @@ class Exclusion(models.Model):
 
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="exclusions")
     reason = models.CharField(max_length=15, choices=Reason)
-    # Nobody, where it follows from the document's context speakers or from another document's consent.
+    # Nobody, where it follows from context speakers, another document's consent, or a lead's rule for many sentences.
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     # The withheld sentence that this one copies. The exclusion ends when that one is no longer withheld.
     original = models.ForeignKey(Sentence, models.SET_NULL, null=True, related_name="+")

@@ -1,1 +1,1 @@
-"""What people do with a sentence: the queue, reviews, discussion, rulings, gold, examples and exclusions."""
+"""What people do with sentences: the queue, reviews, discussion, rulings, gold, examples, exclusions and samples."""

@@ -14,10 +14,13 @@ from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
 from corpus.models import Project, Role, User
 
+# Only annotation.reviewing.sampling leaves a sentence out of the sample.
+REASONS_BY_HAND = [reason for reason in Exclusion.Reason if reason != Exclusion.Reason.NOT_SAMPLED]
+
 
 def exclude(project: Project, user: User, sentence_id: int, reason: str) -> int:
     """Returns how many other sentences are withheld with it, as its copies."""
-    if reason not in Exclusion.Reason.values:
+    if reason not in REASONS_BY_HAND:
         raise Refusal(_("Choose a reason for the exclusion."))
     is_senior = has_role(user, project, Role.SENIOR)
     sensitive = gate.is_sensitive(reason)

@@ -99,7 +99,7 @@ def rows(project: Project, user: User, role: Role, ids: Sequence[int], search_te
         spoken = state.sentence__spoken_text
         sensitive = gate.is_sensitive(state.exclusion__reason)
         is_draft = state.shown == state.draft_id
-        stage = progress.stage_of(state)
+        stage = progress.stage_of_row(state, state.exclusion__reason)
         answer = origin = None
         if state.shown in shown and not sensitive:
             answer, origin = shown[state.shown]
@@ -142,6 +142,8 @@ def _alert_names(annotation_ids: Sequence[int]) -> Mapping[int, list[str]]:
 
 
 def _detail(exclusion_reason: str | None, is_draft: bool, origin: Origin | None) -> str:
+    if exclusion_reason == Exclusion.Reason.NOT_SAMPLED:
+        return ""  # its stage says so
     if exclusion_reason:
         return str(Exclusion.Reason(exclusion_reason).label)
     if origin is None:

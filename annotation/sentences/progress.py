@@ -9,13 +9,14 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.utils.translation import gettext_lazy
 
 from annotation import gate
-from annotation.models import Outcome, SentenceState, Status
+from annotation.models import Exclusion, Outcome, SentenceState, Status
 from annotation.models.work import States
 from corpus.base.compiled_queries import compiled_query
 from corpus.models import Document, Project
 
 COUNTED_ON_SAVE = 2_000  # sentences
 UNREVIEWED = Q(status=Status.OPEN, passes=0)
+UNSAMPLED = Q(exclusion__reason=Exclusion.Reason.NOT_SAMPLED)
 # Every sentence is at exactly one of these stages. Each has its name, and its condition on states.
 STAGES = {
     "final": (gettext_lazy("final"), Q(status=Status.FINAL)),
@@ -23,10 +24,12 @@ STAGES = {
     "disputed": (gettext_lazy("reviews differ"), Q(status=Status.DISPUTED)),
     "checking": (gettext_lazy("awaits the second round"), Q(status=Status.CHECKING)),
     "partial": (gettext_lazy("awaits another review"), Q(status=Status.OPEN, passes__gt=0)),
-    "excluded": (gettext_lazy("excluded"), Q(status=Status.EXCLUDED)),
+    "excluded": (gettext_lazy("excluded"), Q(status=Status.EXCLUDED) & ~UNSAMPLED),
     "drafted": (gettext_lazy("drafted, not reviewed"), UNREVIEWED & Q(draft__isnull=False)),
     "failed": (gettext_lazy("draft failed"), UNREVIEWED & Q(draft=None) & ~Q(draft_failure="")),
     "undrafted": (gettext_lazy("no draft yet"), UNREVIEWED & Q(draft=None, draft_failure="")),
+    # Last, because a progress bar ends before it.
+    "unsampled": (Exclusion.Reason.NOT_SAMPLED.label, UNSAMPLED),
 }
 
 
@@ -45,6 +48,11 @@ class Progress:
     @property
     def total(self) -> int:
         return sum(self.counts.values())
+
+    @property
+    def sampled(self) -> int:
+        """All of them, unless a lead has drawn a sample."""
+        return self.total - self.counts["unsampled"]
 
     @property
     def stages(self) -> list[Stage]:
@@ -71,8 +79,14 @@ class DrafterRecord:
         return sum(self.outcomes)
 
 
-def stage_of(state: Any) -> str:
-    """Of a state, or of a row with its fields."""
+def stage_of(state: SentenceState) -> str:
+    return stage_of_row(state, state.exclusion.reason if state.exclusion else None)
+
+
+def stage_of_row(state: Any, exclusion_reason: str | None) -> str:
+    """`state` is a row with a state's fields."""
+    if exclusion_reason == Exclusion.Reason.NOT_SAMPLED:
+        return "unsampled"
     if state.status != Status.OPEN:
         return str(state.status)
     if state.passes:
@@ -114,14 +128,17 @@ def of_project(project: Project) -> Progress:
 
 
 @compiled_query
-def _final_count(document: int) -> QuerySet[SentenceState, int]:
-    finals = SentenceState.unfiltered.filter(run__document=document, status=Status.FINAL)
-    return finals.values("status").annotate(n=Count("*")).values_list("n", flat=True)
+def _final_and_excluded_counts(document: int) -> QuerySet[SentenceState, tuple[str, int]]:
+    decided = SentenceState.unfiltered.filter(run__document=document, status__in=[Status.FINAL, Status.EXCLUDED])
+    return decided.values("status").annotate(n=Count("*")).values_list("status", "n")
 
 
-def finals_in(document: Document) -> int | None:
-    """None where counting them would slow each save."""
-    return sum(_final_count(document.pk)) if document.size <= COUNTED_ON_SAVE else None
+def finals_in(document: Document) -> tuple[int, int] | None:
+    """Its finals, and its sentences that are not excluded. None where counting them would slow each save."""
+    if document.size > COUNTED_ON_SAVE:
+        return None
+    counts = dict(_final_and_excluded_counts(document.pk))
+    return counts.get(Status.FINAL, 0), document.size - counts.get(Status.EXCLUDED, 0)
 
 
 def by_document(documents: Sequence[int]) -> dict[int, Progress]:

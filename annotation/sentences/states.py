@@ -184,8 +184,18 @@ def derive_statuses(locked: Sequence[SentenceState], scheme: Scheme, *changed_fi
         for state in batch:
             state.passes = passes.get(state.pk, 0)
             derive_status(state, current_history(state, histories[state.pk]))
-        SentenceState.unfiltered.bulk_update(batch, [*DERIVED_FIELDS, *changed_fields])
+        _store(batch, [*DERIVED_FIELDS, *changed_fields])
         _reopen_slots(batch)
+
+
+def _store(states: Sequence[SentenceState], fields: Sequence[str]) -> None:
+    """bulk_update is slow for each field of each row, so the values that all rows share go in a plain UPDATE."""
+    values = {field: {state.serializable_value(field) for state in states} for field in fields}
+    shared = {field: next(iter(distinct)) for field, distinct in values.items() if len(distinct) == 1}
+    if shared:
+        SentenceState.unfiltered.filter(pk__in=[state.pk for state in states]).update(**shared)
+    if differing := [field for field in fields if field not in shared]:
+        SentenceState.unfiltered.bulk_update(states, differing)
 
 
 def _reopen_slots(states: Sequence[SentenceState]) -> None:

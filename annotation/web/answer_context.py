@@ -4,7 +4,8 @@ import json
 from typing import Any
 
 from annotation import gate
-from annotation.models import Exclusion, Flag, SentenceState
+from annotation.models import Flag, SentenceState
+from annotation.reviewing.exclusions import REASONS_BY_HAND
 from annotation.reviewing.reviews import Ticket
 from annotation.text import checks, edits
 from annotation.web import answer_forms, unsaved_work
@@ -55,7 +56,7 @@ def for_form(
         "may_hear": bool(document.media) and gate.may_hear(project, request.role, document),
         "draft_failure": gate.remark(project, state.draft_failure, spoken),
         "answer": answer,
-        "reasons": Exclusion.Reason.choices,
+        "reasons": [(reason.value, reason.label) for reason in REASONS_BY_HAND],
         "flag_reasons": Flag.Reason.choices,
         "storage_prefix": unsaved_work.storage_prefix(request),
         "label_ids": answer_forms.label_ids(project.scheme),

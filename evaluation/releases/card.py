@@ -99,6 +99,8 @@ def _size(release: Release, statistics: CorpusStatistics) -> Iterator[str]:
     yield statistics.sentences_table().markdown
     if left_out := reports.left_out(release):
         yield "Left out: " + "; ".join(f"{count:,} {reason}" for reason, count in left_out) + "."
+    if release.report["left_out"].get("unsampled"):
+        yield "Only a sample was reviewed. It was drawn at random, and also holds what people had worked on before."
     if any(metadata.age or metadata.gender or metadata.region for metadata in statistics.metadata):
         yield statistics.speakers_table().markdown
 

@@ -112,7 +112,7 @@ def _sentence(project: Project, row: Any, final_labels: tuple[AppliedLabel, ...]
     return SentenceSnapshot(
         pk=row.pk,
         record=_record(project, row, final_labels),
-        stage=progress.stage_of(row),
+        stage=progress.stage_of_row(row, row.exclusion__reason),
         split_given=row.sentence__split_given,
         exclusion_reason=row.exclusion__reason or "",
         drafter=drafter,

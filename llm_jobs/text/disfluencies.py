@@ -11,6 +11,7 @@ from itertools import groupby
 
 import rjieba
 
+from corpus.text import fillers
 from corpus.text.characters import is_han
 
 FILLER, REPEAT = "filler", "repeat"
@@ -19,11 +20,11 @@ MOST_PASSES = 8
 COMMAS = "，,、 "
 STOPS = "。！？!?"
 
-HESITATIONS = re.compile("(?:嗯|呃(?!逆)|[哎唉][呀呦哟](?=\\w)|(?<![大笑乐嘻打])(?:哈{2,}|呵{2,}|嘿{2,})(?![大笑镜]))+")
-INTERJECTION = re.compile("哎[呀呦哟]?|唉[呀呦]?|诶|欸|哦+|噢+|啊+")
-HEDGE = re.compile(
-    rf"(?:^|(?<=[{COMMAS}]))(?:额|那个|这个|就是|那啥|怎么说呢|然后呢)(?=[{COMMAS}])|(?<![这那也不])就是说(?![的了话过])"
+HESITATIONS = re.compile(
+    rf"(?:{fillers.HESITATION}|{fillers.EXCLAMATION}(?=\w)|(?<![大笑乐嘻打])(?:{fillers.LAUGHTER})(?![大笑镜]))+"
 )
+INTERJECTION = re.compile(fillers.INTERJECTION)
+HEDGE = re.compile(rf"(?:^|(?<=[{COMMAS}]))(?:{fillers.HEDGE})(?=[{COMMAS}])|(?<![这那也不])就是说(?![的了话过])")
 STALLING = re.compile(rf"[{COMMAS}]*(?:就是|那个|这个|然后|那种|什么|就)$")
 CLAUSE_PARTICLES = "啊呀嘛"
 NUMERALS = "零〇一二两三四五六七八九十百千万亿"

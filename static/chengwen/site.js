@@ -72,8 +72,8 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-on-change] select")) target.form.requestSubmit();
-  if (target.hasAttribute("data-ticks-all"))
-    for (const tick of target.form.querySelectorAll("[name=document]")) tick.checked = target.checked;
+  if (target.dataset.ticksAll)
+    for (const tick of target.form.querySelectorAll(`[name=${target.dataset.ticksAll}]`)) tick.checked = target.checked;
   if (target.dataset.chooses) target.form.elements.scheme.value = target.dataset.chooses;
 });
 

@@ -32,6 +32,7 @@ UNFILTERED = {
         annotation/sentences/progress annotation/reviewing/queue annotation/reviewing/reviews
         annotation/sentences/search corpus/projects/assign_splits evaluation/releases/card llm_jobs/segmenting""",
     "reads the text of sentences that its caller got from the gate": """
+        annotation/reviewing/bulk_exclusions
         annotation/reviewing/discussion annotation/sentences/full_history annotation/reviewing/examples
         annotation/sentences/listing annotation/sentences/states evaluation/privacy/free_text
         evaluation/agreement/ratings evaluation/agreement/reviewer_stats""",

@@ -10,7 +10,18 @@ from django.utils import timezone
 from annotation.answers import agree, answer_of
 from annotation.models import Annotation, Gold, Repair
 from annotation.repairing import repairs
-from annotation.reviewing import adjudication, discussion, exclusions, gold, lead_actions, queue, reviews, second_round
+from annotation.reviewing import (
+    adjudication,
+    backchannels,
+    discussion,
+    exclusions,
+    gold,
+    lead_actions,
+    queue,
+    reviews,
+    sampling,
+    second_round,
+)
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
 from corpus.base.errors import Refusal
@@ -67,6 +78,15 @@ def note_revealed(project, last_revealed):
     last_revealed |= {state.pk: timezone.now() for state in states(project) if state.peers_revealed}
 
 
+def change_sample(project, documents, size):
+    """Ends the sample if the size is None."""
+    stamp = sampling.current(project, documents).stamp
+    if size is None:
+        sampling.end(project, documents, stamp)
+    else:
+        sampling.draw(project, documents, sampling.SampleDesign(size), stamp)
+
+
 def actions_of(dice, project, user, senior, lead, step):
     state, (label, other) = dice.choice(states(project)), dice.sample(project.scheme.leaves, 2)
     spoken, documents = state.sentence.spoken_text, [state.sentence.document_id]
@@ -93,7 +113,7 @@ def actions_of(dice, project, user, senior, lead, step):
             project,
             user,
             state.pk,
-            dice.choice([f"改了{step}回", f"{spoken}\n添的{step}"]),
+            dice.choice([f"改了{step}回", f"{spoken}\n添的{step}", f"{spoken}\n嗯。"]),
             "",
         ),
         (repairs.merge, project, user, state.pk, True),
@@ -105,6 +125,13 @@ def actions_of(dice, project, user, senior, lead, step):
         (gold.remove, project, state.pk, Explanation("")),
         (draft, project, "rules", dice.random() < 0.5),
         (queue.hand_back, project, user),
+        (change_sample, project, documents, dice.choice([None, 1, 2])),
+        dice.choice(
+            [
+                (backchannels.set_aside, project, documents, ["嗯"], [], 10**9),
+                (backchannels.take_back, project, documents, 10**9),
+            ]
+        ),
     ]
 
 
