@@ -111,7 +111,7 @@ class Repair(models.Model):
     old = models.ManyToManyField(Sentence, related_name="+")
     new = models.ManyToManyField(Sentence, related_name="+")
     old_speaker = models.TextField(blank=True)
-    # It follows a source line that was corrected, so the sentences still say what the lines say.
+    # It only corrected or removed words, so a model may still decide where the document's sentences end.
     proofreading = models.BooleanField(default=False)
     kept_answers = models.BooleanField(default=False)  # it fixed a typo, and all work went on with the new sentence
     created_at = models.DateTimeField(default=timezone.now)

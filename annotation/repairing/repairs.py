@@ -1,235 +1,218 @@
-"""Repairs of the transcript itself: a typo, a split, a merge, a speaker.
+"""The one way in which a transcript is repaired: typos, splits, merges, speakers and their roles.
 
 The sentences that a repair touches return for review, unless it only fixed a typo or the speaker.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from django.db import transaction
-from django.db.models import Max, Min
 
 from annotation import gate
 from annotation.documents import context_speakers, withheld_copies
 from annotation.gate import evidence
-from annotation.models import Kind, Repair, ReviewPass, SentenceState, Status
-from annotation.repairing import starting_drafts, typos
+from annotation.models import Example, Repair, SentenceState
+from annotation.repairing import effects, new_sentences, starting_drafts, typos
+from annotation.repairing.changes import Change, Step, steps_of
+from annotation.repairing.effects import Effects, SendsWorkBack, SentBack
 from annotation.reviewing import examples
 from annotation.reviewing.discussion import close_flag
 from annotation.sentences import replacement
-from annotation.text.patch_lines import patched
-from corpus.accounts.access import has_role
+from corpus.base.batches import in_batches
 from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
-from corpus.formats import cs2w
-from corpus.models import Document, Project, Role, Sentence, User
+from corpus.models import Document, Project, Sentence, User
 from corpus.text.context import WINDOW
-from corpus.text.records import MAX_NAME, MAX_SENTENCE, clean_form_text, validate_text
+from corpus.text.edited_sentences import EditedSpeaker, new_names, new_roles
 
-MOST_PARTS = 20
+Voice = tuple[str, str, str]  # a sentence's speaker, role and guess
+Replaced = Sequence[tuple[Step, list[Sentence]]]
 
 
-def correct_or_split(project: Project, user: User, sentence_id: int, text: str, speaker: str) -> Sentence:
-    """Each line of the text becomes a sentence. Returns the first."""
-    texts = _lines(text)
-    speaker = clean_form_text(speaker, MAX_NAME)
+def would_send_back(project: Project, document: Document, changes: Sequence[Change]) -> list[SentBack]:
+    """What `apply` would send back for review. It stores nothing."""
+    steps = [step for step in steps_of(changes, replacement.states_of(document)) if not step.keeps_text]
+    return effects.of_steps(project, steps).sent_back
+
+
+def apply(
+    project: Project,
+    user: User,
+    document: Document,
+    changes: Sequence[Change],
+    speakers: Sequence[EditedSpeaker] = (),
+    may_send_back: Collection[int] | None = None,
+) -> list[Sentence]:
+    """Makes all the changes or none, and returns the sentence that stands for each of their new ones.
+
+    The changes come in the document's order, and name speakers as `speakers` leaves them. Given the ids of the
+    sentences that the person has agreed to send back, it raises SendsWorkBack if there are others.
+    """
     with transaction.atomic():
-        document, states, index = _lock(project, sentence_id)
-        sentence = states[index].sentence
-        if not _is_unchanged(sentence, text):
-            first, *_rest = _replace(project, user, document, states, range(index, index + 1), texts, speaker)
-            return first
-        if speaker != sentence.speaker:
-            # No annotation depends on the speaker, so the sentence and its reviews stay.
-            repair = Repair.objects.create(author=user, old_speaker=sentence.speaker)
-            repair.new.add(sentence)
-            sentence.speaker = speaker
-            sentence.save(update_fields=["speaker"])
-            context_speakers.follow(document, [sentence_id], user)
-            evidence.note_around(document, sentence.position, sentence.position)
-        return sentence
+        states = lock(project, document)
+        steps = list(steps_of(changes, states))
+        rewording = [step for step in steps if not step.keeps_text]
+        step_effects = effects.of_steps(project, rewording)
+        effects.require_permission(project, user, rewording, step_effects)
+        _require_possible(document, states, rewording)
+        sent_back_ids = {sent.sentence_id for sent in step_effects.sent_back}
+        if may_send_back is not None and not sent_back_ids.issubset(may_send_back):
+            raise SendsWorkBack(step_effects.sent_back)
+
+        speakers = [speaker.cleaned() for speaker in speakers]
+        names = new_names(speakers)
+        roles = new_roles({state.sentence.speaker: state.sentence.role for state in states}, speakers)
+        _rename_context_speakers(document, names)
+        revoiced_ids = _change_voices(user, document, states, steps, names, roles)
+        lines = new_sentences.source_lines(document, rewording)
+        replaced = [(step, new_sentences.unsaved(step, roles, lines)) for step in rewording]
+        if replaced:
+            _replace(project, user, document, states, replaced, step_effects)
+        following_ids = [sentence.pk for step, new in replaced if _may_be_context(step, new) for sentence in new]
+        for ids in in_batches([*revoiced_ids, *following_ids]):
+            context_speakers.follow(document, ids, user)
+        _withhold_copies(project, [sentence.pk for _step, new in replaced for sentence in new])
+
+    new_by_start = {step.start: new for step, new in replaced}
+    return [sentence for step in steps for sentence in new_by_start.get(step.start, [step.old[0].sentence])]
 
 
-def merge(
-    project: Project, user: User, sentence_id: int, with_next: bool, text: str | None = None, speaker: str | None = None
-) -> Sentence:
-    """`text` and `speaker` correct this sentence in the same repair."""
-    with transaction.atomic():
-        document, states, index = _lock(project, sentence_id)
-        other_index = index + 1 if with_next else index - 1
-        if document.standalone or not 0 <= other_index < len(states):
-            raise Refusal(_("There is no sentence on that side to merge with."))
-        sentence = states[index].sentence
-        other = states[other_index].sentence
-        text, *more_lines = [sentence.spoken_text] if text is None else new_texts(sentence, text)
-        if more_lines:
-            raise Refusal(_("A sentence cannot be split and merged at once. Remove the line break, or press Repair."))
-        if speaker is None:
-            speaker = sentence.speaker
-        elif speaker != sentence.speaker:
-            speaker = clean_form_text(speaker, MAX_NAME)
-        if speaker != other.speaker:
-            raise Refusal(_("The two sentences have different speakers. Change the speaker first."))
-        if _reviewed_by_others(user, [sentence.pk, other.pk]) and not has_role(user, project, Role.SENIOR):
-            raise Refusal(_("Someone else has reviewed one of the two, so only a senior can merge them. Use Discuss."))
-        joined = _joined(text, other.spoken_text) if with_next else _joined(other.spoken_text, text)
-        first = min(index, other_index)
-        (merged,) = _replace(project, user, document, states, range(first, first + 2), [joined], speaker)
-        return merged
-
-
-def _joined(head: str, tail: str) -> str:
-    if head.endswith("。"):
-        head = head.removesuffix("。") + "，"
-    space = " " if head[-1].isascii() and tail[0].isascii() else ""
-    return validate_text(head + space + tail, MAX_SENTENCE)
-
-
-def correct_line(document: Document, user: User, start_ms: int, end_ms: int, old: str, new: str) -> None:
-    """Corrects a timed source line, and the sentences that were made of it. An empty text takes the line out."""
-    with transaction.atomic():
-        states = replacement.lock(document)
-        sentences = [state.sentence for state in states if _covers(state.sentence, start_ms, end_ms)]
-        first_ms = sentences[0].start_ms if sentences else 0
-        earlier_lines = document.lines.filter(start_ms__gte=first_ms, start_ms__lt=start_ms)
-        before = "".join(earlier_lines.values_list("text", flat=True))
-        texts = patched([sentence.spoken_text for sentence in sentences], before, old, new)
-        if texts is None:
-            raise Refusal(_("The sentence no longer contains this line's text. Repair the sentence instead."))
-        if len(sentences) == len(states) and not any(texts):
-            raise Refusal(_("This is the document's last line. Erase the document instead."))
-        line = document.lines.filter(start_ms=start_ms, end_ms=end_ms, text=old)
-        if new:
-            line.update(text=new)
-        else:
-            line.delete()
-        changes = [
-            (sentence, text) for sentence, text in zip(sentences, texts, strict=True) if text != sentence.spoken_text
-        ]
-        for number, (sentence, text) in enumerate(changes):
-            if number > 0:
-                states = replacement.lock(document)  # the last change may have moved them
-            _proofread(document, user, states, sentence, text)
-
-
-def _covers(sentence: Sentence, start_ms: int, end_ms: int) -> bool:
-    return (sentence.start_ms or 0) <= start_ms and end_ms <= (sentence.end_ms or 0)
-
-
-def _proofread(document: Document, user: User, states: list[SentenceState], sentence: Sentence, text: str) -> None:
-    """Replaces the sentence, or drops it if the text is empty. The new one has the times of the lines that are left."""
-    index = [state.pk for state in states].index(sentence.pk)
-    texts = [validate_text(text, MAX_SENTENCE)] if text else []
-    indexes = range(index, index + 1)
-    new = _replace(document.project, user, document, states, indexes, texts, sentence.speaker, proofreading=True)
-    lines = document.lines.filter(start_ms__gte=sentence.start_ms, end_ms__lte=sentence.end_ms)
-    times = lines.aggregate(first=Min("start_ms"), last=Max("end_ms"))
-    Sentence.unfiltered.filter(pk__in=[heir.pk for heir in new]).update(start_ms=times["first"], end_ms=times["last"])
-
-
-def new_texts(sentence: Sentence, text: str) -> list[str]:
-    """The sentences that this text would make of it."""
-    return [sentence.spoken_text] if _is_unchanged(sentence, text) else _lines(text)
-
-
-def _is_unchanged(sentence: Sentence, text: str) -> bool:
-    return clean_form_text(text) == sentence.spoken_text.strip()
-
-
-def _lines(text: str) -> list[str]:
-    lines = [line.strip() for line in clean_form_text(text).split("\n") if line.strip()]
-    if not 0 < len(lines) <= MOST_PARTS:
-        raise Refusal(_("Give 1 to {limit} lines. To drop the sentence, exclude it instead.", limit=MOST_PARTS))
-    return lines
-
-
-def _lock(project: Project, sentence_id: int) -> tuple[Document, list[SentenceState], int]:
-    """The sentence's document, all its states in order, and the index of this sentence's among them."""
-    document = Document.objects.get(project=project, sentences=sentence_id)
+def lock(project: Project, document: Document) -> list[SentenceState]:
+    """The document's states in order. Call inside a transaction."""
     states = replacement.lock(document)
-    if gate.withdrawn_documents(project).filter(pk=document.pk).exists():
+    if not gate.documents(project).filter(pk=document.pk).exists():
         raise Conflict(_("Consent for this document has been withdrawn, so nothing was saved."))
-    for index, state in enumerate(states):
-        if state.pk == sentence_id:
-            return document, states, index
-    raise Conflict(_("This sentence has been replaced meanwhile."))
+    document.refresh_from_db(fields=["context_speakers"])
+    return states
+
+
+def _require_possible(document: Document, states: Sequence[SentenceState], steps: Sequence[Step]) -> None:
+    if len(states) + sum(len(step.new) - len(step.old) for step in steps) == 0:
+        raise Refusal(_("A document needs at least one sentence. Erase the document instead."))
+    if document.standalone and any(step.new and len(step.old) > 1 for step in steps):
+        raise Refusal(_("This document's sentences are unrelated, so they cannot be merged."))
+
+
+def _rename_context_speakers(document: Document, names: Mapping[str, str]) -> None:
+    renamed = [names.get(name, name) for name in document.context_speakers]
+    if renamed != document.context_speakers:
+        document.context_speakers = [name for name in dict.fromkeys(renamed) if name]
+        document.save(update_fields=["context_speakers"])
+
+
+def _voice(sentence: Sentence) -> Voice:
+    return sentence.speaker, sentence.role, sentence.guess
+
+
+def _change_voices(
+    user: User,
+    document: Document,
+    states: Sequence[SentenceState],
+    steps: Sequence[Step],
+    names: Mapping[str, str],
+    roles: Mapping[str, str],
+) -> list[int]:
+    """Stores the speakers, roles and guesses of the sentences that stay.
+
+    Returns the ids of those for which that is more than a new name of the same speaker.
+    """
+    edits = {step.old[0].pk: step.new[0] for step in steps if step.keeps_text}
+    ids_by_voice: dict[Voice, list[int]] = defaultdict(list)
+    by_old_speaker: dict[str, list[Sentence]] = defaultdict(list)
+    revoiced_ids = []
+    leaving = {state.pk for step in steps if not step.keeps_text for state in step.old}
+    for sentence in (state.sentence for state in states if state.pk not in leaving):
+        old_speaker, old_role, old_guess = _voice(sentence)
+        old_fixes = sentence.suggested_fixes
+        same_speaker = names.get(old_speaker, old_speaker)
+        sentence.speaker = same_speaker
+        sentence.role = roles.get(same_speaker, "")
+        if sentence.pk in edits:
+            new_sentences.set_voice(sentence, edits[sentence.pk], roles)
+        if sentence.suggested_fixes != old_fixes:
+            sentence.save(update_fields=["suggested_fixes"])
+        if _voice(sentence) != (old_speaker, old_role, old_guess):
+            ids_by_voice[_voice(sentence)].append(sentence.pk)
+        if _voice(sentence) != (same_speaker, old_role, old_guess) or (old_speaker and not same_speaker):
+            revoiced_ids.append(sentence.pk)
+        if sentence.speaker != old_speaker:
+            by_old_speaker[old_speaker].append(sentence)
+
+    for (speaker, role, guess), sentence_ids in ids_by_voice.items():
+        for ids in in_batches(sentence_ids):
+            Sentence.unfiltered.filter(pk__in=ids).update(speaker=speaker, role=role, guess=guess)
+    _store_repairs((Repair(author=user, old_speaker=name), [], new) for name, new in by_old_speaker.items())
+    if positions := [sentence.position for sentences in by_old_speaker.values() for sentence in sentences]:
+        evidence.note_around(document, min(positions), max(positions))
+    return revoiced_ids
 
 
 def _replace(
     project: Project,
     user: User,
     document: Document,
-    states: list[SentenceState],
-    indexes: range,
-    texts: list[str],
-    speaker: str,
-    proofreading: bool = False,
-) -> list[Sentence]:
-    """Puts a new sentence for each text in the place of the document's `states` at these indexes."""
-    before, old, after = states[: indexes.start], states[indexes.start : indexes.stop], states[indexes.stop :]
-    work = typos.work_to_keep(project, old, texts)
-    _require_permission(project, user, old, keeps_answers=work is not None)
-    new = _unsaved_sentences(old, texts, speaker)
-    if not work:
-        for state in old:
-            close_flag(state, user)
-    _drop_imported_contexts([*before[-WINDOW:], *after[:WINDOW]])
-    sentences = [*(state.sentence for state in before), *new, *(state.sentence for state in after)]
+    states: Sequence[SentenceState],
+    replaced: Replaced,
+    step_effects: Effects,
+) -> None:
+    sentences = [state.sentence for state in states]
+    for step, new in reversed(replaced):
+        end = step.start + len(step.old)
+        sentences[step.start : end] = new
+        _drop_imported_contexts([*states[max(step.start - WINDOW, 0) : step.start], *states[end : end + WINDOW]])
+        if step.start not in step_effects.kept:
+            for state in step.old:
+                close_flag(state, user)
     replacement.rearrange(document, states, sentences)
-    repair = Repair.objects.create(author=user, proofreading=proofreading, kept_answers=work is not None)
-    repair.old.set(state.sentence for state in old)
-    repair.new.set(new)
-    if work:
-        typos.keep(project, work, new[0])
-    else:
-        starting_drafts.carry_over(project, old, new)
-    if new:
-        new_ids = [sentence.pk for sentence in new]
-        examples.follow_repair([state.pk for state in old], new_ids[0])
-        # If the speaker stays, a sentence that was restored on purpose must not be set aside again.
-        if any(state.exclusion_id or state.sentence.speaker != speaker for state in old):
-            context_speakers.follow(document, new_ids, user)
-        copies = withheld_copies.find_among(project, SentenceState.unfiltered.filter(pk__in=new_ids))
+    _store_repairs(
+        (
+            Repair(author=user, proofreading=_is_proofreading(step, new), kept_answers=step.start in step_effects.kept),
+            [state.sentence for state in step.old],
+            new,
+        )
+        for step, new in replaced
+    )
+    example_ids = set(Example.objects.filter(sentence__document=document).values_list("sentence", flat=True))
+    for step, new in replaced:
+        if work := step_effects.kept.get(step.start):
+            typos.keep(project, work, new[0])
+        else:
+            starting_drafts.carry_over(project, step.old, new)
+        old_ids = [state.pk for state in step.old]
+        if new and example_ids.intersection(old_ids):
+            examples.follow_repair(old_ids, new[0].pk)
+    new_sentences.inherit_exclusions(project, replaced)
+
+
+def _is_proofreading(step: Step, new: Sequence[Sentence]) -> bool:
+    """Whether it only corrects or removes words, and decides nothing about where sentences end or who says them."""
+    return not new or (len(step.old) == len(new) == 1 and _voice(new[0]) == _voice(step.old[0].sentence))
+
+
+def _store_repairs(entries: Iterable[tuple[Repair, Sequence[Sentence], Sequence[Sentence]]]) -> None:
+    """Each entry is an unsaved repair, with its old and its new sentences."""
+    entries = list(entries)
+    Repair.objects.bulk_create(repair for repair, _old, _new in entries)
+    OldLink = Repair.old.through
+    NewLink = Repair.new.through
+    OldLink.objects.bulk_create(
+        OldLink(repair_id=repair.pk, sentence_id=sentence.pk) for repair, old, _new in entries for sentence in old
+    )
+    NewLink.objects.bulk_create(
+        NewLink(repair_id=repair.pk, sentence_id=sentence.pk) for repair, _old, new in entries for sentence in new
+    )
+
+
+def _may_be_context(step: Step, new: Sequence[Sentence]) -> bool:
+    """Whether the new sentences may be context only. If the speaker stays, what was restored on purpose is not."""
+    voices = {_voice(sentence) for sentence in (*new, *(state.sentence for state in step.old))}
+    return len(voices) > 1 or any(state.exclusion_id for state in step.old)
+
+
+def _withhold_copies(project: Project, new_ids: Sequence[int]) -> None:
+    for ids in in_batches(new_ids):
+        copies = withheld_copies.find_among(project, SentenceState.unfiltered.filter(pk__in=ids))
         withheld_copies.exclude(project, copies)
-    return new
-
-
-def _require_permission(project: Project, user: User, old: Sequence[SentenceState], keeps_answers: bool) -> None:
-    if any(state.exclusion_id for state in old):
-        raise Refusal(_("An excluded sentence cannot be repaired. Restore it first."))
-    if any(map(_is_for_seniors, old)) and not has_role(user, project, Role.SENIOR):
-        raise Refusal(_("Only a senior can repair a sentence that is in discussion or has a ruling."))
-    decided = [state.pk for state in old if state.status != Status.OPEN]
-    if not keeps_answers and _reviewed_by_others(user, decided) and not has_role(user, project, Role.SENIOR):
-        raise Refusal(
-            _("This repair would undo a colleague's finished review, so only a senior can make it. Use Discuss.")
-        )
-
-
-def _is_for_seniors(state: SentenceState) -> bool:
-    if state.status == Status.FLAGGED or hasattr(state.sentence, "gold"):
-        return True
-    return state.final is not None and state.final.kind == Kind.RULING
-
-
-def _reviewed_by_others(user: User, sentence_ids: Sequence[int]) -> bool:
-    return ReviewPass.objects.filter(state__in=sentence_ids).exclude(user=user).exists()
-
-
-def _unsaved_sentences(old: Sequence[SentenceState], texts: Sequence[str], speaker: str) -> list[Sentence]:
-    """The first of them inherits what the first old one was imported with, apart from what repeats the old text."""
-    first, last = old[0].sentence, old[-1].sentence
-    new = [
-        Sentence(
-            position=first.position, spoken_text=text, speaker=speaker, start_ms=first.start_ms, end_ms=last.end_ms
-        )
-        for text in texts
-    ]
-    if new:
-        imported_fields = {key: value for key, value in first.imported_fields.items() if key != "context"}
-        if "extra" in imported_fields:
-            imported_fields["extra"] = cs2w.without_strings(imported_fields["extra"])
-        new[0].imported_fields = imported_fields
-    return new
 
 
 def _drop_imported_contexts(neighbours: Sequence[SentenceState]) -> None:

@@ -19,9 +19,13 @@ PARKED = 1_000_000_000
 def lock(document: Document) -> list[SentenceState]:
     """The document's states in order, locked until the transaction ends."""
     document.project.lock()
+    SentenceState.unfiltered.filter(run__document=document).update(status=F("status"))
+    return states_of(document)
+
+
+def states_of(document: Document) -> list[SentenceState]:
     states = SentenceState.unfiltered.filter(run__document=document)
-    states.update(status=F("status"))
-    return list(states.select_related("sentence").in_order())
+    return list(states.select_related("sentence", "exclusion").in_order())
 
 
 def rearrange(document: Document, states: Sequence[SentenceState], sentences: Sequence[Sentence]) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from annotation import answers, gate
 from annotation.models import SentenceState
-from annotation.repairing import lineage, repairs
+from annotation.repairing import lineage, sentence_repairs
 from annotation.reviewing import open_sentence, queue
 from annotation.text.carry_answers import carried
 from annotation.web import answer_forms, unsaved_work
@@ -32,8 +32,8 @@ def repair(request: ProjectRequest, sentence: Sentence) -> Sentence:
     if speaker == request.POST.get("shown_speaker"):
         speaker = sentence.speaker  # a field that was left alone does not undo a colleague's change
     if action == "repair":
-        return repairs.correct_or_split(request.project, request.user, sentence.pk, text, speaker)
-    return repairs.merge(request.project, request.user, sentence.pk, action == "merge-next", text, speaker)
+        return sentence_repairs.correct_or_split(request.project, request.user, sentence.pk, text, speaker)
+    return sentence_repairs.merge(request.project, request.user, sentence.pk, action == "merge-next", text, speaker)
 
 
 def outcome(old: Sentence, first: Sentence) -> str:
@@ -46,7 +46,7 @@ def repair_in_editor(request: ProjectRequest, pk: int, typed: Answer) -> EditorR
     """Repairs the sentence, and cuts the unsaved answer to fit the sentences that this makes."""
     state = answer_forms.state_or_conflict(request, pk)
     old = state.sentence
-    texts = repairs.new_texts(old, request.POST.get("spoken_text", old.spoken_text))
+    texts = sentence_repairs.new_texts(old, request.POST.get("spoken_text", old.spoken_text))
     typed = replace(typed, written_text=clean_form_text(typed.written_text))
     start = replace(_opened(request, state).start, labelled=True)
     is_edited = bool(typed.written_text) and not answers.identical(typed, start)

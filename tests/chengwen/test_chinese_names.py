@@ -1,6 +1,6 @@
 """Pages call labels, splits and the origins of drafts by their names in the reader's language, not by their codes."""
 
-from annotation.repairing import repairs
+from annotation.repairing import sentence_repairs
 from tests.scenes import add_rows, add_texts, states, words
 
 HOME = "/projects/talks"
@@ -21,7 +21,7 @@ def test_imported_and_repaired_drafts_say_where_they_came_from(project, lead, si
     (state,) = add_rows(project, [{"spoken_text": "嗯我来了", "written_text": "我来了"}])
     client = signed_in(lead)
     assert "草稿来源：文件导入" in words(client.get(f"{HOME}/review/", headers=CHINESE))
-    repairs.correct_or_split(project, lead, state.pk, "嗯我们来了", "")
+    sentence_repairs.correct_or_split(project, lead, state.pk, "嗯我们来了", "")
     (repaired,) = states(project)
     assert "草稿来源：转写稿修正" in words(client.get(f"{HOME}/review/{repaired.pk}/", headers=CHINESE))
     sentences = client.get(f"{HOME}/sentences/", headers=CHINESE)

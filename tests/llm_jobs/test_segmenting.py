@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.documents import context_speakers
 from annotation.models import Annotation
-from annotation.repairing import repairs
+from annotation.repairing import repairs, sentence_repairs
 from annotation.reviewing import discussion, exclusions, reviews
 from annotation.sentences import dump
 from corpus.base.errors import Conflict, Refusal
@@ -181,7 +181,7 @@ def test_a_mostly_failed_or_interrupted_document_can_be_tried_again(project, llm
 def test_a_document_whose_speaker_was_repaired_is_not_segmented_again(project, lead, llm):
     load(project, {"talk.srt": srt("我今年九十一了", "身体还行").encode()})
     first, *_others = states(project)
-    repairs.correct_or_split(project, lead, first.pk, first.sentence.spoken_text, "采访者")
+    sentence_repairs.correct_or_split(project, lead, first.pk, first.sentence.spoken_text, "采访者")
     assert segment(project) is None and states(project)[0].sentence.speaker == "采访者"
 
 
@@ -227,7 +227,7 @@ def test_a_speaker_made_context_only_while_the_model_answers_stays_so(project, l
 def test_a_document_that_is_repaired_while_the_model_answers_counts_as_left(project, lead, llm, monkeypatch):
     load(project, {"talk.vtt": TWO_SPEAKERS.encode()})
     first = states(project)[0].sentence
-    repair = partial(repairs.correct_or_split, project, lead, first.pk, first.spoken_text, "采访者")
+    repair = partial(sentence_repairs.correct_or_split, project, lead, first.pk, first.spoken_text, "采访者")
     before_the_first_document_is_stored(monkeypatch, repair)
     job = segment(project)
     assert (job.total, job.failed) == (1, 1)

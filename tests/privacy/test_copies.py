@@ -3,7 +3,7 @@
 import pytest
 
 from annotation.documents import metadata
-from annotation.repairing import repairs
+from annotation.repairing import sentence_repairs
 from annotation.reviewing import exclusions
 from corpus.models import Document
 from evaluation.erasure import erasing
@@ -254,7 +254,7 @@ def test_a_neighbours_rewrite_that_quotes_a_sensitive_sentence_is_withheld_or_re
 def test_a_repair_cannot_bring_a_sensitive_sentence_back_in(project, senior):
     add(project, "甲", MINE)
     mark_sensitive(project, senior)
-    repairs.correct_or_split(project, senior, states(project)[3].pk, MINE[1], "")
+    sentence_repairs.correct_or_split(project, senior, states(project)[3].pk, MINE[1], "")
     assert hidden(project) == [MINE[1]] * 2
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from annotation.documents import metadata
-from annotation.repairing import repairs
+from annotation.repairing import sentence_repairs
 from annotation.reviewing import discussion, exclusions
 from corpus.base.errors import Refusal
 from corpus.projects import guidelines
@@ -87,7 +87,7 @@ def test_context_only_follows_a_new_speaker_and_outlasts_another_exclusion(proje
     signed_in(lead).post(f"{HOME}/documents/{document('甲').pk}/", {"context_only": "问"})
     exclusions.bring_back(project, lead, marked.pk)
     for state, speaker in ((states(project)[0], "答"), (states(project)[2], "问")):
-        repairs.correct_or_split(project, lead, state.pk, state.sentence.spoken_text, speaker)
+        sentence_repairs.correct_or_split(project, lead, state.pk, state.sentence.spoken_text, speaker)
     assert [state.status for state in states(project)] == ["final", "excluded", "excluded", "final"]
 
 

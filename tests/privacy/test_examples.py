@@ -2,7 +2,7 @@
 
 import pytest
 
-from annotation.repairing import repairs
+from annotation.repairing import sentence_repairs
 from annotation.reviewing import adjudication, examples, exclusions, gold
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
@@ -64,7 +64,7 @@ def test_it_follows_a_renamed_label_a_new_ruling_and_a_repair(project, example, 
     assert rendered(project).endswith("（赘余） 删去口头禅")
     adjudication.rule(project, senior, screen(example, fresh(example).final), answer("家里出了事。", 4))
     assert rendered(project) == f"- {MINE[1]} → 家里出了事。（赘余）"
-    repaired = repairs.correct_or_split(project, senior, example.pk, "那阵子家里出了事。", "")
+    repaired = sentence_repairs.correct_or_split(project, senior, example.pk, "那阵子家里出了事。", "")
     assert rendered(project) == ""
     adjudication.rule(project, senior, screen(repaired), answer("当时家里出了事。"))
     assert rendered(project) == "- 那阵子家里出了事。 → 当时家里出了事。（无错误）"

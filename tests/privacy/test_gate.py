@@ -21,13 +21,14 @@ UNFILTERED = {
         annotation/answers annotation/sentences/drafts annotation/importing/attach_reviews
         annotation/sentences/label_changes annotation/sentences/replacement
         annotation/repairing/repairs annotation/importing/run_writer annotation/repairing/typos
-        annotation/repairing/starting_drafts
+        annotation/repairing/starting_drafts annotation/repairing/new_sentences
         annotation/documents/context_speakers annotation/importing/storing chengwen/demo/simulation
         chengwen/storage/upgrades/guideline_examples chengwen/storage/upgrades/format1
         chengwen/storage/upgrades/merged_documents
         chengwen/storage/upgrades/pseudonyms evaluation/erasure/erasing evaluation/erasure/scrubbing
         evaluation/erasure/personal_data evaluation/erasure/scope""",
     "reads only ids and counts": """
+        annotation/repairing/effects
         annotation/reviewing/adjudication annotation/reviewing/gold annotation/importing/pipeline
         annotation/sentences/progress annotation/reviewing/queue annotation/reviewing/reviews
         annotation/sentences/search corpus/projects/assign_splits evaluation/releases/card llm_jobs/segmenting""",

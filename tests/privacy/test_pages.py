@@ -2,7 +2,7 @@
 
 import pytest
 
-from annotation.repairing import repairs
+from annotation.repairing import sentence_repairs
 from annotation.reviewing import discussion
 from evaluation.agreement.ratings import items_of
 from evaluation.agreement.reviewer_stats import reviewers
@@ -78,8 +78,8 @@ def test_the_history_of_a_split_sibling_does_not_show_it(project, reviewer, seni
     add(project, "甲", MINE, as_final=False)
     whole = state_with(project, SECRET)
     review(project, reviewer, whole, MINE[1])
-    sibling = repairs.correct_or_split(project, senior, whole.pk, MINE[1].replace("，", "。\n"), "")
-    repairs.correct_or_split(project, senior, state_with(project, SECRET).pk, f"嗯{SECRET}。", "")
+    sibling = sentence_repairs.correct_or_split(project, senior, whole.pk, MINE[1].replace("，", "。\n"), "")
+    sentence_repairs.correct_or_split(project, senior, state_with(project, SECRET).pk, f"嗯{SECRET}。", "")
     address = f"{HOME}/sentences/{sibling.pk}/"
     assert SECRET in signed_in(reviewer).get(address).text
     mark_sensitive(project, senior)

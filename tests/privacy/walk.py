@@ -15,7 +15,7 @@ from django.db import connections
 
 from annotation.documents import context_speakers, metadata
 from annotation.models import Kind, SentenceState
-from annotation.repairing import repairs
+from annotation.repairing import sentence_repairs
 from annotation.reviewing import adjudication, discussion, examples, exclusions, gold, lead_actions
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
@@ -181,14 +181,16 @@ class Walk(LeakSearch):
     @step
     def repair(self):
         state = self.any_state(exclusion=None)
-        repairs.correct_or_split(
+        sentence_repairs.correct_or_split(
             self.project, self.sen, state.pk, "那个" + state.sentence.spoken_text, state.sentence.speaker
         )
 
     @step
     def split(self):
         state = self.any_state(exclusion=None, sentence__spoken_text__contains="，")
-        repairs.correct_or_split(self.project, self.sen, state.pk, state.sentence.spoken_text.replace("，", "。\n"), "")
+        sentence_repairs.correct_or_split(
+            self.project, self.sen, state.pk, state.sentence.spoken_text.replace("，", "。\n"), ""
+        )
 
     @step
     def flag(self):

@@ -3,7 +3,7 @@
 import pytest
 
 from annotation.documents import context_speakers
-from annotation.repairing import lineage, repairs
+from annotation.repairing import lineage, sentence_repairs
 from annotation.reviewing import discussion, exclusions, gold, reviews
 from annotation.reviewing.explanations import Explanation
 from corpus.base.errors import Conflict
@@ -34,7 +34,7 @@ def test_a_flag_does_not_open_a_gold_answer_to_its_reviewer(project, reviewer, s
 def test_a_typo_keeps_the_order_in_which_back_goes(project, reviewer, senior):
     for state in add_texts(project, "我千活。", "他来了。", "再见。"):
         review(project, reviewer, state, state.sentence.spoken_text)
-    repairs.correct_or_split(project, senior, states(project)[0].pk, "我干活。", "")
+    sentence_repairs.correct_or_split(project, senior, states(project)[0].pk, "我干活。", "")
     one, two, three = (state.pk for state in states(project))
     assert [reviews.reviewed_before(project, reviewer, pk) for pk in (0, three, two, one)] == [three, two, one, one]
 
@@ -44,7 +44,7 @@ def test_back_opens_the_sentence_that_a_typo_fix_has_made(project, reviewer, sen
     client = signed_in(reviewer)
     page = client.get(REVIEW)
     post(client, page, written_text="我在千活。")
-    repairs.correct_or_split(project, senior, old.pk, "我干活。", "")
+    sentence_repairs.correct_or_split(project, senior, old.pk, "我干活。", "")
     assert "我在干活。</textarea>" in client.get(f"{REVIEW}{old.pk}/", {"ticket": field(page, "ticket")}).text
 
 
@@ -80,7 +80,7 @@ def test_a_save_that_comes_after_a_colleagues_typo_fix_is_handed_back_corrected(
     (old,) = add_texts(project, "嗯我千活。")
     client = signed_in(reviewer)
     page = client.get(REVIEW)
-    new = repairs.correct_or_split(project, senior, old.pk, "嗯我干活。", "")
+    new = sentence_repairs.correct_or_split(project, senior, old.pk, "嗯我干活。", "")
     reply = post(client, page, written_text="我在千活。", label="4", **{"note:4": "语气词"})
     assert reply.status_code == 409 and f'data-sentence="{new.pk}"' in reply.text
     assert carried(reply) == [{"text": "我在干活。", "tags": [["4", "语气词"]], "fields": {}}]
@@ -89,7 +89,7 @@ def test_a_save_that_comes_after_a_colleagues_typo_fix_is_handed_back_corrected(
 
 def test_an_action_for_a_replaced_sentence_says_that_it_was_not_done(project, reviewer, senior, signed_in):
     (old,) = add_texts(project, "嗯我千活。")
-    repairs.correct_or_split(project, senior, old.pk, "嗯我干活。", "")
+    sentence_repairs.correct_or_split(project, senior, old.pk, "嗯我干活。", "")
     page = words(signed_in(reviewer).post(f"{SENTENCES}{old.pk}/", {"action": "sensitive"}, follow=True))
     assert "replaced meanwhile, so that was not done" in page and "You wrote" not in page
 
@@ -100,15 +100,15 @@ def test_a_typo_fix_keeps_the_final_of_a_context_only_speakers_restored_sentence
     assert fresh(state).status == "excluded"
     exclusions.bring_back(project, senior, state.pk)
     review(project, reviewer, state, "你在地里千活吗？")
-    corrected = repairs.correct_or_split(project, senior, state.pk, "嗯你在地里干活吗？", "问")
+    corrected = sentence_repairs.correct_or_split(project, senior, state.pk, "嗯你在地里干活吗？", "问")
     assert fresh(corrected).final.written_text == "你在地里干活吗？"
 
 
 def test_drafting_again_spares_a_persons_rewrite_through_two_repairs(project, reviewer):
     (state,) = add_texts(project, "嗯我千活，他上班。")
     review(project, reviewer, state, "本人千活，他上班。")
-    first = repairs.correct_or_split(project, reviewer, state.pk, "嗯我千活，\n他上班。", "")
-    corrected = repairs.correct_or_split(project, reviewer, first.pk, "嗯我去干活，", "")
+    first = sentence_repairs.correct_or_split(project, reviewer, state.pk, "嗯我千活，\n他上班。", "")
+    corrected = sentence_repairs.correct_or_split(project, reviewer, first.pk, "嗯我去干活，", "")
     draft(project, "rules", again=True)
     assert fresh(corrected).draft.written_text.startswith("本人")
 
@@ -123,5 +123,5 @@ def test_a_repair_says_when_its_sentences_are_excluded(project, reviewer, senior
     )
     context_speakers.choose(state.sentence.document, ["问"], [], senior)
     review(project, reviewer, state, "九十。")
-    first = repairs.correct_or_split(project, senior, state.pk, "九十，\n真棒。", "问")
+    first = sentence_repairs.correct_or_split(project, senior, state.pk, "九十，\n真棒。", "问")
     assert "is excluded as" in lineage.outcome(first.pk)

@@ -3,7 +3,7 @@
 import pytest
 
 from annotation.models import Annotation, Comment
-from annotation.repairing import repairs
+from annotation.repairing import sentence_repairs
 from annotation.reviewing import discussion, exclusions, gold, lead_actions, queue, reviews, second_round
 from annotation.reviewing.explanations import Explanation
 from evaluation.agreement import reviewer_stats
@@ -80,7 +80,7 @@ def test_a_meeting_starts_from_the_standing_ruling(project, dispute, colleague, 
 def test_a_ruling_typed_for_a_sentence_since_repaired_is_handed_back(project, dispute, senior, lead, signed_in):
     client, thread = signed_in(senior), f"{HOME}/sentences/{dispute.pk}/"
     page = client.get(ADJUDICATE)
-    repairs.correct_or_split(project, lead, dispute.pk, "嗯她走了。", "")
+    sentence_repairs.correct_or_split(project, lead, dispute.pk, "嗯她走了。", "")
     refused = post(client, ADJUDICATE, page, written_text="我的裁定")
     assert refused.status_code == 409 and "我的裁定" in refused.text
     assert "我的留言" in client.post(thread, {"action": "flag", "comment": "我的留言"}, follow=True).text
@@ -156,7 +156,7 @@ def test_what_an_assignee_has_answered_or_skipped_opens_to_others(project, revie
 def test_a_repair_never_wants_more_reviews_than_its_run_has_places(project, reviewer, colleague, lead):
     (state,) = add_rows(project, IMPORTED)
     lead_actions.add_overlap(project, documents(state))
-    repairs.correct_or_split(project, lead, state.pk, "嗯她早走了。", "")
+    sentence_repairs.correct_or_split(project, lead, state.pk, "嗯她早走了。", "")
     for user in (reviewer, colleague):
         work(project, user, says("她走了。"))
     assert states(project)[0].status == "final"

@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from annotation import gate
-from annotation.repairing import lineage, repairs
+from annotation.repairing import lineage, sentence_repairs
 from annotation.reviewing import discussion, examples, gold, lead_actions
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
@@ -82,7 +82,7 @@ def test_a_typo_in_the_middle_of_an_overlap_asks_nobody_twice_and_reveals_no_pee
     (old,) = add_rows(project, TYPO)
     work(project, reviewer, lambda _state: answer("本人在地里千活。"))
     next_state(project, colleague)
-    new = repairs.correct_or_split(project, colleague, old.pk, "嗯我在地里干活。", "")
+    new = sentence_repairs.correct_or_split(project, colleague, old.pk, "嗯我在地里干活。", "")
     assert "本人" not in signed_in(colleague).get(f"{HOME}/sentences/{new.pk}/").text and not next_state(
         project, reviewer
     )
@@ -99,7 +99,7 @@ def test_an_answer_that_reworded_the_typo_returns_and_the_end_of_gold_is_said(pr
     assert (
         "The sentence returns for review, and is no longer gold." in page.text and states(project)[0].status == "open"
     )
-    repairs.correct_or_split(project, senior, states(project)[0].pk, "嗯我在地里\n干活。", "")
+    sentence_repairs.correct_or_split(project, senior, states(project)[0].pk, "嗯我在地里\n干活。", "")
     assert client.get(address).url == f"{HOME}/sentences/{states(project)[0].pk}/"
 
 
@@ -107,9 +107,9 @@ def test_only_a_senior_merges_away_a_colleagues_review(project, reviewer, collea
     first, second = add_texts(project, "我来了。", "他走了。")
     review(project, colleague, first, "我来了。")
     with pytest.raises(Refusal, match="only a senior can merge"):
-        repairs.merge(project, reviewer, second.pk, with_next=False)
+        sentence_repairs.merge(project, reviewer, second.pk, with_next=False)
     assert "The sentence returns for review" in lineage.outcome(
-        repairs.merge(project, senior, second.pk, with_next=False).pk
+        sentence_repairs.merge(project, senior, second.pk, with_next=False).pk
     )
 
 
@@ -216,7 +216,7 @@ def test_a_typo_in_a_reopened_sentence_keeps_its_agreement(project, reviewer, co
     for user in (reviewer, colleague):
         work(project, user, lambda _state: answer("我在地里千活。", 4))
     lead_actions.reopen(project, lead, [old.sentence.document_id])
-    repairs.correct_or_split(project, senior, old.pk, "嗯我在地里干活。", "")
+    sentence_repairs.correct_or_split(project, senior, old.pk, "嗯我在地里干活。", "")
     assert states(project)[0].status == "open" and [len(item.ratings) for item in items_of(project)] == [2]
 
 
@@ -224,6 +224,6 @@ def test_only_a_senior_splits_a_colleagues_final(project, reviewer, colleague, s
     (old,) = add_rows(project, TYPO)
     work(project, colleague, lambda _state: answer("我在地里千活。", 4))
     with pytest.raises(Refusal, match="undo a colleague's finished review"):
-        repairs.correct_or_split(project, reviewer, old.pk, "嗯我在地里。\n千活。", "")
-    repairs.correct_or_split(project, senior, old.pk, "嗯我在地里。\n千活。", "")
+        sentence_repairs.correct_or_split(project, reviewer, old.pk, "嗯我在地里。\n千活。", "")
+    sentence_repairs.correct_or_split(project, senior, old.pk, "嗯我在地里。\n千活。", "")
     assert [state.status for state in states(project)] == ["open"] * 2

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotation.answers import agree, answer_of
 from annotation.models import Annotation, Gold, Repair
-from annotation.repairing import repairs
+from annotation.repairing import sentence_repairs
 from annotation.reviewing import adjudication, discussion, exclusions, gold, lead_actions, queue, reviews, second_round
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
@@ -87,16 +87,16 @@ def actions_of(dice, project, user, senior, lead, step):
         (discussion.withdraw_flag, project, senior, state.pk),
         (exclusions.exclude, project, user, state.pk, dice.choice(["filler", "sensitive"])),
         *[(exclusions.bring_back, project, senior, state.pk)] * 3,
-        (repairs.correct_or_split, project, user, state.pk, dice.choice("千干于") + spoken[1:], ""),
+        (sentence_repairs.correct_or_split, project, user, state.pk, dice.choice("千干于") + spoken[1:], ""),
         (
-            repairs.correct_or_split,
+            sentence_repairs.correct_or_split,
             project,
             user,
             state.pk,
             dice.choice([f"改了{step}回", f"{spoken}\n添的{step}"]),
             "",
         ),
-        (repairs.merge, project, user, state.pk, True),
+        (sentence_repairs.merge, project, user, state.pk, True),
         (label_changes.save, project, label.id, renamed),
         *[(label_changes.merge, project, label.id, other.id)] * (len(project.scheme.leaves) > 2),
         *[(gold.choose, project, senior, state.pk, Explanation(""))] * 2,

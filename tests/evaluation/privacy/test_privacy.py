@@ -2,7 +2,7 @@ import json
 import re
 
 from annotation.documents import metadata
-from annotation.repairing import repairs
+from annotation.repairing import sentence_repairs
 from annotation.reviewing import discussion, examples
 from annotation.reviewing.explanations import Explanation
 from corpus.models import Document, Guideline
@@ -74,7 +74,7 @@ def test_erasing_takes_all_that_quotes_a_document_and_nothing_else(project, revi
         examples.add(project, admin, state, Explanation(""))
     guidelines.revise(project, admin, guidelines.current(project).text + "\n数字照原样写。", 2)
     discussion.raise_flag(project, reviewer, screen(states(project)[0]), f"参照“{SECRET}”")
-    repairs.correct_or_split(project, admin, two.pk, "我叫张建国啊。", "")
+    sentence_repairs.correct_or_split(project, admin, two.pk, "我叫张建国啊。", "")
     decisions.decide(project, {("name", "张建国"): "replace", ("name", "赵六"): "replace"})
     job = project.jobs.get()
     TrialAnswer.objects.create(

@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from annotation.importing import pipeline
-from annotation.repairing import repairs
+from annotation.repairing import sentence_repairs
 from annotation.reviewing import adjudication, exclusions
 from corpus.base.errors import Refusal
 from corpus.formats import containers
@@ -70,7 +70,7 @@ def test_imported_strings_and_counts_stay_until_the_labels_are_edited(db, scheme
 
 def test_a_repaired_sentence_drops_its_imported_strings(span_project):
     (state,) = add_rows(span_project, [CS2W], as_final=True)
-    repairs.correct_or_split(span_project, person("sen", span_project, 2), state.pk, "嗯我去", "")
+    sentence_repairs.correct_or_split(span_project, person("sen", span_project, 2), state.pk, "嗯我去", "")
     assert "extra" not in (given := states(span_project)[0].sentence.imported_fields) or given["extra"] == {}
 
 

@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from annotation.repairing import repairs
+from annotation.repairing import sentence_repairs
 from annotation.reviewing import review_settings
 from annotation.sentences import drafts, dump
 from benchmarks.servers import wait_until
@@ -266,7 +266,7 @@ def test_a_sentence_that_is_repaired_during_a_job_is_drafted_by_it(project, lead
 
     def split_and_store(*args):
         monkeypatch.setattr(drafts, "store", store)
-        repairs.correct_or_split(project, lead, second.pk, "二，\n三。", "")
+        sentence_repairs.correct_or_split(project, lead, second.pk, "二，\n三。", "")
         return store(*args)
 
     monkeypatch.setattr(drafts, "store", split_and_store)
@@ -314,10 +314,10 @@ def test_a_repair_behind_a_job_costs_no_later_sentence_its_draft_or_its_context(
     def store_and_repair(*args):
         stored = store(*args)
         if len(llm.asked) == 5 and repair == "split":
-            repairs.correct_or_split(project, lead, first.pk, "甲，\n乙，\n丙，\n丁。", "")
+            sentence_repairs.correct_or_split(project, lead, first.pk, "甲，\n乙，\n丙，\n丁。", "")
         elif len(llm.asked) == 5:
-            merged = repairs.merge(project, lead, first.pk, True, first.sentence.spoken_text, "")
-            repairs.merge(project, lead, merged.pk, True, merged.spoken_text, "")
+            merged = sentence_repairs.merge(project, lead, first.pk, True, first.sentence.spoken_text, "")
+            sentence_repairs.merge(project, lead, merged.pk, True, merged.spoken_text, "")
         return stored
 
     monkeypatch.setattr(drafts, "store", store_and_repair)
