@@ -16,7 +16,7 @@ from django.db import connections
 from annotation.documents import context_speakers, metadata
 from annotation.models import Kind, SentenceState
 from annotation.repairing import sentence_repairs
-from annotation.reviewing import adjudication, discussion, examples, exclusions, gold, lead_actions
+from annotation.reviewing import adjudication, discussion, examples, exclusions, gold, lead_actions, sampling
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
 from chengwen.storage import backups
@@ -259,6 +259,16 @@ class Walk(LeakSearch):
     def choose_context(self):
         added, removed = self.dice.sample([["问"], []], 2)
         context_speakers.choose(self.any_document(), added, removed, self.ada)
+
+    @step
+    def sample_and_end(self):
+        """Ending a sample must leave a sentence that was withheld meanwhile as it is."""
+        sampling.draw(self.project, None, sampling.SampleDesign(0), sampling.current(self.project, None).stamp)
+        with suppress(NothingToChoose):
+            state = self.any_state(exclusion__reason="not_sampled")
+            exclusions.exclude(self.project, self.sen, state.pk, "sensitive")
+            self.sensitive[state.pk] = self.marks_in(state.sentence.spoken_text)
+        sampling.end(self.project, None, sampling.current(self.project, None).stamp)
 
     @step
     def reopen(self):

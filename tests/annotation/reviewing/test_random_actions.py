@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotation.answers import agree, answer_of
 from annotation.models import Annotation, Gold, Repair
-from annotation.repairing import sentence_repairs
+from annotation.repairing import find_replace, sentence_repairs
 from annotation.reviewing import (
     adjudication,
     backchannels,
@@ -87,6 +87,13 @@ def change_sample(project, documents, size):
         sampling.draw(project, documents, sampling.SampleDesign(size), stamp)
 
 
+def replace_everywhere(project, lead, substitution):
+    found = find_replace.search(project, None, substitution).sentences
+    hits = [(item.sentence.pk, offset) for item in found for offset in item.offsets]
+    shown_work = [find_replace.work_stamp(item.sent_back) for item in found if item.sent_back]
+    assert find_replace.replace_hits(project, lead, substitution, hits, shown_work).hits == len(hits)
+
+
 def actions_of(dice, project, user, senior, lead, step):
     state, (label, other) = dice.choice(states(project)), dice.sample(project.scheme.leaves, 2)
     spoken, documents = state.sentence.spoken_text, [state.sentence.document_id]
@@ -125,6 +132,7 @@ def actions_of(dice, project, user, senior, lead, step):
         (gold.remove, project, state.pk, Explanation("")),
         (draft, project, "rules", dice.random() < 0.5),
         (queue.hand_back, project, user),
+        (replace_everywhere, project, lead, find_replace.Substitution(*dice.sample(["号", "回", "号啊"], 2))),
         (change_sample, project, documents, dice.choice([None, 1, 2])),
         dice.choice(
             [
