@@ -35,7 +35,8 @@ class SampleDesign:
 
 @dataclass(frozen=True, slots=True)
 class CurrentSample:
-    left_out: int  # sentences
+    size: int  # in sentences
+    left_out: int
     stamp: str  # changes with the sample, and with the documents that it would be drawn from
 
 
@@ -71,7 +72,8 @@ def current(project: Project, documents: Documents) -> CurrentSample:
     left_out = bulk_exclusions.in_force(project, documents, REASON).aggregate(n=Count("pk"), ids=Sum("pk", default=0))
     scope = gate.documents(project) if documents is None else gate.documents(project).filter(pk__in=documents)
     imported = scope.aggregate(n=Count("pk"), newest=Max("pk", default=0))
-    return CurrentSample(left_out["n"], "-".join(map(str, (*left_out.values(), *imported.values()))))
+    size = bulk_exclusions.within(gate.sentences(project), documents).filter(exclusion=None).count()
+    return CurrentSample(size, left_out["n"], "-".join(map(str, (*left_out.values(), *imported.values()))))
 
 
 def plan(project: Project, documents: Documents, design: SampleDesign) -> SamplePlan:
@@ -93,7 +95,7 @@ def plan(project: Project, documents: Documents, design: SampleDesign) -> Sample
     if not sample.left_out:
         leaving = [pk for key, unit in units.items() if key not in chosen for pk in unit.in_review]
     returning = sorted(pk for key in drawn for pk in units[key].left_out)
-    sentences = sum(len(unit.in_review) for unit in units.values()) - len(leaving) + len(returning)
+    sentences = sample.size - len(leaving) + len(returning)
     return SamplePlan(sample, len(units), wanted, len(kept), len(drawn), sentences, leaving, returning)
 
 

@@ -28,7 +28,6 @@ STAGES = {
     "drafted": (gettext_lazy("drafted, not reviewed"), UNREVIEWED & Q(draft__isnull=False)),
     "failed": (gettext_lazy("draft failed"), UNREVIEWED & Q(draft=None) & ~Q(draft_failure="")),
     "undrafted": (gettext_lazy("no draft yet"), UNREVIEWED & Q(draft=None, draft_failure="")),
-    # Last, because a progress bar ends before it.
     "unsampled": (Exclusion.Reason.NOT_SAMPLED.label, UNSAMPLED),
 }
 
@@ -50,9 +49,9 @@ class Progress:
         return sum(self.counts.values())
 
     @property
-    def sampled(self) -> int:
-        """All of them, unless a lead has drawn a sample."""
-        return self.total - self.counts["unsampled"]
+    def of_sample(self) -> "Progress":
+        """The same, unless a lead has drawn a sample. Excluded sentences are no part of one."""
+        return Progress(self.counts | {"excluded": 0, "unsampled": 0}) if self.counts["unsampled"] else self
 
     @property
     def stages(self) -> list[Stage]:

@@ -166,6 +166,9 @@ def test_short_sentences_and_those_of_context_only_speakers_are_not_drawn(projec
     assert draw(project, 3, min_characters=5) == (0, 2)
     assert end(project) == (1, 1)
     assert reasons(project) == ["", "", "context_only", ""]
+    assert progress.of_project(project).of_sample.total == 4
+    draw(project, 2)
+    assert progress.of_project(project).of_sample.total == 2
 
 
 def test_only_the_sample_is_drafted_reviewed_counted_and_released(project, lead, reviewer, signed_in):
@@ -221,7 +224,7 @@ def test_the_page_says_beforehand_and_an_old_tab_changes_nothing(project, lead, 
     assert not Exclusion.objects.exists()
     posted = {"action": "draw", "stamp": field(page, "stamp")}
     drawn = client.post(address, posted, follow=True)
-    assert "Drawn with seed 1. Sentences left out: 30." in words(drawn)
+    assert "Drawn with seed 1. Sentences left out: 30." in words(drawn) and "in the sample: 10 ." in words(drawn)
     assert client.post(address.replace("size=10", "size=20"), posted).status_code == 409
     ending = {"action": "end", "stamp": field(drawn, "stamp")}
     assert "return for review: 30." in words(client.post(SAMPLE, ending, follow=True))
