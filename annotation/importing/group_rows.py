@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from annotation.importing import given_roles
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
 from corpus.formats import label_studio
@@ -156,7 +157,12 @@ def ids_collide(numbering: Numbering, other: Numbering) -> bool:
 
 
 def documents_of(parts: Iterable[DocumentPart]) -> list[NewDocument]:
-    return [_document_of(group) for group in group_by_document(list(parts))]
+    return [_document_of(_with_unified_roles(group)) for group in group_by_document(list(parts))]
+
+
+def _with_unified_roles(parts: list[DocumentPart]) -> list[DocumentPart]:
+    unified = given_roles.unified([(part.file_name, part.records) for part in parts])
+    return [replace(part, records=records) for part, records in zip(parts, unified, strict=True)]
 
 
 def _document_of(parts: list[DocumentPart]) -> NewDocument:

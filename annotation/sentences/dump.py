@@ -31,6 +31,8 @@ def rows(project: Project, reader: User | None = None) -> Iterator[dict[str, Any
             "position": sentence.position,
             "id": sentence.imported_fields.get("id"),
             "speaker": sentence.speaker,
+            "role": sentence.role or None,
+            "role_guessed": bool(sentence.guess),
             "start_ms": sentence.start_ms,
             "end_ms": sentence.end_ms,
             "spoken_text": spoken,

@@ -18,6 +18,7 @@ from corpus.text import schemes
 from corpus.text.history_schema import AnnotationEntry, Count, DocumentInfo, LabelEntry, SentenceHistory
 from corpus.text.records import MAX_SENTENCE, Identifier, Record
 from corpus.text.schemes import Scheme
+from corpus.text.speakers import DEFAULT_NAMES, SPEAKER_GUESSED
 from corpus.text.timestamps import LATEST_MS
 
 NAME = "Full"
@@ -38,6 +39,9 @@ class FullRow:
     position: Annotated[Count, Field(alias="position")]
     split: Annotated[Literal["", "train", "dev", "test"], Field(alias="split")] = ""
     speaker: Annotated[str, Field(alias="speaker")] = ""
+    role: Annotated[Literal["subject", "interviewer", "narrator"] | None, Field(alias="role")] = None
+    role_guessed: Annotated[bool, Field(alias="role_guessed")] = False
+    guess: Annotated[Literal["role", "speaker", "doubtful"] | None, Field(alias="guess")] = None  # what kind it is
     start_ms: Annotated[Time | None, Field(alias="start_ms")] = None
     end_ms: Annotated[Time | None, Field(alias="end_ms")] = None
     spoken_text: Annotated[str, Len(1, MAX_SENTENCE), Field(alias="spoken_text")]
@@ -70,6 +74,9 @@ def rows(
             position=position,
             split=record.split,  # type: ignore[arg-type]
             speaker=record.speaker,
+            role=record.role or None,  # type: ignore[arg-type]
+            role_guessed=bool(record.guess),
+            guess=record.guess or None,  # type: ignore[arg-type]
             start_ms=record.start_ms,
             end_ms=record.end_ms,
             spoken_text=record.spoken_text,
@@ -111,7 +118,9 @@ def _record(row: FullRow, line: int) -> Record:
         line,
         id=table.identifier(imported.get("id"), "id", line),
         document=row.document.name,
-        speaker=row.speaker,
+        speaker=row.speaker or DEFAULT_NAMES.get(row.role or "", ""),
+        role=row.role or "",
+        guess=row.guess or (SPEAKER_GUESSED if row.role_guessed else ""),
         start_ms=row.start_ms,
         end_ms=row.end_ms,
         context=table.text(imported.get("context"), "context", line, 100 * MAX_SENTENCE) or None,

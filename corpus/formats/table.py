@@ -11,7 +11,7 @@ from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt, short_list
-from corpus.formats import columns, time_units
+from corpus.formats import columns, role_column, time_units
 from corpus.formats.grid import MAX_COLUMNS, Row, is_blank
 from corpus.formats.transcript import Choices, DetectedLayout, NeedsChoice, Shape, Transcript
 from corpus.text import timestamps
@@ -79,7 +79,8 @@ def read(format_name: str, rows: Iterable[Row], choices: Choices) -> Transcript:
     roles = roles_of(header, choices)
     if missing := [name for role, name in choices.columns.items() if name and role not in roles]:
         raise _column_not_found(missing[0], list(header))
-    notes += unspoken_note(lines_without_speech)
+    records, role_notes = role_column.read(records, (key for key in header if key not in roles.values()))
+    notes += role_notes + unspoken_note(lines_without_speech)
     if lines_with_only_labels:
         notes.append(
             _(

@@ -24,6 +24,8 @@ COLUMN_WIDTHS = {
     "error_type": 12,
     "spans": 30,
     "context": 80,
+    "role": 12,
+    "role_guessed": 13,
 }
 IMPORTED_COLUMN_WIDTH = 16
 WORKBOOK_FILE = "corpus.xlsx"
@@ -69,11 +71,15 @@ class XlsxWriter(Writer):
 
 
 def _header(context: WriterContext) -> list[str]:
-    standard = list(COLUMN_WIDTHS)
+    header = list(COLUMN_WIDTHS)
     if not context.scheme.on_spans:
-        standard.remove("spans")
-    imported = [f"{name} (imported)" if name in standard else name for name in context.imported_columns]
-    return standard + imported
+        header.remove("spans")
+    for imported_name in context.imported_columns:
+        name = imported_name
+        while name in header or (name != imported_name and name in context.imported_columns):
+            name += " (imported)"
+        header.append(name)
+    return header
 
 
 def _cells(record: Record, context: WriterContext) -> list[Any]:
@@ -92,6 +98,6 @@ def _cells(record: Record, context: WriterContext) -> list[Any]:
     ]
     if context.scheme.on_spans:
         cells.append([[label.start, label.end, label.code] for label in labels if label.start is not None])
-    cells.append(record.context)
+    cells += [record.context, record.role, bool(record.guess)]
     cells.extend(record.extra.get(name) for name in context.imported_columns)
     return [json.dumps(cell, ensure_ascii=False) if isinstance(cell, list | dict | bool) else cell for cell in cells]
