@@ -147,6 +147,8 @@ class _ContextRow(NamedTuple):
     position: int
     spoken: str
     speaker: str
+    role: str
+    guess: str
     imported_fields: dict[str, Any]
     exclusion_reason: str | None
     run_id: int
@@ -167,6 +169,8 @@ def _context_rows(user: int, document: int, first: int, last: int) -> QuerySet[S
         "sentence__position",
         "sentence__spoken_text",
         "sentence__speaker",
+        "sentence__role",
+        "sentence__guess",
         "sentence__imported_fields",
         "exclusion__reason",
         "run",
@@ -201,11 +205,10 @@ def context_for(project: Project, user: User, state: SentenceState, reach: int =
             is_first_sighting = True
         final = row.final if shows_finals else None
         rewrite = final or row.user_review or draft
-        lines.append(
-            quoting.context_line(
-                project, row.position, row.spoken, rewrite, row.speaker, row.exclusion_reason, row.imported_fields
-            )
+        line = quoting.context_line(
+            project, row.position, row.spoken, rewrite, row.speaker, row.exclusion_reason, row.imported_fields
         )
+        lines.append(replace(line, role=row.role, guess=row.guess))
     if is_first_sighting:
         note_runs_seen(user, {state.run_id})
     if index is None:

@@ -41,7 +41,9 @@ class RunWriter:
         self.project = project
         self.kind_without_annotator = Kind.RULING if as_final else Kind.DRAFT
         self.account_of = cache(annotator_account)
-        self.always_blind = review_settings.always_blind(review_settings.settings_of(project))
+        settings = review_settings.settings_of(project)
+        self.always_blind = review_settings.always_blind(settings)
+        self.subject_only = settings.subject_only
 
     def write(self, new_runs: Sequence[NewRun]) -> None:
         runs = Run.objects.bulk_create(map(_run_row, new_runs))
@@ -72,7 +74,11 @@ class RunWriter:
         histories = [self._history(state.pk, new) for state, new in new_states]
         answers.append(self.project.scheme, [entry for history in histories for entry in history])
         context_speakers.set_aside(
-            [state for state, new in new_states if new.record.speaker in state.run.document.context_speakers]
+            [
+                state
+                for state, new in new_states
+                if context_speakers.is_context_only(new.record, state.run.document.context_speakers, self.subject_only)
+            ]
         )
         review_passes = []
         for (state, _new), history in zip(new_states, histories, strict=True):

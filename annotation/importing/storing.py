@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation import gate
-from annotation.documents import consent, withheld_copies
+from annotation.documents import consent, context_speakers, withheld_copies
 from annotation.gate import evidence
 from annotation.importing import attach_reviews
 from annotation.importing.group_rows import NewDocument, annotators_of
@@ -191,6 +191,8 @@ def _publish(batch: Batch, created: DocumentPairs, reviewed: DocumentPairs) -> i
         for document, new in reviewed:
             attach_reviews.add_reviews(document, new)
         _add_annotators_as_members(project, [*created, *reviewed])
+        # The choice may have changed during the import, and a full export follows that of its own project.
+        context_speakers.follow_subject_only(project, _states_of(batch), batch.imported_by)
         _touch(batch, publish=True)
         return _withhold(batch, created, copies)
 

@@ -70,3 +70,5 @@ def bring_back(project: Project, user: User, sentence_id: int, shown: int = 0) -
             gate.note_withholding(project)
             released = withheld_copies.release_copies_of(project, SentenceState.unfiltered.filter(pk=sentence_id))
             context_speakers.apply_to(project, [sentence_id, *released])
+        elif lifted.reason != Exclusion.Reason.CONTEXT_ONLY:
+            context_speakers.apply_to(project, [sentence_id])

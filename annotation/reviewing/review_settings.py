@@ -1,8 +1,9 @@
-"""A project's review settings: overlap, blind review, the second round and drafts."""
+"""A project's review settings: overlap, blind review, the second round, drafts, and whose sentences are reviewed."""
 
 from django.db import transaction
 from django.db.models import QuerySet
 
+from annotation.documents import context_speakers
 from annotation.models import ReviewSettings, SentenceState, Status
 from annotation.models.work import States
 from corpus.accounts.users import CAN_SIGN_IN
@@ -19,16 +20,23 @@ def settings_of(project: Project) -> ReviewSettings:
     return settings
 
 
-def change(project: Project, **values: int | None) -> None:
-    """Stores these settings, and hides or shows the drafts of undecided sentences to match."""
+def change(project: Project, user: User | None = None, **values: int | None) -> context_speakers.Moved:
+    """Stores these settings. To match, it hides or shows the drafts of undecided sentences, and sets aside or brings
+    back the sentences of interviewers and narrators."""
     with transaction.atomic():
-        had_drafts = settings_of(project).drafts
+        project.lock()
+        before = settings_of(project)
         settings, _created = ReviewSettings.objects.update_or_create(project=project, defaults=values)
         undecided = SentenceState.unfiltered.filter(project=project, status__in=UNDECIDED)
-        if not settings.drafts or not had_drafts:
+        if not settings.drafts or not before.drafts:
             apply_drafts_switch(settings, undecided)
         if settings.drafts:
             undecided.filter(status=Status.OPEN, run__planned=False).update(blind=always_blind(settings))
+        if settings.subject_only == before.subject_only:
+            return context_speakers.Moved()
+        # An import that is still running catches up when it is published.
+        published = SentenceState.unfiltered.filter(project=project, run__document__batch__published=True)
+        return context_speakers.follow_subject_only(project, published, user)
 
 
 def apply_drafts_switch(settings: ReviewSettings, sentences: States) -> None:

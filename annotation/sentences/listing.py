@@ -37,6 +37,7 @@ STATE_FIELDS = (
     "sentence__document__name",
     "sentence__position",
     "sentence__speaker",
+    "sentence__guess",
     "sentence__spoken_text",
 )
 ANSWER_FIELDS = ("pk", "written_text", "labelled", "author__username", "drafter", "model", "file_name")
@@ -51,6 +52,7 @@ class SentenceRow:
     document_name: str
     position: int
     speaker: str
+    guess: str
     spoken: str | None  # None if it is sensitive
     may_open: bool
     answer: Answer | None  # as gate.shown_to picks it
@@ -110,6 +112,7 @@ def rows(project: Project, user: User, role: Role, ids: Sequence[int], search_te
             document_name=state.sentence__document__name,
             position=state.sentence__position,
             speaker=state.sentence__speaker,
+            guess=state.sentence__guess,
             spoken=None if sensitive else spoken,
             may_open=not sensitive or gate.may_read_sensitive(user, role, state.exclusion__author),
             answer=gate.answer(project, answer, spoken) if answer else None,

@@ -13,11 +13,16 @@ from annotation.text.checks import ANY_CHECK
 from corpus.models import Sentence, User
 from corpus.text.records import UNSTORABLE
 from corpus.text.schemes import Scheme
+from corpus.text.speakers import SPEAKER_ROLES
 from corpus.web.params import whole_number
 
 LONGEST_QUERY = 200
 MOST_HITS = 30_000  # more ids than this are not worth sending back to the database
 COUNTED_UP_TO = 200_000  # sentences
+ROLE_FILTERS = {role: Q(sentence__role=role) for role in SPEAKER_ROLES} | {
+    "none": Q(sentence__role=""),
+    "guessed": ~Q(sentence__guess=""),
+}
 
 
 def filtered(states: States, query: QueryDict, scheme: Scheme, user: User) -> States:
@@ -25,6 +30,8 @@ def filtered(states: States, query: QueryDict, scheme: Scheme, user: User) -> St
     if (stage := typed(query, "stage")) in progress.STAGES:
         _name, is_at_stage = progress.STAGES[stage]
         states = states.filter(is_at_stage)
+    if (role := typed(query, "role")) in ROLE_FILTERS:
+        states = states.filter(ROLE_FILTERS[role])
     if code := typed(query, "label"):
         labels = AnnotationLabel.objects.filter(annotation=OuterRef("shown"), label__in=scheme.ids_of(code))
         states = states.filter(Exists(labels))

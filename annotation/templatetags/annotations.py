@@ -19,6 +19,7 @@ from corpus.base.i18n import _
 from corpus.projects.label_names import in_chinese, label_name
 from corpus.text.records import Answer, AppliedLabel
 from corpus.text.schemes import LabelSpec, Scheme
+from corpus.text.speakers import UNKNOWN_SPEAKER
 
 register = template.Library()
 register.filter(label_name)
@@ -31,6 +32,17 @@ def definition(label: LabelSpec) -> str:
     if in_chinese():
         return label.definition_zh or label.definition_en
     return label.definition_en or label.definition_zh
+
+
+@register.simple_tag
+def speaker_name(speaker: str, guess: str) -> str:
+    """A guessed speaker has a question mark."""
+    if not speaker:
+        return ""
+    if guess in UNKNOWN_SPEAKER:
+        title = _("The speaker is a guess that nobody has confirmed.")
+        return format_html('<span class="speaker guessed" title="{}">{}?</span>', title, speaker)
+    return format_html('<span class="speaker">{}</span>', speaker)
 
 
 @register.filter

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotation import gate
-from annotation.documents import consent, metadata
+from annotation.documents import consent, context_speakers, metadata
 from annotation.models import Slot
 from annotation.sentences import progress
 from annotation.web.settings_forms import DocumentForm
@@ -78,6 +78,7 @@ def details(request: ProjectRequest, pk: int) -> HttpResponse:
         "same_transcript": consent.transcript_of(document).exclude(pk=pk),
         "withdrawing": consent.withdrawing(consent.transcript_of(document)),
         "form": form,
+        "subject_only": context_speakers.reviews_only_the_subject(request.project),
         "topics": sorted({topic for topics in topic_lists for topic in topics}),
     }
     return render(request, "documents/document.html", context, status=form.http_status)

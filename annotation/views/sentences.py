@@ -15,7 +15,9 @@ from annotation.reviewing.discussion import open_flags, unread
 from annotation.sentences import listing, progress, search
 from annotation.text import checks
 from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.i18n import _
 from corpus.models import Document, Role, User
+from corpus.text.speakers import role_names
 from corpus.web.params import whole_number
 
 PAGE_SIZE = 50
@@ -54,6 +56,7 @@ def sentences(request: ProjectRequest) -> HttpResponse:
         "people": people.order_by("username"),
         "drafters": project.drafter_names.order_by("name").values_list("name", flat=True),
         "checks": checks.choices(),
+        "speaker_roles": role_names() | {"none": _("no role"), "guessed": _("guessed, not confirmed")},
     }
     return render(request, "sentences/list.html", context)
 

@@ -6,6 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from annotation.documents import speaker_counts
 from annotation.reviewing import lead_actions, review_settings
 from annotation.sentences import label_changes
 from annotation.web.settings_forms import LabelForm, ProcessForm
@@ -15,25 +16,26 @@ from corpus.models import Document, Role
 from corpus.web.forms import posted_data
 from corpus.web.params import whole_number, whole_numbers
 
+DOCUMENTS_NAMED = 10
+
 
 @project_view(Role.LEAD)
 def edit_review_settings(request: ProjectRequest) -> HttpResponse:
-    form = ProcessForm(request.project, posted_data(request))
-    had_drafts = form.process.drafts
+    form = ProcessForm(request)
     if form.save():
-        notes = [_("Saved. It applies to runs that nobody has begun.")]
-        if had_drafts and not review_settings.settings_of(request.project).drafts:
-            notes.append(
-                _("Drafts are hidden at once, even in runs that are in progress. A running drafting job stops.")
-            )
-        messages.success(request, " ".join(notes))
+        messages.success(request, form.report())
         return redirect("process", request.project.name)
     share, people = review_settings.overlap_of(form.process)
     form.fields["overlap"].widget.attrs["placeholder"] = share
-    too_few_people = share > 0 and review_settings.active_members(form.process).count() < people
-    return render(
-        request, "team/process.html", {"form": form, "too_few_people": too_few_people}, status=form.http_status
-    )
+    guessed = speaker_counts.guessed_others(request.project) if form.process.subject_only else []
+    context = {
+        "form": form,
+        "too_few_people": share > 0 and review_settings.active_members(form.process).count() < people,
+        "guessed_count": sum(document.sentences for document in guessed),
+        "guessed_documents": guessed[:DOCUMENTS_NAMED],
+        "unnamed_count": len(guessed[DOCUMENTS_NAMED:]),
+    }
+    return render(request, "team/process.html", context, status=form.http_status)
 
 
 @project_view(Role.LEAD)

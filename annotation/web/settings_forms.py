@@ -7,7 +7,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy
 
-from annotation.documents import consent, context_speakers, metadata
+from annotation.documents import consent, context_speakers, metadata, speaker_counts
 from annotation.reviewing import review_settings
 from annotation.sentences import label_changes
 from corpus.accounts.access import ProjectRequest
@@ -37,6 +37,15 @@ def _percentage(label: Any, required: bool = True) -> forms.IntegerField:
     return forms.IntegerField(label=label, min_value=0, max_value=100, required=required)
 
 
+def _moved_in_words(moved: context_speakers.Moved) -> list[str]:
+    notes = []
+    if moved.set_aside:
+        notes.append(_("Sentences that are now context only, and are not released as records: {n}.", n=moved.set_aside))
+    if moved.brought_back:
+        notes.append(_("Sentences that are back in the corpus: {n}.", n=moved.brought_back))
+    return notes
+
+
 class ProcessForm(SettingsForm):
     overlap = _percentage(gettext_lazy("Overlap percentage"), required=False)
     overlap_people = forms.IntegerField(
@@ -46,6 +55,13 @@ class ProcessForm(SettingsForm):
     second_round = _percentage(gettext_lazy("Second round"))
     spot_checks = _percentage(gettext_lazy("Spot checks"))
     drafts = forms.BooleanField(required=False)
+    subject_only = forms.BooleanField(required=False)
+
+    def __init__(self, request: ProjectRequest) -> None:
+        self.user = request.user
+        self.changed: FieldValues = {}  # what a save stored
+        self.moved = context_speakers.Moved()
+        super().__init__(request.project, posted_data(request))
 
     def read(self) -> FieldValues:
         self.process = review_settings.settings_of(self.project)
@@ -53,7 +69,21 @@ class ProcessForm(SettingsForm):
 
     def store(self, changes: FieldValues) -> None:
         if changes:
-            review_settings.change(self.project, **changes)
+            self.moved = review_settings.change(self.project, self.user, **changes)
+            self.changed = changes
+
+    def report(self) -> str:
+        """What a save did, in words."""
+        only_speakers = self.changed.keys() == {"subject_only"}
+        notes = [_("Saved.") if only_speakers else _("Saved. It applies to runs that nobody has begun.")]
+        if self.changed.get("drafts") is False:
+            notes.append(
+                _("Drafts are hidden at once, even in runs that are in progress. A running drafting job stops.")
+            )
+        notes += _moved_in_words(self.moved)
+        if self.changed.get("subject_only") and not self.moved.set_aside:
+            notes.append(_("No sentence in review is confirmed as an interviewer's or a narrator's, so none left it."))
+        return " ".join(notes)
 
 
 class LabelForm(SettingsForm):
@@ -171,7 +201,7 @@ class DocumentForm(SettingsForm):
     def __init__(self, request: ProjectRequest, document: Document) -> None:
         self.document = document
         self.user = request.user
-        self.speakers = context_speakers.sentence_counts(document)
+        self.speakers = speaker_counts.speakers_of(document)
         self.notes: list[str] = []  # what a save did besides storing the fields
         self.parting = "part" in request.POST
         super().__init__(request.project, posted_data(request))
@@ -230,14 +260,7 @@ class DocumentForm(SettingsForm):
 
     def _store_context_speakers(self, ticked: list[str]) -> None:
         before = self.stored["context_only"]
-        added = [name for name in self.speakers if name in ticked and name not in before]
+        added = [speaker.name for speaker in self.speakers if speaker.name in ticked and speaker.name not in before]
         removed = [name for name in before if name not in ticked]
-        if not (added or removed):
-            return
-        excluded, restored = context_speakers.choose(self.document, added, removed, self.user)
-        if excluded:
-            self.notes.append(
-                _("Sentences that are now context only, and are not released as records: {n}.", n=excluded)
-            )
-        if restored:
-            self.notes.append(_("Sentences that are back in the corpus: {n}.", n=restored))
+        if added or removed:
+            self.notes += _moved_in_words(context_speakers.choose(self.document, added, removed, self.user))

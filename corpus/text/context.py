@@ -30,6 +30,8 @@ class DocumentSentence:
     speaker: str = ""
     sensitive: bool = False
     imported_context: str | None = None
+    role: str = ""  # this and `guess` take the values in corpus.text.speakers
+    guess: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,8 @@ class Neighbour:
     text: str
     rewritten: bool
     speaker: str
+    role: str = ""
+    guess: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,5 +84,6 @@ def _neighbours(lines: Sequence[DocumentSentence], rewritten: bool) -> tuple[Nei
     for line in lines:
         if not line.sensitive:
             rewrite = line.rewrite if rewritten else None
-            neighbours.append(Neighbour(line.position, rewrite or line.spoken_text, bool(rewrite), line.speaker))
+            text = rewrite or line.spoken_text
+            neighbours.append(Neighbour(line.position, text, bool(rewrite), line.speaker, line.role, line.guess))
     return tuple(neighbours)

@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation import gate
-from annotation.documents import consent, withheld_copies
+from annotation.documents import consent, context_speakers, withheld_copies
 from annotation.importing import storing
 from annotation.models import Annotation, Repair, SentenceState
 from annotation.sentences import replacement
@@ -42,6 +42,7 @@ def erase(document: Document, user: User | None, spared: Sequence[int] = ()) -> 
         if user and spared:
             first_sentence = Sentence.unfiltered.filter(document__in=transcript).earliest("pk")
             withheld_copies.record_not_copies(project, spared, first_sentence, user)
+            context_speakers.apply_to(project, spared)
         erasure = _unfinished_erasure(document)
         if erasure is None:
             erasure = Erasure.objects.create(

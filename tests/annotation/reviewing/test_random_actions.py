@@ -8,6 +8,7 @@ import pytest
 from django.utils import timezone
 
 from annotation.answers import agree, answer_of
+from annotation.documents import context_speakers
 from annotation.models import Annotation, Gold, Repair
 from annotation.repairing import repairs
 from annotation.reviewing import adjudication, discussion, exclusions, gold, lead_actions, queue, reviews, second_round
@@ -67,6 +68,16 @@ def note_revealed(project, last_revealed):
     last_revealed |= {state.pk: timezone.now() for state in states(project) if state.peers_revealed}
 
 
+def switch_subject_only(project):
+    subject_only = not context_speakers.reviews_only_the_subject(project)
+    set_process(project, subject_only=subject_only)
+    for state in states(project):
+        if state.sentence.role == "interviewer" and subject_only:
+            assert state.status == "excluded"
+        else:
+            assert not (state.exclusion and state.exclusion.reason == "context_only")
+
+
 def actions_of(dice, project, user, senior, lead, step):
     state, (label, other) = dice.choice(states(project)), dice.sample(project.scheme.leaves, 2)
     spoken, documents = state.sentence.spoken_text, [state.sentence.document_id]
@@ -105,6 +116,7 @@ def actions_of(dice, project, user, senior, lead, step):
         (gold.remove, project, state.pk, Explanation("")),
         (draft, project, "rules", dice.random() < 0.5),
         (queue.hand_back, project, user),
+        (switch_subject_only, project),
     ]
 
 
@@ -118,7 +130,8 @@ def test_random_actions_keep_states_and_agreement_true_and_lose_nothing(
 ):
     dice, team, last_revealed = random.Random(seed), [reviewer, colleague, senior, lead], {}
     set_process(project, overlap=70, second_round=50)
-    add_rows(project, [row for n in range(3) for row in interview(f"d{n}号", 2)])
+    first, *rest = [row for n in range(3) for row in interview(f"d{n}号", 2)]
+    add_rows(project, [first | {"role": "interviewer"}, *rest])
     saved, rated = set(), 0
     for step in range(110):
         action, *arguments = dice.choice(actions_of(dice, project, dice.choice(team), senior, lead, step))
