@@ -32,6 +32,9 @@ class NewReleaseSerializer(serializers.Serializer):
     by_sentence = serializers.BooleanField(default=False)
     keep_personal = serializers.BooleanField(default=False)
     real_names = serializers.BooleanField(default=False)
+    subject_only = serializers.BooleanField(
+        default=False, help_text="Interviewers and narrators are only context, also where the role is a guess."
+    )
 
 
 class ReleaseRowSerializer(serializers.ModelSerializer):
@@ -70,6 +73,7 @@ class ReleaseListView(ProjectAPIView, ListAPIView):
             by_sentence=body.pop("by_sentence"),
             keep_personal=body.pop("keep_personal"),
             real_names=body.pop("real_names"),
+            subject_only=body.pop("subject_only"),
         )
         release_or_job = release_job.request(request.project, request.user, ReleaseRequest(options, **body))
         if isinstance(release_or_job, Release):

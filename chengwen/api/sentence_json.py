@@ -8,10 +8,10 @@ from annotation.models import Annotation, SentenceState
 from annotation.reviewing import discussion, open_sentence, queue
 from annotation.sentences import progress
 from annotation.web import tickets
-from chengwen.api.sentence_serializers import CommentSerializer, NeighbourSerializer
+from chengwen.api.sentence_serializers import CommentSerializer
 from corpus.accounts.access import ProjectRequest
 from corpus.models import Project
-from corpus.text.context import Context
+from corpus.text.context import Context, Neighbour
 from corpus.text.records import Answer
 
 
@@ -56,6 +56,8 @@ def _sentence(state: SentenceState, draft: Entry | None, final: Entry | None) ->
         "document_name": sentence.document.name,
         "position": sentence.position,
         "speaker": sentence.speaker,
+        "role": sentence.role or None,
+        "role_guessed": bool(sentence.guess),
         "start_ms": sentence.start_ms,
         "end_ms": sentence.end_ms,
         "spoken_text": sentence.spoken_text if visible else None,
@@ -87,7 +89,18 @@ def _rewrite(answer: Answer) -> dict[str, Any]:
 
 def _context(context: Context) -> dict[str, Any]:
     return {
-        "before": NeighbourSerializer(context.before, many=True).data,
-        "after": NeighbourSerializer(context.after, many=True).data,
+        "before": [_neighbour(neighbour) for neighbour in context.before],
+        "after": [_neighbour(neighbour) for neighbour in context.after],
         "given": context.imported,
+    }
+
+
+def _neighbour(neighbour: Neighbour) -> dict[str, Any]:
+    return {
+        "position": neighbour.position,
+        "speaker": neighbour.speaker,
+        "role": neighbour.role or None,
+        "role_guessed": bool(neighbour.guess),
+        "text": neighbour.text,
+        "rewritten": neighbour.rewritten,
     }

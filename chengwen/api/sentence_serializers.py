@@ -9,6 +9,7 @@ from rest_framework import serializers
 from annotation.answers import MAX_LABELS, MAX_NOTE
 from annotation.sentences import progress
 from corpus.text.records import MAX_SENTENCE, Answer, AppliedLabel
+from corpus.text.speakers import SPEAKER_ROLES
 
 
 class LabelSerializer(serializers.Serializer):
@@ -46,6 +47,8 @@ class SentenceSerializer(serializers.Serializer):
     document_name = serializers.CharField()
     position = serializers.IntegerField()
     speaker = serializers.CharField()
+    role = serializers.ChoiceField(SPEAKER_ROLES, allow_null=True, help_text="The speaker's.")
+    role_guessed = serializers.BooleanField(help_text="Nobody has confirmed the role, or who speaks.")
     start_ms = serializers.IntegerField(allow_null=True)
     end_ms = serializers.IntegerField(allow_null=True)
     spoken_text = serializers.CharField(allow_null=True, help_text="Null if it is excluded as sensitive.")
@@ -58,6 +61,8 @@ class SentenceSerializer(serializers.Serializer):
 class NeighbourSerializer(serializers.Serializer):
     position = serializers.IntegerField()
     speaker = serializers.CharField()
+    role = serializers.ChoiceField(SPEAKER_ROLES, allow_null=True, help_text="The speaker's.")
+    role_guessed = serializers.BooleanField(help_text="Nobody has confirmed the role, or who speaks.")
     text = serializers.CharField()
     rewritten = serializers.BooleanField()
 

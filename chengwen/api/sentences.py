@@ -26,6 +26,7 @@ FILTERS = [
     OpenApiParameter("stage", enum=list(progress.STAGES)),
     OpenApiParameter("label", description="A label's code, in the final or else the draft."),
     OpenApiParameter("drafter"),
+    OpenApiParameter("role", enum=list(search.ROLE_FILTERS), description="The speaker's, guessed or not."),
     OpenApiParameter("q", description="A part of the spoken or written text."),
 ]
 QUERY_PARAMETERS = [*(parameter.name for parameter in FILTERS), "cursor", "limit"]
@@ -36,6 +37,7 @@ class FilterSerializer(serializers.Serializer):
 
     document = id_field(required=False)
     stage = serializers.ChoiceField(list(progress.STAGES), required=False)
+    role = serializers.ChoiceField(list(search.ROLE_FILTERS), required=False)
     limit = serializers.IntegerField(required=False, min_value=1)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

@@ -2,13 +2,25 @@
 
 from django.urls import include, path
 
-from chengwen.api import documents, drafts, experiments, flags, jobs, projects, reference, releases, sentences
+from chengwen.api import (
+    documents,
+    drafts,
+    experiments,
+    flags,
+    jobs,
+    projects,
+    reference,
+    releases,
+    sentences,
+    statistics,
+)
 
 project_patterns = [
     path("", projects.ProjectDetailView.as_view()),
     path("documents/", documents.DocumentListView.as_view()),
     path("uploads/", documents.UploadView.as_view()),
     path("agreement/", projects.AgreementView.as_view()),
+    path("statistics/", statistics.StatisticsView.as_view()),
     path("sentences/", sentences.SentenceListView.as_view()),
     path("sentences/<int:id>/", sentences.SentenceDetailView.as_view()),
     path("next/", sentences.NextSentenceView.as_view()),

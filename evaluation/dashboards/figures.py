@@ -4,6 +4,7 @@ A large project's are stored as JSON, in which a field's key is its alias, or el
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -50,8 +51,8 @@ def _agreement(project: Project) -> AgreementFigures:
     return AgreementFigures(report, drilldowns)
 
 
-def _statistics(project: Project) -> StatisticsFigures:
-    statistics = snapshot.statistics(project)
+def _statistics(project: Project, subject_only: bool = False) -> StatisticsFigures:
+    statistics = snapshot.statistics(project, subject_only)
     finals = statistics.total.sentences
     tables = statistics.tables() if finals else [statistics.documents_table(), statistics.speakers_table()]
     charts = statistics.charts()
@@ -67,7 +68,15 @@ def _mentions(project: Project) -> list[Finding]:
 OUTCOMES = Figures("evaluation.figures.OUTCOMES", _outcomes, OutcomeFigures, max_sentences_without_job=50_000)
 AGREEMENT = Figures("evaluation.figures.AGREEMENT", _agreement, AgreementFigures, max_sentences_without_job=2_000)
 STATISTICS = Figures("evaluation.figures.STATISTICS", _statistics, StatisticsFigures, max_sentences_without_job=10_000)
+SUBJECT_STATISTICS = Figures(
+    "evaluation.figures.SUBJECT_STATISTICS",
+    partial(_statistics, subject_only=True),
+    StatisticsFigures,
+    max_sentences_without_job=10_000,
+)
 MENTIONS = Figures(
     "evaluation.figures.MENTIONS", _mentions, list[Finding], max_sentences_without_job=5_000, quotes_transcripts=True
 )
-BY_NAME: dict[str, Figures[Any]] = {figures.name: figures for figures in (OUTCOMES, AGREEMENT, STATISTICS, MENTIONS)}
+BY_NAME: dict[str, Figures[Any]] = {
+    figures.name: figures for figures in (OUTCOMES, AGREEMENT, STATISTICS, SUBJECT_STATISTICS, MENTIONS)
+}

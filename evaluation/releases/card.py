@@ -10,6 +10,7 @@ from django.db.models import Count, Exists, OuterRef, Q
 from django.utils import translation
 
 from annotation import gate
+from annotation.documents.context_speakers import NOT_THE_SUBJECT
 from annotation.models import Annotation, Kind, Status
 from corpus.projects import guidelines
 from corpus.text.records import DEV
@@ -96,6 +97,8 @@ def _data_files(writer: Writer) -> list[dict[str, Any]]:
 
 def _size(release: Release, statistics: CorpusStatistics) -> Iterator[str]:
     yield f"{statistics.total.sentences:,} sentences from {len(statistics.documents):,} documents."
+    if speakers := reports.speakers(release):
+        yield speakers
     yield statistics.sentences_table().markdown
     if left_out := reports.left_out(release):
         yield "Left out: " + "; ".join(f"{count:,} {reason}" for reason, count in left_out) + "."
@@ -141,6 +144,8 @@ def _labels(statistics: CorpusStatistics) -> Iterator[str]:
 
 def _process(release: Release) -> Iterator[str]:
     finals = gate.sentences(release.project).filter(status=Status.FINAL)
+    if ReleaseOptions.from_json(release.options).subject_only:
+        finals = finals.exclude(NOT_THE_SUBJECT)
     reviews = Annotation.unfiltered.filter(
         sentence=OuterRef("pk"), kind=Kind.REVIEW, pk__gt=OuterRef("set_aside_up_to")
     )
@@ -182,7 +187,11 @@ def _drafters(release: Release) -> Iterator[str]:
 
 
 def _agreement(release: Release) -> Iterator[str]:
-    report = measures.headline(ratings.items_of(release.project), release.project.scheme)
+    items = ratings.items_of(release.project)
+    if ReleaseOptions.from_json(release.options).subject_only:
+        other_ids = set(gate.counted(release.project).filter(NOT_THE_SUBJECT).values_list("pk", flat=True))
+        items = [item for item in items if item.id not in other_ids]
+    report = measures.headline(items, release.project.scheme)
     if not report["n"]:
         yield "Not measured: no sentence has two independent reviews."
         return

@@ -24,6 +24,7 @@ from corpus.text.context import WINDOW, DocumentSentence, context_of
 from corpus.text.quote_index import QuoteIndex
 from corpus.text.records import DEV, TEST, Identifier, Record
 from corpus.text.schemes import Scheme
+from corpus.text.speakers import OTHER_ROLES
 from corpus.text.splits import Ratio
 from evaluation.privacy import decisions, pii_survey
 from evaluation.releases import histories, pseudonyms
@@ -35,6 +36,8 @@ from llm_jobs.text.prompts import PromptBuilder
 # Why a final is left out. A release's report stores these, beside the stages of the sentences that are not final.
 CONTEXT_CROSSES_SPLITS = "at_cut"
 FINAL_TOO_LATE = "late"
+NOT_THE_SUBJECT = "not_subject"
+GUESSED_NOT_THE_SUBJECT = "not_subject_guessed"
 
 SMALLEST_PHONE_NUMBER = 10**10  # an id this long may be replaced by a placeholder, which is text
 
@@ -51,6 +54,7 @@ class ReleaseOptions:
     real_names: bool = False
     # Leaves out the reviews that are hidden from peers, since whoever uses a page or the API may still have to review.
     hide_peers: Annotated[bool, Field(alias="veil")] = False
+    subject_only: bool = False  # interviewers and narrators get no records, even where their role is a guess
 
     def to_json(self) -> dict[str, Any]:
         stored: dict[str, Any] = _OPTIONS_JSON.dump_python(self, mode="json", by_alias=True)
@@ -238,6 +242,8 @@ class Contents:
         sentence = document.sentences[position]
         if sentence.record.answer is None:
             return sentence.stage
+        if self.options.subject_only and sentence.record.role in OTHER_ROLES:
+            return GUESSED_NOT_THE_SUBJECT if sentence.record.guess else NOT_THE_SUBJECT
         if not sentence.record.split:
             return FINAL_TOO_LATE
         if document.info.standalone or sentence.split_given or self.options.by_sentence:

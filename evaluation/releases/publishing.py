@@ -10,6 +10,7 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from annotation import gate
+from annotation.documents.context_speakers import NOT_THE_SUBJECT
 from annotation.models import Status
 from annotation.sentences import progress
 from corpus.base.errors import Conflict, Refusal
@@ -149,6 +150,8 @@ def _require_sentences(project: Project, options: ReleaseOptions) -> None:
         stages = progress.progress_of(states).stages
         where = ", ".join(f"{stage.name}: {stage.count}" for stage in stages) or _("no sentences")
         raise Refusal(_("Only finals are exported, and this project has none yet ({where}).", where=where))
+    if options.subject_only and not exportable.exclude(NOT_THE_SUBJECT).exists():
+        raise Refusal(_("Only interviewers' and narrators' sentences are final, so this release would be empty."))
 
 
 def _write_and_publish(release: Release, plan: ReleasePlan, observer: Observer) -> Release:

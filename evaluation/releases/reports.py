@@ -8,7 +8,13 @@ from corpus.base.i18n import _
 from corpus.text.records import TRAIN
 from corpus.text.splits import Ratio, split_name
 from evaluation.models import Release
-from evaluation.releases.contents import CONTEXT_CROSSES_SPLITS, FINAL_TOO_LATE, ReleaseOptions
+from evaluation.releases.contents import (
+    CONTEXT_CROSSES_SPLITS,
+    FINAL_TOO_LATE,
+    GUESSED_NOT_THE_SUBJECT,
+    NOT_THE_SUBJECT,
+    ReleaseOptions,
+)
 from evaluation.releases.writers import FORMATS
 
 IDS_SHOWN = 8
@@ -24,10 +30,23 @@ def left_out(release: Release) -> list[tuple[str, int]]:
     reasons = {key: str(name) for key, (name, _condition) in progress.STAGES.items()} | {
         CONTEXT_CROSSES_SPLITS: _("context crosses the boundary between two splits"),
         FINAL_TOO_LATE: _("became final during the export"),
+        NOT_THE_SUBJECT: _("said by an interviewer or a narrator"),
+        GUESSED_NOT_THE_SUBJECT: _("guessed to be said by an interviewer or a narrator, and not confirmed"),
         "withdrawn": _("consent withdrawn"),
     }
     counts = release.report["left_out"]
     return [(name, counts[key]) for key, name in reasons.items() if counts.get(key)]
+
+
+def speakers(release: Release) -> str:
+    """Empty unless the release is limited to the subject."""
+    options = ReleaseOptions.from_json(release.options)
+    if not options.subject_only:
+        return ""
+    notes = [_("Limited to the subject: interviewers' and narrators' sentences are context, and not records.")]
+    if "full" in options.formats:
+        notes.append(_("The full format still has every sentence, each with its role."))
+    return " ".join(notes)
 
 
 def leaks(release: Release) -> Iterator[LeakResult]:

@@ -9,6 +9,7 @@ from corpus.text.characters import content
 from corpus.text.history_schema import DocumentInfo, DocumentMetadata
 from corpus.text.records import SPLITS, Record
 from corpus.text.schemes import LabelSpec, Scheme
+from corpus.text.speakers import OTHER_ROLES
 from evaluation.display.charts import Chart, Series
 from evaluation.display.tables import Cell, Table, mean, percent
 from evaluation.statistics.counts import MAX_ERRORS, DocumentCounts, SplitCounts, count_document, count_words
@@ -29,21 +30,32 @@ Row = Sequence[Cell]
 class CorpusStatistics:
     """Add each document, and then ask for tables and charts."""
 
-    def __init__(self, scheme: Scheme, name_of: Callable[[LabelSpec], str]) -> None:
+    def __init__(self, scheme: Scheme, name_of: Callable[[LabelSpec], str], subject_only: bool = False) -> None:
         self.scheme = scheme
         self.name_of = name_of
+        self.subject_only = subject_only
+        self.left_out = 0  # interviewers' and narrators' sentences, final or not
+        self.left_out_on_a_guess = 0
         self.documents: list[DocumentCounts] = []
         self.by_split: dict[str, SplitCounts] = defaultdict(SplitCounts)  # "" holds the finals without a split
         self.total = SplitCounts()
 
     def add(self, info: DocumentInfo, records: Sequence[Record]) -> None:
-        self.documents.append(count_document(info, records))
-        for record in records:
+        counted = self._without_others(records) if self.subject_only else records
+        if counted:
+            self.documents.append(count_document(info, records, len(counted)))
+        for record in counted:
             if record.answer:
                 content_characters = len(content(record.spoken_text))
                 words = count_words(record.spoken_text)
                 for counts in (self.by_split[record.split], self.total):
                     counts.add(record.spoken_text, record.answer, content_characters, words)
+
+    def _without_others(self, records: Sequence[Record]) -> list[Record]:
+        others = [record for record in records if record.role in OTHER_ROLES]
+        self.left_out += len(others)
+        self.left_out_on_a_guess += sum(bool(record.guess) for record in others)
+        return [record for record in records if record.role not in OTHER_ROLES]
 
     @property
     def labels(self) -> list[LabelSpec]:
@@ -84,6 +96,11 @@ class CorpusStatistics:
             (_("Sentences per document"), mean(sentence_count, len(self.documents), 1)),
             (_("Seconds per document"), mean(sum(durations), len(durations), 1)),
         ]
+        if self.subject_only:
+            rows += [
+                (_("Interviewers' and narrators' sentences, left out"), self.left_out),
+                (_("Of those, on an unconfirmed guess"), self.left_out_on_a_guess),
+            ]
         for topic, count in topics.most_common(MAX_TOPICS):
             rows.append((_("Topic: {name}", name=topic), count))
         note = _("All sentences count here, final or not. Documents with a known duration: {n}.", n=len(durations))

@@ -56,9 +56,10 @@ class SplitCounts:
             self.sentences_by_error_count[min(len(codes), MAX_ERRORS)] += 1
 
 
-def count_document(info: DocumentInfo, records: Sequence[Record]) -> DocumentCounts:
+def count_document(info: DocumentInfo, records: Sequence[Record], sentences: int) -> DocumentCounts:
+    """`sentences` is how many of the records count. The duration is that of them all."""
     last_end_ms = max((record.end_ms or 0 for record in records), default=0)
-    return DocumentCounts(info.about, len(records), info.about.duration_s or last_end_ms / 1000)
+    return DocumentCounts(info.about, sentences, info.about.duration_s or last_end_ms / 1000)
 
 
 def count_words(text: str) -> int:

@@ -27,6 +27,8 @@ COLUMNS = (
     "sentence__document",
     "sentence__spoken_text",
     "sentence__speaker",
+    "sentence__role",
+    "sentence__guess",
     "sentence__start_ms",
     "sentence__end_ms",
     "sentence__imported_fields",
@@ -88,8 +90,8 @@ def documents(project: Project) -> Generator[DocumentSnapshot, None, None]:
         yield DocumentSnapshot(pk, info, [sentence for _document_id, sentence in group])
 
 
-def statistics(project: Project) -> CorpusStatistics:
-    corpus_statistics = CorpusStatistics(project.scheme, label_name)
+def statistics(project: Project, subject_only: bool = False) -> CorpusStatistics:
+    corpus_statistics = CorpusStatistics(project.scheme, label_name, subject_only)
     for document in documents(project):
         corpus_statistics.add(document.info, [sentence.record for sentence in document.sentences])
     return corpus_statistics
@@ -133,6 +135,8 @@ def _record(project: Project, row: Any, final_labels: tuple[AppliedLabel, ...]) 
         spoken,
         id=imported.get("id"),
         speaker=row.sentence__speaker,
+        role=row.sentence__role,
+        guess=row.sentence__guess,
         start_ms=row.sentence__start_ms,
         end_ms=row.sentence__end_ms,
         context=gate.imported_context(project, imported, spoken),

@@ -40,11 +40,12 @@ def export(request: ProjectRequest) -> HttpResponse:
             return redirect("export", project.name)
     releases = project.releases.filter(published=True).select_related("made_by").order_by("-pk")
     page = Paginator(releases, PAGE_SIZE).get_page(request.GET.get("page"))
-    last_formats = page[0].options["formats"] if page else [DEFAULT_FORMAT]
+    last_options = ReleaseOptions.from_json(page[0].options) if page else ReleaseOptions([DEFAULT_FORMAT])
     context = {
         "progress": progress.of_project(project),
         "formats": [(name, writer.title) for name, writer in FORMATS.items()],
-        "chosen_formats": request.POST.getlist("format") or last_formats,
+        "chosen_formats": request.POST.getlist("format") or last_options.formats,
+        "subject_only": "subject_only" in request.POST if error else last_options.subject_only,
         "switches": _switches(),
         "page": page,
         "release_cards": [_release_card(release) for release in page],
@@ -109,6 +110,7 @@ def _read_form(form: QueryDict) -> ReleaseRequest:
         keep_personal="keep_personal" in form,
         real_names="real_names" in form,
         hide_peers=True,
+        subject_only="subject_only" in form,
     )
     seed = None
     if form.get("seed", "").strip():
@@ -124,7 +126,8 @@ def _last_job_context(project: Project) -> dict[str, Any]:
     if job is None:
         return {}
     if job.running or job.resumable:
-        return job_card(job) | {"chosen_formats": ReleaseRequest.from_json(job.details["order"]).options.formats}
+        options = ReleaseRequest.from_json(job.details["order"]).options
+        return job_card(job) | {"chosen_formats": options.formats, "subject_only": options.subject_only}
     release = project.releases.filter(pk=job.details.get("release")).first()
     if release and release.created_at < job.created_at:
         return {"unchanged_release": release}
@@ -141,6 +144,7 @@ def _release_card(release: Release) -> dict[str, Any]:
         "release": release,
         "files": files,
         "unlisted_files": len(release.files) - len(files),
+        "speakers": reports.speakers(release),
         "leaks": list(reports.leaks(release)),
         "personal_data": reports.personal_data(release),
         "warnings": list(reports.warnings(release)),

@@ -5,9 +5,12 @@ from django.shortcuts import render
 
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.models import Role
-from evaluation.dashboards.figures import STATISTICS
+from evaluation.dashboards.figures import STATISTICS, SUBJECT_STATISTICS
 
 
 @project_view(Role.LEAD)
 def statistics(request: ProjectRequest) -> HttpResponse:
-    return render(request, "documents/statistics.html", {"summary": STATISTICS.of(request.project, request.user)})
+    subject_only = request.GET.get("subject_only") == "true"
+    figures = SUBJECT_STATISTICS if subject_only else STATISTICS
+    context = {"summary": figures.of(request.project, request.user), "subject_only": subject_only}
+    return render(request, "documents/statistics.html", context)

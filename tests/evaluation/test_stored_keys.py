@@ -105,6 +105,9 @@ FULL_LINE = {
     "position": 1,
     "split": "train",
     "speaker": "示例甲",
+    "role": "subject",
+    "role_guessed": True,
+    "guess": "doubtful",
     "start_ms": 100,
     "end_ms": 2000,
     "spoken_text": "嗯那年我十七。",
@@ -200,10 +203,19 @@ def test_the_full_format_reads_and_writes_exactly_these_keys(project):
 
 
 def test_a_release_request_is_written_and_read_with_exactly_these_keys():
-    options = ReleaseOptions(["full"], by_sentence=True, keep_personal=True, real_names=True, hide_peers=True)
+    options = ReleaseOptions(
+        ["full"], by_sentence=True, keep_personal=True, real_names=True, hide_peers=True, subject_only=True
+    )
     request = ReleaseRequest(options, name="first", ratio="8:1:1", seed=3, afresh=True)
     stored = {
-        "options": {"formats": ["full"], "by_sentence": True, "keep_personal": True, "real_names": True, "veil": True},
+        "options": {
+            "formats": ["full"],
+            "by_sentence": True,
+            "keep_personal": True,
+            "real_names": True,
+            "veil": True,
+            "subject_only": True,
+        },
         "name": "first",
         "ratio": "8:1:1",
         "seed": 3,
@@ -237,7 +249,7 @@ def test_a_releases_frozen_copy_is_written_and_read_with_exactly_these_keys(proj
 
 def test_a_large_projects_figures_are_stored_under_these_names_and_keys(project):
     (state,) = add_texts(project, "电话是13812345678。")
-    names = ("OUTCOMES", "AGREEMENT", "STATISTICS", "MENTIONS")
+    names = ("OUTCOMES", "AGREEMENT", "STATISTICS", "SUBJECT_STATISTICS", "MENTIONS")
     assert set(BY_NAME) >= {f"evaluation.figures.{name}" for name in names}
     assert json.loads(AGREEMENT.compute_json(project))["behind"][""] == {"count": 0, "first": []}
     assert json.loads(MENTIONS.compute_json(project)) == [

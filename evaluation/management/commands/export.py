@@ -37,6 +37,7 @@ class Command(base.Command):
         parser.add_argument("--seed", type=int)
         parser.add_argument("--afresh", action="store_true", help="ignore the splits of earlier releases")
         parser.add_argument("--by-sentence", action="store_true", help="split as the papers do, and report the leak")
+        parser.add_argument("--subject-only", action="store_true", help="interviewers and narrators are only context")
         parser.add_argument("--keep-personal-data", action="store_true", dest="keep_personal")
         parser.add_argument("--real-names", action="store_true", help="reviewers' usernames, not pseudonyms")
         parser.add_argument("--release", metavar="NAME", help="write out this earlier release; make no new one")
@@ -64,6 +65,8 @@ class Command(base.Command):
                 self.stdout.write(f"{out / file['name']}: {file['records']} records")
         title = f"{release.name}, unchanged" if unchanged else release.name
         self.say(f"Release {title}, SHA-256 {release.sha256}")
+        if speakers := reports.speakers(release):
+            self.say(speakers)
         for reason, count in reports.left_out(release):
             self.say(f"Left out: {count} ({reason})")
         for leak in reports.leaks(release):
@@ -80,5 +83,6 @@ def _read_flags(flags: dict[str, Any]) -> ReleaseRequest:
         by_sentence=flags["by_sentence"],
         keep_personal=flags["keep_personal"],
         real_names=flags["real_names"],
+        subject_only=flags["subject_only"],
     )
     return ReleaseRequest(options, name=flags["name"], ratio=flags["ratio"], seed=flags["seed"], afresh=flags["afresh"])

@@ -16,14 +16,16 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project_name", metavar="project")
+        parser.add_argument("--subject-only", action="store_true", help="leave out interviewers and narrators")
         output.add_flags(parser)
 
-    def handle(self, project_name: str, form: str, **options: Any) -> None:
-        statistics = snapshot.statistics(find_project(project_name))
+    def handle(self, project_name: str, form: str, subject_only: bool, **options: Any) -> None:
+        statistics = snapshot.statistics(find_project(project_name), subject_only)
         tables = statistics.tables()
         if form == "json":
             self.stdout.write(json.dumps({table.key: asdict(table) for table in tables}, ensure_ascii=False))
         else:
             self.stdout.write(output.written(tables, form))
         if not statistics.total.sentences:
-            self.say("No sentence is final yet. A finished corpus is imported with --as final.")
+            whose = " of the subject" if subject_only else ""
+            self.say(f"No sentence{whose} is final yet. A finished corpus is imported with --as final.")

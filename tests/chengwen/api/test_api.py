@@ -17,7 +17,16 @@ from corpus.models import Document, Role, Token
 from tests.scenes import PASSWORD, add_rows, interview, jsonl, person, review, set_process, srt, states, words
 from tests.sites import ROOT
 
-LEAST_ROLE = {"documents": 3, "uploads": 3, "agreement": 3, "drafts": 3, "jobs": 3, "experiments": 3, "releases": 4}
+LEAST_ROLE = {
+    "documents": 3,
+    "uploads": 3,
+    "agreement": 3,
+    "statistics": 3,
+    "drafts": 3,
+    "jobs": 3,
+    "experiments": 3,
+    "releases": 4,
+}
 
 
 class Api:
