@@ -39,7 +39,7 @@ def find(project: Project, documents: Documents) -> Found:
     worked_on_count = held_count = 0
     for ids in in_batches(by_id):
         in_review = gate.sentences(project).filter(pk__in=ids, exclusion=None)
-        for row in bulk_exclusions.standings(in_review):
+        for row in bulk_exclusions.standings(project, in_review):
             if row.worked_on:
                 worked_on_count += 1
             elif row.held:

@@ -6,9 +6,10 @@ sentence, which no rule overrides.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from annotation.documents import context_speakers
@@ -17,7 +18,7 @@ from annotation.models.work import States
 from annotation.reviewing import review_settings
 from annotation.sentences import states
 from corpus.base.batches import in_batches
-from corpus.models import Document, Project
+from corpus.models import Project
 
 Documents = Sequence[int] | None  # their ids, or None for the whole project
 
@@ -45,7 +46,7 @@ def in_force(project: Project, documents: Documents, reason: Exclusion.Reason) -
     return Exclusion.objects.filter(reason=reason, author=None, lifted_at=None, sentence__in=sentences.values("pk"))
 
 
-def standings(sentences: States) -> Iterator[Standing]:
+def standings(project: Project, sentences: States) -> Iterator[Standing]:
     """For sentences from the gate. Read them all before writing."""
     answers = Annotation.unfiltered.filter(sentence=OuterRef("pk")).exclude(kind=Kind.DRAFT)
     flags = Flag.objects.filter(sentence=OuterRef("pk"))
@@ -53,15 +54,23 @@ def standings(sentences: States) -> Iterator[Standing]:
     # A lead who gives a speaker back to review lifts all that speaker's exclusions, and so chooses no sentence.
     restored = lifted.exclude(reason=Exclusion.Reason.CONTEXT_ONLY, author=None)
     leases = Slot.objects.filter(run=OuterRef("run"), done=False, expires_at__gt=timezone.now())
-    documents = Document.objects.filter(pk__in=sentences.values("run__document"))
-    speakers = dict(documents.values_list("pk", "context_speakers"))
-    rows = sentences.annotate(has_work=Exists(answers) | Exists(flags) | Exists(restored), held=Exists(leases))
-    fields = ("pk", "sentence__document", "sentence__spoken_text", "sentence__speaker", "exclusion", "has_work", "held")
-    for pk, document, text, speaker, exclusion, has_work, held in rows.values_list(*fields).iterator():
-        context_speaker = speaker in speakers.get(document, ())
+    columns: dict[str, Any] = {
+        "document": F("sentence__document"),
+        "spoken_text": F("sentence__spoken_text"),
+        "speaker": F("sentence__speaker"),
+        "role": F("sentence__role"),
+        "guess": F("sentence__guess"),
+        "context_names": F("sentence__document__context_speakers"),
+        "has_work": Exists(answers) | Exists(flags) | Exists(restored),
+        "held": Exists(leases),
+    }
+    rows: QuerySet[Any, Any] = sentences.annotate(**columns).values_list("pk", "exclusion", *columns, named=True)
+    subject_only = context_speakers.reviews_only_the_subject(project)
+    for row in rows.iterator():
+        context_speaker = context_speakers.is_context_only(row, row.context_names, subject_only)
         # A context-only speaker's sentence is in review only if someone has restored it.
-        worked_on = has_work or (context_speaker and not exclusion)
-        yield Standing(pk, document, text, bool(exclusion), context_speaker, worked_on, held)
+        worked_on = row.has_work or (context_speaker and not row.exclusion)
+        yield Standing(row.pk, row.document, row.spoken_text, bool(row.exclusion), context_speaker, worked_on, row.held)
 
 
 def set_aside(
@@ -79,7 +88,7 @@ def set_aside(
                 check()
             sentences = SentenceState.unfiltered.filter(pk__in=batch, exclusion=None)
             locked = states.lock_all(sentences)
-            untouched = [row.pk for row in standings(sentences) if not (row.worked_on or row.held)]
+            untouched = [row.pk for row in standings(project, sentences) if not (row.worked_on or row.held)]
             Exclusion.objects.bulk_create(Exclusion(sentence_id=pk, reason=reason) for pk in untouched)
             _apply_exclusions(project, untouched)
             _close_empty_runs({state.run_id for state in locked})

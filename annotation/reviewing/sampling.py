@@ -153,7 +153,7 @@ def _keyed_sentences(project: Project, documents: Documents) -> Iterator[tuple[s
         pk: numbered(name) for pk, name in gate.documents(project).order_by("pk").values_list("pk", "name")
     }
     sentences = gate.sentences(project).filter(Q(exclusion=None) | Q(exclusion__reason=REASON))
-    for row in bulk_exclusions.standings(bulk_exclusions.within(sentences, documents).in_order()):
+    for row in bulk_exclusions.standings(project, bulk_exclusions.within(sentences, documents).in_order()):
         # A document that was imported a moment ago has no key, and changes the stamp.
         if row.document in document_keys and not (row.excluded and row.context_speaker):
             document_key = document_keys[row.document]

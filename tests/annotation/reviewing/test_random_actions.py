@@ -143,7 +143,7 @@ def actions_of(dice, project, user, senior, lead, step):
         (gold.remove, project, state.pk, Explanation("")),
         (draft, project, "rules", dice.random() < 0.5),
         (queue.hand_back, project, user),
-        (replace_everywhere, project, lead, find_replace.Substitution(*dice.sample(["号", "回", "号啊"], 2))),
+        (replace_everywhere, project, lead, find_replace.Substitution(dice.choice("号句"), "号句")),
         (change_sample, project, documents, dice.choice([None, 1, 2])),
         dice.choice(
             [

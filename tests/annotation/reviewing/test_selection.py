@@ -171,6 +171,18 @@ def test_short_sentences_and_those_of_context_only_speakers_are_not_drawn(projec
     assert progress.of_project(project).of_sample.total == 2
 
 
+def test_only_the_subject_is_drawn_and_an_interviewers_restored_sentence_stays(project, lead):
+    rows = [{"document": "a", "speaker": "问", "role": "interviewer", "text": text} for text in ("嗯。", "哦。")]
+    restored, *_rest = add_rows(project, [*rows, {"document": "a", "speaker": "答", "text": "我八十了。"}])
+    draw(project, 0)
+    set_process(project, subject_only=True)
+    assert draw(project, 1) == (0, 1)
+    assert end(project) == (0, 2)
+    exclusions.bring_back(project, lead, restored.pk)
+    assert draw(project, 0) == (1, 0)
+    assert reasons(project) == ["", "context_only", "not_sampled"]
+
+
 def test_only_the_sample_is_drafted_reviewed_counted_and_released(project, lead, reviewer, signed_in):
     four_interviews(project)
     draw(project, 8)
