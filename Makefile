@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 LOCALE ?= zh_Hans
 BIN := .venv/bin
-PRETTIER := npx --yes prettier@3.10.3 --print-width 120 'static/chengwen/*.{js,css}'
+PRETTIER := npx --yes prettier@3.10.3 --print-width 120 'static/chengwen/**/*.{js,css}'
 SENTENCES ?= 10000
 
 .PHONY: demo install test lint lint-static format messages wheel-check compare benchmark

@@ -13,6 +13,7 @@ from annotation.views import (
     sentences,
     team,
     thread,
+    transcripts,
     uploads,
 )
 
@@ -44,7 +45,9 @@ project_patterns = [
     path("documents/", documents.documents, name="documents"),
     path("documents/details/", documents.load_details, name="load-details"),
     path("documents/<int:pk>/", documents.details, name="document"),
+    path("documents/<int:pk>/transcript/", transcripts.of_document, name="transcript"),
     path("documents/<int:pk>/recording/", media.recording, name="recording"),
     path("documents/upload/", uploads.upload_files, name="upload"),
     path("documents/upload/<int:pk>/", uploads.preview, name="preview"),
+    path("documents/upload/<int:pk>/transcript/", transcripts.of_upload, name="upload-transcript"),
 ]

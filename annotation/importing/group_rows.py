@@ -67,6 +67,10 @@ class NewDocument:
     transcript: str
     related_to: str = ""  # the name of another document of the same transcript
 
+    @property
+    def standalone(self) -> bool:
+        return self.parts[0].shape is Shape.STANDALONE
+
 
 @dataclass(slots=True)
 class _Collection:

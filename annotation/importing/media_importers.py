@@ -21,7 +21,7 @@ from annotation.importing.pipeline import Report
 from corpus.formats.archives import MAX_MEMBERS
 from corpus.formats.containers import CLUTTER, natural_sort_key, transcripts_among
 from corpus.formats.transcript import Transcript
-from corpus.models import Project, User
+from corpus.models import Document, Project, User
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +32,18 @@ class ImportCall:
     project: Project
     options: Mapping[str, Any]  # the parsed flags, including the importer's
     choose: Chooser
+
+
+@dataclass(frozen=True, slots=True)
+class LinePicture:
+    """The picture that a line was read from, which the transcript editor shows beside its sentence."""
+
+    start: int  # in milliseconds
+    end: int
+    confidence: float
+    address: str
+    checked: bool  # whether a person has compared it with the text
+    check_address: str  # a POST to it says that they have
 
 
 class MediaImporter(ABC):
@@ -78,6 +90,10 @@ class MediaImporter(ABC):
     @abstractmethod
     def started_message(self) -> str:
         """Says where to find that page, for a user who is shown another one after the upload."""
+
+    def pictures(self, document: Document) -> Sequence[LinePicture]:
+        """In order of time, if this importer read the document from pictures."""
+        return ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,13 +5,24 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from tempfile import TemporaryFile
+from types import MappingProxyType
 from typing import Annotated
 
 from django.conf import settings
 from pydantic import Field
 
-from annotation.importing import attach_reviews, group_rows, notes, relabelling, related_documents, speech_only, storing
+from annotation.importing import (
+    attach_reviews,
+    early_edits,
+    group_rows,
+    notes,
+    relabelling,
+    related_documents,
+    speech_only,
+    storing,
+)
 from annotation.importing.batch_reader import BatchReader, Chooser, default_choices
+from annotation.importing.early_edits import EditsByKey
 from annotation.importing.group_rows import DocumentPart, NewDocument
 from corpus.base.batches import in_batches
 from corpus.base.errors import Refusal
@@ -31,6 +42,7 @@ FAILED = "failed"
 PASSED_OVER = "passed_over"
 
 MAX_ANNOTATORS = 500
+NO_EDITS: EditsByKey = MappingProxyType({})
 
 
 @dataclass
@@ -66,6 +78,8 @@ class FileGroup:
     reports: list[Report]
     scheme_to_adopt: Scheme | None
     documents: list[NewDocument] = field(default_factory=list)
+    editable: list[int] = field(default_factory=list)  # the indexes of those that do not merely add reviews
+    edit_keys: dict[int, str] = field(default_factory=dict)  # by index, for those that have been edited
 
     def reject(self, status: str, message: str) -> None:
         for report in self.reports:
@@ -80,16 +94,18 @@ def import_files(
     as_final: bool = False,
     user: User | None = None,
     choose: Chooser = default_choices,
+    edits: EditsByKey = NO_EDITS,
 ) -> list[Report]:
     storing.remove_abandoned()
     scheme_adopted = False
-    with planned(project, files, choose) as (reports, groups):
+    with planned(project, files, choose, edits) as (reports, groups):
         for group in groups:
             try:
                 if group.scheme_to_adopt and not scheme_adopted:
                     adopt_scheme(project, group.scheme_to_adopt)
                     scheme_adopted = True
-                stored = storing.store(project, group.documents, as_final, user)
+                group_edits = {index: edits[key] for index, key in group.edit_keys.items()}
+                stored = storing.store(project, group.documents, as_final, user, group_edits)
             except storing.AlreadyImported:
                 group.reject(DUPLICATE, _("Another import has just stored the same content, so nothing was added."))
             except Refusal as refusal:
@@ -100,12 +116,15 @@ def import_files(
                 if stored.withheld_copies:
                     note = _("Sentences that copy withheld text, and are withheld too: {n}.", n=stored.withheld_copies)
                     group.reports[0].notes.append(note)
+                if stored.sent_back:
+                    note = _("Sentences that return for review because they were edited: {n}.", n=stored.sent_back)
+                    group.reports[0].notes.append(note)
     return reports
 
 
 @contextmanager
 def planned(
-    project: Project, files: Iterable[File], choose: Chooser = default_choices
+    project: Project, files: Iterable[File], choose: Chooser = default_choices, edits: EditsByKey = NO_EDITS
 ) -> Iterator[tuple[list[Report], Iterator[FileGroup]]]:
     """A report on each file, and the documents that would be stored. Stores nothing.
 
@@ -117,7 +136,7 @@ def planned(
     with TemporaryFile(dir=settings.HOME) as disk:
         parser = _BatchParser(project, reader, Spool(disk), project_is_empty=not taken_names)
         reports = [parser.parse(file) for file in reader.files]
-        yield reports, _file_groups(project, parser.parsed_files, taken_names)
+        yield reports, _file_groups(project, parser.parsed_files, taken_names, edits)
 
 
 def _earlier_splits(project: Project, files: Sequence[File]) -> Iterable[str]:
@@ -255,7 +274,9 @@ def _describe_file(report: Report, transcript: Transcript, parts: Sequence[Docum
     report.rewrites = sum(1 for record in records if record.answer and not record.annotator)
 
 
-def _file_groups(project: Project, parsed_files: Sequence[ParsedFile], taken_names: set[str]) -> Iterator[FileGroup]:
+def _file_groups(
+    project: Project, parsed_files: Sequence[ParsedFile], taken_names: set[str], edits: EditsByKey
+) -> Iterator[FileGroup]:
     for files in _connected_by_file_id(parsed_files):
         group = FileGroup([file.report for file in files], files[0].scheme_to_adopt)
         try:
@@ -265,8 +286,24 @@ def _file_groups(project: Project, parsed_files: Sequence[ParsedFile], taken_nam
             group.reject(FAILED, str(refusal))
         else:
             _describe_group(project, group, taken_names, reviewed_names)
+            group.editable = [index for index, new in enumerate(group.documents) if new.name not in reviewed_names]
+            if edits:
+                _find_edits(group, edits)
             yield group
         group.documents = []  # frees them before the next group is loaded
+
+
+def _find_edits(group: FileGroup, edits: EditsByKey) -> None:
+    report = group.reports[0]
+    for index in group.editable:
+        new = group.documents[index]
+        key = early_edits.key_of(new)
+        if key in edits:
+            group.edit_keys[index] = key
+            report.sentences += len(edits[key].sentences) - len(new.sentences)
+    if group.edit_keys:
+        names = short_list([edits[key].name for key in group.edit_keys.values()])
+        report.notes.append(_("With your edits of: {names}.", names=names))
 
 
 def _documents_in(project: Project, files: Sequence[ParsedFile]) -> list[NewDocument]:

@@ -1,6 +1,6 @@
 """An upload between its preview and its import: its files, the user's choices for each, and at last its reports."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
@@ -10,8 +10,10 @@ from pydantic import TypeAdapter
 
 from annotation.importing import pipeline
 from annotation.importing.batch_reader import Chooser, default_choices
+from annotation.importing.early_edits import EDITS_JSON, EarlyEdits
 from annotation.importing.pipeline import FileGroup, Report
 from annotation.models import Upload, UploadedFile
+from corpus.base.i18n import _
 from corpus.formats.containers import File
 from corpus.formats.transcript import Choices
 from corpus.models import Project, User
@@ -41,7 +43,28 @@ def save_choices(upload: Upload) -> None:
 
 
 def planned(upload: Upload) -> AbstractContextManager[tuple[list[Report], Iterator[FileGroup]]]:
-    return pipeline.planned(upload.project, _files(upload), partial(choices_for, upload))
+    return pipeline.planned(upload.project, _files(upload), partial(choices_for, upload), edits_of(upload))
+
+
+def edits_of(upload: Upload) -> dict[str, EarlyEdits]:
+    return EDITS_JSON.validate_python(upload.edits)
+
+
+def stranded_edits(upload: Upload) -> dict[str, str]:
+    """By key, the names of the documents that were edited as the files were read with other choices."""
+    if not upload.edits:
+        return {}
+    with planned(upload) as (_reports, groups):
+        in_use = {key for group in groups for key in group.edit_keys.values()}
+    return {key: edits.name for key, edits in edits_of(upload).items() if key not in in_use}
+
+
+def discard_edits(upload: Upload, keys: Collection[str]) -> None:
+    with transaction.atomic():
+        upload.renew()  # which locks its row
+        upload.refresh_from_db(fields=["edits"])
+        upload.edits = {key: edits for key, edits in upload.edits.items() if key not in keys}
+        upload.save(update_fields=["edits"])
 
 
 def reports_as_chosen(upload: Upload) -> dict[str, Report]:
@@ -54,11 +77,14 @@ def reports_without_choices(upload: Upload) -> dict[str, Report]:
 
 def confirm(upload: Upload, as_final: bool) -> None:
     """Imports the files, and keeps only their reports."""
-    reports = pipeline.import_files(upload.project, _files(upload), as_final, upload.user, partial(choices_for, upload))
+    choose = partial(choices_for, upload)
+    reports = pipeline.import_files(upload.project, _files(upload), as_final, upload.user, choose, edits_of(upload))
+    if Upload.objects.filter(pk=upload.pk).values_list("edits", flat=True).first() not in (upload.edits, {}, None):
+        reports[0].notes.append(_("Edits that were saved while the import ran are not in it. Make them again."))
     # A layout quotes the file's speakers and first row, which are no longer needed.
     stored = REPORTS_JSON.dump_python([replace(report, layout=None) for report in reports], by_alias=True)
     with transaction.atomic():
-        Upload.objects.filter(pk=upload.pk, report__isnull=True).update(report=stored, choices={})
+        Upload.objects.filter(pk=upload.pk, report__isnull=True).update(report=stored, choices={}, edits={})
         upload.files.all().delete()
 
 

@@ -1,6 +1,6 @@
 """Writes imported documents in short transactions under a hidden batch, then publishes the batch."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from itertools import islice
@@ -12,7 +12,8 @@ from django.utils import timezone
 from annotation import gate
 from annotation.documents import consent, withheld_copies
 from annotation.gate import evidence
-from annotation.importing import attach_reviews
+from annotation.importing import attach_reviews, early_edits
+from annotation.importing.early_edits import EarlyEdits
 from annotation.importing.group_rows import NewDocument, annotators_of
 from annotation.importing.run_writer import RunWriter, runs_of
 from annotation.models import Annotation, AnnotationLabel, ReviewPass, Run, SentenceState, Slot, Upload
@@ -45,9 +46,17 @@ class AlreadyImported(Exception):
 class StoredBatch:
     batch: Batch
     withheld_copies: int  # sentences that copy withheld ones
+    sent_back: int  # sentences whose reviews or finals an edit set aside
 
 
-def store(project: Project, documents: Sequence[NewDocument], as_final: bool, user: User | None) -> StoredBatch:
+def store(
+    project: Project,
+    documents: Sequence[NewDocument],
+    as_final: bool,
+    user: User | None,
+    edits: Mapping[int, EarlyEdits],
+) -> StoredBatch:
+    """`edits` are by the index of their document."""
     to_create = []
     reviewed = []  # stored documents that only gain reviews
     for new in documents:
@@ -63,13 +72,15 @@ def store(project: Project, documents: Sequence[NewDocument], as_final: bool, us
         _write_runs(batch, created, as_final)
         if user:
             gate.note_drafts_seen(user, _states_of(batch))
-        copy_count = _publish(batch, created, reviewed)
+        rows = {id(new): document for document, new in created}
+        edited = [(rows[id(documents[index])], document_edits) for index, document_edits in edits.items()]
+        stored = _publish(batch, created, reviewed, edited)
     except Exception:
         discard(batch)
         raise
     if sum(document.size for document, _new in created) >= ANALYSE_FROM_SENTENCES:
         _analyse_tables()
-    return StoredBatch(batch, copy_count)
+    return stored
 
 
 def remove_abandoned() -> None:
@@ -129,7 +140,7 @@ def _document_row(batch: Batch, new: NewDocument) -> Document:
         batch=batch,
         name=new.name,
         numbered=new.numbered,
-        standalone=first_part.shape is Shape.STANDALONE,
+        standalone=new.standalone,
         transcript=new.transcript,
         family=new.family,
         size=len(new.sentences),
@@ -174,8 +185,10 @@ def _runs_per_transaction() -> int:
     return RUNS_PER_TRANSACTION_DURING_REVIEW if queue.anyone_at_work() else RUNS_PER_TRANSACTION
 
 
-def _publish(batch: Batch, created: DocumentPairs, reviewed: DocumentPairs) -> int:
-    """Returns the number of sentences that copy withheld ones. They are withheld before anyone can see them."""
+def _publish(
+    batch: Batch, created: DocumentPairs, reviewed: DocumentPairs, edited: Sequence[tuple[Document, EarlyEdits]]
+) -> StoredBatch:
+    """Edits are applied, and sentences that copy withheld ones are withheld, before anyone can see them."""
     project = batch.project
     # These take time in a large import, so they are done before the lock makes reviewers wait.
     evidence_rows = [row for document, new in created for row in _evidence_rows(document, new)]
@@ -192,7 +205,8 @@ def _publish(batch: Batch, created: DocumentPairs, reviewed: DocumentPairs) -> i
             attach_reviews.add_reviews(document, new)
         _add_annotators_as_members(project, [*created, *reviewed])
         _touch(batch, publish=True)
-        return _withhold(batch, created, copies)
+        sent_back = sum(early_edits.apply(document, edits) for document, edits in edited)
+        return StoredBatch(batch, _withhold(batch, created, copies), sent_back)
 
 
 def _withheld_stamp(project: Project) -> str:

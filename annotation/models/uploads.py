@@ -13,6 +13,7 @@ class Upload(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     choices = models.JSONField(default=dict)  # by file name, the fields of its Choices
+    edits = models.JSONField(default=dict)  # see annotation.importing.early_edits
     report = models.JSONField(null=True)
 
     def renew(self) -> None:

@@ -5,6 +5,7 @@ The sentences that a repair touches return for review, unless it only fixed a ty
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from django.db import transaction
 
@@ -29,6 +30,11 @@ Voice = tuple[str, str, str]  # a sentence's speaker, role and guess
 Replaced = Sequence[tuple[Step, list[Sentence]]]
 
 
+class Repaired(NamedTuple):
+    sentences: list[Sentence]  # the one that stands for each new sentence of the changes
+    sent_back: list[SentBack]
+
+
 def would_send_back(project: Project, document: Document, changes: Sequence[Change]) -> list[SentBack]:
     """What `apply` would send back for review. It stores nothing."""
     steps = [step for step in steps_of(changes, replacement.states_of(document)) if not step.keeps_text]
@@ -42,8 +48,8 @@ def apply(
     changes: Sequence[Change],
     speakers: Sequence[EditedSpeaker] = (),
     may_send_back: Collection[int] | None = None,
-) -> list[Sentence]:
-    """Makes all the changes or none, and returns the sentence that stands for each of their new ones.
+) -> Repaired:
+    """Makes all the changes or none.
 
     The changes come in the document's order, and name speakers as `speakers` leaves them. Given the ids of the
     sentences that the person has agreed to send back, it raises SendsWorkBack if there are others.
@@ -54,7 +60,9 @@ def apply(
         rewording = [step for step in steps if not step.keeps_text]
         step_effects = effects.of_steps(project, rewording)
         effects.require_permission(project, user, rewording, step_effects)
-        _require_possible(document, states, rewording)
+        require_some_left(len(states) + sum(len(step.new) - len(step.old) for step in rewording))
+        for step in rewording:
+            require_mergeable(document.standalone, len(step.old), len(step.new))
         sent_back_ids = {sent.sentence_id for sent in step_effects.sent_back}
         if may_send_back is not None and not sent_back_ids.issubset(may_send_back):
             raise SendsWorkBack(step_effects.sent_back)
@@ -74,7 +82,8 @@ def apply(
         _withhold_copies(project, [sentence.pk for _step, new in replaced for sentence in new])
 
     new_by_start = {step.start: new for step, new in replaced}
-    return [sentence for step in steps for sentence in new_by_start.get(step.start, [step.old[0].sentence])]
+    sentences = [sentence for step in steps for sentence in new_by_start.get(step.start, [step.old[0].sentence])]
+    return Repaired(sentences, step_effects.sent_back)
 
 
 def lock(project: Project, document: Document) -> list[SentenceState]:
@@ -86,11 +95,14 @@ def lock(project: Project, document: Document) -> list[SentenceState]:
     return states
 
 
-def _require_possible(document: Document, states: Sequence[SentenceState], steps: Sequence[Step]) -> None:
-    if len(states) + sum(len(step.new) - len(step.old) for step in steps) == 0:
-        raise Refusal(_("A document needs at least one sentence. Erase the document instead."))
-    if document.standalone and any(step.new and len(step.old) > 1 for step in steps):
-        raise Refusal(_("This document's sentences are unrelated, so they cannot be merged."))
+def require_some_left(sentence_count: int) -> None:
+    if not sentence_count:
+        raise Refusal(_("A document needs at least one sentence."))
+
+
+def require_mergeable(standalone: bool, old_count: int, new_count: int) -> None:
+    if standalone and old_count > 1 and new_count:
+        raise Refusal(_("This document’s sentences are unrelated, so they cannot be merged."))
 
 
 def _rename_context_speakers(document: Document, names: Mapping[str, str]) -> None:

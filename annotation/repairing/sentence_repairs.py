@@ -23,7 +23,7 @@ def correct_or_split(project: Project, user: User, sentence_id: int, text: str, 
         document, states, index = _lock(project, sentence_id)
         sentence = states[index].sentence
         new = tuple(_edited(sentence, line, speaker) for line in new_texts(sentence, text))
-        first, *_rest = repairs.apply(project, user, document, [Change((sentence_id,), new)])
+        first, *_rest = repairs.apply(project, user, document, [Change((sentence_id,), new)]).sentences
         return first
 
 
@@ -53,7 +53,7 @@ def merge(
         old_ids = (sentence.pk, other.pk) if with_next else (other.pk, sentence.pk)
         edited = _edited(sentence, joined, speaker)
         new = replace(edited, fixes=edited.fixes + as_edited(other).fixes)
-        (merged,) = repairs.apply(project, user, document, [Change(old_ids, (new,))])
+        (merged,) = repairs.apply(project, user, document, [Change(old_ids, (new,))]).sentences
         return merged
 
 

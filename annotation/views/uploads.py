@@ -11,7 +11,8 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
-from annotation.importing import copy_choices, media_importers, pipeline, staged_uploads
+from annotation.importing import copy_choices, early_edits, media_importers, pipeline, staged_uploads
+from annotation.importing.early_edits import EditsByKey
 from annotation.importing.group_rows import NewDocument
 from annotation.importing.media_importers import MediaImporter
 from annotation.models import Upload
@@ -85,20 +86,29 @@ def preview(request: ProjectRequest, pk: int) -> HttpResponse:
 
 
 def _preview_page(request: ProjectRequest, upload: Upload) -> HttpResponse:
+    edits = staged_uploads.edits_of(upload)
+    stranded = dict(edits)
     with staged_uploads.planned(upload) as (reports, groups):
         # By the report's identity, since two files can have one name.
-        samples = {id(group.reports[0]): _sample_of(group.documents[0]) for group in groups}
+        samples = {}
+        editable = {}
+        for group in groups:
+            samples[id(group.reports[0])] = _sample_of(group, edits)
+            editable[id(group.reports[0])] = {index: group.documents[index].name for index in group.editable}
+            for key in group.edit_keys.values():
+                stranded.pop(key, None)
     ready = [report for report in reports if report.status == pipeline.NEW]
     reports.sort(key=lambda report: STATUS_ORDER.get(report.status, len(STATUS_ORDER)))
     page = Paginator(reports, PAGE_SIZE).get_page(request.GET.get("page"))
     rows = []
     for position, report in enumerate(page, 1):
         form = reading_choices.form_for(report, staged_uploads.choices_for(upload, report.name), position)
-        rows.append((report, samples.get(id(report)), form))
+        rows.append((report, samples.get(id(report)), form, editable.get(id(report))))
     context = {
         "page": page,
         "rows": rows,
         "ready": len(ready),
+        "stranded_edits": stranded,
         "several": len(reports) > 1,
         "has_rewrites": any(report.rewrites for report in ready),
         "as_final": request.GET.get("as") == "final",
@@ -109,7 +119,10 @@ def _preview_page(request: ProjectRequest, upload: Upload) -> HttpResponse:
     return render(request, "documents/preview.html", context)
 
 
-def _sample_of(document: NewDocument) -> NewDocument:
+def _sample_of(group: pipeline.FileGroup, edits: EditsByKey) -> NewDocument:
+    document = group.documents[0]
+    if 0 in group.edit_keys:
+        return early_edits.sample_of(document, edits[group.edit_keys[0]], SAMPLE_SENTENCES)
     return replace(document, parts=[], sentences=document.sentences[:SAMPLE_SENTENCES])
 
 
@@ -135,21 +148,34 @@ def _handle_post(request: ProjectRequest, upload: Upload) -> HttpResponse:
             messages.info(request, _("There are no other files of this kind."))
     staged_uploads.save_choices(upload)
 
-    if action not in ("choose", "choose-all"):
-        unreadable = _unreadable_among(upload, edited_files)
-        if not unreadable:
+    if action == "discard-edits":
+        staged_uploads.discard_edits(upload, request.POST.getlist("stranded"))
+    elif action not in ("choose", "choose-all", "edit"):
+        obstacle = _obstacle_to_import(upload, edited_files)
+        if not obstacle:
             staged_uploads.confirm(upload, as_final)
             return redirect(request.path)
-        names = short_list(unreadable)
-        messages.error(
-            request, _("Nothing was imported, because these cannot be read as you chose: {names}.", names=names)
-        )
+        messages.error(request, obstacle)
     query = {
         "page": request.GET.get("page", 1),
         "as": "final" if as_final else "drafts",
         "file": pressed_file or edited_files[:1],
     }
+    if action == "edit":
+        query["preview_page"] = query.pop("page")
+        query["document"] = request.POST.get(f"document:{pressed_file}", 0)
+        return redirect(reverse("upload-transcript", args=[request.project.name, upload.pk], query=query))
     return redirect(f"{request.path}?{urlencode(query, doseq=True)}")
+
+
+def _obstacle_to_import(upload: Upload, edited_files: list[str]) -> str:
+    if unreadable := _unreadable_among(upload, edited_files):
+        return _(
+            "Nothing was imported, because these cannot be read as you chose: {names}.", names=short_list(unreadable)
+        )
+    if staged_uploads.stranded_edits(upload):
+        return _("Nothing was imported, because that would lose edits.")
+    return ""
 
 
 def _apply_posted_choices(upload: Upload, posted: QueryDict) -> list[str]:

@@ -102,7 +102,7 @@ def find(lines: Sequence[Record], may_have_lettering: bool = True, may_have_loop
     return removals
 
 
-def texts_without(lines: Sequence[Record], removals: Iterable[Removal], put_back: Collection[str] = ()) -> list[str]:
+def _texts_without(lines: Sequence[Record], removals: Iterable[Removal], put_back: Collection[str]) -> list[str]:
     """The text that is left of each line, which may be none. `put_back` names kinds, and texts of removals."""
     texts = [line.spoken_text for line in lines]
     names = set(put_back)
@@ -116,7 +116,7 @@ def texts_without(lines: Sequence[Record], removals: Iterable[Removal], put_back
 
 
 def lines_without(lines: Sequence[Record], removals: Iterable[Removal], put_back: Collection[str] = ()) -> list[Record]:
-    pairs = zip(lines, texts_without(lines, removals, put_back), strict=True)
+    pairs = zip(lines, _texts_without(lines, removals, put_back), strict=True)
     return [line if text == line.spoken_text else replace(line, spoken_text=text) for line, text in pairs if text]
 
 

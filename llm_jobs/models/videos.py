@@ -20,6 +20,9 @@ class Video(models.Model):
     area = models.JSONField(null=True)  # a llm_jobs.video.subtitles.Area, if the user chose one
     band = models.JSONField(null=True)  # the Band that was found; null where a subtitle track is used
     frame = models.BinaryField(default=b"")  # a JPEG on which the user sees and sets the band
+    # Until it is imported: what to put back of the text that is not speech, and the edits of its transcript.
+    put_back = models.JSONField(default=list)
+    edits = models.JSONField(default=dict)  # see annotation.importing.early_edits
     read_until_ms = models.PositiveIntegerField(default=0)
 
     class Meta:
@@ -30,7 +33,7 @@ class VideoLine(models.Model):
     video = models.ForeignKey(Video, models.CASCADE, related_name="lines")
     start_ms = models.PositiveIntegerField()
     end_ms = models.PositiveIntegerField()
-    text = models.TextField(blank=True)  # empty once it is struck out
+    text = models.TextField(blank=True)  # empty if it was struck out
     confidence = models.FloatField()
     picture = models.BinaryField()
     checked_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

@@ -14,7 +14,7 @@ from django.urls import reverse
 from django.utils.module_loading import import_string
 
 from annotation.importing import pipeline
-from annotation.importing.media_importers import ImportCall, MediaImporter
+from annotation.importing.media_importers import ImportCall, LinePicture, MediaImporter
 from annotation.importing.pipeline import Report
 from corpus import formats
 from corpus.base import extras
@@ -27,8 +27,8 @@ from corpus.projects import media
 from corpus.text.decoding import read_bytes
 from corpus.text.history_schema import DocumentMetadata
 from llm_jobs.engine import dispatching
-from llm_jobs.models import Job, Video
-from llm_jobs.video import recordings, video_job
+from llm_jobs.models import Job, Video, VideoLine
+from llm_jobs.video import pictures, recordings, video_job
 from llm_jobs.video.subtitles import Area, transcript_of
 
 if TYPE_CHECKING:
@@ -88,6 +88,9 @@ class VideoImporter(MediaImporter):
     def started_message(self) -> str:
         return _("The subtitles are being read. See the Videos page.")
 
+    def pictures(self, document: Document) -> Sequence[LinePicture]:
+        return pictures.of_lines(document.project, VideoLine.objects.filter(video__document=document))
+
     def _import_video(
         self,
         call: ImportCall,
@@ -108,8 +111,8 @@ class VideoImporter(MediaImporter):
         area = call.options["band"]
         area_changed = area is not None and area != video_job.chosen_area(video)
         if area_changed or video.job.state == Job.State.CANCELLED:
-            if video.lines.exclude(checked_by=None).exists():
-                raise Refusal("It has proofread lines, which reading it again would lose. Continue under Videos.")
+            if video_job.proofreading_count(video):
+                raise Refusal("It has been proofread, which reading it again would lose. Continue under Videos.")
             video_job.read_again(video, area, in_command)
             video.job.refresh_from_db()
         if video.job.state != Job.State.DONE:

@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,16 +13,17 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy
 from pydantic import TypeAdapter
 
-from annotation.importing import pipeline
+from annotation.importing import early_edits, pipeline
 from annotation.importing.batch_reader import Chooser, default_choices
+from annotation.importing.early_edits import EDITS_JSON, EarlyEdits
+from annotation.importing.group_rows import NewDocument
 from corpus.base import extras
 from corpus.base.errors import Conflict
 from corpus.base.i18n import _
 from corpus.formats.containers import File
-from corpus.formats.transcript import Transcript
+from corpus.formats.transcript import Choices, Transcript
 from corpus.models import Document, Project, User
 from corpus.projects import media
-from corpus.text import non_speech
 from corpus.text.history_schema import DocumentMetadata
 from corpus.text.records import MAX_NAME
 from llm_jobs.engine import jobs
@@ -85,16 +86,36 @@ def add(
 
 
 def read_again(video: Video, area: Area | None, in_command: bool = False, shown_proofread: int = 0) -> None:
-    """`shown_proofread` is the number of proofread lines that the user has agreed to lose."""
+    """`shown_proofread` is the `proofreading_count` that the user has agreed to lose."""
     with transaction.atomic():
         jobs.restart(video.job, in_command)
         not_imported = Video.objects.filter(pk=video.pk, document=None)
         updated = not_imported.update(area=AREA_JSON.dump_python(area), band=None, read_until_ms=0)
         if not updated:
             raise Conflict(_("This video has been imported meanwhile."))
-        if video.lines.exclude(checked_by=None).count() > shown_proofread:
+        video.refresh_from_db(fields=["edits"])
+        if proofreading_count(video) > shown_proofread:
             raise Conflict(_("Lines have been proofread since you opened this page, so the video was not read again."))
         video.lines.all().delete()
+        not_imported.update(edits={}, put_back=[])
+
+
+def edits_of(video: Video) -> dict[str, EarlyEdits]:
+    return EDITS_JSON.validate_python(video.edits)
+
+
+def proofreading_count(video: Video) -> int:
+    """It grows with each line that is checked, and with each save of the transcript."""
+    return video.lines.exclude(checked_by=None).count() + sum(edits.saves for edits in edits_of(video).values())
+
+
+def choose_put_back(video: Video, put_back: Sequence[str]) -> None:
+    """Edits are made on the text as it is read, so after them this cannot change."""
+    if set(put_back) == set(video.put_back):
+        return
+    if not Video.objects.filter(pk=video.pk, edits={}).update(put_back=list(put_back)):
+        raise Conflict(_("The transcript has been edited. Type what is missing in the editor."))
+    video.put_back = list(put_back)
 
 
 def discard(video: Video) -> None:
@@ -190,32 +211,51 @@ def transcript(video: Video) -> Transcript:
     return transcript_of((SubtitleLine(*row) for row in rows), DocumentMetadata(**video.about))
 
 
-def _take_out_non_speech(video: Video, put_back: Collection[str]) -> None:
-    """Makes the video's lines read as the document's do, since proofreading finds a line by its text."""
-    records = transcript(video).records
-    texts = non_speech.texts_without(records, non_speech.find(records), put_back)
-    lines = video.lines.exclude(text="").order_by("start_ms", "pk").only("video", "text")
-    changed = [VideoLine(pk=line.pk, text=text) for line, text in zip(lines, texts, strict=True) if text != line.text]
-    VideoLine.objects.bulk_update(changed, ["text"], batch_size=500)
+def _as_file(video: Video) -> File:
+    return File(video.name, read=bytes, transcript=lambda _choices: transcript(video))
+
+
+def planned_document(video: Video, choices: Choices | None = None) -> NewDocument | None:
+    """What the import would store, before any edits. None until the video is read, and if there is nothing new."""
+    if video.job.state != Job.State.DONE:
+        return None
+    chosen = choices or Choices(put_back=video.put_back)
+    with pipeline.planned(video.project, [_as_file(video)], lambda _name: chosen) as (_reports, groups):
+        return next((group.documents[0] for group in groups), None)
+
+
+def _edits_to_import(video: Video, choices: Choices) -> dict[str, EarlyEdits]:
+    """A video has one document, so its edits apply even if a later version makes other sentences of its lines."""
+    document = planned_document(video, choices) if video.edits else None
+    return {early_edits.key_of(document): edits for edits in edits_of(video).values()} if document else {}
 
 
 def publish(video: Video, user: User | None, choose: Chooser = default_choices) -> pipeline.Report:
-    """Makes the document. It is one transaction, so that no correction of a line falls between."""
+    """Makes the document. It is one transaction, so that no edit falls between."""
     with transaction.atomic():
         ready = Video.objects.filter(pk=video.pk, document=None, job__state=Job.State.DONE)
         locked = ready.update(name=F("name"))
         if not locked:
             raise Conflict(_("This video has not been fully read, or has been imported meanwhile."))
         video.refresh_from_db()
-        file = File(video.name, read=bytes, transcript=lambda _choices: transcript(video))
-        (report,) = pipeline.import_files(video.project, [file], user=user, choose=choose)
+        choices = choose(video.name)
+        if choices.put_back:
+            choose_put_back(video, choices.put_back)
+        choices = replace(choices, put_back=video.put_back)
+        (report,) = pipeline.import_files(
+            video.project,
+            [_as_file(video)],
+            user=user,
+            choose=lambda _name: choices,
+            edits=_edits_to_import(video, choices),
+        )
         if report.status != pipeline.NEW:
             return report
-        _take_out_non_speech(video, choose(video.name).put_back)
         document = Document.objects.get(batch=report.batch)
         media_name = video.name if video.sound else ""
         Document.objects.filter(pk=document.pk).update(media=video.sound, media_name=media_name)
-        ready.update(document=document, frame=b"", file="", sound="", about={"duration_s": video.about["duration_s"]})
+        about = {"duration_s": video.about["duration_s"]}
+        ready.update(document=document, frame=b"", file="", sound="", about=about, put_back=[], edits={})
     media.remove(video.file, keep=video.sound)
     if not video.sound:
         report.notes.append(_("The video has no sound, so there is nothing to play."))

@@ -1,19 +1,41 @@
-"""Each line of a video beside its picture, the least certain first."""
+"""A video's transcript in the editor before its import, with its lines' pictures and its sound."""
 
-from django.core.paginator import Paginator
-from django.db.models import F, QuerySet
-from django.http import HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, render
+from functools import partial
+
+from django.db.models import QuerySet
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation import gate
+from annotation.web import recordings
+from annotation.web.transcript import responses
+from annotation.web.transcript.early import EarlyTranscript, Waiting
 from corpus.accounts.access import ProjectRequest, project_view
-from corpus.base.errors import Refusal
 from corpus.models import Role
-from llm_jobs.models import VideoLine
-from llm_jobs.video import proofreading
+from llm_jobs.models import Video, VideoLine
+from llm_jobs.video import pictures, video_job
 
-PAGE_SIZE = 100
+
+@project_view(Role.LEAD)
+def proofread(request: ProjectRequest, pk: int) -> HttpResponse:
+    name = request.project.name
+    video = get_object_or_404(request.project.videos.defer("frame"), pk=pk)
+    key = request.GET.get("key") or next(iter(video.edits), "")
+    if video.document_id and not key:
+        return redirect("transcript", name, video.document_id)
+    video_page = reverse("video", args=[name, pk])
+    waiting = Waiting(
+        row=Video.objects.filter(pk=pk, document=None),
+        read=partial(video_job.planned_document, video),
+        identity=f"video-{pk}",
+        path=request.path,
+        back_address=video_page,
+        recording_address=reverse("video-sound", args=[name, pk]) if video.sound else "",
+        pictures=partial(pictures.of_lines, request.project, video.lines.all()),
+    )
+    return responses.respond(request, partial(EarlyTranscript, waiting, request.user, key), video_page)
 
 
 def _visible_lines(request: ProjectRequest) -> QuerySet[VideoLine]:
@@ -21,28 +43,12 @@ def _visible_lines(request: ProjectRequest) -> QuerySet[VideoLine]:
     return lines.exclude(video__document__in=gate.withdrawn_documents(request.project))
 
 
-@require_safe
-@project_view(Role.LEAD)
-def proofread(request: ProjectRequest, pk: int) -> HttpResponse:
-    video = get_object_or_404(request.project.videos.defer("frame"), pk=pk)
-    # The order does not depend on what has been proofread, so that no line typos between two pages.
-    order = "start_ms" if request.GET.get("order") == "time" else "confidence"
-    lines = _visible_lines(request).filter(video=video).defer("picture").annotate(proofreader=F("checked_by__username"))
-    page = Paginator(lines.order_by(order, "pk"), PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "videos/proofread.html", {"video": video, "page": page, "order": order})
-
-
 @require_POST
 @project_view(Role.LEAD)
-def save_line(request: ProjectRequest, pk: int) -> HttpResponse:
-    line = get_object_or_404(_visible_lines(request), pk=pk)
-    shown = request.POST.get("shown", "")
-    typed = request.POST.get("text", "")
-    try:
-        line = proofreading.proofread_line(line, request.user, shown, typed)
-    except Refusal as refusal:
-        return JsonResponse({"error": str(refusal), "shown": line.text}, status=refusal.http_status)
-    return JsonResponse({"shown": line.text})
+def check_line(request: ProjectRequest, pk: int) -> HttpResponse:
+    line = get_object_or_404(_visible_lines(request).only("pk"), pk=pk)
+    VideoLine.objects.filter(pk=line.pk, checked_by=None).update(checked_by=request.user)
+    return HttpResponse(status=204)
 
 
 @require_safe
@@ -50,3 +56,10 @@ def save_line(request: ProjectRequest, pk: int) -> HttpResponse:
 def picture(request: ProjectRequest, pk: int) -> HttpResponse:
     line = get_object_or_404(_visible_lines(request), pk=pk)
     return HttpResponse(bytes(line.picture), content_type="image/jpeg")
+
+
+@require_safe
+@project_view(Role.LEAD)
+def sound(request: ProjectRequest, pk: int) -> HttpResponseBase:
+    video = get_object_or_404(request.project.videos.defer("frame").exclude(sound=""), pk=pk)
+    return recordings.serve(request, video.sound)

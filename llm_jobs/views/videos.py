@@ -1,7 +1,6 @@
 """The list of videos, a video's page from its band to its import, and attaching a document's recording."""
 
 from typing import Any
-from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
@@ -16,10 +15,9 @@ from corpus.accounts.access import ProjectRequest, project_view
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.formats.containers import storable_name
-from corpus.formats.transcript import Choices
 from corpus.models import Document, Role
 from corpus.text import non_speech
-from corpus.text.segmentation import segment
+from corpus.text.records import UNSTORABLE
 from corpus.web.params import whole_number
 from llm_jobs.engine import dispatching
 from llm_jobs.models import Job, Video
@@ -62,24 +60,28 @@ def video_page(request: ProjectRequest, pk: int) -> HttpResponse:
         return HttpResponse(status=204)  # the page polls until the band is found
     context: dict[str, Any] = {
         "video": video,
+        "proofreading_count": video_job.proofreading_count(video),
         "edge_fields": _edge_fields(_shown_area(video)),
         "has_frame": Video.objects.filter(pk=pk).exclude(frame=b"").exists(),
     }
     if video.job.state == Job.State.DONE and video.lines.exclude(text="").exists():
-        context |= _preview(video, request.GET.getlist("put_back"))
+        context |= _preview(video)
     return render(request, "videos/video.html", context | job_card(video.job))
 
 
-def _preview(video: Video, chosen: list[str]) -> dict[str, Any]:
-    """`chosen` is what to put back. The lines of an imported video have only its speech left."""
+def _preview(video: Video) -> dict[str, Any]:
+    if video.document_id:
+        return {"has_lines": True, "sentence_count": video.document.size if video.document else 0}
     lines = video_job.transcript(video).records
-    removals = [] if video.document_id else non_speech.find(lines)
-    findings = non_speech.findings_of(removals, chosen)
-    return {
-        "has_lines": True,
-        "sentences": segment(non_speech.lines_without(lines, removals, chosen)),
-        "removals": put_back.groups_of(findings, chosen),
-    }
+    removals = non_speech.find(lines)
+    context: dict[str, Any] = {"has_lines": True}
+    if edits := next(iter(video_job.edits_of(video).values()), None):
+        texts = [sentence.edited.text for sentence in edits.sentences]
+    else:
+        document = video_job.planned_document(video)
+        texts = [sentence.record.spoken_text for sentence in document.sentences] if document else []
+        context["removals"] = put_back.groups_of(non_speech.findings_of(removals, video.put_back), video.put_back)
+    return context | {"sentence_count": len(texts), "texts": texts}
 
 
 def _shown_area(video: Video) -> Area:
@@ -103,10 +105,13 @@ def _handle_post(request: ProjectRequest, video: Video) -> HttpResponse:
             video_job.discard(video)
             return redirect("videos", request.project.name)
         case "import":
+            _choose_put_back(request, video)
             _publish(request, video)
         case "choose":
-            query = urlencode({"put_back": request.POST.getlist("put_back")}, doseq=True)
-            return redirect(f"{request.path}?{query}")
+            _choose_put_back(request, video)
+        case "edit":
+            _choose_put_back(request, video)
+            return redirect("proofread", request.project.name, video.pk)
         case "band":
             area = Area.parse(":".join(request.POST.get(edge, "") for edge in EDGES))
             video_job.read_again(video, area, shown_proofread=shown_proofread)
@@ -119,10 +124,15 @@ def _handle_post(request: ProjectRequest, video: Video) -> HttpResponse:
     return redirect("video", request.project.name, video.pk)
 
 
+def _choose_put_back(request: ProjectRequest, video: Video) -> None:
+    chosen = [text for text in request.POST.getlist("put_back") if not UNSTORABLE.search(text)]
+    if chosen or not video.edits:  # the page of an edited video offers no choice
+        video_job.choose_put_back(video, chosen)
+
+
 def _publish(request: ProjectRequest, video: Video) -> None:
-    choices = Choices(put_back=request.POST.getlist("put_back"))
     try:
-        report = video_job.publish(video, request.user, lambda _name: choices)
+        report = video_job.publish(video, request.user)
     except Refusal as refusal:
         messages.error(request, f"{video.name}: {refusal}")
         return

@@ -1,6 +1,4 @@
-// A video's band on its frame, and the proofreading of its lines.
-
-import { csrfToken } from "./site.js";
+// A video's band on its frame.
 
 const EDGES = ["top", "bottom", "left", "right"];
 
@@ -33,34 +31,4 @@ document.addEventListener("pointerdown", (down) => {
   frame.onlostpointercapture = () => (frame.onpointermove = null);
 });
 
-document.addEventListener("input", ({ target }) => {
-  target.closest(".proof")?.classList.remove("checked");
-  showBand();
-});
-
-document.addEventListener("submit", async (event) => {
-  const form = event.target;
-  if (!form.matches(".proof")) return;
-  event.preventDefault();
-  const { text, shown } = form.elements;
-  const { striking } = form.closest("ul").dataset;
-  if (striking && shown.value && !/[\p{L}\p{N}]/u.test(text.value) && !confirm(striking)) return;
-  const body = new URLSearchParams({ text: text.value, shown: shown.value, csrfmiddlewaretoken: csrfToken() });
-  const next = form.parentElement.nextElementSibling?.querySelector("[name=text]");
-  next?.focus({ preventScroll: true });
-  next?.scrollIntoView({ block: "center" });
-  const reply = await fetch(form.action, { method: "POST", body })
-    .then((response) => response.json())
-    .catch(() => ({ error: form.closest("ul").dataset.unconfirmed, shown: shown.value }));
-  shown.value = reply.shown.split(/\s+/).join(" ");
-  form.querySelector(".failed").textContent = reply.error ?? "";
-  if (reply.error) return form.scrollIntoView({ block: "nearest" });
-  if (text.value !== body.get("text")) return;
-  text.value = shown.value;
-  form.classList.add("checked");
-});
-
-addEventListener("beforeunload", (event) => {
-  if ([...document.querySelectorAll(".proof")].some(({ elements }) => elements.text.value !== elements.shown.value))
-    event.preventDefault();
-});
+document.addEventListener("input", showBand);

@@ -1,7 +1,7 @@
 // Plays the open sentence from its document's recording.
 
 // Subtitles often come a little after the first syllable.
-const MARGIN_S = 0.15;
+export const MARGIN_S = 0.15;
 
 let playing = null;
 

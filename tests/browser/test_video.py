@@ -22,17 +22,17 @@ def test_a_video_goes_from_upload_to_playback(site, film, new_page, sign_in):
     edges = [float(page.input_value(f"[name={side}]")) for side in ("top", "bottom", "left", "right")]
     assert edges == pytest.approx([50, 90, 10, 90], abs=1)
 
-    page.get_by_role("link", name="Proofread").click()
-    page.get_by_role("link", name="In order").click()
-    page.wait_for_url("**order=time")
-    assert page.locator(".proof img").first.evaluate("img => img.decode().then(() => img.naturalWidth)") > 100
-    expect(page.locator("[name=text]").first).to_be_focused()
-    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Proofread").click()
+    expect(page.locator("#transcript-field")).to_be_focused()
+    expect(page.locator(".pictures img")).to_have_count(4)
+    assert page.locator(".pictures img").first.evaluate("img => img.decode().then(() => img.naturalWidth)") > 100
+    with page.expect_response("**/videos/lines/*/"):
+        page.keyboard.press("Control+Enter")
+    page.keyboard.press("Control+Home")
+    page.keyboard.press("ArrowDown")
     page.keyboard.press("Control+A")
-    page.keyboard.insert_text("我今年八十一岁")
-    page.keyboard.press("Enter")
-    expect(page.locator(".proof.checked")).to_have_count(2)
-    page.locator("h1 a").click()
+    page.keyboard.insert_text("我今年八十一岁，我今年八十三岁。")
+    page.get_by_role("button", name="Save and close").click()
     page.get_by_role("button", name="Confirm import").click()
     expect(page.get_by_text("is imported")).to_be_visible()
 

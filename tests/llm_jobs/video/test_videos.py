@@ -21,7 +21,7 @@ from llm_jobs import segmenting
 from llm_jobs.engine import execution
 from llm_jobs.engine.kinds import kind_named
 from llm_jobs.models import Job, Video, VideoLine
-from llm_jobs.video import proofreading, recordings, video_job
+from llm_jobs.video import recordings, video_job
 from llm_jobs.video.lines import LineReader
 from llm_jobs.video.ocr import Reading
 from llm_jobs.video.reading import SubtitleReader
@@ -29,6 +29,7 @@ from llm_jobs.video.sound import for_browsers
 from llm_jobs.video.voting import voted
 from tests.films import CUES, LOOK, TEXTS, broadcast, remuxed, wav
 from tests.scenes import add_texts, field, person, review, states, words
+from tests.transcript_editor import Editor
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -206,42 +207,53 @@ def test_a_missing_extra_names_its_install_command_and_plain_sound_needs_none(pr
     assert stored_files() == [Document.objects.get().media]
 
 
-def test_proofreading_lists_the_least_certain_first_and_refuses_a_stale_page(
-    tracked, lead, signed_in, django_assert_max_num_queries
-):
-    tracked.lines.filter(text="种了三亩地").update(confidence=0.7)
-    client, line = signed_in(lead), tracked.lines.get(confidence=0.7)
-    with django_assert_max_num_queries(10):
-        page = client.get(f"/projects/talks/documents/videos/{tracked.pk}/lines/")
-    assert [shown.text for shown in page.context["page"]][:2] == ["种了三亩地", "我住在乡下"]
-    address = f"/projects/talks/documents/videos/lines/{line.pk}/"
-    assert client.post(address, {"shown": line.text, "text": "种了五亩地"}).json() == {"shown": "种了五亩地"}
-    stale = client.post(address, {"shown": line.text, "text": line.text})
-    assert (stale.status_code, stale.json()["shown"]) == (409, "种了五亩地")
+def editor_of(video, client):
+    return Editor(client, f"/projects/talks/documents/videos/{video.pk}/lines/")
+
+
+def test_a_video_is_proofread_in_the_editor_before_and_after_its_import(project, tracked, lead, reviewer, signed_in):
+    client = signed_in(lead)
+    early = editor_of(tracked, client)
+    assert early.texts == ["我住在乡下，台标，种了三亩地。", "后来进了城。"]
+    assert early.save(early.change(0, "我住在乡下，种了三亩地。")).status_code == 200
+    assert client.get(early.page.context["source"].recording_address).status_code == 200
+    assert "台标" not in words(client.get(f"/projects/talks/documents/videos/{tracked.pk}/"))
+    stale = editor_of(tracked, client)
     client.post("/projects/talks/documents/videos/")
-    assert (
-        "种了五亩地" in Sentence.unfiltered.first().spoken_text and VideoLine.objects.get(pk=line.pk).checked_by == lead
-    )
-
-
-def test_a_correction_after_the_import_repairs_the_sentence_and_keeps_its_review(project, tracked, lead, reviewer):
-    def correct(old, new):
-        proofreading.proofread_line(tracked.lines.get(text=old), lead, old, new)
-        return [state.sentence.spoken_text for state in states(project)]
-
-    video_job.publish(tracked, lead)
-    assert correct("台标", "") == ["我住在乡下，种了三亩地。", "后来进了城。"]
-    assert correct("后来进了城", " ") == ["我住在乡下，种了三亩地。"]
-    assert not Video.objects.get().frame
-    assert [line.text for line in Document.objects.get().lines.all()] == ["我住在乡下", "种了三亩地"]
+    assert "imported or discarded meanwhile" in stale.save(stale.change(1, "后来进了京。")).json()["error"]
+    assert (Video.objects.get().frame, Video.objects.get().edits) == (b"", {})
+    assert [line.text for line in Document.objects.get().lines.all()] == [text for *_times, text in TRACK]
     assert segmenting.waiting(Job(project=project)).count() == 1
+
     review(project, reviewer, states(project)[0], "我在乡下种了三亩地。")
-    assert correct("种了三亩地", "种了五亩地") == ["我住在乡下，种了五亩地。"]
-    assert states(project)[0].final.written_text == "我在乡下种了五亩地。"
+    editor = editor_of(tracked, client)
+    editor.save(editor.change(0, "我住在乡下，种了五亩地。"), editor.change(1))
+    (state,) = states(project)
+    assert state.final.written_text == "我在乡下种了五亩地。"
     assert Annotation.unfiltered.filter(author=reviewer).earliest("pk").written_text == "我在乡下种了三亩地。"
-    assert correct("种了五亩地", "") == ["我住在乡下。"] and states(project)[0].sentence.end_ms < 2200
+    editor = editor_of(tracked, client)
+    editor.save(editor.change(0, "我住在乡下。"), may_send_back=[state.pk])
+    assert states(project)[0].sentence.end_ms < 2200
     erase(Document.objects.get(), None)
     assert not VideoLine.objects.exists() and not Sentence.unfiltered.exists() and stored_files() == []
+
+
+def test_the_editor_gets_each_lines_picture_and_who_checked_it_is_kept(tracked, lead, signed_in):
+    client = signed_in(lead)
+    assert editor_of(tracked, client).data["pictures"] == []  # they come from a subtitle track
+    Video.objects.update(band={})
+    tracked.lines.filter(text="种了三亩地").update(confidence=0.7)
+    pictures = editor_of(tracked, client).data["pictures"]
+    assert [picture["confidence"] for picture in pictures] == [1, 1, 0.7, 1]
+    client.post(pictures[2]["check_address"])
+    video_job.publish(tracked, lead)
+    assert [picture["checked"] for picture in editor_of(tracked, client).data["pictures"]] == [
+        False,
+        False,
+        True,
+        False,
+    ]
+    assert VideoLine.objects.get(confidence=0.7).checked_by == lead
 
 
 def test_a_recording_is_served_by_range_to_members_only(
@@ -287,22 +299,24 @@ def test_preview_reads_a_video_and_stores_nothing(site, film):
 def test_reading_again_from_a_page_that_did_not_know_of_a_proofread_line_is_refused(tracked, lead, signed_in):
     client, address = signed_in(lead), f"/projects/talks/documents/videos/{tracked.pk}/"
     shown = {"action": "find", "shown_proofread": field(client.get(address), "shown_proofread")}
-    proofreading.proofread_line(tracked.lines.get(text="种了三亩地"), lead, "种了三亩地", "种了五亩地")
+    editor = editor_of(tracked, client)
+    editor.save(editor.change(1, "后来进了京。"))
     assert "the video was not read again" in words(client.post(address, shown, follow=True))
-    assert "种了五亩地" in texts(tracked) and Job.objects.get().state == "done"
+    assert editor_of(tracked, client).texts[1] == "后来进了京。" and Job.objects.get().state == "done"
 
 
-def test_what_is_not_speech_leaves_a_video_too_and_its_lines_can_still_be_proofread(project, tracked, lead, signed_in):
+def test_what_is_put_back_of_a_video_stays_through_its_edits(project, tracked, lead, signed_in):
     for old, new in {"台标": "[音乐]", "种了三亩地": "种了3 亩地（笑）", "后来进了城": "后来进了城[掌声]"}.items():
         tracked.lines.filter(text=old).update(text=new)
     client = signed_in(lead)
     address = f"/projects/talks/documents/videos/{tracked.pk}/"
     page = words(client.post(address, {"action": "choose", "put_back": "[掌声]"}, follow=True))
     assert "Marks for sounds: all 3" in page and "种了3亩地。" in page and "后来进了城[掌声]。" in page
-    client.post(address, {"action": "import", "put_back": "[掌声]"})
-    proofreading.proofread_line(tracked.lines.get(text="种了3亩地"), lead, "种了3亩地", "种了5亩地")
+    editor = editor_of(tracked, client)
+    editor.save(editor.change(0, "我住在乡下，种了5亩地。"))
+    assert "has been edited" in words(client.post(address, {"action": "import", "put_back": "[音乐]"}, follow=True))
+    client.post(address, {"action": "import"})
     assert [state.sentence.spoken_text for state in states(project)] == [
         "我住在乡下，种了5亩地。",
         "后来进了城[掌声]。",
     ]
-    assert [line.text for line in Document.objects.get().lines.all()] == ["我住在乡下", "种了5亩地", "后来进了城[掌声]"]

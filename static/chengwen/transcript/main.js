@@ -1,0 +1,190 @@
+// The transcript editor: binds its keys, clicks and buttons.
+
+import * as editing from "./editing.js";
+import { closeFinding, openFinding, prepareFinding } from "./finding.js";
+import { drawLines, field, indexOfItem, isDoubtful, itemAt, list, offsetAt } from "./lines.js";
+import { element, page, say } from "./page.js";
+import { setPictures } from "./pictures.js";
+import { playFrom, playOrStop, preparePlaying } from "./playing.js";
+import { dismissMisfits, keepSafe, save } from "./saving.js";
+import { drawSpeakers, openSpeakers } from "./speakers.js";
+import { Transcript } from "./transcript.js";
+
+const ROWS_TO_A_PAGE = 15;
+
+const data = JSON.parse(element("transcript-data").textContent);
+const transcript = new Transcript(data);
+
+const COMMANDS = {
+  save: () => save(),
+  leave: async () => (await save()) && transcript.unsaved().isEmpty && location.assign(page.dataset.back),
+  undo: () => transcript.undo(),
+  redo: () => transcript.redo(),
+  split: () => editing.split(transcript),
+  merge: () => editing.merge(transcript, transcript.caret.index - 1),
+  accept: () => editing.accept(transcript),
+  dismiss: () => editing.decideFix(transcript, 0, false),
+  doubt: () => editing.toDoubt(transcript, 1) || transcript.moveTo(Math.max(transcript.rows.findIndex(isDoubtful), 0)),
+  confirm: () => editing.confirmGuesses(transcript),
+  play: () => playOrStop(transcript.row),
+  find: openFinding,
+  "close-find": closeFinding,
+  speakers: openSpeakers,
+  keys: () => element("transcript-keys").showModal(),
+  "dismiss-misfits": dismissMisfits,
+};
+
+// These work wherever the focus is.
+const PAGE_KEYS = {
+  "Control+KeyS": "save",
+  "Control+KeyH": "find",
+  "Alt+KeyP": "play",
+  "Alt+KeyR": "speakers",
+  "Alt+KeyC": "confirm",
+  "Alt+Slash": "keys",
+};
+
+const isAtStart = () => field.selectionEnd === 0;
+const isAtEnd = () => field.selectionStart === field.value.length;
+
+// One that returns false leaves the key to the browser.
+const FIELD_KEYS = {
+  Enter: COMMANDS.split,
+  "Shift+Enter": COMMANDS.split,
+  "Control+Enter": COMMANDS.accept,
+  "Control+Shift+Enter": COMMANDS.dismiss,
+  Backspace: () => isAtStart() && COMMANDS.merge(),
+  Delete: () => isAtEnd() && editing.merge(transcript, transcript.caret.index),
+  "Control+KeyZ": COMMANDS.undo,
+  "Control+Shift+KeyZ": COMMANDS.redo,
+  "Control+KeyY": COMMANDS.redo,
+  ArrowDown: () => editing.toRow(transcript, 1),
+  ArrowUp: () => editing.toRow(transcript, -1),
+  PageDown: () => editing.toRow(transcript, ROWS_TO_A_PAGE),
+  PageUp: () => editing.toRow(transcript, -ROWS_TO_A_PAGE),
+  "Control+Home": () => editing.toRow(transcript, -Infinity),
+  "Control+End": () => editing.toRow(transcript, Infinity),
+  ArrowRight: () => isAtEnd() && editing.toRow(transcript, 1),
+  ArrowLeft: () => isAtStart() && editing.toRow(transcript, -1, true),
+  "Control+ArrowRight": () => editing.toClause(transcript, 1),
+  "Control+ArrowLeft": () => editing.toClause(transcript, -1),
+  Tab: () => editing.toDoubt(transcript, 1),
+  "Shift+Tab": () => editing.toDoubt(transcript, -1),
+  Escape: () => element("save").focus(),
+};
+
+/** ⌘ counts as Ctrl. A letter counts by its place on the keyboard, since Option changes what it types. */
+function nameOf(event) {
+  const modifiers = { Control: event.ctrlKey || event.metaKey, Alt: event.altKey, Shift: event.shiftKey };
+  const held = Object.keys(modifiers).filter((modifier) => modifiers[modifier]);
+  const isNamed = /^[A-Z][A-Za-z]+$/.test(event.key) && event.key !== "Dead";
+  const letter = /^[a-z]$/i.test(event.key) ? `Key${event.key.toUpperCase()}` : event.code;
+  return [...held, isNamed ? event.key : letter].join("+");
+}
+
+/** Returns whether a speaker has that digit. */
+function setSpeakerByDigit(digit) {
+  const speaker = transcript.listedSpeakers[digit - 1];
+  if (speaker !== undefined) editing.setSpeaker(transcript, speaker);
+  return speaker !== undefined;
+}
+
+// Safari ends a composition before it sends the Enter that ended it, and marks that key only by this code.
+const isForInputMethod = (event) => event.isComposing || event.keyCode === 229;
+
+function noteCaret() {
+  transcript.caret = { index: transcript.caret.index, offset: field.selectionStart };
+}
+
+document.addEventListener("keydown", (event) => {
+  const command = PAGE_KEYS[nameOf(event)];
+  if (!command || isForInputMethod(event) || document.querySelector("dialog[open]")) return;
+  event.preventDefault();
+  if (event.target === field) noteCaret();
+  COMMANDS[command]();
+});
+
+field.addEventListener("keydown", (event) => {
+  if (isForInputMethod(event)) return;
+  noteCaret();
+  const name = nameOf(event);
+  const digit = name.match(/^Alt\+Digit(\d)$/)?.[1];
+  const handle = digit ? () => setSpeakerByDigit(digit) : FIELD_KEYS[name];
+  if (handle && handle() !== false) event.preventDefault();
+});
+
+// Input methods and touch keyboards send these in place of keys.
+const INPUT_COMMANDS = { insertLineBreak: "split", historyUndo: "undo", historyRedo: "redo" };
+field.addEventListener("beforeinput", (event) => {
+  if (event.isComposing) return;
+  noteCaret();
+  const typedText = event.inputType === "insertText" ? (event.data ?? "").normalize("NFKC") : "";
+  if (event.inputType in INPUT_COMMANDS) {
+    event.preventDefault();
+    COMMANDS[INPUT_COMMANDS[event.inputType]]();
+  } else if (/^\d$/.test(typedText) && isAtStart() && setSpeakerByDigit(typedText)) event.preventDefault();
+});
+
+field.addEventListener("input", () => editing.typed(transcript));
+
+field.addEventListener("paste", (event) => {
+  const lines = event.clipboardData.getData("text/plain").split(/\r\n?|\n/);
+  if (lines.length < 2 || field.readOnly) return;
+  event.preventDefault();
+  const filled = lines.filter((line) => line.trim());
+  if (filled.length) editing.pasteLines(transcript, filled);
+});
+
+list.addEventListener("click", (event) => {
+  const { target } = event;
+  const item = target.closest(".line");
+  if (!item || target === field) return;
+  if (!getSelection().isCollapsed && item.contains(getSelection().focusNode) && document.activeElement !== field)
+    return;
+  const position = target.closest("[data-position]")?.dataset.position;
+  transcript.moveTo(indexOfItem(item), offsetAt(item, event));
+  field.focus({ preventScroll: true });
+  if (target.closest("time")) playFrom(transcript.row);
+  if (target.dataset.accepts) editing.decideFix(transcript, position, target.dataset.accepts === "true");
+});
+
+page.addEventListener("click", ({ target }) => {
+  const { action, speaker } = target.closest("button")?.dataset ?? {};
+  if (!action && !speaker) return;
+  field.focus({ preventScroll: true });
+  noteCaret();
+  if (action) COMMANDS[action]();
+  else editing.setSpeaker(transcript, Number(speaker));
+});
+
+function showCounts() {
+  const counts = {
+    doubt: transcript.rows.filter(isDoubtful).length,
+    confirm: transcript.rows.filter((row) => row.guess && !row.locked).length,
+  };
+  for (const [action, count] of Object.entries(counts)) {
+    const button = page.querySelector(`[data-action=${action}]`);
+    button.hidden = !count;
+    button.querySelector("b").textContent = count;
+  }
+  page.querySelector("[data-action=undo]").disabled = !transcript.canUndo;
+  page.querySelector("[data-action=redo]").disabled = !transcript.canRedo;
+}
+
+page.classList.toggle("with-pictures", setPictures(data.pictures));
+drawLines(transcript);
+drawSpeakers(transcript);
+prepareFinding(transcript);
+preparePlaying(transcript);
+keepSafe(transcript);
+transcript.addEventListener("change", () => element("transcript-message").dataset.kind === "error" || say(""));
+for (const name of ["change", "move"]) transcript.addEventListener(name, showCounts);
+showCounts();
+
+const openedId = Number(new URLSearchParams(location.search).get("at"));
+const openedIndex = transcript.rows.findIndex((row) => row.id === openedId);
+if (openedIndex >= 0) {
+  transcript.moveTo(openedIndex);
+  itemAt(openedIndex).scrollIntoView({ block: "center" });
+}
+field.focus({ preventScroll: true });

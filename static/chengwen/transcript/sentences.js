@@ -1,0 +1,66 @@
+// Splitting and joining sentences, and moving within one. A row is never changed: each of these returns new ones.
+
+const PAUSES = /[，、；：,;\s]+$/;
+const LEADING_PAUSES = /^[，、；：,;\s]+/;
+const LEADING_STOPS = /^[。！？!?…”’」』）]+/;
+const CLOSED = /[。！？!?….”’」』）)]$/;
+const QUESTION = /(?:吗|[对是]不[对是]|怎么样|多大|多少[钱岁年]?|高寿)[了啊呀呢啦]?$/;
+const HAN = /\p{Script=Han}/u;
+const CLAUSE_END = /[，。！？、；：…,!?;\s]+|\.\s/g;
+
+const occursOnce = (text, part) => text.split(part).length === 2;
+
+/** A suggestion goes when its words do. */
+export function withText(row, text) {
+  return { ...row, text, fixes: row.fixes.filter((fix) => occursOnce(text, fix.old)) };
+}
+
+/** A doubt is settled once a person has decided where the sentence ends. */
+const decided = (row) => (row.guess === "doubtful" ? { ...row, guess: "speaker" } : row);
+
+/** The comma at the cut becomes the end of the first sentence. */
+export function split(row, start, end) {
+  let head = row.text.slice(0, start);
+  let tail = row.text.slice(end);
+  const stops = tail.match(LEADING_STOPS)?.[0] ?? "";
+  tail = tail.slice(stops.length).replace(LEADING_PAUSES, "");
+  head += stops;
+  if (tail) {
+    head = head.replace(PAUSES, "");
+    if (HAN.test(head) && !CLOSED.test(head)) head += QUESTION.test(head) ? "？" : "。";
+  }
+  return [withText(decided(row), head), withText({ ...decided(row), id: null }, tail)];
+}
+
+/** Returns the joined row, which has the first one's speaker, and the offset of the joint. */
+export function joined(first, second) {
+  if (!second.text.trim()) return [first, first.text.length];
+  if (!first.text.trim()) return [second, 0];
+  let head = first.text.replace(/。$/, "，");
+  if (/[!-~]$/.test(head) && /^[!-~]/.test(second.text)) head += " ";
+  const both = {
+    ...decided(first),
+    end: second.end,
+    fixes: [...first.fixes, ...second.fixes],
+    status: first.status || second.status,
+    reviewed: first.reviewed || second.reviewed,
+  };
+  return [withText(both, head + second.text), head.length];
+}
+
+/** The offsets at which the text's clauses start. */
+export function clauseStarts(text) {
+  const ends = [...text.matchAll(CLAUSE_END)].map((match) => match.index + match[0].length);
+  return [0, ...ends.filter((offset) => offset < text.length)];
+}
+
+/** A sentence with no word left comes back empty. */
+export function withFix(row, fix) {
+  const text = row.text
+    .replace(fix.old, () => fix.new)
+    .replace(/，(?=[，。！？])/, "")
+    .replace(LEADING_PAUSES, "");
+  return withText(withoutFix(row, fix), /[\p{L}\p{N}]/u.test(text) ? text : "");
+}
+
+export const withoutFix = (row, fix) => ({ ...row, fixes: row.fixes.filter((other) => other !== fix) });
