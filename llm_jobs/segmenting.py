@@ -1,7 +1,7 @@
 """The segmenting job: a model makes the sentences of documents that nobody has worked on."""
 
-from collections import deque
-from collections.abc import Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from math import ceil
@@ -16,8 +16,10 @@ from annotation import gate
 from annotation.documents import context_speakers, withheld_copies
 from annotation.models import Annotation, Exclusion, Flag, Repair, SentenceState, Slot, Status
 from annotation.sentences import replacement
+from corpus.base.batches import in_batches
 from corpus.base.i18n import _
-from corpus.models import Document, Sentence
+from corpus.models import Document, Project, Sentence
+from corpus.pii.known_values import KnownValues
 from corpus.text.records import Record
 from llm_jobs.drafters import registry
 from llm_jobs.drafters.config import DrafterConfig
@@ -27,12 +29,16 @@ from llm_jobs.engine.estimates import Estimate
 from llm_jobs.engine.kinds import CarryOn, JobKind, JobTask
 from llm_jobs.llm.calling import Caller, Question
 from llm_jobs.models import Job
-from llm_jobs.text import punctuation
-from llm_jobs.text.messages import Remedy, likely_tokens
-from llm_jobs.text.punctuation import Stream, Window
+from llm_jobs.text import punctuation, resegmentation
+from llm_jobs.text.messages import Remedy
+from llm_jobs.text.resegmentation import NewSentence
+from llm_jobs.text.word_stream import Stream, Window
 
 KIND = "segment"
 REJECTIONS_SHOWN = 20
+DOCUMENTS_SHOWN = 20
+# This many windows are asked one after another, so that each is told who spoke last. Such chains run side by side.
+CHAIN_LENGTH = 5
 
 
 class SegmentingJob(JobKind):
@@ -42,8 +48,8 @@ class SegmentingJob(JobKind):
 
     def tasks(self) -> Sequence[JobTask]:
         help_text = _(
-            "The model adds punctuation to unpunctuated documents that nobody has reviewed, and splits them into "
-            "sentences."
+            "The model adds punctuation to unpunctuated documents that nobody has reviewed, splits them into "
+            "sentences, guesses who speaks, and suggests fixes for misread characters."
         )
         return [
             JobTask("segment", _("Segment"), help_text),
@@ -57,7 +63,8 @@ class SegmentingJob(JobKind):
         return waiting(job).count()
 
     def run(self, job: Job, carry_on: CarryOn) -> None:
-        Caller(job.project, registry.find(job.drafter), job).run(partial(SegmentingWork, job), carry_on)
+        config = registry.find(job.drafter)
+        Caller(job.project, config, job).run(partial(SegmentingWork, job, config), carry_on)
 
     def follow_up(self, job: Job) -> Job | None:
         if not job.then_draft:
@@ -68,12 +75,13 @@ class SegmentingJob(JobKind):
     def estimate(self, job: Job) -> Estimate:
         documents = waiting(job).order_by().values_list("pk").annotate(characters=Sum(Length("lines__text"), default=0))
         lengths = [characters for _pk, characters in documents]
-        # A window ends at a pause, short of its limit. Punctuation and JSON add a fifth to the text.
-        windows = sum(ceil(length / (0.8 * punctuation.WINDOW_WORDS)) for length in lengths)
-        text_tokens = int(sum(lengths) * 1.2)
-        prompt_tokens = windows * likely_tokens(punctuation.INSTRUCTIONS) + text_tokens
-        cost = registry.find(job.drafter).cost(prompt_tokens, text_tokens)
-        return Estimate(len(lengths), prompt_tokens, text_tokens, cost)
+        config = registry.find(job.drafter)
+        # A window ends at a pause, short of its limit.
+        usual_window = 0.8 * punctuation.window_size(config.context_tokens, config.max_tokens)
+        windows = sum(ceil(length / usual_window) for length in lengths)
+        prompt_tokens = windows * punctuation.fixed_tokens() + int(sum(lengths) * punctuation.REQUEST_TOKENS)
+        reply_tokens = int(sum(lengths) * punctuation.REPLY_TOKENS)
+        return Estimate(len(lengths), prompt_tokens, reply_tokens, config.cost(prompt_tokens, reply_tokens))
 
     def start_label(self) -> str:
         return _("Start segmenting")
@@ -91,7 +99,31 @@ class SegmentingJob(JobKind):
 
     def card_context(self, job: Job) -> dict[str, Any]:
         reasons = job.calls.exclude(failure="").values_list("failure", flat=True).distinct()
-        return {"rejections": reasons[:REJECTIONS_SHOWN]}
+        return {"rejections": reasons[:REJECTIONS_SHOWN], "fixes": waiting_fixes(job.project, [job.pk])}
+
+
+@dataclass(frozen=True, slots=True)
+class WaitingFixes:
+    """Suggested fixes that nobody has accepted or dismissed."""
+
+    total: int
+    documents: list[tuple[int, str, int]]  # those with the most: the id, the name, and how many
+    more_documents: int
+
+
+def waiting_fixes(project: Project, job_ids: Collection[int]) -> WaitingFixes:
+    """In the documents that these jobs segmented."""
+    documents = gate.documents(project).filter(segment_job__in=job_ids)
+    states = gate.sentences(project).filter(run__document__in=documents, sentence__suggested_fixes__isnull=False)
+    counts: Counter[tuple[int, str]] = Counter()
+    rows = states.order_by("run__document").values_list(
+        "run__document", "run__document__name", "sentence__suggested_fixes"
+    )
+    for document_id, name, fixes in rows:
+        if fixes:
+            counts[document_id, name] += len(fixes)
+    shown = [(document_id, name, count) for (document_id, name), count in counts.most_common(DOCUMENTS_SHOWN)]
+    return WaitingFixes(counts.total(), shown, len(counts) - len(shown))
 
 
 def waiting(job: Job, document_id: int | None = None) -> QuerySet[Document]:
@@ -138,17 +170,19 @@ class OpenDocument:
     """One document, until all its windows are answered."""
 
     document: Document
-    sentences: list[Sentence]
+    texts: list[tuple[int, str]]  # its sentences' ids and texts when it was opened
     stream: Stream
     windows: list[Window]
-    answered: list[tuple[Window, Question]] = field(default_factory=list)
+    answered: dict[int, Question] = field(default_factory=dict)  # by the window's index
 
 
 class SegmentingWork:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, config: DrafterConfig) -> None:
         self.job = job
+        self.config = config
         self.document_ids = deque(waiting(job).values_list("pk", flat=True))
-        self.unasked: deque[tuple[OpenDocument, Window]] = deque()
+        self.unasked: deque[tuple[OpenDocument, int]] = deque()
+        self.reopened_ids: set[int] = set()
 
     def questions(self, most: int) -> list[Question]:
         while self.document_ids and len(self.unasked) < most:
@@ -161,33 +195,42 @@ class SegmentingWork:
         personal_data = gate.masked_for_models(self.job.project)
         questions: list[Question] = []
         while self.unasked and len(questions) < most:
-            opened, window = self.unasked.popleft()
-            messages, restore = punctuation.ask(window, personal_data)
-            read = partial(punctuation.read_sentences, window=window, restore=restore)
-            questions.append(Question((opened, window), messages, read, 256 + 3 * len(window.text)))
+            opened, index = self.unasked.popleft()
+            questions.append(self._question(opened, index, personal_data))
         return questions
 
     def store(self, answered: Sequence[Question]) -> list[Question]:
-        used = []
+        used: list[Question] = []
         for question in answered:
-            opened, window = question.about
-            opened.answered.append((window, question))
+            opened, index = question.about
+            opened.answered[index] = question
             if len(opened.answered) == len(opened.windows):
                 self._close(opened)
-                used += [of_document for _window, of_document in opened.answered]
+                used += opened.answered.values()
+            elif index + 1 < len(opened.windows) and (index + 1) % CHAIN_LENGTH:
+                self.unasked.append((opened, index + 1))
         return used
 
     def _open(self, document: Document) -> None:
-        lines = [
-            Record(line.text, speaker=line.speaker, track=line.track, start_ms=line.start_ms, end_ms=line.end_ms)
-            for line in document.lines.all()
-        ]
         sentences = list(document.sentences.filter(retired=False).order_by("position"))
-        stream = Stream(lines, [sentence.spoken_text for sentence in sentences])
-        opened = OpenDocument(document, sentences, stream, list(stream.windows()) if stream.matches else [])
-        self.unasked += ((opened, window) for window in opened.windows)
-        if not opened.windows:
+        stream = _stream(document, sentences)
+        windows = list(stream.windows(punctuation.window_size(self.config.context_tokens, self.config.max_tokens)))
+        opened = OpenDocument(document, _texts(sentences), stream, windows)
+        self.unasked += ((opened, index) for index in range(0, len(windows), CHAIN_LENGTH))
+        if not windows:
             self._count(document, succeeded=False)
+
+    def _question(self, opened: OpenDocument, index: int, personal_data: KnownValues | None) -> Question:
+        request = punctuation.Request(opened.windows[index], personal_data)
+        if index == 0:
+            messages = request.messages()
+        else:
+            # A chain starts from the offline guesses whatever has been answered, so a resumed job asks the same.
+            previous = opened.windows[index - 1]
+            answer = opened.answered[index - 1].result if index % CHAIN_LENGTH else None
+            messages = request.messages(previous, resegmentation.word_roles(opened.stream, previous, answer))
+        room = request.reply_room(messages, self.config.context_tokens)
+        return Question((opened, index), messages, request.read, room)
 
     def _close(self, opened: OpenDocument) -> None:
         project, document = self.job.project, opened.document
@@ -196,19 +239,31 @@ class SegmentingWork:
         if not waiting(self.job, document.pk).exists():
             self._leave(document.pk)
             return
-        if [state.pk for state in states] != [sentence.pk for sentence in opened.sentences]:
-            self.document_ids.append(document.pk)  # a line was proofread meanwhile, so it is asked again
+        sentences = [state.sentence for state in states]
+        if _texts(sentences) != opened.texts:
+            self._reopen(document)
             return
         # Once its sentences change, a document cannot be segmented again. So a poor attempt leaves it as it is.
-        remedies = [question.call_error.remedy for _window, question in opened.answered if question.call_error]
+        remedies = [question.call_error.remedy for question in opened.answered.values() if question.call_error]
         if Remedy.WAIT in remedies or 2 * len(remedies) > len(opened.windows):
             self._count(document, succeeded=False)
             return
-        replacement.rearrange(document, states, _resegmented(opened))
+        answers = [(opened.windows[index], each.result) for index, each in opened.answered.items() if each.result]
+        # The speakers are read again, as a person may have set or confirmed some meanwhile.
+        new_sentences = resegmentation.resegment(_stream(document, sentences), answers)
+        replacement.rearrange(document, states, _as_rows(sentences, new_sentences))
         in_document = gate.counted(project).filter(run__document=document)
         context_speakers.apply(document, in_document)
         withheld_copies.exclude(project, withheld_copies.find_among(project, in_document))
         self._count(document, succeeded=True)
+
+    def _reopen(self, document: Document) -> None:
+        """One that was corrected meanwhile is asked again, but only once: its proofreader may go on for an hour."""
+        if document.pk in self.reopened_ids:
+            self._count(document, succeeded=False)
+        else:
+            self.reopened_ids.add(document.pk)
+            self.document_ids.append(document.pk)
 
     def _leave(self, document_id: int) -> None:
         """Counts a document that someone has worked on as left as it was, once. An erased one no longer counts."""
@@ -220,30 +275,59 @@ class SegmentingWork:
         self.job.add_progress(succeeded=int(succeeded), failed=int(not succeeded))
 
 
-def _resegmented(opened: OpenDocument) -> list[Sentence]:
-    """The document's sentences, with the model's in place of those of each window that it answered."""
-    replacements = [[sentence] for sentence in opened.sentences]
-    for window, question in opened.answered:
-        if not question.result:
-            continue
-        old_sentences = [opened.sentences[index] for index in window.sentences]
-        # A sentence that the model left as it was stays, with its draft.
-        unchanged = {(old.position, old.spoken_text): old for old in old_sentences}
-        new_sentences = []
-        for index, record in opened.stream.records(window, question.result):
-            new = _sentence(opened.sentences[index], record)
-            new_sentences.append(unchanged.pop((new.position, new.spoken_text), new))
-        for index in window.sentences:
-            replacements[index] = []
-        replacements[window.sentences.start] = new_sentences
-    return [sentence for sentences in replacements for sentence in sentences]
+def _texts(sentences: Sequence[Sentence]) -> list[tuple[int, str]]:
+    return [(sentence.pk, sentence.spoken_text) for sentence in sentences]
 
 
-def _sentence(old: Sentence, record: Record) -> Sentence:
+def _stream(document: Document, sentences: Sequence[Sentence]) -> Stream:
+    lines = [
+        Record(line.text, track=line.track, start_ms=line.start_ms, end_ms=line.end_ms) for line in document.lines.all()
+    ]
+    records = [
+        Record(
+            sentence.spoken_text,
+            speaker=sentence.speaker,
+            role=sentence.role,
+            guess=sentence.guess,
+            start_ms=sentence.start_ms,
+            end_ms=sentence.end_ms,
+        )
+        for sentence in sentences
+    ]
+    corrected_ids = set(Repair.objects.filter(new__document=document).values_list("new", flat=True))
+    return Stream(lines, records, {index for index, sentence in enumerate(sentences) if sentence.pk in corrected_ids})
+
+
+def _as_rows(old_sentences: Sequence[Sentence], new_sentences: Sequence[NewSentence]) -> list[Sentence]:
+    """A sentence whose text is as it was stays, with its draft, and is updated here. The others are unsaved."""
+    unchanged = {(index, old.spoken_text): old for index, old in enumerate(old_sentences)}
+    ids_by_speaker = defaultdict(list)
+    rows = []
+    for new in new_sentences:
+        record = new.record
+        row = unchanged.pop((new.starts_in, record.spoken_text), None)
+        if row is None:
+            row = _unsaved_sentence(new, old_sentences[new.starts_in].position)
+        else:
+            if (row.speaker, row.role, row.guess) != (record.speaker, record.role, record.guess):
+                ids_by_speaker[record.speaker, record.role, record.guess].append(row.pk)
+            if new.fixes:
+                Sentence.unfiltered.filter(pk=row.pk).update(suggested_fixes=new.fixes)
+        rows.append(row)
+    for (speaker, role, guess), changed_ids in ids_by_speaker.items():
+        for ids in in_batches(changed_ids):
+            Sentence.unfiltered.filter(pk__in=ids).update(speaker=speaker, role=role, guess=guess)
+    return rows
+
+
+def _unsaved_sentence(new: NewSentence, position: int) -> Sentence:
     return Sentence(
-        position=old.position,
-        spoken_text=record.spoken_text,
-        speaker=record.speaker,
-        start_ms=record.start_ms,
-        end_ms=record.end_ms,
+        position=position,
+        spoken_text=new.record.spoken_text,
+        speaker=new.record.speaker,
+        role=new.record.role,
+        guess=new.record.guess,
+        suggested_fixes=new.fixes or None,
+        start_ms=new.record.start_ms,
+        end_ms=new.record.end_ms,
     )

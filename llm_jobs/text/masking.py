@@ -25,6 +25,7 @@ ANY_WORD = "|".join(WORDS.values())
 OPENING, CLOSING, SQUARE_CLOSING = r"[\[［【〔(（<]", r"[\]］】〕)）>]", r"[\]］】]"
 PLACEHOLDER = re.compile(rf"{OPENING} ?({ANY_WORD}) ?(\d{{1,4}}|(?={SQUARE_CLOSING})) ?{CLOSING}")
 WITHOUT_BRACKETS = re.compile(rf"(?:{ANY_WORD})\d+")
+ANY_PLACEHOLDER = re.compile(f"{PLACEHOLDER.pattern}|{WITHOUT_BRACKETS.pattern}")
 
 Restore = Callable[[str], str]
 
@@ -74,6 +75,18 @@ class Mask:
         if any(word.startswith(placeholder[1:-1]) for word in bare for placeholder in originals):
             raise Refusal(_("The reply has damaged the placeholder for some personal data."))
         return restored
+
+    def hidden_spans(self, hidden: str) -> list[tuple[int, int]]:
+        """For a text that `hide` returned: where its placeholders' values are in the original."""
+        originals = {placeholder: original for original, placeholder in self._placeholders.items()}
+        spans = []
+        shift = 0
+        for match in PLACEHOLDER.finditer(hidden):
+            if match[0] in originals:
+                start = match.start() + shift
+                spans.append((start, start + len(originals[match[0]])))
+                shift += len(originals[match[0]]) - len(match[0])
+        return spans
 
     def _placeholder(self, word: str, original: str) -> str:
         return self._placeholders.setdefault(original, f"[{word}{len(self._placeholders) + self.first_number}]")

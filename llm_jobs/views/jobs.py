@@ -56,6 +56,9 @@ def drafting(request: ProjectRequest) -> HttpResponse:
     }
     if current:
         context |= job_card(current)
+    # After "Segment and draft", the card is the drafting job's.
+    if earlier_segmenting := [job.pk for job in recent if job.kind == segmenting.KIND and job != current]:
+        context["earlier_fixes"] = segmenting.waiting_fixes(project, earlier_segmenting)
     return render(request, "drafting/page.html", context)
 
 

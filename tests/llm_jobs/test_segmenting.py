@@ -6,14 +6,16 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.documents import context_speakers
 from annotation.models import Annotation
-from annotation.repairing import repairs, sentence_repairs
+from annotation.repairing import sentence_repairs
 from annotation.reviewing import discussion, exclusions, reviews
 from annotation.sentences import dump
 from corpus.base.errors import Conflict, Refusal
 from corpus.models import Document, Sentence
+from corpus.text.records import Record
 from llm_jobs.models import Job
 from llm_jobs.segmenting import SegmentingWork
-from llm_jobs.text.punctuation import Window, read_sentences
+from llm_jobs.text.punctuation import Request
+from llm_jobs.text.word_stream import Stream
 from tests.scenes import answer, draft, field, finish, load, next_state, review, screen, srt, states, words
 from tests.scripted_llm import failure, rewrite
 
@@ -42,7 +44,9 @@ def spoken(project):
 
 
 def read(reply, text="今年91\n工资3.5元(不多)"):
-    return read_sentences(reply, Window(range(1), 0, text))
+    lines = [Record(line) for line in text.split("\n")]
+    (window,) = Stream(lines, lines).windows(100)
+    return [sentence.text for sentence in Request(window, None).read(reply).sentences]
 
 
 @pytest.mark.parametrize(
@@ -51,6 +55,8 @@ def read(reply, text="今年91\n工资3.5元(不多)"):
         '{"sentences": ["今年91。", "工资3.5元（不多）。"]}',
         '["今年91。", "工资3.5元（不多）。"]',
         "今年91。工资3.5元（不多）。",
+        '{"sentences": [{"speaker": "subject", "text": "今年91。工资3.5元（不多）。"}]}',
+        '[{"text": "今年91。"}, "工资3.5元（不多）。"]',
     ],
 )
 def test_a_reply_may_add_punctuation_and_breaks(reply):
@@ -72,6 +78,8 @@ def test_a_reply_may_add_punctuation_and_breaks(reply):
             "今年91。",
             "好的：今年91。工资3.5元(不多)。",
             '{"sentences": 3}',
+            '{"sentences": [{"speaker": "subject"}]}',
+            "今年91" + "，" * 5000 + "工资3.5元(不多)。",
         ],
     ],
 )
@@ -124,9 +132,9 @@ def test_a_long_document_goes_in_windows_and_a_rejected_one_keeps_its_offline_se
 
 
 def test_a_number_over_two_lines_is_masked_and_comes_back(project, llm):
-    load(project, {"a.srt": srt("电话是138", "1234 5678", "记住了").encode()})
+    load(project, {"a.srt": srt("电话是138", "1234 5678", (700, "记住了")).encode()})
     segment(project)
-    assert llm.questions == [{"lines": ["电话是[电话1]", "记住了"]}]
+    assert llm.questions == [{"lines": ["电话是[电话1]", "记住了"], "pauses": [0, 0.7]}]
     assert spoken(project) == ["电话是138 1234 5678，记住了。"]
 
 
@@ -205,11 +213,12 @@ TWO_SPEAKERS = "WEBVTT\n\n" + "".join(
 )
 
 
-def test_a_line_that_is_proofread_while_the_model_answers_is_kept(project, lead, llm, monkeypatch):
+def test_a_sentence_that_is_proofread_while_the_model_answers_is_kept(project, lead, llm, monkeypatch):
     load(project, {"talk.vtt": TWO_SPEAKERS.encode()})
-    document = Document.objects.get()
+    last = states(project)[-1].sentence
+    text = last.spoken_text.replace("千", "干")
     before_the_first_document_is_stored(
-        monkeypatch, partial(repairs.correct_line, document, lead, 2000, 2900, "我千了一辈子", "我干了一辈子")
+        monkeypatch, partial(sentence_repairs.correct_or_split, project, lead, last.pk, text, last.speaker)
     )
     assert segment(project).succeeded == 1
     assert spoken(project) == ["您多大岁数，住在哪里。", "我干了一辈子，住在乡下。"]

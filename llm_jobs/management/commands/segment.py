@@ -7,7 +7,7 @@ from llm_jobs.management.job_commands import JobCommand
 
 
 class Command(JobCommand):
-    help = "Use a language model to split unreviewed documents into sentences."
+    help = "Use a language model to split unreviewed documents into sentences, and to guess who speaks."
     unit = "documents"
 
     def handle(self, project: str, **options: Any) -> None:
@@ -16,3 +16,5 @@ class Command(JobCommand):
         )
         if job := self.carry_out(planned, options["estimate"]):
             self.report(job, "segmented", job.calls.exclude(failure="").values_list("failure"))
+            if fixes := segmenting.waiting_fixes(job.project, [job.pk]).total:
+                self.say(f"Suggested fixes to accept or dismiss: {fixes}. The Drafting page lists their documents.")

@@ -8,7 +8,7 @@ import pytest
 from corpus.text import non_speech
 from corpus.text.records import Record
 from corpus.text.segmentation import segment
-from llm_jobs.text.punctuation import Stream
+from llm_jobs.text.word_stream import words
 from tests.files import read
 
 TALK = ["我在这条街上修鞋", "干了三十多年", "早上六点出摊", "天黑了才回家", "孩子都在外地", "过年才能见一面"]
@@ -131,7 +131,7 @@ def test_kept_and_reported_text_is_all_the_text():
         assert characters(texts) + characters(reported(removals, put_back)) == characters(cues), seed
         assert non_speech.lines_without(lines, removals, non_speech.KINDS) == lines, seed
         sentences = [sentence.spoken_text for sentence in segment(kept)]
-        assert Stream(kept, sentences).matches, seed
+        assert words("\n".join(sentences)) == words("\n".join(texts)), seed
     assert kinds_seen == set(non_speech.KINDS)
 
 
