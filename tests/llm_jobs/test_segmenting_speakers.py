@@ -301,7 +301,7 @@ def test_the_drafting_page_says_where_suggestions_wait_until_they_are_decided(pr
     segment(project)
     client = signed_in(lead)
     card = client.get("/projects/talks/drafting/")
-    assert "3 suggestions wait" in words(card) and f"2 suggestions {first.name} 1 suggestion" in words(card)
+    assert "3 suggestions wait" in words(card) and f"2 suggestions {first.name} · 1 suggestion" in words(card)
     assert f"/documents/{first.pk}/" in card.text and "<b>甲" not in card.text
     draft(project)
     assert words(client.get("/projects/talks/drafting/")).count("3 suggestions wait") == 1
