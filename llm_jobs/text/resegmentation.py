@@ -130,13 +130,14 @@ def _is_monologue(old: Sequence[Record], new: Sequence[Record]) -> bool:
         return False
     had_speakers = any(sentence.speaker for sentence in old)
     counted = [sentence for sentence in new if had_speakers or sentence.guess != DOUBTFUL]
-    # Sentences without a speaker are those of a monologue for which the model gave no role.
-    return len({sentence.role if sentence.speaker else sentence.role or SUBJECT for sentence in counted}) <= 1
+    # A sentence has no role if neither the import nor the model gave it one.
+    return len({sentence.role or SUBJECT for sentence in counted}) <= 1
 
 
 def _of_one_speaker(old: Sequence[Record], new: Sequence[NewSentence]) -> list[NewSentence]:
-    """With the role that the document has for its nameless speaker, if any."""
-    nameless = next((sentence for sentence in old if not sentence.speaker), Record(""))
+    """The speaker has no name, and the role that the document has for such a one, if any."""
+    guessed = Record("", role=new[0].record.role, guess=SPEAKER_GUESSED)
+    nameless = next((sentence for sentence in old if not sentence.speaker), guessed)
     return [
         replace(sentence, record=replace(sentence.record, speaker="", role=nameless.role, guess=nameless.guess))
         for sentence in new

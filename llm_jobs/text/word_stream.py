@@ -14,7 +14,7 @@ from itertools import accumulate, groupby, pairwise
 from corpus.text.characters import content
 from corpus.text.line_alignment import lines_of_letters
 from corpus.text.records import Record
-from corpus.text.speakers import DEFAULT_NAMES, UNKNOWN_SPEAKER
+from corpus.text.speakers import DEFAULT_NAMES, SUBJECT, UNKNOWN_SPEAKER
 
 MARKS = "，。！？、；：“”‘’「」『』《》…—,.!?;:\"'"
 # A number or Latin word is one word, so that 3.5 cannot become 35. Brackets count, since they mark a gloss.
@@ -59,8 +59,8 @@ def with_marks(text: str) -> list[str]:
 
 def has_known_speaker(sentence: Record) -> bool:
     """Whether the file or a person has said who speaks, by name or by role."""
-    if not sentence.speaker:
-        return bool(sentence.role) and not sentence.guess
+    if not sentence.speaker:  # the import guesses that a monologue is the subject's
+        return bool(sentence.role) and (sentence.role != SUBJECT or not sentence.guess)
     # A guessed speaker is named after the role, so the two differ only once a person has changed the role.
     has_new_role = sentence.speaker in DEFAULT_NAMES.values() and sentence.speaker != DEFAULT_NAMES.get(sentence.role)
     return has_new_role or sentence.guess not in UNKNOWN_SPEAKER

@@ -46,7 +46,7 @@ def guessed(project, cues, name="a.vtt"):
 
 def monologue(project, *texts, name="a.vtt"):
     document = guessed(project, [(SUBJECT, text) for text in texts], name)
-    document.sentences.update(speaker="", role="", guess="")
+    document.sentences.update(speaker="")
     return document
 
 
@@ -168,14 +168,22 @@ def test_a_monologue_stays_one_speaker_unless_the_model_is_sure_of_another(proje
     monologue(project, "九十一了", "真棒")
     reply(llm, said(SUBJECT, "九十一了。"), second)
     segment(project)
-    assert [(row.speaker, bool(row.guess)) for row in sentences(project)] == [(name, bool(name)) for name in speakers]
+    assert [(row.speaker, row.guess) for row in sentences(project)] == [(name, SPEAKER_GUESSED) for name in speakers]
 
 
 def test_the_model_can_find_that_two_guessed_speakers_are_one(project, llm):
     guessed(project, INTERVIEW)
     llm.script = line_by_line
     segment(project)
-    assert {voice[1:] for voice in voices(project)} == {("", "", "")}
+    assert {voice[1:] for voice in voices(project)} == {("", SUBJECT, SPEAKER_GUESSED)}
+
+
+def test_a_role_that_a_person_gave_to_a_monologue_is_kept(project, lead, llm):
+    document = monologue(project, "九十一了", "真棒")
+    repairs.apply(project, lead, document, [], [EditedSpeaker("", "", NARRATOR)])
+    reply(llm, said(SUBJECT, "九十一了。"), said(INTERVIEWER, "真棒。"))
+    segment(project)
+    assert [(row.speaker, row.role) for row in sentences(project)] == [("", NARRATOR)] * 2
 
 
 def test_each_window_is_told_who_spoke_last_and_nothing_that_was_masked(project, llm):
