@@ -24,16 +24,35 @@ def saved(document):
     return buffer.getvalue()
 
 
-def workbook(merged=(), **sheets):
+def workbook(merged=(), hidden=(), **sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name in hidden else "visible"
         for row in rows:
             sheet.append(row)
         for cells in merged:
             sheet.merge_cells(cells)
     return saved(book)
+
+
+def field_workbook(subject="李爷爷"):
+    """A cover, a codebook, transcripts with known, unknown and no headers, a hidden sheet and an empty one."""
+    sheets = {
+        "封面": [["老年口述访谈"], ["整理人", "小李"], ["日期", "五月"]],
+        "代码表": [["代码", "内容"], [1, "成分缺失"], [2, "成分冗余"]],
+        "王奶奶": [
+            ["说话人", "口语", "开始时间", "结束时间"],
+            ["问", "您哪年进的厂？", "00:01", "00:03"],
+            ["王奶奶", "嗯六三年。", "00:03", "01:08"],
+        ],
+        subject: [["谁", "说了啥", "备注"], ["记者", "您住哪儿？"], [subject, f"住{subject}胡同。", "口音重"]],
+        "赵奶奶": [["第三次访谈"], ["记者", "您高寿？"], ["赵奶奶"], ["赵奶奶", "八十二啦。"]],
+        "旧稿": [["text"], ["早先的一句。"]],
+        "Sheet3": [],
+    }
+    return workbook(hidden=["旧稿"], **sheets)
 
 
 def word(*blocks):

@@ -1,11 +1,12 @@
 """“Apply to all files like it”: copies the choices for one file of an upload to the similar ones."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from annotation.importing import staged_uploads
 from annotation.importing.pipeline import Report
 from annotation.models import Upload
-from corpus.formats.transcript import Choices, DetectedLayout
+from corpus.formats.transcript import Choices, DetectedLayout, SheetLayout
 from corpus.text import non_speech
 
 
@@ -19,7 +20,12 @@ def to_similar_files(upload: Upload, source_name: str, source_before: Choices) -
         return []
     for name in similar_names:
         target = staged_uploads.choices_for(upload, name)
-        staged_uploads.set_choices(upload, name, _with_layout_of(source, source_before, target))
+        target = _with_layout_of(source, source_before, target)
+        if source_sheets := _sheets_of(source_report):
+            target = _with_sheets_of(source, source_before, target, source_sheets, _sheets_of(reports[name]))
+        elif source.tiers or source_before.tiers:
+            target = replace(target, tiers=source.tiers)
+        staged_uploads.set_choices(upload, name, target)
     # Which speakers a file has follows from its columns and tiers, so it is read again.
     reports = staged_uploads.reports_as_chosen(upload)
     for name in similar_names:
@@ -43,9 +49,7 @@ def _are_similar(report: Report, other: Report) -> bool:
 
 
 def _with_layout_of(source: Choices, source_before: Choices, target: Choices) -> Choices:
-    """Copies all but the speakers. Where the source has chosen nothing, the target keeps its choice."""
-    if source.tiers or source_before.tiers:
-        target = replace(target, tiers=source.tiers)
+    """Copies all but tiers, sheets and speakers. Where the source has chosen nothing, the target keeps its choice."""
     if source.strip_markup or source_before.strip_markup:
         target = replace(target, strip_markup=source.strip_markup)
     # Only whole kinds are copied, since a single text belongs to its file.
@@ -60,6 +64,46 @@ def _with_layout_of(source: Choices, source_before: Choices, target: Choices) ->
     return target
 
 
+def _sheets_of(report: Report | None) -> Sequence[SheetLayout]:
+    return report.layout.sheets if report and report.layout else ()
+
+
+def _with_sheets_of(
+    source: Choices,
+    source_before: Choices,
+    target: Choices,
+    source_sheets: Sequence[SheetLayout],
+    target_sheets: Sequence[SheetLayout],
+) -> Choices:
+    """A sheet without a counterpart in the source stays as it was."""
+    counterparts = _counterparts(source_sheets, target_sheets)
+    own_choices = dict(target.sheets)
+    ticked = []
+    for sheet in target_sheets:
+        is_ticked = sheet.name in target.tiers if target.tiers else sheet.chosen
+        if counterpart := counterparts.get(sheet.name):
+            is_ticked = counterpart.name in source.tiers
+            own = source.sheets.get(counterpart.name)
+            if own and (not own.header or counterpart.header == sheet.header):
+                own_choices[sheet.name] = own
+        if is_ticked:
+            ticked.append(sheet.name)
+    if source.tiers or source_before.tiers:
+        target = replace(target, tiers=ticked if source.tiers else ())
+    return replace(target, sheets=own_choices)
+
+
+def _counterparts(source_sheets: Sequence[SheetLayout], target_sheets: Sequence[SheetLayout]) -> dict[str, SheetLayout]:
+    """For a target's sheet, the source's of the same name; or else the next one left with the same columns."""
+    unmatched = {sheet.name: sheet for sheet in source_sheets}
+    counterparts = {sheet.name: unmatched.pop(sheet.name) for sheet in target_sheets if sheet.name in unmatched}
+    for sheet in target_sheets:
+        alike = [name for name, other in unmatched.items() if other.header == sheet.header]
+        if alike and sheet.name not in counterparts:
+            counterparts[sheet.name] = unmatched.pop(alike[0])
+    return counterparts
+
+
 def _sets_columns(choices: Choices) -> bool:
     return bool(choices.columns) or not choices.header
 
@@ -72,8 +116,12 @@ def _with_speakers_of(source: Choices, source_before: Choices, target: Choices, 
     renames |= {name: stored for name, stored in source.speakers.items() if name in copied}
     context_only = (set(target.context_only) - copied) | (set(source.context_only) & copied)
     not_speakers = (set(target.not_speakers) - copied) | (set(source.not_speakers) & copied)
-    return replace(target, speakers=renames, context_only=sorted(context_only), not_speakers=sorted(not_speakers))
+    roles = {name: role for name, role in target.roles.items() if name not in copied}
+    roles |= {name: role for name, role in source.roles.items() if name in copied}
+    return replace(
+        target, speakers=renames, roles=roles, context_only=sorted(context_only), not_speakers=sorted(not_speakers)
+    )
 
 
 def _decided_speakers(choices: Choices) -> set[str]:
-    return {*choices.speakers, *choices.context_only, *choices.not_speakers}
+    return {*choices.named_speakers, *choices.not_speakers}

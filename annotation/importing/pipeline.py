@@ -10,7 +10,16 @@ from typing import Annotated
 from django.conf import settings
 from pydantic import Field
 
-from annotation.importing import attach_reviews, group_rows, notes, relabelling, related_documents, speech_only, storing
+from annotation.importing import (
+    attach_reviews,
+    group_rows,
+    notes,
+    planned_speakers,
+    relabelling,
+    related_documents,
+    speech_only,
+    storing,
+)
 from annotation.importing.batch_reader import BatchReader, Chooser, default_choices
 from annotation.importing.group_rows import DocumentPart, NewDocument
 from corpus.base.batches import in_batches
@@ -301,7 +310,10 @@ def _describe_group(project: Project, group: FileGroup, taken_names: set[str], r
     `reviewed_names` are the documents that only add reviews to stored ones.
     """
     merged_files = dict.fromkeys(part.file_name for new in group.documents if len(new.parts) > 1 for part in new.parts)
+    speaker_roles = planned_speakers.roles_of(group.documents)
     for report in group.reports:
+        if report.layout:
+            report.layout = replace(report.layout, speaker_roles=speaker_roles)
         if report.name in merged_files:
             note = _("Rows with the same file_id are merged across {files}.", files=short_list(list(merged_files)))
             report.notes.append(note)

@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 
 from annotation import answers, gate
 from annotation.answers import answer_of
+from annotation.importing import planned_speakers
 from annotation.models import Annotation, SentenceState
 from annotation.reviewing.discussion import unread
 from annotation.sentences import progress
@@ -17,6 +18,7 @@ from annotation.text.edits import Edit, edits
 from corpus.accounts.access import ProjectRequest
 from corpus.base.i18n import _
 from corpus.projects.label_names import in_chinese, label_name
+from corpus.text import timestamps
 from corpus.text.records import Answer, AppliedLabel
 from corpus.text.schemes import LabelSpec, Scheme
 
@@ -24,6 +26,8 @@ register = template.Library()
 register.filter(label_name)
 register.filter(answers.drafter_name)
 register.filter("check_name", checks.name_of)
+register.filter("has_as_context", planned_speakers.is_context_only)
+register.filter(planned_speakers.role_with_guess)
 
 
 @register.filter
@@ -122,11 +126,7 @@ def unread_count(request: ProjectRequest) -> int:
 
 
 register.filter("stage_key", progress.stage_of)
-
-
-@register.filter
-def clock(ms: int) -> str:
-    return f"{ms // 60_000}:{ms // 1000 % 60:02}"
+register.filter(timestamps.clock)
 
 
 @register.filter

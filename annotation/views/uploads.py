@@ -15,7 +15,7 @@ from annotation.importing import copy_choices, media_importers, pipeline, staged
 from annotation.importing.group_rows import NewDocument
 from annotation.importing.media_importers import MediaImporter
 from annotation.models import Upload
-from annotation.web import reading_choices
+from annotation.web import reading_choices, sheet_choices
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, short_list
@@ -103,7 +103,7 @@ def _preview_page(request: ProjectRequest, upload: Upload) -> HttpResponse:
         "has_rewrites": any(report.rewrites for report in ready),
         "as_final": request.GET.get("as") == "final",
         "opened": request.GET.getlist("file"),
-        "roles": reading_choices.role_names().items(),
+        "roles": sheet_choices.role_names().items(),
         "splits": reading_choices.split_options(),
     }
     return render(request, "documents/preview.html", context)

@@ -12,8 +12,11 @@ from rest_framework.response import Response
 
 from annotation.importing import pipeline
 from chengwen.api.base import ProjectAPIView, validated_body
-from corpus.formats.transcript import Choices
+from corpus.base.i18n import _
+from corpus.formats.columns import ROLES as COLUMN_ROLES
+from corpus.formats.transcript import Choices, SheetChoices
 from corpus.models import Document, Role
+from corpus.text.speakers import SPEAKER_ROLES
 from corpus.web.params import from_upload
 
 
@@ -29,11 +32,62 @@ class DocumentRowSerializer(serializers.Serializer):
     about = DataclassField()
 
 
+class ColumnsField(serializers.DictField):
+    child = serializers.CharField(allow_blank=True)
+
+    def to_internal_value(self, data: Any) -> dict[str, str]:
+        columns: dict[str, str] = super().to_internal_value(data)
+        if not columns.keys() <= COLUMN_ROLES.keys():
+            raise serializers.ValidationError(_("Each key must be one of: {known}.", known=", ".join(COLUMN_ROLES)))
+        return columns
+
+
+class SheetSerializer(serializers.Serializer):
+    columns = ColumnsField(default=dict)
+    no_header = serializers.BooleanField(default=False)
+
+
+class JsonObjectField(serializers.JSONField):
+    """A field of a multipart form that holds an object as JSON, which `content` validates."""
+
+    def __init__(self, content: serializers.Field, help_text: str) -> None:
+        super().__init__(default=dict, help_text=help_text)
+        self.content = content
+
+    def to_internal_value(self, data: Any) -> Any:
+        return self.content.run_validation(super().to_internal_value(data))
+
+
 class UploadSerializer(serializers.Serializer):
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), allow_empty=False)
     as_final = serializers.BooleanField(default=False, help_text="The files' rewrites become finals, not drafts.")
     context_only = serializers.ListField(
         child=serializers.CharField(), default=list, help_text="Speakers not to review."
+    )
+    roles = JsonObjectField(
+        serializers.DictField(child=serializers.ChoiceField(SPEAKER_ROLES)),
+        help_text='Roles of speakers, as JSON: {"问": "interviewer"}.',
+    )
+    columns = JsonObjectField(ColumnsField(), help_text='Columns of tables, as JSON: {"spoken_text": "原话"}.')
+    no_header = serializers.BooleanField(default=False, help_text="The first row is data; columns are named 1, 2, …")
+    sheets = JsonObjectField(
+        serializers.DictField(child=SheetSerializer()),
+        help_text='The sheets to read, as JSON. Each can add `columns` and `no_header` of its own: {"访谈": {}}.',
+    )
+
+
+def _choices_of(body: dict[str, Any]) -> Choices:
+    sheets = {
+        name: SheetChoices(body["columns"] | own["columns"], header=not (body["no_header"] or own["no_header"]))
+        for name, own in body["sheets"].items()
+    }
+    return Choices(
+        columns=body["columns"],
+        header=not body["no_header"],
+        tiers=list(sheets),
+        sheets=sheets,
+        roles=body["roles"],
+        context_only=body["context_only"],
     )
 
 
@@ -70,7 +124,7 @@ class UploadView(ProjectAPIView):
         """For leads. Imports transcripts or zips, never a file in part. If any is refused, the status is 400."""
         body = validated_body(request, UploadSerializer)
         files = map(from_upload, body["files"])
-        choices = Choices(context_only=body["context_only"])
+        choices = _choices_of(body)
         reports = pipeline.import_files(request.project, files, body["as_final"], request.user, lambda _name: choices)
         any_failed = any(report.status == pipeline.FAILED for report in reports)
         return Response(FileReportSerializer(reports, many=True).data, status=400 if any_failed else 200)

@@ -137,7 +137,7 @@ def _speakers(records: Sequence[Record], choices: Choices) -> dict[str, str]:
     is_dialogue = sum(1 for name, count in uses.items() if count > 1 or speaker_turns.is_person(name)) > 1
     if not (is_regular or is_dialogue):
         speakers = {}
-    speakers = {name: name for name in (*choices.speakers, *choices.context_only)} | speakers
+    speakers = {name: name for name in choices.named_speakers} | speakers
     return {prefix: name for prefix, name in speakers.items() if name not in choices.not_speakers}
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
@@ -17,6 +18,13 @@ Cells = tuple[int, Sequence[Any]]  # a line's number, and its cells
 Row = tuple[int, dict[str, Any]]
 # How well these names would do as the header; 0 if not at all.
 Score = Callable[[Sequence[str]], int]
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    name: str
+    lines: Iterable[Cells]
+    hidden: bool = False
 
 
 def is_blank(value: Any) -> bool:

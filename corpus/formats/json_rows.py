@@ -12,7 +12,7 @@ from corpus.base.i18n import _
 from corpus.formats import asr_batches, asr_json, columns, cs2w, full, json_values, label_studio, plain_text, table
 from corpus.formats.grid import Row
 from corpus.formats.json_values import JsonValue
-from corpus.formats.transcript import Choices, Shape, Transcript
+from corpus.formats.transcript import Choices, DetectedLayout, NeedsChoice, Shape, Transcript
 from corpus.text.records import MAX_ROWS
 
 SIGNATURE = re.compile(r'\A\s*(?:\[\s*)?\{\s*"')
@@ -67,7 +67,14 @@ def read_rows(format_name: str, rows: Iterator[Row], choices: Choices) -> Transc
     rows = chain([first], rows)
     if cs2w.fits(first_row) and not choices.columns:
         return cs2w.read(rows)
-    return table.read(format_name, rows, choices)
+    try:
+        return table.read(format_name, rows, choices)
+    except Refusal as refusal:
+        if isinstance(refusal, NeedsChoice) or not choices.columns:
+            raise
+        # The chosen columns may be the cause, so they are offered again.
+        offer = DetectedLayout(list(first_row), table.roles_of(first_row, choices))
+        raise NeedsChoice(str(refusal), offer) from refusal
 
 
 def _read_asr_result(value: JsonValue, choices: Choices) -> Transcript | None:

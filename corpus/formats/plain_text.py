@@ -51,7 +51,7 @@ def _unmark_heading_if_turn(line: str) -> str:
 
 def _speakers(lines: Sequence[NumberedLine], choices: Choices) -> dict[str, str]:
     """The speaker for each prefix: those that the user named and those detected, without those the user denied."""
-    speakers = {name: name for name in (*choices.speakers, *choices.context_only)}
+    speakers = {name: name for name in choices.named_speakers}
     speakers |= speaker_turns.speakers_among([line.text for line in lines])
     return {prefix: name for prefix, name in speakers.items() if name not in choices.not_speakers}
 

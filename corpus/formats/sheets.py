@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import PurePath
 
 from corpus.base.i18n import _, excerpt
-from corpus.formats import delimited, grid, json_rows, plain_text, speaker_turns, table
-from corpus.formats.transcript import Choices, NeedsChoice, Transcript
+from corpus.formats import delimited, grid, json_rows, plain_text, speaker_turns, table, workbook
+from corpus.formats.transcript import Choices, Transcript
 from corpus.text.decoding import decode, validate_file_size
 
 TITLE_PAGE = 200  # so many characters beside a Word table may be just its title and remarks
@@ -22,10 +22,10 @@ def read_delimited(text: str, choices: Choices) -> Transcript:
 
 
 def read_excel(data: bytes, choices: Choices) -> Transcript:
-    return _read_sheets("Excel", _excel_sheets(data), choices)
+    return workbook.read("Excel", _excel_sheets(data), choices)
 
 
-def _excel_sheets(data: bytes) -> Iterator[tuple[str, Iterator[grid.Cells]]]:
+def _excel_sheets(data: bytes) -> list[grid.Sheet]:
     from corpus.formats import xlsx  # noqa: PLC0415
 
     return xlsx.sheets(data)
@@ -38,10 +38,11 @@ def read_word(data: bytes, choices: Choices) -> Transcript:
     blocks = word.read_blocks(data)
     tables = [block for block in blocks if not isinstance(block, str)]
     paragraphs = [block.strip().removeprefix("# ") for block in blocks if isinstance(block, str) and block.strip()]
-    if not _tables_hold_the_speech(tables, paragraphs, choices):
+    sheets = [grid.Sheet(_("table {n}", n=number), rows) for number, rows in enumerate(tables, 1)]
+    has_chosen_table = any(sheet.name in choices.sheets for sheet in sheets)
+    if not has_chosen_table and not _tables_hold_the_speech(tables, paragraphs, choices):
         return replace(plain_text.read(_as_plain_text(blocks), choices), format="Word")
-    sheets = [(_("table {n}", n=number), rows) for number, rows in enumerate(tables, 1)]
-    transcript = _read_sheets("Word", sheets, choices)
+    transcript = workbook.read("Word", sheets, choices)
     if not paragraphs:
         return transcript
     other_text = " / ".join(paragraphs)
@@ -77,44 +78,8 @@ def named_rows(file_name: str, data: bytes, score: grid.Score) -> Iterator[grid.
     """The rows of a CSV, TSV or Excel file that is a table of something else than sentences."""
     validate_file_size(len(data))
     if PurePath(file_name).suffix.lower() in (".xlsx", ".xlsm", ".xls"):
-        for _name, lines in _excel_sheets(data):
-            yield from grid.rows(lines, score, ragged=True)
+        for sheet in _excel_sheets(data):
+            if not sheet.hidden:
+                yield from grid.rows(sheet.lines, score, ragged=True)
     else:
         yield from grid.rows(delimited.cells(decode(data), score), score)
-
-
-def _read_sheets(format_name: str, sheets: Iterable[tuple[str, Iterable[grid.Cells]]], choices: Choices) -> Transcript:
-    """Each sheet with a column of spoken text is a tier."""
-    score = partial(table.header_score, choices=choices)
-    transcripts: dict[str, Transcript] = {}
-    refusals: dict[str, NeedsChoice] = {}
-    for name, lines in sheets:
-        try:
-            sheet = json_rows.read_rows(format_name, grid.rows(lines, score, choices.header, ragged=True), choices)
-        except NeedsChoice as refusal:
-            refusals[name] = refusal
-            continue
-        if sheet.records:
-            transcripts[name] = sheet
-    if not transcripts:
-        if refusals:  # the user is offered the columns of the widest sheet
-            raise max(refusals.values(), key=lambda refusal: len(refusal.offer.header))
-        return table.read(format_name, [], Choices())
-    transcript = _join_sheets(transcripts)
-    if refusals:
-        note = _("Not read as speech: {tiers}.", tiers=excerpt(", ".join(refusals), 300))
-        return replace(transcript, notes=(*transcript.notes, note))
-    return transcript
-
-
-def _join_sheets(sheets: dict[str, Transcript]) -> Transcript:
-    """Among several sheets, one that is named after a split puts its rows in that split."""
-    several = len(sheets) > 1
-    records = []
-    notes = []
-    for name, sheet in sheets.items():
-        split = table.split_named(name) if several else ""
-        records += [replace(record, track=name, split=record.split or split) for record in sheet.records]
-        notes += [f"{name}: {note}" if several else note for note in sheet.notes]
-    first_sheet = next(iter(sheets.values()))
-    return replace(first_sheet, records=records, notes=tuple(notes))

@@ -178,9 +178,8 @@ def label_text(value: Any, line: int) -> str:
 
 def _column_not_found(name: str, header: Sequence[str], line: int | None = None) -> NeedsChoice:
     listed = excerpt(", ".join(header), 80)
-    return NeedsChoice(
-        _("No “{name}” column was found among: {found}.", name=excerpt(name), found=listed), header, line
-    )
+    message = _("No “{name}” column was found among: {found}.", name=excerpt(name), found=listed)
+    return NeedsChoice(message, DetectedLayout(header), line)
 
 
 def _record(line: int, row: Mapping[str, Any], roles: Mapping[str, str], unit_ms: int) -> Record:

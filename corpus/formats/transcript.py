@@ -14,16 +14,44 @@ NO_SPLIT = "none"
 
 
 @dataclass(frozen=True, slots=True)
+class SheetChoices:
+    """For one sheet, in place of the file's `columns` and `header`."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    header: bool = True
+
+
+@dataclass(frozen=True, slots=True)
 class Choices:
     columns: Mapping[str, str] = field(default_factory=dict)  # role → the file's name for it; "" for no column
     header: bool = True
-    tiers: Sequence[str] = ()
+    tiers: Sequence[str] = ()  # or subtitle styles, or sheets
+    sheets: Mapping[str, SheetChoices] = field(default_factory=dict)
     speakers: Mapping[str, str] = field(default_factory=dict)  # as in the file → as stored
+    roles: Mapping[str, str] = field(default_factory=dict)  # speaker → one of SPEAKER_ROLES
     context_only: Sequence[str] = ()
     not_speakers: Sequence[str] = ()  # words before a colon that are part of the speech
     strip_markup: bool = False
     split: str = ""  # train, dev, test or NO_SPLIT; by default what the file says
     put_back: Sequence[str] = ()  # kinds of non_speech, or single texts, that stay in the transcript
+
+    @property
+    def named_speakers(self) -> list[str]:
+        """The names that the user has chosen something for, and so takes for speakers."""
+        return [*self.context_only, *self.speakers, *self.roles]
+
+
+@dataclass(frozen=True, slots=True)
+class SheetLayout:
+    name: str
+    header: Sequence[str] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    examples: Sequence[Mapping[str, str]] = ()  # its first rows, shortened
+    has_header: bool = True
+    size: int = 0  # its rows of speech
+    hidden: bool = False
+    chosen: bool = False
+    failed: bool = False  # chosen, but it cannot be read
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +62,16 @@ class DetectedLayout:
     columns: Mapping[str, str] = field(default_factory=dict)
     tiers: Mapping[str, int] = field(default_factory=dict)  # each with its number of lines
     chosen_tiers: Sequence[str] = ()
+    sheets: Sequence[SheetLayout] = ()
     speakers: Mapping[str, int] = field(default_factory=dict)
+    speaker_roles: Mapping[str, str] = field(default_factory=dict)  # by stored name, in words
     guessed_speakers: bool = False  # they come from prefixes in the text
     has_markup: bool = False
     non_speech: Sequence[RemovedText] = ()
+
+    @property
+    def has_choice_of_sheets(self) -> bool:
+        return len(self.sheets) > 1 or any(sheet.hidden for sheet in self.sheets)
 
 
 class Shape(Enum):
@@ -65,8 +99,8 @@ class Transcript:
 
 
 class NeedsChoice(Refusal):
-    """The file may be fine, but someone has to say which of its columns is which."""
+    """The file may be fine, but someone has to say which of its sheets to read, or which column is which."""
 
-    def __init__(self, message: str, header: Sequence[str], line: int | None = None) -> None:
+    def __init__(self, message: str, offer: DetectedLayout, line: int | None = None) -> None:
         super().__init__(message, line)
-        self.offer = DetectedLayout(header)
+        self.offer = offer

@@ -39,8 +39,8 @@ DAMAGE = (KeyError, IndexError, TypeError, AttributeError, SyntaxError, Overflow
 WRAPPED_AT_TOP = Alignment(vertical="top", wrap_text=True)
 
 
-def sheets(data: bytes) -> Iterator[tuple[str, Iterator[grid.Cells]]]:
-    """The name and the rows of each visible sheet."""
+def sheets(data: bytes) -> list[grid.Sheet]:
+    """A sheet's rows are read only as they are asked for."""
     data = archives.as_transitional(data)
     archive = archives.open_zip(data)
     for member in archive.infolist():
@@ -50,9 +50,10 @@ def sheets(data: bytes) -> Iterator[tuple[str, Iterator[grid.Cells]]]:
             archives.validate_unpacked_size(member.file_size, MAX_TEXT_PART if is_text else MAX_OTHER_PART)
     with archives.refuse_if_damaged(*DAMAGE), warnings.catch_warnings(action="ignore"):
         book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-    for sheet in book.worksheets:
-        if sheet.sheet_state == "visible":
-            yield sheet.title, _rows(sheet, archive)
+    return [
+        grid.Sheet(sheet.title, _rows(sheet, archive), hidden=sheet.sheet_state != "visible")
+        for sheet in book.worksheets
+    ]
 
 
 def _rows(sheet: Any, archive: ZipFile) -> Iterator[grid.Cells]:

@@ -18,11 +18,16 @@ def from_parts(hours: str | None, minutes: str, seconds: str, fraction: str | No
     return whole_seconds * 1000 + int((fraction or "")[:3].ljust(3, "0"))
 
 
+def clock(ms: int) -> str:
+    """Minutes and seconds, as in 62:03."""
+    return f"{ms // 60_000}:{ms // 1000 % 60:02}"
+
+
 def milliseconds(value: Any, unit: int = 1000) -> int | None:
     """A clock reading such as 01:23, or a number of `unit`s; None if it is neither."""
     text = str(value).translate(NARROW).strip()
-    if clock := CLOCK.fullmatch(text):
-        return from_parts(*clock.groups())
+    if reading := CLOCK.fullmatch(text):
+        return from_parts(*reading.groups())
     units = number(text)
     if units is None or abs(units * unit) >= LATEST_MS:
         return None
@@ -42,8 +47,8 @@ def number(value: Any) -> float | None:
 
 def from_cell(value: Any, unit: int = 1000) -> int | None:
     """As `milliseconds`, for a table. Excel turns a typed 25:30 into 25:30:00, and no recording lasts a day."""
-    if clock := CLOCK.fullmatch(str(value).translate(NARROW).strip()):
-        hours, minutes, seconds, fraction = clock.groups()
+    if reading := CLOCK.fullmatch(str(value).translate(NARROW).strip()):
+        hours, minutes, seconds, fraction = reading.groups()
         if int(hours or 0) >= 24 and seconds == "00" and not fraction:
             return from_parts(hours=None, minutes=hours, seconds=minutes, fraction=None)
     return milliseconds(value, unit)

@@ -83,6 +83,4 @@ def _report_of(name: str, run_import: Callable[[], Report]) -> Report:
 
 
 def _failure_line(report: Report) -> str:
-    needs_columns = report.layout and report.layout.header and not report.layout.columns
-    hint = reading_flags.COLUMN_HINT if needs_columns else ""
-    return f"{report.name}: {report.message}{hint}"
+    return f"{report.name}: {report.message}{reading_flags.hint_for(report.layout)}"

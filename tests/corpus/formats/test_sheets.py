@@ -99,6 +99,12 @@ def test_unknown_columns_are_offered_and_can_be_named():
         read("a.csv", text, columns={"spoken_text": "甲列", "speaker": "丙列"})
 
 
+def test_columns_are_offered_again_after_a_choice_that_makes_a_row_faulty():
+    with pytest.raises(NeedsChoice, match="Line 2: The row has a rewrite but no spoken text") as refusal:
+        read("a.csv", "text,ref,备注\n嗯好,好,\n", columns={"spoken_text": "备注"})
+    assert refusal.value.offer.header == ["text", "ref", "备注"]
+
+
 def test_a_column_can_be_taken_out_of_its_role():
     (record,) = read("a.csv", "text,target\n好,儿童\n", columns={"written_text": ""}).records
     assert (record.answer, record.extra) == (None, {"target": "儿童"})
