@@ -109,8 +109,7 @@ def hint_for(layout: DetectedLayout | None) -> str:
     """Which flags may help with a file that was refused."""
     if layout is None:
         return ""
-    is_unread = not layout.chosen_tiers or any(sheet.failed for sheet in layout.sheets)
-    if layout.has_choice_of_sheets and is_unread:
+    if layout.has_choice_of_sheets and any(sheet.failed for sheet in layout.sheets):
         return SHEET_HINT.format(sheets=excerpt(", ".join(sheet.name for sheet in layout.sheets), 200))
     return COLUMN_HINT if layout.header and "spoken_text" not in layout.columns else ""
 

@@ -51,7 +51,7 @@ class SheetLayout:
     size: int = 0  # its rows of speech
     hidden: bool = False
     chosen: bool = False
-    failed: bool = False  # chosen, but it cannot be read
+    failed: bool = False  # it cannot be read, and so the file is refused
 
 
 @dataclass(frozen=True, slots=True)

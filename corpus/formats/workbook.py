@@ -44,7 +44,9 @@ def read(format_name: str, sheets: Sequence[grid.Sheet], choices: Choices) -> Tr
     if failed := next((sheet for sheet in chosen if sheet.refusal), None):
         raise _refusal_of(failed, layout)
     if not chosen:
-        raise _refusal_of(_widest(found), layout)
+        likeliest = _widest(found)
+        marked = [replace(sheet.layout, failed=sheet is likeliest) for sheet in found]
+        raise _refusal_of(likeliest, replace(layout, sheets=marked))
     return _joined(found, layout)
 
 

@@ -59,6 +59,7 @@ def test_where_no_sheet_is_recognised_each_offers_its_columns():
     with pytest.raises(NeedsChoice) as refusal:
         read("a.xlsx", workbook(封面=[["访谈"], ["五月"]], 一=UNKNOWN))
     assert [sheet.header for sheet in refusal.value.offer.sheets] == [["访谈"], ["谁", "说了啥"]]
+    assert [sheet.name for sheet in refusal.value.offer.sheets if sheet.failed] == ["一"]
     with pytest.raises(NeedsChoice, match="hidden sheet") as refusal:
         read("a.xlsx", workbook(hidden=["一"], Sheet1=[], 一=[["text"], ["好。"]]))
     assert refusal.value.offer.has_choice_of_sheets
