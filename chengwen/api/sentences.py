@@ -93,7 +93,7 @@ class SentenceDetailView(ProjectAPIView):
     @extend_schema(operation_id="get_sentence", responses=OpenSentenceSerializer)
     def get(self, request: Any, project: str, id: int) -> Response:
         """With its context, history and discussion."""
-        state = get_object_or_404(project_states(request.project), pk=id)
+        state = get_object_or_404(project_states(request.project), sentence__id=id)
         task = open_sentence.task_for(request.user, state)
         return Response(sentence_json.opened(request, state, task))
 

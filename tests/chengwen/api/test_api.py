@@ -118,6 +118,10 @@ def test_sensitive_text_and_withdrawn_documents_do_not_come_out(project, lead):
     assert api.get("sentences/").json()["results"] == [] and api.get(f"sentences/{second.pk}/").status_code == 404
 
 
+def test_an_id_too_large_for_the_database_is_not_found(project, lead):
+    assert Api(lead).get(f"sentences/{10**37}/").status_code == 404
+
+
 def test_cursor_pages_give_each_sentence_once_with_a_fixed_number_of_queries(
     project, lead, django_assert_max_num_queries
 ):
