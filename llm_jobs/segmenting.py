@@ -146,23 +146,20 @@ def waiting(job: Job, document_id: int | None = None) -> QuerySet[Document]:
         Slot.objects.filter(run__document=OuterRef("pk"), done=False, expires_at__gt=timezone.now()),
     )
     untouched = documents.filter(*(~Exists(rows) for rows in signs_of_work))
-    return untouched.exclude(pk__in=_with_restored_sentence(documents)).order_by("pk")
+    return untouched.exclude(pk__in=_with_restored_sentence(job.project, documents)).order_by("pk")
 
 
-def _with_restored_sentence(documents: QuerySet[Document]) -> set[int]:
+def _with_restored_sentence(project: Project, documents: QuerySet[Document]) -> set[int]:
     """The ids of those in which someone has lifted an exclusion that new sentences would get again."""
-    lifted = Exclusion.objects.filter(
+    restored_copies = Exclusion.objects.filter(
         sentence__document__in=documents,
         sentence__retired=False,
         sentence__state__exclusion=None,
         lifted_by__isnull=False,
+        original__isnull=False,
     )
-    fields = ("sentence__document", "original", "sentence__speaker", "sentence__document__context_speakers")
-    return {
-        document_id
-        for document_id, copied_id, speaker, context_only in lifted.values_list(*fields)
-        if copied_id or speaker in context_only
-    }
+    with_restored_copy = set(restored_copies.values_list("sentence__document", flat=True))
+    return with_restored_copy | context_speakers.with_restored_sentence(project, documents)
 
 
 @dataclass

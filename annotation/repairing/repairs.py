@@ -77,8 +77,7 @@ def apply(
         if replaced:
             _replace(project, user, document, states, replaced, step_effects)
         following_ids = [sentence.pk for step, new in replaced if _may_be_context(step, new) for sentence in new]
-        for ids in in_batches([*revoiced_ids, *following_ids]):
-            context_speakers.follow(document, ids, user)
+        context_speakers.follow(document, [*revoiced_ids, *following_ids], user)
         _withhold_copies(project, [sentence.pk for _step, new in replaced for sentence in new])
 
     new_by_start = {step.start: new for step, new in replaced}

@@ -54,7 +54,8 @@ def press(page, keys):
 
 def shown(page):
     return page.evaluate(
-        "[...document.querySelectorAll('.line')].map(l => [...l.querySelectorAll('.who b, .text p')].map(e => e.textContent).join(':'))"
+        """[...document.querySelectorAll('.line')].map(line =>
+        [...line.querySelectorAll('.who b, .text p')].map(part => part.textContent).join(':'))"""
     )
 
 

@@ -7,6 +7,7 @@ import json
 import random
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 
 from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -15,7 +16,8 @@ from django.db import connections
 
 from annotation.documents import context_speakers, metadata
 from annotation.models import Kind, SentenceState
-from annotation.repairing import sentence_repairs
+from annotation.repairing import repairs, sentence_repairs
+from annotation.repairing.changes import Change, as_edited
 from annotation.reviewing import adjudication, discussion, examples, exclusions, gold, lead_actions
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
@@ -23,6 +25,7 @@ from chengwen.storage import backups
 from corpus.base.errors import Refusal
 from corpus.models import Document, Project, Sentence
 from corpus.projects import guidelines
+from corpus.text.edited_sentences import SuggestedFix
 from corpus.text.records import Answer, AppliedLabel
 from evaluation.erasure import erasing
 from evaluation.experiments import planning
@@ -37,7 +40,7 @@ from llm_jobs.llm import prompt_versions
 from llm_jobs.models import Job
 from tests.films import wav
 from tests.privacy.leak_search import LeakSearch
-from tests.scenes import finish, jsonl, load, release_of, review, screen, srt, states, work
+from tests.scenes import finish, jsonl, load, release_of, review, screen, set_process, srt, states, work
 
 CHARACTERS = "梧桐槐榆枫桦杉柚橙柿椒蔗藕荠葵薇莺鹭鸥鹊雁鲤鲫鳝蟹螺蚕蝉蜂蝶砚笺笛箫鼓磬锄镰犁耙篓筐坛瓮炉灶檐廊"
 MARK_LENGTH = 10
@@ -191,6 +194,18 @@ class Walk(LeakSearch):
         sentence_repairs.correct_or_split(
             self.project, self.sen, state.pk, state.sentence.spoken_text.replace("，", "。\n"), ""
         )
+
+    @step
+    def edit_transcript(self):
+        """Corrects a sentence, excluded or not, and leaves a model's suggestion on it that quotes all of it."""
+        sentence = self.any_state().sentence
+        text = "嗯" + sentence.spoken_text
+        edited = replace(as_edited(sentence), text=text, fixes=(SuggestedFix(text, ""),))
+        repairs.apply(self.project, self.lead, sentence.document, [Change((sentence.pk,), (edited,))])
+
+    @step
+    def switch_subject_only(self):
+        set_process(self.project, subject_only=self.dice.random() < 0.5)
 
     @step
     def flag(self):

@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -10,7 +11,8 @@ from django.utils import timezone
 from annotation.answers import agree, answer_of
 from annotation.documents import context_speakers
 from annotation.models import Annotation, Gold, Repair
-from annotation.repairing import sentence_repairs
+from annotation.repairing import repairs, sentence_repairs
+from annotation.repairing.changes import Change, as_edited
 from annotation.reviewing import adjudication, discussion, exclusions, gold, lead_actions, queue, reviews, second_round
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
@@ -78,6 +80,24 @@ def switch_subject_only(project):
             assert not (state.exclusion and state.exclusion.reason == "context_only")
 
 
+def edit_transcript(dice, project, lead, document, step):
+    """Several changes in one save, which sends back exactly what it said that it would."""
+    sentences = [state.sentence for state in states(project) if state.sentence.document_id == document.pk]
+    changes = []
+    for sentence in sentences:
+        old = as_edited(sentence)
+        options = [
+            [replace(old, text=dice.choice("千干于") + old.text[1:])],
+            [old, replace(old, text=f"添的{step}")],
+            [replace(old, speaker=dice.choice(["", "采访者"]))],
+        ]
+        if dice.random() < 0.5:
+            changes.append(Change((sentence.pk,), tuple(dice.choice(options))))
+    announced = repairs.would_send_back(project, document, changes)
+    ids = [sent.sentence_id for sent in announced]
+    assert repairs.apply(project, lead, document, changes, may_send_back=ids).sent_back == announced
+
+
 def actions_of(dice, project, user, senior, lead, step):
     state, (label, other) = dice.choice(states(project)), dice.sample(project.scheme.leaves, 2)
     spoken, documents = state.sentence.spoken_text, [state.sentence.document_id]
@@ -117,6 +137,7 @@ def actions_of(dice, project, user, senior, lead, step):
         (draft, project, "rules", dice.random() < 0.5),
         (queue.hand_back, project, user),
         (switch_subject_only, project),
+        (edit_transcript, dice, project, lead, state.sentence.document, step),
     ]
 
 

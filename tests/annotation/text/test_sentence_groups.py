@@ -42,4 +42,4 @@ def test_groups_cover_both_versions_in_order():
 
 def test_corrected_sentences_find_their_lines():
     lines = ["您多大了", "八十了 真棒", "订阅频道", "我千了一辈子"]
-    assert line_spans(lines, ["您多大岁数了？", "八十了。", "真棒，我干了一辈子。"]) == [(0, 0), (1, 1), (1, 3)]
+    assert line_spans(lines, ["您多大岁数了？", "我八十了。", "真棒，我干了一辈子。"]) == [(0, 0), (1, 1), (1, 3)]
