@@ -5,14 +5,11 @@
 The project has 10,000 drafted sentences, on SQLite with the default settings.
 """
 
-import shutil
 from itertools import cycle
 from statistics import median, quantiles
 
-from playwright.sync_api import sync_playwright
-
 from benchmarks import corpora
-from benchmarks.client import PASSWORD
+from benchmarks.browser import signed_in_page
 from benchmarks.installation import PROJECT, PROJECT_NAME, Admin, installed
 
 SENTENCES = 10_000
@@ -47,13 +44,7 @@ def measure() -> list[float]:
 
 
 def review(address: str) -> list[float]:
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto(f"{address}/accounts/login/?next={PROJECT}/review/")
-        page.fill("[name=username]", REVIEWER)
-        page.fill("[name=password]", PASSWORD)
-        with page.expect_navigation():
-            page.keyboard.press("Enter")
+    with signed_in_page(address, REVIEWER, f"{PROJECT}/review/") as page:
         times = []
         for _save in range(SAVES):
             page.evaluate(WATCH)

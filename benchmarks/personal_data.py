@@ -1,14 +1,17 @@
 """What a release replaces by default in real transcripts: python -m benchmarks.personal_data DATA [--list]
 
 For each corpus it prints the share of sentences whose spoken text or rewrite changes, and the number of hints, which
-are the distinct values that would wait for a lead's decision. --list prints both, to be judged.
+are the distinct values that would wait for a lead's decision. --list prints both, to be judged. Then it times
+text that is made to be slow, at two lengths.
 """
 
 import argparse
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 from corpus import formats
 from corpus.formats.transcript import Shape
@@ -28,6 +31,12 @@ CORPORA = {
     "seniortalk": "seniortalk/dev/text",
     "elderly-srt, even": "elderly-srt/*[02468].srt",
 }
+# Each, repeated, keeps one of the rules looking for more.
+HOSTILE_UNITS = (
+    *("1", "1，", "六，", "138对", "电话138不对", "三个八", "呃"),
+    *("路", "区", "1号", "幸福路1号", "我叫", "姓王", "a@", "a at ", "a "),
+)
+HOSTILE_LENGTHS = (5_000, 20_000)
 
 
 @dataclass
@@ -83,6 +92,12 @@ def _hints(records: Sequence[Record]) -> Iterator[str]:
             yield from (mention.value for mention in candidates if not mention.certain)
 
 
+def search_hostile_text(unit: str, length: int) -> None:
+    text = unit * (length // len(unit)) + "@a.cn"
+    Redactor({"幸福路#号": "address", "王秀兰": "name"}, (), {}).document(DocumentInfo("a"), [Record(text)])
+    mentions.likely(text)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -96,6 +111,9 @@ def main() -> None:
             for before, after in result.changed:
                 print(f"  {before} → {after}")
             print("  hints:", *result.hints)
+    for unit in HOSTILE_UNITS:
+        times = [f"{timeit(partial(search_hostile_text, unit, length), number=1):.3f} s" for length in HOSTILE_LENGTHS]
+        print(f"{unit!r} repeated to {HOSTILE_LENGTHS} characters:", *times)
 
 
 if __name__ == "__main__":

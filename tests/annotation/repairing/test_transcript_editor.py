@@ -9,7 +9,7 @@ from annotation.documents import context_speakers
 from annotation.models import Repair, Upload
 from annotation.reviewing import discussion, exclusions
 from corpus.models import Document, Sentence
-from tests.scenes import add_rows, add_texts, answer, jsonl, load, review, screen, set_process, srt, states, words
+from tests.scenes import add_rows, add_texts, jsonl, load, review, screen, set_process, srt, states, words
 from tests.transcript_editor import Editor
 
 pytestmark = pytest.mark.django_db
@@ -60,7 +60,7 @@ def test_it_says_first_which_reviews_go_back_and_a_typo_beside_them_keeps_its_ow
     assert (asked.status_code, asked.json()["sentBack"]) == (409, [old[1].pk])
     assert reviewer.username in asked.json()["listing"] and not Repair.objects.exists()
 
-    discussion.flag(project, colleague, screen(old[3]), answer("现在不种地了。"), "rewrite", "?")
+    discussion.raise_flag(project, colleague, screen(old[3]), "?")
     assert editor.save(change, may_send_back=[old[1].pk]).json()["sentBack"] == [old[1].pk, old[3].pk]
     done = editor.save(change, may_send_back=[old[1].pk, old[3].pk])
     assert done.json()["message"] == "Saved. Sentences sent back for review: 2."

@@ -1,10 +1,12 @@
-import time
+import cProfile
+import pstats
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import personal_data
+from benchmarks.personal_data import HOSTILE_UNITS, search_hostile_text
 from corpus.pii import mentions
 from corpus.pii.known_values import KnownValues
 from corpus.pii.redaction import Redactor, Unredacted
@@ -343,35 +345,15 @@ def test_a_speakers_name_goes_from_every_field():
     assert Unredacted({}).document(info, records) == (info, records)
 
 
-@pytest.mark.parametrize(
-    "unit",
-    [
-        "1",
-        "1，",
-        "六，",
-        "138对",
-        "电话138不对",
-        "三个八",
-        "呃",
-        "路",
-        "区",
-        "1号",
-        "幸福路1号",
-        "我叫",
-        "姓王",
-        "a@",
-        "a at ",
-        "a ",
-    ],
-)
-def test_time_is_linear_on_hostile_text(unit):
-    def seconds(length):
-        text, started = unit * (length // len(unit)) + "@a.cn", time.process_time()
-        Redactor({"幸福路#号": "address", "王秀兰": "name"}, (), {}).document(DocumentInfo("a"), [Record(text)])
-        mentions.likely(text)
-        return time.process_time() - started
+@pytest.mark.parametrize("unit", HOSTILE_UNITS)
+def test_the_work_is_linear_on_hostile_text(unit):
+    def calls(length):
+        with cProfile.Profile() as profile:
+            search_hostile_text(unit, length)
+        return pstats.Stats(profile).total_calls
 
-    assert seconds(5_000) < 20 * seconds(625) + 0.1
+    calls(400)  # fills the caches
+    assert calls(2_400) < 9 * calls(400)
 
 
 @pytest.mark.parametrize("corpus", ["seniortalk", "CS2W train", "CS2W val"])
