@@ -13,23 +13,35 @@ FEW_DIFFERENCES = 32
 
 def lines_of_letters(lines: Sequence[str], text: str) -> list[int]:
     """For each letter or digit of the text, the index of its line. One that was added counts to the line before it."""
-    letters_by_line = [content(line) for line in lines]
-    line_at = [index for index, letters in enumerate(letters_by_line) for _letter in letters] or [0]
     indexes: list[int] = []
-    opcodes = Levenshtein.opcodes("".join(letters_by_line), content(text), score_hint=FEW_DIFFERENCES)
-    for kind, line_start, line_end, text_start, text_end in opcodes.as_list():
-        if kind == "insert":
-            indexes += [line_at[max(line_start - 1, 0)]] * (text_end - text_start)
-        elif kind != "delete":
-            indexes += line_at[line_start:line_end]
+    for index in _source_lines(lines, text):
+        if index is None:
+            index = indexes[-1] if indexes else 0
+        indexes.append(index)
     return indexes
 
 
 def line_spans(lines: Sequence[str], sentences: Sequence[str]) -> list[tuple[int, int]]:
-    """For each sentence, the indexes of its first and its last line."""
-    indexes = lines_of_letters(lines, "".join(sentences)) or [0]
+    """For each sentence, the indexes of its first and its last line. One that was added gets the line before it."""
+    indexes = _source_lines(lines, "".join(sentences))
     spans = []
+    last = 0
     for start, end in pairwise([0, *accumulate(len(content(sentence)) for sentence in sentences)]):
-        last = indexes[max(end - 1, 0)]
-        spans.append((indexes[start] if start < end else last, last))
+        quoted = [index for index in indexes[start:end] if index is not None] or [last]
+        last = quoted[-1]
+        spans.append((quoted[0], last))
     return spans
+
+
+def _source_lines(lines: Sequence[str], text: str) -> list[int | None]:
+    """For each letter or digit of the text, the index of its line, or None if it was added."""
+    letters_by_line = [content(line) for line in lines]
+    line_at = [index for index, letters in enumerate(letters_by_line) for _letter in letters]
+    indexes: list[int | None] = []
+    opcodes = Levenshtein.opcodes("".join(letters_by_line), content(text), score_hint=FEW_DIFFERENCES)
+    for kind, line_start, line_end, text_start, text_end in opcodes.as_list():
+        if kind == "insert":
+            indexes += [None] * (text_end - text_start)
+        elif kind != "delete":
+            indexes += line_at[line_start:line_end]
+    return indexes
