@@ -49,7 +49,7 @@ def _tell(request: ProjectRequest, report: Report) -> None:
             done.append(_("Sentences whose reviews were set aside: {n}.", n=report.sent_back))
         messages.success(request, " ".join(done))
     else:
-        messages.info(request, _("Nothing was changed."))
+        messages.info(request, _("Nothing was changed"))
     if report.gone:
         messages.warning(
             request,

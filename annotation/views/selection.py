@@ -86,7 +86,7 @@ def _change_sample(request: ProjectRequest, scope: DocumentScope, form: SampleFo
                 return _returned_in_words(back_count, 0)
             if left_count:
                 return _("Drawn with seed {seed}. Sentences left out: {n}.", seed=design.seed, n=left_count)
-            return _("Nothing was changed.")
+            return _("Nothing was changed")
         case "end":
             return _returned_in_words(*sampling.end(request.project, scope.ids, stamp))
     raise BadRequest

@@ -1,6 +1,7 @@
 from urllib.parse import urlencode
 
 import pytest
+from django.urls import reverse
 
 from annotation.documents import metadata
 from annotation.repairing import find_replace, sentence_repairs
@@ -31,13 +32,14 @@ def texts(project):
 
 
 def test_only_the_ticked_hits_are_replaced_and_a_second_submit_changes_nothing(project, client):
-    add_texts(project, "𠮷千活，一千块，千完了。", "没有。", document="a")
+    first, _second = add_texts(project, "𠮷千活，一千块，千完了。", "没有。", document="a")
     add_texts(project, "千什么？", document="b")
     page = find(client, "千", "干")
     assert "𠮷千活，一<del>千</del><ins>干</ins>块，千完了。" in page.text
+    assert f'{reverse("transcript", args=["talks", first.sentence.document_id])}?at={first.pk}"' in page.text
     assert "Hits replaced: 3. Sentences changed: 2." in submit(client, page, [0, 2, 3])
     said = submit(client, page)
-    assert "Nothing was changed." in said and "after that page was shown: 2." in said
+    assert "Nothing was changed" in said and "after that page was shown: 2." in said
     assert texts(project) == ["𠮷干活，一千块，干完了。", "没有。", "干什么？"]
 
 

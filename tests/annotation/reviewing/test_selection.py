@@ -12,6 +12,8 @@ from corpus.models import Document
 from corpus.projects.projects import create_project
 from corpus.text import schemes
 from evaluation.releases.contents import ReleaseOptions
+from llm_jobs import segmenting
+from llm_jobs.models import Job
 from tests.scenes import (
     add_rows,
     add_texts,
@@ -25,6 +27,7 @@ from tests.scenes import (
     review,
     screen,
     set_process,
+    srt,
     states,
     words,
     work,
@@ -216,6 +219,16 @@ def test_sentences_that_join_a_run_get_its_overlap_and_blindness(project, review
     assert {(state.wanted, state.blind) for state in states(project)} == {(2, True)}
     assert [len(work(project, user, lambda state: answer("好。"))) for user in (reviewer, colleague)] == [3, 3]
     assert {state.status for state in states(project)} == {"final"}
+
+
+def test_the_page_warns_that_a_model_segments_no_document_with_a_sample(project, lead, signed_in):
+    load(project, {"a.srt": srt((2000, "我住在乡下种了三亩地"), (2000, "后来进了城"), (2000, "现在退休了")).encode()})
+    Document.objects.update(wants_segmenting=True)
+    assert "do that first" in words(signed_in(lead).get(f"{SAMPLE}?size=1&unit=sentences&seed=1"))
+    draw(project, 1)
+    assert not segmenting.waiting(Job(project=project)).exists()
+    end(project)
+    assert segmenting.waiting(Job(project=project)).exists()
 
 
 def test_ending_a_sample_reaches_a_withdrawn_document(project):
