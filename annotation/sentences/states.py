@@ -189,13 +189,13 @@ def derive_statuses(locked: Sequence[SentenceState], scheme: Scheme, *changed_fi
 
 
 def _store(states: Sequence[SentenceState], fields: Sequence[str]) -> None:
-    """bulk_update is slow for each field of each row, so the values that all rows share go in a plain UPDATE."""
-    values = {field: {state.serializable_value(field) for state in states} for field in fields}
-    shared = {field: next(iter(distinct)) for field, distinct in values.items() if len(distinct) == 1}
-    if shared:
-        SentenceState.unfiltered.filter(pk__in=[state.pk for state in states]).update(**shared)
-    if differing := [field for field in fields if field not in shared]:
-        SentenceState.unfiltered.bulk_update(states, differing)
+    """bulk_update is slow for each field of each row, so rows that are all alike get a plain UPDATE."""
+    values, *other_values = {tuple(map(state.serializable_value, fields)) for state in states}
+    if other_values:
+        SentenceState.unfiltered.bulk_update(states, fields)
+    else:
+        rows = SentenceState.unfiltered.filter(pk__in=[state.pk for state in states])
+        rows.update(**dict(zip(fields, values, strict=True)))
 
 
 def _reopen_slots(states: Sequence[SentenceState]) -> None:

@@ -8,7 +8,7 @@ from django.test import Client
 from django.utils import timezone
 
 from annotation.models import Annotation, Slot
-from annotation.reviewing import discussion, queue, reviews
+from annotation.reviewing import discussion, lead_actions, queue, reviews
 from corpus.base.errors import Refusal
 from corpus.models import Role
 from evaluation.agreement.ratings import items_of
@@ -211,3 +211,11 @@ def test_each_review_records_its_guideline_version(project, reviewer, lead, sign
     signed_in(lead).post("/projects/talks/guideline/edit/", {"text": "二", "version": 1})
     signed_in(reviewer).post("/projects/talks/review/save/", {"ticket": ticket, "written_text": "好。"})
     assert fresh(state).final.guideline_version == 1
+
+
+def test_waiving_gives_each_sentence_of_a_run_its_own_final(project, reviewer):
+    set_process(project, overlap=100)
+    first, _second = add_rows(project, interview("甲", 2))
+    work(project, reviewer, lambda state: answer(f"第{state.sentence.position}句。"))
+    lead_actions.waive(project, [first.sentence.document_id])
+    assert [state.final.written_text for state in states(project)] == ["第1句。", "第2句。"]
