@@ -7,6 +7,7 @@ export const list = element("transcript-lines");
 export const field = element("transcript-field");
 
 const COLOURS = 6;
+const BLOCK_SIZE = 40;
 
 let transcript;
 let drawn = { rows: [], speakers: [] };
@@ -44,9 +45,9 @@ function draw(everything = false) {
   const joint = shortest - tail;
   const added = Array.from({ length: rows.length - shortest }, () => fromTemplate("line"));
   const removed = items.splice(joint, drawn.rows.length - shortest, ...added);
-  const fragment = new DocumentFragment();
-  fragment.append(...added);
-  list.insertBefore(fragment, items[joint + added.length] ?? null);
+  if (!drawn.rows.length) list.append(...inBlocks(added));
+  else if (joint) items[joint - 1].after(...added);
+  else items[added.length]?.before(...added);
 
   const hadFocus = document.activeElement === field;
   const isNew = everything || speakers !== drawn.speakers;
@@ -57,6 +58,15 @@ function draw(everything = false) {
   for (const item of removed) item.remove();
   placeField();
   if (hadFocus) field.focus({ preventScroll: true });
+}
+
+/** The browser skips the blocks that are off the screen, so a long transcript is as quick as a short one. */
+function* inBlocks(rowItems) {
+  for (let start = 0; start < rowItems.length; start += BLOCK_SIZE) {
+    const block = document.createElement("div");
+    block.append(...rowItems.slice(start, start + BLOCK_SIZE));
+    yield block;
+  }
 }
 
 export function drawRow(index) {
