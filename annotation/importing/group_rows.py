@@ -17,7 +17,7 @@ from corpus.formats.transcript import Shape, Transcript
 from corpus.text.characters import comparable, content
 from corpus.text.history_schema import DocumentInfo, DocumentMetadata
 from corpus.text.records import Answer, Identifier, Record, new_transcript_id
-from corpus.text.segmentation import segment
+from corpus.text.segmentation import segment, with_roles
 from corpus.text.similarity import anchor_of
 
 # The spoken text of each row, by its document's key and its own id.
@@ -171,6 +171,8 @@ def _document_of(parts: list[DocumentPart]) -> NewDocument:
             sentences = [NewSentence(record) for record in segment(first.records)]
         else:
             sentences = _join_rows(parts)
+            for sentence, record in zip(sentences, with_roles([row.record for row in sentences]), strict=True):
+                sentence.record = record
         family = _family_of(first.key, sentences)
         numbered = isinstance(first.records[0].document, int)
         transcript_id = new_transcript_id()

@@ -1,4 +1,4 @@
-"""Notes for an import's report, on what it does to accounts and to consent."""
+"""Notes for an import's report, on what it does to accounts and to consent, and on what it guesses."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ from annotation.importing.group_rows import NewDocument
 from corpus.accounts.users import find_user
 from corpus.base.i18n import _, short_list
 from corpus.models import Project
+from corpus.text.speakers import UNKNOWN_SPEAKER
 
 
 def on_annotators(names: set[str]) -> list[str]:
@@ -19,6 +20,22 @@ def on_annotators(names: set[str]) -> list[str]:
     if new:
         notes.append(_("Rows become the reviews of new accounts that cannot sign in: {names}.", names=", ".join(new)))
     return notes
+
+
+def on_guessed_speakers(documents: Sequence[NewDocument]) -> list[str]:
+    # The full format brings its own guesses.
+    records = (sentence.record for new in documents if not new.parts[0].info for sentence in new.sentences)
+    names = list(
+        dict.fromkeys(record.speaker for record in records if record.speaker and record.guess in UNKNOWN_SPEAKER)
+    )
+    if len(names) < 2:
+        return []
+    return [
+        _(
+            "The file names no speakers, so they were guessed: {names}. Check them in the transcript.",
+            names=short_list(names),
+        )
+    ]
 
 
 def on_related_documents(project: Project, documents: Sequence[NewDocument]) -> list[str]:

@@ -322,4 +322,5 @@ def _describe_group(project: Project, group: FileGroup, taken_names: set[str], r
         first_report.notes.append(note)
 
     added_documents = [new for new in group.documents if new.name not in reviewed_names]
+    first_report.notes += notes.on_guessed_speakers(added_documents)
     first_report.notes += notes.on_related_documents(project, added_documents)

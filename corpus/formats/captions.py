@@ -163,7 +163,8 @@ def _split_into_turns(records: Sequence[Record], speakers: Mapping[str, str], no
         continues_turn = False
         for line in _lines_of(record):
             text = _without_dash(line)
-            if text != line:
+            has_dash = text != line
+            if has_dash:
                 dash_lines.append(record.line)
                 speaker = record.speaker
                 continues_turn = False
@@ -177,7 +178,7 @@ def _split_into_turns(records: Sequence[Record], speakers: Mapping[str, str], no
             if continues_turn:
                 turns[-1] = replace(turns[-1], spoken_text=f"{turns[-1].spoken_text}\n{text}")
             elif text:
-                turns.append(replace(record, spoken_text=text, speaker=speaker))
+                turns.append(replace(record, spoken_text=text, speaker=speaker, opens_turn=has_dash))
                 continues_turn = True
     if names:
         notes.append(_("Names before the words were read as speakers: {names}.", names=short_list(names)))

@@ -54,6 +54,7 @@ class Record:
     speaker: str = ""
     role: str = ""  # this and `guess` take the values in corpus.text.speakers
     guess: str = ""
+    opens_turn: bool = field(default=False, compare=False)  # a subtitle's dash says that someone else speaks now
     track: str = ""
     start_ms: int | None = None
     end_ms: int | None = None
