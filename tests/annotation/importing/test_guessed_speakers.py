@@ -24,7 +24,7 @@ def test_a_monologue_has_no_speakers_name_and_no_note(project):
 
 def test_rows_get_a_role_only_where_they_name_a_speaker(project):
     rows = [{"speaker": speaker, "text": cue} for speaker, cue in zip(["记者", "老周", "", "老周"], CUES, strict=True)]
-    (report,) = load(project, {"a.jsonl": jsonl(*rows)})
+    (report,) = load(project, {"a.jsonl": jsonl(rows)})
     subject = ("老周", "subject", True)
     assert attributions(project) == [("记者", "interviewer", False), subject, ("", "", False), subject]
     assert report.notes == []
