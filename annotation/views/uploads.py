@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Min
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
+from annotation import gate
 from annotation.importing import copy_choices, early_edits, media_importers, pipeline, staged_uploads
 from annotation.importing.early_edits import EditsByKey
 from annotation.importing.group_rows import NewDocument
@@ -80,7 +82,10 @@ def preview(request: ProjectRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         return _handle_post(request, upload)
     if upload.report is not None:
-        context = {"upload": upload, "reports": staged_uploads.final_reports(upload)}
+        reports = staged_uploads.final_reports(upload)
+        documents = gate.documents(request.project).filter(batch__in={report.batch for report in reports})
+        first_documents = dict(documents.order_by().values_list("batch").annotate(Min("pk")))
+        context = {"upload": upload, "rows": [(report, first_documents.get(report.batch)) for report in reports]}
         return render(request, "documents/report.html", context)
     return _preview_page(request, upload)
 
