@@ -78,7 +78,9 @@ function apply() {
 function mergeNamesakes(speakers, listed) {
   const mergedInto = new Map();
   const saved = transcript.savedSpeakers;
-  for (const [name, namesakes] of Map.groupBy(listed, (index) => speakers[index].name)) {
+  const names = speakers.map((speaker) => speaker.name);
+  for (const name of new Set(listed.map((index) => names[index]))) {
+    const namesakes = listed.filter((index) => names[index] === name);
     const owner = namesakes.find((index) => transcript.speakers[index]?.name === name);
     const stays = [owner, ...namesakes].find((index) => saved[index]) ?? owner ?? namesakes[0];
     const role = speakers[owner]?.role || speakers[stays].role;
