@@ -10,8 +10,9 @@ from django.db import transaction
 from annotation.documents import consent
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
-from corpus.formats import columns, metadata_parsing, sheets, table
-from corpus.formats.grid import is_blank
+from corpus.formats import metadata_parsing
+from corpus.formats.tables import columns, sheets, table
+from corpus.formats.tables.grid import is_blank
 from corpus.models import Document, Project, Source
 
 FIELDS = [name for name in metadata_parsing.NAMES if name != "document"]

@@ -8,7 +8,7 @@ from typing import Any
 from annotation.gate.withholding import CONSENTED, SENSITIVE, is_sensitive
 from annotation.models import Annotation, SentenceState
 from annotation.models.work import States
-from corpus.formats.json_values import with_strings
+from corpus.formats.datasets.json_values import with_strings
 from corpus.models import Project
 from corpus.text.characters import comparable
 from corpus.text.context import DocumentSentence

@@ -12,8 +12,8 @@ from typing import Any
 from annotation.importing import given_roles
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
-from corpus.formats import label_studio
 from corpus.formats.containers import natural_sort_key
+from corpus.formats.datasets import label_studio
 from corpus.formats.transcript import Shape, Transcript
 from corpus.text.characters import comparable, content
 from corpus.text.history_schema import DocumentInfo, DocumentMetadata

@@ -7,7 +7,7 @@ from typing import Any
 
 from annotation.importing import media_importers
 from corpus.base.i18n import excerpt
-from corpus.formats import columns
+from corpus.formats.tables import columns
 from corpus.formats.transcript import NO_SPLIT, Choices, DetectedLayout, SheetChoices
 from corpus.text import non_speech, speakers
 from corpus.text.records import SPLITS

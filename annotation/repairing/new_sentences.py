@@ -8,7 +8,7 @@ from typing import NamedTuple
 from annotation.models import Exclusion, SentenceState
 from annotation.repairing.changes import Step
 from annotation.sentences import states
-from corpus.formats import cs2w
+from corpus.formats.datasets import cs2w
 from corpus.models import Document, Project, Sentence
 from corpus.text.edited_sentences import EditedSentence
 from corpus.text.line_alignment import line_spans

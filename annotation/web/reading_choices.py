@@ -12,7 +12,7 @@ from annotation.importing.pipeline import Report
 from annotation.web import put_back, sheet_choices
 from annotation.web.sheet_choices import ColumnsForm, SheetForm
 from corpus.base.i18n import _
-from corpus.formats import columns
+from corpus.formats.tables import columns
 from corpus.formats.transcript import NO_SPLIT, Choices, DetectedLayout, SheetChoices
 from corpus.text.records import SPLITS, UNSTORABLE
 from corpus.text.speakers import SPEAKER_ROLES, role_names

@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from annotation.importing import pipeline
 from chengwen.api.base import ProjectAPIView, validated_body
 from corpus.base.i18n import _
-from corpus.formats.columns import ROLES as COLUMN_ROLES
+from corpus.formats.tables.columns import ROLES as COLUMN_ROLES
 from corpus.formats.transcript import Choices, SheetChoices
 from corpus.models import Document, Role
 from corpus.text.speakers import SPEAKER_ROLES

@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q, QuerySet
+from django.db.models import BigIntegerField, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django_htmx.middleware import HtmxDetails
@@ -91,6 +91,8 @@ def project_view(minimum_role: Role) -> Callable[[View], View]:
         @wraps(view)
         def view_with_role(request: ProjectRequest, name: str, **kwargs: Any) -> HttpResponseBase:
             require_role(request, name, minimum_role)
+            if kwargs.get("pk", 0) > BigIntegerField.MAX_BIGINT:  # SQLite would raise an error
+                raise Http404
             try:
                 return view(request, **kwargs)
             except Withheld as reason:

@@ -10,21 +10,13 @@ from pathlib import PurePath
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.formats import (
-    ass,
-    bracketed_times,
-    chat,
-    elan,
-    json_rows,
-    kaldi,
-    plain_text,
-    selection,
-    sheets,
-    srt_vtt,
-    table,
-    textgrid,
-)
+from corpus.formats import selection
+from corpus.formats.datasets import json_rows
+from corpus.formats.linguistics import chat, elan, kaldi, textgrid
+from corpus.formats.subtitles import ass, bracketed_times, srt_vtt
+from corpus.formats.tables import sheets, table
 from corpus.formats.transcript import Choices, Transcript
+from corpus.formats.typed import plain_text
 from corpus.text.decoding import ENCODINGS, decode, validate_file_size
 from corpus.text.records import MAX_ROWS
 

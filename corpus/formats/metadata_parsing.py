@@ -7,7 +7,7 @@ from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
-from corpus.formats import columns
+from corpus.formats.tables import columns
 from corpus.text import timestamps
 from corpus.text.characters import NARROW, simplified
 from corpus.text.history_schema import OLDEST, DocumentMetadata

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
-from corpus.formats import captions, markup
+from corpus.formats import markup
+from corpus.formats.subtitles import captions
 from corpus.formats.transcript import NO_SPLIT, Choices, Transcript
 from corpus.text.characters import clean, without_word_spaces
 from corpus.text.records import MAX_NAME, Record, validate_text

@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from corpus.base.i18n import _
-from corpus.formats import full, table
+from corpus.formats.datasets import full
+from corpus.formats.tables import table
 from corpus.formats.transcript import Choices, Transcript
 from corpus.text.records import TEST, TRAIN
 from corpus.text.splits import split_name

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from corpus.base.errors import Refusal
-from corpus.formats.json_values import json_line
+from corpus.formats.datasets.json_values import json_line
 
 
 class Command(BaseCommand):

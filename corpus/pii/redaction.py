@@ -8,7 +8,7 @@ from functools import cache
 from itertools import accumulate, chain
 from typing import Any, NamedTuple, TypeVar
 
-from corpus.formats import cs2w
+from corpus.formats.datasets import cs2w
 from corpus.pii import mentions
 from corpus.pii.fragments import FragmentIndex
 from corpus.pii.kinds import ADDRESS, NAME, NUMBER_KINDS, Mention

@@ -7,7 +7,7 @@ from itertools import chain
 from annotation import gate
 from annotation.models import Annotation
 from corpus.base.batches import in_batches
-from corpus.formats.json_values import strings_in
+from corpus.formats.datasets.json_values import strings_in
 from corpus.models import Document, Evidence, Project, Sentence, SourceLine
 from corpus.pii import mentions
 from corpus.pii.known_values import KnownValues

@@ -11,7 +11,7 @@ from annotation.importing import storing
 from annotation.models import Example, SentenceState, Upload
 from annotation.reviewing import examples
 from corpus.base.batches import BATCH_SIZE, in_batches
-from corpus.formats.json_values import strings_in, with_strings
+from corpus.formats.datasets.json_values import strings_in, with_strings
 from corpus.models import Batch, Document, Project, Sentence
 from corpus.pii.known_values import KnownValues
 from corpus.text.passage_index import PassageIndex

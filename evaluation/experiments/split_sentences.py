@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.formats import columns
 from corpus.formats.containers import File
+from corpus.formats.tables import columns
 from corpus.text.characters import content, has_han
 from corpus.text.schemes import Scheme
 from evaluation.experiments.system_inputs import SystemInputs

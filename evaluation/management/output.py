@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from tabulate import tabulate
 
-from corpus.formats import delimited
+from corpus.formats.tables import delimited
 from evaluation.display.tables import Table, as_markdown, one_line
 
 

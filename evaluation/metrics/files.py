@@ -9,8 +9,9 @@ from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
-from corpus.formats import columns, cs2w, json_values, sheets, table
-from corpus.formats.grid import is_blank
+from corpus.formats.datasets import cs2w, json_values
+from corpus.formats.tables import columns, sheets, table
+from corpus.formats.tables.grid import is_blank
 from corpus.text.characters import content, has_han
 from corpus.text.decoding import decode, validate_file_size
 from corpus.text.records import MAX_ROWS, MAX_SENTENCE, validate_text

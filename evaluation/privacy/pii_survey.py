@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from annotation import gate
-from corpus.formats import cs2w
+from corpus.formats.datasets import cs2w
 from corpus.models import Project
 from corpus.pii import mentions
 from corpus.pii.mentions import Mention

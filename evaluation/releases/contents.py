@@ -15,7 +15,7 @@ from pydantic import Field, TypeAdapter
 
 from annotation import gate
 from corpus.base.spool import Spool
-from corpus.formats import cs2w
+from corpus.formats.datasets import cs2w
 from corpus.models import Project
 from corpus.pii.redaction import Redactor, Unredacted
 from corpus.projects import guidelines

@@ -6,7 +6,7 @@ from functools import lru_cache
 from annotation import gate
 from corpus.base.errors import Withheld
 from corpus.base.i18n import _
-from corpus.formats.json_values import strings_in
+from corpus.formats.datasets.json_values import strings_in
 from corpus.models import User
 from corpus.text.passage_index import PassageIndex
 from evaluation.models import Release

@@ -13,7 +13,7 @@ from annotation.sentences import dump, progress
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.formats.json_values import json_line
+from corpus.formats.datasets.json_values import json_line
 from corpus.models import Project, Role
 from corpus.web.params import whole_number
 from evaluation.models import Release

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from annotation.text.edits import edits
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
-from corpus.formats.columns import plain_key
+from corpus.formats.tables.columns import plain_key
 from corpus.text.records import MAX_SENTENCE, Answer, AppliedLabel, validate_text
 from corpus.text.schemes import Scheme
 from llm_jobs.text.masking import Restore

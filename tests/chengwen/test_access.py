@@ -129,3 +129,10 @@ def test_markup_in_any_text_is_shown_literally_on_every_page(db, signed_in):
         text = signed_in(admin).get(f"/projects/talks/{page}").text
         assert "&lt;img src=x onerror=alert(1)&gt;a&lt;b" in text and "<img" not in text, page
     assert first.sentence.spoken_text == MARKUP
+
+
+def test_a_number_too_long_for_the_database_is_not_found(project, admin, signed_in):
+    client = signed_in(admin)
+    for pattern in project_patterns:
+        if "<int:pk>" in str(pattern.pattern):
+            assert statuses(client, address(pattern, pk=10**37)) == {404}

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
 
-from corpus.formats.json_values import json_line
+from corpus.formats.datasets.json_values import json_line
 from corpus.text.history_schema import DocumentInfo
 from corpus.text.records import Identifier, Record
 from corpus.text.schemes import Scheme

@@ -6,7 +6,7 @@ from typing import Any, TextIO
 
 from django.utils.translation import gettext_lazy
 
-from corpus.formats import coas2w, cs2w, full
+from corpus.formats.datasets import coas2w, cs2w, full
 from corpus.text.history_schema import DocumentInfo
 from corpus.text.records import Record
 from evaluation.releases.contents import ReleaseDocument

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from django.utils.translation import gettext_lazy
 
-from corpus.formats import srt_vtt
+from corpus.formats.subtitles import srt_vtt
 from corpus.text.history_schema import DocumentInfo
 from corpus.text.records import Record
 from evaluation.releases.contents import ReleaseDocument
@@ -59,7 +59,7 @@ class DocxWriter(DocumentWriter):
     suffix = ".docx"
 
     def add(self, info: DocumentInfo, records: Sequence[Record]) -> None:
-        from corpus.formats import word  # noqa: PLC0415
+        from corpus.formats.typed import word  # noqa: PLC0415
 
         word.write(self.new_file(info, len(records)), info.name, records, info.standalone)
 

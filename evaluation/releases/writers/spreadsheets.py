@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy
 
-from corpus.formats import delimited
+from corpus.formats.tables import delimited
 from corpus.text.history_schema import DocumentInfo
 from corpus.text.records import Record
 from evaluation.releases.writers.base import SplitWriter, Writer, WriterContext
@@ -52,7 +52,7 @@ class XlsxWriter(Writer):
     writes_imported_columns = True
 
     def __init__(self, context: WriterContext) -> None:
-        from corpus.formats import xlsx  # noqa: PLC0415
+        from corpus.formats.tables import xlsx  # noqa: PLC0415
 
         super().__init__(context)
         header = _header(context)

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from corpus.base.errors import Refusal
-from corpus.formats import delimited, metadata_parsing, sheets
+from corpus.formats import metadata_parsing
+from corpus.formats.tables import delimited, sheets
 from corpus.formats.transcript import NeedsChoice, Shape
 from corpus.text.records import AppliedLabel
 from tests.files import read, said, workbook, zipped

@@ -4,7 +4,7 @@ import re
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
-from corpus.formats import table
+from corpus.formats.tables import table
 from corpus.formats.transcript import Shape, Transcript
 from corpus.text.characters import clean
 from corpus.text.records import MAX_SENTENCE, Record, validate_text

@@ -8,9 +8,11 @@ from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.formats import asr_json, columns, markup, table
-from corpus.formats.asr_json import AsrLayout
-from corpus.formats.json_values import JsonValue
+from corpus.formats import markup
+from corpus.formats.datasets.json_values import JsonValue
+from corpus.formats.recognisers import asr_json
+from corpus.formats.recognisers.asr_json import AsrLayout
+from corpus.formats.tables import columns, table
 from corpus.formats.transcript import Shape, Transcript
 from corpus.text import timestamps
 from corpus.text.characters import clean, without_word_spaces

@@ -7,9 +7,9 @@ from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.formats import table
-from corpus.formats.columns import plain_key
-from corpus.formats.grid import Row
+from corpus.formats.tables import table
+from corpus.formats.tables.columns import plain_key
+from corpus.formats.tables.grid import Row
 from corpus.formats.transcript import Shape, Transcript
 from corpus.text.records import Answer, AppliedLabel, Record
 from corpus.text.schemes import Scheme, shipped

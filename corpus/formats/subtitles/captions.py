@@ -7,9 +7,10 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from corpus.base.i18n import _, short_list
-from corpus.formats import speaker_turns, table
-from corpus.formats.speaker_turns import TurnStart
+from corpus.formats.tables import table
 from corpus.formats.transcript import Choices, Transcript
+from corpus.formats.typed import speaker_turns
+from corpus.formats.typed.speaker_turns import TurnStart
 from corpus.text.characters import has_han
 from corpus.text.non_speech import BRACKETED_SOUND
 from corpus.text.records import Record

@@ -7,7 +7,9 @@ from itertools import chain, islice
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
-from corpus.formats import grid, json_rows, selection, table
+from corpus.formats import selection
+from corpus.formats.datasets import json_rows
+from corpus.formats.tables import grid, table
 from corpus.formats.transcript import Choices, DetectedLayout, NeedsChoice, SheetLayout, Transcript
 
 EXAMPLE_ROWS = 3

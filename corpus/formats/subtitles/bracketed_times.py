@@ -6,8 +6,9 @@ from itertools import pairwise
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt, short_list
-from corpus.formats import plain_text, speaker_turns, table
+from corpus.formats.tables import table
 from corpus.formats.transcript import Choices, Shape, Transcript
+from corpus.formats.typed import plain_text, speaker_turns
 from corpus.text import timestamps
 from corpus.text.characters import clean
 from corpus.text.records import MAX_NAME, Record, validate_text

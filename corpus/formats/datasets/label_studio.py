@@ -8,9 +8,9 @@ from pydantic import BaseModel, ValidationError
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt, short_list
-from corpus.formats import columns, table
-from corpus.formats.grid import Row
-from corpus.formats.json_values import JsonValue
+from corpus.formats.datasets.json_values import JsonValue
+from corpus.formats.tables import columns, table
+from corpus.formats.tables.grid import Row
 from corpus.formats.transcript import Choices, Transcript
 
 FORMAT = "Label Studio"

@@ -19,7 +19,8 @@ from docx.shared import RGBColor
 from docx.text.paragraph import Paragraph
 
 from corpus.base.batches import in_batches
-from corpus.formats import archives, grid
+from corpus.formats import archives
+from corpus.formats.tables import grid
 from corpus.text.records import Record
 
 MAX_XML = 50 * 1024 * 1024

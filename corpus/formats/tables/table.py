@@ -11,8 +11,8 @@ from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt, short_list
-from corpus.formats import columns, role_column, time_units
-from corpus.formats.grid import MAX_COLUMNS, Row, is_blank
+from corpus.formats.tables import columns, role_column, time_units
+from corpus.formats.tables.grid import MAX_COLUMNS, Row, is_blank
 from corpus.formats.transcript import Choices, DetectedLayout, NeedsChoice, Shape, Transcript
 from corpus.text import timestamps
 from corpus.text.records import (

@@ -6,8 +6,10 @@ from functools import partial
 from pathlib import PurePath
 
 from corpus.base.i18n import _, excerpt
-from corpus.formats import delimited, grid, json_rows, plain_text, speaker_turns, table, workbook
+from corpus.formats.datasets import json_rows
+from corpus.formats.tables import delimited, grid, table, workbook
 from corpus.formats.transcript import Choices, Transcript
+from corpus.formats.typed import plain_text, speaker_turns
 from corpus.text.decoding import decode, validate_file_size
 
 TITLE_PAGE = 200  # so many characters beside a Word table may be just its title and remarks
@@ -26,14 +28,14 @@ def read_excel(data: bytes, choices: Choices) -> Transcript:
 
 
 def _excel_sheets(data: bytes) -> list[grid.Sheet]:
-    from corpus.formats import xlsx  # noqa: PLC0415
+    from corpus.formats.tables import xlsx  # noqa: PLC0415
 
     return xlsx.sheets(data)
 
 
 def read_word(data: bytes, choices: Choices) -> Transcript:
     """Its tables, if they have a header and are its main content; else all its text, as a typed transcript."""
-    from corpus.formats import word  # noqa: PLC0415
+    from corpus.formats.typed import word  # noqa: PLC0415
 
     blocks = word.read_blocks(data)
     tables = [block for block in blocks if not isinstance(block, str)]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.formats import grid
+from corpus.formats.tables import grid
 from corpus.text.records import MAX_VALUE
 
 SEPARATORS = "\t,;|，；"

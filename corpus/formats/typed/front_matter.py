@@ -8,7 +8,9 @@ from itertools import dropwhile, takewhile
 from typing import Any, NamedTuple
 
 from corpus.base.errors import Refusal
-from corpus.formats import columns, metadata_parsing, speaker_turns
+from corpus.formats import metadata_parsing
+from corpus.formats.tables import columns
+from corpus.formats.typed import speaker_turns
 from corpus.text.characters import simplified
 from corpus.text.chinese_names import is_name
 from corpus.text.history_schema import DocumentMetadata

@@ -8,7 +8,7 @@ from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.formats.columns import plain_key
+from corpus.formats.tables.columns import plain_key
 from corpus.text.records import MAX_ROWS, MAX_VALUE, validate_text
 
 MAX_COLUMNS = 500

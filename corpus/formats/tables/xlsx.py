@@ -20,7 +20,8 @@ from openpyxl.writer.excel import ExcelWriter
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.formats import archives, grid
+from corpus.formats import archives
+from corpus.formats.tables import grid
 
 MAX_CELLS = 30_000_000
 MAX_TEXT_PART = 200 * 1024 * 1024

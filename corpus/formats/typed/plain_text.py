@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from corpus.base.i18n import _, excerpt
-from corpus.formats import front_matter, speaker_turns
-from corpus.formats.front_matter import HEADING, STOPS, NumberedLine
-from corpus.formats.speaker_turns import TurnStart
 from corpus.formats.transcript import Choices, DetectedLayout, Shape, Transcript
+from corpus.formats.typed import front_matter, speaker_turns
+from corpus.formats.typed.front_matter import HEADING, STOPS, NumberedLine
+from corpus.formats.typed.speaker_turns import TurnStart
 from corpus.text.characters import clean
 from corpus.text.records import Record
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
-from corpus.formats import table
+from corpus.formats.tables import table
 from corpus.formats.transcript import Choices, Shape, Transcript
 from corpus.text import timestamps
 from corpus.text.characters import has_han, without_word_spaces

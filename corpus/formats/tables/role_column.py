@@ -6,8 +6,8 @@ from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
-from corpus.formats import columns
-from corpus.formats.grid import is_blank
+from corpus.formats.tables import columns
+from corpus.formats.tables.grid import is_blank
 from corpus.text.records import Record
 from corpus.text.speakers import DEFAULT_NAMES, INTERVIEWER, NARRATOR, SPEAKER_GUESSED, SPEAKER_ROLES, SUBJECT
 

@@ -11,8 +11,8 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
-from corpus.formats import table
-from corpus.formats.grid import Row
+from corpus.formats.tables import table
+from corpus.formats.tables.grid import Row
 from corpus.formats.transcript import Shape, Transcript
 from corpus.text import schemes
 from corpus.text.history_schema import AnnotationEntry, Count, DocumentInfo, LabelEntry, SentenceHistory

@@ -7,8 +7,8 @@ from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.formats import table, time_units
-from corpus.formats.grid import Row
+from corpus.formats.tables import table, time_units
+from corpus.formats.tables.grid import Row
 from corpus.formats.transcript import Shape, Transcript
 from corpus.text import timestamps
 from corpus.text.characters import clean

@@ -9,10 +9,13 @@ from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.formats import asr_batches, asr_json, columns, cs2w, full, json_values, label_studio, plain_text, table
-from corpus.formats.grid import Row
-from corpus.formats.json_values import JsonValue
+from corpus.formats.datasets import cs2w, full, json_values, label_studio
+from corpus.formats.datasets.json_values import JsonValue
+from corpus.formats.recognisers import asr_batches, asr_json
+from corpus.formats.tables import columns, table
+from corpus.formats.tables.grid import Row
 from corpus.formats.transcript import Choices, DetectedLayout, NeedsChoice, Shape, Transcript
+from corpus.formats.typed import plain_text
 from corpus.text.records import MAX_ROWS
 
 SIGNATURE = re.compile(r'\A\s*(?:\[\s*)?\{\s*"')

@@ -1,0 +1,1 @@
+"""Corpora and annotation exports in JSON."""

@@ -1,0 +1,1 @@
+"""The files of linguists' and speech researchers' tools."""

@@ -1,0 +1,1 @@
+"""Subtitle files, and the conventions of captions."""

@@ -1,0 +1,1 @@
+"""Rows with named columns: CSV, Excel, and the tables in other files."""

@@ -1,0 +1,1 @@
+"""Transcripts as people type them, in text and Word files."""
