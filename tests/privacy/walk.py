@@ -201,7 +201,7 @@ class Walk(LeakSearch):
         sentence = self.any_state().sentence
         text = "嗯" + sentence.spoken_text
         edited = replace(as_edited(sentence), text=text, fixes=(SuggestedFix(text, ""),))
-        repairs.apply(self.project, self.lead, sentence.document, [Change((sentence.pk,), (edited,))])
+        repairs.apply(self.project, self.ada, sentence.document, [Change((sentence.pk,), (edited,))])
 
     @step
     def switch_subject_only(self):

@@ -36,7 +36,7 @@ def test_the_process_page_sets_confirmed_others_aside_and_brings_their_reviews_b
     assert context_only(project) == [1]
     assert "Saved. Sentences that are now context only, and are not released as records: 1." in words(page)
     assert "stay in review until a lead confirms that: 2." in words(page)
-    assert f'href="{HOME}/documents/{question.sentence.document_id}/">访谈<' in page.text
+    assert f'href="{HOME}/documents/{question.sentence.document_id}/transcript/">访谈<' in page.text
 
     client.post(address, {"shown": old_tab, "drafts": "on", "blind": 20})
     assert context_only(project) == [1]
@@ -63,10 +63,10 @@ def test_confirming_a_guess_or_changing_a_role_follows(project, lead):
 
 
 def test_many_changed_sentences_follow_in_batches(project, lead, django_assert_max_num_queries):
-    rows = add_rows(project, [{"speaker": "问", "spoken_text": f"第{n}个问题。"} for n in range(1100)])
+    rows = add_rows(project, [{"speaker": "小李", "spoken_text": f"第{n}个问题。"} for n in range(1100)])
     set_process(project, subject_only=True)
     with django_assert_max_num_queries(80):
-        assert change(project, lead, rows, role="interviewer") == (1100, 0)
+        assert change(project, lead, rows, role="interviewer", guess="") == (1100, 0)
 
 
 def test_a_name_and_the_choice_each_keep_a_sentence_aside(project, lead):
