@@ -32,9 +32,9 @@ LONG_PAUSE_MS = 1500
 MOST_PIECES = 30
 # A sentence ends where a change of speaker is this likely. It is under a half, because a needless break does less
 # harm than two speakers in one sentence.
-LIKELY_CHANGE = 0.4
+LIKELY_CHANGE = 0.365
 # Below that, a break costs the more, the less likely a change is.
-CHANGE_WEIGHT = 10.0
+CHANGE_WEIGHT = 30.0
 
 # A speaker's prefix, such as 张三：, or the dash that subtitles use for one.
 TURN = re.compile(r"[^\W\d][\w ]{0,9}[：:](?!//)|- ")

@@ -5,26 +5,26 @@ A lecture or a diary also says 你 and asks questions. What it lacks is someone 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from corpus.text.segmentation.turn_features import Features
+from corpus.text.segmentation.turn_features import QUESTIONS, Features
 
-QUESTIONS = frozenset(["question", "question mark", "asks how", "ends with ma"])
-RESPONSES = frozenset(["backchannel", "opens with oh", "opens with yes", "opens with then you", "address"])
+ADDRESSES = frozenset(["polite you", "address", "opens with then you"])
+PERSONAL = frozenset(["you", "polite you", "you beside polite you", "topic", "address"])  # what makes a question so
+REACTIONS = frozenset(["backchannel", "opens with oh", "opens with yes"])
+NO_REACTIONS = frozenset(["only okay", "only laughter"])  # people say these to themselves too
 # How an answer starts, or what it has.
 ANSWERS = frozenset(["backchannel", "opens with yes", "opens with no", "opens with I", "number", "very short"])
 ECHOES = frozenset(["echo", "partial echo"])
-NO_RESPONSES = frozenset(["only okay", "only laughter"])  # people say these to themselves too
+# An interview has this many addresses and responses for each piece, and two more, which a monologue has by chance.
+SIGNS_PER_PIECE = 0.06
+SIGNS_BY_CHANCE = 2
 
 
 @dataclass(slots=True)
 class Signs:
-    """Numbers of pieces."""
-
     dashes: int = 0
-    polite: int = 0  # with 您
-    responses: int = 0
-    answered: int = 0  # questions
     answered_polite: int = 0  # questions with 您
-    answered_plain: int = 0  # questions with 你, and remarks that open with 那你
+    addresses: int = 0
+    responses: int = 0
 
 
 def is_interview(pieces: Sequence[Features], boundaries: Sequence[Features]) -> bool:
@@ -37,25 +37,24 @@ def is_interview(pieces: Sequence[Features], boundaries: Sequence[Features]) -> 
         return True
     if reaches(signs.answered_polite, 0.005, least=4):  # an oral history has long answers
         return True
-    addressing = signs.polite + signs.answered_plain
-    if reaches(addressing, 0.01, least=2) and reaches(signs.responses, 0.02, least=2):
-        return reaches(addressing + signs.responses, 0.06)
-    return reaches(signs.answered, 0.02, least=2) and reaches(signs.responses, 0.08, least=3)
+    beyond_chance = signs.addresses + signs.responses - SIGNS_BY_CHANCE
+    return reaches(signs.responses, 0.02, least=2) and reaches(beyond_chance, SIGNS_PER_PIECE)
 
 
 def _signs(pieces: Sequence[Features], boundaries: Sequence[Features]) -> Signs:
     signs = Signs()
     for piece, boundary, following in zip(pieces, boundaries, pieces[1:], strict=False):
         signs.dashes += "dash" in boundary
-        signs.polite += "polite you" in piece
-        signs.responses += not RESPONSES.isdisjoint(following) and NO_RESPONSES.isdisjoint(following)
-        is_question = not QUESTIONS.isdisjoint(piece)
-        if (is_question or "opens with then you" in piece) and _is_answer(following, boundary):
-            signs.answered += is_question
-            if "polite you" in piece:
-                signs.answered_polite += is_question
-            else:
-                signs.answered_plain += "you" in piece or "you beside polite you" in piece
+        signs.addresses += len(ADDRESSES.intersection(piece))
+        signs.responses += not REACTIONS.isdisjoint(following) and NO_REACTIONS.isdisjoint(following)
+        signs.responses += "echo" in boundary and ("short" in following or "very short" in following)
+        if QUESTIONS.isdisjoint(piece):
+            continue
+        is_answered = _is_answer(following, boundary)
+        signs.answered_polite += is_answered and "polite you" in piece
+        if "very long" not in piece:
+            signs.responses += is_answered and not PERSONAL.isdisjoint(piece) and "rhetorical you" not in piece
+            signs.responses += "number" in following
     return signs
 
 

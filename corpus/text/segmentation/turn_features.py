@@ -3,8 +3,10 @@
 import re
 from bisect import bisect
 from collections.abc import Sequence
+from statistics import median
 
 from corpus.text.characters import NOT_ALPHANUMERIC
+from corpus.text.records import Record
 from corpus.text.segmentation.marks import CONTINUING, DANGLING
 from corpus.text.segmentation.pieces import Piece, pause_ms
 
@@ -31,8 +33,8 @@ WORDS = {
     "story": "后来 完了 然后 那会 那时 那个时候 原来 以后 结果 反正 因为 所以 辰光",
     "negation": "不 没",
     "laughter": "哈哈 呵呵",
-    "narration": "朋友们 大家好 个视频 期视频 网友 粉丝 观众 关注 留言 评论区 分享到 不见不散 下期 本期 听听 这位 一位 "
-    "如果是您 各位 屏幕前 我们来到 我来到 偶遇 大家看 大家觉得",
+    "narration": "朋友们 大家好 个视频 期视频 网友 粉丝们 观众 关注 留言 评论区 分享到 不见不散 下期 本期 听听 这位 "
+    "一位 如果是您 各位 屏幕前 我们来到 我来到 偶遇 大家看 大家觉得",
 }
 FEATURE_OF_WORD = {word: feature for feature, words in WORDS.items() for word in words.split()}
 WORD = re.compile("|".join(sorted(FEATURE_OF_WORD, key=len, reverse=True)))
@@ -72,10 +74,16 @@ LONGEST_ENDING = 3
 BACKCHANNEL = re.compile("(?![的个吗吧])(?:[嗯哦噢啊哎唉呦哟呀哈呵对是好]|[那这]?倒是|这样|没错|[的个吗吧])+")
 # By its first character.
 BACKCHANNEL_KINDS = {"哈": "only laughter", "呵": "only laughter", "哦": "only oh", "噢": "only oh", "好": "only okay"}
+QUESTIONS = frozenset(["question", "question mark", "asks how", "ends with ma"])
+GREETING = re.compile("(?:朋友们|大家)好")
+COMMON_CHARACTERS = frozenset("的了啊是我你您这那")  # two pieces share these by chance
 # Each list of limits, with the name of what lies below, between and above them.
 LENGTHS = (4, 7, 11, 15), ("very short", "short", "", "long", "very long")
 DURATIONS_MS = (700, 1400, 2100, 2800), ("very brief", "brief", "", "lasting", "very lasting")
 PAUSES_MS = (40, 500, 1000), ("no pause", "short pause", "pause", "long pause")
+# The time for each character, against the document's median. Older speakers are slower than their interviewers.
+PACES = (0.88, 1.15), ("fast", "", "slow")
+PACE_RATIOS = (1.13, 1.35), ("same pace", "", "other pace")  # of the slower of two pieces to the faster
 # In pieces:
 LONGEST_INTRODUCTION = 40
 LONGEST_SUMMARY = 12
@@ -91,7 +99,9 @@ def features_of(pieces: Sequence[Piece]) -> tuple[list[Features], list[Features]
     _add_manner_of_address(names)
     _add_places(names, texts)
     boundaries = [_boundary(*pair) for pair in zip(pieces, pieces[1:], texts, texts[1:], strict=False)]
-    return [tuple(filter(None, piece_names)) for piece_names in names], boundaries
+    _add_exchanges(names, boundaries)
+    _add_paces(names, boundaries, pieces)
+    return [tuple(filter(None, found)) for found in names], [tuple(filter(None, found)) for found in boundaries]
 
 
 def _wording(piece: Piece, text: str) -> list[str]:
@@ -131,16 +141,18 @@ def _add_manner_of_address(names: list[list[str]]) -> None:
 def _add_places(names: list[list[str]], texts: Sequence[str]) -> None:
     """A narrator introduces an interview and sums it up, so a formula counts for all that lies beyond it.
 
-    Above the introduction there is often a teaser, which is a few of the subject's lines from later on."""
+    Above the narrator's greeting there is often a teaser, which is a few lines from later on."""
     formulas = [index for index, piece_names in enumerate(names) if "narration" in piece_names]
     introduction = [index for index in formulas if index < min(LONGEST_INTRODUCTION, len(names) / 3)]
     summary = [index for index in formulas if index >= max(len(names) - LONGEST_SUMMARY, 2 * len(names) / 3)]
     body_start = introduction[-1] + 1 if introduction else 0
     body_end = summary[0] if summary else len(names)
+    greeting = next((index for index in introduction if GREETING.search(texts[index])), 0)
     body = "".join(texts[body_start : body_start + TEASER_REACH])
     for index, piece_names in enumerate(names):
         if index < body_start:
-            piece_names.append("teaser" if _is_quoted(texts[index], body) else "in the introduction")
+            is_teaser = index < greeting or _is_quoted(texts[index], body)
+            piece_names.append("teaser" if is_teaser else "in the introduction")
         elif index >= body_end:
             piece_names.append("in the summary")
         elif (introduction and index < body_start + NARRATION_REACH) or (
@@ -156,7 +168,44 @@ def _is_quoted(text: str, body: str) -> bool:
     return 2 * sum(triple in body for triple in triples) > len(triples)
 
 
-def _boundary(before: Piece, after: Piece, left: str, right: str) -> Features:
+def _add_exchanges(names: list[list[str]], boundaries: list[list[str]]) -> None:
+    """What follows what. A backchannel is an answer after a question, and the listener's after anything else."""
+    kinds = [_kind(piece_names) for piece_names in names]
+    for piece_names, boundary, before, kind in zip(names[1:], boundaries, kinds, kinds[1:], strict=False):
+        boundary.append(f"{before} then {kind}")
+        if kind == "backchannel":
+            piece_names.append("answering backchannel" if before in ("question", "you") else "listening backchannel")
+
+
+def _kind(names: list[str]) -> str:
+    if "backchannel" in names:
+        return "backchannel"
+    if not QUESTIONS.isdisjoint(names) or "ends with a tag" in names:
+        return "question"
+    if "polite you" in names or "you" in names:
+        return "you"
+    return "I" if "I" in names else "remark"
+
+
+def _add_paces(names: list[list[str]], boundaries: list[list[str]], pieces: Sequence[Piece]) -> None:
+    paces = [_pace(piece.source) for piece in pieces]
+    if not all(paces):
+        return
+    usual = median(paces)
+    for piece_names, pace in zip(names, paces, strict=True):
+        piece_names.append(_band(PACES, pace / usual))
+    for boundary, before, after in zip(boundaries, paces, paces[1:], strict=False):
+        boundary.append(_band(PACE_RATIOS, max(before / after, after / before)))
+
+
+def _pace(line: Record) -> float:
+    """Milliseconds for each character, or 0 without times. One usual character more steadies a short line's."""
+    if line.start_ms is None or line.end_ms is None:
+        return 0.0
+    return (abs(line.end_ms - line.start_ms) + 200) / (len(line.spoken_text) + 1)
+
+
+def _boundary(before: Piece, after: Piece, left: str, right: str) -> list[str]:
     names = ["boundary"]
     if before.source is after.source:
         names.append("within a line")
@@ -166,15 +215,16 @@ def _boundary(before: Piece, after: Piece, left: str, right: str) -> Features:
         names.append(_band(PAUSES_MS, pause_ms(before, after)))
     if before.ends_within_word:
         names.append("within a word")
-    if echo := _echo(left[-ECHO_REACH:], right[:ECHO_REACH]):
-        names.append(echo)
-    return tuple(names)
+    left, right = left[-ECHO_REACH:], right[:ECHO_REACH]
+    if shared := set(left).intersection(right):
+        names.append(_echo(left, right))
+        if count := len(shared - COMMON_CHARACTERS):
+            names.append("same characters" if 2 * count >= min(len(set(left)), len(set(right))) else "shared character")
+    return names
 
 
 def _echo(left: str, right: str) -> str:
     """A listener repeats what they heard, and an answer repeats the question's words."""
-    if set(left).isdisjoint(right):
-        return ""
     shared = sum(right[start : start + 2] in left for start in range(len(right) - 1))
     if not shared:
         return ""

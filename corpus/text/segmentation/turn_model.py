@@ -1,7 +1,7 @@
 """A linear-chain conditional random field over the three roles. `python -m benchmarks.fit_turns` fits its weights."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -22,6 +22,7 @@ class Weights:
     """Each table has three weights for each feature."""
 
     role: Table  # of a piece's features, for its role
+    characters: Table  # of the characters that a piece has, for its role
     before: Table  # of a piece's features, for a change after it
     after: Table  # of a piece's features, for a change before it
     boundary: Table
@@ -38,7 +39,9 @@ def fitted_weights() -> Weights:
     return Weights(**json.loads((files(__package__) / WEIGHTS_FILE).read_bytes()))
 
 
-def decode(pieces: Sequence[Features], boundaries: Sequence[Features], weights: Weights) -> Posterior:
+def decode(
+    texts: Sequence[str], pieces: Sequence[Features], boundaries: Sequence[Features], weights: Weights
+) -> Posterior:
     # A document has far fewer combinations of features than pieces.
     before = {features: _odds(weights.before, features) for features in set(pieces)}
     after = {features: _odds(weights.after, features) for features in before}
@@ -50,10 +53,14 @@ def decode(pieces: Sequence[Features], boundaries: Sequence[Features], weights: 
         changes.append(
             (first[0] * second[0] * third[0], first[1] * second[1] * third[1], first[2] * second[2] * third[2])
         )
-    return forward_backward([role[features] for features in pieces], changes)
+    roles = []
+    for text, features in zip(texts, pieces, strict=True):
+        first, second = role[features], _odds(weights.characters, dict.fromkeys(text))
+        roles.append((first[0] * second[0], first[1] * second[1], first[2] * second[2]))
+    return forward_backward(roles, changes)
 
 
-def _odds(table: Table, features: Features) -> Triple:
+def _odds(table: Table, features: Iterable[str]) -> Triple:
     first = second = third = 0.0
     for feature in features:
         if row := table.get(feature):

@@ -11,7 +11,7 @@ from corpus.text.segmentation.turn_features import Features, features_of
 from corpus.text.segmentation.turn_model import Triple, Weights, decode
 from corpus.text.speakers import DEFAULT_NAMES, DOUBTFUL, INTERVIEWER, NARRATOR, SPEAKER_GUESSED, SPEAKER_ROLES, SUBJECT
 
-# A sentence is doubtful if it is less likely than this to be all in its role.
+# A sentence is doubtful if one of its pieces is less likely than this to have its role.
 SURE = 0.6
 # The words with which a listener comes in, in the middle or at the end of a line that starts as someone else's.
 INNER_TURN = re.compile(
@@ -19,7 +19,6 @@ INNER_TURN = re.compile(
     r"|\w\w[\s,，]*(?:哎[呦哟呀]|对对|那倒是|这倒是|是的|是啊)"
     r"|[哦噢哈][^\W哦噢哈啊]{0,3}您"
 )
-INNER_TURN_PROBABILITY = 0.3
 
 
 class Attribution(NamedTuple):
@@ -46,7 +45,7 @@ class Turns:
         subject, interviewer, narrator = self.characters_by_role(range(span.start, span.stop))
         other_role = INTERVIEWER if interviewer >= narrator else NARRATOR
         role = SUBJECT if subject >= interviewer + narrator else other_role
-        guess = SPEAKER_GUESSED if self._confidence(span, role) >= SURE else DOUBTFUL
+        guess = DOUBTFUL if self._is_doubtful(span, role) else SPEAKER_GUESSED
         return Attribution(DEFAULT_NAMES[role], role, guess)
 
     def characters_by_role(self, indexes: Iterable[int]) -> Triple:
@@ -60,14 +59,11 @@ class Turns:
             narrator += length * probabilities[2]
         return subject, interviewer, narrator
 
-    def _confidence(self, span: slice, role: str) -> float:
-        """Roughly the probability that all of a sentence is in this role."""
+    def _is_doubtful(self, span: slice, role: str) -> bool:
         column = SPEAKER_ROLES.index(role)
-        confidence = min(probabilities[column] for probabilities in self.roles[span])
-        confidence *= 1 - max(self.changes[span.start : span.stop - 1], default=0.0)
-        if any(INNER_TURN.search(piece.plain) for piece in self.pieces[span]):
-            confidence *= 1 - INNER_TURN_PROBABILITY
-        return confidence
+        if any(probabilities[column] < SURE for probabilities in self.roles[span]):
+            return True
+        return any(INNER_TURN.search(piece.plain) for piece in self.pieces[span])
 
 
 def find(pieces: Sequence[Piece], weights: Weights) -> Turns | None:
@@ -83,5 +79,5 @@ def find(pieces: Sequence[Piece], weights: Weights) -> Turns | None:
 def decoded(
     pieces: Sequence[Piece], features: Sequence[Features], boundaries: Sequence[Features], weights: Weights
 ) -> Turns:
-    posterior = decode(features, boundaries, weights)
+    posterior = decode([piece.plain for piece in pieces], features, boundaries, weights)
     return Turns(pieces, posterior.roles, [*map(sum, posterior.changes), 0.0])

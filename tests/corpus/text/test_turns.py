@@ -67,6 +67,14 @@ def roles_by_character(pairs):
     return [role for role, text in pairs for _character in content(text)]
 
 
+def excerpts(lines, cues):
+    return [lines[start : start + cues] for start in range(0, len(lines) - cues + 1, 10)]
+
+
+def is_cut_into_turns(lines):
+    return any(sentence.speaker for sentence in segment(lines))
+
+
 def roles_of(records):
     return {record.speaker: (record.role, record.guess) for record in records}
 
@@ -82,6 +90,16 @@ def test_an_interview_without_names_is_cut_into_turns(name):
     assert roles_by_character((s.role, s.spoken_text) for s in sentences) == roles_by_character(INTERVIEW)
     assert all(s.speaker == DEFAULT_NAMES[s.role] and s.guess in UNKNOWN_SPEAKER for s in sentences)
     assert any("吊车，后来" in s.spoken_text for s in sentences)
+
+
+def test_a_short_interview_without_the_polite_you_is_cut_into_turns():
+    cues = ["大叔你在这住了几年", "三十多年", "哦三十多年", "厂里分的房", "那你现在一个人住", "对", "孩子都在外地"]
+    assert [s.role for s in sentences_of("a.srt", srt(*cues))][:2] == [Q, S]
+
+
+def test_lines_above_the_narrators_greeting_are_a_teaser():
+    sentences = sentences_of("a.srt", srt("我那会天天吃不饱", *(text for _role, text in INTERVIEW), *TALK))
+    assert [s.role for s in sentences[:2]] == [S, N]
 
 
 def test_punctuated_text_keeps_its_sentences_and_gains_roles():
@@ -126,6 +144,8 @@ def test_real_monologues_stay_one_speaker_with_the_sentences_of_a_named_one(shar
         assert {(s.speaker, s.role, s.guess) for s in sentences} == {("", S, SPEAKER_GUESSED)}
         of_one_speaker = segment([replace(line, speaker="甲") for line in transcript.records])
         assert [s.spoken_text for s in sentences] == [s.spoken_text for s in of_one_speaker]
+        unnamed = [replace(line, speaker="") for line in transcript.records]
+        assert not any(map(is_cut_into_turns, excerpts(unnamed, 35)))
 
 
 @pytest.mark.parametrize("complete", [segment, with_roles])
@@ -256,14 +276,21 @@ def labelled(shared):
 
 def test_the_figures_on_the_fitted_interviews_do_not_fall(labelled):
     counts = sum((turns.counts_of(file, file.sentences) for file in labelled), Counter())
-    assert counts["changes ended"] >= 0.84 * counts["changes"]
-    assert counts["other ends ended"] <= 0.45 * counts["other ends"]
-    assert counts["characters right"] >= 0.8 * counts["characters"]
-    assert counts["doubtful"] < 0.5 * counts["sentences"] and counts["wrong and doubtful"] > 0.5 * counts["wrong"]
+    assert counts["changes ended"] >= 0.88 * counts["changes"]
+    assert counts["other ends ended"] <= 0.41 * counts["other ends"]
+    assert counts["characters right"] >= 0.84 * counts["characters"]
+    assert counts["doubtful"] <= 0.25 * counts["sentences"]
+    assert counts["wrong and doubtful"] > 1.5 * counts["wrong"] * counts["doubtful"] / counts["sentences"]
+
+
+@pytest.mark.parametrize(("cues", "least_share"), [(35, 0.88), (60, 0.97)])
+def test_short_excerpts_of_interviews_are_interviews(labelled, cues, least_share):
+    found = [is_cut_into_turns(excerpt) for file in labelled for excerpt in excerpts(file.lines, cues)]
+    assert sum(found) >= least_share * len(found) > 0
 
 
 def test_the_shipped_weights_are_those_that_the_labels_give(labelled):
-    refitted = fit_turns.fit([fit_turns.Example(file) for file in labelled])
+    refitted = fit_turns.fit(labelled)
     for table in fit_turns.TABLES:
         expected = {name: pytest.approx(row, abs=0.05) for name, row in getattr(refitted, table).items()}
         assert getattr(fitted_weights(), table) == expected
