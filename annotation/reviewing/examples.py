@@ -17,6 +17,7 @@ from corpus.text.records import Answer, clean_form_text
 from corpus.text.schemes import Scheme
 
 MARKER = re.compile(r"\[\[example (\d{1,15})\]\]")
+MARKER_ALONE = re.compile(rf"^ *(?:[-*+]|\d+\.) +{MARKER.pattern} *$\n?", re.MULTILINE)  # as an item of a list
 MARKDOWN_SYNTAX = re.compile(r"([\\`*_\[\]<>#|&!~])")
 
 
@@ -67,7 +68,10 @@ def for_reader(project: Project, text: str, user: User, role: Role) -> str:
 
 
 def rendered(project: Project, text: str, trainee: User | None = None) -> dict[int, str]:
-    """By id, as Markdown, those of the text's examples that can be shown now."""
+    """By id, as Markdown, those of the text's examples that can be shown now.
+
+    Where a repair has merged several into one sentence, the oldest shows it, and the others are empty.
+    """
     if not (ids := _example_ids(text)):
         return {}
     finals = gate.sentences(project).filter(status=Status.FINAL, sentence__examples__in=ids)
@@ -76,7 +80,12 @@ def rendered(project: Project, text: str, trainee: User | None = None) -> dict[i
     examples = Example.objects.filter(pk__in=ids, sentence__in=finals.values("pk"))
     examples = examples.select_related("sentence__state__final", "ruling")
     examples = examples.prefetch_related("sentence__state__final__labels", "ruling__labels")
-    return {example.pk: _example_line(project, example) for example in examples}
+    lines = {}
+    shown_sentence_ids = set()
+    for example in examples.order_by("pk"):
+        lines[example.pk] = "" if example.sentence_id in shown_sentence_ids else _example_line(project, example)
+        shown_sentence_ids.add(example.sentence_id)
+    return lines
 
 
 def without(text: str, examples: Collection[int]) -> str:
@@ -95,6 +104,7 @@ def _example_ids(text: str) -> list[int]:
 
 def _replace_markers(text: str, lines: dict[int, str]) -> str:
     shown_text = without(text, set(_example_ids(text)) - set(lines))
+    shown_text = MARKER_ALONE.sub(lambda item: item[0] if lines[int(item[1])] else "", shown_text)
     return MARKER.sub(lambda marker: lines[int(marker[1])], shown_text).strip()
 
 

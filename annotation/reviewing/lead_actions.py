@@ -1,6 +1,7 @@
 """What a lead does to many sentences at once: overlap, reopening, assigning, removing a member."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import F, Max
@@ -60,9 +61,14 @@ def _hide_peers_again(state: SentenceState) -> None:
         state.hidden_again_at = timezone.now()
 
 
-def waive(project: Project, documents: Sequence[int]) -> int:
+class Waived(NamedTuple):
+    no_longer_waiting: int
+    unreviewed: int  # they still wait for their first review
+
+
+def waive(project: Project, documents: Sequence[int]) -> Waived:
     """Drops the further reviews and second rounds that sentences wait for. What was saved counts."""
-    count = 0
+    count = unreviewed = 0
     for run in _runs(project, documents):
         with transaction.atomic():
             waiting = _states_of(run).filter(status__in=[Status.OPEN, Status.CHECKING])
@@ -77,7 +83,8 @@ def waive(project: Project, documents: Sequence[int]) -> int:
                 run.states.update(second_round=False)
                 states.derive_statuses(locked, project.scheme, "wanted", "second_round")
             count += len(locked)
-    return count
+            unreviewed += sum(state.status == Status.OPEN for state in locked)
+    return Waived(count - unreviewed, unreviewed)
 
 
 def reopen(project: Project, user: User, documents: Sequence[int]) -> int:

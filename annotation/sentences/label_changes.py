@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from django.db import transaction
 from django.db.models import Count
+from django.db.models.functions import Coalesce
 
 from annotation.models import AnnotationLabel, SentenceState, Status
 from annotation.sentences import states
@@ -19,8 +20,9 @@ FIELDS = ("code", "name_zh", "name_en", "definition_zh", "definition_en", "edit"
 
 def uses(project: Project) -> Counter[str]:
     """In how many annotations each label stands, by code."""
+    applied = AnnotationLabel.objects.filter(label__project=project)
+    by_label = applied.values_list(Coalesce("label__merged_into", "label"))
     counts: Counter[str] = Counter()
-    by_label = AnnotationLabel.objects.filter(label__project=project).values_list("label")
     for label_id, count in by_label.annotate(Count("annotation", distinct=True)).order_by():
         counts[project.scheme.by_id[label_id].code] += count
     return counts
@@ -40,6 +42,8 @@ def save(project: Project, pk: int | None, fields: Mapping[str, str]) -> None:
         if not updated_count:
             named = (label for label in others if label.code == fields.get("parent"))
             parent_id = next((label.id for label in named if label.id in _group_ids(project)), None)
+            if fields.get("parent") and parent_id is None:
+                raise Refusal(_("The parent label has changed meanwhile, so nothing was saved. Choose it again."))
             Label.objects.create(project=project, position=project.labels.count(), parent_id=parent_id, **values)
 
 

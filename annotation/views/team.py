@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.documents import speaker_counts
 from annotation.reviewing import lead_actions, review_settings
-from annotation.sentences import label_changes
+from annotation.sentences import drafts, label_changes
 from annotation.web.settings_forms import LabelForm, ProcessForm
 from corpus.accounts.access import ProjectRequest, project_view, users_with_role
 from corpus.base.i18n import _
@@ -46,6 +46,10 @@ def edit_labels(request: ProjectRequest) -> HttpResponse:
         raise BadRequest
     if posted.save():
         messages.success(request, _("Saved"))
+        if drafts.are_coming(project):
+            messages.info(
+                request, _("The running job keeps the labels that it began with. Pause and resume it to use these.")
+            )
         return redirect("labels", project.name)
     posted.reload()  # a refused save was rolled back
     scheme = project.scheme
@@ -91,8 +95,10 @@ def bulk(request: ProjectRequest) -> HttpResponse:
             count = lead_actions.add_overlap(project, documents, last_slot)
             message = _("Sentences that now wait for one more review: {n}.", n=count)
         case "waive":
-            count = lead_actions.waive(project, documents)
-            message = _("Sentences that no longer wait: {n}.", n=count)
+            waived = lead_actions.waive(project, documents)
+            message = _("Sentences that no longer wait: {n}.", n=waived.no_longer_waiting)
+            if waived.unreviewed:
+                message += " " + _("Sentences that now need only their first review: {n}.", n=waived.unreviewed)
         case "reopen":
             count = lead_actions.reopen(project, request.user, documents)
             message = _("Sentences that return for review: {n}.", n=count)

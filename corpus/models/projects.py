@@ -48,7 +48,8 @@ class Project(models.Model):
             if label.merged_into_id:
                 merges.append((label.pk, label.merged_into_id))
             else:
-                specs.append(label.to_spec(parent_code=codes.get(label.parent_id, "")))
+                merged_edits = tuple(other.edit for other in labels if other.merged_into_id == label.pk)
+                specs.append(label.to_spec(codes.get(label.parent_id, ""), merged_edits))
         return Scheme(self.scheme_name, self.on_spans, tuple(specs), tuple(merges))
 
     def lock(self) -> None:
@@ -74,7 +75,7 @@ class Label(models.Model):
         ordering = ["position"]
         constraints = [models.UniqueConstraint(fields=["project", "code"], name="label_code_unique")]
 
-    def to_spec(self, parent_code: str) -> LabelSpec:
+    def to_spec(self, parent_code: str, merged_edits: tuple[str, ...]) -> LabelSpec:
         return LabelSpec(
             code=self.code,
             name_zh=self.name_zh,
@@ -86,6 +87,7 @@ class Label(models.Model):
             edit=self.edit,
             id=self.pk,
             retired=self.retired,
+            merged_edits=merged_edits,
         )
 
 

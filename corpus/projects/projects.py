@@ -47,7 +47,7 @@ def adopt_scheme(project: Project, scheme: Scheme) -> None:
 def _create_labels(project: Project, scheme: Scheme) -> None:
     labels: dict[str, Label] = {}
     for position, spec in enumerate(scheme.labels):
-        columns = {name: value for name, value in asdict(spec).items() if name not in ("id", "parent")}
+        columns = {name: value for name, value in asdict(spec).items() if name not in ("id", "parent", "merged_edits")}
         labels[spec.code] = Label.objects.create(
             project=project, position=position, parent=labels.get(spec.parent), **columns
         )

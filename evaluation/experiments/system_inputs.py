@@ -101,7 +101,8 @@ class SystemInputs:
 
     @cached_property
     def candidates(self) -> list[ExampleCandidate]:
-        """In a seeded random order: train sentences that were edited, and that show no held-out one."""
+        """In a seeded random order: train sentences that were edited, show no held-out one, and have no retired
+        label."""
         sentences = {
             (document_index, position): sentence
             for document_index, document in enumerate(self.documents)
@@ -112,7 +113,7 @@ class SystemInputs:
         for place in sorted(sentences, key=lambda place: shuffle_key(self.seed, place))[:MAX_CANDIDATES]:
             sentence = sentences[place]
             shown_texts = (self.context(place, DEFAULT_MODE).text, sentence.written or "")
-            if not any(self._held_out.are_in(text) for text in shown_texts):
+            if self.scheme.offers(sentence.answer.labels) and not any(map(self._held_out.are_in, shown_texts)):
                 answer = with_labels(sentence.spoken, sentence.answer, self.scheme)
                 candidates.append(ExampleCandidate(place, sentence.spoken, answer))
         return candidates

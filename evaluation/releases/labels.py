@@ -10,17 +10,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from corpus.models import Label
 from corpus.text import schemes
 from corpus.text.schemes import LabelSpec, Scheme
 from evaluation.models import Release
 from evaluation.models.releases import CARD_FILE
 
-STORED_FIELDS = ("id", "code", "name_zh", "name_en", "parent", "edit", "retired")
+STORED_FIELDS = ("id", "code", "name_zh", "name_en", "parent", "edit", "retired", "merged_edits")
 # A line of the card's section on labels: "- **code**: English name (Chinese name). Definition"
 CARD_LABEL = re.compile(r"^- \*\*(\S+)\*\*: (.+?) \(((?:[^()\n]|\([^()\n]*\))+)\)\.(?: |$)", re.MULTILINE)
 # The fields by which a label in a release's files is matched with one of the project's, the surest first.
 MATCHING_FIELDS = ("name_zh", "name_en", "code")
+_LABELS_JSON = TypeAdapter(list[LabelSpec])
 
 
 def to_json(scheme: Scheme) -> list[dict[str, Any]]:
@@ -48,7 +51,7 @@ def _with_definitions(label: LabelSpec, row: Label | None) -> LabelSpec:
 
 
 def _from_report(release: Release) -> list[LabelSpec]:
-    return [LabelSpec(**stored) for stored in release.report.get("labels", ())]
+    return _LABELS_JSON.validate_python(release.report.get("labels", []))
 
 
 def _from_full_file(release: Release, rows: Sequence[Label]) -> list[LabelSpec]:

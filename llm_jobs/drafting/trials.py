@@ -86,7 +86,7 @@ def _sample(project: Project, examples: set[int]) -> list[int]:
 
 def answer_of(row: TrialAnswer, scheme: Scheme) -> Answer:
     labels = (AppliedLabel(scheme.by_id[label_id].code, start, end) for label_id, start, end in row.labels)
-    return Answer(row.written_text, tuple(labels))
+    return Answer(row.written_text, scheme.tidy(labels))
 
 
 class TrialWork:

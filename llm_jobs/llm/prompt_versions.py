@@ -111,9 +111,13 @@ def most_varied(labels: Mapping[int, Set[Hashable]], count: int, usable: Callabl
 
 
 def _example(project: Project, pk: int) -> tuple[Context, Answer] | None:
-    """None if it is no longer final, or if its context would quote another split."""
+    """None if it is no longer final, if its context would quote another split, or if it has a retired label. A reply
+    that copied such a label would be refused."""
     state = gate.sentences(project).filter(pk=pk).select_related("sentence__document", "final").first()
     if state is None or state.final is None:
+        return None
+    answer = answer_of(state.final, project.scheme)
+    if not project.scheme.offers(answer.labels):
         return None
     sentence = state.sentence
     reach = 0 if sentence.document.standalone else WINDOW
@@ -122,7 +126,7 @@ def _example(project: Project, pk: int) -> tuple[Context, Answer] | None:
         return None
     sentences = [_in_context(project, neighbour) for neighbour in near]
     context = context_of(sentences, near.index(state), sentence.document.standalone)
-    return context, answer_of(state.final, project.scheme)
+    return context, answer
 
 
 def _in_context(project: Project, state: SentenceState) -> DocumentSentence:

@@ -103,3 +103,22 @@ def test_something_that_was_taken_out_is_put_back(site, page):
     expect(page.get_by_text("Marks for sounds, taken out (1)")).to_be_visible()
     stored = "".join(text for (text,) in site.query("SELECT spoken_text FROM corpus_sentence ORDER BY position"))
     assert stored.startswith("我17 岁学修鞋，一个月挣5, 000块（笑）") and "五金" not in stored
+
+
+def test_saving_one_label_keeps_what_was_typed_for_another(site, page):
+    page.goto(f"{site.url}/projects/p/guideline/labels/")
+    first, second = page.locator("details.card").all()[:2]
+    for card, text in ((first, "甲"), (second, "乙")):
+        card.locator("summary").click()
+        card.locator("[name=definition_zh]").fill(text)
+    site.query("update corpus_label set definition_zh = '丙' where code = '1' returning id")
+    with page.expect_navigation():
+        second.get_by_role("button", name="Save").click()
+    expect(first.locator("[name=definition_zh]")).to_have_value("甲")
+    expect(first.get_by_text("not saved yet")).to_be_visible()
+    expect(second.get_by_text("not saved yet")).to_be_hidden()
+    for notice in ("Someone changed this meanwhile", "Saved"):
+        with page.expect_navigation():
+            first.get_by_role("button", name="Save").click()
+        expect(page.locator(".notice:visible")).to_contain_text(notice)
+    assert site.query("select definition_zh from corpus_label order by position limit 2") == [("甲",), ("乙",)]

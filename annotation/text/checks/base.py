@@ -63,10 +63,10 @@ class Case:
     def explains(self, edit_kind: str, span: Span | None = None) -> bool:
         """Whether a chosen label stands for this kind of edit, and at this place if the label has a span."""
         for label in self.answer.labels:
-            label_edit = self.scheme.by_code[label.code].edit or REPLACE
+            label_edits = [edit or REPLACE for edit in self.scheme.by_code[label.code].edits]
             label_span = span_of(label)
             is_here = span is None or label_span is None or overlap(label_span, span)
-            if is_here and edit_kind in (label_edit, EDITS[label_edit]):
+            if is_here and any(edit_kind in (edit, EDITS[edit]) for edit in label_edits):
                 return True
         return False
 

@@ -43,8 +43,8 @@ class LabelsCheck(Check):
             kinds = {DELETE, INSERT, REPLACE, MOVE}
         for applied in case.answer.labels:
             label = case.scheme.by_code[applied.code]
-            expected = EDITS.get(label.edit) or label.edit
-            if not changes or (expected in (DELETE, INSERT) and expected not in kinds):
+            expected = {EDITS.get(edit) or edit for edit in label.edits}
+            if not changes or (expected <= {DELETE, INSERT} and expected.isdisjoint(kinds)):
                 message = _(
                     "The label “{name}” is selected, but the rewrite has no such change.", name=case.label_name(label)
                 )

@@ -40,6 +40,11 @@ class LabelSpec:
     edit: str = ""
     id: int = 0
     retired: bool = False
+    merged_edits: tuple[str, ...] = ()  # the `edit` of each label that was merged into this one
+
+    @property
+    def edits(self) -> tuple[str, ...]:
+        return (self.edit, *self.merged_edits)
 
 
 @dataclass(frozen=True)
@@ -69,11 +74,18 @@ class Scheme:
         parents = {label.parent for label in self.labels}
         return tuple(label for label in self.labels if label.code not in parents and not label.retired)
 
+    def offers(self, labels: Iterable[AppliedLabel]) -> bool:
+        """Whether all of them can still be given."""
+        return {label.code for label in labels} <= {leaf.code for leaf in self.leaves}
+
     def for_edit(self, edit: str) -> LabelSpec | None:
-        """The label for this kind of edit, or else for the wider kind."""
-        for kind in (edit, EDITS.get(edit)):
+        """The label for this kind of edit, or the one that it was merged into. Or else that for the wider kind."""
+        for kind in filter(None, (edit, EDITS.get(edit))):
             for label in self.leaves:
-                if kind and label.edit == kind:
+                if label.edit == kind:
+                    return label
+            for label in self.leaves:
+                if kind in label.merged_edits:
                     return label
         return None
 

@@ -7,16 +7,20 @@ from annotation import gate
 from annotation.repairing import lineage, sentence_repairs
 from annotation.reviewing import discussion, examples, gold, lead_actions
 from annotation.reviewing.explanations import Explanation
-from annotation.sentences import label_changes
+from annotation.sentences import dump, label_changes
 from annotation.text.carry_answers import carried
+from annotation.text.checks import Case, alerts_for
 from corpus.base.errors import Conflict, Refusal
 from corpus.projects import guidelines
+from corpus.text.context import Context
 from corpus.text.records import Answer, AppliedLabel
 from evaluation.agreement.ratings import items_of
+from llm_jobs.engine import jobs
 from tests.scenes import (
     add_rows,
     add_texts,
     answer,
+    draft,
     fresh,
     interview,
     next_state,
@@ -227,3 +231,66 @@ def test_only_a_senior_splits_a_colleagues_final(project, reviewer, colleague, s
         sentence_repairs.correct_or_split(project, reviewer, old.pk, "嗯我在地里。\n千活。", "")
     sentence_repairs.correct_or_split(project, senior, old.pk, "嗯我在地里。\n千活。", "")
     assert [state.status for state in states(project)] == ["open"] * 2
+
+
+def merge_labels(project, code, into):
+    label_changes.merge(project, project.scheme.by_code[code].id, project.scheme.by_code[into].id)
+
+
+def test_an_annotation_with_both_of_two_merged_labels_counts_once(project, reviewer):
+    (state,) = add_texts(project, "嗯好。")
+    review(project, reviewer, state, "好。", 3, 4)
+    merge_labels(project, "4", "3")
+    assert label_changes.uses(project) == {"3": 1}
+
+
+def test_drafts_and_checks_take_a_merged_labels_kind_of_edit_for_the_other_label(project):
+    add_texts(project, "嗯，我去年搬过来的。")
+    merge_labels(project, "4", "2")
+    merge_labels(project, "2", "1")
+    draft(project, "rules")
+    assert next(dump.rows(project))["draft"]["error_type"] == [1]
+    case = Case(Context("嗯我来了。"), answer("我来了。", 1), project.scheme)
+    assert case.explains("delete") and case.explains("insert") and not case.explains("replace")
+    assert alerts_for(case) == []
+
+
+def test_a_new_label_whose_group_has_changed_is_not_added_outside_it(span_project):
+    group = span_project.scheme.by_code["disfluency"]
+    label_changes.save(span_project, group.id, {"code": "fluency", "name_zh": group.name_zh})
+    with pytest.raises(Refusal, match="parent label has changed"):
+        label_changes.save(span_project, None, {"code": "new", "name_zh": "新的", "parent": "disfluency"})
+
+
+def test_the_labels_page_says_that_a_running_job_keeps_the_old_labels(project, lead, signed_in):
+    def retire(code):
+        fields = {"action": "retire", "label": project.scheme.by_code[code].id}
+        return words(signed_in(lead).post(f"{HOME}/guideline/labels/", fields, follow=True))
+
+    add_texts(project, "嗯好。")
+    assert "running job" not in retire("1")
+    jobs.start(jobs.plan(project, "draft", "rules"))
+    assert "The running job keeps the labels that it began with" in retire("4")
+
+
+def test_two_examples_that_are_merged_are_one_example(project, senior, lead, signed_in):
+    first, second = add_texts(project, "嗯我来，", "嗯他走。")
+    for state in (first, second):
+        review(project, senior, state, "好。")
+        examples.add(project, senior, state, Explanation(""))
+    sentence_repairs.merge(project, senior, first.pk, with_next=True)
+    review(project, senior, *states(project), "我来，他走。", 4)
+    text = guidelines.current(project).text
+    line = "嗯我来，嗯他走。 → 我来，他走。（成分冗余）"
+    assert examples.for_model(project, text) == f"- {line}"
+    assert examples.for_model(project, text.replace("\n- ", " 对比 ")) == f"- {line} 对比"
+    assert "merged with that of another example" in words(signed_in(lead).get(f"{HOME}/guideline/edit/"))
+
+
+def test_waive_counts_apart_the_sentences_that_nobody_has_reviewed(project, reviewer, lead, signed_in):
+    set_process(project, overlap=100)
+    first, *_others = add_texts(project, "一。", "二。", "三。")
+    work(project, reviewer, lambda state: answer("好。"), most=1)
+    fields = {"action": "waive", "document": first.sentence.document_id}
+    page = words(signed_in(lead).post(f"{HOME}/documents/bulk/", fields, follow=True))
+    assert "no longer wait: 1. Sentences that now need only their first review: 2." in page

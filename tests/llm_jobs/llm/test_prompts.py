@@ -5,8 +5,8 @@ import pytest
 
 from annotation.models import Annotation
 from annotation.reviewing import exclusions
-from annotation.sentences import dump
-from corpus.models import Sentence
+from annotation.sentences import dump, label_changes
+from corpus.models import Project, Sentence
 from corpus.projects import guidelines
 from corpus.text.context import MODES, Context
 from corpus.text.records import AppliedLabel
@@ -157,3 +157,22 @@ def test_the_guideline_is_versioned_markdown_with_no_live_markup(project, lead, 
     assert "changed the guideline meanwhile" in words(signed_in(lead).post(edit, {"text": "二", "version": 0}))
     signed_in(lead).post(edit, {"text": "二", "version": 1})
     assert "<h1>规范</h1>" in signed_in(reviewer).get("/projects/talks/guideline/?version=1").text
+
+
+def test_no_example_teaches_a_retired_label(project):
+    rows = [{"document": "a", "text": f"嗯{n}", "ref": f"{n}", "labels": [code]} for n, code in enumerate([4, 1, 4])]
+    first, _retired, last = add_rows(project, rows, as_final=True)
+    label_changes.retire(project, project.scheme.by_code["1"].id, True)
+    assert prompt_versions.choose_examples(Project.objects.get(), 3) == [first.pk, last.pk]
+
+
+def test_a_trial_counts_two_labels_that_were_merged_since_as_one(project, lead, signed_in, llm, settings):
+    settings.JOB_DISPATCHER = "llm_jobs.engine.execution.take"
+    add_texts(project, "嗯好。")
+    labels = iter([[3, 4], [3]])
+    llm.script = lambda question: json.dumps({"written_text": "好。", "error_type": next(labels)})
+    client = signed_in(lead)
+    address = client.post(PROMPT, {"action": "try", "version": 1, "template": "新的写法{format}"}).url
+    assert "differ on 1 of 1" in words(client.get(address))
+    label_changes.merge(project, project.scheme.by_code["4"].id, project.scheme.by_code["3"].id)
+    assert "differ on 0 of 1" in words(client.get(address))
