@@ -100,8 +100,21 @@ class DraftingJob(JobKind):
     def card_context(self, job: Job) -> dict[str, Any]:
         if not jobs_run_here(job.project).filter(pk=job.pk).exists():
             return {}
-        failures = _failed(job.project).order_by("pk").values_list("pk", "sentence__spoken_text", "draft_failure")
-        return {"failures": failures[:FAILURES_SHOWN]}
+        failed = _failed(job.project)
+        if job.state in jobs.UNFINISHED:  # it has yet to ask for these again
+            failed = failed.exclude(pk__in=waiting(job).values("pk"))
+        groups = {
+            _("Failed drafts"): failed.filter(draft_job=job.pk),
+            _("Drafts that failed before"): failed.exclude(draft_job=job.pk),
+        }
+        fields = ("pk", "sentence__spoken_text", "draft_failure")
+        return {
+            "failure_groups": [
+                (title, shown)
+                for title, group in groups.items()
+                if (shown := group.order_by("pk").values_list(*fields)[:FAILURES_SHOWN])
+            ]
+        }
 
 
 class DraftingWork(StretchWork[int]):

@@ -85,7 +85,11 @@ class WaitingCommand(base.Command):
     def _report_delay(self, job: Job, reported: str, console: Console) -> str:
         """Once for each cause, and above the progress bar."""
         cause = job.last_error or "The endpoint has not answered yet."
-        if not job.held_up or cause == reported:
+        if job.waits_its_turn:
+            cause = "An earlier job is still waiting for its last calls."
+        elif not job.held_up:
+            return reported
+        if cause == reported:
             return reported
         console.out(f"{cause} The job keeps trying. Ctrl+C pauses it.", highlight=False)
         return cause

@@ -95,7 +95,16 @@ class Job(models.Model):
     @property
     def orphaned(self) -> bool:
         """It should be running, but no process has taken it."""
-        return self.running and self.leased_until < timezone.now() - ORPHANED_AFTER
+        return self.running and self.leased_until < timezone.now() - ORPHANED_AFTER and not self.waits_its_turn
+
+    @property
+    def waits_its_turn(self) -> bool:
+        """It cannot be taken until an earlier job's last calls are stored, or that was so a moment ago."""
+        now = timezone.now()
+        if not (self.running and self.exclusive and self.leased_until <= now):
+            return False
+        halted = Job.objects.filter(project=self.project_id, exclusive=True).exclude(state=Job.State.DONE)
+        return halted.exclude(worker="").filter(leased_until__gt=max(self.leased_until, now - ORPHANED_AFTER)).exists()
 
     @property
     def held_up(self) -> bool:

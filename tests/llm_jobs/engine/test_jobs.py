@@ -12,6 +12,7 @@ from annotation.reviewing import review_settings
 from annotation.sentences import drafts, dump
 from benchmarks.servers import wait_until
 from corpus.base.errors import Refusal
+from llm_jobs.drafting import drafting_job
 from llm_jobs.engine import dispatching, execution, jobs
 from llm_jobs.engine.kinds import kind_named
 from llm_jobs.engine.waiting_command import WaitingCommand
@@ -323,3 +324,32 @@ def test_a_repair_behind_a_job_costs_no_later_sentence_its_draft_or_its_context(
     monkeypatch.setattr(drafts, "store", store_and_repair)
     assert draft(project).state == "done" and not drafts.needing_drafts(project).exists()
     assert llm.questions[7] == {"before": ["改：第6句。", "改：第7句。"], "after": ["第9句。"], "sentence": "第8句。"}
+
+
+@pytest.mark.parametrize("broker", ["", "redis://unused"])
+def test_a_job_says_that_it_waits_for_the_last_calls_of_a_cancelled_one(project, lead, signed_in, settings, broker):
+    settings.CELERY_BROKER_URL = broker
+    add_texts(project, "一。")
+    hanging = jobs.start(jobs.plan(project, "draft"))
+    Job.objects.update(worker="at work", leased_until=timezone.now() + jobs.LEASE)
+    jobs.cancel(hanging)
+    job = jobs.start(jobs.plan(project, "draft"))
+    Job.objects.filter(pk=job.pk).update(leased_until=timezone.now() - timedelta(minutes=1))
+    assert finish(job).running and not job.orphaned
+    assert "An earlier job is still waiting for its last calls" in words(signed_in(lead).get(PAGE))
+    Job.objects.filter(pk=hanging.pk).update(leased_until=timezone.now() - timedelta(seconds=30))
+    assert job.orphaned and "An earlier job" not in words(signed_in(lead).get(PAGE))
+
+
+def test_a_card_does_not_pass_old_failures_off_as_its_own(project, lead, signed_in, llm):
+    add_texts(project, "一。")
+    llm.script = lambda question: failure(400, "Content Exists Risk")
+    first = draft(project)
+    client = signed_in(lead)
+    assert "Failed drafts Retry failed sentences 一。" in words(client.get(PAGE))
+    retry = drafting_job.retry_failed(first, lead)
+    page = words(client.get(PAGE))
+    assert "0 of 1 drafted, 0 failed" in page and "Content Exists Risk" not in page
+    jobs.cancel(retry)
+    page = words(client.get(PAGE))
+    assert "Drafts that failed before Retry failed sentences 一。" in page and "Failed drafts" not in page
