@@ -113,11 +113,17 @@ def _read_form(form: QueryDict) -> ReleaseRequest:
         subject_only="subject_only" in form,
     )
     seed = None
-    if form.get("seed", "").strip():
+    if _edited(form, "seed"):
         seed = whole_number(form, "seed", -1)  # what is no number becomes -1, which is refused as out of range
     return ReleaseRequest(
-        options, name=form.get("name", ""), ratio=form.get("ratio", ""), seed=seed, afresh="afresh" in form
+        options, name=form.get("name", ""), ratio=_edited(form, "ratio"), seed=seed, afresh="afresh" in form
     )
+
+
+def _edited(form: QueryDict, name: str) -> str:
+    """Empty if the field is as the page showed it, so that an older tab does not undo a newer ratio or seed."""
+    text = form.get(name, "").strip()
+    return "" if text == form.get(f"shown_{name}") else text
 
 
 def _last_job_context(project: Project) -> dict[str, Any]:

@@ -12,7 +12,20 @@ from corpus.text import non_speech
 from evaluation.models import Release
 from evaluation.releases import reports
 from evaluation.releases.contents import ReleaseOptions
-from tests.scenes import add_rows, answer, draft, interview, jsonl, load, release_of, review, screen, states, words
+from tests.scenes import (
+    add_rows,
+    answer,
+    draft,
+    field,
+    interview,
+    jsonl,
+    load,
+    release_of,
+    review,
+    screen,
+    states,
+    words,
+)
 
 
 def export(project):
@@ -292,3 +305,15 @@ def test_the_zip_is_the_same_each_time_and_a_changed_file_is_never_handed_out(pr
     assert client.get(f"{address}/.documents.jsonl").status_code == 404
     (release.folder / "train.json").write_bytes(b"[]")
     assert "has been changed" in words(client.get(f"{address}/train.json", follow=True))
+
+
+def test_an_older_tab_does_not_undo_a_newer_ratio_or_seed(project, admin, signed_in):
+    add_rows(project, interview("a", 3), as_final=True)
+    client, address = signed_in(admin), "/projects/talks/export/"
+    page = client.get(address)
+    untouched = {name: field(page, name) for name in ("ratio", "seed", "shown_ratio", "shown_seed")}
+    client.post(address, untouched | {"ratio": "6:2:2", "seed": "7"})
+    client.post(address, untouched | {"name": "later"})
+    project.refresh_from_db()
+    options = project.releases.get(name="later").options
+    assert (project.split_ratio, project.split_seed) == (options["ratio"], options["seed"]) == ("6:2:2", 7)
