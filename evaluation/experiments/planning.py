@@ -180,10 +180,11 @@ def start(plan: Plan, user: User | None, concurrency: int) -> Experiment:
     experiment = plan.experiment
     project = plan.inputs.project
     unfinished = experiment.release.experiments.filter(digest=experiment.digest, job__state__in=jobs.UNFINISHED)
-    if earlier := unfinished.first():
-        Job.objects.filter(pk=earlier.pk).update(concurrency=concurrency)
-        return earlier
     with transaction.atomic():
+        project.lock()
+        if earlier := unfinished.first():
+            Job.objects.filter(pk=earlier.pk).update(concurrency=concurrency)
+            return earlier
         experiment.job = jobs.create(project, experiment_job.KIND, user, concurrency=concurrency)
         experiment.save()
         for item in plan.items:

@@ -85,9 +85,14 @@ def _ask(job: Job, system: System, config: DrafterConfig, inputs: SystemInputs, 
 
 
 def _count_spend(job: Job, system: System) -> None:
-    """Systems run one after another, so this one's calls are all that the others have not made."""
-    spend = budgets.spend_of(job.calls.all())
-    others = system.experiment.systems.exclude(pk=system.pk).exclude(tokens=None)
+    """Systems run one after another, so this one's calls are all that its drafter's other systems have not made.
+    Where the endpoint did not say what a reply took, both figures are unknown."""
+    calls = job.calls.filter(drafter=system.drafter)
+    if calls.filter(failure="", prompt_tokens=None).exists():
+        System.objects.filter(pk=system.pk).update(tokens=None, cost=None)
+        return
+    spend = budgets.spend_of(calls)
+    others = system.experiment.systems.filter(drafter=system.drafter).exclude(pk=system.pk).exclude(tokens=None)
     tokens = spend.tokens - sum(other.tokens or 0 for other in others)
     priced = registry.find(system.drafter).cost(0, 0) is not None
     cost = spend.known - sum(other.cost or 0 for other in others) if priced else None

@@ -183,5 +183,6 @@ class _Report:
 
 def _cost_cells(system: System, sentence_count: int) -> tuple[Cell, Cell]:
     if system.tokens is None:
-        return None, None
+        is_prompted = bool(system.context_mode)
+        return (_("unknown"), _("unknown")) if is_prompted else (None, None)
     return mean(system.tokens, sentence_count, 0), budgets.money(system.cost)

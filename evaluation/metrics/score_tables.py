@@ -97,7 +97,7 @@ def _label_table(names: Sequence[str], scores: Sequence[Json], label_name: Calla
     if not any(label["support"] for system in scores for label in system["per_label"].values()):
         return None
     rows: list[list[Cell]] = []
-    for code in dict.fromkeys(code for system in scores for code in system["per_label"]):
+    for code in sorted({code for system in scores for code in system["per_label"]}):  # PostgreSQL reorders keys
         for name, system in zip(names, scores, strict=True):
             if label_scores := system["per_label"].get(code):
                 figures = [figure(label_scores, metric) for metric in labels.PER_LABEL]

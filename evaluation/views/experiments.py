@@ -4,6 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -37,6 +38,7 @@ def experiments(request: ProjectRequest) -> HttpResponse:
         return _start(request)
     project = request.project
     earlier = Experiment.objects.filter(release__project=project).select_related("job", "release").defer("results")
+    earlier = earlier.annotate(is_scored=Q(results__isnull=False))
     paginator = Paginator(earlier.prefetch_related("systems").order_by("-pk"), EXPERIMENTS_PER_PAGE)
     page = paginator.get_page(request.GET.get("page"))
     drafters = registry.all_configs()
@@ -45,6 +47,7 @@ def experiments(request: ProjectRequest) -> HttpResponse:
         "page": page,
         "rows": [(experiment, PRESETS[experiment.preset].title) for experiment in page],
         "releases": [release for release in releases if not withholding.reason(release)],
+        "has_releases": bool(releases),
         "presets": PRESETS,
         "drafters": drafters,
         "translators": [config for config in drafters if can_translate(config)],

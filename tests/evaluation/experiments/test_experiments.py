@@ -5,6 +5,7 @@ import re
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from annotation.documents import consent
 from annotation.sentences import label_changes
 from corpus.base.errors import Refusal
 from corpus.formats.containers import File
@@ -12,7 +13,7 @@ from corpus.models import Document, Project
 from corpus.projects import guidelines
 from corpus.text.context import DEFAULT_MODE
 from evaluation.erasure import erasing
-from evaluation.experiments import planning, reports, studies
+from evaluation.experiments import planning, reports, scoring, studies
 from evaluation.experiments.designs import Design
 from evaluation.models import Experiment, Prediction, Release, Vote
 from evaluation.releases.contents import ReleaseOptions
@@ -20,7 +21,7 @@ from evaluation.releases.labels import scheme_of
 from llm_jobs.engine import execution, jobs
 from llm_jobs.llm import budgets
 from tests.scenes import add_rows, field, finish, jsonl, release_of, review, words
-from tests.scripted_llm import completion, failure
+from tests.scripted_llm import Raw, completion, failure
 
 
 def rows(name, split, size, **more):
@@ -383,3 +384,65 @@ def test_the_fixed_f_half_comes_before_maxmatch_and_results_without_it_still_ope
         json.dumps(experiment.results), object_hook=lambda found: {k: v for k, v in found.items() if "fixed" not in k}
     )
     assert list(tables(experiment))[:2] == ["systems", "edits"] and "fixed" not in str(tables(experiment))
+
+
+def test_rules_gives_a_label_that_was_merged_before_the_release_as_the_other_one(project):
+    add_rows(project, rows("乙", "test", 4, labels=[4]), as_final=True)
+    label_changes.merge(project, project.scheme.by_code["4"].id, project.scheme.by_code["3"].id)
+    assert column(tables(run(release_of(project), drafters=["rules"]))["systems"], "JA")["rules"] == "1.0000"
+
+
+def test_no_example_shows_a_label_that_was_retired_before_the_release(project, llm):
+    add_rows(project, rows("甲", "train", 8) + rows("乙", "test", 1), as_final=True)
+    label_changes.retire(project, project.scheme.by_code["1"].id, True)
+    llm.script = well
+    run(release_of(Project.objects.get()), drafters=["llm"], shots=2)
+    replies = [json.loads(message["content"]) for message in llm.requests[0]["body"]["messages"][2::2]]
+    assert [reply["error_type"] for reply in replies] == [[4], [4]]
+
+
+def test_tokens_that_the_endpoint_does_not_report_are_unknown_and_not_free(release, llm, settings):
+    settings.LLM |= {"price_in": 2, "price_out": 8}
+
+    def without_usage_after_one_system(question):
+        reply = json.loads(completion(well(question)).body)
+        return Raw(body=json.dumps(reply if len(llm.requests) <= 4 else {"choices": reply["choices"]}))
+
+    llm.script = without_usage_after_one_system
+    costs = tables(run(release, preset="examples", drafters=["llm"], concurrency=1))["examples"]
+    assert list(column(costs, "Tokens per sentence").values()) == ["None", "640", "unknown", "unknown"]
+    assert list(column(costs, "Cost").values()) == ["None", "¥0.00608", "unknown", "unknown"]
+
+
+def test_an_experiment_that_two_people_start_at_once_is_paid_for_once(release, monkeypatch):
+    mine, theirs = (planning.plan(release, Design(drafters=["rules"])) for _person in range(2))
+    started = []
+
+    def lock_after_them(project):
+        monkeypatch.undo()
+        started.append(planning.start(theirs, None, 4))
+        project.lock()
+
+    monkeypatch.setattr(Project, "lock", lock_after_them)
+    assert [planning.start(mine, None, 4)] == started == list(Experiment.objects.all())
+
+
+def test_an_experiment_that_was_paused_while_it_was_scored_is_listed_as_done(release, lead, signed_in, monkeypatch):
+    score = scoring.results
+    monkeypatch.setattr(scoring, "results", lambda paused, bleurt: jobs.pause(paused.job) or score(paused, bleurt))
+    assert run(release, drafters=["rules"]).results
+    assert "copy, rules v1 done" in words(signed_in(lead).get("/projects/talks/experiments/"))
+
+
+def test_the_page_says_why_no_release_is_offered(release, project, lead, signed_in):
+    consent.record(project, Document.objects.get(name="乙"), "withdrawn")
+    page = words(signed_in(lead).get("/projects/talks/experiments/"))
+    assert "has been withheld since" in page and "no release yet" not in page
+
+
+def test_the_labels_keep_their_order_however_the_database_stores_the_results(release):
+    experiment = run(release, drafters=["rules"])
+    order = list(column(tables(experiment)["labels"], "F1"))
+    for system in experiment.results["overall"]["scores"]:
+        system["per_label"] = dict(reversed(system["per_label"].items()))
+    assert list(column(tables(experiment)["labels"], "F1")) == order
