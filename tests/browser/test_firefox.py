@@ -10,6 +10,7 @@ from marionette_driver.marionette import Marionette
 
 from benchmarks.servers import wait_until
 from tests.browser.test_editor import BOX, finals
+from tests.browser.test_transcript_editor import ROWS, stored
 from tests.scenes import interview, jsonl
 from tests.sites import PASSWORD
 
@@ -48,13 +49,23 @@ def firefox(site, tmp_path):
             process.terminate()
 
 
-def test_typing_labelling_and_saving_work_in_firefox(site, firefox):
+def press(firefox, *chords):
+    actions = firefox.actions.sequence("key", "keyboard")
+    for chord in chords:
+        for key in chord:
+            actions.key_down(key)
+        for key in reversed(chord):
+            actions.key_up(key)
+    actions.perform()
+
+
+def test_reviewing_and_the_transcript_editor_work_in_firefox(site, firefox):
     def find(selector):
         return firefox.find_element(By.CSS_SELECTOR, selector)
 
     site.run("project", "create", "p")
     site.load("p", "talk.jsonl", jsonl(interview("a", 2)))
-    site.add_user("rui", "--project", "p")
+    site.add_user("rui", "--project", "p", "--role", "lead")
     firefox.navigate(f"{site.url}/accounts/login/")
     find("[name=username]").send_keys("rui")
     find("[name=password]").send_keys(PASSWORD, Keys.ENTER)
@@ -71,3 +82,18 @@ def test_typing_labelling_and_saving_work_in_firefox(site, firefox):
     Wait(firefox, 15).until(lambda _: "✓" in firefox.execute_script(done))
     assert find(BOX).get_property("value") == "a第2句。"
     assert finals(site) == [("a第1句。好的", [1, 4]), None]
+
+    site.load("p", "farm.jsonl", jsonl(ROWS))
+    firefox.navigate(f"{site.url}/projects/p/documents/2/transcript/")
+    find(".current #transcript-field")
+    clause = Keys.CONTROL + Keys.RIGHT
+    press(firefox, Keys.DOWN, clause, Keys.ALT + "2", clause, Keys.ENTER, "1", Keys.DOWN, Keys.DOWN, Keys.BACK_SPACE)
+    press(firefox, Keys.END, Keys.ALT + Keys.LEFT, Keys.DELETE, "干", Keys.TAB, Keys.HOME, "2", Keys.CONTROL + "z")
+    press(firefox, Keys.CONTROL + "s")
+    find("#transcript-message[data-kind=done]")
+    assert stored(site)[3:7] == [
+        "奶奶:我快八十了。",
+        "记者:真棒。",
+        "奶奶:身体还行。",
+        "奶奶:我千了一辈子，地里的活都干。",
+    ]

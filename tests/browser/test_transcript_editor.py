@@ -180,3 +180,56 @@ def test_a_file_is_edited_in_its_preview(site, documents):
     page.get_by_role("button", name="Confirm import").click()
     expect(page.get_by_role("heading", name="Import finished")).to_be_visible()
     assert stored(site) == edited and edited[2] == "记者:嘿真棒，身体还行。"
+
+
+def cursor(page):
+    return page.locator("#transcript-field").evaluate(
+        "({value, selectionStart}) => value.slice(0, selectionStart) + '|' + value.slice(selectionStart)"
+    )
+
+
+def test_one_chord_starts_another_speakers_turn_within_a_sentence(site, page):
+    before = shown(page)
+    press(page, "ArrowDown Control+ArrowRight Shift+ArrowRight Alt+2 Meta+ArrowRight Alt+1")
+    edited = [before[0], "奶奶:我快八十了。", "记者:真棒。", "奶奶:身体还行。", *before[2:]]
+    assert shown(page) == edited and cursor(page) == "|身体还行。"
+    press(page, "Control+z Control+z")
+    assert shown(page) == before
+
+    press(page, "Control+y Control+y End ArrowLeft Alt+2 Alt+9")
+    expect(page.locator("#transcript-message")).to_contain_text("No speaker has that number.")
+    edited[3] = "记者:身体还行。"
+    save(page)
+    assert stored(site) == shown(page) == edited
+
+
+def test_the_cursor_keeps_to_the_text_and_shows_what_follows(site, documents):
+    texts = ["退休金6,000多，够花。", "那时候地里的活都干，" * 7 + "累。", *(f"第{number}句。" for number in range(40))]
+    site.load("p", "talk.jsonl", jsonl([ROWS[1] | {"spoken_text": text} for text in texts]))
+    documents.set_viewport_size({"width": 900, "height": 720})
+    page = opened(documents, f"{site.url}/projects/p/documents/1/transcript/")
+    press(page, "Control+ArrowRight")
+    assert cursor(page) == "退休金6,000多，|够花。"
+    press(page, "Alt+ArrowLeft Alt+ArrowLeft")
+    assert cursor(page) == "退休金|6,000多，够花。"
+    place = page.locator(".current").bounding_box()
+    press(page, "Tab")
+    expect(page.locator("#transcript-message")).to_contain_text("No more doubts.")
+    assert page.locator(".current").bounding_box() == place
+    press(page, "Escape")
+    expect(page.locator("#save")).to_be_focused()
+    press(page, "Escape Alt+ArrowRight")
+    assert cursor(page) == "退休金6,000|多，够花。"
+
+    press(page, "ArrowDown End")  # the sentence takes two lines
+    assert cursor(page) == f"{texts[1]}|"
+    press(page, "Home ArrowRight")
+    for _repeat in range(3):
+        page.keyboard.down("Backspace")
+    page.keyboard.up("Backspace")
+    assert cursor(page) == f"|{texts[1][1:]}"
+
+    press(page, "ArrowDown " * 25)
+    expect(page.locator(".line").nth(26)).to_contain_class("current")
+    for index in (20, 31):
+        expect(page.locator(".line").nth(index)).to_be_in_viewport(ratio=1)

@@ -5,6 +5,8 @@ import { page, say, text } from "./page.js";
 import { markChecked } from "./pictures.js";
 import * as sentences from "./sentences.js";
 
+const LOWEST_PLACE = 2 / 3; // of the window's height
+
 export function typed(transcript) {
   const { row, caret } = transcript;
   const next = { index: caret.index, offset: field.selectionEnd };
@@ -46,6 +48,16 @@ export function setSpeaker(transcript, speaker) {
   if (!row.locked) transcript.splice(caret.index, 1, [{ ...row, speaker, guess: "" }]);
 }
 
+/** Within a sentence it splits first, and the speaker gets the second part. */
+export function startTurn(transcript, speaker) {
+  const { row, caret } = transcript;
+  const at = field.selectionStart;
+  const isWithin = [row.text.slice(0, at), row.text.slice(at)].every(sentences.hasWords);
+  if (!isWithin || row.locked) return setSpeaker(transcript, speaker);
+  const [head, tail] = sentences.split(row, at, at);
+  transcript.splice(caret.index, 1, [head, { ...tail, speaker, guess: "" }], { index: caret.index + 1, offset: 0 });
+}
+
 export function confirmGuesses(transcript) {
   transcript.edit({ rows: transcript.rows.map((row) => (row.guess && !row.locked ? { ...row, guess: "" } : row)) });
 }
@@ -72,13 +84,19 @@ export function accept(transcript) {
   if (!transcript.row.fixes.length && !toDoubt(transcript, 1)) toRow(transcript, 1);
 }
 
+/** Who said a sentence often shows only in the answer to it. */
+export function showWhatFollows(transcript) {
+  const { top } = itemAt(transcript.caret.index).getBoundingClientRect();
+  scrollBy(0, Math.max(top - LOWEST_PLACE * innerHeight, 0));
+}
+
 /** Returns whether there was one in that direction. */
 export function toDoubt(transcript, direction) {
   const { rows, caret } = transcript;
   for (let index = caret.index + direction; rows[index]; index += direction) {
     if (!isDoubtful(rows[index])) continue;
     transcript.moveTo(index);
-    itemAt(index).scrollIntoView({ block: "center" });
+    showWhatFollows(transcript);
     return true;
   }
   return false;
@@ -90,14 +108,16 @@ export function toRow(transcript, distance, atEnd = false) {
   transcript.moveTo(index, atEnd && index !== caret.index ? rows[index].text.length : 0);
 }
 
-/** From a sentence's last clause it goes on to the next sentence, and back likewise. */
-export function toClause(transcript, direction) {
+export const toClause = (transcript, direction) => toStart(transcript, direction, sentences.clauseStarts);
+export const toWord = (transcript, direction) => toStart(transcript, direction, sentences.wordStarts);
+
+/** From a sentence's last clause or word it goes on to the next sentence, and back likewise. */
+function toStart(transcript, direction, startsIn) {
   const { row, rows, caret } = transcript;
-  const starts = sentences.clauseStarts(row.text);
+  const starts = startsIn(row.text);
   const at = field.selectionStart;
   const offset = direction > 0 ? starts.find((start) => start > at) : starts.findLast((start) => start < at);
   const neighbour = rows[caret.index + direction];
   if (offset !== undefined) transcript.moveTo(caret.index, offset);
-  else if (neighbour)
-    transcript.moveTo(caret.index + direction, direction > 0 ? 0 : sentences.clauseStarts(neighbour.text).at(-1));
+  else if (neighbour) transcript.moveTo(caret.index + direction, direction > 0 ? 0 : startsIn(neighbour.text).at(-1));
 }

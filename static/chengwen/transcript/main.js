@@ -3,7 +3,7 @@
 import * as editing from "./editing.js";
 import { closeFinding, openFinding, prepareFinding } from "./finding.js";
 import { drawLines, field, indexOfItem, isDoubtful, itemAt, list, offsetAt } from "./lines.js";
-import { element, page, say } from "./page.js";
+import { element, page, say, text } from "./page.js";
 import { setPictures } from "./pictures.js";
 import { playFrom, playOrStop, preparePlaying } from "./playing.js";
 import { dismissMisfits, keepSafe, save } from "./saving.js";
@@ -46,15 +46,16 @@ const PAGE_KEYS = {
 
 const isAtStart = () => field.selectionEnd === 0;
 const isAtEnd = () => field.selectionStart === field.value.length;
+const toDoubt = (direction) => editing.toDoubt(transcript, direction) || say(text.noMoreDoubts);
 
-// One that returns false leaves the key to the browser.
+// One that returns false leaves the key to the browser. Backspace and Delete, when held, stop at the sentence's edge.
 const FIELD_KEYS = {
   Enter: COMMANDS.split,
   "Shift+Enter": COMMANDS.split,
   "Control+Enter": COMMANDS.accept,
   "Control+Shift+Enter": COMMANDS.dismiss,
-  Backspace: () => isAtStart() && COMMANDS.merge(),
-  Delete: () => isAtEnd() && editing.merge(transcript, transcript.caret.index),
+  Backspace: ({ repeat }) => !repeat && isAtStart() && COMMANDS.merge(),
+  Delete: ({ repeat }) => !repeat && isAtEnd() && editing.merge(transcript, transcript.caret.index),
   "Control+KeyZ": COMMANDS.undo,
   "Control+Shift+KeyZ": COMMANDS.redo,
   "Control+KeyY": COMMANDS.redo,
@@ -62,14 +63,18 @@ const FIELD_KEYS = {
   ArrowUp: () => editing.toRow(transcript, -1),
   PageDown: () => editing.toRow(transcript, ROWS_TO_A_PAGE),
   PageUp: () => editing.toRow(transcript, -ROWS_TO_A_PAGE),
+  Home: () => transcript.moveTo(transcript.caret.index, 0),
+  End: () => transcript.moveTo(transcript.caret.index, field.value.length),
   "Control+Home": () => editing.toRow(transcript, -Infinity),
   "Control+End": () => editing.toRow(transcript, Infinity),
   ArrowRight: () => isAtEnd() && editing.toRow(transcript, 1),
   ArrowLeft: () => isAtStart() && editing.toRow(transcript, -1, true),
   "Control+ArrowRight": () => editing.toClause(transcript, 1),
   "Control+ArrowLeft": () => editing.toClause(transcript, -1),
-  Tab: () => editing.toDoubt(transcript, 1),
-  "Shift+Tab": () => editing.toDoubt(transcript, -1),
+  "Alt+ArrowRight": () => editing.toWord(transcript, 1),
+  "Alt+ArrowLeft": () => editing.toWord(transcript, -1),
+  Tab: () => toDoubt(1),
+  "Shift+Tab": () => toDoubt(-1),
   Escape: () => element("save").focus(),
 };
 
@@ -83,9 +88,9 @@ function nameOf(event) {
 }
 
 /** Returns whether a speaker has that digit. */
-function setSpeakerByDigit(digit) {
+function startTurnByDigit(digit) {
   const speaker = transcript.listedSpeakers[digit - 1];
-  if (speaker !== undefined) editing.setSpeaker(transcript, speaker);
+  if (speaker !== undefined) editing.startTurn(transcript, speaker);
   return speaker !== undefined;
 }
 
@@ -108,9 +113,15 @@ field.addEventListener("keydown", (event) => {
   if (isForInputMethod(event)) return;
   noteCaret();
   const name = nameOf(event);
-  const digit = name.match(/^Alt\+Digit(\d)$/)?.[1];
-  const handle = digit ? () => setSpeakerByDigit(digit) : FIELD_KEYS[name];
-  if (handle && handle() !== false) event.preventDefault();
+  const digit = name.match(/^Alt\+Digit([1-9])$/)?.[1];
+  const handle = digit ? () => startTurnByDigit(digit) || say(text.noSuchSpeaker) : FIELD_KEYS[name];
+  const { index } = transcript.caret;
+  if (handle && handle(event) !== false) event.preventDefault();
+  if (transcript.caret.index > index) editing.showWhatFollows(transcript);
+});
+
+page.querySelector(".toolbar").addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && !isForInputMethod(event)) field.focus({ preventScroll: true });
 });
 
 // Input methods and touch keyboards send these in place of keys.
@@ -122,7 +133,7 @@ field.addEventListener("beforeinput", (event) => {
   if (event.inputType in INPUT_COMMANDS) {
     event.preventDefault();
     COMMANDS[INPUT_COMMANDS[event.inputType]]();
-  } else if (/^\d$/.test(typedText) && isAtStart() && setSpeakerByDigit(typedText)) event.preventDefault();
+  } else if (/^\d$/.test(typedText) && isAtStart() && startTurnByDigit(typedText)) event.preventDefault();
 });
 
 field.addEventListener("input", () => editing.typed(transcript));
@@ -187,4 +198,5 @@ if (openedIndex >= 0) {
   transcript.moveTo(openedIndex);
   itemAt(openedIndex).scrollIntoView({ block: "center" });
 }
+transcript.addEventListener("move", () => element("transcript-message").dataset.kind || say(""));
 field.focus({ preventScroll: true });

@@ -6,9 +6,11 @@ const LEADING_STOPS = /^[。！？!?…”’」』）]+/;
 const CLOSED = /[。！？!?….”’」』）)]$/;
 const QUESTION = /(?:吗|[对是]不[对是]|怎么样|多大|多少[钱岁年]?|高寿)[了啊呀呢啦]?$/;
 const HAN = /\p{Script=Han}/u;
-const CLAUSE_END = /[，。！？、；：…,!?;\s]+|\.\s/g;
+const CLAUSE_END = /(?:[，。！？、；：…!?;\s]|,(?!\d{3}))+|\.\s/g; // not the comma of 6,000
+const WORDS = Intl.Segmenter && new Intl.Segmenter("zh", { granularity: "word" }); // Firefox has it from 125 on
 
 const occursOnce = (text, part) => text.split(part).length === 2;
+export const hasWords = (text) => /[\p{L}\p{N}]/u.test(text);
 
 /** A suggestion goes when its words do. */
 export function withText(row, text) {
@@ -54,13 +56,20 @@ export function clauseStarts(text) {
   return [0, ...ends.filter((offset) => offset < text.length)];
 }
 
+/** The offsets at which its words start. */
+export function wordStarts(text) {
+  if (!WORDS) return clauseStarts(text);
+  const words = [...WORDS.segment(text)].filter(({ segment, index }) => index > 0 && hasWords(segment));
+  return [0, ...words.map((word) => word.index)];
+}
+
 /** A sentence with no word left comes back empty. */
 export function withFix(row, fix) {
   const text = row.text
     .replace(fix.old, () => fix.new)
     .replace(/，(?=[，。！？])/, "")
     .replace(LEADING_PAUSES, "");
-  return withText(withoutFix(row, fix), /[\p{L}\p{N}]/u.test(text) ? text : "");
+  return withText(withoutFix(row, fix), hasWords(text) ? text : "");
 }
 
 export const withoutFix = (row, fix) => ({ ...row, fixes: row.fixes.filter((other) => other !== fix) });
