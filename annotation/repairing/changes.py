@@ -1,6 +1,6 @@
 """What a repair is asked to do, and the smallest steps that do it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from annotation.models import SentenceState
@@ -8,7 +8,7 @@ from annotation.text.sentence_groups import groups
 from corpus.base.errors import Conflict
 from corpus.base.i18n import _
 from corpus.models import Sentence
-from corpus.text.edited_sentences import EditedSentence, SuggestedFix
+from corpus.text.edited_sentences import EditedSentence, EditedSpeaker, SuggestedFix
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +63,12 @@ def places(changes: Sequence[Change], ids: Sequence[int], voices: Sequence[tuple
         slices.append(place)
         free_from = place.stop
     return slices
+
+
+def require_present(speakers: Iterable[EditedSpeaker], names: Container[str]) -> None:
+    """Raises Conflict if a speaker who is to be changed is not among the document's names."""
+    if any(speaker.old_name is not None and speaker.old_name not in names for speaker in speakers):
+        raise Conflict(_("Someone has changed a speaker meanwhile."))
 
 
 def steps_of(changes: Sequence[Change], states: Sequence[SentenceState]) -> Iterator[Step]:

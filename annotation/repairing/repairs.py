@@ -14,7 +14,7 @@ from annotation.documents import context_speakers, withheld_copies
 from annotation.gate import evidence
 from annotation.models import Example, Repair, SentenceState
 from annotation.repairing import effects, new_sentences, starting_drafts, typos
-from annotation.repairing.changes import Change, Step, steps_of
+from annotation.repairing.changes import Change, Step, require_present, steps_of
 from annotation.repairing.effects import Effects, SendsWorkBack, SentBack
 from annotation.reviewing import examples
 from annotation.reviewing.discussion import close_flag
@@ -56,6 +56,8 @@ def apply(
     """
     with transaction.atomic():
         states = lock(project, document)
+        old_roles = {state.sentence.speaker: state.sentence.role for state in states}
+        require_present(speakers, old_roles)
         steps = list(steps_of(changes, states))
         rewording = [step for step in steps if not step.keeps_text]
         step_effects = effects.of_steps(project, rewording)
@@ -69,7 +71,7 @@ def apply(
 
         speakers = [speaker.cleaned() for speaker in speakers]
         names = new_names(speakers)
-        roles = new_roles({state.sentence.speaker: state.sentence.role for state in states}, speakers)
+        roles = new_roles(old_roles, speakers)
         _rename_context_speakers(document, names)
         revoiced_ids = _change_voices(user, document, states, steps, names, roles)
         lines = new_sentences.source_lines(document, rewording)

@@ -138,6 +138,52 @@ def test_typing_outlasts_a_reload_a_failed_save_and_a_colleagues_changes(site, p
     assert page.evaluate("localStorage.length") == 0
 
 
+def rename(page, *names):
+    press(page, "Alt+r")
+    for index, name in enumerate(names):
+        page.locator("#speakers input").nth(index).fill(name)
+    press(page, "Enter")
+
+
+def test_an_old_tab_keeps_a_colleagues_speakers_and_says_what_it_could_not_save(site, page, new_page, sign_in):
+    site.query("UPDATE corpus_sentence SET guess = 'speaker' RETURNING id")
+    opened(page, page.url)
+    other = opened(sign_in(new_page(), "lea"), page.url)
+    press(other, "ArrowDown 2")
+    save(other)
+    press(page, "Alt+c")
+    save(page)
+    assert stored(site)[1] == "记者:我快八十了，真棒，身体还行。"
+    assert site.query("SELECT DISTINCT guess FROM corpus_sentence") == [("",)]
+
+    press(other, "Control+End 1")
+    rename(other, "奶奶", "小李")
+    save(other)
+    rename(page, "奶奶", "小王")
+    press(page, "Control+s")
+    expect(page.locator("#misfit-lines")).to_have_text("记者 → 小王 (interviewer)")
+
+    press(other, "Control+Home 1 ArrowDown 1")
+    save(other)
+    press(page, "Control+End 2")
+    save(page)
+    expect(page.get_by_text("Someone else’s changes are now shown too.")).to_be_visible()
+    assert shown(page) == stored(site)
+    assert [row["role"] for row in site.dump("p")] == ["subject"] * 4 + ["interviewer"]
+
+
+def test_a_second_tab_neither_takes_the_first_ones_typing_away_nor_doubles_it(page):
+    press(page, "那")
+    rename(page, "记者", "奶奶")
+    typed = shown(page)
+    second = opened(page.context.new_page(), page.url)
+    second.wait_for_function("() => localStorage.length === 2")
+    assert shown(opened(second, page.url)) == typed
+    expect(second.locator("#misfits")).to_be_hidden()
+    press(second, "Control+z " * 2)
+    assert shown(second) != typed and shown(opened(page, page.url)) == typed
+
+
 def test_it_asks_before_a_review_goes_back_and_leads_from_doubt_to_doubt(site, page):
     address = page.url
     page.goto(f"{site.url}/projects/p/review/")

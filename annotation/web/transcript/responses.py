@@ -74,7 +74,7 @@ def _page(request: ProjectRequest, source: TranscriptSource) -> Page[int]:
 
 
 def _save(request: ProjectRequest, source: TranscriptSource) -> HttpResponse:
-    """The reply has all the page's rows as they are stored, since a change of role affects rows that were not sent."""
+    """The reply has all the page's rows as they are stored, so that the page can show what others have changed."""
     try:
         save = SAVE_JSON.validate_json(request.body)
     except RequestDataTooBig as error:
@@ -83,8 +83,17 @@ def _save(request: ProjectRequest, source: TranscriptSource) -> HttpResponse:
         raise Refusal(_("The changes could not be read. Reload the page; your typing is kept.")) from error
     saved = source.save(save)
     start = max(whole_number(request.GET, "page") - 1, 0) * PAGE_SIZE
-    rows = source.rows(start, start + PAGE_SIZE + len(saved.new_ids))
-    return _json({"newIds": saved.new_ids, "rows": rows, "message": " ".join([_("Saved."), *saved.notes])})
+    most_rows = PAGE_SIZE + len(saved.new_ids)
+    rows = source.rows(start, start + most_rows)
+    return _json(
+        {
+            "newIds": saved.new_ids,
+            "rows": rows,
+            "reachesEnd": len(rows) < most_rows,
+            "roles": list(source.roles().items()),
+            "message": " ".join([_("Saved."), *saved.notes]),
+        }
+    )
 
 
 def _json(data: Any, status: int = 200) -> HttpResponse:

@@ -1,16 +1,27 @@
 // Puts unsaved changes, as `Transcript.unsaved` gives them, on a transcript that others may have changed meanwhile.
 
-/** Makes one step of all that still fits. Returns the lines that were typed into sentences which are gone. */
+import { roleName, speakerName } from "./page.js";
+
+/** Makes one step of all that still fits. Returns, as lines, the changes to sentences and speakers that are gone. */
 export function restore(transcript, { changes, speakers: speakerEdits }) {
-  const speakers = restoredSpeakers(transcript, speakerEdits);
+  const { speakers, misfits } = restoredSpeakers(transcript, speakerEdits);
+  const newNames = new Map(speakerEdits.map(({ old_name: oldName, name }) => [oldName, name]));
   const speakerIndex = (name) => {
     const index = transcript.speakerNamed(name, speakers);
     return index >= 0 ? index : speakers.push({ name, role: "" }) - 1;
   };
+  /** Where the person kept a speaker, or only confirmed them, someone else's change of that speaker stands. */
+  const voiceOf = (row, shown, old) => {
+    const leftAlone = shown.findIndex(({ name, guess }) => name === row.speaker && guess === row.guess);
+    const kept = leftAlone >= 0 ? leftAlone : shown.findIndex(({ name }) => name === row.speaker);
+    if (kept < 0) return { speaker: speakerIndex(row.speaker), guess: row.guess };
+    const { speaker, guess } = old[kept];
+    const decides = leftAlone < 0 && guess && speakers[speaker].name === row.speaker;
+    return { speaker, guess: decides ? row.guess : guess };
+  };
   const indexes = new Map(transcript.rows.map((row, index) => [row.id, index]));
   const places = transcript.rows.map((row) => [row]); // what will stand in each row's place
-  const allText = linesOf(transcript.rows.map((row) => row.text.trim()));
-  const misfits = [];
+  const allText = linesOf(transcript.rows.map((row) => ({ text: row.text, speaker: speakers[row.speaker].name })));
   let first = null;
 
   for (const change of changes) {
@@ -19,16 +30,18 @@ export function restore(transcript, { changes, speakers: speakerEdits }) {
     const isAsSaved = (id, offset) =>
       old[offset]?.id === id && !old[offset].locked && transcript.hasSavedText(old[offset]);
     if (!change.old_ids.every(isAsSaved)) {
-      const isThereAlready = allText.includes(linesOf(change.new.map((row) => row.text.trim())));
+      const isThereAlready = allText.includes(linesOf(change.new));
       if (!isThereAlready && !change.onlyConfirms) misfits.push(...change.new.map(lineOf));
       continue;
     }
-    const rows = change.new.map((row, offset) => {
-      // Where the person left the speaker alone, someone else's change of it stands.
-      const leftAlone = change.shown.findIndex(([name, guess]) => name === row.speaker && guess === row.guess);
-      const { speaker, guess } = old[leftAlone] ?? { speaker: speakerIndex(row.speaker), guess: row.guess };
-      return { ...old[0], ...row, id: offset ? null : old[0].id, end: old.at(-1).end, speaker, guess };
-    });
+    const shown = change.shown.map(([name, guess]) => ({ name: newNames.get(name) ?? name, guess }));
+    const rows = change.new.map((row, offset) => ({
+      ...old[0],
+      ...row,
+      ...voiceOf(row, shown, old),
+      id: offset ? null : old[0].id,
+      end: old.at(-1).end,
+    }));
     places.fill([], start, start + old.length);
     places[start] = rows;
     first ??= start;
@@ -41,20 +54,29 @@ export function restore(transcript, { changes, speakers: speakerEdits }) {
   return misfits;
 }
 
-const linesOf = (texts) => `\n${texts.map((text) => `${text}\n`).join("")}`;
-const lineOf = ({ speaker, text }) => (speaker ? `${speaker}：${text}` : text);
+const lineOf = ({ speaker, text }) => (speaker ? `${speaker}：${text.trim()}` : text.trim());
+const linesOf = (rows) => `\n${rows.map((row) => `${lineOf(row)}\n`).join("")}`;
 
-function restoredSpeakers(transcript, edits) {
+/** An old name is one that the server has, so the same edits from two tabs do not swap two speakers twice. */
+function restoredSpeakers(transcript, speakerEdits) {
+  // The added speakers come last, since one may take a name that a renamed one frees.
+  const edits = speakerEdits.toSorted((a, b) => (a.old_name === null) - (b.old_name === null));
   const speakers = [...transcript.speakers];
-  const renamed = edits.map(({ old_name: oldName }) => (oldName === null ? -1 : transcript.speakerNamed(oldName)));
-  for (const [position, { name, role }] of edits.entries()) {
+  const misfits = [];
+  const renamed = edits.map((edit) => transcript.savedSpeakers.findIndex((saved) => saved?.name === edit.old_name));
+  for (const [position, { old_name: oldName, name, role }] of edits.entries()) {
     const index = renamed[position];
     const namesake = transcript.speakerNamed(name, speakers);
-    const isFree = namesake < 0 || renamed.includes(namesake) || !transcript.savedSpeakers[namesake];
-    if (!isFree) continue;
+    const isStored = Boolean(transcript.savedSpeakers[namesake]);
+    const isFree = !isStored || renamed.includes(namesake);
+    const isGone = oldName !== null && index < 0;
+    const isDone = isGone && isStored && speakers[namesake].role === role;
+    if (oldName !== null && (isGone || !isFree) && !isDone)
+      misfits.push(`${speakerName({ name: oldName })} → ${speakerName({ name })} (${roleName(role)})`);
+    if (index >= 0 ? !isFree : isStored) continue;
     if (index >= 0 && namesake >= 0 && !renamed.includes(namesake)) speakers[namesake] = { name, role, unlisted: true };
     const target = [index, namesake, speakers.length].find((candidate) => candidate >= 0);
     speakers[target] = { name, role };
   }
-  return speakers;
+  return { speakers, misfits };
 }

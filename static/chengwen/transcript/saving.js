@@ -32,6 +32,8 @@ export function keepSafe(opened) {
     clearTimeout(autosave);
     if (savesByItself) autosave = setTimeout(() => save({ asks: false }), AUTOSAVE_MS);
   });
+  // A second tab takes the copy over, and cannot know that this one is still open.
+  addEventListener("storage", () => copies.read(key) || keepCopy());
   addEventListener("beforeunload", (event) => transcript.unsaved().isEmpty || event.preventDefault());
 }
 
@@ -110,7 +112,9 @@ async function send({ asks, maySendBack, mayRetry }) {
   }
   transcript.markSaved(unsaved, reply);
   keepCopy();
-  say(reply.message, "done");
+  if (transcript.agreesWith(reply)) say(reply.message, "done");
+  else if (rebase(reply)) say(`${reply.message} ${text.othersShown}`, "done");
+  else return false;
   return true;
 }
 

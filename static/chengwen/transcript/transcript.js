@@ -161,12 +161,16 @@ export class Transcript extends EventTarget {
   unsaved() {
     const stretches = this.changedStretches();
     const newRows = stretches.flatMap((stretch) => stretch.new);
-    const inUse = new Set(newRows.map((row) => row.speaker));
+    const isNewTo = ({ old }, speaker) => !old.some((row) => row.speaker === speaker);
+    const assigned = new Set(
+      stretches.flatMap((stretch) => stretch.new.map((row) => row.speaker).filter((index) => isNewTo(stretch, index))),
+    );
     const speakers = [];
     for (const [index, { name, role }] of this.speakers.entries()) {
       const saved = this.savedSpeakers[index];
-      const isChanged = saved ? saved.name !== name || saved.role !== role : inUse.has(index);
-      if (isChanged) speakers.push({ old_name: saved?.name ?? null, name, role });
+      if (saved && (saved.name !== name || saved.role !== role)) speakers.push({ old_name: saved.name, name, role });
+      // Even a saved speaker is sent, since someone else may have taken their last sentence, and with it their role.
+      else if (assigned.has(index)) speakers.push({ old_name: null, name, role });
     }
     const changes = stretches.map((stretch) => ({
       old_ids: stretch.old.map((row) => row.id),
@@ -184,6 +188,17 @@ export class Transcript extends EventTarget {
 
   #onlyConfirms(old, row) {
     return old.length === 1 && sameText(old[0], row) && old[0].speaker === row.speaker;
+  }
+
+  /** Whether the server has what this page takes to be saved. Its rows may end sooner or later, if more pages follow. */
+  agreesWith({ rows, roles, reachesEnd }) {
+    const storedRoles = new Map(roles);
+    return this.savedRows.every((row, index) => {
+      if (!rows[index]) return !reachesEnd;
+      const { id, speaker, guess } = rows[index];
+      const { name, role } = this.savedSpeakers[row.speaker];
+      return id === row.id && speaker === name && guess === row.guess && storedRoles.get(speaker) === role;
+    });
   }
 
   /** What `unsaved` returned is stored now. Its rows learn their ids in place, and so do those in the history. */
