@@ -10,14 +10,17 @@ from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter
 
+from annotation import gate
 from annotation.importing.group_rows import NewDocument, NewSentence, annotators_of
 from annotation.models import Status
 from annotation.repairing import repairs
-from annotation.repairing.changes import Change, places
+from annotation.repairing.changes import Change, places, require_present
 from annotation.repairing.effects import SendsWorkBack, SentBack
 from annotation.sentences import replacement
 from annotation.text.carry_answers import is_typo
 from annotation.text.sentence_groups import groups
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.models import Document, User
 from corpus.text.edited_sentences import EditedSentence, EditedSpeaker, new_names, new_roles
 from corpus.text.line_alignment import line_spans
@@ -31,6 +34,7 @@ class EarlySentence:
     start_ms: int | None
     end_ms: int | None
     reviewers: tuple[str, ...] = ()  # whose reviews the file brings for it
+    sensitive: bool = False  # the file excludes it as such, so no repair may touch it
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +59,7 @@ EDITS_JSON = TypeAdapter(dict[str, EarlyEdits])
 def key_of(document: NewDocument) -> str:
     """It changes with any choice that changes the sentences, and so keeps edits from being put on other text."""
     records = (sentence.record for sentence in document.sentences)
-    rows = [(record.spoken_text, record.speaker, record.role) for record in records]
+    rows = [(record.spoken_text, record.speaker, record.role, record.guess) for record in records]
     return hashlib.sha256(json.dumps([document.name, rows]).encode()).hexdigest()[:32]
 
 
@@ -70,13 +74,16 @@ def _early_sentence(number: int, new: NewSentence) -> EarlySentence:
     record = new.record
     reviewers = annotators_of(record) | {answer.annotator for answer in new.answers if answer.annotator}
     edited = EditedSentence(record.spoken_text, record.speaker, record.guess)
-    return EarlySentence(number, edited, record.start_ms, record.end_ms, tuple(sorted(reviewers)))
+    exclusions = record.history.exclusions if record.history else ()
+    sensitive = any(gate.is_sensitive(exclusion.reason) and not exclusion.lifted_at for exclusion in exclusions)
+    return EarlySentence(number, edited, record.start_ms, record.end_ms, tuple(sorted(reviewers)), sensitive)
 
 
 def changed(
     edits: EarlyEdits, changes: Sequence[Change], speakers: Sequence[EditedSpeaker], may_send_back: Sequence[int]
 ) -> tuple[EarlyEdits, list[EarlySentence]]:
     """The edits with these changes, and the sentence that stands for each of their new ones. See `repairs.apply`."""
+    require_present(speakers, edits.roles)
     speakers = [speaker.cleaned() for speaker in speakers]
     renames = new_names(speakers)
     voices = [(sentence.edited.speaker, sentence.edited.guess) for sentence in edits.sentences]
@@ -91,6 +98,8 @@ def changed(
         sentences += renamed[copied_up_to : place.start]
         copied_up_to = place.stop
         old = renamed[place]
+        if any(sentence.sensitive for sentence in old):
+            raise Refusal(_("An excluded sentence cannot be repaired. Restore it first."))
         new = [sentence.cleaned() for sentence in change.new]
         for group in groups([sentence.edited.text for sentence in old], [sentence.text for sentence in new]):
             group_old = [old[index] for index in group.old]

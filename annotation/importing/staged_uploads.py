@@ -50,6 +50,12 @@ def edits_of(upload: Upload) -> dict[str, EarlyEdits]:
     return EDITS_JSON.validate_python(upload.edits)
 
 
+def edited_uploads(project: Project, user: User) -> dict[int, list[str]]:
+    """By the id of each of this person's uploads that waits with edits, the names of the edited documents."""
+    uploads = Upload.objects.filter(project=project, user=user).exclude(edits={}).order_by("pk")
+    return {upload.pk: [edits.name for edits in edits_of(upload).values()] for upload in uploads}
+
+
 def stranded_edits(upload: Upload) -> dict[str, str]:
     """By key, the names of the documents that were edited as the files were read with other choices."""
     if not upload.edits:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from itertools import islice
 
 from django.db import IntegrityError, connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation import gate
@@ -33,6 +33,7 @@ RUNS_PER_TRANSACTION_DURING_REVIEW = 2  # a reviewer's save may have to wait for
 ANALYSE_FROM_SENTENCES = 500
 ABANDONED_AFTER = timedelta(minutes=10)
 UPLOADS_KEPT = timedelta(days=1)
+EDITED_UPLOADS_KEPT = timedelta(days=30)
 
 # Each document's row, with what the files have for it.
 DocumentPairs = Sequence[tuple[Document, NewDocument]]
@@ -88,7 +89,8 @@ def remove_abandoned() -> None:
     now = timezone.now()
     for batch in Batch.objects.filter(published=False, touched_at__lt=now - ABANDONED_AFTER):
         discard(batch)
-    Upload.objects.filter(created_at__lt=now - UPLOADS_KEPT).delete()
+    expired = Q(edits={}, created_at__lt=now - UPLOADS_KEPT) | Q(created_at__lt=now - EDITED_UPLOADS_KEPT)
+    Upload.objects.filter(expired).delete()
 
 
 def discard(batch: Batch) -> None:

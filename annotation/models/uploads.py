@@ -17,7 +17,7 @@ class Upload(models.Model):
     report = models.JSONField(null=True)
 
     def renew(self) -> None:
-        """Resets its age. Each import deletes the uploads older than a day, and must not delete its own."""
+        """Resets its age. Each import deletes the uploads that are too old, and must not delete its own."""
         Upload.objects.filter(pk=self.pk).update(created_at=timezone.now())
 
     def documents(self) -> list[int]:

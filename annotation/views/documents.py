@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from annotation import gate
 from annotation.documents import consent, context_speakers, metadata
+from annotation.importing import staged_uploads
 from annotation.models import Slot
 from annotation.sentences import progress
 from annotation.web.settings_forms import DocumentForm
@@ -43,6 +44,7 @@ def documents(request: ProjectRequest) -> HttpResponse:
             (document, counts[document.pk], list(map(split_name, splits[document.pk])), assignees.get(document.pk, ""))
             for document in page
         ],
+        "edited_uploads": staged_uploads.edited_uploads(request.project, request.user),
         "last_slot": Slot.objects.order_by("pk").values_list("pk", flat=True).last() or 0,
         "people": users_with_role(request.project, Role.REVIEWER).order_by("username"),
     }

@@ -113,6 +113,7 @@ def _preview_page(request: ProjectRequest, upload: Upload) -> HttpResponse:
         "page": page,
         "rows": rows,
         "ready": len(ready),
+        "has_edits": bool(edits),
         "stranded_edits": stranded,
         "several": len(reports) > 1,
         "has_rewrites": any(report.rewrites for report in ready),

@@ -14,6 +14,7 @@ from annotation.importing.media_importers import LinePicture
 from annotation.web.transcript.source import Row, Saved, SaveRequest, TranscriptSource
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
+from corpus.formats.metadata_parsing import WITHDRAWN
 from corpus.models import User
 
 # Its edits are stored whole with each save.
@@ -66,6 +67,8 @@ class EarlyTranscript(TranscriptSource):
         document = self.waiting.read()
         if document is None or key not in ("", early_edits.key_of(document)):
             raise Refusal(_("This transcript is now read differently or not at all. See its preview."))
+        if document.about.consent == WITHDRAWN:  # its import could not apply the edits
+            raise Refusal(_("This document is withheld, because its speaker has withdrawn consent."))
         if len(document.sentences) > MOST_SENTENCES:
             raise Refusal(_("Import a document of over {limit:,} sentences before you edit it.", limit=MOST_SENTENCES))
         return document
@@ -97,7 +100,7 @@ def _row(sentence: EarlySentence) -> Row:
     edited = sentence.edited
     return Row(
         id=sentence.id,
-        text=edited.text,
+        text="" if sentence.sensitive else edited.text,
         speaker=edited.speaker,
         guess=edited.guess,
         fixes=(),
@@ -105,4 +108,5 @@ def _row(sentence: EarlySentence) -> Row:
         end=sentence.end_ms,
         status=_("reviewed") if sentence.reviewers else "",
         reviewed=bool(sentence.reviewers),
+        locked=sentence.sensitive,
     )

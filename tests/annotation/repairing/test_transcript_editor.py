@@ -1,15 +1,32 @@
 """The transcript editor's saves, on a stored document and in an upload's preview."""
 
+import json
 import random
+from datetime import timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from annotation.documents import context_speakers
 from annotation.models import Repair, Upload
 from annotation.reviewing import discussion, exclusions
-from corpus.models import Document, Sentence
-from tests.scenes import add_rows, add_texts, jsonl, load, review, screen, set_process, srt, states, words
+from corpus.models import Document, Role, Sentence
+from evaluation.releases.contents import ReleaseOptions
+from tests.scenes import (
+    add_rows,
+    add_texts,
+    jsonl,
+    load,
+    person,
+    release_of,
+    review,
+    screen,
+    set_process,
+    srt,
+    states,
+    words,
+)
 from tests.transcript_editor import Editor
 
 pytestmark = pytest.mark.django_db
@@ -234,3 +251,60 @@ def test_random_edits_give_the_same_document_before_and_after_the_import(project
     edit_at_random(opened)
     assert all(ROLES[name] == role for name, role in stored(project, "speaker", "role"))
     assert stored(project, "position") == [(number,) for number in range(1, Document.objects.get().size + 1)]
+
+
+def test_an_old_tab_cannot_rename_a_speaker_who_is_gone(project, client, opened):
+    add_rows(project, ROWS)
+    preview = upload(client, ROWS[:2])
+    for open_editor in (opened, lambda: edit_upload(client, preview)):
+        first, second = open_editor(), open_editor()
+        first.save(speakers=[("记者", "小李", "interviewer")])
+        assert second.save(speakers=[("记者", "记者", "narrator")]).status_code == 409
+
+
+def test_a_role_that_is_confirmed_in_the_preview_is_not_made_a_guess_by_earlier_edits(project, client):
+    preview = upload(client, [row | {"role": ""} for row in ROWS])
+    editor = edit_upload(client, preview)
+    assert (editor.data["roles"][1], editor.rows[1]["guess"]) == (["奶奶", "subject"], "role")
+    editor.save(editor.change(2, "我干了一辈子。"))
+    Upload.objects.update(choices={"a.jsonl": {"roles": ROLES}})
+    assert "would lose edits" in words(client.post(preview, follow=True))
+
+
+def test_the_preview_offers_no_edit_that_the_import_would_refuse(project, span_project, lead, client):
+    old = add_rows(span_project, [row | {"written_text": "好。"} for row in ROWS], as_final=True)
+    exclusions.exclude(span_project, person("ada", span_project, Role.ADMIN), old[1].pk, "sensitive")
+    release = release_of(span_project, options=ReleaseOptions(["full"]))
+    preview = upload(client, map(json.loads, (release.folder / "full.jsonl").read_bytes().splitlines()))
+    editor = edit_upload(client, preview)
+    editor.save(editor.change(1), may_send_back=[2])
+    editor.save(editor.change(2, "我干了一辈子。"), may_send_back=[3])
+    client.post(preview)
+    assert statuses(project) == ["final", "excluded", "open", "final"]
+    assert stored(project, "spoken_text")[2] == ("我干了一辈子。",)
+    assert [row["locked"] for row in editor.rows] == [False, True, False, False]
+
+
+def test_a_file_whose_consent_is_withdrawn_is_not_opened_in_the_editor(client):
+    file = SimpleUploadedFile(
+        "a.txt", "访谈记录\n知情同意：撤回\n问：您多大了？\n答：八十了。\n问：好吗？\n答：好。".encode()
+    )
+    preview = client.post("/projects/talks/documents/upload/", {"files": file}).url
+    assert "withdrawn consent" in words(client.post(f"{preview}?file=a.txt", {"action": "edit"}, follow=True))
+
+
+def test_an_edited_upload_outlasts_a_weekend_and_can_be_found_again(project, admin, client, signed_in):
+    preview = upload(client, ROWS)
+    untouched = upload(client, ROWS[:2])
+    assert "Discard these edits?" not in client.get(preview).text
+    editor = edit_upload(client, preview)
+    editor.save(editor.change(2, "我干了一辈子。"))
+    Upload.objects.update(created_at=timezone.now() - timedelta(days=3))
+    add_texts(project, "别的文件。")
+    assert "Discard these edits?" in client.get(preview).text and client.get(untouched).status_code == 404
+    documents = "/projects/talks/documents/"
+    assert preview in client.get(documents).text and preview not in signed_in(admin).get(documents).text
+
+    Upload.objects.update(created_at=timezone.now() - timedelta(days=31))
+    add_texts(project, "又一个文件。")
+    assert not Upload.objects.exists()
