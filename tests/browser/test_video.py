@@ -4,6 +4,9 @@ from playwright.sync_api import expect
 pytestmark = pytest.mark.browser
 
 VOICE = "document.getElementById('voice')"
+UNCROPPED = (
+    "img => img.decode().then(() => Math.abs(img.height - img.width * img.naturalHeight / img.naturalWidth) < 2)"
+)
 
 
 def test_a_video_goes_from_upload_to_playback(site, film, new_page, sign_in):
@@ -26,6 +29,7 @@ def test_a_video_goes_from_upload_to_playback(site, film, new_page, sign_in):
     expect(page.locator("#transcript-field")).to_be_focused()
     expect(page.locator(".pictures img")).to_have_count(4)
     assert page.locator(".pictures img").first.evaluate("img => img.decode().then(() => img.naturalWidth)") > 100
+    assert page.locator(".pictures img").last.evaluate(UNCROPPED)
     with page.expect_response("**/videos/lines/*/"):
         page.keyboard.press("Control+Enter")
     page.keyboard.press("Control+Home")
