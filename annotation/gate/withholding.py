@@ -15,6 +15,7 @@ from corpus.base.i18n import _
 from corpus.formats.metadata_parsing import WITHDRAWN
 from corpus.models import Document, Project, Role, User
 from corpus.models.documents import DocumentQuerySet
+from corpus.text.history_schema import DocumentMetadata
 
 # As conditions on rows that have a run: states and slots.
 CONSENTED = ~Q(run__document__consent=WITHDRAWN)
@@ -22,7 +23,7 @@ CONSENTED = ~Q(run__document__consent=WITHDRAWN)
 SENSITIVE = Q(exclusion__reason=Exclusion.Reason.SENSITIVE)
 
 
-def is_withdrawn(document: Document) -> bool:
+def is_withdrawn(document: Document | DocumentMetadata) -> bool:
     return document.consent == WITHDRAWN
 
 

@@ -95,6 +95,7 @@ def test_after_a_save_the_screen_shows_what_is_stored(site, new_page, sign_in, s
                 page.keyboard.insert_text(chance.choice(["啊", "那会儿，", "对。"]))
             else:
                 page.keyboard.press(chance.choice(KEYS.split()))
+                page.focus("#transcript-field")  # in case Tab has left it
         typed = shown(page)
         if chance.random() < 0.25:
             opened(page, address)

@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F, QuerySet
 
+from annotation import gate
 from annotation.importing import early_edits
 from annotation.importing.early_edits import EDITS_JSON, EarlyEdits, EarlySentence
 from annotation.importing.group_rows import NewDocument
@@ -14,7 +15,6 @@ from annotation.importing.media_importers import LinePicture
 from annotation.web.transcript.source import Row, Saved, SaveRequest, TranscriptSource
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.formats.metadata_parsing import WITHDRAWN
 from corpus.models import User
 
 # Its edits are stored whole with each save.
@@ -67,7 +67,7 @@ class EarlyTranscript(TranscriptSource):
         document = self.waiting.read()
         if document is None or key not in ("", early_edits.key_of(document)):
             raise Refusal(_("This transcript is now read differently or not at all. See its preview."))
-        if document.about.consent == WITHDRAWN:  # its import could not apply the edits
+        if gate.is_withdrawn(document.about):  # its import could not apply the edits
             raise Refusal(_("This document is withheld, because its speaker has withdrawn consent."))
         if len(document.sentences) > MOST_SENTENCES:
             raise Refusal(_("Import a document of over {limit:,} sentences before you edit it.", limit=MOST_SENTENCES))
