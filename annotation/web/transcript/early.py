@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F, QuerySet
 
+from annotation import gate
 from annotation.importing import early_edits
 from annotation.importing.early_edits import EDITS_JSON, EarlyEdits, EarlySentence
 from annotation.importing.group_rows import NewDocument
@@ -66,6 +67,8 @@ class EarlyTranscript(TranscriptSource):
         document = self.waiting.read()
         if document is None or key not in ("", early_edits.key_of(document)):
             raise Refusal(_("This transcript is now read differently or not at all. See its preview."))
+        if gate.is_withdrawn(document.about):  # its import could not apply the edits
+            raise Refusal(_("This document is withheld, because its speaker has withdrawn consent."))
         if len(document.sentences) > MOST_SENTENCES:
             raise Refusal(_("Import a document of over {limit:,} sentences before you edit it.", limit=MOST_SENTENCES))
         return document
@@ -97,7 +100,7 @@ def _row(sentence: EarlySentence) -> Row:
     edited = sentence.edited
     return Row(
         id=sentence.id,
-        text=edited.text,
+        text="" if sentence.sensitive else edited.text,
         speaker=edited.speaker,
         guess=edited.guess,
         fixes=(),
@@ -105,4 +108,5 @@ def _row(sentence: EarlySentence) -> Row:
         end=sentence.end_ms,
         status=_("reviewed") if sentence.reviewers else "",
         reviewed=bool(sentence.reviewers),
+        locked=sentence.sensitive,
     )
