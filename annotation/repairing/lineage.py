@@ -1,10 +1,14 @@
 """Which sentences repairs have made of which, and what a repair did to the work on them."""
 
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+
 from annotation import gate
 from annotation.models import Annotation, Exclusion, Gold, Kind, Repair, SentenceState
 from annotation.text.carry_answers import carried, is_typo
 from corpus.base.i18n import _
-from corpus.models import Project, Sentence
+from corpus.models import Document, Project, Sentence
 from corpus.text.records import Answer
 
 
@@ -50,6 +54,37 @@ def outcome(sentence_id: int) -> str:
     if Annotation.unfiltered.filter(sentence__in=old, kind__in=[Kind.REVIEW, Kind.RULING]).exists():
         return _("Repaired. The sentence returns for review, and the earlier answers stay in its history.")
     return _("Repaired")
+
+
+@dataclass(frozen=True, slots=True)
+class RemovedSentence:
+    """One that a repair took out, with nothing in its place. Its texts hide what they quote of withheld ones."""
+
+    text: str
+    start_ms: int | None
+    removed_by: str
+    removed_at: datetime
+    rewrites: list[tuple[str, str]]  # each person's, after their name
+
+
+def removed_from(document: Document) -> list[RemovedSentence]:
+    """They have no successor on whose page their history would stand."""
+    project = document.project
+    links = Repair.old.through.objects.filter(sentence__document=document, repair__new=None)
+    rows = links.order_by("sentence__start_ms", "sentence").values_list(
+        "sentence", "sentence__spoken_text", "sentence__start_ms", "repair__author__username", "repair__created_at"
+    )
+    if not rows:
+        return []
+    answers = Annotation.unfiltered.filter(sentence__in=links.values("sentence"), author__isnull=False)
+    answers = answers.exclude(kind=Kind.PRACTICE).order_by("pk")
+    rewrites = defaultdict(list)
+    for sentence_id, name, written in answers.values_list("sentence", "author__username", "written_text"):
+        rewrites[sentence_id].append((name, gate.remark(project, written)))
+    return [
+        RemovedSentence(gate.remark(project, text), start_ms, name, time, rewrites[pk])
+        for pk, text, start_ms, name, time in rows
+    ]
 
 
 def ancestors(sentence: Sentence) -> list[Repair]:

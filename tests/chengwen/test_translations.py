@@ -72,7 +72,8 @@ def test_a_mismatch_of_keywords_and_placeholders_is_noticed(source):
 
 def test_no_template_has_words_outside_a_translation():
     technical = re.compile(
-        r"Chengwen|English|UTC|SHA-256|CSV|Markdown|LaTeX|ms|v|(?:Ctrl|Alt)\+[\w+]*|Enter|Esc|Shift|Space|Delete|F1|[A-Z]"
+        r"Chengwen|English|UTC|SHA-256|CSV|Markdown|LaTeX|ms|v"
+        r"|(?:Ctrl|Control|Alt|Shift)\+[\w+]*|Enter|Esc|Shift|Space|Delete|Backspace|Tab|Home|End|F1|[A-Z]"
     )
     for path in (ROOT / "templates").rglob("*.html"):
         text = re.sub(

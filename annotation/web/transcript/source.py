@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from annotation.importing.media_importers import LinePicture
 from annotation.repairing.changes import Change
+from annotation.repairing.lineage import RemovedSentence
 from corpus.text.edited_sentences import EditedSpeaker, SuggestedFix
 
 
@@ -61,6 +62,9 @@ class TranscriptSource(ABC):
 
     @abstractmethod
     def pictures(self) -> Sequence[LinePicture]: ...
+
+    def removed(self) -> Sequence[RemovedSentence]:
+        return ()
 
     @abstractmethod
     def save(self, request: SaveRequest) -> Saved:

@@ -8,8 +8,9 @@ from annotation import gate
 from annotation.importing import media_importers
 from annotation.importing.media_importers import LinePicture
 from annotation.models import SentenceState, Status
-from annotation.repairing import repairs
+from annotation.repairing import lineage, repairs
 from annotation.repairing.changes import as_edited
+from annotation.repairing.lineage import RemovedSentence
 from annotation.web.transcript.source import Row, Saved, SaveRequest, TranscriptSource
 from corpus.accounts.access import ProjectRequest
 from corpus.base.errors import Withheld
@@ -47,6 +48,9 @@ class StoredTranscript(TranscriptSource):
 
     def pictures(self) -> Sequence[LinePicture]:
         return [picture for importer in media_importers.installed() for picture in importer.pictures(self.document)]
+
+    def removed(self) -> Sequence[RemovedSentence]:
+        return lineage.removed_from(self.document)
 
     def save(self, request: SaveRequest) -> Saved:
         excluded = self.states.filter(status=Status.EXCLUDED)

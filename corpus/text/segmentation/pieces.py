@@ -66,7 +66,8 @@ class Piece:
 def pieces_of(lines: Sequence[Record], punctuated: bool) -> list[Piece]:
     pieces = [piece for line in lines for piece in _pieces(line, punctuated)]
     for before, after in pairwise(pieces):
-        before.ends_within_word = before.source.speaker == after.source.speaker and _cuts_word(before, after)
+        if before.ends_line and before.source.speaker == after.source.speaker:
+            before.ends_within_word = _cuts_word(before.plain, after.plain)
     return pieces
 
 
@@ -76,8 +77,20 @@ def pause_ms(before: Piece, after: Piece) -> int:
     return after.source.start_ms - before.source.end_ms
 
 
+def _in_one_line(text: str) -> str:
+    """A cue's line breaks become spaces, except after punctuation and within a word."""
+    if "\n" not in text:
+        return text
+    rows = NEWLINE_AFTER_PUNCTUATION.sub("", text).split("\n")
+    joined = rows[:1]
+    for before, after in pairwise(rows):
+        is_within_word = before and after and _cuts_word(simplified(before), simplified(after))
+        joined += [after] if is_within_word else [" ", after]
+    return "".join(joined)
+
+
 def _pieces(line: Record, punctuated: bool) -> Iterator[Piece]:
-    text = NEWLINE_AFTER_PUNCTUATION.sub("", line.spoken_text).replace("\n", " ")
+    text = _in_one_line(line.spoken_text)
     for start, end in pairwise([0, *sentence_ends(text), len(text)]):
         sentence = text[start:end]
         if not sentence.strip():
@@ -161,11 +174,11 @@ def _cut_cost(word: str, tag: str, next_word: str, next_tag: str) -> float:
     return cost
 
 
-def _cuts_word(before: Piece, after: Piece) -> bool:
+def _cuts_word(before: str, after: str) -> bool:
     """Whether a line ends in the middle of a word, as with 机 and 场."""
-    left = before.plain[-SHORTEST_CLAUSE:]
-    right = after.plain[:SHORTEST_CLAUSE]
-    if not before.ends_line or not is_han(left[-1]) or not is_han(right[0]) or left[-1] == right[0]:
+    left = before[-SHORTEST_CLAUSE:]
+    right = after[:SHORTEST_CLAUSE]
+    if not is_han(left[-1]) or not is_han(right[0]) or left[-1] == right[0]:
         return False
     if left[-1] in INTERJECTIONS or right[0] in INTERJECTIONS or (left[-1] in FREE_WORDS and right[0] in FREE_WORDS):
         return False

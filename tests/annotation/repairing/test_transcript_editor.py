@@ -134,6 +134,15 @@ def test_sensitive_text_is_neither_shown_nor_changed_and_other_exclusions_carry_
     assert editor.client.get(editor.page.request["PATH_INFO"]).status_code == 403
 
 
+def test_a_sentence_that_was_taken_out_stays_readable_with_its_rewrites(project, reviewer, opened):
+    old = add_rows(project, ROWS)
+    review(project, reviewer, old[3], "如今不再务农。")
+    editor = opened()
+    editor.save(editor.change(0, "您高寿？"), editor.change(3), may_send_back=[old[3].pk])
+    page = words(opened().page)
+    assert "Sentences that were taken out: 1" in page and f"现在不种地了。 {reviewer.username} 如今不再务农。" in page
+
+
 def test_a_suggestion_stays_until_it_is_decided_or_its_words_go(project, opened):
     add_rows(project, ROWS)
     fixes = [{"old": "千", "new": "干"}, {"old": "一辈子", "new": "半辈子"}]

@@ -294,3 +294,8 @@ def test_the_shipped_weights_are_those_that_the_labels_give(labelled):
     for table in fit_turns.TABLES:
         expected = {name: pytest.approx(row, abs=0.05) for name, row in getattr(refitted, table).items()}
         assert getattr(fitted_weights(), table) == expected
+
+
+def test_a_cue_of_two_lines_gets_no_space_inside_a_word():
+    cues = [Record("他送我们去机\n场接人"), Record("天黑了\n我们就回家")]
+    assert "".join(sentence.spoken_text for sentence in segment(cues)) == "他送我们去机场接人，天黑了 我们就回家。"
