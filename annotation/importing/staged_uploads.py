@@ -9,13 +9,14 @@ from django.db import transaction
 from pydantic import TypeAdapter
 
 from annotation.importing import pipeline
-from annotation.importing.batch_reader import Chooser, default_choices
+from annotation.importing.batch_reader import BatchReader, Chooser, default_choices
 from annotation.importing.early_edits import EDITS_JSON, EarlyEdits
 from annotation.importing.pipeline import FileGroup, Report
 from annotation.models import Upload, UploadedFile
+from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.formats.containers import File
-from corpus.formats.transcript import Choices
+from corpus.formats.transcript import Choices, Transcript
 from corpus.models import Project, User
 
 CHOICES_JSON = TypeAdapter(Choices)
@@ -92,6 +93,18 @@ def confirm(upload: Upload, as_final: bool) -> None:
     with transaction.atomic():
         Upload.objects.filter(pk=upload.pk, report__isnull=True).update(report=stored, choices={}, edits={})
         upload.files.all().delete()
+
+
+def whole_transcripts(upload: Upload) -> list[Transcript] | None:
+    """What its files hold. None if some of that is not read: a faulty file, or one with a choice of tiers or sheets."""
+    try:
+        reader = BatchReader(_files(upload), partial(choices_for, upload))
+        transcripts = [reader.transcript(file) for file in reader.files]
+    except Refusal:
+        return None
+    if any(transcript.offer.tiers or transcript.offer.has_choice_of_sheets for transcript in transcripts):
+        return None
+    return transcripts
 
 
 def final_reports(upload: Upload) -> list[Report]:

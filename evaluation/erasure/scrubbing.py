@@ -5,9 +5,10 @@ from functools import partial
 from typing import Any
 
 from django.db.models import QuerySet
+from pydantic_core import to_jsonable_python
 
 from annotation import gate
-from annotation.importing import storing
+from annotation.importing import staged_uploads, storing
 from annotation.models import Example, SentenceState, Upload
 from annotation.reviewing import examples
 from corpus.base.batches import BATCH_SIZE, in_batches
@@ -78,17 +79,30 @@ def _without_values(private: KnownValues, text: str) -> str:
 
 
 def _discard_pending_imports(project: Project, passages: PassageIndex) -> None:
-    """All uploads that wait for a preview, and the videos and unfinished imports that quote the transcript."""
-    Upload.objects.filter(project=project).delete()
+    """The videos and unfinished imports that quote the transcript, and all uploads but those with unrelated edits."""
+    uploads = Upload.objects.filter(project=project)
+    spared_ids = [upload.pk for upload in uploads.exclude(edits={}) if not _may_quote(upload, passages)]
+    uploads.exclude(pk__in=spared_ids).delete()
     for video in project.videos.filter(document=None):
         subtitles = "".join(video.lines.order_by("start_ms").values_list("text", flat=True))
-        if passages.are_in(subtitles):
+        if passages.are_in(subtitles) or _quotes_in_json(passages, video.edits):
             video_job.discard(video)
     for batch in Batch.objects.filter(project=project, published=False):
         # A list, so that the read has ended before the delete begins.
         texts = list(personal_data.transcript_texts(batch.documents.values_list("pk", flat=True)))
         if any(map(passages.are_in, texts)):
             storing.discard(batch)
+
+
+def _may_quote(upload: Upload, passages: PassageIndex) -> bool:
+    transcripts = staged_uploads.whole_transcripts(upload)
+    if transcripts is None or _quotes_in_json(passages, upload.edits):
+        return True
+    return any(
+        passages.are_in("".join(record.spoken_text for record in transcript.records))
+        or _quotes_in_json(passages, to_jsonable_python([transcript.records, transcript.about]))
+        for transcript in transcripts
+    )
 
 
 def _scrub_calls(project: Project, document_ids: Sequence[int], passages: PassageIndex) -> None:

@@ -12,6 +12,7 @@ from annotation.documents import context_speakers
 from annotation.models import Repair, Upload
 from annotation.reviewing import discussion, exclusions
 from corpus.models import Document, Role, Sentence
+from evaluation.erasure.erasing import erase
 from evaluation.releases.contents import ReleaseOptions
 from tests.scenes import (
     add_rows,
@@ -226,6 +227,17 @@ def test_other_choices_do_not_drop_the_edits_in_silence(project, client):
     client.post(preview, {"action": "discard-edits", "stranded": list(refused.context["stranded_edits"])})
     client.post(preview)
     assert stored(project, "speaker", "spoken_text")[::2] == [("小李", "您多大了？"), ("奶奶", "我千了一辈子。")]
+
+
+def test_an_erasure_spares_an_edited_upload_unless_it_quotes_the_document(project, client):
+    secret = "那年冬天我们全家搬到了河对岸的窑洞里。"
+    add_texts(project, secret)
+    previews = [upload(client, rows) for rows in (ROWS, [*ROWS, ROWS[1] | {"note": secret}], ROWS)]
+    for preview, text in zip(previews, ("您高寿？", "您高寿？", secret), strict=True):
+        editor = edit_upload(client, preview)
+        editor.save(editor.change(0, text))
+    erase(Document.objects.get(), None)
+    assert [client.get(preview).status_code for preview in previews] == [200, 404, 404]
 
 
 def test_the_preview_says_first_which_of_the_files_reviews_go_back(client):
