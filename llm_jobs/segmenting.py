@@ -31,7 +31,7 @@ from llm_jobs.llm.calling import Caller, Question
 from llm_jobs.models import Job
 from llm_jobs.text import punctuation, resegmentation
 from llm_jobs.text.messages import Remedy
-from llm_jobs.text.resegmentation import NewSentence
+from llm_jobs.text.resegmentation import SegmentedSentence
 from llm_jobs.text.word_stream import Stream, Window
 
 KIND = "segment"
@@ -218,7 +218,7 @@ class SegmentingWork:
             self._count(document, succeeded=False)
 
     def _question(self, opened: OpenDocument, index: int, personal_data: KnownValues | None) -> Question:
-        request = punctuation.Request(opened.windows[index], personal_data)
+        request = punctuation.SegmentingRequest(opened.windows[index], personal_data)
         if index == 0:
             messages = request.messages()
         else:
@@ -295,7 +295,7 @@ def _stream(document: Document, sentences: Sequence[Sentence]) -> Stream:
     return Stream(lines, records, {index for index, sentence in enumerate(sentences) if sentence.pk in corrected_ids})
 
 
-def _as_rows(old_sentences: Sequence[Sentence], new_sentences: Sequence[NewSentence]) -> list[Sentence]:
+def _as_rows(old_sentences: Sequence[Sentence], new_sentences: Sequence[SegmentedSentence]) -> list[Sentence]:
     """A sentence whose text is as it was stays, with its draft, and is updated here. The others are unsaved."""
     unchanged = {(index, old.spoken_text): old for index, old in enumerate(old_sentences)}
     ids_by_speaker = defaultdict(list)
@@ -317,7 +317,7 @@ def _as_rows(old_sentences: Sequence[Sentence], new_sentences: Sequence[NewSente
     return rows
 
 
-def _unsaved_sentence(new: NewSentence, position: int) -> Sentence:
+def _unsaved_sentence(new: SegmentedSentence, position: int) -> Sentence:
     return Sentence(
         position=position,
         spoken_text=new.record.spoken_text,

@@ -1,3 +1,4 @@
+import inspect
 import os
 import shutil
 import subprocess
@@ -31,6 +32,17 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"A skipped test fails under CI. {report.longrepr}"
     return report
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks the tests that TEST_DATABASE_URL changes. The others use no database, or always the same one."""
+    for item in items:
+        fixtures = set(item.fixturenames)
+        chooses_fixtures = "request" in inspect.signature(item.function).parameters
+        in_process = item.get_closest_marker("django_db") or fixtures & {"db", "transactional_db"}
+        if in_process or chooses_fixtures or ("site" in fixtures and "celery_site" not in fixtures):
+            item.add_marker("either_database")
 
 
 @pytest.fixture

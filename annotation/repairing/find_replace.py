@@ -56,14 +56,14 @@ class FoundSentence:
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class SearchResult:
     sentences: list[FoundSentence]  # those of one step
     total_hits: int
     next_skip: int | None  # for the step after this one, if there is one
 
 
 @dataclass(slots=True)
-class Report:
+class ReplaceReport:
     """Counts of sentences, other than `hits`."""
 
     hits: int = 0
@@ -80,7 +80,7 @@ def work_stamp(sent_back: SentBack) -> str:
     return salted_hmac(__name__, repr(work)).hexdigest()
 
 
-def search(project: Project, documents: Documents, substitution: Substitution, skip: int = 0) -> Found:
+def search(project: Project, documents: Documents, substitution: Substitution, skip: int = 0) -> SearchResult:
     """The hits of one step, after the first `skip` sentences that have any."""
     candidates = within(gate.sentences(project), documents).filter(sentence__spoken_text__contains=substitution.old)
     rows = candidates.in_order().values_list("pk", "sentence__spoken_text")
@@ -100,7 +100,7 @@ def search(project: Project, documents: Documents, substitution: Substitution, s
     for document, of_document in groupby(found, lambda item: item.sentence.document):
         _note_effects(project, document, substitution, list(of_document))
     end = skip + len(ids)
-    return Found(found, sum(count for _pk, count in counts), end if end < len(counts) else None)
+    return SearchResult(found, sum(count for _pk, count in counts), end if end < len(counts) else None)
 
 
 def _note_effects(
@@ -123,7 +123,7 @@ def replace_hits(
     substitution: Substitution,
     hits: Collection[tuple[int, int]],
     shown_work: Collection[str],
-) -> Report:
+) -> ReplaceReport:
     """A hit is a sentence's id and an offset. `shown_work` has the stamps of the work that may be sent back.
 
     Each document is repaired in a transaction of its own. A sentence's text never changes, so a hit in a sentence
@@ -134,7 +134,7 @@ def replace_hits(
     ticked: dict[int, set[int]] = defaultdict(set)
     for sentence_id, offset in hits:
         ticked[sentence_id].add(offset)
-    report = Report(gone=len(ticked))
+    report = ReplaceReport(gone=len(ticked))
     with_hits = gate.sentences(project).filter(pk__in=ticked).values("sentence__document")
     for document in gate.documents(project).filter(pk__in=with_hits).order_by("pk"):
         with transaction.atomic():
@@ -150,7 +150,7 @@ def _replace_in(
     substitution: Substitution,
     ticked: Mapping[int, set[int]],
     shown_work: Collection[str],
-    report: Report,
+    report: ReplaceReport,
 ) -> None:
     """Call under the project's lock. Adds to the report."""
     present = gate.sentences(project).filter(pk__in=ticked, run__document=document).select_related("sentence")

@@ -21,7 +21,7 @@ REASON = Exclusion.Reason.FILLER
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class FoundBackchannels:
     """The backchannels that are in review."""
 
     free: list[Backchannel]  # those that may be set aside; a key is a sentence's id
@@ -33,7 +33,7 @@ class Found:
         return Counter(item.wording for item in self.free if item.may_answer == may_answer).most_common()
 
 
-def find(project: Project, documents: Documents) -> Found:
+def find(project: Project, documents: Documents) -> FoundBackchannels:
     by_id = {item.key: item for item in _backchannels(project, documents)}
     free = []
     worked_on_count = held_count = 0
@@ -46,7 +46,7 @@ def find(project: Project, documents: Documents) -> Found:
                 held_count += 1
             else:
                 free.append(by_id[row.pk])
-    return Found(free, worked_on_count, held_count)
+    return FoundBackchannels(free, worked_on_count, held_count)
 
 
 def set_aside(

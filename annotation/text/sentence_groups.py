@@ -12,14 +12,14 @@ from corpus.text.line_alignment import FEW_DIFFERENCES
 END = "\n"
 
 
-class Group(NamedTuple):
+class SentenceGroup(NamedTuple):
     """Indexes of old sentences, and of the new ones that take their place."""
 
     old: range
     new: range
 
 
-def groups(old: Sequence[str], new: Sequence[str]) -> list[Group]:
+def groups(old: Sequence[str], new: Sequence[str]) -> list[SentenceGroup]:
     """The smallest groups that begin and end at the same words in both versions. Each has an old sentence."""
     old_text, old_owners = _stream(old)
     new_text, new_owners = _stream(new)
@@ -30,17 +30,17 @@ def groups(old: Sequence[str], new: Sequence[str]) -> list[Group]:
             if old_text[block.a + offset] != END:
                 links.add((old_owners[block.a + offset], new_owners[block.b + offset]))
 
-    linked: list[Group] = []
+    linked: list[SentenceGroup] = []
     for old_index, new_index in sorted(links):
         if linked and (old_index in linked[-1].old or new_index in linked[-1].new):
             last = linked.pop()
-            linked.append(Group(range(last.old.start, old_index + 1), range(last.new.start, new_index + 1)))
+            linked.append(SentenceGroup(range(last.old.start, old_index + 1), range(last.new.start, new_index + 1)))
         else:
-            linked.append(Group(range(old_index, old_index + 1), range(new_index, new_index + 1)))
+            linked.append(SentenceGroup(range(old_index, old_index + 1), range(new_index, new_index + 1)))
 
-    start = Group(range(0), range(0))
-    end = Group(range(len(old), len(old)), range(len(new), len(new)))
-    result: list[Group] = []
+    start = SentenceGroup(range(0), range(0))
+    end = SentenceGroup(range(len(old), len(old)), range(len(new), len(new)))
+    result: list[SentenceGroup] = []
     for before, after in pairwise([start, *linked, end]):
         result += _unlinked(range(before.old.stop, after.old.start), range(before.new.stop, after.new.start))
         if after is not end:
@@ -54,20 +54,20 @@ def _stream(sentences: Sequence[str]) -> tuple[str, list[int]]:
     return "".join(parts), [index for index, part in enumerate(parts) for _char in part]
 
 
-def _unlinked(old: range, new: range) -> list[Group]:
+def _unlinked(old: range, new: range) -> list[SentenceGroup]:
     """For sentences with no letter in common: they were retyped, taken out or put in."""
     if len(old) == len(new):
-        return [Group(old[index : index + 1], new[index : index + 1]) for index in range(len(old))]
-    return [Group(old, new)]
+        return [SentenceGroup(old[index : index + 1], new[index : index + 1]) for index in range(len(old))]
+    return [SentenceGroup(old, new)]
 
 
-def _with_insertions_joined(parts: Sequence[Group]) -> list[Group]:
+def _with_insertions_joined(parts: Sequence[SentenceGroup]) -> list[SentenceGroup]:
     """A sentence that was put in counts as split from its neighbour."""
-    joined: list[Group] = []
+    joined: list[SentenceGroup] = []
     for group in parts:
         if joined and not (group.old and joined[-1].old):
             last = joined.pop()
-            joined.append(Group(range(last.old.start, group.old.stop), range(last.new.start, group.new.stop)))
+            joined.append(SentenceGroup(range(last.old.start, group.old.stop), range(last.new.start, group.new.stop)))
         else:
             joined.append(group)
     return joined

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from annotation.repairing import find_replace
-from annotation.repairing.find_replace import Report
+from annotation.repairing.find_replace import ReplaceReport
 from annotation.web.document_scope import scope_of
 from annotation.web.replace_form import ReplaceForm, posted_hits, shown_hits
 from corpus.accounts.access import ProjectRequest, project_view
@@ -42,7 +42,7 @@ def replace(request: ProjectRequest) -> HttpResponse:
     return render(request, "documents/replace.html", context, status=form.http_status)
 
 
-def _tell(request: ProjectRequest, report: Report) -> None:
+def _tell(request: ProjectRequest, report: ReplaceReport) -> None:
     if report.replaced:
         done = [_("Hits replaced: {hits}. Sentences changed: {n}.", hits=report.hits, n=report.replaced)]
         if report.sent_back:

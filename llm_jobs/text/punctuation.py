@@ -23,7 +23,7 @@ from llm_jobs.text.prompts import KEEP_PLACEHOLDERS, to_json
 from llm_jobs.text.replies import answer_part, json_objects
 from llm_jobs.text.suggested_fixes import Fix, read_fixes
 from llm_jobs.text.token_limits import USABLE_SHARE
-from llm_jobs.text.word_stream import Line, Window, word_spans, words
+from llm_jobs.text.word_stream import Window, WindowLine, word_spans, words
 
 LARGEST_WINDOW = 500  # in words, as are the next two
 SMALLEST_WINDOW = 100
@@ -91,7 +91,7 @@ def window_size(context_tokens: int, max_tokens: int | None) -> int:
     return min(max(int(size), SMALLEST_WINDOW), LARGEST_WINDOW)
 
 
-class Request:
+class SegmentingRequest:
     """One window's messages, and the reader of its reply."""
 
     def __init__(self, window: Window, personal: KnownValues | None) -> None:
@@ -151,7 +151,7 @@ class Request:
             start += len(item_words)
         return Segmentation(sentences, fixes, self.masked)
 
-    def _masked_lines(self, window: Window) -> list[tuple[Line, str]]:
+    def _masked_lines(self, window: Window) -> list[tuple[WindowLine, str]]:
         """Lines over which one placeholder runs become one, which is paired with the first of them."""
         masked_lines = []
         index = 0
@@ -161,7 +161,7 @@ class Request:
         return masked_lines
 
 
-def _speaker_labels(lines: Sequence[Line]) -> dict[tuple[str, str] | None, str]:
+def _speaker_labels(lines: Sequence[WindowLine]) -> dict[tuple[str, str] | None, str]:
     """Known speakers are told apart by role and number. Their names stay here."""
     labels: dict[tuple[str, str] | None, str] = {}
     counts: Counter[str] = Counter()

@@ -19,7 +19,7 @@ Answers = Sequence[tuple[Window, Segmentation]]
 
 
 @dataclass(frozen=True, slots=True)
-class NewSentence:
+class SegmentedSentence:
     starts_in: int  # the index of the sentence that has its first word now
     record: Record
     fixes: list[dict[str, str]] = field(default_factory=list)
@@ -34,10 +34,10 @@ class Voice(NamedTuple):
     known_guess: str | None  # the `guess` of a known speaker, and None for a guessed one
 
 
-def resegment(stream: Stream, answers: Answers) -> list[NewSentence]:
+def resegment(stream: Stream, answers: Answers) -> list[SegmentedSentence]:
     """All the document's sentences. Those outside the answered windows keep their text."""
     names = _name_for_each_role(stream.sentences)
-    parts = [[NewSentence(index, sentence)] for index, sentence in enumerate(stream.sentences)]
+    parts = [[SegmentedSentence(index, sentence)] for index, sentence in enumerate(stream.sentences)]
     for window, segmentation in answers:
         for index in window.sentences:
             parts[index] = []
@@ -68,7 +68,7 @@ def _with_places(window: Window, segmentation: Segmentation) -> Iterator[tuple[r
 
 def _of_window(
     stream: Stream, window: Window, segmentation: Segmentation, names: dict[str, str]
-) -> Iterator[NewSentence]:
+) -> Iterator[SegmentedSentence]:
     for places, sentence in _with_places(window, segmentation):
         marked_words = dict(zip(places, with_marks(sentence.text), strict=True))
         voices = dict(zip(places, _voices(stream, places, sentence.role, names), strict=True))
@@ -86,7 +86,7 @@ def _of_window(
                 end_ms=stream.line_at(turn[-1]).end_ms,
             )
             fixes = suggested_fixes.quoted(text, turn[0], segmentation.fixes, segmentation.masked)
-            yield NewSentence(stream.sentence_index(turn[0]), record, fixes)
+            yield SegmentedSentence(stream.sentence_index(turn[0]), record, fixes)
 
 
 def _voices(stream: Stream, places: range, role: str, names: dict[str, str]) -> Iterator[Voice]:
@@ -134,7 +134,7 @@ def _is_monologue(old: Sequence[Record], new: Sequence[Record]) -> bool:
     return len({sentence.role or SUBJECT for sentence in counted}) <= 1
 
 
-def _of_one_speaker(old: Sequence[Record], new: Sequence[NewSentence]) -> list[NewSentence]:
+def _of_one_speaker(old: Sequence[Record], new: Sequence[SegmentedSentence]) -> list[SegmentedSentence]:
     """The speaker has no name, and the role that the document has for such a one, if any."""
     guessed = Record("", role=new[0].record.role, guess=SPEAKER_GUESSED)
     nameless = next((sentence for sentence in old if not sentence.speaker), guessed)

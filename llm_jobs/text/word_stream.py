@@ -22,7 +22,7 @@ WORD = re.compile(rf"[A-Za-z\d]+(?:(?:[.．:']|(?<=\d),(?=\d{{3}}))[A-Za-z\d]+)*
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class WindowLine:
     """What the model gets as one line: a source line, or the part of one that is in a window or in a known turn."""
 
     text: str
@@ -36,7 +36,7 @@ class Window:
     sentences: range  # which of the document's sentences it covers
     start: int  # where in the stream it starts
     words: list[str]
-    lines: list[Line]
+    lines: list[WindowLine]
 
     @property
     def text(self) -> str:
@@ -116,12 +116,12 @@ class Stream:
                 yield from in_sentences[start : end - 1]
                 yield in_sentences[end - 1].rstrip("，。 ")
 
-    def _lines(self, window: range) -> Iterator[Line]:
+    def _lines(self, window: range) -> Iterator[WindowLine]:
         for (_index, known_speaker), group in groupby(window, self._line_and_known_speaker):
             places = list(group)
             start, end = places[0], places[-1] + 1
             text = " ".join("".join(self._marked_words[start:end]).split())
-            yield Line(text, range(start, end), self._pause_ms(start), known_speaker)
+            yield WindowLine(text, range(start, end), self._pause_ms(start), known_speaker)
 
     def _line_and_known_speaker(self, word: int) -> tuple[int, tuple[str, str] | None]:
         sentence = self.sentence_at(word)

@@ -14,7 +14,7 @@ from corpus.models import Document, Sentence
 from corpus.text.records import Record
 from llm_jobs.models import Job
 from llm_jobs.segmenting import SegmentingWork
-from llm_jobs.text.punctuation import Request
+from llm_jobs.text.punctuation import SegmentingRequest
 from llm_jobs.text.word_stream import Stream
 from tests.scenes import answer, draft, field, finish, load, next_state, review, screen, srt, states, words
 from tests.scripted_llm import failure, rewrite
@@ -46,7 +46,7 @@ def spoken(project):
 def read(reply, text="今年91\n工资3.5元(不多)"):
     lines = [Record(line) for line in text.split("\n")]
     (window,) = Stream(lines, lines).windows(100)
-    return [sentence.text for sentence in Request(window, None).read(reply).sentences]
+    return [sentence.text for sentence in SegmentingRequest(window, None).read(reply).sentences]
 
 
 @pytest.mark.parametrize(

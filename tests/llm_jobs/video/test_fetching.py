@@ -52,7 +52,8 @@ def test_without_them_the_picture_is_read_and_a_bad_address_gets_one_line(site, 
     script = f'<script type="application/ld+json">{json.dumps(facts)}</script>'
     (folder / "b.html").write_text(PAGE.format("样例访谈", script), "utf-8")
     failed = site.run("import", "p", f"{url}/missing.html", f"{url}/b.html", ok=False)
-    assert failed.stderr.count("\n") == 1 and "missing.html: yt-dlp could not fetch it" in failed.stderr
+    note, error = failed.stderr.splitlines()
+    assert "names no speakers" in note and "missing.html: yt-dlp could not fetch it" in error
     assert content("".join(row["spoken_text"] for row in site.dump("p"))) == "".join(TEXTS)
     assert site.query("select name, uploader, source from corpus_document") == [
         ("样例访谈", "样例频道", f"{url}/b.html")
