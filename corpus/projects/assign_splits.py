@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
@@ -45,7 +45,27 @@ def set_ratio_and_seed(project: Project, ratio: Ratio, seed: int, afresh: bool) 
 
 def has_chosen_splits(project: Project) -> bool:
     """Whether any sentence has a split that was not imported."""
-    return Sentence.unfiltered.filter(document__project=project, split_given=False).exclude(split="").exists()
+    return _with_chosen_split(project).exists()
+
+
+def chosen_splits(project: Project) -> dict[str, list[int]]:
+    """By split, the ids of the sentences that were not imported with it."""
+    ids_by_split = defaultdict(list)
+    for pk, split in _with_chosen_split(project).values_list("pk", "split").iterator():
+        ids_by_split[split].append(pk)
+    return dict(ids_by_split)
+
+
+def restore(project: Project, ratio: Ratio, seed: int, ids_by_split: Mapping[str, Sequence[int]]) -> None:
+    """Puts back what `chosen_splits` returned, and clears the rest. Call inside a transaction."""
+    set_ratio_and_seed(project, ratio, seed, afresh=True)
+    for split, ids in ids_by_split.items():
+        for batch in in_batches(ids):
+            Sentence.unfiltered.filter(pk__in=batch).update(split=split)
+
+
+def _with_chosen_split(project: Project) -> QuerySet[Sentence]:
+    return Sentence.unfiltered.filter(document__project=project, split_given=False).exclude(split="")
 
 
 def splits_of(documents: Sequence[int]) -> dict[int, list[str]]:

@@ -38,12 +38,15 @@ def remove(release: Release) -> None:
         shutil.rmtree(release.folder)
 
 
+def remove_unpublished(release: Release) -> None:
+    if not Release.objects.filter(pk=release.pk, published=True).exists():
+        remove(release)
+
+
 def discard(release: Release) -> None:
     """Deletes its row and its files, unless it is published."""
-    row = Release.objects.filter(pk=release.pk)
-    row.filter(published=False).delete()
-    if not row.exists():
-        remove(release)
+    Release.objects.filter(pk=release.pk, published=False).delete()
+    remove_unpublished(release)
 
 
 def is_intact(release: Release) -> bool:

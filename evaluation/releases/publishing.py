@@ -21,7 +21,7 @@ from corpus.projects.projects import PROJECT_NAME
 from corpus.text.splits import Ratio
 from evaluation.models import Release
 from evaluation.models.releases import CARD_FILE
-from evaluation.releases import card, folders, withholding, writing
+from evaluation.releases import card, folders, resplitting, withholding, writing
 from evaluation.releases.card import DatasetCard
 from evaluation.releases.contents import ReleaseOptions
 from evaluation.releases.writers import DEFAULT_FORMAT, FORMATS
@@ -62,7 +62,7 @@ class ReleasePlan:
     name: str
     ratio: Ratio
     seed: int
-    afresh: bool
+    afresh: bool  # never in a split by sentence, which leaves the documents' splits alone
 
 
 class Observer:
@@ -87,7 +87,7 @@ def validate_request(project: Project, request: ReleaseRequest) -> ReleasePlan:
     if not 0 <= seed <= MAX_SEED:
         raise Refusal(_("A seed is a whole number from 0 to {limit:,}.", limit=MAX_SEED))
     _require_sentences(project, options)
-    return ReleasePlan(options, name, ratio, seed, request.afresh)
+    return ReleasePlan(options, name, ratio, seed, request.afresh and not options.by_sentence)
 
 
 def make_release(
@@ -95,21 +95,36 @@ def make_release(
 ) -> Release:
     """Without a name, and with nothing changed since an earlier release, that release is returned."""
     plan = validate_request(project, request)
+    if resplitting.undo_unfinished(project):
+        plan = validate_request(project, request)  # with the ratio and seed that were put back
     for abandoned in Release.objects.filter(published=False, created_at__lt=timezone.now() - ABANDONED_AFTER):
-        folders.discard(abandoned)
+        abandon(abandoned)
     with transaction.atomic():
         project.lock()  # so that any withholding comes wholly before `created_at`, or wholly after it
         withheld_stamp, _personal_stamp = gate.reload_stamps(project)
         release = Release.objects.create(project=project, made_by=user, withheld_stamp=withheld_stamp)
+    earlier_splits = None
     try:
+        if plan.afresh:
+            earlier_splits = resplitting.remember(release)
         return _write_and_publish(release, plan, observer or Observer())
     except BaseException as error:
         # An erasure deletes the rows and folders of unpublished releases.
         erased = isinstance(error, FileNotFoundError) and not Release.objects.filter(pk=release.pk).exists()
+        if earlier_splits:
+            folders.remove_unpublished(release)  # first, in case the disk is full
+            resplitting.undo(release, earlier_splits)
         folders.discard(release)
         if erased:
             raise _withheld_meanwhile() from error
         raise
+
+
+def abandon(release: Release) -> None:
+    """Clears up after a release whose process was killed."""
+    if earlier_splits := release.report.get(resplitting.REPORT_KEY):
+        resplitting.undo(release, earlier_splits)
+    folders.discard(release)
 
 
 def find_release(project: Project, name: str) -> Release:
@@ -167,11 +182,15 @@ def _write_and_publish(release: Release, plan: ReleasePlan, observer: Observer) 
     release.options = plan.options.to_json() | {"ratio": project.split_ratio, "seed": project.split_seed}
     statistics, writers = writing.write_data(release, project, plan.options, observer.advance)
     dataset_card = card.write(release, statistics, writers)
-    if not plan.name and (identical := _find_identical(release, dataset_card)):
-        observer.end(identical)
-        folders.discard(release)
-        return identical
+    identical = None if plan.name else _find_identical(release, dataset_card)
     with transaction.atomic():
+        release.project.lock()
+        if plan.afresh:
+            resplitting.require_not_undone(release)
+        if identical:
+            observer.end(identical)
+            folders.discard(release)
+            return identical
         _publish(release, plan.name, dataset_card)
         observer.end(release)
     return release
@@ -203,9 +222,8 @@ def _find_identical(release: Release, dataset_card: DatasetCard) -> Release | No
 
 
 def _publish(release: Release, name: str, dataset_card: DatasetCard) -> None:
-    """Call inside a transaction."""
+    """Call under the project's lock."""
     project = release.project
-    project.lock()
     _validate_name(project, name)  # again, since another release may have taken it meanwhile
     gone = set(release.documents).difference(gate.documents(project).values_list("pk", flat=True))
     if gone or gate.documents_sensitive_since(project, release.created_at).intersection(release.documents):

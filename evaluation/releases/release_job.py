@@ -15,7 +15,7 @@ from corpus.base.errors import Conflict
 from corpus.base.i18n import _
 from corpus.models import Project, Role, User
 from evaluation.models import Release
-from evaluation.releases import folders, publishing
+from evaluation.releases import publishing
 from evaluation.releases.publishing import ReleaseRequest
 from llm_jobs.engine import dispatching, execution, jobs
 from llm_jobs.engine.kinds import CarryOn, JobKind
@@ -39,6 +39,9 @@ def request(project: Project, user: User, release_request: ReleaseRequest) -> Re
         unfinished = list(project.jobs.filter(kind=KIND, state__in=jobs.UNFINISHED))
         if any(job.running for job in unfinished):
             raise Conflict(_("Another release is being made. Wait for it, or cancel it."))
+        halted = project.jobs.filter(kind=KIND, details__order__afresh=True).exclude(state=Job.State.DONE)
+        if any(job.finishing for job in halted):
+            raise Conflict(_("The last release is still putting the earlier splits back. Try again in a moment."))
         for paused in unfinished:
             jobs.cancel(paused)
         job = jobs.create(project, KIND, user, details={"order": release_request.to_json()})
@@ -78,7 +81,7 @@ class ReleaseJob(JobKind):
 def _discard_unpublished(job: Job) -> None:
     """What a process that was killed had written."""
     for release in job.project.releases.filter(pk=job.details.get("hidden")):
-        folders.discard(release)
+        publishing.abandon(release)
 
 
 class _JobObserver(publishing.Observer):

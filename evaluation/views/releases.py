@@ -44,14 +44,16 @@ def export(request: ProjectRequest) -> HttpResponse:
     context = {
         "progress": progress.of_project(project),
         "formats": [(name, writer.title) for name, writer in FORMATS.items()],
-        "chosen_formats": request.POST.getlist("format") or last_options.formats,
-        "subject_only": "subject_only" in request.POST if error else last_options.subject_only,
+        "chosen_formats": last_options.formats,
+        "subject_only": last_options.subject_only,
         "switches": _switches(),
         "page": page,
         "release_cards": [_release_card(release) for release in page],
         "error": error,
         **_last_job_context(project),
     }
+    if error:
+        context |= {"chosen_formats": request.POST.getlist("format"), "subject_only": "subject_only" in request.POST}
     return render(request, "export/page.html", context, status=error.http_status if error else 200)
 
 
