@@ -57,8 +57,10 @@ def likely_reason(state: SentenceState) -> str:
 
 
 def for_model(project: Project, text: str) -> str:
-    """A guideline's text, as it goes into a prompt."""
-    return _replace_markers(gate.without_quotes(project, text), rendered(project, text))
+    """A guideline's text, as it goes into a prompt. A reply that copied a retired label would be refused, so an
+    example with one is left out."""
+    lines = rendered(project, text, with_retired_labels=False)
+    return _replace_markers(gate.without_quotes(project, text), lines)
 
 
 def for_reader(project: Project, text: str, user: User, role: Role) -> str:
@@ -67,7 +69,9 @@ def for_reader(project: Project, text: str, user: User, role: Role) -> str:
     return _replace_markers(gate.remark(project, text), rendered(project, text, trainee))
 
 
-def rendered(project: Project, text: str, trainee: User | None = None) -> dict[int, str]:
+def rendered(
+    project: Project, text: str, trainee: User | None = None, with_retired_labels: bool = True
+) -> dict[int, str]:
     """By id, as Markdown, those of the text's examples that can be shown now.
 
     Where a repair has merged several into one sentence, the oldest shows it, and the others are empty.
@@ -83,7 +87,13 @@ def rendered(project: Project, text: str, trainee: User | None = None) -> dict[i
     lines = {}
     shown_sentence_ids = set()
     for example in examples.order_by("pk"):
-        lines[example.pk] = "" if example.sentence_id in shown_sentence_ids else _example_line(project, example)
+        final = example.sentence.state.final
+        assert final is not None
+        answer = answers.answer_of(final, project.scheme)
+        if not (with_retired_labels or project.scheme.offers(answer.labels)):
+            continue
+        is_shown = example.sentence_id in shown_sentence_ids
+        lines[example.pk] = "" if is_shown else _example_line(project, example, answer)
         shown_sentence_ids.add(example.sentence_id)
     return lines
 
@@ -113,12 +123,9 @@ def reason_holds(example: Example, final: Answer, scheme: Scheme) -> bool:
     return example.ruling is not None and answers.agree(answers.answer_of(example.ruling, scheme), final)
 
 
-def _example_line(project: Project, example: Example) -> str:
+def _example_line(project: Project, example: Example, answer: Answer) -> str:
     scheme = project.scheme
     spoken = example.sentence.spoken_text
-    final = example.sentence.state.final
-    assert final is not None
-    answer = answers.answer_of(final, scheme)
     label_names = dict.fromkeys(scheme.by_code[label.code].name_zh for label in answer.labels)
     labels = "、".join(label_names) or "无错误"
     reason = ""

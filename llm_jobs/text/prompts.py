@@ -7,7 +7,7 @@ Transcript text travels as JSON values, where it cannot pass for an instruction 
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -91,7 +91,11 @@ class PromptBuilder:
         return [*self.fixed, {"role": "user", "content": _question(context, mask)}], mask.restore
 
     def training_example(self, context: Context, answer: Answer) -> list[Message]:
-        """What drafting would send, and the reply that it would want: an example to fine-tune on."""
+        """What drafting would send, and the reply that it would want: an example to fine-tune on.
+
+        It has no retired label, since the prompt offers none, and a reply with one would be refused.
+        """
+        answer = replace(answer, labels=tuple(label for label in answer.labels if self.scheme.offers([label])))
         mask = Mask(self.personal)
         question = {"role": "user", "content": _question(context, mask)}
         return [*self.fixed, question, {"role": "assistant", "content": self._reply(context.spoken_text, answer, mask)}]

@@ -4,18 +4,20 @@ import json
 import pytest
 
 from annotation.models import Annotation
-from annotation.reviewing import exclusions
+from annotation.reviewing import examples, exclusions
+from annotation.reviewing.explanations import Explanation
 from annotation.sentences import dump, label_changes
-from corpus.models import Project, Sentence
+from corpus.models import Project, Role, Sentence
 from corpus.projects import guidelines
 from corpus.text.context import MODES, Context
 from corpus.text.records import AppliedLabel
 from corpus.text.schemes import shipped
+from evaluation.releases.contents import ReleaseOptions
 from llm_jobs.llm import prompt_versions
 from llm_jobs.models import Job
 from llm_jobs.text.prompts import PromptBuilder
 from llm_jobs.text.replies import read_reply
-from tests.scenes import add_rows, add_texts, answer, draft, finish, interview, states, words
+from tests.scenes import add_rows, add_texts, answer, draft, finish, interview, release_of, states, words
 from tests.scripted_llm import failure, rewrite
 
 PROMPT = "/projects/talks/drafting/prompt/"
@@ -164,6 +166,23 @@ def test_no_example_teaches_a_retired_label(project):
     first, _retired, last = add_rows(project, rows, as_final=True)
     label_changes.retire(project, project.scheme.by_code["1"].id, True)
     assert prompt_versions.choose_examples(Project.objects.get(), 3) == [first.pk, last.pk]
+
+
+def test_neither_the_guideline_nor_fine_tuning_data_teaches_a_retired_label(project, lead):
+    rows = [
+        {"text": f"嗯第{n}句", "ref": f"第{n}句", "labels": codes, "split": "train"}
+        for n, codes in enumerate([[4], [1, 4]])
+    ]
+    for state in add_rows(project, rows, as_final=True):
+        examples.add(project, lead, state, Explanation(""))
+    label_changes.retire(project, project.scheme.by_code["1"].id, True)
+    project = Project.objects.get()
+    release = release_of(project, options=ReleaseOptions(["coas2w", "chat"]))
+    chats = [json.loads(line)["messages"] for line in (release.folder / "train.chat.jsonl").read_bytes().splitlines()]
+    assert [json.loads(reply["content"])["error_type"] for _system, _user, reply in chats] == [[4], [4]]
+    assert "嗯第0句 →" in chats[0][0]["content"] and "嗯第1句 →" not in chats[0][0]["content"]
+    assert [row["error_type"] for row in json.loads((release.folder / "train.json").read_bytes())] == [[4], [1, 4]]
+    assert "嗯第1句 →" in examples.for_reader(project, guidelines.current(project).text, lead, Role.LEAD)
 
 
 def test_a_trial_counts_two_labels_that_were_merged_since_as_one(project, lead, signed_in, llm, settings):
