@@ -101,8 +101,9 @@ class DraftingJob(JobKind):
         if not jobs_run_here(job.project).filter(pk=job.pk).exists():
             return {}
         failed = _failed(job.project)
-        if job.state in jobs.UNFINISHED:  # it has yet to ask for these again
-            failed = failed.exclude(pk__in=waiting(job).values("pk"))
+        if job.state in jobs.UNFINISHED:
+            failed = failed.filter(Q(draft_job=job.pk) | Q(pk__in=_in_scope(job).values("pk")))
+            failed = failed.exclude(pk__in=waiting(job).values("pk"))  # it has yet to ask for these again
         groups = {
             _("Failed drafts"): failed.filter(draft_job=job.pk),
             _("Drafts that failed before"): failed.exclude(draft_job=job.pk),
@@ -151,12 +152,17 @@ def jobs_run_here(project: Project) -> QuerySet[Job]:
 
 
 def waiting(job: Job) -> States:
+    return _in_scope(job).filter(draft_job__lt=job.pk) if job.pk else _in_scope(job)
+
+
+def _in_scope(job: Job) -> States:
+    """What the job would draft, including what it has tried already."""
     states = drafts.needing_drafts(job.project, again=job.scope != Job.Scope.MISSING)
     if job.scope == Job.Scope.FAILED:
         states = states.exclude(draft_failure="")
     if job.documents is not None:
         states = states.filter(run__document__in=job.documents)
-    return states.filter(draft_job__lt=job.pk) if job.pk else states
+    return states
 
 
 def retry_failed(job: Job, user: User) -> Job | None:
@@ -169,7 +175,7 @@ def retry_failed(job: Job, user: User) -> Job | None:
         raise jobs.AlreadyRunning
     with transaction.atomic():
         jobs.resume(job)
-        failed = _failed(job.project)
+        failed = _failed(job.project).filter(pk__in=_in_scope(job).values("pk"))
         failed_in_this_job = failed.filter(draft_job=job.pk).update(draft_job=0)
         failed.filter(draft_job__gt=job.pk).update(draft_job=0)
         Job.objects.filter(pk=job.pk).update(failed=Greatest(F("failed") - failed_in_this_job, 0))

@@ -353,3 +353,18 @@ def test_a_card_does_not_pass_old_failures_off_as_its_own(project, lead, signed_
     jobs.cancel(retry)
     page = words(client.get(PAGE))
     assert "Drafts that failed before Retry failed sentences 一。" in page and "Failed drafts" not in page
+
+
+def test_a_paused_job_on_some_documents_lists_only_failures_that_it_would_retry(project, lead, signed_in, llm):
+    add_texts(project, "别处的。", document="other")
+    _other, own = add_texts(project, "自己的。")
+    llm.script = lambda question: failure(400, "Content Exists Risk")
+    draft(project)
+    job = draft(project, documents=[own.sentence.document_id])
+    Job.objects.filter(pk=job.pk).update(state="paused")
+    page = words(signed_in(lead).get(PAGE))
+    assert "Retry failed sentences and resume 自己的。" in page and "别处的。" not in page
+    llm.script = rewrite
+    job = finish(drafting_job.retry_failed(Job.objects.get(pk=job.pk), lead))
+    assert (job.succeeded, job.failed) == (1, 0)
+    assert "Drafts that failed before Retry failed sentences 别处的。" in words(signed_in(lead).get(PAGE))
