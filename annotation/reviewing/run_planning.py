@@ -1,6 +1,6 @@
 """Applies the review settings to each run, when it is first leased."""
 
-from django.db.models import F
+from django.db.models import F, Q
 
 from annotation import gate
 from annotation.models import ReviewSettings, Run, SentenceState, Slot, Status
@@ -51,7 +51,9 @@ def _count_run(project: Project) -> ReviewSettings:
 
 
 def _apply_plan(project: Project, run_id: int, people: int, blind: bool, second_round: bool) -> None:
-    undecided = SentenceState.unfiltered.filter(run=run_id, status=Status.OPEN, peers_revealed=False)
+    # An excluded sentence may return, as when its speaker is corrected, and is then reviewed like the rest of its run.
+    to_review = Q(status=Status.OPEN) | Q(status=Status.EXCLUDED, passes=0)
+    undecided = SentenceState.unfiltered.filter(to_review, run=run_id, peers_revealed=False)
     undecided.update(wanted=people, blind=blind, second_round=second_round)
     slots = [Slot(project=project, run_id=run_id, extra=True) for _person in range(people - 1)]
     if second_round:

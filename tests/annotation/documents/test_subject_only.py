@@ -9,6 +9,7 @@ from annotation.reviewing import exclusions
 from corpus.models import Document, Sentence
 from tests.scenes import add_rows, answer, field, fresh, jsonl, load, review, set_process, states, words, work
 from tests.speakers import add_interview
+from tests.transcript_editor import Editor
 
 HOME = "/projects/talks"
 
@@ -179,3 +180,16 @@ def test_sentences_are_filtered_by_role(project, reviewer, signed_in):
     client = signed_in(reviewer)
     for role, positions in {"interviewer": [1, 3], "subject": [2, 4], "none": [6], "guessed": [3, 4, 5]}.items():
         assert [row.position for row in client.get(f"{HOME}/sentences/", {"role": role}).context["rows"]] == positions
+
+
+def test_a_sentence_whose_speaker_is_corrected_is_reviewed_like_the_rest_of_its_run(
+    project, reviewer, colleague, lead, signed_in
+):
+    question, *_rest = add_interview(project, guesses=False)
+    set_process(project, subject_only=True, overlap=100, blind=100, second_round=100)
+    work(project, reviewer, lambda state: answer("好。"))
+    editor = Editor(signed_in(lead), f"{HOME}/documents/{question.sentence.document_id}/transcript/")
+    assert editor.save(editor.change(0, {"speaker": "王奶奶"})).status_code == 200
+    assert work(project, reviewer, lambda state: answer("好。")) == [question] and fresh(question).status == "open"
+    work(project, colleague, lambda state: answer("好。"))
+    assert (fresh(question).status, fresh(question).blind) == ("checking", True)
