@@ -38,9 +38,17 @@ KIND = "training"
 
 
 def start(
-    project: Project, user: User | None, name: str, method: str, base: str, limit: int = 0, **overrides: Any
+    project: Project,
+    user: User | None,
+    name: str,
+    method: str,
+    base: str,
+    limit: int = 0,
+    replace_paused: bool = True,
+    **overrides: Any,
 ) -> Training:
-    """`overrides` replace the method's default settings. An unfinished run that is just the same is resumed."""
+    """`overrides` replace the method's default settings. An unfinished run that is just the same is resumed, and one
+    of that name with other settings is replaced."""
     registry.validate_name(name)
     if method not in METHODS:
         raise Refusal(_("“{text}” is not one of: {known}.", text=excerpt(method), known=", ".join(METHODS)))
@@ -70,6 +78,13 @@ def start(
         # All projects share the drafters' names, so another project's run keeps its name even while it is paused.
         if not same_project or (earlier.job.running and not earlier.job.orphaned):
             raise Refusal(_("A drafter named {name} is being trained. Choose another name.", name=name))
+        if earlier.job.state == Job.State.PAUSED and not replace_paused:
+            raise Refusal(
+                _(
+                    "A paused run named {name} has other settings. Resume or cancel it, or choose another name.",
+                    name=name,
+                )
+            )
         discard(earlier)
     for cancelled in Training.objects.filter(job__state=Job.State.CANCELLED):
         discard(cancelled)
@@ -128,9 +143,12 @@ def _train(job: Job, carry_on: CarryOn) -> None:
         shutil.rmtree(training.folder, ignore_errors=True)
         Training.objects.filter(pk=training.pk).update(stage="", curve={})
         raise Refusal(_("Some of the training text has been withheld. Resume starts again without it."))
-    if carry_on():
+    # `carry_on` may be a second behind. A drafter registered for a cancelled job would later lose its files.
+    is_wanted = carry_on()
+    job.refresh_from_db(fields=["state"])
+    if is_wanted and job.running:
         _register(training)
-    elif Job.objects.filter(pk=job.pk, state=Job.State.CANCELLED).exists():
+    elif job.state == Job.State.CANCELLED:
         discard(training)
 
 

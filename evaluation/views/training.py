@@ -98,7 +98,9 @@ def _start(request: ProjectRequest, values: FieldValues) -> Training:
         raise Refusal(_("Choose what to train."))
     overrides = {name: values[name] for name in ("epochs", "learning_rate", "batch_size") if values[name] is not None}
     limit = values["limit"] or 0
-    run = training_job.start(request.project, request.user, values["name"], method, base, limit, **overrides)
+    run = training_job.start(
+        request.project, request.user, values["name"], method, base, limit, replace_paused=False, **overrides
+    )
     dispatching.resume(run.job)
     return run
 

@@ -2,6 +2,7 @@ import json
 import random
 
 import pytest
+from django.urls import reverse
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -20,6 +21,7 @@ from evaluation.training.tagging import KEEP, Probabilities, Rules, Thresholds
 from evaluation.training.task import EXAMPLES_FILE, TrainingExample
 from llm_jobs.drafters import registry
 from llm_jobs.engine import jobs
+from llm_jobs.models import NamedDrafter
 from tests.scenes import add_rows, add_texts, draft, finish, jsonl, release_of
 
 PEOPLE, PLACES = (
@@ -164,3 +166,28 @@ def test_a_paused_run_keeps_its_name_against_another_project(project):
     with pytest.raises(Refusal, match="is being trained"):
         training.start(other, None, "mine", "tagger", "")
     assert project.jobs.get().state == "paused"
+
+
+def test_the_page_does_not_replace_a_paused_run_unasked(project, admin, signed_in, settings):
+    settings.JOB_DISPATCHER = "builtins.int"
+    add_rows(project, habits(6, split="train"), as_final=True)
+    jobs.pause(training.start(project, None, "mine", "tagger", "", limit=3).job)
+    page = signed_in(admin).post(reverse("trainings", args=["talks"]), {"recipe": "tagger", "name": "mine"})
+    assert project.jobs.get().state == "paused" and "Resume or cancel it" in page.text
+
+
+@pytest.mark.parametrize("halt", [jobs.pause, jobs.cancel])
+def test_a_run_that_is_halted_in_its_last_second_makes_no_drafter(project, monkeypatch, halt):
+    add_rows(project, habits(6, split="train"), as_final=True)
+    run = training.start(project, None, "mine", "tagger", "")
+
+    def halted_as_it_ends(folder, carry_on):
+        assert carry_on()
+        halt(run.job)
+        yield from ()
+
+    monkeypatch.setattr("llm_jobs.engine.execution.RENEWAL_SECONDS", 600)
+    monkeypatch.setattr("evaluation.training.process.run", halted_as_it_ends)
+    finish(run.job)
+    assert not NamedDrafter.objects.exists()
+    assert (run.folder / EXAMPLES_FILE).exists() == (halt is jobs.pause)
