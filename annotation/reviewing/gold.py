@@ -73,6 +73,11 @@ def explanation_of(project: Project, state: SentenceState) -> str:
     return gate.remark(project, stored_explanation(state.pk), state.sentence.spoken_text)
 
 
+def is_current(state: SentenceState) -> bool:
+    """False also while a gold sentence has no final, as when it is flagged or excluded."""
+    return state.status == Status.FINAL and Gold.objects.filter(pk=state.pk).exists()
+
+
 def untried(project: Project, user: User) -> States:
     finals = gate.sentences(project).filter(gate.untried_gold(user), status=Status.FINAL)
     return finals.exclude(skips__user=user).select_related("sentence__document").order_by("pk")

@@ -26,7 +26,8 @@ def save(
         answer = answers.validated(answer, state.sentence.spoken_text, project.scheme)
         if earlier := last_of(history, Kind.SECOND_ROUND, user):
             earlier_row, earlier_answer = earlier
-            if earlier_row.parent_id == ticket.parent_id and answers.identical(earlier_answer, answer):
+            same_verdict = earlier_row.parent_id == ticket.parent_id and earlier_row.questions == list(questions)
+            if same_verdict and answers.identical(earlier_answer, answer):
                 return  # it was sent twice
         review, reviewed_answer = last_of(history, Kind.REVIEW) or (None, answer)
         if state.status != Status.CHECKING or review is None or review.pk != ticket.parent_id:

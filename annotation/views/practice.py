@@ -11,7 +11,8 @@ from annotation.reviewing import gold, queue, reviews
 from annotation.reviewing.reviews import Ticket
 from annotation.web import answer_forms, cards, editor_pages, tickets
 from corpus.accounts.access import ProjectRequest
-from corpus.base.errors import Refusal
+from corpus.base.errors import Conflict, Refusal
+from corpus.base.i18n import _
 from corpus.models import Role
 from corpus.text.records import Answer
 
@@ -39,6 +40,9 @@ def try_gold(request: ProjectRequest) -> HttpResponse:
     if request.POST.get("action") == "skip":
         queue.skip(request.user, state.pk)
         return redirect("practice", request.project.name)
+    if not gold.is_current(state):
+        reason = Conflict(_("This sentence has been taken out of practice meanwhile, so your answer was not saved."))
+        return cards.gone(request, "practice", reason)
     seconds = answer_forms.posted_seconds(request)
     try:
         gold.save_practice(request.project, request.user, ticket, typed, seconds, spot=False)

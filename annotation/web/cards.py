@@ -49,14 +49,19 @@ def view(page: str, least_role: Role) -> Callable[[View], View]:
             if request.method == "POST":
                 try:
                     answer_forms.state_or_conflict(request, tickets.read(request, page).sentence_id)
-                except Conflict as gone:
-                    context = {"purpose": page, "error": gone}
-                    return refused(editor_pages.render_part(request, "review/replaced.html", context), gone)
+                except Conflict as reason:
+                    return gone(request, page, reason)
             return handle(request)
 
         return never_cache(project_view(least_role)(checked))
 
     return decorate
+
+
+def gone(request: ProjectRequest, page: str, reason: Conflict) -> HttpResponse:
+    """For a post whose sentence this page can no longer show."""
+    context = {"purpose": page, "error": reason}
+    return refused(editor_pages.render_part(request, "review/replaced.html", context), reason)
 
 
 def side_by_side(spoken: str, versions: Sequence[Entry]) -> list[ComparedVersion]:

@@ -4,12 +4,13 @@ import pytest
 from django.urls import reverse
 
 from annotation.models import Comment, Example, Gold
-from annotation.reviewing import adjudication, discussion, examples, gold, review_settings, reviews
+from annotation.reviewing import adjudication, discussion, examples, exclusions, gold, review_settings, reviews
 from annotation.reviewing.explanations import Explanation
 from corpus.base.errors import Refusal
+from corpus.models import Role
 from llm_jobs.engine import jobs
 from llm_jobs.models import Job
-from tests.scenes import add_texts, answer, field, fresh, review, screen, set_process, words, work
+from tests.scenes import add_texts, answer, field, fresh, person, review, screen, set_process, words, work
 
 
 @pytest.mark.parametrize("typed", ["第一稿。", "我自己改的。"])
@@ -80,3 +81,41 @@ def test_withdrawing_a_flag_that_a_ruling_has_closed_says_so(project, reviewer, 
     adjudication.rule(project, senior, screen(state), answer("好。"))
     with pytest.raises(Refusal, match="already closed"):
         discussion.withdraw_flag(project, reviewer, state.pk, shown)
+
+
+def test_an_objection_from_a_second_tab_is_not_taken_for_a_repeat(project, reviewer, senior, signed_in):
+    set_process(project, second_round=100)
+    add_texts(project, "嗯好。")
+    work(project, reviewer, lambda _state: answer("好。"))
+    client, address = signed_in(senior), reverse("check", args=["talks"])
+    agreed = {"ticket": field(client.get(address), "ticket"), "written_text": "好。"}
+    assert [client.post(address, agreed).status_code for _sent in range(2)] == [200, 200]
+    assert "was not saved" in words(client.post(address, agreed | {"wrong2": "on"}))
+
+
+@pytest.mark.parametrize("meanwhile", ["flagged", "no longer gold"])
+def test_practice_on_what_is_not_gold_just_now_says_so_and_uses_up_no_try(
+    project, reviewer, senior, signed_in, meanwhile
+):
+    (state,) = add_texts(project, "嗯好。")
+    review(project, senior, state, "好。")
+    gold.choose(project, senior, state.pk, Explanation(""))
+    client = signed_in(reviewer)
+    ticket = field(client.get(reverse("practice", args=["talks"])), "ticket")
+    if meanwhile == "flagged":
+        discussion.raise_flag(project, senior, screen(state), "再看看")
+    else:
+        gold.remove(project, state.pk, Explanation(""))
+    page = client.post(reverse("try-gold", args=["talks"]), {"ticket": ticket, "written_text": "好的。"})
+    assert page.status_code == 409 and "taken out of practice" in words(page)
+    assert not reviewer.annotations.exists()
+
+
+@pytest.mark.parametrize("role", [Role.REVIEWER, Role.SENIOR])
+def test_only_those_who_can_are_told_to_restore_an_excluded_sentence(project, lead, signed_in, role):
+    (state,) = add_texts(project, "嗯好。")
+    client = signed_in(person("rui", project, role))
+    ticket = field(client.get(reverse("review", args=["talks"])), "ticket")
+    exclusions.exclude(project, lead, state.pk, "context_only")
+    page = words(client.post(reverse("save", args=["talks"]), {"ticket": ticket, "written_text": "好。"}))
+    assert ("You can restore it" if role == Role.SENIOR else "A senior can restore it") in page
