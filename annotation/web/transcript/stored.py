@@ -66,8 +66,11 @@ class StoredTranscript(TranscriptSource):
         notes = []
         if returning := [sent for sent in repaired.sent_back if not sent.removed]:
             notes.append(_("Sentences sent back for review: {n}.", n=len(returning)))
-        if (excluded_now := excluded.count()) != excluded_before:
+        excluded_now = excluded.count()
+        if excluded_now and excluded_now != excluded_before:
             notes.append(_("Sentences that are now left out of review: {n}.", n=excluded_now))
+        elif excluded_before and not excluded_now:
+            notes.append(_("No sentence is left out of review now."))
         return Saved([sentence.pk for sentence in repaired.sentences], notes)
 
 
