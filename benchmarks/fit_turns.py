@@ -5,7 +5,6 @@ DATA and LABELS are as for benchmarks.turns. It writes corpus/text/segmentation/
 The model-written interviews in written_interviews.txt are always fitted on too, and never scored.
 """
 
-import argparse
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -16,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.turns import NO_SPEECH, ROLES, LabelledFile, counts_of, labelled_files, report
+from benchmarks.turns import NO_SPEECH, ROLES, LabelledFile, argument_parser, counts_of, labelled_files, report
 from corpus.text.characters import content, is_han
 from corpus.text.records import Record
 from corpus.text.segmentation import is_punctuated, segment, turn_model
@@ -203,9 +202,7 @@ def as_json(weights: Weights) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("labels", type=Path)
+    parser = argument_parser(__doc__)
     parser.add_argument("--cross-validate", action="store_true")
     arguments = parser.parse_args()
     files = labelled_files(arguments.data, arguments.labels)

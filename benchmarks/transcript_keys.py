@@ -5,7 +5,6 @@ right one, and what is labelled as no speech is taken out. What is stored must t
 Merging fragments and correcting characters need a reader, so they are not counted.
 """
 
-import argparse
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,7 +18,7 @@ from playwright.sync_api import Page
 from benchmarks.browser import signed_in_page
 from benchmarks.figures import cell, markdown_table
 from benchmarks.installation import PROJECT, PROJECT_NAME, Admin, Site, installed
-from benchmarks.turns import CUE_START, NO_SPEECH, ROLES, LabelledFile, labelled_files
+from benchmarks.turns import CUE_START, NO_SPEECH, ROLES, LabelledFile, argument_parser, labelled_files
 from benchmarks.typist import PURPOSES, Typist
 from corpus.text.characters import content
 from corpus.text.speakers import DEFAULT_NAMES
@@ -98,13 +97,8 @@ def report(counts_by_file: dict[str, Counter[str]]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("labels", type=Path)
-    arguments = parser.parse_args()
+    arguments = argument_parser(__doc__).parse_args()
     files = labelled_files(arguments.data, arguments.labels)
-    if not files:
-        parser.error(f"{arguments.labels} has no labels.")
 
     parts_by_file = {file.name: list(parts_of(file)) for file in files}
     counts_by_file = {}

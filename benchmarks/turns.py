@@ -53,7 +53,10 @@ class LabelledFile:
 
 
 def labelled_files(data: Path, labels: Path) -> list[LabelledFile]:
-    return [_labelled_file(data / f"{path.stem}.srt", path) for path in sorted(labels.glob("*.txt"))]
+    paths = sorted(labels.glob("*.txt"))
+    if not paths:
+        raise SystemExit(f"{labels} has no labels.")
+    return [_labelled_file(data / f"{path.stem}.srt", path) for path in paths]
 
 
 def _labelled_file(subtitles: Path, labels: Path) -> LabelledFile:
@@ -171,14 +174,17 @@ def _shares(counts: Counter[str]) -> Iterable[str]:
     return (f"{counts[part] / counts[whole]:.1%}" if counts[whole] else "-" for whole, part in FIGURES.values())
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    """For the benchmarks that take DATA and LABELS."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("labels", type=Path)
-    arguments = parser.parse_args()
+    return parser
+
+
+def main() -> None:
+    arguments = argument_parser(__doc__).parse_args()
     files = labelled_files(arguments.data, arguments.labels)
-    if not files:
-        parser.error(f"{arguments.labels} has no labels.")
     print(report({file.name: counts_of(file, file.sentences) for file in files}))
 
 

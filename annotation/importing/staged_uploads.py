@@ -57,13 +57,13 @@ def edited_uploads(project: Project, user: User) -> dict[int, list[str]]:
     return {upload.pk: [edits.name for edits in edits_of(upload).values()] for upload in uploads}
 
 
-def stranded_edits(upload: Upload) -> dict[str, str]:
-    """By key, the names of the documents that were edited as the files were read with other choices."""
+def has_stranded_edits(upload: Upload) -> bool:
+    """Whether a document was edited as the files were read with other choices."""
     if not upload.edits:
-        return {}
+        return False
     with planned(upload) as (_reports, groups):
         in_use = {key for group in groups for key in group.edit_keys.values()}
-    return {key: edits.name for key, edits in edits_of(upload).items() if key not in in_use}
+    return not in_use.issuperset(upload.edits)
 
 
 def discard_edits(upload: Upload, keys: Collection[str]) -> None:

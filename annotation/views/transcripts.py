@@ -36,7 +36,6 @@ def of_upload(request: ProjectRequest, pk: int) -> HttpResponse:
         row=Upload.objects.filter(pk=pk, report__isnull=True),
         read=partial(_document_in, upload, file_name, index),
         identity=f"upload-{pk}",
-        path=request.path,
         query={"file": file_name, "document": str(index)},
         back_address=preview,
     )

@@ -179,7 +179,7 @@ def _obstacle_to_import(upload: Upload, edited_files: list[str]) -> str:
         return _(
             "Nothing was imported, because these cannot be read as you chose: {names}.", names=short_list(unreadable)
         )
-    if staged_uploads.stranded_edits(upload):
+    if staged_uploads.has_stranded_edits(upload):
         return _("Nothing was imported, because that would lose edits.")
     return ""
 

@@ -30,7 +30,6 @@ def proofread(request: ProjectRequest, pk: int) -> HttpResponse:
         row=Video.objects.filter(pk=pk, document=None),
         read=partial(video_job.planned_document, video),
         identity=f"video-{pk}",
-        path=request.path,
         back_address=video_page,
         recording_address=reverse("video-sound", args=[name, pk]) if video.sound else "",
         pictures=partial(pictures.of_lines, request.project, video.lines.all()),

@@ -70,16 +70,15 @@ def video_page(request: ProjectRequest, pk: int) -> HttpResponse:
 
 
 def _preview(video: Video) -> dict[str, Any]:
-    if video.document_id:
-        return {"has_lines": True, "sentence_count": video.document.size if video.document else 0}
-    lines = video_job.transcript(video).records
-    removals = non_speech.find(lines)
+    if video.document:
+        return {"has_lines": True, "sentence_count": video.document.size}
     context: dict[str, Any] = {"has_lines": True}
     if edits := next(iter(video_job.edits_of(video).values()), None):
         texts = [sentence.edited.text for sentence in edits.sentences]
     else:
         document = video_job.planned_document(video)
         texts = [sentence.record.spoken_text for sentence in document.sentences] if document else []
+        removals = non_speech.find(video_job.transcript(video).records)
         context["removals"] = put_back.groups_of(non_speech.findings_of(removals, video.put_back), video.put_back)
     return context | {"sentence_count": len(texts), "texts": texts}
 

@@ -28,9 +28,8 @@ class Waiting:
     row: QuerySet[Any]  # its row, which has the field `edits`, for as long as it waits
     read: Callable[[], NewDocument | None]  # the document, as it is read now
     identity: str
-    path: str  # of the editor's page
     back_address: str
-    query: Mapping[str, str] = field(default_factory=dict)  # what tells that page which document is meant
+    query: Mapping[str, str] = field(default_factory=dict)  # what tells the editor's page which document is meant
     recording_address: str = ""
     pictures: Callable[[], Sequence[LinePicture]] = tuple
 
@@ -46,13 +45,13 @@ class EarlyTranscript(TranscriptSource):
         if key not in stored:
             document = self._document(key)
             key = early_edits.key_of(document)
-            stored.setdefault(key, early_edits.unedited(document))
+            if key not in stored:
+                stored[key] = early_edits.unedited(document)
         self.key = key
         self.identity = f"{waiting.identity}-{key}"
         self.edits = stored[key]
         self.name = self.edits.name
         self.standalone = self.edits.standalone
-        self.path = waiting.path
         self.query = {**waiting.query, "key": key}
         self.back_address = waiting.back_address
         self.recording_address = waiting.recording_address
@@ -65,7 +64,7 @@ class EarlyTranscript(TranscriptSource):
 
     def _document(self, key: str) -> NewDocument:
         document = self.waiting.read()
-        if document is None or key not in ("", early_edits.key_of(document)):
+        if document is None or (key and key != early_edits.key_of(document)):
             raise Refusal(_("This transcript is now read differently or not at all. See its preview."))
         if gate.is_withdrawn(document.about):  # its import could not apply the edits
             raise Refusal(_("This document is withheld, because its speaker has withdrawn consent."))

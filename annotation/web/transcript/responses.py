@@ -56,7 +56,7 @@ def respond(request: ProjectRequest, open_source: Callable[[], TranscriptSource]
     context = {
         "source": source,
         "page": page,
-        "save_address": f"{source.path}?{urlencode({**source.query, 'page': page.number})}",
+        "save_address": f"{request.path}?{urlencode({**source.query, 'page': page.number})}",
         "data": to_jsonable_python(data),
         "role_names": speakers.role_names(),
         "storage_name": f"{unsaved_work.storage_prefix(request)}:transcript:{source.identity}:{page.number}",

@@ -41,9 +41,7 @@ class TranscriptSource(ABC):
     name: str
     standalone: bool
     identity: str  # unsaved work in the browser is filed under it
-    # Where it is fetched again, and saved.
-    path: str
-    query: Mapping[str, str]
+    query: Mapping[str, str]  # with the page's own path, where it is fetched again and saved
     back_address: str
     is_imported: bool
     recording_address = ""

@@ -29,7 +29,6 @@ class StoredTranscript(TranscriptSource):
         self.name = document.name
         self.identity = str(document.pk)
         self.standalone = document.standalone
-        self.path = request.path
         self.query = {}
         self.back_address = reverse("documents", args=[request.project.name])
         if document.media:

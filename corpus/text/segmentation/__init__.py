@@ -11,13 +11,13 @@ from dataclasses import replace
 
 from corpus.text.records import Record
 from corpus.text.segmentation import breaks, roles, turns
-from corpus.text.segmentation.marks import PAUSE_MARKS, STOPS, is_punctuated, sentence_ends
+from corpus.text.segmentation.marks import PAUSE_MARKS, is_punctuated, sentence_ends
 from corpus.text.segmentation.pieces import Piece, pieces_of
 from corpus.text.segmentation.roles import with_roles
 from corpus.text.segmentation.turn_model import Weights, fitted_weights
 from corpus.text.segmentation.turns import Attribution
 
-__all__ = ["PAUSE_MARKS", "STOPS", "is_punctuated", "segment", "sentence_ends", "with_roles"]
+__all__ = ["PAUSE_MARKS", "is_punctuated", "segment", "sentence_ends", "with_roles"]
 
 
 def segment(lines: Sequence[Record], weights: Weights | None = None) -> list[Record]:
