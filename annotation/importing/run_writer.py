@@ -90,6 +90,9 @@ class RunWriter:
             review_passes += [ReviewPass(state=state, user_id=pk) for pk in reviewer_ids]
         SentenceState.unfiltered.bulk_create(state for state, _new in new_states)
         ReviewPass.objects.bulk_create(review_passes)
+        # Now that they are stored, the rule can settle some of the disputes.
+        disputed = [state for state, _new in new_states if state.status == Status.DISPUTED]
+        states.derive_statuses([state for state in disputed if not state.label_dispute], self.project.scheme)
 
     def _history(self, sentence_id: int, new: NewSentence) -> list[answers.Entry]:
         history = []

@@ -10,10 +10,12 @@ from annotation.models.annotations import (
     Kind,
     Outcome,
     Repair,
+    Settlement,
 )
 from annotation.models.teams import Example, Gold, Notice, Reopening, ReviewSettings
 from annotation.models.uploads import Upload, UploadedFile
 from annotation.models.work import (
+    SETTLED_BY_RULE,
     DrafterName,
     DraftingNotice,
     ReviewPass,
@@ -26,6 +28,7 @@ from annotation.models.work import (
 )
 
 __all__ = [
+    "SETTLED_BY_RULE",
     "Alert",
     "Annotation",
     "AnnotationLabel",
@@ -45,6 +48,7 @@ __all__ = [
     "ReviewSettings",
     "Run",
     "SentenceState",
+    "Settlement",
     "Sighting",
     "Skip",
     "Slot",

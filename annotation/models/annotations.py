@@ -5,7 +5,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
-from corpus.models import Label, Sentence, User
+from corpus.models import Label, Project, Sentence, User
 from corpus.text.history_schema import LONGEST_CHECK_KIND
 
 
@@ -55,6 +55,8 @@ class Annotation(models.Model):
     guideline_version = models.PositiveIntegerField(null=True)
     questions = models.JSONField(default=list)  # a second round's three answers
     all_right = models.BooleanField(default=False)  # a ruling by the tie rule, which overturns nobody
+    # The ids of the other versions that such a ruling keeps as references. They are annotations of the same sentence.
+    alternatives = models.JSONField(null=True)
     spot_check = models.BooleanField(default=False)  # a gold sentence that came unannounced
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -102,6 +104,25 @@ class Alert(models.Model):
     kind = models.CharField(max_length=LONGEST_CHECK_KIND)
     spoken = models.JSONField(null=True)  # [start, end]
     written = models.JSONField(null=True)
+
+
+class Settlement(models.Model):
+    """The rule's choice among reviews that differ only in punctuation or style. It is nobody's judgement, and it holds
+    only while those reviews are the sentence's latest."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="+")
+    sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="settlements")
+    chosen = models.ForeignKey(Annotation, models.CASCADE, related_name="+")
+    last_review = models.ForeignKey(Annotation, models.CASCADE, related_name="+")  # the newest that it compared
+    sampled = models.BooleanField(default=False)  # a senior decides all the same, so that the rule can be judged
+    created_at = models.DateTimeField(default=timezone.now)
+    # The lead who took it back, and sent the sentence to a senior.
+    recalled_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    recalled_at = models.DateTimeField(null=True)
+
+    @property
+    def is_for_a_senior(self) -> bool:
+        return self.sampled or self.recalled_at is not None
 
 
 class Repair(models.Model):

@@ -19,6 +19,8 @@ class ReviewSettings(models.Model):
     spot_checks = models.PositiveSmallIntegerField(default=2)
     drafts = models.BooleanField(default=True)
     subject_only = models.BooleanField(default=False)  # interviewers and narrators are context only
+    settle_by_rule = models.BooleanField(default=True)  # see annotation.sentences.settling
+    settled_sample = models.PositiveSmallIntegerField(default=10)  # of what the rule could settle, for a senior
     # The runs planned so far, and how many of them overlap, are blind, or have a second round.
     planned = models.PositiveIntegerField(default=0)
     overlapped = models.PositiveIntegerField(default=0)

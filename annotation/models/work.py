@@ -1,10 +1,10 @@
 """Where each sentence stands, and who is working on it."""
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils.translation import gettext_lazy
 
-from annotation.models.annotations import Annotation, Exclusion, Flag
+from annotation.models.annotations import Annotation, Exclusion, Flag, Settlement
 from corpus.models import Document, Project, Sentence, User
 
 
@@ -47,6 +47,10 @@ class Slot(models.Model):
         ]
 
 
+# As a condition on states: the final is the rule's choice.
+SETTLED_BY_RULE = Q(final=F("settlement__chosen"))
+
+
 class States(models.QuerySet["SentenceState"]):
     def of(self, project: Project) -> "States":
         return self.filter(project=project, run__document__batch__published=True)
@@ -84,6 +88,7 @@ class SentenceState(models.Model):
     final = models.ForeignKey(Annotation, models.RESTRICT, null=True, related_name="+")
     flag = models.ForeignKey(Flag, models.RESTRICT, null=True, related_name="+")
     exclusion = models.ForeignKey(Exclusion, models.RESTRICT, null=True, related_name="+")
+    settlement = models.ForeignKey(Settlement, models.SET_NULL, null=True, related_name="+")  # the latest
 
     unfiltered = States.as_manager()
 

@@ -6,7 +6,19 @@ from dataclasses import dataclass
 
 from annotation import answers
 from annotation.answers import Entry
-from annotation.models import Alert, Annotation, Example, Flag, Gold, Kind, Reopening, ReviewPass, SentenceState, Skip
+from annotation.models import (
+    Alert,
+    Annotation,
+    Example,
+    Flag,
+    Gold,
+    Kind,
+    Reopening,
+    ReviewPass,
+    SentenceState,
+    Settlement,
+    Skip,
+)
 from annotation.sentences import states
 from annotation.text import carry_answers
 from corpus.models import Project, Sentence
@@ -47,14 +59,15 @@ def work_to_keep(project: Project, old: Sequence[SentenceState], texts: Sequence
 
 
 def _latest_answers(state: SentenceState, history: Sequence[Entry]) -> list[Answer]:
-    """Each person's last answer of each kind, other than practice."""
+    """Each person's last answer of each kind, other than practice, and the references that a ruling keeps."""
     answered = [
         (annotation, answer) for annotation, answer in history if annotation.kind not in (Kind.DRAFT, Kind.PRACTICE)
     ]
     # After Reopen there may be no current answer, but agreement still counts the earlier ones.
     current = states.current_history(state, answered) or answered
     latest = {(annotation.kind, annotation.author_id): answer for annotation, answer in current}
-    return list(latest.values())
+    alternative_ids = {pk for annotation, _answer in current for pk in annotation.alternatives or ()}
+    return [*latest.values(), *(answer for annotation, answer in history if annotation.pk in alternative_ids)]
 
 
 def keep(project: Project, work: SentenceWork, sentence: Sentence) -> None:
@@ -63,6 +76,11 @@ def keep(project: Project, work: SentenceWork, sentence: Sentence) -> None:
     copies = _copy_annotations(project, work, sentence)
     for model in (Flag, Reopening, Gold):
         model.objects.filter(sentence=old.pk).update(sentence=sentence)
+    for settlement in Settlement.objects.filter(sentence=old.pk):
+        settlement.sentence = sentence
+        settlement.chosen = copies[settlement.chosen_id]
+        settlement.last_review = copies[settlement.last_review_id]
+        settlement.save()
     ReviewPass.objects.bulk_create(
         ReviewPass(state_id=sentence.pk, user_id=review_pass.user_id, slot=review_pass.slot)
         for review_pass in work.review_passes
@@ -73,6 +91,7 @@ def keep(project: Project, work: SentenceWork, sentence: Sentence) -> None:
     new_state.update(
         draft=copies.get(old.draft_id),
         flag=old.flag_id,
+        settlement=old.settlement_id,
         set_aside_up_to=max(set_aside, default=0),
         wanted=old.wanted,
         peers_revealed=old.peers_revealed,
@@ -90,6 +109,8 @@ def _copy_annotations(project: Project, work: SentenceWork, sentence: Sentence) 
         duplicate.sentence = sentence
         duplicate.parent = copies.get(annotation.parent_id, annotation.parent)
         duplicate.shown_draft = copies.get(annotation.shown_draft_id)
+        if annotation.alternatives:
+            duplicate.alternatives = [copies[pk].pk for pk in annotation.alternatives]
         (corrected,) = carry_answers.carried([(work.state.sentence.spoken_text, answer)], [sentence.spoken_text])
         answers.append(project.scheme, [(duplicate, corrected)])
         for alert in annotation.alerts.all():

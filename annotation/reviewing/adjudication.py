@@ -67,36 +67,53 @@ def rule(
     answer: Answer,
     reason: str = "",
     seconds: float | None = None,
-    all_right: bool = False,
+    alternative_ids: Sequence[int] | None = None,
     gold_explanation: Explanation | None = None,
 ) -> None:
-    """Sets the final, and closes any open flag. A gold sentence takes `gold_explanation`, if there is one."""
+    """Sets the final, and closes any open flag. A gold sentence takes `gold_explanation`, if there is one.
+
+    `alternative_ids` are those of the other versions, where all are acceptable. None keeps the last ruling's, as long
+    as the answer stays the same.
+    """
     if not has_role(user, project, Role.SENIOR):
         raise PermissionDenied
     with states.changing(project, ticket.sentence_id, check_as=user) as (state, history):
         answer = answers.validated(answer, state.sentence.spoken_text, project.scheme)
         if state.exclusion_id:
             raise Conflict(_("This sentence is excluded, so your answer was not saved."))
-        is_repeat = state.flag is None and _repeats_last_ruling(history, user, answer)
+        if alternative_ids is None:
+            alternative_ids = _standing_alternatives(history, answer)
+        alternatives = sorted(alternative_ids) or None
+        is_repeat = state.flag is None and _repeats_last_ruling(history, user, answer, alternatives)
         if not is_repeat:
             _require_current(state, history, ticket)
             if must_defer(project, user, history):
                 raise Refusal(_("You reviewed this sentence, so another senior has to rule on it."))
-        gold.follow_ruling(state.pk, history, answer, gold_explanation)
+            if not {row.pk for row, _answer in history}.issuperset(alternative_ids):
+                raise Conflict(_("That version has been changed meanwhile. Look again."))
+        gold.follow_ruling(state, history, answer, gold_explanation)
         _announce(project, state, user, reason)
         if is_repeat:
             return
         row, _answer = new_entry(Kind.RULING, user, ticket, answer, history, seconds)
-        row.all_right = all_right
+        row.alternatives = alternatives
+        row.all_right = alternatives is not None
         history.append((row, answer))
         discussion.close_flag(state, user)
 
 
-def _repeats_last_ruling(history: Sequence[Entry], user: User, answer: Answer) -> bool:
+def _standing_alternatives(history: Sequence[Entry], answer: Answer) -> list[int]:
+    if not (ruling := last_of(history, Kind.RULING)):
+        return []
+    row, ruled_answer = ruling
+    return list(row.alternatives or ()) if answers.agree(ruled_answer, answer) else []
+
+
+def _repeats_last_ruling(history: Sequence[Entry], user: User, answer: Answer, alternatives: list[int] | None) -> bool:
     if not (ruling := last_of(history, Kind.RULING)):
         return False
     row, ruled_answer = ruling
-    return row.author_id == user.pk and answers.identical(ruled_answer, answer)
+    return row.author_id == user.pk and row.alternatives == alternatives and answers.identical(ruled_answer, answer)
 
 
 def _require_current(state: SentenceState, history: Sequence[Entry], ticket: Ticket) -> None:

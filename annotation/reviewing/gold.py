@@ -35,25 +35,27 @@ def remove(project: Project, sentence_id: int, shown: Explanation) -> None:
         Gold.objects.filter(pk=sentence_id).delete()
 
 
-def follow_ruling(sentence_id: int, history: Sequence[Entry], answer: Answer, explanation: Explanation | None) -> None:
+def follow_ruling(
+    state: SentenceState, history: Sequence[Entry], answer: Answer, explanation: Explanation | None
+) -> None:
     """An explanation may argue against a new answer, so a ruling that changes the gold answer has to bring one: new
     words, or the old ones confirmed. Call it under the sentence's lock, before the ruling joins the history."""
-    stored = stored_explanation(sentence_id)
+    stored = stored_explanation(state.pk)
     if explanation:
         explanation.require_current(None, stored)
-        if not Gold.objects.filter(pk=sentence_id).update(explanation=clean_form_text(explanation.text)):
+        if not Gold.objects.filter(pk=state.pk).update(explanation=clean_form_text(explanation.text)):
             raise Refusal(
                 _("The sentence is no longer gold, so nothing was saved. You wrote: {text}", text=explanation.text)
             )
-    elif stored and not _is_gold_answer(history, answer):
+    elif stored and not _is_gold_answer(state, history, answer):
         raise Refusal(
             _("Not saved yet: this changes a gold answer. Correct its explanation, or tick that it still holds.")
         )
 
 
-def _is_gold_answer(history: Sequence[Entry], answer: Answer) -> bool:
+def _is_gold_answer(state: SentenceState, history: Sequence[Entry], answer: Answer) -> bool:
     """It is read from the history, because a flagged sentence has no final."""
-    _row, gold_answer = last_of(history, Kind.RULING) or last_of(history, Kind.REVIEW) or (None, None)
+    _row, gold_answer = last_of(history, Kind.RULING) or states.leading_review(state, history) or (None, None)
     return gold_answer is not None and answers.agree(gold_answer, answer)
 
 

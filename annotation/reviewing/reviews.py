@@ -27,6 +27,7 @@ class Ticket:
     flag_id: int | None = None
     last_answer_id: int | None = None  # for a ruling: see adjudication.last_answer_id
     tie_winner_id: int | None = None  # for a ruling: the version that the page offered for a tie
+    version_ids: Sequence[int] = ()  # for a ruling: all that the page offered
 
 
 def last_of(history: Sequence[answers.Entry], kind: Kind, author: User | None = None) -> answers.Entry | None:

@@ -29,7 +29,7 @@ def save(
             same_verdict = earlier_row.parent_id == ticket.parent_id and earlier_row.questions == list(questions)
             if same_verdict and answers.identical(earlier_answer, answer):
                 return  # it was sent twice
-        review, reviewed_answer = last_of(history, Kind.REVIEW) or (None, answer)
+        review, reviewed_answer = states.leading_review(state, history) or (None, answer)
         if state.status != Status.CHECKING or review is None or review.pk != ticket.parent_id:
             raise Conflict(_("This sentence has changed meanwhile, so your second-round review was not saved."))
         if last_of(history, Kind.REVIEW, user):

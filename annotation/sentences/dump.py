@@ -5,7 +5,8 @@ from typing import Any
 
 from annotation import gate
 from annotation.answers import answer_of
-from annotation.models import Annotation
+from annotation.models import Annotation, SentenceState
+from annotation.sentences import alternatives
 from corpus.base.batches import BATCH_SIZE
 from corpus.models import Project, User
 from corpus.text.records import Answer, AppliedLabel
@@ -19,7 +20,7 @@ def rows(project: Project, reader: User | None = None) -> Iterator[dict[str, Any
         gate.note_drafts_seen(reader, gate.sentences(project))
     states = (
         gate.sentences(project)
-        .select_related("sentence__document", "exclusion", "draft", "final__author", "final__shown_draft")
+        .select_related("sentence__document", "exclusion", "draft", "final__author", "final__shown_draft", "settlement")
         .prefetch_related("draft__labels", "final__labels", "final__alerts")
     )
     for state in states.in_order().iterator(BATCH_SIZE):
@@ -40,7 +41,7 @@ def rows(project: Project, reader: User | None = None) -> Iterator[dict[str, Any
             "side": sentence.split or None,
             "draft": _answer(project, draft, spoken) | _origin(draft) if draft else None,
             "draft_failure": gate.remark(project, state.draft_failure, spoken) or None,
-            "final": _final(project, state.final, spoken) if state.final else None,
+            "final": _final(project, state, state.final) if state.final else None,
             "excluded": state.exclusion.reason if state.exclusion else None,
             "extra": gate.columns(project, sentence.imported_fields.get("extra", {}), sentence.document_id, spoken),
         }
@@ -75,9 +76,12 @@ def _origin(draft: Annotation) -> dict[str, Any]:
     }
 
 
-def _final(project: Project, final: Annotation, spoken: str) -> dict[str, Any]:
-    return _answer(project, final, spoken) | {
+def _final(project: Project, state: SentenceState, final: Annotation) -> dict[str, Any]:
+    others = alternatives.texts_of(final.alternatives, alternatives.texts_by_id([final.alternatives]))
+    return _answer(project, final, state.sentence.spoken_text) | {
+        "references": list(dict.fromkeys((final.written_text, *others))),
         "kind": final.kind,
+        "settled_by_rule": state.settlement is not None and state.settlement.chosen_id == final.pk,
         "author": final.author.username if final.author else None,
         "file": final.file_name or None,
         "began_from": _origin(final.shown_draft) if final.shown_draft else None,

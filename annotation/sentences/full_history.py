@@ -21,6 +21,7 @@ from annotation.models import (
     Reopening,
     ReviewPass,
     SentenceState,
+    Settlement,
 )
 from annotation.sentences import states
 from corpus.models import User
@@ -31,6 +32,7 @@ from corpus.text.history_schema import (
     ExclusionEntry,
     LabelEntry,
     SentenceHistory,
+    SettlementEntry,
     ThreadEntry,
 )
 from corpus.text.records import Answer, AppliedLabel
@@ -62,6 +64,7 @@ class _HistoryReader:
         self.comments = _rows_by("flag_id", Comment.unfiltered.filter(flag__sentence__document__in=documents))
         self.exclusions = _rows_by("sentence_id", Exclusion.objects.filter(sentence__document__in=documents))
         self.reopenings = _rows_by("sentence_id", Reopening.objects.filter(sentence__document__in=documents))
+        self.settlements = _rows_by("sentence_id", Settlement.objects.filter(sentence__document__in=documents))
         self.gold = _rows_by("sentence_id", Gold.objects.filter(sentence__document__in=documents))
         self.passes = _rows_by("state_id", ReviewPass.objects.filter(state__sentence__document__in=documents))
 
@@ -86,6 +89,11 @@ class _HistoryReader:
             threads=tuple(map(self._thread, flags)),
             exclusions=tuple(map(self._exclusion, self.exclusions.get(pk, ()))),
             reopenings=tuple(map(self._reopening, self.reopenings.get(pk, ()))),
+            settlements=tuple(
+                self._settlement(row, index_of)
+                for row in self.settlements.get(pk, ())
+                if row["last_review_id"] in index_of  # not if the reviews are hidden, or newer than what was read
+            ),
             gold=self._gold(pk),
             draft=index_of.get(state["draft_id"]),
             draft_failure=state["draft_failure"],
@@ -121,6 +129,7 @@ class _HistoryReader:
             guideline_version=row["guideline_version"],
             questions=tuple(row["questions"]),
             all_right=row["all_right"],
+            alternatives=tuple(index_of[pk] for pk in row["alternatives"] or ()),
             spot_check=row["spot_check"],
             seconds=row["seconds"],
             alerts=tuple(map(self._alert, self.alerts.get(row["id"], ()))),
@@ -155,6 +164,16 @@ class _HistoryReader:
 
     def _reopening(self, row: Row) -> ActionEntry:
         return ActionEntry(self.name_of(row["author_id"]), row["created_at"])
+
+    def _settlement(self, row: Row, index_of: Mapping[int, int]) -> SettlementEntry:
+        return SettlementEntry(
+            chosen=index_of[row["chosen_id"]],
+            last_review=index_of[row["last_review_id"]],
+            created_at=row["created_at"],
+            sampled=row["sampled"],
+            recalled_by=self.name_of(row["recalled_by_id"]),
+            recalled_at=row["recalled_at"],
+        )
 
     def _gold(self, sentence_id: int) -> ActionEntry | None:
         if sentence_id not in self.gold:
@@ -218,6 +237,7 @@ class _HistoryWriter:
         self.account = account
         self.now = timezone.now()
         self.linked_annotations: list[Annotation] = []
+        self.with_alternatives: list[Annotation] = []
         self.states: list[SentenceState] = []
         self.unsaved: dict[type[Model], list[Any]] = defaultdict(list)
 
@@ -228,6 +248,8 @@ class _HistoryWriter:
             self._add_thread(state, thread)
         for exclusion in history.exclusions:
             self._add_exclusion(state, exclusion)
+        for settlement in history.settlements:
+            self._add_settlement(state, settlement, annotations)
         for reopening in history.reopenings:
             author = self.account(reopening.author)
             created_at = reopening.created_at or self.now
@@ -251,12 +273,13 @@ class _HistoryWriter:
 
     def save(self) -> None:
         Annotation.unfiltered.bulk_update(self.linked_annotations, ["parent", "shown_draft"])
+        Annotation.unfiltered.bulk_update(self.with_alternatives, ["alternatives"])
         SentenceState.unfiltered.bulk_create(self.states)
         for model, rows in self.unsaved.items():
             model._default_manager.bulk_create(rows)
 
     def _link(self, annotations: Sequence[Annotation], exported: Sequence[AnnotationEntry]) -> None:
-        """Gives each annotation its parent, its shown draft and its alerts."""
+        """Gives each annotation its parent, its shown draft, its alternatives and its alerts."""
         for annotation, entry in zip(annotations, exported, strict=True):
             if entry.parent is not None:
                 annotation.parent = annotations[entry.parent]
@@ -264,6 +287,9 @@ class _HistoryWriter:
                 annotation.shown_draft = annotations[entry.shown_draft]
             if annotation.parent or annotation.shown_draft:
                 self.linked_annotations.append(annotation)
+            if entry.alternatives:
+                annotation.alternatives = [annotations[index].pk for index in entry.alternatives]
+                self.with_alternatives.append(annotation)
             self.unsaved[Alert].extend(
                 Alert(annotation=annotation, kind=alert.kind, spoken=alert.spoken, written=alert.written)
                 for alert in entry.alerts
@@ -285,6 +311,18 @@ class _HistoryWriter:
             created_at = comment.created_at or self.now
             self.unsaved[Comment].append(Comment(flag=flag, author=author, text=comment.text, created_at=created_at))
 
+    def _add_settlement(self, state: SentenceState, entry: SettlementEntry, annotations: Sequence[Annotation]) -> None:
+        state.settlement = Settlement.objects.create(
+            project_id=state.project_id,
+            sentence_id=state.pk,
+            chosen=annotations[entry.chosen],
+            last_review=annotations[entry.last_review],
+            sampled=entry.sampled,
+            created_at=entry.created_at,
+            recalled_by=self.account(entry.recalled_by) if entry.recalled_by else None,
+            recalled_at=entry.recalled_at,
+        )
+
     def _add_exclusion(self, state: SentenceState, entry: ExclusionEntry) -> None:
         exclusion = Exclusion.objects.create(
             sentence_id=state.pk,
@@ -299,7 +337,7 @@ class _HistoryWriter:
 
 
 def _unsaved_entry(sentence_id: int, entry: AnnotationEntry, scheme: Scheme, account: Account) -> answers.Entry:
-    """Without its parent and its shown draft, which have no ids yet."""
+    """Without its parent, its shown draft and its alternatives, which have no ids yet."""
     annotation = Annotation(
         sentence_id=sentence_id,
         kind=entry.kind,

@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import QueryDict
 
 from annotation.gate import DRAFT_HIDDEN, PEERS_HIDDEN, SENSITIVE, shown_to
-from annotation.models import Alert, Annotation, AnnotationLabel, Kind
+from annotation.models import SETTLED_BY_RULE, Alert, Annotation, AnnotationLabel, Kind
 from annotation.models.work import States
 from annotation.sentences import progress
 from annotation.text.checks import ANY_CHECK
@@ -54,6 +54,8 @@ def filtered(states: States, query: QueryDict, scheme: Scheme, user: User) -> St
         states = states.filter(final__shown_draft__prompt_version=version)
     if typed(query, "gold"):
         states = states.filter(sentence__gold__isnull=False)
+    if typed(query, "settled"):
+        states = states.filter(SETTLED_BY_RULE)
     if typed(query, "untimed"):
         states = states.filter(sentence__start_ms=None)
     if text := typed(query, "q"):

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, F, QuerySet, prefetch_related_objects
 
 from annotation import answers, gate
 from annotation.answers import Entry, LabelRow
 from annotation.models import Alert, Annotation, AnnotationLabel, Kind, ReviewPass, SentenceState, Slot, Status
 from annotation.models.work import States
+from annotation.sentences import settling
 from annotation.text import checks
 from corpus.base.batches import in_batches
 from corpus.base.compiled_queries import compiled_query
@@ -20,7 +21,7 @@ from corpus.models import Project, User
 from corpus.text.records import Answer, AppliedLabel
 from corpus.text.schemes import Scheme
 
-DERIVED_FIELDS = ["status", "final", "passes", "peers_revealed", "label_dispute"]
+DERIVED_FIELDS = ["status", "final", "passes", "peers_revealed", "label_dispute", "settlement"]
 
 
 def current_history(state: SentenceState, history: Iterable[Entry]) -> list[Entry]:
@@ -47,6 +48,14 @@ def versions(history: Sequence[Entry]) -> list[Entry]:
     return latest
 
 
+def leading_review(state: SentenceState, history: Sequence[Entry]) -> Entry | None:
+    """The review that a second round checks, and that becomes the final: the rule's choice, or else the last."""
+    reviews = of_kind(history, Kind.REVIEW)
+    if not reviews:
+        return None
+    return settling.settled_review(state, versions(reviews)) or reviews[-1]
+
+
 def derive_status(state: SentenceState, history: Sequence[Entry]) -> None:
     """Derives the state from its passes, flag and exclusion, and from the current history, oldest first."""
     state.status, state.final = _status_and_final(state, history)
@@ -70,15 +79,28 @@ def _status_and_final(state: SentenceState, history: Sequence[Entry]) -> tuple[S
     if rulings:
         last_ruling, _answer = rulings[-1]
         return Status.FINAL, last_ruling
-    rivals = [answer for _annotation, answer in versions(history)]
-    if not all(answers.agree(rivals[0], other) for other in rivals[1:]):
+    rivals = versions(history)
+    leading = leading_review(state, history)
+    assert leading
+    review, reviewed = leading
+    all_agree = all(answers.agree(reviewed, answer) for _annotation, answer in rivals)
+    if not (all_agree or settling.settled_review(state, rivals)):
         return Status.DISPUTED, None
     if state.second_round:
         second_rounds = of_kind(history, Kind.SECOND_ROUND)
-        if not any(answers.agree(rivals[0], answer) for _annotation, answer in second_rounds):
+        if not any(answers.agree(reviewed, answer) for _annotation, answer in second_rounds):
             return Status.CHECKING, None
-    last_review, _answer = of_kind(history, Kind.REVIEW)[-1]
-    return Status.FINAL, last_review
+    return Status.FINAL, review
+
+
+def _derive_and_settle(sentences: Sequence[tuple[SentenceState, Sequence[Entry]]], scheme: Scheme) -> None:
+    """Derives each state from its current history, and lets the rule settle what it can of the disputes."""
+    for state, history in sentences:
+        derive_status(state, history)
+    disputed = [(state, history) for state, history in sentences if state.status == Status.DISPUTED]
+    settling.settle([(state, versions(history)) for state, history in disputed], scheme)
+    for state, history in disputed:
+        derive_status(state, history)
 
 
 @compiled_query
@@ -137,7 +159,7 @@ def changing(
         answers.append(project.scheme, added)
         if check_as and added:
             _store_alerts(project, check_as, state, added[-1])
-        derive_status(state, history)
+        _derive_and_settle([(state, history)], project.scheme)
         state.save(update_fields=[*DERIVED_FIELDS, "flag", "exclusion"])
         if state.status != old_status:
             _reopen_slots([state])
@@ -184,7 +206,8 @@ def derive_statuses(locked: Sequence[SentenceState], scheme: Scheme, *changed_fi
             histories[annotation.sentence_id].append((annotation, answer))
         for state in batch:
             state.passes = passes.get(state.pk, 0)
-            derive_status(state, current_history(state, histories[state.pk]))
+        prefetch_related_objects([state for state in batch if state.settlement_id], "settlement")
+        _derive_and_settle([(state, current_history(state, histories[state.pk])) for state in batch], scheme)
         _store(batch, [*DERIVED_FIELDS, *changed_fields])
         _reopen_slots(batch)
 

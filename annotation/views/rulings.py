@@ -3,18 +3,22 @@
 from dataclasses import replace
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST
 from django_htmx.http import replace_url
 
-from annotation import answers, gate
-from annotation.answers import Entry
+from annotation import gate
 from annotation.models import Kind, SentenceState, Status
-from annotation.reviewing import adjudication, discussion, gold, reviews
+from annotation.reviewing import adjudication, discussion, examples, gold, reviews
+from annotation.reviewing.explanations import Explanation
 from annotation.reviewing.reviews import Ticket
-from annotation.sentences import states
-from annotation.web import answer_forms, cards, ruling_form, tickets
-from corpus.accounts.access import ProjectRequest
+from annotation.web import answer_forms, cards, ruling_form, ruling_sittings, ruling_versions, tickets
+from annotation.web.ruling_sittings import Sitting
+from corpus.accounts.access import ProjectRequest, project_view
 from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
 from corpus.models import Role
@@ -35,52 +39,57 @@ def meeting(request: ProjectRequest) -> HttpResponse:
     return _step_through(request, "meeting", list(flagged.values_list("pk", flat=True)))
 
 
+@require_POST
+@project_view(Role.SENIOR)
+def add_example(request: ProjectRequest, pk: int) -> HttpResponse:
+    """Adds a sentence that has just been ruled on to the guideline, and returns to where the senior was."""
+    try:
+        state = answer_forms.state_or_conflict(request, pk)
+        if not examples.example_of(request.project, state):
+            shown = Explanation("", shown_final_id=whole_number(request.POST, "shown_final"), shown_text="")
+            examples.add(request.project, request.user, state, shown)
+    except Refusal as refusal:
+        messages.error(request, _("The example was not added. {reason}", reason=refusal))
+    page = "meeting" if request.POST.get("page") == "meeting" else "adjudicate"
+    return redirect(reverse(page, args=[request.project.name], query={"at": whole_number(request.POST, "at")}))
+
+
 def _step_through(request: ProjectRequest, page: str, waiting: list[int]) -> HttpResponse:
     """Steps through the waiting sentences. `at` in the address picks one; a ruling moves on to the one after.
     A ticket in the address leads back to unsaved work, even if its sentence no longer waits."""
+    sitting = ruling_sittings.current(request, page, waiting)
     if request.method != "POST":
         if "ticket" in request.GET:
             state = answer_forms.state_or_404(request, tickets.read(request, page).sentence_id)
-            return _page(request, page, state, waiting)
-        at = whole_number(request.GET, "at")
-        return _page_at(request, page, waiting, at if at in waiting else _neighbour(waiting, at, 1))
+            return _page(request, page, state, sitting)
+        return _page_at(request, page, sitting, sitting.to_open(whole_number(request.GET, "at")))
     ticket = tickets.read(request, page)
     state = answer_forms.state_or_404(request, ticket.sentence_id)
-    next_id = _neighbour(waiting, state.pk, 1)
-    if request.POST.get("action") == "skip":
-        return _page_at(request, page, waiting, next_id)
+    action = request.POST.get("action", "save")
+    if action == "skip":
+        return _page_at(request, page, sitting, sitting.after(state.pk))
     answer = answer_forms.posted_answer(request)
     try:
-        answer = _picked_answer(request, state, ticket) or answer
-        ruling_form.rule(request, ticket, answer, all_right=request.POST.get("action") == "tie")
+        answer = _picked_answer(request, state, ticket, action) or answer
+        ruling_form.rule(request, ticket, answer, _alternative_ids(ticket, action))
     except Refusal as refusal:
         state = answer_forms.state_or_404(request, state.pk)
         # Only a conflict, which tells the senior to read what is new, moves the ticket on.
         seen = None if isinstance(refusal, Conflict) else ticket
-        return cards.refused(_page(request, page, state, waiting, answer, seen, error=refusal), refusal)
-    waiting = [pk for pk in waiting if pk != state.pk]
-    response = _page_at(request, page, waiting, next_id, done=gold.note_on_ruling(state.pk) or _("Saved"))
-    return replace_url(response, f"{request.path}?at={next_id}")
+        return cards.refused(_page(request, page, state, sitting, answer, seen, error=refusal), refusal)
+    sitting = ruling_sittings.note_ruling(request, page, sitting, state.pk)
+    response = _page_at(request, page, sitting, sitting.resume_at, done=gold.note_on_ruling(state.pk) or _("Saved"))
+    return replace_url(response, f"{request.path}?at={sitting.resume_at}")
 
 
-def _page_at(request: ProjectRequest, page: str, waiting: list[int], pk: int, done: str = "") -> HttpResponse:
-    if not waiting:
-        return cards.none_left(request, page, done=done)
-    return _page(request, page, answer_forms.state_or_404(request, pk), waiting, done=done)
+def _page_at(request: ProjectRequest, page: str, sitting: Sitting, pk: int, done: str = "") -> HttpResponse:
+    if not pk:
+        return cards.none_left(request, page, done=done, ruled=_ruled_context(request, sitting.last_ruled))
+    return _page(request, page, answer_forms.state_or_404(request, pk), sitting, done=done)
 
 
-def _neighbour(waiting: list[int], pk: int, step: int) -> int:
-    """The waiting sentence `step` places on, going round; 0 if none waits. From one that no longer waits, the first
-    with a higher id, so that a colleague's ruling sends nobody back to the start."""
-    if pk in waiting:
-        return waiting[(waiting.index(pk) + step) % len(waiting)]
-    later = [other for other in waiting if other > pk]
-    return next(iter(later or waiting), 0)
-
-
-def _picked_answer(request: ProjectRequest, state: SentenceState, ticket: Ticket) -> Answer | None:
+def _picked_answer(request: ProjectRequest, state: SentenceState, ticket: Ticket, action: str) -> Answer | None:
     """None if the senior wrote their own. The version may no longer be on offer: the ruling then says why."""
-    action = request.POST.get("action", "save")
     if action == "save":
         return None
     if not answer_forms.is_pick(action):
@@ -92,39 +101,45 @@ def _picked_answer(request: ProjectRequest, state: SentenceState, ticket: Ticket
     raise Conflict(_("That version has been changed meanwhile. Look again."))
 
 
-def _versions(state: SentenceState, history: list[Entry]) -> list[Entry]:
-    """What there is to choose from: any ruling, the reviews, and for a flagged sentence the proposals and the draft."""
-    versions = states.versions(history)
-    if ruling := reviews.last_of(history, Kind.RULING):
-        _row, ruled_answer = ruling
-        versions = [ruling, *((row, answer) for row, answer in versions if not answers.agree(answer, ruled_answer))]
-    if state.flag_id:
-        last_proposals = {row.author_id: (row, answer) for row, answer in history if row.kind == Kind.PROPOSAL}
-        drafts = [(row, answer) for row, answer in history if row.pk == state.draft_id]
-        for row, answer in (*last_proposals.values(), *drafts):
-            if not any(answers.agree(answer, other) for _row, other in versions):
-                versions.append((row, answer))
-    return versions[: len(cards.KEYS)]
+def _alternative_ids(ticket: Ticket, action: str) -> list[int] | None:
+    """As adjudication.rule takes them."""
+    if action != "tie":
+        return None if action == "save" else []
+    if not ticket.version_ids:
+        raise Conflict(_("That version has been changed meanwhile. Look again."))
+    return [pk for pk in ticket.version_ids if pk != ticket.tie_winner_id]
+
+
+def _ruled_context(request: ProjectRequest, pk: int) -> dict[str, Any] | None:
+    """What templates/review/ruled.html needs. None unless the sentence's final is a ruling."""
+    if not pk or request.role < Role.SENIOR:
+        return None
+    state = gate.sentences(request.project).filter(pk=pk).select_related("sentence__document", "final").first()
+    if state is None or state.final is None or state.final.kind != Kind.RULING:
+        return None
+    versions = ruling_versions.of_sentence(state, cards.history(request, state))
+    return {
+        "state": state,
+        "accepted": [version for version in versions if version.is_final]
+        + [version for version in versions if version.is_alternative and not version.is_final],
+        "is_example": examples.example_of(request.project, state) is not None,
+    }
 
 
 def _page(
     request: ProjectRequest,
     page: str,
     state: SentenceState,
-    waiting: list[int],
+    sitting: Sitting,
     refused: Answer | None = None,
     seen: Ticket | None = None,
     **extra: Any,
 ) -> HttpResponse:
     """The form holds the `refused` answer, typed or picked, so that saving again stores that one."""
-    spoken = state.sentence.spoken_text
     history = cards.history(request, state)
-    versions = _versions(state, history)
-    compared = cards.side_by_side(spoken, versions)
-    ruling, _answer = reviews.last_of(history, Kind.RULING) or (None, None)
-    tie_winner = None
-    if len(versions) > 1:
-        tie_winner = compared[versions.index(adjudication.tie_winner(spoken, versions))]
+    versions = ruling_versions.of_sentence(state, history)
+    ruling, ruled_answer = reviews.last_of(history, Kind.RULING) or (None, None)
+    tie_winner = next((version for version in versions if version.wins_a_tie), None)
     ticket = Ticket(
         state.pk,
         draft_id=None if state.blind else state.draft_id,
@@ -132,6 +147,7 @@ def _page(
         flag_id=state.flag_id,
         last_answer_id=adjudication.last_answer_id(history),
         tie_winner_id=tie_winner.row.pk if tie_winner else None,
+        version_ids=[version.row.pk for version in versions],
     )
     if seen:
         ticket = replace(ticket, parent_id=seen.parent_id, flag_id=seen.flag_id, last_answer_id=seen.last_answer_id)
@@ -141,13 +157,18 @@ def _page(
         extra["comments"] = [comment for comment in comments if comment.flag_id == state.flag_id]
     if request.role >= Role.SENIOR:
         extra |= ruling_form.notes_context(request, gold.stored_explanation(state.pk))
+    is_revisited = state.pk in sitting.ruled
     extra |= {
-        "versions": compared,
-        "tie": tie_winner.key if tie_winner else "",
-        "place": f"{waiting.index(state.pk) + 1} / {len(waiting)}" if state.pk in waiting else "",
-        "earlier": _neighbour(waiting, state.pk, -1),
-        "later": _neighbour(waiting, state.pk, 1),
+        "versions": versions,
+        "tie_winner": tie_winner,
+        "place": sitting.place(state.pk),
+        "earlier": sitting.before(state.pk),
+        "later": sitting.after(state.pk),
         "ruling": ruling,
+        "is_revisited": is_revisited,
+        "ruled": _ruled_context(request, state.pk if is_revisited else sitting.last_ruled),
     }
-    start = compared[0].answer if compared else Answer(spoken)
+    answers_by_people = [version.answer for version in versions if not version.is_draft]
+    first_answer = next(iter(answers_by_people or [version.answer for version in versions]), None)
+    start = ruled_answer or first_answer or Answer(state.sentence.spoken_text)
     return cards.card(request, page, state, ticket, refused or start, start, unsaved=bool(refused), **extra)

@@ -5,10 +5,11 @@ from typing import Any
 from django.http import HttpResponse
 
 from annotation import answers
-from annotation.models import Kind, SentenceState
-from annotation.reviewing import queue, reviews
+from annotation.models import SentenceState
+from annotation.reviewing import queue
 from annotation.reviewing.reviews import Ticket
 from annotation.reviewing.second_round import save
+from annotation.sentences import states
 from annotation.web import answer_forms, cards, tickets
 from corpus.accounts.access import ProjectRequest
 from corpus.base.errors import Refusal
@@ -48,7 +49,7 @@ def _refused_page(request: ProjectRequest, ticket: Ticket, typed: Answer, refusa
     """If the review has changed, the page shows the new one: in the box, unless the person has typed there."""
     state = answer_forms.state_or_404(request, ticket.sentence_id)
     history = cards.history(request, state)
-    review, answer = reviews.last_of(history, Kind.REVIEW) or (None, typed)
+    review, answer = states.leading_review(state, history) or (None, typed)
     if review is None or review.pk == ticket.parent_id:
         return _page(request, state, typed, error=refusal)
     untouched = any(row.pk == ticket.parent_id and answers.identical(seen, typed) for row, seen in history)
@@ -58,6 +59,6 @@ def _refused_page(request: ProjectRequest, ticket: Ticket, typed: Answer, refusa
 
 def _page(request: ProjectRequest, state: SentenceState, typed: Answer | None = None, **extra: Any) -> HttpResponse:
     history = cards.history(request, state)
-    review, answer = reviews.last_of(history, Kind.REVIEW) or (None, Answer(state.sentence.spoken_text))
+    review, answer = states.leading_review(state, history) or (None, Answer(state.sentence.spoken_text))
     ticket = Ticket(state.pk, parent_id=review.pk if review else None)
     return cards.card(request, PAGE, state, ticket, typed or answer, answer, unsaved=bool(typed), **extra)

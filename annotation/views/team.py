@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from annotation.documents import speaker_counts
-from annotation.reviewing import lead_actions, review_settings
+from annotation.reviewing import lead_actions, review_settings, settlements
 from annotation.sentences import drafts, label_changes, suggesters
 from annotation.text.suggestions.learning import FEWEST_FINALS
 from annotation.web.settings_forms import LabelForm, ProcessForm
@@ -26,12 +26,16 @@ def edit_review_settings(request: ProjectRequest) -> HttpResponse:
     form = ProcessForm(request)
     if form.save():
         messages.success(request, form.report())
+        if form.changed.get("settle_by_rule"):
+            count = settlements.settle_waiting(request.project)
+            messages.info(request, _("Waiting sentences that no longer need a senior: {n}.", n=count))
         return redirect("process", request.project.name)
     share, people = review_settings.overlap_of(form.process)
     form.fields["overlap"].widget.attrs["placeholder"] = share
     guessed = speaker_counts.guessed_others(request.project) if form.process.subject_only else []
     context = {
         "form": form,
+        "settled": settlements.overview(request.project),
         "too_few_people": share > 0 and review_settings.active_members(form.process).count() < people,
         "guessed_count": sum(document.sentences for document in guessed),
         "guessed_documents": guessed[:DOCUMENTS_NAMED],

@@ -1,6 +1,5 @@
 """What the pages after the first round share. Each shows one sentence on a card."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
@@ -22,22 +21,15 @@ from corpus.models import Role
 from corpus.projects import guidelines
 from corpus.text.records import Answer, AppliedLabel
 
-KEYS = "ABCDEFGHIJK"  # the keys that pick a version
-
 
 @dataclass(frozen=True, slots=True)
 class ComparedVersion:
     """One of several answers that are shown side by side. What they all share is toned down."""
 
-    key: str
     row: Annotation
     answer: Answer
     shared_edits: set[tuple[int, int, str]]
     shared_labels: set[AppliedLabel]
-
-    @property
-    def answer_json(self) -> str:
-        return json.dumps(unsaved_work.answer_data(self.answer), ensure_ascii=False)
 
 
 def view(page: str, least_role: Role) -> Callable[[View], View]:
@@ -72,10 +64,7 @@ def side_by_side(spoken: str, versions: Sequence[Entry]) -> list[ComparedVersion
         label_sets.append(set(answer.labels))
     shared_edits = set.intersection(*edit_sets) if len(versions) > 1 else set()
     shared_labels = set.intersection(*label_sets) if versions else set()
-    return [
-        ComparedVersion(key, row, answer, shared_edits, shared_labels)
-        for key, (row, answer) in zip(KEYS, versions, strict=False)
-    ]
+    return [ComparedVersion(row, answer, shared_edits, shared_labels) for row, answer in versions]
 
 
 def history(request: ProjectRequest, state: SentenceState) -> list[Entry]:

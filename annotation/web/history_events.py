@@ -7,7 +7,7 @@ from typing import Literal
 
 from annotation import gate
 from annotation.answers import Entry
-from annotation.models import Annotation, Comment, Exclusion, Flag, Repair, SentenceState
+from annotation.models import Annotation, Comment, Exclusion, Flag, Repair, SentenceState, Settlement
 from annotation.repairing import lineage
 from annotation.reviewing import discussion
 from annotation.sentences import states
@@ -21,16 +21,20 @@ class HistoryEvent:
     """Each kind sets only the fields that concern it."""
 
     time: datetime
-    kind: Literal["annotation", "flag", "comment", "closed", "excluded", "lifted", "reopened", "repair"]
+    kind: Literal[
+        "annotation", "flag", "comment", "closed", "excluded", "lifted", "reopened", "repair", "settled", "recalled"
+    ]
     author: User | None
     flag: Flag | None = None
     comment: Comment | None = None
     exclusion: Exclusion | None = None
+    settlement: Settlement | None = None
     repair: Repair | None = None
     replaced: Sequence[Sentence] = ()  # those that the repair replaced, if the reader may see them
     annotation: Annotation | None = None
     answer: Answer | None = None
     spoken_text: str = ""  # the text that the answer was given for
+    alternatives: Sequence[str] = ()  # the other rewrites that a ruling accepts
 
 
 def of_sentence(request: ProjectRequest, state: SentenceState, history: Sequence[Entry]) -> list[HistoryEvent]:
@@ -47,15 +51,25 @@ def of_sentence(request: ProjectRequest, state: SentenceState, history: Sequence
                 earlier_history += states.history_of(old.pk, project.scheme)
 
     events = [*_discussion_events(request, state, spoken_texts.keys()), *_exclusion_events(state)]
+    events += _settlement_events(spoken_texts.keys())
     if not gate.sees_peers(user, state):
         events = _without_peers(events, user, state)
     for reopening in state.sentence.reopenings.all():
         events.append(HistoryEvent(reopening.created_at, "reopened", reopening.author))
     events += repair_events
-    for row, answer in gate.visible(project, user, state, [*earlier_history, *history]):
-        spoken = spoken_texts[row.sentence_id]
+    visible = gate.visible(project, user, state, [*earlier_history, *history])
+    rewrites = {row.pk: answer.written_text for row, answer in visible}
+    for row, answer in visible:
         events.append(
-            HistoryEvent(row.created_at, "annotation", row.author, annotation=row, answer=answer, spoken_text=spoken)
+            HistoryEvent(
+                row.created_at,
+                "annotation",
+                row.author,
+                annotation=row,
+                answer=answer,
+                spoken_text=spoken_texts[row.sentence_id],
+                alternatives=[rewrites[pk] for pk in row.alternatives or () if pk in rewrites],
+            )
         )
     return sorted(events, key=lambda event: event.time)
 
@@ -80,6 +94,15 @@ def _exclusion_events(state: SentenceState) -> Iterator[HistoryEvent]:
         yield HistoryEvent(exclusion.created_at, "excluded", exclusion.author, exclusion=exclusion)
         if exclusion.lifted_at:
             yield HistoryEvent(exclusion.lifted_at, "lifted", exclusion.lifted_by, exclusion=exclusion)
+
+
+def _settlement_events(sentence_ids: Collection[int]) -> Iterator[HistoryEvent]:
+    for settlement in Settlement.objects.filter(sentence__in=sentence_ids).select_related(
+        "chosen__author", "recalled_by"
+    ):
+        yield HistoryEvent(settlement.created_at, "settled", None, settlement=settlement)
+        if settlement.recalled_at:
+            yield HistoryEvent(settlement.recalled_at, "recalled", settlement.recalled_by)
 
 
 def _without_peers(events: list[HistoryEvent], user: User, state: SentenceState) -> list[HistoryEvent]:

@@ -1,5 +1,6 @@
 """What a ruling's form holds beside the answer: the reason, and a gold sentence's explanation."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from annotation.reviewing import adjudication
@@ -10,7 +11,7 @@ from corpus.accounts.access import ProjectRequest
 from corpus.text.records import Answer
 
 
-def rule(request: ProjectRequest, ticket: Ticket, answer: Answer, all_right: bool = False) -> None:
+def rule(request: ProjectRequest, ticket: Ticket, answer: Answer, alternative_ids: Sequence[int] | None = None) -> None:
     adjudication.rule(
         request.project,
         request.user,
@@ -18,7 +19,7 @@ def rule(request: ProjectRequest, ticket: Ticket, answer: Answer, all_right: boo
         answer,
         reason=request.POST.get("why", ""),
         seconds=answer_forms.posted_seconds(request),
-        all_right=all_right,
+        alternative_ids=alternative_ids,
         gold_explanation=_posted_explanation(request),
     )
 

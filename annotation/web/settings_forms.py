@@ -56,6 +56,9 @@ class ProcessForm(SettingsForm):
     spot_checks = _percentage(gettext_lazy("Spot checks"))
     drafts = forms.BooleanField(required=False)
     subject_only = forms.BooleanField(required=False)
+    settle_by_rule = forms.BooleanField(required=False)
+    # Left empty, it stays as it is.
+    settled_sample = forms.IntegerField(label=gettext_lazy("Sample"), min_value=1, max_value=100, required=False)
 
     def __init__(self, request: ProjectRequest) -> None:
         self.user = request.user
@@ -68,18 +71,22 @@ class ProcessForm(SettingsForm):
         return {name: getattr(self.process, name) for name in self.fields}
 
     def store(self, changes: FieldValues) -> None:
+        if changes.get("settled_sample", 0) is None:
+            del changes["settled_sample"]
         if changes:
             self.moved = review_settings.change(self.project, self.user, **changes)
             self.changed = changes
 
     def report(self) -> str:
         """What a save did, in words."""
-        only_speakers = self.changed.keys() == {"subject_only"}
-        notes = [_("Saved.") if only_speakers else _("Saved. It applies to runs that nobody has begun.")]
+        applies_at_once = self.changed and self.changed.keys() <= {"subject_only", "settle_by_rule", "settled_sample"}
+        notes = [_("Saved.") if applies_at_once else _("Saved. It applies to runs that nobody has begun.")]
         if self.changed.get("drafts") is False:
             notes.append(
                 _("Drafts are hidden at once, even in runs that are in progress. A running drafting job stops.")
             )
+        if self.changed.get("settle_by_rule") is False:
+            notes.append(_("The rule settles nothing more. What it has settled stays final."))
         notes += _moved_in_words(self.moved)
         if self.changed.get("subject_only") and not self.moved.set_aside:
             notes.append(_("No sentence in review is confirmed as an interviewer's or a narrator's, so none left it."))

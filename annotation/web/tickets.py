@@ -20,6 +20,7 @@ FIELDS = (
     "flag_id",
     "last_answer_id",
     "tie_winner_id",
+    "version_ids",
 )
 
 

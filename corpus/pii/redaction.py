@@ -220,6 +220,7 @@ class Redactor:
             speaker=speaker,
             context=self.text(record.context) if record.context else record.context,
             answer=answer,
+            alternatives=tuple(map(self.text, record.alternatives)),
             extra=self._redact_extra(record.extra, spoken),
             history=self._redact_history(record.history, spoken) if record.history else None,
         )

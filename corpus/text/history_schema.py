@@ -103,6 +103,8 @@ class AnnotationEntry:
     guideline_version: Annotated[Count | None, Field(alias="guideline_version")] = None
     questions: Annotated[tuple[bool, ...], Field(alias="questions")] = ()
     all_right: Annotated[bool, Field(alias="all_right")] = False
+    # A ruling's: the other versions that it keeps as references.
+    alternatives: Annotated[tuple[Count, ...], Field(alias="alternatives")] = ()
     spot_check: Annotated[bool, Field(alias="spot_check")] = False
     seconds: Annotated[float | None, Field(alias="seconds")] = None
     alerts: Annotated[tuple[AlertEntry, ...], Field(alias="alerts")] = ()
@@ -137,6 +139,18 @@ class ExclusionEntry:
 
 
 @dataclass(frozen=True, slots=True)
+class SettlementEntry:
+    """The rule's choice among the reviews up to `last_review`."""
+
+    chosen: Annotated[Count, Field(alias="chosen")]
+    last_review: Annotated[Count, Field(alias="last_review")]
+    created_at: Annotated[AwareDatetime, Field(alias="created_at")]
+    sampled: Annotated[bool, Field(alias="sampled")] = False
+    recalled_by: Annotated[Person | None, Field(alias="recalled_by")] = None
+    recalled_at: Annotated[AwareDatetime | None, Field(alias="recalled_at")] = None
+
+
+@dataclass(frozen=True, slots=True)
 class SentenceHistory:
     # The id and the context that the imported row had.
     imported_fields: Annotated[dict[str, Any], Field(alias="given")] = field(default_factory=dict)
@@ -146,6 +160,7 @@ class SentenceHistory:
     threads: Annotated[tuple[ThreadEntry, ...], Field(alias="threads")] = ()
     exclusions: Annotated[tuple[ExclusionEntry, ...], Field(alias="exclusions")] = ()
     reopenings: Annotated[tuple[ActionEntry, ...], Field(alias="reopenings")] = ()
+    settlements: Annotated[tuple[SettlementEntry, ...], Field(alias="settlements")] = ()
     gold: Annotated[ActionEntry | None, Field(alias="gold")] = None
     draft: Annotated[Count | None, Field(alias="draft")] = None
     draft_failure: Annotated[str, Field(alias="draft_failure")] = ""
@@ -161,6 +176,7 @@ class SentenceHistory:
     def people(self) -> set[str]:
         """Every username in the history."""
         names: list[str | None] = [*self.passed, *(reopening.author for reopening in self.reopenings)]
+        names += (settlement.recalled_by for settlement in self.settlements)
         if self.gold:
             names.append(self.gold.author)
         for annotation in self.annotations:

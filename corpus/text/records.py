@@ -65,6 +65,12 @@ class Record:
     extra: Mapping[str, Any] = field(default_factory=dict)
     window: Context | None = None  # in exports only: the context as separate sentences, for prompts
     history: SentenceHistory | None = None
+    alternatives: tuple[str, ...] = ()  # in exports only: the rewrites that a ruling accepts beside the answer's
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        """Each right rewrite once, the answer's first."""
+        return tuple(dict.fromkeys((self.answer.written_text, *self.alternatives))) if self.answer else ()
 
 
 def validate_text(text: str, limit: int, line: int | None = None) -> str:

@@ -154,6 +154,7 @@ def _item(inputs: SystemInputs, entry: SplitSentence, english: str) -> Item:
         name=f"{document.name} #{sentence.id}",
         spoken_text=sentence.spoken,
         written_text=sentence.written or "",
+        alternatives=list(sentence.alternatives),
         labels=codes,
         context=[[other.spoken for other in others if not other.sensitive] for others in (before, after)],
         english=english,

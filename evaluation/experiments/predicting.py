@@ -29,7 +29,7 @@ from llm_jobs.text.prompts import SentencePrompt
 
 def prediction(system: System, item: Item, output: Output, failure: str = "") -> Prediction:
     labels = None if output.labels is None else sorted(output.labels)
-    score = rouge_l(output.text, [item.written_text])
+    score = rouge_l(output.text, item.references)
     return Prediction(system=system, item=item, written_text=output.text, labels=labels, failure=failure, rouge_l=score)
 
 

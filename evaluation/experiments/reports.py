@@ -86,6 +86,8 @@ class _Report:
             split=split_name(experiment.design["side"]),
             name=experiment.release.name,
         )
+        if several := experiment.items.exclude(alternatives=[]).count():
+            yield _("Sentences that are scored against several references: {n:,}.", n=several)
         origins = Counter(experiment.items.values_list("began_from", flat=True))
         for drafter, count in origins.most_common():
             if drafter:

@@ -18,7 +18,7 @@ def results(experiment: Experiment, bleurt: BleurtModel | None) -> dict[str, Any
         for system, rows in predictions.items()
         if system.kind != System.Kind.REFERENCE
     ]
-    references = [Reference(item.spoken_text, [item.written_text], label_set(item)) for item in items]
+    references = [Reference(item.spoken_text, item.references, label_set(item)) for item in items]
     comparison = Comparison(references, outputs, bleurt)
     scores = {"overall": comparison.overall(), "by_label": comparison.by_label(), "by_count": comparison.by_count()}
     if pairs := experiment.design["pairs"]:

@@ -53,7 +53,8 @@ class SystemInputs:
             for sentence in document.sentences:
                 if sentence.split in HELD_OUT:
                     self._held_out.add(sentence.spoken, 0)
-                    self._held_out.add(sentence.written or "", 0)
+                    for written in (sentence.written or "", *sentence.alternatives):
+                        self._held_out.add(written, 0)
         self.renew()
 
     def renew(self) -> None:

@@ -44,20 +44,21 @@ def is_m2(text: str) -> bool:
     return bool(FILE_START.match(text)) and "|||" in text
 
 
-def block(spoken: str, written: str) -> str:
-    """One sentence as M2. White space is no token, so it is left out."""
+def block(spoken: str, *rewrites: str) -> str:
+    """One sentence as M2, with an annotator for each rewrite. White space is no token, so it is left out."""
     source = without_spaces(spoken)
-    lines = [
-        _edit_line(edit.start, edit.end, _edit_type(edit.old, edit.new), " ".join(edit.new) or NOTHING)
-        for edit in character_edits(source, without_spaces(written))
-    ]
-    if not lines:
-        lines = [_edit_line(-1, -1, "noop", NOTHING)]
+    lines = []
+    for annotator, target in enumerate(dict.fromkeys(map(without_spaces, rewrites))):
+        edit_lines = [
+            _edit_line(edit.start, edit.end, _edit_type(edit.old, edit.new), " ".join(edit.new) or NOTHING, annotator)
+            for edit in character_edits(source, target)
+        ]
+        lines += edit_lines or [_edit_line(-1, -1, "noop", NOTHING, annotator)]
     return f"S {' '.join(source)}\n{''.join(lines)}\n"
 
 
-def _edit_line(start: int, end: int, edit_type: str, correction: str) -> str:
-    return f"A {start} {end}|||{edit_type}|||{correction}|||REQUIRED|||{NOTHING}|||0\n"
+def _edit_line(start: int, end: int, edit_type: str, correction: str, annotator: int) -> str:
+    return f"A {start} {end}|||{edit_type}|||{correction}|||REQUIRED|||{NOTHING}|||{annotator}\n"
 
 
 def _edit_type(old: str, new: str) -> str:

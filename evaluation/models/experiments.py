@@ -56,6 +56,11 @@ class Item(models.Model):
     context = models.JSONField()  # the sentences before and after, as spoken
     english = models.TextField(blank=True)
     began_from = models.TextField(blank=True)  # the drafter whose draft the reference began as
+    alternatives = models.JSONField(default=list)  # the other rewrites that are right too
+
+    @property
+    def references(self) -> list[str]:
+        return [self.written_text, *self.alternatives]
 
 
 class System(models.Model):

@@ -99,9 +99,9 @@ class Survey:
     def _add_sentence(self, sentence: SentenceSnapshot, spoken_numbers: list[Mention]) -> None:
         record = sentence.record
         spoken_values = self._search(record.spoken_text, spoken_numbers, sentence.pk)
-        if record.answer:
-            written = record.answer.written_text
-            self._search(written, mentions.numbers(written), sentence.pk, already_counted=spoken_values)
+        counted = set(spoken_values)
+        for written in record.references:
+            counted |= self._search(written, mentions.numbers(written), sentence.pk, already_counted=counted)
         if record.context:  # it repeats the neighbours, so only a new value counts
             self._search(record.context, mentions.numbers(record.context), sentence.pk, already_counted=self.findings)
         columns = cs2w.without_strings(record.extra) if record.extra else {}

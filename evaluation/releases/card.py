@@ -11,7 +11,8 @@ from django.utils import translation
 
 from annotation import gate
 from annotation.documents.context_speakers import NOT_THE_SUBJECT
-from annotation.models import Annotation, Kind, Status
+from annotation.models import SETTLED_BY_RULE, Annotation, Kind, Status
+from annotation.reviewing import settlements
 from corpus.formats.containers import CLIP_CHECKSUMS, CLIPS_FOLDER
 from corpus.projects import guidelines
 from corpus.text.history_schema import DocumentMetadata
@@ -106,6 +107,11 @@ def _data_files(writer: Writer) -> list[dict[str, Any]]:
 
 def _size(release: Release, statistics: CorpusStatistics) -> Iterator[str]:
     yield f"{statistics.total.sentences:,} sentences from {len(statistics.documents):,} documents."
+    if several := release.report["several_references"]:
+        yield (
+            f"Sentences with several references, all of which a senior found acceptable: {several:,}. The full, CSV, "
+            "Excel and M2 formats hold them all, and the other formats the first."
+        )
     if speakers := reports.speakers(release):
         yield speakers
     yield statistics.sentences_table().markdown
@@ -195,6 +201,7 @@ def _process(release: Release) -> Iterator[str]:
         without_draft=Count("pk", filter=Q(~Exists(reviews_with_draft), blind=True)),
         with_second_round=Count("pk", filter=Q(second_round=True)),
         ruled=Count("pk", filter=Q(final__kind=Kind.RULING, final__author__isnull=False)),
+        settled=Count("pk", filter=SETTLED_BY_RULE),
         imported=Count("pk", filter=Q(final__author__isnull=True)),
     )
     titles = {
@@ -202,6 +209,7 @@ def _process(release: Release) -> Iterator[str]:
         "without_draft": "Reviewed without a draft on screen, in a blind run",
         "with_second_round": "Checked in a second round",
         "ruled": "Decided by a senior's ruling",
+        "settled": "Settled by rule, without a senior",
         "imported": "Imported as final, and not reviewed in this project",
     }
     annotations = Annotation.unfiltered.filter(
@@ -213,6 +221,13 @@ def _process(release: Release) -> Iterator[str]:
     yield f"Accounts that reviewed: {reviewer_count}. Version of the guideline: {guideline_version}."
     rows = [(title, counts[key], percent(counts[key], counts["total"])) for key, title in titles.items()]
     yield _table(["Finals", "Count", "Share"], rows)
+    if counts["settled"]:
+        sample = settlements.sample_result(release.project, finals)
+        yield (
+            "The rule takes one of the reviews where their labels agree, no automatic check speaks, and their rewrites "
+            f"differ only in punctuation or in listed synonyms. Seniors ruled on a sample of {sample.ruled:,} such "
+            f"sentences, and overruled it in {sample.overruled:,}."
+        )
 
 
 def _drafters(release: Release) -> Iterator[str]:

@@ -99,6 +99,7 @@ class Contents:
         self.survey = pii_survey.Survey(project)
         self.imported_columns: dict[str, None] = {}  # an ordered set
         self.used_splits: set[str] = set()
+        self.most_references = 1  # of one sentence
         self.peers_hidden_count = 0  # sentences with a history whose reviews are still hidden from peers
         # A column of mixed numbers and strings would not load as a table, so one string makes strings of them all.
         self._numeric_ids = True
@@ -129,6 +130,7 @@ class Contents:
                     self._numeric_ids = False
                 if not record.answer:
                     continue
+                self.most_references = max(self.most_references, len(record.references))
                 self.imported_columns |= dict.fromkeys(sorted(cs2w.without_strings(record.extra)))
                 if self.options.by_sentence and not sentence.split_given:
                     draw_keys[sentence.pk] = f"{document.info.name}:{position}"
@@ -173,13 +175,13 @@ class Contents:
         return replace(sentence.record, split=split, history=history)
 
     def held_out(self) -> HeldOut:
-        """The dev and test finals, each as spoken and as written."""
+        """The dev and test finals, each as spoken and as each of its references has it."""
         index: HeldOut = QuoteIndex()
         for load in self._held_out_loaders:
             for sentence in self._with_drawn_splits(load()).sentences:
                 record = sentence.record
                 if record.answer and record.split in (DEV, TEST):
-                    for text in {record.spoken_text, record.answer.written_text}:
+                    for text in {record.spoken_text, *record.references}:
                         index.add(self.redactor.text(text), (record.split, sentence.pk))
         return index
 

@@ -36,6 +36,7 @@ class FrozenSentence:
     role: str = ""
     guess: str = ""
     outcome: str = ""  # what became of the draft
+    alternatives: Sequence[str] = ()  # its references other than `written`
 
     @property
     def answer(self) -> Answer:
@@ -102,4 +103,5 @@ def _freeze(sentence: SentenceSnapshot, released: bool) -> FrozenSentence:
         role=record.role,
         guess=record.guess,
         outcome=sentence.outcome,
+        alternatives=record.references[1:],
     )

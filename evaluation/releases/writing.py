@@ -52,6 +52,7 @@ def write_data(
             prompt_builder=contents.builder(held_out),
             open_files=open_files,
             glossary=contents.listed_terms() if "full" in options.formats else (),
+            most_references=contents.most_references,
         )
         writers = {name: FORMATS[name](context) for name in options.formats}
         frozen_file = open_files.enter_context(frozen.create(release))
@@ -106,6 +107,7 @@ class RecordCounts:
         self.left_out: Counter[str] = Counter()
         self.with_imported_split = 0
         self.unlabelled = 0
+        self.with_several_references = 0
 
     def add(self, document: ReleaseDocument) -> None:
         self.left_out += document.left_out
@@ -118,6 +120,8 @@ class RecordCounts:
                 self.with_imported_split += 1
             if not sentence.record.answer.labelled:
                 self.unlabelled += 1
+            if len(sentence.record.references) > 1:
+                self.with_several_references += 1
 
 
 class LeakFinder:
@@ -148,7 +152,7 @@ class LeakFinder:
 def _texts_shown_to_a_model(record: Record) -> Sequence[str]:
     assert record.answer and record.window
     neighbours = (neighbour.text for neighbour in (*record.window.before, *record.window.after))
-    return [record.spoken_text, record.answer.written_text, record.window.imported or "", *neighbours]
+    return [record.spoken_text, *record.references, record.window.imported or "", *neighbours]
 
 
 def _report(contents: Contents, context: WriterContext, counts: RecordCounts, leaks: LeakFinder) -> dict[str, Any]:
@@ -160,6 +164,7 @@ def _report(contents: Contents, context: WriterContext, counts: RecordCounts, le
         "records": {split: counts.by_split[split] for split in context.splits},
         "left_out": dict(counts.left_out) | {"withdrawn": withdrawn_count},
         "unlabelled": counts.unlabelled,
+        "several_references": counts.with_several_references,
         "sides_given": counts.with_imported_split,
         "leaks": {split: {"count": len(names), "first": names[:IDS_IN_REPORT]} for split, names in leaked.items()},
         "lost": {

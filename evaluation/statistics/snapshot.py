@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from annotation import answers, gate
-from annotation.sentences import progress
+from annotation.sentences import alternatives, progress
 from corpus.base.batches import BATCH_SIZE, in_batches
 from corpus.models import Project
 from corpus.projects.label_names import label_name
@@ -36,6 +36,7 @@ COLUMNS = (
     "sentence__split_given",
     "final__written_text",
     "final__labelled",
+    "final__alternatives",
     "final__outcome",
     "final__drafter",
     "final__shown_draft__drafter",
@@ -111,17 +112,20 @@ def _sentences(project: Project) -> Iterator[tuple[int, SentenceSnapshot]]:
     batch: Sequence[Any]
     for batch in in_batches(rows):
         labels = answers.labels_where(project.scheme, annotation__in=[row.final_id for row in batch if row.final_id])
+        texts = alternatives.texts_by_id(row.final__alternatives for row in batch)
         for row in batch:
-            yield row.sentence__document, _sentence(project, row, labels.get(row.final_id, ()))
+            other_rewrites = alternatives.texts_of(row.final__alternatives, texts)
+            record = _record(project, row, labels.get(row.final_id, ()), other_rewrites)
+            yield row.sentence__document, _sentence(row, record)
 
 
-def _sentence(project: Project, row: Any, final_labels: tuple[AppliedLabel, ...]) -> SentenceSnapshot:
+def _sentence(row: Any, record: Record) -> SentenceSnapshot:
     drafter = row.final__shown_draft__drafter or ""
     if model := row.final__shown_draft__model:
         drafter = f"{drafter} ({model})"
     return SentenceSnapshot(
         pk=row.pk,
-        record=_record(project, row, final_labels),
+        record=record,
         stage=progress.stage_of_row(row, row.exclusion__reason),
         split_given=row.sentence__split_given,
         exclusion_reason=row.exclusion__reason or "",
@@ -131,7 +135,9 @@ def _sentence(project: Project, row: Any, final_labels: tuple[AppliedLabel, ...]
     )
 
 
-def _record(project: Project, row: Any, final_labels: tuple[AppliedLabel, ...]) -> Record:
+def _record(
+    project: Project, row: Any, final_labels: tuple[AppliedLabel, ...], other_rewrites: tuple[str, ...]
+) -> Record:
     spoken = row.sentence__spoken_text
     imported = row.sentence__imported_fields
     if gate.is_sensitive(row.exclusion__reason or ""):  # it keeps its place, so that its neighbours keep theirs
@@ -149,6 +155,7 @@ def _record(project: Project, row: Any, final_labels: tuple[AppliedLabel, ...]) 
         end_ms=row.sentence__end_ms,
         context=gate.imported_context(project, imported, spoken),
         answer=final,
+        alternatives=other_rewrites,
         split=row.sentence__split,
         extra=gate.columns(project, imported.get("extra", {}), row.sentence__document, spoken),
     )

@@ -123,7 +123,7 @@ document.addEventListener("keydown", (event) => {
   const digit = code.match(/^Digit([1-9])$/)?.[1];
   const hasShortcut = digit || code === "KeyS" || document.querySelector(`[data-shortcut="${code}"]`);
   const isBareDigit = digit && !typing && !event.shiftKey;
-  const letterButton = document.querySelector(`[data-letter="${code}"]`);
+  const letterButton = document.querySelector(`[data-letter="${event.shiftKey ? "Shift+" : ""}${code}"]`);
   if ((altKey && hasShortcut) || isBareDigit) {
     onShortcut(event, form, digit);
   } else if (letterButton && !typing && !altKey && !isDialogOpen()) {

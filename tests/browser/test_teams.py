@@ -12,9 +12,9 @@ def test_a_senior_adjudicates_by_single_keys_and_the_charts_open_their_sentences
     for done, keys in enumerate((["b"], ["t"], ["w", "x", "Control+Enter"]), 1):
         for key in keys:
             page.keyboard.press(key)
-        expect(page.locator("#position")).to_have_text(f"1 / {left - done}")
+        expect(page.locator("#position")).to_have_text(f"{done + 1} / {left}")
     page.keyboard.press("ArrowRight")
-    expect(page.locator("#position")).to_have_text(f"2 / {left - 3}")
+    expect(page.locator("#position")).to_have_text(f"5 / {left}")
     sqlite_site.env["CHENGWEN_HOME"] = str(sqlite_site.home / "demo")
     ruled = [
         row["final"] for row in sqlite_site.dump("sample") if row["final"] and row["final"]["author"] == "sample-admin"

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.browser.test_editor import BOX, finals
 from tests.browser.test_keys import press
+from tests.browser.test_ruling_keys import key_of
 from tests.browser.test_unsaved_work import UNSAVED, save
 from tests.scenes import interview
 
@@ -34,28 +35,27 @@ def test_a_pick_and_a_seniors_own_words_outlive_a_colleague_a_skip_and_an_outage
     reviewer.wait_for_load_state()
     expect(reviewer.locator(UNSAVED)).to_have_count(0)
 
-    # A is the review, and B the draft.
-    press(colleague, "a")
-    expect(colleague.locator("#position")).to_have_text("1 / 2")
-    press(senior, "b")
+    press(colleague, key_of(colleague, "改1。"))
+    expect(colleague.locator("#position")).to_have_text("2 / 3")
+    press(senior, key_of(senior, "a第1句。"))
     expect(error).to_contain_text("Another ruling")
     expect(error).to_be_in_viewport()
     expect(box).to_have_value("a第1句。")
     senior.get_by_role("button", name="Make this the final").click()
-    expect(place).to_have_text("1 / 2")
+    expect(place).to_have_text("2 / 3")
     expect(senior.locator(UNSAVED)).to_have_count(0)
 
-    press(senior, "w", "x", "Escape", "w", "y", "Escape", "ArrowRight")
+    press(senior, f"Shift+{key_of(senior, '改2。')}", "x", "Escape", "w", "y", "Escape", "ArrowRight")
     expect(senior.locator(UNSAVED)).to_contain_text(["改2。xy"])
     expect(senior.get_by_role("button", name="Put it in the box")).to_be_hidden()
     senior.locator(".unsaved-list a").click()
     expect(box).to_have_value("改2。xy")
 
     senior.route("**/meeting/", lambda route: route.abort(), times=1)
-    press(senior, "b")
+    press(senior, key_of(senior, "a第2句。"))
     expect(error).to_contain_text("try again")
-    press(senior, "b")
-    expect(place).to_have_text("1 / 1")
+    press(senior, key_of(senior, "a第2句。"))
+    expect(place).to_have_text("3 / 3")
     expect(senior.locator(UNSAVED)).to_contain_text(["改2。xy"])
     senior.locator(".unsaved-list a").click()
     senior.get_by_role("button", name="Put it in the box").click()

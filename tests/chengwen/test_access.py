@@ -16,10 +16,10 @@ LEAST_ROLE = {
     Role.REVIEWER: "overview guideline review save stop back revisit inspect more-context "
     "meeting check practice try-gold ahead unskip draft-again sentences sentence discussion rate recording "
     "peaks timed-neighbours glossary download-glossary",
-    Role.SENIOR: "adjudicate",
+    Role.SENIOR: "adjudicate add-example",
     Role.LEAD: "renew-summary job-end agreement agreement-sentences labels process remove-member bulk "
     "members invite withdraw-invitation change-role reset-password documents upload preview "
-    "recordings recording-page speech-settings "
+    "recordings recording-page speech-settings recall-settlements "
     "video-frame proofread check-line line-picture attach recording-page-sound transcript upload-transcript "
     "backchannels sample replace mark-proofread document-summary timing recording-page-peaks glossary-offers "
     "document load-details statistics personal-data experiments experiment predictions training "

@@ -59,6 +59,7 @@ DRAFT = {
     "guideline_version": None,
     "questions": [],
     "all_right": False,
+    "alternatives": [],
     "spot_check": False,
     "seconds": None,
     "alerts": [{"kind": "number", "spoken": [4, 6], "written": [3, 5]}],
@@ -119,6 +120,7 @@ FULL_LINE = {
     "written_text": "那年我十七。",
     "error_type": ["filler"],
     "spans": [LABEL],
+    "references": ["那年我十七。", "那年我十八。"],
     "extra": {"备注": "示例"},
     "history": {
         "given": {"context": "你多大？嗯那年我十七。", "id": 5},
@@ -128,8 +130,18 @@ FULL_LINE = {
             DRAFT,
             BY_A_PERSON | {"kind": "review", "author": "sample-a", "independent": True, "file_name": "a.csv"},
             BY_A_PERSON | {"kind": "check", "author": "sample-b", "parent": 1, "questions": [True, False, True]},
-            BY_A_PERSON | {"kind": "verdict", "author": "sample-c", "all_right": True},
+            BY_A_PERSON | {"kind": "verdict", "author": "sample-c", "all_right": True, "alternatives": [0]},
             BY_A_PERSON | {"kind": "practice", "author": "sample-d", "spot_check": True},
+        ],
+        "settlements": [
+            {
+                "chosen": 1,
+                "last_review": 1,
+                "created_at": "2026-01-01T09:00:00Z",
+                "sampled": True,
+                "recalled_by": "sample-c",
+                "recalled_at": "2026-01-01T10:00:00Z",
+            }
         ],
         "threads": [
             {
@@ -243,6 +255,7 @@ def test_a_releases_frozen_copy_is_written_and_read_with_exactly_these_keys(proj
         "side": "train",
         "spoken": "嗯那年我十七。",
         "written": "那年我十七。",
+        "alternatives": ["那年我十八。"],
         "tags": [["filler", 0, 1]],
         "given": "你多大？嗯那年我十七。",
         "sensitive": False,

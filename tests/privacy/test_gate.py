@@ -36,6 +36,7 @@ UNFILTERED = {
     "counts the characters of documents that the gate lets through": "evaluation/statistics/recognition",
     "reads the text of sentences that its caller got from the gate": """
         annotation/reviewing/bulk_exclusions
+        annotation/reviewing/settlements annotation/sentences/settling annotation/sentences/alternatives
         annotation/reviewing/discussion annotation/sentences/full_history annotation/reviewing/examples
         annotation/sentences/listing annotation/sentences/states evaluation/privacy/free_text
         evaluation/agreement/ratings evaluation/agreement/reviewer_stats evaluation/statistics/corrections""",

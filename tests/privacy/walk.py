@@ -20,7 +20,16 @@ from annotation.documents import context_speakers, metadata
 from annotation.models import Kind, SentenceState
 from annotation.repairing import repairs, sentence_repairs
 from annotation.repairing.changes import Change, as_edited
-from annotation.reviewing import adjudication, discussion, examples, exclusions, gold, lead_actions, sampling
+from annotation.reviewing import (
+    adjudication,
+    discussion,
+    examples,
+    exclusions,
+    gold,
+    lead_actions,
+    sampling,
+    settlements,
+)
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes
 from annotation.web.summary_form import SummaryForm
@@ -240,6 +249,17 @@ class Walk(LeakSearch):
         last = state.sentence.annotations.filter(kind=Kind.RULING, pk__gt=state.set_aside_up_to).last()
         given = Answer(state.sentence.spoken_text.lstrip("嗯啊"), (AppliedLabel("3"),))
         adjudication.rule(self.project, self.sen, screen(state, last), given, f"同“{self.any_mark()}”")
+
+    @step
+    def settle_or_accept_all(self):
+        """Two reviews that differ in a mark. The rule settles them, or a senior keeps both."""
+        state = self.any_state(status="open", passes=0)
+        text = state.sentence.spoken_text.rstrip("。")
+        review(self.project, self.rui, state, text + "。")
+        other = review(self.project, self.kai, state, text + "！")
+        if self.dice.random() < 0.5:
+            settlements.recall(self.project, self.ada, 10**9)
+            adjudication.rule(self.project, self.sen, screen(state), Answer(text + "。"), alternative_ids=[other.pk])
 
     @step
     def add_example(self):

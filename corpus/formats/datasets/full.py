@@ -35,7 +35,7 @@ class TermEntry:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FullRow:
-    """The fields from `context` to `spans` repeat the history for readers who want only the result.
+    """The fields from `context` to `references` repeat the history for readers who want only the result.
 
     A field's alias is its key in exported files, and never changes.
     """
@@ -56,6 +56,7 @@ class FullRow:
     written_text: Annotated[str | None, Field(alias="written_text")] = None
     error_type: Annotated[tuple[Identifier, ...] | None, Field(alias="error_type")] = None
     spans: Annotated[tuple[LabelEntry, ...], Field(alias="spans")] = ()
+    references: Annotated[tuple[str, ...], Field(alias="references")] = ()
     extra: Annotated[dict[str, Any], Field(alias="extra")] = field(default_factory=dict)
     history: Annotated[SentenceHistory, Field(alias="history")]
     scheme: Annotated[dict[str, Any] | None, Field(alias="scheme")] = None  # on a file's first line
@@ -91,6 +92,7 @@ def rows(
             spoken_text=record.spoken_text,
             context=record.context,
             written_text=record.answer.written_text if record.answer else None,
+            references=record.references,
             error_type=tuple(scheme.error_type(labels)) if record.answer and record.answer.labelled else None,
             spans=tuple(
                 LabelEntry(label.code, scheme.by_code[label.code].name_zh, label.start, label.end, label.note)
@@ -165,11 +167,17 @@ def _is_consistent(row: FullRow) -> bool:
     for index, annotation in enumerate(annotations):
         if not _is_valid_annotation(annotation, index, drafts, len(row.spoken_text)):
             return False
+    reviews = {index for index, annotation in enumerate(annotations) if annotation.kind == "review"}
+    for settlement in history.settlements:
+        if settlement.chosen > settlement.last_review or not {settlement.chosen, settlement.last_review} <= reviews:
+            return False
+    rewrites = {annotation.written_text for annotation in annotations}
     open_threads = sum(thread.closed_at is None for thread in history.threads)
     reviewed = any(annotation.kind == "review" for annotation in annotations[history.set_aside :])
     return (
         (history.draft is None or history.draft in drafts)
-        and (row.written_text is None or any(entry.written_text == row.written_text for entry in annotations))
+        and (row.written_text is None or row.written_text in rewrites)
+        and rewrites.issuperset(row.references)
         and history.set_aside <= len(annotations)
         and open_threads <= 1
         and bool(reviewed or open_threads or not history.passed)
@@ -184,6 +192,7 @@ def _is_valid_annotation(annotation: AnnotationEntry, index: int, drafts: set[in
     return (
         bool(by_a_person or by_a_drafter)
         and (annotation.parent is None or annotation.parent < index)
+        and all(annotation.kind == "verdict" and other < index for other in annotation.alternatives)
         and (shown_draft is None or (shown_draft in drafts and shown_draft < index))
         and all(_has_valid_span(label, length) for label in annotation.labels)
     )

@@ -79,8 +79,7 @@ class ClipChooser:
         """The sentences with a placeholder in this release. A rewrite may have a name that the transcript misheard."""
         for sentence in document.stored.sentences:
             record = sentence.record
-            written = record.answer.written_text if record.answer else ""
-            if STAND_IN.search(record.spoken_text) or STAND_IN.search(written):
+            if any(map(STAND_IN.search, (record.spoken_text, *record.references))):
                 span = timeline.span_of((record.start_ms, record.end_ms))
                 yield Place(reasons.PERSONAL_DATA, span)
                 yield Place(reasons.PERSONAL_DATA, sentence_index=self._index_by_id.get(sentence.pk))

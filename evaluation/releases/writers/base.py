@@ -33,6 +33,7 @@ class WriterContext:
     prompt_builder: PromptBuilder
     open_files: ExitStack
     glossary: Sequence[Term] = ()  # only where the full format is written
+    most_references: int = 1  # that one record has
     # What the formats could not hold, by reason: a record's id, once for each thing lost.
     lost: dict[str, list[Identifier | None]] = field(default_factory=dict)
 

@@ -13,5 +13,4 @@ class M2Writer(SplitWriter):
     def text(self, record: Record) -> str:
         from evaluation.metrics import m2  # noqa: PLC0415
 
-        assert record.answer
-        return m2.block(record.spoken_text, record.answer.written_text)
+        return m2.block(record.spoken_text, *record.references)

@@ -56,7 +56,8 @@ class XlsxWriter(Writer):
 
         super().__init__(context)
         header = _header(context)
-        self.book = xlsx.Book(header, [COLUMN_WIDTHS.get(name, IMPORTED_COLUMN_WIDTH) for name in header])
+        widths = COLUMN_WIDTHS | dict.fromkeys(_reference_columns(context), COLUMN_WIDTHS["written_text"])
+        self.book = xlsx.Book(header, [widths.get(name, IMPORTED_COLUMN_WIDTH) for name in header])
 
     def add(self, info: DocumentInfo, records: Sequence[Record]) -> None:
         for record in records:
@@ -70,8 +71,13 @@ class XlsxWriter(Writer):
         self.record_counts[WORKBOOK_FILE] = self.book.rows
 
 
+def _reference_columns(context: WriterContext) -> list[str]:
+    """For the references after the final, under names that `chengwen score` knows."""
+    return [f"written_text_{number}" for number in range(2, context.most_references + 1)]
+
+
 def _header(context: WriterContext) -> list[str]:
-    header = list(COLUMN_WIDTHS)
+    header = [*COLUMN_WIDTHS, *_reference_columns(context)]
     if not context.scheme.on_spans:
         header.remove("spans")
     for imported_name in context.imported_columns:
@@ -99,5 +105,7 @@ def _cells(record: Record, context: WriterContext) -> list[Any]:
     if context.scheme.on_spans:
         cells.append([[label.start, label.end, label.code] for label in labels if label.start is not None])
     cells += [record.context, record.role, bool(record.guess)]
+    _final, *others = record.references
+    cells += others + [None] * (context.most_references - 1 - len(others))
     cells.extend(record.extra.get(name) for name in context.imported_columns)
     return [json.dumps(cell, ensure_ascii=False) if isinstance(cell, list | dict | bool) else cell for cell in cells]

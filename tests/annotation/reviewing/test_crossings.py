@@ -74,7 +74,8 @@ def test_a_meeting_starts_from_the_standing_ruling(project, dispute, colleague, 
     post(client, ADJUDICATE, client.get(ADJUDICATE), written_text="他离开了。")
     discussion.raise_flag(project, colleague, screen(dispute), "再议")
     shown = client.get(MEETING).context
-    assert shown["answer"].written_text == shown["versions"][0].answer.written_text == "他离开了。"
+    (standing,) = [version for version in shown["versions"] if version.is_final]
+    assert shown["answer"].written_text == standing.answer.written_text == "他离开了。"
 
 
 def test_a_ruling_typed_for_a_sentence_since_repaired_is_handed_back(project, dispute, senior, lead, signed_in):

@@ -24,10 +24,12 @@ from annotation.reviewing import (
     reviews,
     sampling,
     second_round,
+    settlements,
 )
 from annotation.reviewing.explanations import Explanation
-from annotation.sentences import label_changes
+from annotation.sentences import dump, label_changes
 from corpus.base.errors import Refusal
+from corpus.text.characters import content
 from corpus.text.records import AppliedLabel
 from corpus.text.sentence_times import Times
 from evaluation.agreement.ratings import items_of
@@ -61,6 +63,11 @@ def status_from_history(state, scheme):
         return "flagged", None
     if rulings:
         return "final", rulings[-1][1].written_text
+    settlement = sentence.settlements.filter(sampled=False, recalled_at=None).order_by("pk").last()
+    review_ids = [row.pk for row, _given in rows if row.kind == "review"]
+    if settlement and settlement.last_review_id == review_ids[-1] and len(rivals) == len(last):
+        assert len({(content(given.written_text), given.labels) for given in rivals}) == 1
+        rivals = [answer_of(settlement.chosen, scheme)]
     if len({(given.written_text, frozenset(applied.code for applied in given.labels)) for given in rivals}) > 1:
         return "disputed", None
     if state.second_round and not any(agree(given, rivals[0]) for _row, given in checks):
@@ -110,6 +117,29 @@ def switch_subject_only(project):
             assert state.status == "excluded"
         else:
             assert not (state.exclusion and state.exclusion.reason == "context_only")
+
+
+def review_alike(project, state, users):
+    """Reviews that differ only in their last mark."""
+    for user, mark in zip(users, "。！", strict=True):
+        own = state.sentence.annotations.filter(pk__gt=state.set_aside_up_to, kind="review", author=user).last()
+        given = answer(state.sentence.spoken_text.rstrip("。") + mark)
+        reviews.save_review(project, user, reviews.Ticket(state.pk, None, own and own.pk), given)
+
+
+def switch_settling(project, on):
+    set_process(project, settle_by_rule=on)
+    settlements.settle_waiting(project)
+
+
+def accept_all(project, lead, state, ticket):
+    rows = list(state.sentence.annotations.filter(pk__gt=state.set_aside_up_to, kind="review"))
+    if len(rows) > 1:
+        first, *others = rows
+        given = answer_of(first, project.scheme)
+        adjudication.rule(project, lead, ticket, given, alternative_ids=[row.pk for row in others])
+        references = [set(row["final"]["references"]) for row in dump.rows(project) if row["final"]]
+        assert {row.written_text for row in rows} in references
 
 
 def edit_transcript(dice, project, lead, document, step):
@@ -197,6 +227,9 @@ def actions_of(dice, project, user, senior, lead, step):
         ),
         (time_sentences, dice, state.sentence.document),
         (switch_subject_only, project),
+        *[(review_alike, project, state, [user, senior])] * 3,
+        dice.choice([(switch_settling, project, dice.random() < 0.7), (settlements.recall, project, lead, 10**9)]),
+        (accept_all, project, lead, state, ruled),
         (metadata.mark_proofread, state.sentence.document, step % 2 == 0),
         (edit_transcript, dice, project, lead, state.sentence.document, step),
     ]
@@ -225,13 +258,15 @@ def test_random_actions_keep_states_and_agreement_true_and_lose_nothing(
             expected = status_from_history(state, project.scheme)
             assert (state.status, state.final and state.final.written_text) == expected
             assert state.passes == state.review_passes.count()
+            if state.final and state.final.alternatives:
+                assert set(state.final.alternatives) <= {row.pk for row in state.sentence.annotations.all()}
         changed = {pk for pk, final in gold_answers().items() if final and gold_before.get(pk) not in (None, final)}
-        assert action is adjudication.rule or not changed
+        assert action in (adjudication.rule, accept_all) or not changed
         note_revealed(project, last_revealed)
         ratings = {item.id: {one.rater: one.answer for one in item.ratings} for item in items_of(project)}
         assert ratings == ratings_from_history(project, last_revealed)
         rated += len(ratings)
-        by_people = Annotation.unfiltered.exclude(kind__in=["draft", "practice"])
+        by_people = Annotation.unfiltered.exclude(kind__in=["draft", "practice"]).exclude(labels=None)
         for text, note, label in by_people.values_list("written_text", "labels__note", "labels__label"):
             saved.add((text[1:], note, label))  # the fix of a typo may change its first character
 

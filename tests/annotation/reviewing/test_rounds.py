@@ -25,9 +25,10 @@ def test_label_disputes_come_first_and_one_key_picks_or_breaks_the_tie(project, 
     work(project, colleague, lambda state: answer("我来了", 4) if state == text else answer("他走了", 1))
     client = signed_in(senior)
     page = client.get(ADJUDICATE)
-    assert page.context["state"] == label and 'class="edit shared"' in page.text and "tag differs" in page.text
+    assert page.context["state"] == label and "<mark" not in page.text and "tag differs" in page.text
     page = post(client, ADJUDICATE, page, action=f"pick:{colleague.annotations.get(sentence=label.pk).pk}")
-    assert "All are right: take B" in words(page)
+    (closest,) = [version.key for version in page.context["versions"] if version.answer.written_text == "我来了"]
+    assert f"All are kept, with {closest} as the final" in words(page)
     assert "There is nothing for you to do here" in words(post(client, ADJUDICATE, page, action="tie"))
     finals = [
         (row["final"]["written_text"], row["final"]["error_type"], row["final"]["author"]) for row in dump.rows(project)
@@ -77,7 +78,7 @@ def test_a_meeting_rules_on_flags_the_inbox_counts_and_a_ruling_joins_the_guidel
     assert "1 / 2" in words(page) and "unsure of the labels" in words(page)
     ticket = signed_in(colleague).get(meeting).context["ticket"]
     assert signed_in(colleague).post(meeting, {"ticket": ticket, "written_text": "偷偷"}).status_code == 403
-    assert "1 / 1" in words(post(client, meeting, page, written_text="*定稿*", label=1, why="主语要补"))
+    assert "2 / 2" in words(post(client, meeting, page, written_text="*定稿*", label=1, why="主语要补"))
     assert discussion.unread(project, reviewer).count() == 1
     for _twice in range(2):
         page = client.get(thread := f"/projects/talks/sentences/{first.pk}/")

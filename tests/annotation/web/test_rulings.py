@@ -126,11 +126,10 @@ def test_an_old_tab_neither_removes_nor_replaces_a_newer_explanation(project, se
     assert not Gold.objects.exists()
 
 
-def pick(client, address, page, key, **fields):
-    """The form's box goes along, and it starts as the first version."""
-    (version,) = [version for version in page.context["versions"] if version.key == key]
-    in_box = page.context["answer"].written_text
-    return post(client, address, page, action=f"pick:{version.row.pk}", written_text=in_box, **fields)
+def pick(client, address, page, text, **fields):
+    """The form's box goes along, with another text."""
+    (version,) = [version for version in page.context["versions"] if version.answer.written_text == text]
+    return post(client, address, page, action=f"pick:{version.row.pk}", written_text="我来了。", **fields)
 
 
 @pytest.mark.parametrize("ruled", ["先到的。", "我已经到了。"])
@@ -138,7 +137,7 @@ def test_a_refused_pick_is_what_saving_again_stores(project, senior, lead, signe
     client = signed_in(senior)
     page = client.get(ADJUDICATE)
     adjudication.rule(project, lead, screen(disputed), answer(ruled))
-    refused = pick(client, ADJUDICATE, page, "B")
+    refused = pick(client, ADJUDICATE, page, "我已经到了。")
     assert "Another ruling was made meanwhile" in words(refused)
     assert refused.context["answer"].written_text == "我已经到了。"
 
@@ -146,7 +145,7 @@ def test_a_refused_pick_is_what_saving_again_stores(project, senior, lead, signe
 def test_a_pick_that_comes_twice_is_saved_once(senior, signed_in, disputed):
     client = signed_in(senior)
     page = client.get(ADJUDICATE)
-    assert [pick(client, ADJUDICATE, page, "B").status_code for _attempt in range(2)] == [200, 200]
+    assert [pick(client, ADJUDICATE, page, "我已经到了。").status_code for _attempt in range(2)] == [200, 200]
     assert senior.annotations.count() == 1
 
 
@@ -161,7 +160,7 @@ def test_an_invalid_ruling_does_not_get_round_the_warning_of_another(project, se
 def test_a_pick_on_a_replaced_sentence_hands_back_only_what_was_typed(senior, lead, signed_in, disputed):
     page = signed_in(senior).get(ADJUDICATE)
     signed_in(lead).post(thread_of(disputed), {"action": "repair", "spoken_text": "嗯我\n来了。"})
-    refused = pick(signed_in(senior), ADJUDICATE, page, "B", why="更通顺")
+    refused = pick(signed_in(senior), ADJUDICATE, page, "我已经到了。", why="更通顺")
     assert "You wrote: 更通顺" in words(refused)
 
 
