@@ -3,6 +3,7 @@
 from django.urls import path
 
 from annotation.views import (
+    bulk,
     documents,
     editor,
     glossary,
@@ -34,6 +35,9 @@ project_patterns = [
     path("review/<int:pk>/times/", media.timed_neighbours, name="timed-neighbours"),
     path("review/skipped/", editor.unskip, name="unskip"),
     path("sentences/", sentences.sentences, name="sentences"),
+    path("sentences/actions/", bulk.history, name="bulk-actions"),
+    path("sentences/actions/new/", bulk.new, name="new-bulk-action"),
+    path("sentences/actions/<int:pk>/", bulk.action_page, name="bulk-action"),
     path("sentences/<int:pk>/", thread.sentence, name="sentence"),
     path("discussion/", sentences.discussion, name="discussion"),
     path("discussion/meeting/", rulings.meeting, name="meeting"),

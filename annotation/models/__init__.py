@@ -12,6 +12,7 @@ from annotation.models.annotations import (
     Repair,
     Settlement,
 )
+from annotation.models.bulk import BulkAction, BulkChange
 from annotation.models.teams import Example, Gold, Notice, Reopening, ReviewSettings
 from annotation.models.uploads import Upload, UploadedFile
 from annotation.models.work import (
@@ -32,6 +33,8 @@ __all__ = [
     "Alert",
     "Annotation",
     "AnnotationLabel",
+    "BulkAction",
+    "BulkChange",
     "Comment",
     "DrafterName",
     "DraftingNotice",

@@ -58,6 +58,11 @@ class Annotation(models.Model):
     # The ids of the other versions that such a ruling keeps as references. They are annotations of the same sentence.
     alternatives = models.JSONField(null=True)
     spot_check = models.BooleanField(default=False)  # a gold sentence that came unannounced
+    # A ruling that a lead made on many finals at once. Its parent is the final that people arrived at one by one.
+    in_bulk = models.BooleanField(default=False)
+    # Only such a ruling can be undone. It then stays in the history, and no longer counts.
+    undone_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    undone_at = models.DateTimeField(null=True)
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 

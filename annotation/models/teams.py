@@ -51,6 +51,8 @@ class Reopening(models.Model):
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="reopenings")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+    undone_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    undone_at = models.DateTimeField(null=True)
 
 
 class Notice(models.Model):

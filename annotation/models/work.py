@@ -1,7 +1,7 @@
 """Where each sentence stands, and who is working on it."""
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Case, F, Q, When
 from django.utils.translation import gettext_lazy
 
 from annotation.models.annotations import Annotation, Exclusion, Flag, Settlement
@@ -49,6 +49,11 @@ class Slot(models.Model):
 
 # As a condition on states: the final is the rule's choice.
 SETTLED_BY_RULE = Q(final=F("settlement__chosen"))
+
+
+def of_judged_final(field: str) -> Case:
+    """For each state, a field of the final as people arrived at it one by one, before any change in bulk."""
+    return Case(When(final__in_bulk=True, then=F(f"final__parent__{field}")), default=F(f"final__{field}"))
 
 
 class States(models.QuerySet["SentenceState"]):

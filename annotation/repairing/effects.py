@@ -74,7 +74,8 @@ def _people_by_sentence(sentence_ids: Sequence[int]) -> dict[int, set[str]]:
     """For each sentence that has had more than a draft, those whose work on it still counts."""
     people: dict[int, set[str]] = defaultdict(set)
     for ids in in_batches(sentence_ids):
-        answers = Annotation.unfiltered.filter(sentence__in=ids).exclude(kind__in=[Kind.DRAFT, Kind.PRACTICE])
+        answers = Annotation.unfiltered.filter(sentence__in=ids, undone_at=None)
+        answers = answers.exclude(kind__in=[Kind.DRAFT, Kind.PRACTICE])
         rows = answers.values_list("sentence", "pk", F("sentence__state__set_aside_up_to"), "author__username")
         for sentence_id, pk, set_aside_up_to, name in rows:
             people[sentence_id].update([name] if name and pk > set_aside_up_to else [])

@@ -1,9 +1,9 @@
 """Finds literal text in the spoken sentences of many documents, and replaces the hits that a lead has ticked."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
 
 from django.db import transaction
@@ -14,6 +14,8 @@ from annotation.repairing import repairs
 from annotation.repairing.changes import Change, as_edited
 from annotation.repairing.effects import SentBack
 from annotation.reviewing.bulk_exclusions import Documents, within
+from annotation.text import patterns
+from annotation.text.patterns import Hit, Pattern
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Document, Project, Sentence, User
@@ -22,24 +24,28 @@ from corpus.text.characters import content
 MOST_HITS = 500  # in one step
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Substitution:
     old: str
     new: str
 
     def offsets(self, text: str) -> list[int]:
         """Of the hits, which do not overlap."""
-        return [match.start() for match in re.finditer(re.escape(self.old), text)]
+        return [hit.start for hit in self._pattern.hits(text)]
+
+    @cached_property
+    def _pattern(self) -> Pattern:
+        return Pattern(self.old, is_regex=False)
+
+    def _hit_at(self, offset: int) -> Hit:
+        return Hit(offset, offset + len(self.old), self.new)
 
     def is_made_at(self, text: str, offset: int) -> bool:
-        """Whether the hit is a part of the new text already, as 王 is of 王奶奶."""
-        return any(inner <= offset and text.startswith(self.new, offset - inner) for inner in self.offsets(self.new))
+        return patterns.is_made(text, self._hit_at(offset))
 
     def change(self, sentence: Sentence, offsets: Sequence[int]) -> Change:
         """Raises Refusal if the result cannot be a sentence."""
-        text = sentence.spoken_text
-        for offset in sorted(offsets, reverse=True):
-            text = text[:offset] + self.new + text[offset + len(self.old) :]
+        text = patterns.replaced(sentence.spoken_text, map(self._hit_at, sorted(offsets)))
         if content(sentence.spoken_text) and not content(text):
             raise Refusal(_("No words would be left. Exclude the sentence instead."))
         return Change((sentence.pk,), (replace(as_edited(sentence), text=text).cleaned(),))

@@ -65,7 +65,7 @@ def _latest_answers(state: SentenceState, history: Sequence[Entry]) -> list[Answ
     ]
     # After Reopen there may be no current answer, but agreement still counts the earlier ones.
     current = states.current_history(state, answered) or answered
-    latest = {(annotation.kind, annotation.author_id): answer for annotation, answer in current}
+    latest = {(annotation.kind, annotation.author_id, annotation.in_bulk): answer for annotation, answer in current}
     alternative_ids = {pk for annotation, _answer in current for pk in annotation.alternatives or ()}
     return [*latest.values(), *(answer for annotation, answer in history if annotation.pk in alternative_ids)]
 

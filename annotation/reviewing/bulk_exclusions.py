@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from annotation.documents import context_speakers
 from annotation.models import Annotation, Exclusion, Flag, Kind, Run, SentenceState, Slot, Status
+from annotation.models.bulk import BulkAction, undone_in_bulk
 from annotation.models.work import States
 from annotation.reviewing import review_settings
 from annotation.sentences import states
@@ -49,8 +50,9 @@ def in_force(project: Project, documents: Documents, reason: Exclusion.Reason) -
 def standings(project: Project, sentences: States) -> Iterator[Standing]:
     """For sentences from the gate. Read them all before writing."""
     answers = Annotation.unfiltered.filter(sentence=OuterRef("pk")).exclude(kind=Kind.DRAFT)
-    flags = Flag.objects.filter(sentence=OuterRef("pk"))
+    flags = Flag.objects.filter(~undone_in_bulk(BulkAction.Kind.FLAG), sentence=OuterRef("pk"))
     lifted = Exclusion.objects.filter(sentence=OuterRef("pk"), lifted_by__isnull=False)
+    lifted = lifted.filter(~undone_in_bulk(BulkAction.Kind.EXCLUDE))
     # A lead who gives a speaker back to review lifts all that speaker's exclusions, and so chooses no sentence.
     restored = lifted.exclude(reason=Exclusion.Reason.CONTEXT_ONLY, author=None)
     leases = Slot.objects.filter(run=OuterRef("run"), done=False, expires_at__gt=timezone.now())
@@ -90,8 +92,8 @@ def set_aside(
             locked = states.lock_all(sentences)
             untouched = [row.pk for row in standings(project, sentences) if not (row.worked_on or row.held)]
             Exclusion.objects.bulk_create(Exclusion(sentence_id=pk, reason=reason) for pk in untouched)
-            _apply_exclusions(project, untouched)
-            _close_empty_runs({state.run_id for state in locked})
+            apply_exclusions(project, untouched)
+            close_empty_runs({state.run_id for state in locked})
             count += len(untouched)
     return count
 
@@ -112,23 +114,24 @@ def bring_back(
             )
             lifted = [state.pk for state in states.lock_all(sentences)]
             exclusions.filter(sentence__in=lifted).update(lifted_at=timezone.now())
-            _follow_run_plans(project, lifted)
-            _apply_exclusions(project, lifted)
+            follow_run_plans(project, lifted)
+            apply_exclusions(project, lifted)
             context_speakers.apply_to(project, lifted)
             lifted_count += len(lifted)
             back_count += SentenceState.unfiltered.filter(pk__in=lifted, exclusion=None).count()
     return back_count, lifted_count - back_count
 
 
-def _apply_exclusions(project: Project, ids: Sequence[int]) -> None:
+def apply_exclusions(project: Project, ids: Sequence[int]) -> None:
     """Gives each state its latest exclusion that is in force, if it has one, and derives its status."""
     latest = Exclusion.objects.filter(sentence=OuterRef("pk"), lifted_at=None).order_by("-pk").values("pk")[:1]
     sentences = SentenceState.unfiltered.filter(pk__in=ids)
-    sentences.update(exclusion=Subquery(latest))
+    # A row may not have both a final and an exclusion, even for a moment.
+    sentences.update(exclusion=Subquery(latest), status=Status.EXCLUDED, final=None)
     states.derive_statuses(list(sentences), project.scheme)
 
 
-def _close_empty_runs(runs: set[int]) -> None:
+def close_empty_runs(runs: set[int]) -> None:
     """So that the queue need not look through them. Their slots reopen when a sentence returns."""
     has_work = Exists(SentenceState.unfiltered.filter(run=OuterRef("run"), status=Status.OPEN))
     emptied = Slot.objects.filter(~has_work, run__in=runs, second_round=False, done=False)
@@ -138,7 +141,7 @@ def _close_empty_runs(runs: set[int]) -> None:
     slots.filter(has_work).update(done=False)
 
 
-def _follow_run_plans(project: Project, ids: Sequence[int]) -> None:
+def follow_run_plans(project: Project, ids: Sequence[int]) -> None:
     """A run's overlap, blindness and second round may have been decided while these sentences were out of it."""
     settings = review_settings.settings_of(project)
     sentences = SentenceState.unfiltered.filter(pk__in=ids, passes=0)

@@ -1,5 +1,7 @@
 """Taking a sentence out of the corpus, and bringing it back."""
 
+from collections.abc import Sequence
+
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
@@ -42,10 +44,20 @@ def exclude(project: Project, user: User, sentence_id: int, reason: str) -> int:
             if is_senior and state.status != Status.OPEN:
                 close_flag(state, user)
             state.exclusion = Exclusion.objects.create(sentence=state.sentence, reason=reason, author=user)
-        if not sensitive:
-            return 0
-        gate.note_withholding(project)
-        return withheld_copies.withhold_copies_of(project, SentenceState.unfiltered.filter(pk=sentence_id))
+        return withhold_copies(project, sentence_id) if sensitive else 0
+
+
+def withhold_copies(project: Project, sentence_id: int) -> int:
+    """For a sentence that has just been excluded as sensitive, under the project's lock. Returns how many it has."""
+    gate.note_withholding(project)
+    return withheld_copies.withhold_copies_of(project, SentenceState.unfiltered.filter(pk=sentence_id))
+
+
+def release_copies(project: Project, ids: Sequence[int]) -> None:
+    """For sentences whose exclusion as sensitive has just been lifted, under the project's lock."""
+    gate.note_withholding(project)
+    released = withheld_copies.release_copies_of(project, SentenceState.unfiltered.filter(pk__in=ids))
+    context_speakers.apply_to(project, [*ids, *released])
 
 
 def in_words(copies_withheld: int) -> str:
@@ -70,8 +82,6 @@ def bring_back(project: Project, user: User, sentence_id: int, shown: int = 0) -
             in_force.filter(pk=lifted.pk).update(lifted_by=user, lifted_at=timezone.now())
             state.exclusion = in_force.last()  # an earlier one, which "sensitive" had overridden
         if gate.is_sensitive(lifted.reason):
-            gate.note_withholding(project)
-            released = withheld_copies.release_copies_of(project, SentenceState.unfiltered.filter(pk=sentence_id))
-            context_speakers.apply_to(project, [sentence_id, *released])
+            release_copies(project, [sentence_id])
         elif lifted.reason != Exclusion.Reason.CONTEXT_ONLY:
             context_speakers.apply_to(project, [sentence_id])

@@ -1,10 +1,12 @@
 """What a lead does to many sentences at once: overlap, reopening, assigning, removing a member."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import F, Max
+from django.db.models import F, Max, QuerySet
 from django.utils import timezone
 
 from annotation.models import Annotation, Kind, Reopening, ReviewPass, Run, SentenceState, Slot, Status
@@ -14,6 +16,8 @@ from annotation.reviewing.review_settings import MOST_PEOPLE
 from annotation.reviewing.run_planning import plan_run
 from annotation.sentences import states
 from corpus.models import Member, Project, User
+
+DECIDED = (Status.FINAL, Status.DISPUTED, Status.CHECKING)  # what can be reopened
 
 
 def add_overlap(project: Project, documents: Sequence[int], last_slot: int | None = None) -> int:
@@ -29,14 +33,14 @@ def add_overlap(project: Project, documents: Sequence[int], last_slot: int | Non
                 continue
             plan_run(project, run.pk, holder=None)
             rulings = Annotation.unfiltered.filter(
-                sentence__state__run=run, kind=Kind.RULING, pk__gt=F("sentence__state__set_aside_up_to")
+                sentence__state__run=run, kind=Kind.RULING, undone_at=None, pk__gt=F("sentence__state__set_aside_up_to")
             )
             eligible = run.states.filter(sentence__gold=None).exclude(status=Status.EXCLUDED)
             eligible = eligible.exclude(pk__in=rulings.values("sentence"))
             locked = states.lock_all(_states_of(run).filter(pk__in=eligible.values("pk"), wanted__lt=MOST_PEOPLE))
             for state in locked:
                 state.wanted = max(state.wanted, state.passes) + 1
-                _hide_peers_again(state)
+                hide_peers_again(state)
             if locked:
                 Slot.objects.create(project=project, run=run, extra=True)
                 states.derive_statuses(locked, project.scheme, "wanted", "hidden_again_at")
@@ -55,10 +59,10 @@ def _apply_drafts_switch(project: Project, returned: Sequence[SentenceState]) ->
         review_settings.apply_drafts_switch(review_settings.settings_of(project), sentences)
 
 
-def _hide_peers_again(state: SentenceState) -> None:
+def hide_peers_again(state: SentenceState, now: datetime | None = None) -> None:
     if state.peers_revealed:
         state.peers_revealed = False
-        state.hidden_again_at = timezone.now()
+        state.hidden_again_at = now or timezone.now()
 
 
 class Waived(NamedTuple):
@@ -92,29 +96,42 @@ def reopen(project: Project, user: User, documents: Sequence[int]) -> int:
     count = 0
     for run in _runs(project, documents):
         with transaction.atomic():
-            decided = _states_of(run).filter(status__in=[Status.FINAL, Status.DISPUTED, Status.CHECKING])
-            locked = states.lock_all(decided.filter(sentence__gold=None))
-            last_annotation_id = Annotation.unfiltered.aggregate(last=Max("pk", default=0))["last"]
-            people = Slot.objects.filter(run=run, second_round=False).count()
-            for state in locked:
-                state.set_aside_up_to = last_annotation_id
-                state.wanted = people
-                _hide_peers_again(state)
-            ReviewPass.objects.filter(state__in=locked).delete()
-            Reopening.objects.bulk_create(Reopening(sentence_id=state.pk, author=user) for state in locked)
-            states.derive_statuses(locked, project.scheme, "set_aside_up_to", "wanted", "hidden_again_at")
-            _apply_drafts_switch(project, locked)
-            count += len(locked)
+            locked = states.lock_all(_states_of(run).filter(status__in=DECIDED, sentence__gold=None))
+            count += len(reopen_locked(project, user, locked))
     return count
+
+
+def reopen_locked(project: Project, user: User, locked: Sequence[SentenceState]) -> list[Reopening]:
+    last_annotation_id = Annotation.unfiltered.aggregate(last=Max("pk", default=0))["last"]
+    slots = Slot.objects.filter(run__in={state.run_id for state in locked}, second_round=False)
+    people_by_run = Counter(slots.values_list("run", flat=True))
+    now = timezone.now()
+    for state in locked:
+        state.set_aside_up_to = last_annotation_id
+        state.wanted = people_by_run[state.run_id]
+        hide_peers_again(state, now)
+    ReviewPass.objects.filter(state__in=locked).delete()
+    reopenings = Reopening.objects.bulk_create(Reopening(sentence_id=state.pk, author=user) for state in locked)
+    states.derive_statuses(locked, project.scheme, "set_aside_up_to", "wanted", "hidden_again_at")
+    _apply_drafts_switch(project, locked)
+    return reopenings
 
 
 def assign(project: Project, documents: Sequence[int], user: User | None) -> None:
     """Only the assignee gets the documents' first reviews. Their overlap stays open to all."""
-    slots = Slot.objects.filter(project=project, run__document__in=documents, extra=False, second_round=False)
+    _assign(Slot.objects.filter(project=project, run__document__in=documents), user)
+
+
+def assign_runs(runs: Collection[int], user: User | None) -> None:
+    _assign(Slot.objects.filter(run__in=runs), user)
+
+
+def _assign(slots: QuerySet[Slot], user: User | None) -> None:
+    first_slots = slots.filter(extra=False, second_round=False)
     with transaction.atomic():
-        slots.update(assignee=user)
+        first_slots.update(assignee=user)
         if user:
-            slots.exclude(holder=user).update(holder=None, expires_at=None)
+            first_slots.exclude(holder=user).update(holder=None, expires_at=None)
 
 
 def remove_member(member: Member) -> None:

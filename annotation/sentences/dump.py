@@ -82,6 +82,7 @@ def _final(project: Project, state: SentenceState, final: Annotation) -> dict[st
         "references": list(dict.fromkeys((final.written_text, *others))),
         "kind": final.kind,
         "settled_by_rule": state.settlement is not None and state.settlement.chosen_id == final.pk,
+        "in_bulk": final.in_bulk,
         "author": final.author.username if final.author else None,
         "file": final.file_name or None,
         "began_from": _origin(final.shown_draft) if final.shown_draft else None,

@@ -31,6 +31,7 @@ from corpus.text.history_schema import (
     AnnotationEntry,
     ExclusionEntry,
     LabelEntry,
+    ReopeningEntry,
     SentenceHistory,
     SettlementEntry,
     ThreadEntry,
@@ -133,6 +134,9 @@ class _HistoryReader:
             spot_check=row["spot_check"],
             seconds=row["seconds"],
             alerts=tuple(map(self._alert, self.alerts.get(row["id"], ()))),
+            in_bulk=row["in_bulk"],
+            undone_by=self.name_of(row["undone_by_id"]),
+            undone_at=row["undone_at"],
         )
 
     def _alert(self, row: Row) -> AlertEntry:
@@ -162,8 +166,13 @@ class _HistoryReader:
             lifted_at=row["lifted_at"],
         )
 
-    def _reopening(self, row: Row) -> ActionEntry:
-        return ActionEntry(self.name_of(row["author_id"]), row["created_at"])
+    def _reopening(self, row: Row) -> ReopeningEntry:
+        return ReopeningEntry(
+            author=self.name_of(row["author_id"]),
+            created_at=row["created_at"],
+            undone_by=self.name_of(row["undone_by_id"]),
+            undone_at=row["undone_at"],
+        )
 
     def _settlement(self, row: Row, index_of: Mapping[int, int]) -> SettlementEntry:
         return SettlementEntry(
@@ -251,9 +260,7 @@ class _HistoryWriter:
         for settlement in history.settlements:
             self._add_settlement(state, settlement, annotations)
         for reopening in history.reopenings:
-            author = self.account(reopening.author)
-            created_at = reopening.created_at or self.now
-            self.unsaved[Reopening].append(Reopening(sentence_id=state.pk, author=author, created_at=created_at))
+            self._add_reopening(state, reopening)
         if history.gold:
             senior = self.account(history.gold.author)
             self.unsaved[Gold].append(Gold(sentence_id=state.pk, chosen_by=senior, explanation=history.gold.text))
@@ -323,6 +330,16 @@ class _HistoryWriter:
             recalled_at=entry.recalled_at,
         )
 
+    def _add_reopening(self, state: SentenceState, entry: ReopeningEntry) -> None:
+        reopening = Reopening(
+            sentence_id=state.pk,
+            author=self.account(entry.author),
+            created_at=entry.created_at or self.now,
+            undone_by=self.account(entry.undone_by) if entry.undone_by else None,
+            undone_at=entry.undone_at,
+        )
+        self.unsaved[Reopening].append(reopening)
+
     def _add_exclusion(self, state: SentenceState, entry: ExclusionEntry) -> None:
         exclusion = Exclusion.objects.create(
             sentence_id=state.pk,
@@ -357,6 +374,9 @@ def _unsaved_entry(sentence_id: int, entry: AnnotationEntry, scheme: Scheme, acc
         all_right=entry.all_right,
         spot_check=entry.spot_check,
         seconds=entry.seconds,
+        in_bulk=entry.in_bulk,
+        undone_by=account(entry.undone_by) if entry.undone_by else None,
+        undone_at=entry.undone_at,
     )
     labels = scheme.tidy(AppliedLabel(label.label, label.start, label.end, label.note) for label in entry.labels)
     return annotation, Answer(entry.written_text, labels, entry.labelled)

@@ -16,6 +16,7 @@ from annotation.models import Alert, Annotation, Exclusion, SentenceState
 from annotation.models.work import States
 from annotation.sentences import progress
 from annotation.text import checks
+from annotation.text.patterns import Hit, Pattern
 from corpus.base.i18n import _
 from corpus.models import Project, Role, User
 from corpus.text.records import Answer
@@ -49,9 +50,10 @@ ANSWER_FIELDS = (
     "model",
     "file_name",
     "prompt_version",
+    "in_bulk",
 )
 
-Origin = tuple[str | None, str, str, str]  # the arguments of answers.origin
+Origin = tuple[str | None, str, str, str, bool]  # the arguments of answers.origin, and whether it was made in bulk
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +69,8 @@ class SentenceRow:
     answer: Answer | None  # as gate.shown_to picks it
     all_judged: bool  # see answers.judges_every_label
     is_draft: bool
+    spoken_hits: Sequence[Hit]
+    written_hits: Sequence[Hit]
     by_label: bool  # a search found it by the name of a label alone
     alerts: Sequence[str]  # the names of the checks that raised one on the final
     failure: str
@@ -96,7 +100,9 @@ def page_of(states: States, size: int, number: int, counted: bool = True) -> tup
     return page, False
 
 
-def rows(project: Project, user: User, role: Role, ids: Sequence[int], search_text: str = "") -> list[SentenceRow]:
+def rows(
+    project: Project, user: User, role: Role, ids: Sequence[int], searched: Pattern | None = None
+) -> list[SentenceRow]:
     on_page = SentenceState.unfiltered.filter(pk__in=ids).in_order()
     on_page = on_page.annotate(shown=gate.shown_to(user), first_sighting=gate.first_sighting(user))
     states: list[Any] = list(on_page.values_list(*STATE_FIELDS, named=True))
@@ -116,7 +122,8 @@ def rows(project: Project, user: User, role: Role, ids: Sequence[int], search_te
         all_judged = False
         if state.shown in shown and not sensitive:
             answer, origin, all_judged = shown[state.shown]
-        written = answer.written_text if answer else ""
+        spoken_hits = searched.hits(spoken) if searched and not sensitive else []
+        written_hits = searched.hits(answer.written_text) if searched and answer else []
         return SentenceRow(
             pk=state.pk,
             document=state.sentence__document,
@@ -129,7 +136,9 @@ def rows(project: Project, user: User, role: Role, ids: Sequence[int], search_te
             answer=gate.answer(project, answer, spoken) if answer else None,
             all_judged=all_judged,
             is_draft=is_draft,
-            by_label=search_text.casefold() not in f"{spoken}\n{written}".casefold(),
+            spoken_hits=spoken_hits,
+            written_hits=written_hits,
+            by_label=searched is not None and not (spoken_hits or written_hits),
             alerts=alerts.get(state.final_id, ()),
             failure=gate.remark(project, state.draft_failure, spoken),
             stage=stage,
@@ -147,10 +156,10 @@ def _answers(project: Project, annotation_ids: Sequence[int]) -> dict[int, tuple
     return {
         pk: (
             Answer(written_text, labels.get(pk, ()), labelled),
-            (author, drafter, model, file_name),
+            (author, drafter, model, file_name, in_bulk),
             answers.judges_every_label(drafter, prompt_version),
         )
-        for pk, written_text, labelled, author, drafter, model, file_name, prompt_version in annotations
+        for pk, written_text, labelled, author, drafter, model, file_name, prompt_version, in_bulk in annotations
     }
 
 
@@ -168,5 +177,8 @@ def _detail(exclusion_reason: str | None, is_draft: bool, origin: Origin | None)
         return str(Exclusion.Reason(exclusion_reason).label)
     if origin is None:
         return ""
-    author = answers.origin(*origin)
+    name, drafter, model, file_name, in_bulk = origin
+    author = answers.origin(name, drafter, model, file_name)
+    if in_bulk:
+        return _("{name}, many at once", name=author)
     return _("Draft by {drafter}", drafter=author) if is_draft else author

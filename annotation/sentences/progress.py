@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 
 from annotation import gate
 from annotation.models import Exclusion, Outcome, SentenceState, Status
-from annotation.models.work import States
+from annotation.models.work import States, of_judged_final
 from corpus.base.compiled_queries import compiled_query
 from corpus.models import Document, Project
 
@@ -162,4 +162,5 @@ def by_drafter(project: Project) -> list[DrafterRecord]:
 
 def by_author(project: Project) -> list[tuple[str | None, int]]:
     finals = gate.sentences(project).filter(status=Status.FINAL)
-    return list(finals.values_list("final__author__username").annotate(n=Count("pk")).order_by("-n"))
+    authors = finals.annotate(author=of_judged_final("author__username")).values_list("author")
+    return list(authors.annotate(n=Count("pk")).order_by("-n"))

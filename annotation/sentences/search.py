@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.http import QueryDict
 
 from annotation.gate import DRAFT_HIDDEN, PEERS_HIDDEN, SENSITIVE, shown_to
@@ -10,6 +11,9 @@ from annotation.models import SETTLED_BY_RULE, Alert, Annotation, AnnotationLabe
 from annotation.models.work import States
 from annotation.sentences import progress
 from annotation.text.checks import ANY_CHECK
+from annotation.text.patterns import Pattern
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.models import Sentence, User
 from corpus.text.records import UNSTORABLE
 from corpus.text.schemes import Scheme
@@ -26,6 +30,7 @@ ROLE_FILTERS = {role: Q(sentence__role=role) for role in SPEAKER_ROLES} | {
 
 
 def filtered(states: States, query: QueryDict, scheme: Scheme, user: User) -> States:
+    """It leaves a regular expression to `matching`."""
     states = states.alias(shown=shown_to(user))
     if (stage := typed(query, "stage")) in progress.STAGES:
         _name, is_at_stage = progress.STAGES[stage]
@@ -39,7 +44,7 @@ def filtered(states: States, query: QueryDict, scheme: Scheme, user: User) -> St
         if reviewer != user.pk:
             states = states.exclude(PEERS_HIDDEN)
         by_reviewer = Annotation.unfiltered.filter(
-            sentence=OuterRef("pk"), author=reviewer, kind__in=[Kind.REVIEW, Kind.RULING]
+            sentence=OuterRef("pk"), author=reviewer, kind__in=[Kind.REVIEW, Kind.RULING], in_bulk=False
         )
         states = states.filter(Exists(by_reviewer))
     if drafter := typed(query, "drafter"):
@@ -58,9 +63,39 @@ def filtered(states: States, query: QueryDict, scheme: Scheme, user: User) -> St
         states = states.filter(SETTLED_BY_RULE)
     if typed(query, "untimed"):
         states = states.filter(sentence__start_ms=None)
-    if text := typed(query, "q"):
+    if not is_regex(query) and (text := typed(query, "q")):
         states = _with_text(states, text, scheme).exclude(SENSITIVE)
     return states
+
+
+def is_regex(query: QueryDict) -> bool:
+    return bool(query.get("regex") and query.get("q"))
+
+
+def pattern_of(query: QueryDict) -> Pattern:
+    """Raises Refusal for a regular expression that cannot be used."""
+    if not is_regex(query):
+        return Pattern(typed(query, "q"), is_regex=False, ignore_case=True)
+    expression = query.get("q", "")
+    if len(expression) > LONGEST_QUERY:  # cut short, it would mean something else
+        raise Refusal(_("A regular expression can have at most {limit} characters.", limit=LONGEST_QUERY))
+    return Pattern(expression, is_regex=True)
+
+
+def matching(states: States, pattern: Pattern) -> list[int]:
+    """In order, the ids of those from `filtered` whose spoken text or shown rewrite has a hit.
+
+    The databases differ in their regular expressions, and SQLite's have no time limit, so the texts are matched here.
+    Only those that the list would show are read, so not even the time taken tells of the others.
+    """
+    shown = Annotation.unfiltered.filter(pk=OuterRef("shown")).values("written_text")
+    written_text = Coalesce("final__written_text", Subquery(shown))
+    rows = states.exclude(SENSITIVE).in_order().values_list("pk", "sentence__spoken_text", written_text)
+    return [
+        pk
+        for pk, spoken, written in rows.iterator()
+        if pattern.is_in(spoken) or (written is not None and pattern.is_in(written))
+    ]
 
 
 def typed(query: QueryDict, name: str) -> str:

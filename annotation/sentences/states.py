@@ -25,11 +25,15 @@ DERIVED_FIELDS = ["status", "final", "passes", "peers_revealed", "label_dispute"
 
 
 def current_history(state: SentenceState, history: Iterable[Entry]) -> list[Entry]:
-    """The history without the annotations that a reopening has set aside. Drafts and unsaved ones always stay."""
+    """The history without the annotations that a reopening has set aside, and those that were undone.
+
+    Drafts and unsaved ones always stay.
+    """
     return [
         (annotation, answer)
         for annotation, answer in history
         if annotation.kind == Kind.DRAFT or not annotation.pk or annotation.pk > state.set_aside_up_to
+        if not annotation.undone_at
     ]
 
 
@@ -212,14 +216,26 @@ def derive_statuses(locked: Sequence[SentenceState], scheme: Scheme, *changed_fi
         _reopen_slots(batch)
 
 
+def append_to_each(project: Project, user: User, locked: Sequence[SentenceState], entries: Sequence[Entry]) -> None:
+    """Adds one of the person's answers to each locked state, with its alerts, and derives their statuses."""
+    answers.append(project.scheme, entries)
+    for state, entry in zip(locked, entries, strict=True):
+        _store_alerts(project, user, state, entry)
+    derive_statuses(locked, project.scheme)
+
+
 def _store(states: Sequence[SentenceState], fields: Sequence[str]) -> None:
-    """bulk_update is slow for each field of each row, so rows that are all alike get a plain UPDATE."""
-    values, *other_values = {tuple(map(state.serializable_value, fields)) for state in states}
-    if other_values:
-        SentenceState.unfiltered.bulk_update(states, fields)
-    else:
-        rows = SentenceState.unfiltered.filter(pk__in=[state.pk for state in states])
-        rows.update(**dict(zip(fields, values, strict=True)))
+    """bulk_update is slow for each field of each row, so the fields that are alike in all rows get a plain UPDATE."""
+    values = {name: {state.serializable_value(name) for state in states} for name in fields}
+    alike = {name: next(iter(distinct)) for name, distinct in values.items() if len(distinct) == 1}
+    # The status and the final have to change in one statement, since a constraint ties them to these others.
+    tied = {"status", "final", "flag", "exclusion"}.intersection(fields)
+    if not tied.issubset(alike):
+        alike = {name: value for name, value in alike.items() if name not in tied}
+    if alike:
+        SentenceState.unfiltered.filter(pk__in=[state.pk for state in states]).update(**alike)
+    if differing := [name for name in fields if name not in alike]:
+        SentenceState.unfiltered.bulk_update(states, differing)
 
 
 def _reopen_slots(states: Sequence[SentenceState]) -> None:

@@ -13,7 +13,7 @@ from annotation.importing import planned_speakers
 from annotation.models import Annotation, SentenceState
 from annotation.reviewing import discussion
 from annotation.sentences import progress
-from annotation.text import checks
+from annotation.text import checks, patterns
 from annotation.text.edits import Edit, edits
 from corpus.accounts.access import ProjectRequest
 from corpus.base.i18n import _
@@ -86,6 +86,12 @@ def label_chips(
     if not all_judged:
         chips.append(_plain_chip(_("other labels not judged")))
     return SafeString("".join(chips))
+
+
+@register.simple_tag
+def marked(text: str, hits: Sequence[patterns.Hit]) -> SafeString:
+    parts = patterns.stretches(text, (hit for hit in hits if hit.start < hit.end))
+    return SafeString("".join(format_html("<mark>{}</mark>", part) if hit else escape(part) for part, hit in parts))
 
 
 def _plain_chip(text: str) -> SafeString:

@@ -6,17 +6,21 @@ from urllib.parse import urlencode
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.views.decorators.vary import vary_on_headers
 
 from annotation import gate
+from annotation.models.work import States
 from annotation.reviewing import gold
 from annotation.reviewing.discussion import open_flags, unread
 from annotation.sentences import listing, progress, search
 from annotation.text import checks
+from annotation.web import sentence_filters
+from annotation.web.bulk_form import BulkForm
 from corpus.accounts.access import ProjectRequest, project_view
+from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.models import Document, Role, User
+from corpus.models import Role, User
 from corpus.text.speakers import role_names
 from corpus.web.params import whole_number
 
@@ -29,36 +33,49 @@ DOCUMENT_PAGE_SIZE = 200
 def sentences(request: ProjectRequest) -> HttpResponse:
     """A search from the page itself gets only the results."""
     project, query = request.project, request.GET
-    document = None
-    if pk := whole_number(query, "document"):
-        document = get_object_or_404(Document.objects.of(project), pk=pk)
-    states = gate.listed(project, request.role, document)
-    listed = search.filtered(gate.listable(states, request.user, request.role), query, project.scheme, request.user)
-    page_size = DOCUMENT_PAGE_SIZE if document else PAGE_SIZE
+    document = sentence_filters.document_of(request, query)
+    withdrawn = document and gate.is_withdrawn(document)
     total = document.size if document else progress.size_of(project)
-    number = max(whole_number(query, "page"), 1)
-    page, more = listing.page_of(listed, page_size, number, counted=not search.is_slow_to_count(query, total))
+    listed = sentence_filters.filtered(request, query, document)
     context: dict[str, Any] = {
-        "page": page,
-        "rows": listing.rows(project, request.user, request.role, list(page), search.typed(query, "q")),
         "document": document,
-        "withdrawn": document and gate.is_withdrawn(document),
+        "withdrawn": withdrawn,
         "total": total,
-        "more": more,
         "gold_left_out": request.role < Role.SENIOR and gold.has_untried(project, request.user),
         "filters": _filters_prefix(query),
+        "ticks": request.role >= Role.LEAD and not withdrawn,
     }
+    status = 200
+    try:
+        context |= _found(request, listed, DOCUMENT_PAGE_SIZE if document else PAGE_SIZE, total)
+    except Refusal as refusal:
+        context["refusal"] = refusal
+        status = refusal.http_status
     if request.htmx:
-        return render(request, "sentences/found.html", context)
+        return render(request, "sentences/found.html", context, status=status)
     people = User.objects.filter(Q(memberships__project=project) | Q(is_superuser=True)).distinct()
     context |= {
-        "progress": progress.progress_of(states),
+        "progress": progress.progress_of(gate.listed(project, request.role, document)),
         "people": people.order_by("username"),
         "drafters": project.drafter_names.order_by("name").values_list("name", flat=True),
         "checks": checks.choices(),
         "speaker_roles": role_names() | {"none": _("no role"), "guessed": _("guessed, not confirmed")},
+        "form": BulkForm(project, None) if context["ticks"] else None,
     }
-    return render(request, "sentences/list.html", context)
+    return render(request, "sentences/list.html", context, status=status)
+
+
+def _found(request: ProjectRequest, listed: States, page_size: int, total: int) -> dict[str, Any]:
+    query = request.GET
+    number = max(whole_number(query, "page"), 1)
+    pattern = search.pattern_of(query) if search.is_regex(query) or search.typed(query, "q") else None
+    if pattern and pattern.is_regex:
+        page = Paginator(search.matching(listed, pattern), page_size).get_page(number)
+        more = False
+    else:
+        page, more = listing.page_of(listed, page_size, number, counted=not search.is_slow_to_count(query, total))
+    rows = listing.rows(request.project, request.user, request.role, list(page), pattern)
+    return {"page": page, "more": more, "rows": rows}
 
 
 def _filters_prefix(query: QueryDict) -> str:

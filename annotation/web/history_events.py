@@ -1,19 +1,33 @@
 """A sentence's history as a list of events, for templates/sentences/history.html."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from annotation import gate
 from annotation.answers import Entry
-from annotation.models import Annotation, Comment, Exclusion, Flag, Repair, SentenceState, Settlement
+from annotation.bulk import steering
+from annotation.models import (
+    Annotation,
+    BulkAction,
+    BulkChange,
+    Comment,
+    Exclusion,
+    Flag,
+    Repair,
+    SentenceState,
+    Settlement,
+)
 from annotation.repairing import lineage
 from annotation.reviewing import discussion
 from annotation.sentences import states
 from corpus.accounts.access import ProjectRequest
 from corpus.models import Role, Sentence, User
 from corpus.text.records import Answer
+
+BulkKind = BulkAction.Kind
+MadeInBulk = Mapping[tuple[str, int | None], int]  # by an action's kind and the id of a row that it added, its own id
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +36,18 @@ class HistoryEvent:
 
     time: datetime
     kind: Literal[
-        "annotation", "flag", "comment", "closed", "excluded", "lifted", "reopened", "repair", "settled", "recalled"
+        "annotation",
+        "flag",
+        "comment",
+        "closed",
+        "excluded",
+        "lifted",
+        "reopened",
+        "repair",
+        "settled",
+        "recalled",
+        "undone",
+        "assigned",
     ]
     author: User | None
     flag: Flag | None = None
@@ -33,6 +58,8 @@ class HistoryEvent:
     replaced: Sequence[Sentence] = ()  # those that the repair replaced, if the reader may see them
     annotation: Annotation | None = None
     answer: Answer | None = None
+    bulk_action: int | None = None  # the id of the action on many sentences that it was a part of
+    assignee: str = ""
     spoken_text: str = ""  # the text that the answer was given for
     alternatives: Sequence[str] = ()  # the other rewrites that a ruling accepts
 
@@ -50,16 +77,23 @@ def of_sentence(request: ProjectRequest, state: SentenceState, history: Sequence
             if event.repair and not event.repair.kept_answers:
                 earlier_history += states.history_of(old.pk, project.scheme)
 
-    events = [*_discussion_events(request, state, spoken_texts.keys()), *_exclusion_events(state)]
-    events += _settlement_events(spoken_texts.keys())
+    in_bulk = BulkChange.objects.filter(sentence__in=spoken_texts).exclude(result=BulkChange.Result.SKIPPED)
+    changes = list(in_bulk.select_related("action__author", "action__undone_by").defer("action__plan"))
+    made_in_bulk = {(change.action.kind, change.row_id): change.action_id for change in changes}
+    events = [
+        *_discussion_events(request, state, spoken_texts.keys(), made_in_bulk),
+        *_exclusion_events(state, made_in_bulk),
+        *_settlement_events(spoken_texts.keys()),
+    ]
     if not gate.sees_peers(user, state):
         events = _without_peers(events, user, state)
-    for reopening in state.sentence.reopenings.all():
-        events.append(HistoryEvent(reopening.created_at, "reopened", reopening.author))
+    events += _reopening_events(state, made_in_bulk)
+    events += _assignment_events(changes)
     events += repair_events
     visible = gate.visible(project, user, state, [*earlier_history, *history])
     rewrites = {row.pk: answer.written_text for row, answer in visible}
     for row, answer in visible:
+        action = made_in_bulk.get((BulkKind.REPLACE, row.pk)) or made_in_bulk.get((BulkKind.RELABEL, row.pk))
         events.append(
             HistoryEvent(
                 row.created_at,
@@ -69,17 +103,21 @@ def of_sentence(request: ProjectRequest, state: SentenceState, history: Sequence
                 answer=answer,
                 spoken_text=spoken_texts[row.sentence_id],
                 alternatives=[rewrites[pk] for pk in row.alternatives or () if pk in rewrites],
+                bulk_action=action,
             )
         )
+        if row.undone_at:
+            events.append(HistoryEvent(row.undone_at, "undone", row.undone_by, annotation=row, bulk_action=action))
     return sorted(events, key=lambda event: event.time)
 
 
 def _discussion_events(
-    request: ProjectRequest, state: SentenceState, sentence_ids: Collection[int]
+    request: ProjectRequest, state: SentenceState, sentence_ids: Collection[int], made_in_bulk: MadeInBulk
 ) -> Iterator[HistoryEvent]:
     flags = Flag.objects.filter(sentence__in=sentence_ids).select_related("raised_by", "closed_by")
     for flag in flags.prefetch_related("comments__author"):
-        yield HistoryEvent(flag.created_at, "flag", flag.raised_by, flag=flag)
+        action = made_in_bulk.get((BulkKind.FLAG, flag.pk))
+        yield HistoryEvent(flag.created_at, "flag", flag.raised_by, flag=flag, bulk_action=action)
         comments = list(flag.comments.all())
         if request.role < Role.SENIOR:
             comments = discussion.as_shown(request.project, state, comments)
@@ -89,9 +127,10 @@ def _discussion_events(
             yield HistoryEvent(flag.closed_at, "closed", flag.closed_by, flag=flag)
 
 
-def _exclusion_events(state: SentenceState) -> Iterator[HistoryEvent]:
+def _exclusion_events(state: SentenceState, made_in_bulk: MadeInBulk) -> Iterator[HistoryEvent]:
     for exclusion in state.sentence.exclusions.select_related("author", "lifted_by"):
-        yield HistoryEvent(exclusion.created_at, "excluded", exclusion.author, exclusion=exclusion)
+        action = made_in_bulk.get((BulkKind.EXCLUDE, exclusion.pk))
+        yield HistoryEvent(exclusion.created_at, "excluded", exclusion.author, exclusion=exclusion, bulk_action=action)
         if exclusion.lifted_at:
             yield HistoryEvent(exclusion.lifted_at, "lifted", exclusion.lifted_by, exclusion=exclusion)
 
@@ -103,6 +142,25 @@ def _settlement_events(sentence_ids: Collection[int]) -> Iterator[HistoryEvent]:
         yield HistoryEvent(settlement.created_at, "settled", None, settlement=settlement)
         if settlement.recalled_at:
             yield HistoryEvent(settlement.recalled_at, "recalled", settlement.recalled_by)
+
+
+def _reopening_events(state: SentenceState, made_in_bulk: MadeInBulk) -> Iterator[HistoryEvent]:
+    for reopening in state.sentence.reopenings.select_related("author", "undone_by"):
+        action = made_in_bulk.get((BulkKind.REOPEN, reopening.pk))
+        yield HistoryEvent(reopening.created_at, "reopened", reopening.author, bulk_action=action)
+        if reopening.undone_at:
+            yield HistoryEvent(reopening.undone_at, "undone", reopening.undone_by, bulk_action=action)
+
+
+def _assignment_events(changes: Sequence[BulkChange]) -> Iterator[HistoryEvent]:
+    for change in changes:
+        action = change.action
+        if action.kind != BulkKind.ASSIGN:
+            continue
+        assignee = str(steering.Assign(action).assignee or "")
+        yield HistoryEvent(action.created_at, "assigned", action.author, bulk_action=action.pk, assignee=assignee)
+        if change.result == BulkChange.Result.UNDONE and action.undone_at:
+            yield HistoryEvent(action.undone_at, "undone", action.undone_by, bulk_action=action.pk)
 
 
 def _without_peers(events: list[HistoryEvent], user: User, state: SentenceState) -> list[HistoryEvent]:

@@ -19,6 +19,13 @@ CONTEXT_CHARACTERS = 40  # on each side of a hit
 POSTED_HIT = re.compile(r"(\d{1,15}):(\d{1,15})")
 
 
+def require_one_line(form: forms.Form, *names: str) -> None:
+    for name in names:
+        text = form.cleaned_data.get(name, "")
+        if UNSTORABLE.search(text) or "\n" in text or "\r" in text:
+            form.add_error(name, _("Give one line of ordinary text."))
+
+
 class ReplaceForm(PageForm):
     find = forms.CharField(label=gettext_lazy("Find"), max_length=LONGEST_TEXT, strip=False)
     replace = forms.CharField(label=gettext_lazy("Replace with"), max_length=LONGEST_TEXT, strip=False, required=False)
@@ -27,9 +34,7 @@ class ReplaceForm(PageForm):
         values = self.cleaned_data
         if "find" in values and values["find"] == values.get("replace"):
             self.add_error("replace", _("It is the same as the text to find."))
-        for name, text in list(values.items()):
-            if UNSTORABLE.search(text) or "\n" in text or "\r" in text:
-                self.add_error(name, _("Give one line of ordinary text."))
+        require_one_line(self, "find", "replace")
         return values
 
     def substitution(self) -> Substitution:

@@ -72,6 +72,8 @@ def _annotation(entry: Entry) -> dict[str, Any]:
     return {
         "id": annotation.pk,
         "kind": annotation.kind,
+        "in_bulk": annotation.in_bulk,
+        "undone": annotation.undone_at is not None,
         **_rewrite(answer),
         "labelled": answer.labelled,
         "author": annotation.author.username if annotation.author else None,

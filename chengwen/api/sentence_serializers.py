@@ -35,6 +35,8 @@ def to_answer(rewrite: Mapping[str, Any]) -> Answer:
 class AnnotationSerializer(RewriteSerializer):
     id = serializers.IntegerField()
     kind = serializers.CharField()
+    in_bulk = serializers.BooleanField(help_text="A ruling that a lead made on many finals at once.")
+    undone = serializers.BooleanField(help_text="Such a ruling that has been undone, and no longer counts.")
     labelled = serializers.BooleanField(help_text="False where a file gave a rewrite and no labels.")
     author = serializers.CharField(allow_null=True)
     drafter = serializers.CharField(allow_null=True)

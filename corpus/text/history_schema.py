@@ -108,6 +108,10 @@ class AnnotationEntry:
     spot_check: Annotated[bool, Field(alias="spot_check")] = False
     seconds: Annotated[float | None, Field(alias="seconds")] = None
     alerts: Annotated[tuple[AlertEntry, ...], Field(alias="alerts")] = ()
+    # A ruling that was made on many finals at once. Its parent is the final that people arrived at one by one.
+    in_bulk: Annotated[bool, Field(alias="in_bulk")] = False
+    undone_by: Annotated[Person | None, Field(alias="undone_by")] = None
+    undone_at: Annotated[AwareDatetime | None, Field(alias="undone_at")] = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +121,12 @@ class ActionEntry:
     author: Annotated[Person, Field(alias="author")]
     created_at: Annotated[AwareDatetime | None, Field(alias="created_at")] = None
     text: Annotated[str, Field(alias="text")] = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ReopeningEntry(ActionEntry):
+    undone_by: Annotated[Person | None, Field(alias="undone_by")] = None
+    undone_at: Annotated[AwareDatetime | None, Field(alias="undone_at")] = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,7 +169,7 @@ class SentenceHistory:
     annotations: Annotated[tuple[AnnotationEntry, ...], Field(alias="judgements")] = ()
     threads: Annotated[tuple[ThreadEntry, ...], Field(alias="threads")] = ()
     exclusions: Annotated[tuple[ExclusionEntry, ...], Field(alias="exclusions")] = ()
-    reopenings: Annotated[tuple[ActionEntry, ...], Field(alias="reopenings")] = ()
+    reopenings: Annotated[tuple[ReopeningEntry, ...], Field(alias="reopenings")] = ()
     settlements: Annotated[tuple[SettlementEntry, ...], Field(alias="settlements")] = ()
     gold: Annotated[ActionEntry | None, Field(alias="gold")] = None
     draft: Annotated[Count | None, Field(alias="draft")] = None
@@ -175,12 +185,13 @@ class SentenceHistory:
     @property
     def people(self) -> set[str]:
         """Every username in the history."""
-        names: list[str | None] = [*self.passed, *(reopening.author for reopening in self.reopenings)]
-        names += (settlement.recalled_by for settlement in self.settlements)
+        names: list[str | None] = [*self.passed, *(settlement.recalled_by for settlement in self.settlements)]
+        for reopening in self.reopenings:
+            names += (reopening.author, reopening.undone_by)
         if self.gold:
             names.append(self.gold.author)
         for annotation in self.annotations:
-            names += (annotation.author, annotation.asked_by)
+            names += (annotation.author, annotation.asked_by, annotation.undone_by)
         for exclusion in self.exclusions:
             names += (exclusion.author, exclusion.lifted_by)
         for thread in self.threads:

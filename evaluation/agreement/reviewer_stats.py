@@ -136,14 +136,19 @@ def _count_reviews(annotations: QuerySet[Annotation], by_reviewer: ByReviewer) -
 
 
 def _compare_with_finals(annotations: QuerySet[Annotation], scheme: Scheme, by_reviewer: ByReviewer) -> None:
-    """Each person's last answer to a gold sentence, and last review of a sentence that went to a ruling."""
+    """Each person's last answer to a gold sentence, and last review of a sentence that went to a ruling.
+
+    A change in bulk is no ruling on a review, so a review is compared with the ruling that lies beneath it.
+    """
+    ruled = Q(sentence__state__final__kind=Kind.RULING, sentence__state__final__in_bulk=False)
+    ruled |= Q(sentence__state__final__in_bulk=True, sentence__state__final__parent__kind=Kind.RULING)
     saves = (
         annotations.filter(
-            Q(kind=Kind.PRACTICE) | Q(kind=Kind.REVIEW, sentence__state__final__kind=Kind.RULING),
+            Q(kind=Kind.PRACTICE) | Q(ruled, kind=Kind.REVIEW),
             sentence__state__status=Status.FINAL,
         )
-        .select_related("author", "sentence__state__final")
-        .prefetch_related("labels", "sentence__state__final__labels")
+        .select_related("author", "sentence__state__final__parent")
+        .prefetch_related("labels", "sentence__state__final__labels", "sentence__state__final__parent__labels")
         .order_by("sentence", "author", "kind", "pk")
     )
     for _key, group in groupby(saves.iterator(BATCH_SIZE), attrgetter("sentence_id", "author_id", "kind")):
@@ -154,7 +159,10 @@ def _compare_with_finals(annotations: QuerySet[Annotation], scheme: Scheme, by_r
         final = answer_of(sentence.state.final, scheme)
         rates = by_reviewer[last_save.author.username, last_save.author.pk].rates
         if last_save.kind == Kind.REVIEW:
-            upheld = sentence.state.final.all_right or agree(answer, final)
+            ruling = sentence.state.final
+            if ruling.in_bulk and ruling.parent:
+                ruling = ruling.parent
+            upheld = ruling.all_right or agree(answer, answer_of(ruling, scheme))
             rates["overturned"].add(sentence.pk, not upheld)
         else:
             rates["gold_labels"].add(sentence.pk, _codes(answer.labels) == _codes(final.labels))

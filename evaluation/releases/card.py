@@ -12,6 +12,7 @@ from django.utils import translation
 from annotation import gate
 from annotation.documents.context_speakers import NOT_THE_SUBJECT
 from annotation.models import SETTLED_BY_RULE, Annotation, Kind, Status
+from annotation.models.work import of_judged_final
 from annotation.reviewing import settlements
 from corpus.formats.containers import CLIP_CHECKSUMS, CLIPS_FOLDER
 from corpus.projects import guidelines
@@ -195,14 +196,16 @@ def _process(release: Release) -> Iterator[str]:
         sentence=OuterRef("pk"), kind=Kind.REVIEW, pk__gt=OuterRef("set_aside_up_to")
     )
     reviews_with_draft = reviews.filter(Q(draft_seen=True) | Q(shown_draft__isnull=False))
-    counts = finals.aggregate(
+    judged = finals.alias(judged_kind=of_judged_final("kind"), judged_by=of_judged_final("author"))
+    counts = judged.aggregate(
         total=Count("pk"),
         overlapped=Count("pk", filter=Q(passes__gt=1)),
         without_draft=Count("pk", filter=Q(~Exists(reviews_with_draft), blind=True)),
         with_second_round=Count("pk", filter=Q(second_round=True)),
-        ruled=Count("pk", filter=Q(final__kind=Kind.RULING, final__author__isnull=False)),
+        ruled=Count("pk", filter=Q(judged_kind=Kind.RULING, judged_by__isnull=False)),
         settled=Count("pk", filter=SETTLED_BY_RULE),
-        imported=Count("pk", filter=Q(final__author__isnull=True)),
+        imported=Count("pk", filter=Q(judged_by__isnull=True)),
+        in_bulk=Count("pk", filter=Q(final__in_bulk=True)),
     )
     titles = {
         "overlapped": "Reviewed by two or more people",
@@ -211,9 +214,10 @@ def _process(release: Release) -> Iterator[str]:
         "ruled": "Decided by a senior's ruling",
         "settled": "Settled by rule, without a senior",
         "imported": "Imported as final, and not reviewed in this project",
+        "in_bulk": "Changed afterwards by a lead, many at once, and not reviewed again",
     }
     annotations = Annotation.unfiltered.filter(
-        sentence__in=finals.values("pk"), kind__in=[Kind.REVIEW, Kind.SECOND_ROUND, Kind.RULING]
+        sentence__in=finals.values("pk"), kind__in=[Kind.REVIEW, Kind.SECOND_ROUND, Kind.RULING], in_bulk=False
     )
     reviewer_count = annotations.exclude(author=None).values("author").distinct().count()
     guideline = guidelines.current(release.project)

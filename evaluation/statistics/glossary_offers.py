@@ -37,6 +37,7 @@ def find(project: Project) -> list[HabitualReplacement]:
     gate.reload_stamps(project)
     # A ruling or a second round is shown no draft, but its sentence's reviews began from one.
     draft = Case(
+        When(final__in_bulk=True, then=F("final__written_text")),  # one action is no habit of reviewers
         When(final__shown_draft__isnull=False, then=F("final__shown_draft__written_text")),
         When(~Q(final__kind=Kind.REVIEW), then=F("draft__written_text")),
     )

@@ -21,6 +21,7 @@ LEAST_ROLE = {
     "members invite withdraw-invitation change-role reset-password documents upload preview "
     "recordings recording-page speech-settings recall-settlements "
     "video-frame proofread check-line line-picture attach recording-page-sound transcript upload-transcript "
+    "bulk-actions new-bulk-action bulk-action "
     "backchannels sample replace mark-proofread document-summary timing recording-page-peaks glossary-offers "
     "document load-details statistics personal-data experiments experiment predictions training "
     "drafting estimate offer start-job test-drafter job-progress steer-job prompt trial limits calls edit-guideline",

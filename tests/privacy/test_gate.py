@@ -18,6 +18,7 @@ UNFILTERED = {
         evaluation/releases/clips/private_speech annotation/gate/glossaries""",
     "stores and deletes rows, and hands no text on": """
         annotation/reviewing/review_settings annotation/reviewing/run_planning annotation/reviewing/lead_actions
+        annotation/bulk/actions
         annotation/repairing/lineage annotation/repairing/taken_out
         annotation/answers annotation/sentences/drafts annotation/importing/attach_reviews
         annotation/sentences/label_changes annotation/sentences/replacement
@@ -35,7 +36,7 @@ UNFILTERED = {
         annotation/sentences/search corpus/projects/assign_splits evaluation/releases/card llm_jobs/segmenting""",
     "counts the characters of documents that the gate lets through": "evaluation/statistics/recognition",
     "reads the text of sentences that its caller got from the gate": """
-        annotation/reviewing/bulk_exclusions
+        annotation/reviewing/bulk_exclusions annotation/bulk/targets annotation/bulk/amending
         annotation/reviewing/settlements annotation/sentences/settling annotation/sentences/alternatives
         annotation/reviewing/discussion annotation/sentences/full_history annotation/reviewing/examples
         annotation/sentences/listing annotation/sentences/states evaluation/privacy/free_text

@@ -1,0 +1,1 @@
+"""What a lead does to many sentences at once. `actions` previews, applies and undoes each kind of `Operation`."""
