@@ -1,4 +1,4 @@
-"""The addresses, within a project, of the review, sentence, guideline, team and document pages."""
+"""The addresses of the review, sentence, guideline, team and document pages, and of a person's shortcuts."""
 
 from django.urls import path
 
@@ -16,11 +16,15 @@ from annotation.views import (
     selection,
     sentences,
     settlements,
+    shortcuts,
     team,
+    team_rewrites,
     thread,
     transcripts,
     uploads,
 )
+
+site_patterns = [path("accounts/shortcuts/", shortcuts.shortcuts, name="shortcuts")]
 
 project_patterns = [
     path("review/", editor.review, name="review"),
@@ -32,6 +36,7 @@ project_patterns = [
     path("review/<int:pk>/back/", editor.back, name="back"),
     path("review/<int:pk>/inspect/", editor.inspect, name="inspect"),
     path("review/<int:pk>/context/", editor.more_context, name="more-context"),
+    path("review/<int:pk>/word/", team_rewrites.of_word, name="team-rewrites"),
     path("review/<int:pk>/times/", media.timed_neighbours, name="timed-neighbours"),
     path("review/skipped/", editor.unskip, name="unskip"),
     path("sentences/", sentences.sentences, name="sentences"),

@@ -198,7 +198,11 @@ TEMPLATES = [
                 "corpus.accounts.access.role_flags",
                 "llm_jobs.web.context_processors.models_page",
             ],
-            "builtins": ["django.templatetags.i18n", "annotation.templatetags.annotations"],
+            "builtins": [
+                "django.templatetags.i18n",
+                "annotation.templatetags.annotations",
+                "annotation.templatetags.shortcuts",
+            ],
         },
     }
 ]

@@ -19,6 +19,7 @@ urlpatterns = [
     path("health/", health),
     path("api/", include("chengwen.api.urls")),
     *corpus.site_patterns,
+    *annotation.site_patterns,
     *llm_jobs.site_patterns,
     path("projects/<str:name>/", include(project_patterns)),
 ]

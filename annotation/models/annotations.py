@@ -52,6 +52,8 @@ class Annotation(models.Model):
     independent = models.BooleanField(default=False)
     # A review with no draft on screen is not blind if its author could have read the draft somewhere else.
     draft_seen = models.BooleanField(default=False)
+    # It began from its author's own answer to the same words, so it has no shown draft and no outcome.
+    from_earlier_answer = models.BooleanField(default=False)
     guideline_version = models.PositiveIntegerField(null=True)
     questions = models.JSONField(default=list)  # a second round's three answers
     all_right = models.BooleanField(default=False)  # a ruling by the tie rule, which overturns nobody

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from annotation import gate
 from annotation.answers import Entry
 from annotation.models import Kind, SentenceState
-from annotation.reviewing import gold, queue, reviews
+from annotation.reviewing import earlier_answers, gold, queue, reviews
+from annotation.reviewing.earlier_answers import EarlierAnswer
 from annotation.reviewing.reviews import Ticket
 from annotation.sentences import states
 from corpus.models import Project, User
@@ -22,6 +23,7 @@ class OpenedSentence:
     start: Answer  # what the editor opens with
     own_review: Entry | None  # the person's current review
     ruling: Entry | None
+    earlier: EarlierAnswer | None  # the person's answer to the same words elsewhere
 
 
 def task_for(user: User, state: SentenceState) -> queue.ReviewTask | None:
@@ -32,24 +34,32 @@ def task_for(user: User, state: SentenceState) -> queue.ReviewTask | None:
     return None
 
 
-def opened(project: Project, user: User, task: queue.ReviewTask, seen: Ticket | None = None) -> OpenedSentence:
-    """With `seen`, the sentence as it was shown before, such as after a save that was refused."""
+def opened(
+    project: Project, user: User, task: queue.ReviewTask, seen: Ticket | None = None, reuse: bool = False
+) -> OpenedSentence:
+    """With `seen`, the sentence as it was shown before, such as after a save that was refused. With `reuse`, it
+    starts from the person's own answer to the same words, unless it is a spot check, which all must meet alike."""
     state = task.state
     history = gate.visible(project, user, state, states.history_of(state.pk, project.scheme))
     current = states.current_history(state, history)
     last_review = reviews.last_of(current, Kind.REVIEW, user)
     user_entries = _entries_by(user, history)
     draft = _find(history, _draft_id(user_entries, state, seen))
+    spot_check = (seen or task).spot_check
+    may_reuse = reuse and not (user_entries or spot_check) and (seen is None or seen.from_earlier_answer)
+    earlier = earlier_answers.find(project, user, state) if may_reuse else None
+    reused = earlier.answer if earlier and not earlier.overruled else None
     ticket = Ticket(
         sentence_id=state.pk,
         draft_id=_id_of(draft),
         parent_id=_id_of(last_review),
         slot_id=(seen or task).slot_id,
         guideline=guidelines.version(project),
-        spot_check=(seen or task).spot_check,
+        spot_check=spot_check,
+        from_earlier_answer=reused is not None or _began_from_earlier_answer(user_entries, seen),
     )
-    start = _starting_answer(user_entries, draft, state)
-    return OpenedSentence(ticket, history, draft, start, last_review, reviews.last_of(current, Kind.RULING))
+    start = reused or _starting_answer(user_entries, draft, state)
+    return OpenedSentence(ticket, history, draft, start, last_review, reviews.last_of(current, Kind.RULING), earlier)
 
 
 def save(project: Project, user: User, ticket: Ticket, answer: Answer, seconds: float | None) -> None:
@@ -74,7 +84,17 @@ def _draft_id(user_entries: Sequence[Entry], state: SentenceState, seen: Ticket 
     if not user_entries:
         return seen.draft_id if seen else state.draft_id
     latest, _answer = user_entries[-1]
+    if latest.from_earlier_answer:
+        return state.draft_id
     return latest.pk if latest.kind == Kind.DRAFT else latest.shown_draft_id
+
+
+def _began_from_earlier_answer(user_entries: Sequence[Entry], seen: Ticket | None) -> bool:
+    """It stays so through later saves, until the person asks for a new draft."""
+    if not user_entries:
+        return seen is not None and seen.from_earlier_answer
+    latest, _answer = user_entries[-1]
+    return latest.from_earlier_answer
 
 
 def _starting_answer(user_entries: Sequence[Entry], draft: Entry | None, state: SentenceState) -> Answer:

@@ -28,6 +28,7 @@ class Ticket:
     last_answer_id: int | None = None  # for a ruling: see adjudication.last_answer_id
     tie_winner_id: int | None = None  # for a ruling: the version that the page offered for a tie
     version_ids: Sequence[int] = ()  # for a ruling: all that the page offered
+    from_earlier_answer: bool = False  # the box held the person's own answer to the same words, and not the draft
 
 
 def last_of(history: Sequence[answers.Entry], kind: Kind, author: User | None = None) -> answers.Entry | None:
@@ -56,9 +57,13 @@ def reviewed_before(project: Project, user: User, sentence_id: int) -> int | Non
 def new_entry(
     kind: Kind, user: User, ticket: Ticket, answer: Answer, history: Sequence[answers.Entry], seconds: float | None
 ) -> answers.Entry:
-    """An unsaved annotation, with what the person did to the draft that the ticket names."""
+    """An unsaved annotation, with what the person did to the draft that the ticket names.
+
+    One that began from an earlier answer says nothing of the draft, even if it ends the same. Counting only those
+    that do would flatter the drafter.
+    """
     drafts = {draft.pk: draft_answer for draft, draft_answer in states.of_kind(history, Kind.DRAFT)}
-    shown_draft = drafts.get(ticket.draft_id) if ticket.draft_id else None
+    shown_draft = drafts.get(ticket.draft_id) if ticket.draft_id and not ticket.from_earlier_answer else None
     annotation = Annotation(
         sentence_id=ticket.sentence_id,
         kind=kind,
@@ -66,6 +71,7 @@ def new_entry(
         parent_id=ticket.parent_id,
         shown_draft_id=ticket.draft_id if shown_draft else None,
         outcome=answers.outcome(shown_draft, answer) if shown_draft else "",
+        from_earlier_answer=ticket.from_earlier_answer,
         seconds=seconds,
         guideline_version=ticket.guideline,
     )

@@ -12,7 +12,7 @@ from django_htmx.http import replace_url
 
 from annotation import gate
 from annotation.repairing import lineage
-from annotation.reviewing import discussion, exclusions, open_sentence, queue, reviews
+from annotation.reviewing import discussion, earlier_answers, exclusions, open_sentence, queue, reviews
 from annotation.reviewing.open_sentence import task_for
 from annotation.reviewing.reviews import Ticket
 from annotation.web import answer_context, answer_forms, repair_panel, tickets
@@ -60,9 +60,12 @@ def ahead(request: ProjectRequest) -> HttpResponse:
 
 
 def _page_after(request: ProjectRequest, ticket: Ticket) -> HttpResponse:
-    """The page that will follow that sentence. It is empty at the end of a run."""
+    """The page that will follow that sentence. It is empty at the end of a run, and if the next sentence has the same
+    words, since that one opens with an answer that is yet to be saved."""
     task = queue.peek(request.project, request.user, after=ticket.sentence_id)
-    return editor_page(request, task, previous=_revisit_url(request, ticket)) if task else HttpResponse()
+    if task is None or earlier_answers.has_words(ticket.sentence_id, task.state.sentence.spoken_text):
+        return HttpResponse()
+    return editor_page(request, task, previous=_revisit_url(request, ticket))
 
 
 @require_safe

@@ -71,6 +71,7 @@ def for_form(
         "has_waveform": sound.can_decode,
         "draft_failure": gate.remark(project, state.draft_failure, spoken),
         "answer": answer,
+        "can_reset": draft is not None,
         "glossary_terms": _glossary_terms(project, spoken),
         "reasons": [(reason.value, reason.label) for reason in REASONS_BY_HAND],
         "flag_reasons": Flag.Reason.choices,

@@ -72,13 +72,14 @@ def editor_page(
     """With `seen`, the sentence as it was shown before, such as after a save that was refused. With `redrafted`,
     the box holds the new draft, this once, even if the person has saved an answer."""
     state = task.state
-    opened = open_sentence.opened(request.project, request.user, task, seen)
+    opened = open_sentence.opened(request.project, request.user, task, seen, reuse=True)
     draft, draft_answer = opened.draft or (None, None)
     review, saved_answer = opened.own_review or (None, None)
     ruling, _ruled_answer = opened.ruling or (None, None)
     restored = _restored_answer(request, opened)
     new_draft = draft_answer if redrafted else None
     answer = typed or restored or new_draft or opened.start
+    earlier = None if typed or restored else opened.earlier
 
     ticket = opened.ticket
     # Only a conflict, which shows the other tab's answer, moves a refused page on to that answer.
@@ -91,6 +92,9 @@ def editor_page(
         "review": review,
         "saved_text": saved_answer.written_text if saved_answer and (redrafted or restored) else "",
         "ruling": ruling,
+        "earlier_answer": earlier,
+        "from_earlier_answer": ticket.from_earlier_answer,
+        "guideline_changed": earlier and earlier.guideline_version not in (None, ticket.guideline),
         "redrafted": redrafted,
         "unsaved": bool(typed or restored),
         "finals": progress.finals_in(state.sentence.document),

@@ -9,14 +9,13 @@ from annotation.answers import Entry
 from annotation.models import Annotation, Kind, SentenceState
 from annotation.reviewing import adjudication, reviews
 from annotation.sentences import states
+from annotation.shortcuts.commands import VERSION_LETTERS
 from annotation.text import differences
 from annotation.text.differences import Piece
 from annotation.text.edits import span_of
 from annotation.web import unsaved_work
 from corpus.text.records import Answer, AppliedLabel
 from corpus.text.splits import shuffle_key
-
-KEYS = "ABCDEFGHIJK"  # the keys that pick a version
 
 EqualAnswers = list[Entry]  # the first stands for them all
 
@@ -60,7 +59,7 @@ def of_sentence(state: SentenceState, history: Sequence[Entry]) -> list[Version]
         own_spans = [span for label in answer.labels if label not in shared_labels and (span := span_of(label))]
         versions.append(
             Version(
-                key=KEYS[index : index + 1],
+                key=VERSION_LETTERS[index : index + 1],
                 row=row,
                 answer=answer,
                 pieces=pieces,

@@ -21,6 +21,7 @@ FIELDS = (
     "last_answer_id",
     "tie_winner_id",
     "version_ids",
+    "from_earlier_answer",
 )
 
 

@@ -132,6 +132,12 @@ class SourceLine(models.Model):
         ordering = ["position"]
 
 
+def opening_of(text: str) -> models.Func:
+    """The first characters of a field or expression. An index on these finds equal texts, however long they are."""
+    # SQLite would not match the index if the numbers were parameters.
+    return models.Func(text, template="SUBSTR(%(expressions)s, 1, 16)", output_field=models.TextField())
+
+
 class Sentence(models.Model):
     document = models.ForeignKey(Document, models.CASCADE, related_name="sentences", db_index=False)
     position = models.PositiveIntegerField()
@@ -159,6 +165,7 @@ class Sentence(models.Model):
         indexes = [
             models.Index(fields=["document", "position"], name="sentence_place"),
             models.Index(fields=["anchor", "document"], name="sentence_by_anchor"),
+            models.Index(opening_of("spoken_text"), name="sentence_by_opening"),
         ]
         constraints = [
             models.UniqueConstraint(

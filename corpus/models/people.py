@@ -30,6 +30,8 @@ class People(UserManager["User"]):
 class User(AbstractUser):
     """An admin is a superuser, and holds that role in every project."""
 
+    shortcuts = models.JSONField(default=dict)  # see annotation.shortcuts.own_keys
+
     objects = People()  # type: ignore[misc]
 
     class Meta:

@@ -100,6 +100,7 @@ class AnnotationEntry:
     outcome: Annotated[Literal["", "accepted", "relabelled", "rewritten"], Field(alias="outcome")] = ""
     independent: Annotated[bool, Field(alias="independent")] = False
     draft_seen: Annotated[bool, Field(alias="draft_seen")] = False
+    from_earlier_answer: Annotated[bool, Field(alias="from_earlier_answer")] = False
     guideline_version: Annotated[Count | None, Field(alias="guideline_version")] = None
     questions: Annotated[tuple[bool, ...], Field(alias="questions")] = ()
     all_right: Annotated[bool, Field(alias="all_right")] = False

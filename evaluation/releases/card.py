@@ -201,6 +201,7 @@ def _process(release: Release) -> Iterator[str]:
         total=Count("pk"),
         overlapped=Count("pk", filter=Q(passes__gt=1)),
         without_draft=Count("pk", filter=Q(~Exists(reviews_with_draft), blind=True)),
+        repeated=Count("pk", filter=Q(final__from_earlier_answer=True)),
         with_second_round=Count("pk", filter=Q(second_round=True)),
         ruled=Count("pk", filter=Q(judged_kind=Kind.RULING, judged_by__isnull=False)),
         settled=Count("pk", filter=SETTLED_BY_RULE),
@@ -210,6 +211,7 @@ def _process(release: Release) -> Iterator[str]:
     titles = {
         "overlapped": "Reviewed by two or more people",
         "without_draft": "Reviewed without a draft on screen, in a blind run",
+        "repeated": "Began from the reviewer's own answer to the same words, and counted for no drafter",
         "with_second_round": "Checked in a second round",
         "ruled": "Decided by a senior's ruling",
         "settled": "Settled by rule, without a senior",

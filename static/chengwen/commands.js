@@ -3,7 +3,8 @@
 import { rewriteBox, changeLabels, changeText, initialData, readLabels, suggestions } from "./answer.js";
 import { contentOf, storeCopy } from "./unsaved.js";
 import { csrfToken, failureNotice } from "./site.js";
-import { indexCharacters, highlight } from "./spoken.js";
+import { controlOf } from "./keys.js";
+import { indexCharacters, highlight, startPicking } from "./spoken.js";
 import { showSuggestions } from "./suggestions.js";
 
 export const parseHtml = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content;
@@ -134,6 +135,7 @@ export const commands = {
     const { draft } = initialData(form);
     if (draft) reset(form, draft);
   },
+  "earlier-answer": (form) => reset(form, initialData(form).answer),
   spoken: (form) => reset(form, { text: initialData(form).spoken, tags: [] }),
   compare(form) {
     if (!initialData(form).draft) return;
@@ -150,7 +152,13 @@ export const commands = {
     form.otherContext = shown;
     scrollBy(0, form.getBoundingClientRect().top - Math.max(top, innerHeight / 3));
   },
-  help: () => toggleDialog("help"),
+  span: (form) => startPicking(form, suggestions(form)),
+  help() {
+    const dialog = toggleDialog("help");
+    for (const row of dialog.querySelectorAll("[data-presses]")) row.hidden = !controlOf(row.dataset.presses);
+    for (const group of dialog.querySelectorAll(".keys"))
+      group.hidden = !group.querySelector("p, button:not([hidden])");
+  },
   async guideline() {
     const dialog = toggleDialog("guideline");
     if (!dialog.open) return;

@@ -1,19 +1,13 @@
 // Wires the answer form: its keys and clicks, and what happens while a save is on its way.
 
-import { rewriteBox, changeLabels, decline, initialData, readLabels, suggestions, writeLabels } from "./answer.js";
+import { rewriteBox, changeLabels, decline, initialData, readLabels, writeLabels } from "./answer.js";
 import { askAboutPanel, cancelPanel, commands, inspect, showHints, togglePanel } from "./commands.js";
+import { commandOf, controlOf, isForInputMethod, worksWhileTyping } from "./keys.js";
 import "./listening/player.js";
 import { isDoublePress, readyForPress } from "./presses.js";
 import { fetchAhead, send, pendingRequest } from "./sending.js";
-import {
-  indexCharacters,
-  labelSpan,
-  onKey,
-  onPointerDown,
-  onPointerMove,
-  onPointerUp,
-  startPicking,
-} from "./spoken.js";
+import { indexCharacters, labelSpan, onKey, onPointerDown, onPointerMove, onPointerUp } from "./spoken.js";
+import "./team-rewrites.js";
 import { restore, storeCopy } from "./unsaved.js";
 import { watchTextFields } from "./unsaved-fields.js";
 import { listUnsavedWork } from "./unsaved-list.js";
@@ -22,6 +16,7 @@ const INSPECT_DELAY_MS = 60;
 // A key pressed while a save is on its way waits this long for it. Past that it is more likely an impatient
 // second press than meant for the next sentence, and is dropped. The save of an edited sentence waits to the end.
 const KEY_WAIT_MS = 200;
+const DIALOG_COMMANDS = ["help", "guideline"];
 
 let seenMs = 0;
 let visibleSince = 0;
@@ -29,6 +24,7 @@ let visibleSince = 0;
 const answerForm = () => document.querySelector("form.answer");
 const isEdited = (form) => form.edited || rewriteBox(form)?.value !== form.shownText;
 const isShown = (form) => form.getClientRects().length > 0 && !form.closest("details:not([open])");
+const isRuling = (form) => form?.matches(".adjudicate, .meeting");
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Runs the action at once, or when the save before it is confirmed, if this sentence is still on screen. */
@@ -40,7 +36,7 @@ async function whenFree(form, action, waitsToTheEnd = false) {
   action();
 }
 
-const press = (code) => document.querySelector(`[data-shortcut="${code}"]`)?.click();
+const press = (command) => controlOf(command)?.click();
 
 function setUpForm() {
   const form = answerForm();
@@ -74,7 +70,7 @@ async function submit(form, from) {
 
 const isDialogOpen = () => Boolean(document.querySelector("dialog[open]"));
 
-/** Ctrl+Enter sends the form that the cursor is in, or else the answer. */
+/** The key for saving sends the form that the cursor is in, or else the answer. */
 function onSubmitKey(event) {
   event.preventDefault();
   const form = event.target.matches("textarea, input") ? event.target.form : answerForm();
@@ -83,53 +79,37 @@ function onSubmitKey(event) {
   if (!isDoublePress(event, form, edited)) whenFree(form, () => submit(form, event.target), edited);
 }
 
-/** Alt with a key, or the digit of a label. */
-function onShortcut(event, form, digit) {
+/** A key that works while typing, or the digit of a label. */
+function onShortcut(event, form, command) {
   event.preventDefault();
-  const { code } = event;
-  const togglesDialog = ["Slash", "KeyG"].includes(code);
-  if (event.repeat || (isDialogOpen() && !togglesDialog)) return;
-  whenFree(form, () => {
-    if (digit) form?.querySelector(`[data-key="${digit}"]`)?.click();
-    else if (code !== "KeyS") press(code);
-    else if (form) startPicking(form, suggestions(form));
-  });
-}
-
-/** A single key on the pages for rulings. */
-function onLetter(event, form, button) {
-  event.preventDefault();
-  if (event.repeat || (button.name === "action" && isDoublePress(event, form, false))) return;
-  whenFree(form, () => button.click());
+  if (event.repeat || (isDialogOpen() && !DIALOG_COMMANDS.includes(command))) return;
+  const rules = isRuling(form) && controlOf(command)?.name === "action";
+  if (!(rules && isDoublePress(event, form, false))) whenFree(form, () => press(command));
 }
 
 document.addEventListener("keydown", (event) => {
-  // Safari ends a composition before its last keydown, which then only has keyCode 229 to show for it.
-  if (event.isComposing || event.keyCode === 229) return;
-  const { target, key, code, altKey } = event;
+  if (isForInputMethod(event)) return;
+  const { target, key, code } = event;
   const form = answerForm();
-  if (event.ctrlKey || event.metaKey) {
-    if (key === "Enter") onSubmitKey(event);
-    return;
-  }
+  const command = commandOf(event);
+  if (command === "save") return onSubmitKey(event);
+  if (command && worksWhileTyping(event)) return onShortcut(event, form, command);
   if (key === "Enter" && target.matches(".answer input")) {
     // The browser would press the form's first button, which saves.
     event.preventDefault();
     if (target.matches(".spans-note")) rewriteBox(form).focus();
     return;
   }
-  if (form && !altKey && !pendingRequest && onKey(form, event)) return event.preventDefault();
+  if (worksWhileTyping(event)) return;
+  if (form && !pendingRequest && onKey(form, event)) return event.preventDefault();
   const typing = target.matches("textarea, select, input:not([type=checkbox])");
   const digit = code.match(/^Digit([1-9])$/)?.[1];
-  const hasShortcut = digit || code === "KeyS" || document.querySelector(`[data-shortcut="${code}"]`);
-  const isBareDigit = digit && !typing && !event.shiftKey;
-  const letterButton = document.querySelector(`[data-letter="${event.shiftKey ? "Shift+" : ""}${code}"]`);
-  if ((altKey && hasShortcut) || isBareDigit) {
-    onShortcut(event, form, digit);
-  } else if (letterButton && !typing && !altKey && !isDialogOpen()) {
-    onLetter(event, form, letterButton);
+  if (digit && !typing && !event.shiftKey) {
+    onShortcut(event, form, `label-${digit}`);
+  } else if (controlOf(command) && !typing && !isDialogOpen()) {
+    onShortcut(event, form, command);
   } else if (key === "Escape" && form && !isDialogOpen()) {
-    if (form.querySelector("[data-letter]")) target.blur();
+    if (isRuling(form)) target.blur();
     else togglePanel(form, "none");
   }
 });
@@ -165,7 +145,7 @@ document.addEventListener("input", ({ target }) => {
 
 // A press on a label would take the cursor from the rewrite, or clear the selection that it is about to mark.
 document.addEventListener("mousedown", (event) => {
-  if (event.target.closest(".answer :is(.label, .suggestion)")) event.preventDefault();
+  if (event.target.closest(".answer :is(.label, .suggestion, .tools)")) event.preventDefault();
   if (answerForm() && !event.button) onPointerDown(answerForm(), event);
 });
 
@@ -183,9 +163,10 @@ document.addEventListener("click", (event) => {
   const button = event.target.closest("button");
   if (!button) return;
   const { command, presses, code, opens } = button.dataset;
-  if ((command && command !== "help") || presses) button.closest("dialog")?.close();
-  if (presses) press(presses);
-  else if (command && (form || ["help", "guideline"].includes(command))) commands[command](form, button);
+  if (presses) {
+    button.closest("dialog").close();
+    if (presses !== "help") press(presses);
+  } else if (command in commands && (form || DIALOG_COMMANDS.includes(command))) commands[command](form, button);
   // The second click of a double click would land on the next sentence's button.
   else if (button.name === "action" && event.detail > 1) event.preventDefault();
   else if (code) labelSpan(form, code);

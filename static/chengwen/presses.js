@@ -10,7 +10,7 @@ const RUN_MS = 400;
 let last = { pressed: -Infinity, released: -Infinity };
 
 document.addEventListener("keyup", ({ code, key, timeStamp }) => {
-  if (key === "Control" || key === "Meta") last.chordReleased = true;
+  if (["Control", "Meta", "Alt"].includes(key)) last.chordReleased = true;
   if (code === last.code && last.released === last.pressed) last.released = timeStamp;
 });
 

@@ -33,7 +33,7 @@ def test_a_suggestion_never_overrides_a_choice_and_a_click_takes_an_edit_back(si
     press(page, "Alt+4")
     expect(page.locator(".spoken .moved")).to_have_count(2)
     expect(page.locator(".suggestion")).to_be_hidden()
-    press(page, "Alt+2", "Alt+a")
+    press(page, "Alt+2", "Alt+0")
     assert "2" in chosen(page) and "4" not in chosen(page)
     page.locator(".spoken .moved ins").click()
     expect(page.locator(".spoken .moved")).to_have_count(0)

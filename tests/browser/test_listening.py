@@ -161,10 +161,10 @@ def test_the_second_round_and_practice_have_the_player(site, page, new_page, sig
     site.query(f"INSERT INTO annotation_slot ({columns}) VALUES (1, 1, TRUE, FALSE, FALSE) RETURNING id")
     next_sentence(page, 2)
     other.goto(f"{site.url}/projects/p/review/second-round/")
-    assert_plays(other, "Alt+z", 0.85, 1.55)
-    press(other, "Alt+p")
+    assert_plays(other, "Alt+p", 0.85, 1.55)
+    press(other, "Alt+q")
     expect(other.get_by_label("Do the edits match the labels?")).to_be_checked()
-    press(other, "Alt+p Control+Enter")
+    press(other, "Alt+q Control+Enter")
     expect(other.locator("form.answer")).to_be_hidden()
 
     site.add_user("nan", "--project", "p")

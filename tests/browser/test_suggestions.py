@@ -27,6 +27,6 @@ def test_a_suggestion_points_to_its_edit_by_mouse_and_keyboard_and_nothing_moves
     expect(page.locator(".alerts li")).to_have_count(0)
     expect(buttons).to_have_count(1)
     assert page.locator(".hints").bounding_box()["height"] == height
-    page.keyboard.press("Alt+a")
+    page.keyboard.press("Alt+0")
     expect(page.locator(".spans q")).to_have_text(["我们厂", "呃"])
     expect(page.locator(".suggestion")).to_be_hidden()

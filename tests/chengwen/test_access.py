@@ -15,7 +15,7 @@ from tests.scenes import PASSWORD, add_rows, draft, interview, jsonl, load, pers
 LEAST_ROLE = {
     Role.REVIEWER: "overview guideline review save stop back revisit inspect more-context "
     "meeting check practice try-gold ahead unskip draft-again sentences sentence discussion rate recording "
-    "peaks timed-neighbours glossary download-glossary",
+    "team-rewrites peaks timed-neighbours glossary download-glossary",
     Role.SENIOR: "adjudicate add-example",
     Role.LEAD: "renew-summary job-end agreement agreement-sentences labels process remove-member bulk "
     "members invite withdraw-invitation change-role reset-password documents upload preview "
@@ -72,7 +72,9 @@ def test_a_member_cannot_reach_another_projects_rows_through_their_own(project, 
     add_rows(project, interview("b", 1, drafted=False))
     member = person("rui", project, Role.REVIEWER).memberships.get()
     keys = {
-        **dict.fromkeys(["revisit", "inspect", "more-context", "sentence", "timed-neighbours"], state.pk),
+        **dict.fromkeys(
+            ["revisit", "inspect", "more-context", "sentence", "timed-neighbours", "team-rewrites"], state.pk
+        ),
         **dict.fromkeys(["job-progress", "steer-job", "trial"], draft(project).pk),
         **dict.fromkeys(["change-role", "remove-member", "reset-password"], member.pk),
         **dict.fromkeys(["mark-proofread", "document-summary"], state.sentence.document_id),

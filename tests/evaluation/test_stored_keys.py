@@ -56,6 +56,7 @@ DRAFT = {
     "outcome": "",
     "independent": False,
     "draft_seen": False,
+    "from_earlier_answer": False,
     "guideline_version": None,
     "questions": [],
     "all_right": False,

@@ -34,6 +34,8 @@ UNFILTERED = {
         annotation/reviewing/adjudication annotation/reviewing/gold annotation/importing/pipeline
         annotation/sentences/progress annotation/reviewing/queue annotation/reviewing/reviews
         annotation/sentences/search corpus/projects/assign_splits evaluation/releases/card llm_jobs/segmenting""",
+    "searches all text, and hands on only what the gate lets through": """
+        annotation/reviewing/earlier_answers annotation/sentences/team_rewrites""",
     "counts the characters of documents that the gate lets through": "evaluation/statistics/recognition",
     "reads the text of sentences that its caller got from the gate": """
         annotation/reviewing/bulk_exclusions annotation/bulk/targets annotation/bulk/amending

@@ -1,5 +1,6 @@
 // The transcript editor: binds its keys, clicks and buttons.
 
+import { commandOf, controlOf, isForInputMethod, nameOf } from "../keys.js";
 import * as editing from "./editing.js";
 import { closeFinding, openFinding, prepareFinding } from "./finding.js";
 import { drawLines, field, indexOfItem, isDoubtful, itemAt, list, offsetAt } from "./lines.js";
@@ -85,15 +86,6 @@ const FIELD_KEYS = {
   Escape: () => element("save").focus(),
 };
 
-/** ⌘ counts as Ctrl. A letter counts by its place on the keyboard, since Option changes what it types. */
-function nameOf(event) {
-  const modifiers = { Control: event.ctrlKey || event.metaKey, Alt: event.altKey, Shift: event.shiftKey };
-  const held = Object.keys(modifiers).filter((modifier) => modifiers[modifier]);
-  const isNamed = /^[A-Z][A-Za-z]+$/.test(event.key) && event.key !== "Dead";
-  const letter = /^[a-z]$/i.test(event.key) ? `Key${event.key.toUpperCase()}` : event.code;
-  return [...held, isNamed ? event.key : letter].join("+");
-}
-
 /** Returns whether a speaker has that digit. */
 function startTurnByDigit(digit) {
   const speaker = transcript.listedSpeakers[digit - 1];
@@ -101,17 +93,13 @@ function startTurnByDigit(digit) {
   return speaker !== undefined;
 }
 
-// Safari ends a composition before it sends the Enter that ended it, and marks that key only by this code.
-const isForInputMethod = (event) => event.isComposing || event.keyCode === 229;
-
 function noteCaret() {
   transcript.caret = { index: transcript.caret.index, offset: field.selectionStart };
 }
 
 document.addEventListener("keydown", (event) => {
-  const name = nameOf(event);
-  const command = PAGE_KEYS[name];
-  const playerButton = name.match(/^Alt\+\w+$/) && player?.querySelector(`[data-shortcut="${name.slice(4)}"]`);
+  const command = PAGE_KEYS[nameOf(event)];
+  const playerButton = player && controlOf(commandOf(event), player);
   if (!(command || playerButton) || isForInputMethod(event) || document.querySelector("dialog[open]")) return;
   event.preventDefault();
   if (event.target === field) noteCaret();
