@@ -26,8 +26,19 @@ def test_a_regular_expression_replaces_as_pythons_does(expression, new):
 
 @pytest.mark.parametrize(
     "expression",
-    ["(", "a{2,1}", r"\p{Nonsense}", "(?au)a", "(?V0)(?V1)", "(?R)", "(a(?1))", "(?x)(a{9 9 9})", "a{99999}"]
-    + ["(a{1000}){1000}", "(" * 20 + "a" + ")+" * 20],
+    [
+        "(",
+        "a{2,1}",
+        r"\p{Nonsense}",
+        "(?au)a",
+        "(?V0)(?V1)",
+        "(?R)",
+        "(a(?1))",
+        "(?x)(a{9 9 9})",
+        "a{99999}",
+        "(a{1000}){1000}",
+        "(" * 20 + "a" + ")+" * 20,
+    ],
 )
 def test_an_expression_that_is_wrong_or_would_fill_the_memory_is_refused(expression):
     with pytest.raises(Refusal):
