@@ -9,6 +9,7 @@ from evaluation.views import (
     agreement,
     erasure,
     glossary_offers,
+    own_work,
     privacy,
     project,
     releases,
@@ -30,6 +31,8 @@ def _lazy_experiments_view(name: str) -> View:
 
 project_patterns = [
     path("", project.overview, name="overview"),
+    path("own-work/", own_work.own_work, name="own-work"),
+    path("own-work/read/", own_work.mark_read, name="feedback-read"),
     path("summaries/renew/", summaries.renew, name="renew-summary"),
     path("agreement/", agreement.dashboard, name="agreement"),
     path("agreement/sentences/", agreement.sentences, name="agreement-sentences"),

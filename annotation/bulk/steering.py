@@ -135,7 +135,7 @@ class Reopen(Operation):
             before["hidden_again_at"] = state.hidden_again_at and state.hidden_again_at.isoformat()
             before["passes"] = passes[state.pk]
             changes.append(BulkChange(sentence_id=state.pk, before=before))
-        reopenings = lead_actions.reopen_locked(self.project, self.action.author, locked)
+        reopenings = lead_actions.reopen_locked(self.project, self.action.author, locked, self.action.comment)
         for change, reopening in zip(changes, reopenings, strict=True):
             change.row_id = reopening.pk
         return changes

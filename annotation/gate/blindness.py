@@ -26,7 +26,7 @@ from django.db.models.functions import Coalesce
 
 from annotation.answers import Entry
 from annotation.gate import quoting
-from annotation.models import Annotation, Comment, Kind, Run, SentenceState, Sighting, Status
+from annotation.models import Annotation, Comment, Kind, Reopening, Run, SentenceState, Sighting, Status
 from annotation.models.work import States
 from corpus.accounts.access import has_role
 from corpus.base.batches import in_batches
@@ -80,11 +80,14 @@ def sees_draft(state: SentenceState) -> bool:
 
 
 def is_independent(user: User, state: SentenceState) -> bool:
-    """Whether a review saved now is uninfluenced. Hiding work again does not undo what its authors have read."""
+    """Whether a review saved now is uninfluenced. Hiding work again does not undo what its authors have read, and the
+    reason for sending a sentence back tells all its reviewers the same."""
     if state.peers_revealed:
         return False
     if state.hidden_again_at is None:
         return True
+    if Reopening.objects.filter(sentence=state.pk, undone_at=None).exclude(reason="").exists():
+        return False
     earlier = Q(author=user, created_at__lte=state.hidden_again_at)
     answered = Annotation.unfiltered.filter(earlier, sentence=state.pk)
     return not (answered.exists() or Comment.unfiltered.filter(earlier, flag__sentence=state.pk).exists())

@@ -13,6 +13,7 @@ from annotation.models.annotations import (
     Settlement,
 )
 from annotation.models.bulk import BulkAction, BulkChange
+from annotation.models.learning import Bookmark, EntryTest, EntryTestAnswer
 from annotation.models.teams import Example, Gold, Notice, Reopening, ReviewSettings
 from annotation.models.uploads import Upload, UploadedFile
 from annotation.models.work import (
@@ -33,11 +34,14 @@ __all__ = [
     "Alert",
     "Annotation",
     "AnnotationLabel",
+    "Bookmark",
     "BulkAction",
     "BulkChange",
     "Comment",
     "DrafterName",
     "DraftingNotice",
+    "EntryTest",
+    "EntryTestAnswer",
     "Example",
     "Exclusion",
     "Flag",

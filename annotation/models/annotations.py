@@ -65,6 +65,7 @@ class Annotation(models.Model):
     # Only such a ruling can be undone. It then stays in the history, and no longer counts.
     undone_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     undone_at = models.DateTimeField(null=True)
+    reason = models.TextField(blank=True)  # what a senior gave for a ruling
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -17,6 +17,9 @@ class ReviewSettings(models.Model):
     blind = models.PositiveSmallIntegerField(default=50)
     second_round = models.PositiveSmallIntegerField(default=0)
     spot_checks = models.PositiveSmallIntegerField(default=2)
+    entry_test = models.BooleanField(default=False)  # reviewers have to pass a test on gold before they work
+    pass_mark = models.PositiveSmallIntegerField(default=70)
+    test_size = models.PositiveSmallIntegerField(default=10)  # the sentences in one attempt
     drafts = models.BooleanField(default=True)
     subject_only = models.BooleanField(default=False)  # interviewers and narrators are context only
     settle_by_rule = models.BooleanField(default=True)  # see annotation.sentences.settling
@@ -46,10 +49,11 @@ class Example(models.Model):
 
 
 class Reopening(models.Model):
-    """A lead sent the sentence back for review."""
+    """A lead or a senior sent the sentence back for review."""
 
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="reopenings")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    reason = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     undone_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     undone_at = models.DateTimeField(null=True)

@@ -7,6 +7,7 @@ from django.db import transaction
 from annotation.models import SentenceState
 from annotation.repairing import effects, repairs
 from annotation.repairing.changes import Change, as_edited
+from annotation.reviewing import admission
 from corpus.accounts.access import has_role
 from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
@@ -19,6 +20,7 @@ MOST_PARTS = 20
 
 def correct_or_split(project: Project, user: User, sentence_id: int, text: str, speaker: str) -> Sentence:
     """Each line of the text becomes a sentence. Returns the first."""
+    admission.require(project, user)
     with transaction.atomic():
         document, states, index = _lock(project, sentence_id)
         sentence = states[index].sentence
@@ -31,6 +33,7 @@ def merge(
     project: Project, user: User, sentence_id: int, with_next: bool, text: str | None = None, speaker: str | None = None
 ) -> Sentence:
     """`text` and `speaker` correct this sentence in the same repair."""
+    admission.require(project, user)
     with transaction.atomic():
         document, states, index = _lock(project, sentence_id)
         other_index = index + 1 if with_next else index - 1

@@ -9,6 +9,7 @@ from annotation.answers import Entry
 from annotation.models import (
     Alert,
     Annotation,
+    EntryTestAnswer,
     Example,
     Flag,
     Gold,
@@ -74,7 +75,7 @@ def keep(project: Project, work: SentenceWork, sentence: Sentence) -> None:
     """The old annotations stay with the old text, and the new sentence gets copies by the same authors."""
     old = work.state
     copies = _copy_annotations(project, work, sentence)
-    for model in (Flag, Reopening, Gold):
+    for model in (Flag, Reopening, Gold, EntryTestAnswer):
         model.objects.filter(sentence=old.pk).update(sentence=sentence)
     for settlement in Settlement.objects.filter(sentence=old.pk):
         settlement.sentence = sentence

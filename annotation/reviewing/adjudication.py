@@ -19,7 +19,7 @@ from corpus.accounts.users import CAN_SIGN_IN
 from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
 from corpus.models import Project, Role, User
-from corpus.text.records import Answer
+from corpus.text.records import Answer, clean_form_text
 
 ANSWER_KINDS = (Kind.REVIEW, Kind.SECOND_ROUND)
 
@@ -84,7 +84,12 @@ def rule(
         if alternative_ids is None:
             alternative_ids = _standing_alternatives(history, answer)
         alternatives = sorted(alternative_ids) or None
+        reason = clean_form_text(reason)
         is_repeat = state.flag is None and _repeats_last_ruling(history, user, answer, alternatives)
+        standing_reason = _standing_reason(history, user, answer)
+        if is_repeat and reason not in ("", standing_reason):
+            # A late reason joins the discussion. Where there is none, it needs a ruling of its own.
+            is_repeat = state.sentence.flags.exists()
         if not is_repeat:
             _require_current(state, history, ticket)
             if must_defer(project, user, history):
@@ -98,6 +103,7 @@ def rule(
         row, _answer = new_entry(Kind.RULING, user, ticket, answer, history, seconds)
         row.alternatives = alternatives
         row.all_right = alternatives is not None
+        row.reason = reason or standing_reason
         history.append((row, answer))
         discussion.close_flag(state, user)
 
@@ -107,6 +113,14 @@ def _standing_alternatives(history: Sequence[Entry], answer: Answer) -> list[int
         return []
     row, ruled_answer = ruling
     return list(row.alternatives or ()) if answers.agree(ruled_answer, answer) else []
+
+
+def _standing_reason(history: Sequence[Entry], user: User, answer: Answer) -> str:
+    """The reason that this senior gave last time, if they rule the same again."""
+    if not (ruling := last_of(history, Kind.RULING)):
+        return ""
+    row, ruled_answer = ruling
+    return row.reason if row.author_id == user.pk and answers.agree(ruled_answer, answer) else ""
 
 
 def _repeats_last_ruling(history: Sequence[Entry], user: User, answer: Answer, alternatives: list[int] | None) -> bool:
@@ -125,7 +139,7 @@ def _require_current(state: SentenceState, history: Sequence[Entry], ticket: Tic
         raise Conflict(_("This sentence is still waiting for an independent review."))
     newest_shown = max(ticket.parent_id or 0, ticket.last_answer_id or 0)
     if 0 < newest_shown <= state.set_aside_up_to:
-        raise Conflict(_("A lead has reopened this sentence for review meanwhile, so your ruling was not saved."))
+        raise Conflict(_("Someone has reopened this sentence for review meanwhile, so your ruling was not saved."))
     if state.flag_id not in (None, ticket.flag_id):
         raise Conflict(_("Someone has flagged this sentence meanwhile. Read why, and rule again."))
     if ticket.last_answer_id is not None and last_answer_id(history) > ticket.last_answer_id:

@@ -11,6 +11,7 @@ from django.utils import timezone
 from annotation import answers, gate
 from annotation.models import Annotation, Comment, Flag, Kind, Notice, SentenceState, Status
 from annotation.models.work import States
+from annotation.reviewing import admission
 from annotation.reviewing.reviews import Ticket, new_entry
 from annotation.sentences import states
 from corpus.accounts.access import has_role, users_with_role
@@ -51,6 +52,8 @@ def raise_flag(
     with states.changing(project, ticket.sentence_id) as (state, history):
         if state.exclusion_id:
             raise Conflict(_("This sentence is excluded. Restore it before you discuss it."))
+        if state.flag is None or state.status == Status.OPEN:  # anyone may join a discussion that all can see
+            admission.require(project, user)
         seniors: Iterable[User] = ()
         if state.flag is None:
             seniors = users_with_role(project, Role.SENIOR)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from annotation import answers, gate
+from annotation import gate
 from annotation.answers import Entry
 from annotation.models import Annotation, Kind, SentenceState
-from annotation.reviewing import reviews
+from annotation.reviewing import feedback, reviews
 from annotation.sentences import states
 from corpus.base.compiled_queries import compiled_query
 from corpus.models import Project, Sentence, User
@@ -92,4 +92,4 @@ def _overruled(answer: Answer, history: Sequence[Entry]) -> bool:
     if not (last_ruling := reviews.last_of(history, Kind.RULING)):
         return False
     ruling, ruled_answer = last_ruling
-    return not (ruling.all_right or answers.agree(ruled_answer, answer))
+    return feedback.is_overruled(answer, ruled_answer, ruling.all_right)

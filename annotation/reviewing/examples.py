@@ -53,7 +53,9 @@ def example_of(project: Project, state: SentenceState) -> Example | None:
 
 
 def likely_reason(state: SentenceState) -> str:
-    """For a senior to edit: the last thing that the final's author said of the sentence."""
+    """For a senior to edit: the ruling's reason, or the last thing that the final's author said of the sentence."""
+    if state.final and state.final.reason:
+        return " ".join(state.final.reason.split())
     author = state.final.author_id if state.final else None
     comment = Comment.unfiltered.filter(flag__sentence=state.pk, author=author or 0).last()
     return " ".join(comment.text.split()) if comment else ""

@@ -9,6 +9,7 @@ from django.utils import timezone
 from annotation import gate
 from annotation.documents import context_speakers, withheld_copies
 from annotation.models import Exclusion, Kind, SentenceState, Status
+from annotation.reviewing import admission
 from annotation.reviewing.discussion import close_flag, may_undo
 from annotation.sentences import states
 from corpus.accounts.access import has_role
@@ -26,6 +27,8 @@ def exclude(project: Project, user: User, sentence_id: int, reason: str) -> int:
         raise Refusal(_("Choose a reason for the exclusion."))
     is_senior = has_role(user, project, Role.SENIOR)
     sensitive = gate.is_sensitive(reason)
+    if not sensitive:
+        admission.require(project, user)
     with transaction.atomic():
         if sensitive:
             project.lock()

@@ -6,12 +6,13 @@ from annotation import answers, gate
 from annotation.answers import Entry
 from annotation.models import Annotation, Gold, Kind, SentenceState, Status
 from annotation.models.work import States
+from annotation.reviewing import admission
 from annotation.reviewing.explanations import Explanation
 from annotation.reviewing.review_settings import settings_of
 from annotation.reviewing.reviews import Ticket, last_of, new_entry
 from annotation.sentences import states
 from corpus.accounts.access import has_role
-from corpus.base.errors import Refusal
+from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
 from corpus.models import Project, Role, User
 from corpus.text.records import Answer, clean_form_text
@@ -81,14 +82,15 @@ def is_current(state: SentenceState) -> bool:
 
 
 def untried(project: Project, user: User) -> States:
+    """What practice and spot checks may use. It is nothing while the person's entry test needs the gold."""
+    if not admission.standing_of(project, user).may_use_up_gold:
+        return gate.sentences(project).none()
     finals = gate.sentences(project).filter(gate.untried_gold(user), status=Status.FINAL)
     return finals.exclude(skips__user=user).select_related("sentence__document").order_by("pk")
 
 
 def has_untried(project: Project, user: User) -> bool:
-    """It starts from the few gold sentences, not from the project's many."""
-    chosen = Gold.objects.filter(sentence__state__project=project)
-    return gate.sentences(project).filter(gate.untried_gold(user), pk__in=chosen.values("pk")).exists()
+    return admission.gold_of(project).filter(gate.untried_gold(user)).exists()
 
 
 def spot_check(project: Project, user: User) -> SentenceState | None:
@@ -109,6 +111,10 @@ def save_practice(
     with states.changing(project, ticket.sentence_id) as (state, history):
         answer = answers.validated(answer, state.sentence.spoken_text, project.scheme)
         if not last_of(history, Kind.PRACTICE, user):
+            if spot:
+                admission.require(project, user)
+            elif not admission.standing_of(project, user).may_use_up_gold:
+                raise Conflict(_("The remaining gold is kept for your entry test, so your answer was not saved."))
             row, _answer = new_entry(Kind.PRACTICE, user, ticket, answer, history, seconds)
             row.spot_check = spot
             history.append((row, answer))

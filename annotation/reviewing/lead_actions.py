@@ -101,7 +101,7 @@ def reopen(project: Project, user: User, documents: Sequence[int]) -> int:
     return count
 
 
-def reopen_locked(project: Project, user: User, locked: Sequence[SentenceState]) -> list[Reopening]:
+def reopen_locked(project: Project, user: User, locked: Sequence[SentenceState], reason: str = "") -> list[Reopening]:
     last_annotation_id = Annotation.unfiltered.aggregate(last=Max("pk", default=0))["last"]
     slots = Slot.objects.filter(run__in={state.run_id for state in locked}, second_round=False)
     people_by_run = Counter(slots.values_list("run", flat=True))
@@ -111,7 +111,9 @@ def reopen_locked(project: Project, user: User, locked: Sequence[SentenceState])
         state.wanted = people_by_run[state.run_id]
         hide_peers_again(state, now)
     ReviewPass.objects.filter(state__in=locked).delete()
-    reopenings = Reopening.objects.bulk_create(Reopening(sentence_id=state.pk, author=user) for state in locked)
+    reopenings = Reopening.objects.bulk_create(
+        Reopening(sentence_id=state.pk, author=user, reason=reason) for state in locked
+    )
     states.derive_statuses(locked, project.scheme, "set_aside_up_to", "wanted", "hidden_again_at")
     _apply_drafts_switch(project, locked)
     return reopenings

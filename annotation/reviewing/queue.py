@@ -10,13 +10,13 @@ from itertools import islice
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from annotation import gate
 from annotation.models import DraftingNotice, ReviewPass, Run, SentenceState, Skip, Slot, Status
 from annotation.models.work import States
-from annotation.reviewing import gold
+from annotation.reviewing import admission, gold
 from annotation.reviewing.run_planning import next_is_blind, plan_run
 from annotation.sentences import drafts
 from corpus.base.compiled_queries import compiled_query
@@ -53,8 +53,20 @@ class Wait:
     free_at: datetime | None
 
 
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    """The sentences that a person could still answer."""
+
+    to_review: int
+    assigned: int  # those of them that nobody else is given
+    to_check: int  # in the second round
+
+
 def next_task(project: Project, user: User, second_round: bool = False) -> ReviewTask | None:
     """The next sentence of the person's run. Between runs comes a spot check, if one is due, and then a new lease."""
+    if not admission.may_work(project, user):
+        hand_back(project, user)
+        return None
     slot = _renew_lease(project, user, second_round)
     while True:
         if slot and (task := _next_in(slot, user)):
@@ -111,6 +123,21 @@ def wait(project: Project, user: User) -> Wait:
         skipped=unreviewed.filter(skips__user=user).count(),
         free_at=held.aggregate(first=Min("expires_at"))["first"],
     )
+
+
+def backlog(project: Project, user: User) -> Backlog:
+    """Spot checks are not counted, since they come unannounced."""
+    unfinished = _unfinished(project, second_round=False)
+    assigned = Q(run__in=unfinished.filter(assignee=user).values("run"))
+    for_anyone = Q(run__in=unfinished.filter(assignee=None).values("run"))
+    is_open = Q(status=Status.OPEN)
+    waiting = gate.sentences(project).filter(status__in=[Status.OPEN, Status.CHECKING])
+    counts = waiting.exclude(review_passes__user=user).aggregate(
+        to_review=Count("pk", filter=is_open & (assigned | for_anyone)),
+        assigned=Count("pk", filter=is_open & assigned),
+        to_check=Count("pk", filter=~is_open),
+    )
+    return Backlog(**counts)
 
 
 def drafts_awaited(project: Project, user: User) -> int:

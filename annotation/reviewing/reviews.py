@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from annotation import answers, gate
 from annotation.models import Annotation, Gold, Kind, Status
+from annotation.reviewing import admission
 from annotation.sentences import states
 from corpus.base.errors import Conflict
 from corpus.base.i18n import _
@@ -90,6 +91,7 @@ def save_review(
         previous, previous_answer = last_of(history, Kind.REVIEW, user) or (None, None)
         if previous and previous_answer and answers.identical(previous_answer, answer):
             return previous
+        admission.require(project, user)
         if state.exclusion_id:
             raise Conflict(_("This sentence is excluded, so your answer was not saved."))
         if last_of(history, Kind.RULING):

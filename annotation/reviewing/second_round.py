@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from annotation import answers
 from annotation.models import Kind, Status
+from annotation.reviewing import admission
 from annotation.reviewing.reviews import Ticket, last_of, new_entry
 from annotation.sentences import states
 from corpus.base.errors import Conflict, Refusal
@@ -29,6 +30,7 @@ def save(
             same_verdict = earlier_row.parent_id == ticket.parent_id and earlier_row.questions == list(questions)
             if same_verdict and answers.identical(earlier_answer, answer):
                 return  # it was sent twice
+        admission.require(project, user)
         review, reviewed_answer = states.leading_review(state, history) or (None, answer)
         if state.status != Status.CHECKING or review is None or review.pk != ticket.parent_id:
             raise Conflict(_("This sentence has changed meanwhile, so your second-round review was not saved."))

@@ -133,6 +133,7 @@ class _HistoryReader:
             all_right=row["all_right"],
             alternatives=tuple(index_of[pk] for pk in row["alternatives"] or ()),
             spot_check=row["spot_check"],
+            reason=row["reason"],
             seconds=row["seconds"],
             alerts=tuple(map(self._alert, self.alerts.get(row["id"], ()))),
             in_bulk=row["in_bulk"],
@@ -171,6 +172,7 @@ class _HistoryReader:
         return ReopeningEntry(
             author=self.name_of(row["author_id"]),
             created_at=row["created_at"],
+            text=row["reason"],
             undone_by=self.name_of(row["undone_by_id"]),
             undone_at=row["undone_at"],
         )
@@ -335,6 +337,7 @@ class _HistoryWriter:
         reopening = Reopening(
             sentence_id=state.pk,
             author=self.account(entry.author),
+            reason=entry.text,
             created_at=entry.created_at or self.now,
             undone_by=self.account(entry.undone_by) if entry.undone_by else None,
             undone_at=entry.undone_at,
@@ -375,6 +378,7 @@ def _unsaved_entry(sentence_id: int, entry: AnnotationEntry, scheme: Scheme, acc
         questions=entry.questions,
         all_right=entry.all_right,
         spot_check=entry.spot_check,
+        reason=entry.reason,
         seconds=entry.seconds,
         in_bulk=entry.in_bulk,
         undone_by=account(entry.undone_by) if entry.undone_by else None,

@@ -89,6 +89,8 @@ GROUPS: dict["StrOrPromise", list[Command]] = {
         Command("tie", _("All acceptable"), "KeyT", Page.RULING),
         Command("write", _("Write your own version"), "KeyW", Page.RULING),
         Command("add-example", _("Add the last ruling to the guideline"), "KeyN", Page.RULING),
+        Command("reason", _("Give the ruling's reason"), "KeyR", Page.RULING),
+        Command("similar-finals", _("Show the finals like the last ruling"), "KeyL", Page.RULING),
         Command("previous-case", _("Back"), "ArrowLeft", Page.RULING),
         Command("next-case", _("Skip"), "ArrowRight", Page.RULING),
         *(

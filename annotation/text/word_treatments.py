@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 
 from annotation.text.edits import DELETE, MOVE, Edit, Span, edits, overlap, words
 from annotation.text.word_replacements import replacements
@@ -39,17 +40,27 @@ def places_of(word: str, spoken: str) -> list[Span]:
 def treatments(word: str, spoken: str, written: str) -> dict[Treatment, Span]:
     """Each thing that was done with the word, and the first place where it was."""
     found: dict[Treatment, Span] = {}
-    if not (places := places_of(word, spoken)):
-        return found
-    changes = [edit for edit in edits(spoken, written) if edit.kind]
-    # By characters, 没 → 没有 keeps the word.
-    grown = [term.written for term in replacements(spoken, written) if term.spoken == word and word in term.written]
-    for place in places:
-        treatment = _treatment(place, spoken, changes)
-        if treatment.change == Change.KEPT and grown and any(edit.start in place and edit.new for edit in changes):
-            treatment = Treatment(Change.REPLACED, grown[0])
-        found.setdefault(treatment, place)
+    for place in places_of(word, spoken):
+        found.setdefault(treatment_at(place, spoken, written), place)
     return found
+
+
+def treatment_at(place: Span, spoken: str, written: str) -> Treatment:
+    changes = _changes(spoken, written)
+    treatment = _treatment(place, spoken, changes)
+    if treatment.change == Change.KEPT and any(edit.start in place and edit.new for edit in changes):
+        # By characters, 没 → 没有 keeps the word.
+        word = spoken[slice(*place)]
+        for term in replacements(spoken, written):
+            if term.spoken == word and word in term.written:
+                return Treatment(Change.REPLACED, term.written)
+    return treatment
+
+
+@lru_cache(maxsize=32)
+def _changes(spoken: str, written: str) -> list[Edit]:
+    """Each word of a sentence asks for the same edits."""
+    return [edit for edit in edits(spoken, written) if edit.kind]
 
 
 def _treatment(place: Span, spoken: str, changes: list[Edit]) -> Treatment:

@@ -11,6 +11,7 @@ from django.views.decorators.cache import never_cache
 from annotation import gate
 from annotation.answers import Entry
 from annotation.models import Annotation, SentenceState, Status
+from annotation.reviewing import admission
 from annotation.reviewing.reviews import Ticket
 from annotation.sentences import states
 from annotation.text.edits import edits
@@ -92,6 +93,8 @@ def card(
 
 
 def none_left(request: ProjectRequest, page: str, **extra: Any) -> HttpResponse:
+    if page in ("check", "practice") and not admission.may_work(request.project, request.user):
+        return editor_pages.entry_test_page(request, came_to_practise=page == "practice")
     skipped = gate.sentences(request.project).filter(skips__user=request.user)
     if page == "check":
         extra["skipped"] = skipped.filter(status=Status.CHECKING).exclude(review_passes__user=request.user).count()

@@ -7,7 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from annotation.reviewing import gold, open_sentence, queue
+from annotation.reviewing import admission, entry_tests, feedback, gold, guideline_changes, open_sentence, queue
 from annotation.reviewing.open_sentence import task_for
 from annotation.reviewing.reviews import Ticket
 from annotation.sentences import progress
@@ -50,7 +50,23 @@ def next_page(request: ProjectRequest, **extra: Any) -> HttpResponse:
     return editor_page(request, task, **extra) if task else waiting_page(request, **extra)
 
 
+def entry_test_page(request: ProjectRequest, **extra: Any) -> HttpResponse:
+    """Where the person stands with the entry test, and their last result."""
+    standing = entry_tests.finish_if_complete(request.project, request.user)
+    attempt = entry_tests.last_attempt(request.project, request.user)
+    context = {
+        "standing": standing,
+        "attempt": attempt,
+        "marked_answers": entry_tests.marked_answers(request.project, attempt) if attempt else [],
+        "may_practise": gold.untried(request.project, request.user).exists(),
+        "storage_prefix": unsaved_work.storage_prefix(request),
+    }
+    return render_part(request, "learning/entry_standing.html", context | extra)
+
+
 def waiting_page(request: ProjectRequest, **extra: Any) -> HttpResponse:
+    if not admission.may_work(request.project, request.user):
+        return entry_test_page(request, **extra)
     counts = progress.of_project(request.project)
     context = {
         "wait": queue.wait(request.project, request.user),
@@ -96,6 +112,10 @@ def editor_page(
         "from_earlier_answer": ticket.from_earlier_answer,
         "guideline_changed": earlier and earlier.guideline_version not in (None, ticket.guideline),
         "redrafted": redrafted,
+        "sent_back": feedback.why_sent_back(state),
+        "unread_guideline": guideline_changes.unread(
+            request.project, request.user, request.role, ticket.guideline or 0
+        ),
         "unsaved": bool(typed or restored),
         "finals": progress.finals_in(state.sentence.document),
     }

@@ -61,6 +61,7 @@ class HistoryEvent:
     bulk_action: int | None = None  # the id of the action on many sentences that it was a part of
     assignee: str = ""
     spoken_text: str = ""  # the text that the answer was given for
+    reason: str = ""  # of a ruling or a reopening
     alternatives: Sequence[str] = ()  # the other rewrites that a ruling accepts
 
 
@@ -87,13 +88,15 @@ def of_sentence(request: ProjectRequest, state: SentenceState, history: Sequence
     ]
     if not gate.sees_peers(user, state):
         events = _without_peers(events, user, state)
-    events += _reopening_events(state, made_in_bulk)
+    comments = {(event.author, event.comment.text) for event in events if event.comment}
+    events += _reopening_events(request, state, made_in_bulk)
     events += _assignment_events(changes)
     events += repair_events
     visible = gate.visible(project, user, state, [*earlier_history, *history])
     rewrites = {row.pk: answer.written_text for row, answer in visible}
     for row, answer in visible:
         action = made_in_bulk.get((BulkKind.REPLACE, row.pk)) or made_in_bulk.get((BulkKind.RELABEL, row.pk))
+        reason = _as_shown(request, state, row.reason)
         events.append(
             HistoryEvent(
                 row.created_at,
@@ -104,6 +107,7 @@ def of_sentence(request: ProjectRequest, state: SentenceState, history: Sequence
                 spoken_text=spoken_texts[row.sentence_id],
                 alternatives=[rewrites[pk] for pk in row.alternatives or () if pk in rewrites],
                 bulk_action=action,
+                reason="" if (row.author, reason) in comments else reason,
             )
         )
         if row.undone_at:
@@ -144,10 +148,19 @@ def _settlement_events(sentence_ids: Collection[int]) -> Iterator[HistoryEvent]:
             yield HistoryEvent(settlement.recalled_at, "recalled", settlement.recalled_by)
 
 
-def _reopening_events(state: SentenceState, made_in_bulk: MadeInBulk) -> Iterator[HistoryEvent]:
+def _as_shown(request: ProjectRequest, state: SentenceState, reason: str) -> str:
+    return reason if request.role >= Role.SENIOR else gate.remark(request.project, reason, state.sentence.spoken_text)
+
+
+def _reopening_events(
+    request: ProjectRequest, state: SentenceState, made_in_bulk: MadeInBulk
+) -> Iterator[HistoryEvent]:
     for reopening in state.sentence.reopenings.select_related("author", "undone_by"):
         action = made_in_bulk.get((BulkKind.REOPEN, reopening.pk))
-        yield HistoryEvent(reopening.created_at, "reopened", reopening.author, bulk_action=action)
+        reason = _as_shown(request, state, reopening.reason)
+        if reason and gate.is_untried_gold(request.user, state):  # it would tell what the answer is
+            reason = ""
+        yield HistoryEvent(reopening.created_at, "reopened", reopening.author, bulk_action=action, reason=reason)
         if reopening.undone_at:
             yield HistoryEvent(reopening.undone_at, "undone", reopening.undone_by, bulk_action=action)
 

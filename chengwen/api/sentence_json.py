@@ -5,7 +5,7 @@ from typing import Any
 from annotation import answers, gate
 from annotation.answers import Entry
 from annotation.models import Annotation, SentenceState
-from annotation.reviewing import discussion, open_sentence, queue
+from annotation.reviewing import discussion, feedback, open_sentence, queue
 from annotation.sentences import progress
 from annotation.web import tickets
 from chengwen.api.sentence_serializers import CommentSerializer
@@ -29,11 +29,17 @@ def opened(request: ProjectRequest, state: SentenceState, task: queue.ReviewTask
     data = _sentence(state, opening.draft, final)
     data["context"] = _context(gate.context_for(project, user, state))
     if gate.why_withheld(state):
-        return data | {"history": [], "comments": [], "answer": None, "ticket": None}
+        return data | {"history": [], "comments": [], "sent_back_because": None, "answer": None, "ticket": None}
     if state.final_id and gate.is_untried_gold(user, state):  # it must look like any other sentence to review
         data["stage"] = "drafted" if state.draft_id else "undrafted"
+    spoken = state.sentence.spoken_text
+    sent_back = feedback.why_sent_back(state)
     return data | {
-        "history": [_annotation(entry) for entry in opening.history],
+        "history": [
+            _annotation((row, answer)) | {"reason": gate.remark(project, row.reason, spoken)}
+            for row, answer in opening.history
+        ],
+        "sent_back_because": gate.remark(project, sent_back.reason, spoken) if sent_back else None,
         "comments": CommentSerializer(discussion.comments_for(project, user, state), many=True).data,
         "answer": _rewrite(opening.start) if task else None,
         "ticket": tickets.sign(request, tickets.REVIEW, opening.ticket) if task else None,

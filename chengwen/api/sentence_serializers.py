@@ -83,9 +83,15 @@ class CommentSerializer(serializers.Serializer):
     created_at = serializers.DateTimeField()
 
 
+@extend_schema_serializer(component_name="JudgementInHistory")
+class HistoryEntrySerializer(AnnotationSerializer):
+    reason = serializers.CharField(help_text="What a senior gave for a ruling. It may be empty.")
+
+
 class OpenSentenceSerializer(SentenceSerializer):
     context = ContextSerializer()  # type: ignore[assignment]
-    history = AnnotationSerializer(many=True, help_text="The part of the history that you may see.")
+    history = HistoryEntrySerializer(many=True, help_text="The part of the history that you may see.")
+    sent_back_because = serializers.CharField(allow_null=True, help_text="Why a senior has returned it for review.")
     comments = CommentSerializer(many=True)
     answer = RewriteSerializer(allow_null=True, help_text="What the editor would open with.")
     ticket = serializers.CharField(

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from annotation import gate
 from annotation.models.work import States
-from annotation.reviewing import open_sentence, queue
+from annotation.reviewing import admission, open_sentence, queue
 from annotation.sentences import progress, search
 from annotation.web import answer_forms, tickets
 from chengwen.api import sentence_json
@@ -104,9 +104,11 @@ class NextSentenceView(ProjectAPIView):
     @extend_schema(operation_id="next_sentence", request=None, responses={200: OpenSentenceSerializer, 204: None})
     def post(self, request: Any, project: str) -> Response:
         """Your next sentence, from a run that is then reserved for you. 204 if there is none for now, with
-        Retry-After while you are waiting for drafts."""
+        Retry-After while you are waiting for drafts. 409 until you have passed the entry test, if the project
+        requires one."""
         task = queue.next_task(request.project, request.user)
         if task is None:
+            admission.require(request.project, request.user)
             is_waiting = queue.drafts_awaited(request.project, request.user)
             return Response(status=204, headers={"Retry-After": "3"} if is_waiting else {})
         return Response(sentence_json.opened(request, task.state, task))

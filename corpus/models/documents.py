@@ -132,7 +132,7 @@ class SourceLine(models.Model):
         ordering = ["position"]
 
 
-def opening_of(text: str) -> models.Func:
+def opening_of(text: str | models.Expression) -> models.Func:
     """The first characters of a field or expression. An index on these finds equal texts, however long they are."""
     # SQLite would not match the index if the numbers were parameters.
     return models.Func(text, template="SUBSTR(%(expressions)s, 1, 16)", output_field=models.TextField())

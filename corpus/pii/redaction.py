@@ -25,6 +25,7 @@ from corpus.text.history_schema import (
 from corpus.text.records import Answer, AppliedLabel, Record
 
 T = TypeVar("T")
+Action = TypeVar("Action", bound=ActionEntry)
 Spanned = TypeVar("Spanned", AppliedLabel, LabelEntry)
 
 
@@ -285,11 +286,12 @@ class Redactor:
             threads=tuple(
                 replace(thread, comments=tuple(map(self._redact_action, thread.comments))) for thread in history.threads
             ),
+            reopenings=tuple(map(self._redact_action, history.reopenings)),
             gold=self._redact_action(history.gold) if history.gold else None,
             draft_failure=self.text(history.draft_failure) if history.draft_failure else "",
         )
 
-    def _redact_action(self, action: ActionEntry) -> ActionEntry:
+    def _redact_action(self, action: Action) -> Action:
         return _replace_if_changed(action, text=self._redact_comment(action.text))
 
     def _redact_annotation(self, annotation: AnnotationEntry, spoken: Redacted) -> AnnotationEntry:
@@ -299,6 +301,7 @@ class Redactor:
             written_text=written.text,
             labels=tuple(self._redact_label(label, spoken) for label in annotation.labels),
             file_name=self._redact_file_name(annotation.file_name),
+            reason=self._redact_comment(annotation.reason) if annotation.reason else "",
             alerts=tuple(_move_alert(alert, spoken, written) for alert in annotation.alerts),
         )
 

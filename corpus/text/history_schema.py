@@ -113,6 +113,7 @@ class AnnotationEntry:
     in_bulk: Annotated[bool, Field(alias="in_bulk")] = False
     undone_by: Annotated[Person | None, Field(alias="undone_by")] = None
     undone_at: Annotated[AwareDatetime | None, Field(alias="undone_at")] = None
+    reason: Annotated[str, Field(alias="reason")] = ""  # a ruling's
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
 from itertools import combinations, product
-from typing import NamedTuple
 
-from annotation.text.edits import character_edits
+from annotation.text.shared_edits import SharedEditCounts, count_edits
 from corpus.text.records import Answer
 
 MAX_SPAN_BY_DAY = timedelta(days=21)
@@ -18,13 +17,6 @@ NO_LABEL = ""
 SHOWN = "shown"
 BLIND = "blind"
 CONDITIONS = (SHOWN, BLIND)
-
-
-class SharedEditCounts(NamedTuple):
-    """Summed over all pairs of rewrites. Their ratio is the F1 of one rewrite's edits against the other's."""
-
-    matched: int  # an edit that both made counts twice
-    total: int
 
 
 @dataclass(frozen=True)
@@ -71,15 +63,6 @@ class RatedItem:
     def has_distance(self, saw_draft: bool) -> bool:
         """Whether it has a draft, and a review made with, or without, that draft on screen."""
         return bool(self.draft) and any(rating.saw_draft == saw_draft for rating in self.ratings)
-
-
-def count_edits(spoken: str, rewrites: Sequence[str]) -> SharedEditCounts:
-    edit_sets = [
-        {(edit.start, edit.end, edit.new) for edit in character_edits(spoken.strip(), rewrite.strip())}
-        for rewrite in rewrites
-    ]
-    pairs = list(combinations(edit_sets, 2))
-    return SharedEditCounts(matched=sum(2 * len(a & b) for a, b in pairs), total=sum(len(a) + len(b) for a, b in pairs))
 
 
 def confusions(item: RatedItem) -> set[tuple[str, str]]:

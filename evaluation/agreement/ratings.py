@@ -1,6 +1,6 @@
 """Loads the reviews that agreement is measured on: each person's last save before peers' answers were revealed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import groupby
 from typing import Any
 
@@ -32,8 +32,11 @@ COLUMNS = (
 WAS_REVEALED = Q(sentence__state__peers_revealed=True) | Q(created_at__lte=F("sentence__state__hidden_again_at"))
 
 
-def items_of(project: Project, sentence_ids: Sequence[int] | None = None) -> list[RatedItem]:
-    """The project's sentences, or those among the given ones, that two or more people have reviewed independently."""
+def items_of(project: Project, sentence_ids: Iterable[Any] | None = None) -> list[RatedItem]:
+    """The project's sentences, or those among the given ones, that two or more people have reviewed independently.
+
+    The ids may be a query.
+    """
     states = gate.sentences(project).exclude(status=Status.EXCLUDED)
     if sentence_ids is not None:
         states = states.filter(pk__in=sentence_ids)

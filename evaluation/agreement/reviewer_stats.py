@@ -12,15 +12,17 @@ from django.db.models import Q, QuerySet
 from rapidfuzz.distance import Levenshtein
 
 from annotation import gate
-from annotation.answers import agree, answer_of, labels_where
+from annotation.answers import answer_of, labels_where
 from annotation.models import Annotation, Kind, Outcome, Status
+from annotation.reviewing.feedback import is_overruled
+from annotation.text.shared_edits import count_edits
 from corpus.base.batches import BATCH_SIZE, in_batches
-from corpus.models import Project
+from corpus.models import Project, User
 from corpus.text.records import AppliedLabel
 from corpus.text.schemes import Scheme
-from evaluation.agreement import measures
+from evaluation.agreement import measures, ratings
 from evaluation.agreement.drilldown import Drilldown, link_key
-from evaluation.agreement.items import RatedItem, count_edits
+from evaluation.agreement.items import RatedItem
 
 # Of a SentenceState whose final began from a draft.
 DRAFTED_FINAL_COLUMNS = (
@@ -86,22 +88,43 @@ def full_report(
 ) -> dict[str, Any]:
     """The agreement report, with a row for each reviewer and drafter. Adds those rows' sentences to `drilldowns`."""
     return measures.report(items, project.scheme) | {
-        "per_reviewer": reviewers(project, drilldowns),
+        "per_reviewer": reviewers(project, drilldowns, items),
         "per_drafter": drafters(project, drilldowns),
     }
 
 
-def reviewers(project: Project, drilldowns: dict[str, Drilldown] | None = None) -> list[dict[str, Any]]:
-    """Adds the sentences that each figure counts to `drilldowns`."""
-    annotations = Annotation.unfiltered.filter(sentence__state__project=project).exclude(
-        sentence__document__in=gate.withdrawn_documents(project)
-    )
-    by_reviewer: ByReviewer = defaultdict(Performance)
-    _count_reviews(annotations, by_reviewer)
-    _compare_with_finals(annotations, project.scheme, by_reviewer)
+def reviewers(
+    project: Project, drilldowns: dict[str, Drilldown] | None = None, items: Sequence[RatedItem] | None = None
+) -> list[dict[str, Any]]:
+    """Adds the sentences that each figure counts to `drilldowns`. `items` are the project's, if they are at hand."""
+    by_reviewer = _performances(project, _annotations(project), ratings.items_of(project) if items is None else items)
     if drilldowns is not None:
         for (_username, user_id), performance in by_reviewer.items():
             drilldowns.update(performance.drilldowns(person=str(user_id)))
+    return _reviewer_rows(by_reviewer)
+
+
+def of_person(project: Project, user: User) -> dict[str, Any] | None:
+    """Their row of `reviewers`, without reading the rest of the project. None until they have answered something."""
+    own = _annotations(project).filter(author=user)
+    reviewed = Annotation.unfiltered.filter(author=user, kind=Kind.REVIEW, independent=True).values("sentence")
+    return next(iter(_reviewer_rows(_performances(project, own, ratings.items_of(project, reviewed)))), None)
+
+
+def _annotations(project: Project) -> QuerySet[Annotation]:
+    in_project = Annotation.unfiltered.filter(sentence__state__project=project)
+    return in_project.exclude(sentence__document__in=gate.withdrawn_documents(project))
+
+
+def _performances(project: Project, annotations: QuerySet[Annotation], items: Sequence[RatedItem]) -> ByReviewer:
+    by_reviewer: ByReviewer = defaultdict(Performance)
+    _count_reviews(annotations, by_reviewer)
+    _compare_with_finals(annotations, project.scheme, by_reviewer)
+    _compare_with_peers(items, {username: performance for (username, _id), performance in by_reviewer.items()})
+    return by_reviewer
+
+
+def _reviewer_rows(by_reviewer: ByReviewer) -> list[dict[str, Any]]:
     return [
         {
             "name": username,
@@ -109,7 +132,9 @@ def reviewers(project: Project, drilldowns: dict[str, Drilldown] | None = None) 
             "reviews": performance.sentences.count,
             "median_seconds": median(performance.seconds) if performance.seconds else None,
             "median_seconds_n": len(performance.seconds),
-            **performance.rate_fields("accepted", "gold_labels", "gold_edit_f1", "overturned"),
+            **performance.rate_fields(
+                "accepted", "peer_labels", "peer_edit_f1", "gold_labels", "gold_edit_f1", "overturned"
+            ),
         }
         for (username, user_id), performance in sorted(by_reviewer.items())
     ]
@@ -162,12 +187,26 @@ def _compare_with_finals(annotations: QuerySet[Annotation], scheme: Scheme, by_r
             ruling = sentence.state.final
             if ruling.in_bulk and ruling.parent:
                 ruling = ruling.parent
-            upheld = ruling.all_right or agree(answer, answer_of(ruling, scheme))
-            rates["overturned"].add(sentence.pk, not upheld)
+            rates["overturned"].add(sentence.pk, is_overruled(answer, answer_of(ruling, scheme), ruling.all_right))
         else:
             rates["gold_labels"].add(sentence.pk, _codes(answer.labels) == _codes(final.labels))
             edits = count_edits(sentence.spoken_text, [answer.written_text, final.written_text])
             rates["gold_edit_f1"].add(sentence.pk, edits.matched, edits.total)
+
+
+def _compare_with_peers(items: Sequence[RatedItem], by_username: dict[str, Performance]) -> None:
+    """Each independent review, with each other one of its sentence."""
+    for item in items:
+        for own in (rating for rating in item.ratings if rating.rater in by_username):
+            rates = by_username[own.rater].rates
+            others = [rating for rating in item.ratings if rating is not own]
+            same = [own.labels == other.labels for other in others if own.answer.labelled and other.answer.labelled]
+            rates["peer_labels"].add(item.id, sum(same), len(same))
+            pairs = [[own.answer.written_text, other.answer.written_text] for other in others]
+            counts = [count_edits(item.spoken_text, pair) for pair in pairs]
+            rates["peer_edit_f1"].add(
+                item.id, sum(edits.matched for edits in counts), sum(edits.total for edits in counts)
+            )
 
 
 def drafters(project: Project, drilldowns: dict[str, Drilldown] | None = None) -> list[dict[str, Any]]:

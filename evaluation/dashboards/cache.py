@@ -30,6 +30,7 @@ MIN_LIFETIME = timedelta(minutes=1)
 LIFETIME_FACTOR = 20
 
 VERSION = version("chengwen")
+REVISION = 2  # raise it when stored figures gain a key that a page needs
 
 T = TypeVar("T")
 
@@ -78,6 +79,7 @@ class Figures(Generic[T]):
         withdrawn_ids = gate.withdrawn_documents(project).order_by("pk").values_list("pk", flat=True)
         parts = [
             VERSION,
+            REVISION,
             schemes.to_json(project.scheme),
             list(withdrawn_ids),
             project.withheld_stamp if self.quotes_transcripts else "",

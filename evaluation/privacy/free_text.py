@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import F, QuerySet
 
-from annotation.models import AnnotationLabel, Comment, Example, Gold
+from annotation.models import Annotation, AnnotationLabel, Comment, Example, Gold, Kind, Reopening
 from corpus.models import Document, Project
 
 
@@ -29,6 +29,8 @@ def fields_of(project: Project) -> list[FreeTextField]:
     examples = Example.objects.filter(sentence__document__project=project)
     applied_labels = AnnotationLabel.objects.filter(label__project=project)
     comments = Comment.unfiltered.filter(flag__sentence__document__project=project)
+    rulings = Annotation.unfiltered.filter(sentence__document__project=project, kind=Kind.RULING)
+    reopenings = Reopening.objects.filter(sentence__document__project=project)
     return [
         FreeTextField(project.guidelines.all(), "text"),
         FreeTextField(project.prompts.all(), "template"),
@@ -43,6 +45,8 @@ def fields_of(project: Project) -> list[FreeTextField]:
         FreeTextField(project.bulk_actions.all(), "replacement", may_be_empty=False),
         FreeTextField(gold, "explanation", "sentence__document"),
         FreeTextField(examples, "reason", "sentence__document"),
+        FreeTextField(rulings, "reason", "sentence__document"),
+        FreeTextField(reopenings, "reason", "sentence__document"),
         FreeTextField(applied_labels, "note", "annotation__sentence__document"),
         FreeTextField(comments, "text", "flag__sentence__document", may_be_empty=False),
     ]

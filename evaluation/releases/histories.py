@@ -61,7 +61,7 @@ def _near_sensitive(document: DocumentSnapshot) -> set[int]:
 
 
 def _without_withheld_quotes(project: Project, history: SentenceHistory, spoken: str) -> SentenceHistory:
-    """Without the lines of its comments and notes that quote what is withheld."""
+    """Without the lines of its comments, reasons and notes that quote what is withheld."""
     if not gate.withheld_passages(project):
         return history
 
@@ -72,13 +72,15 @@ def _without_withheld_quotes(project: Project, history: SentenceHistory, spoken:
         return replace(action, text=clean(action.text))
 
     def clean_annotation(annotation: AnnotationEntry) -> AnnotationEntry:
-        return replace(annotation, labels=tuple(replace(label, note=clean(label.note)) for label in annotation.labels))
+        labels = tuple(replace(label, note=clean(label.note)) for label in annotation.labels)
+        return replace(annotation, labels=labels, reason=clean(annotation.reason))
 
     threads = (replace(thread, comments=tuple(map(clean_action, thread.comments))) for thread in history.threads)
     return replace(
         history,
         annotations=tuple(map(clean_annotation, history.annotations)),
         threads=tuple(threads),
+        reopenings=tuple(replace(reopening, text=clean(reopening.text)) for reopening in history.reopenings),
         gold=clean_action(history.gold) if history.gold else None,
         draft_failure=clean(history.draft_failure),
     )

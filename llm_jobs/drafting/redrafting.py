@@ -7,6 +7,7 @@ from typing import Self
 
 from annotation import gate
 from annotation.models import Annotation, Kind, SentenceState
+from annotation.reviewing import admission
 from annotation.sentences import states
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
@@ -24,6 +25,7 @@ LONGEST_WAIT_SECONDS = 45
 
 
 def redraft(project: Project, user: User, state: SentenceState) -> None:
+    admission.require(project, user)
     if state.exclusion_id:
         raise Refusal(_("An excluded sentence is not drafted."))
     drafting_job.require_drafts_on(project)

@@ -15,11 +15,12 @@ from tests.scenes import PASSWORD, add_rows, draft, interview, jsonl, load, pers
 LEAST_ROLE = {
     Role.REVIEWER: "overview guideline review save stop back revisit inspect more-context "
     "meeting check practice try-gold ahead unskip draft-again sentences sentence discussion rate recording "
-    "team-rewrites peaks timed-neighbours glossary download-glossary",
-    Role.SENIOR: "adjudicate add-example",
+    "team-rewrites peaks timed-neighbours glossary download-glossary "
+    "own-work feedback-read guideline-read entry-test start-entry-test",
+    Role.SENIOR: "adjudicate add-example similar-finals",
     Role.LEAD: "renew-summary job-end agreement agreement-sentences labels process remove-member bulk "
     "members invite withdraw-invitation change-role reset-password documents upload preview "
-    "recordings recording-page speech-settings recall-settlements "
+    "recordings recording-page speech-settings recall-settlements entry-requirement admit-member "
     "video-frame proofread check-line line-picture attach recording-page-sound transcript upload-transcript "
     "bulk-actions new-bulk-action bulk-action "
     "backchannels sample replace mark-proofread document-summary timing recording-page-peaks glossary-offers "
@@ -56,7 +57,7 @@ def test_each_address_checks_project_and_role(project, span_project, signed_in, 
             assert found == {403}
         elif pattern.name == "glossary" and role < Role.LEAD:
             assert found == {200, 403}  # all read it, and leads edit it
-        elif pattern.name in ("check", "meeting", "adjudicate"):
+        elif pattern.name in ("check", "meeting", "adjudicate", "entry-test"):
             assert found == {200, 403}  # the page, and a post without a ticket
         elif pattern.name not in (
             "save",
@@ -73,10 +74,11 @@ def test_a_member_cannot_reach_another_projects_rows_through_their_own(project, 
     member = person("rui", project, Role.REVIEWER).memberships.get()
     keys = {
         **dict.fromkeys(
-            ["revisit", "inspect", "more-context", "sentence", "timed-neighbours", "team-rewrites"], state.pk
+            ["revisit", "inspect", "more-context", "sentence", "timed-neighbours", "team-rewrites", "similar-finals"],
+            state.pk,
         ),
         **dict.fromkeys(["job-progress", "steer-job", "trial"], draft(project).pk),
-        **dict.fromkeys(["change-role", "remove-member", "reset-password"], member.pk),
+        **dict.fromkeys(["change-role", "remove-member", "reset-password", "admit-member"], member.pk),
         **dict.fromkeys(["mark-proofread", "document-summary"], state.sentence.document_id),
         **dict.fromkeys(["download", "download-zip"], release_of(project).pk),
         **dict.fromkeys(

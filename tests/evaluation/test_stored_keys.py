@@ -131,7 +131,8 @@ FULL_LINE = {
             DRAFT,
             BY_A_PERSON | {"kind": "review", "author": "sample-a", "independent": True, "file_name": "a.csv"},
             BY_A_PERSON | {"kind": "check", "author": "sample-b", "parent": 1, "questions": [True, False, True]},
-            BY_A_PERSON | {"kind": "verdict", "author": "sample-c", "all_right": True, "alternatives": [0]},
+            BY_A_PERSON
+            | {"kind": "verdict", "author": "sample-c", "all_right": True, "alternatives": [0], "reason": "都对。"},
             BY_A_PERSON | {"kind": "practice", "author": "sample-d", "spot_check": True},
         ],
         "settlements": [
@@ -163,7 +164,7 @@ FULL_LINE = {
                 "lifted_at": "2026-01-06T08:00:00Z",
             }
         ],
-        "reopenings": [{"author": "sample-c", "created_at": "2026-01-07T08:00:00Z", "text": ""}],
+        "reopenings": [{"author": "sample-c", "created_at": "2026-01-07T08:00:00Z", "text": "再看看。"}],
         "gold": {"author": "sample-c", "created_at": None, "text": "只删语气词。"},
         "draft": 0,
         "draft_failure": "The endpoint did not answer.",

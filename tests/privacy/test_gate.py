@@ -33,13 +33,15 @@ UNFILTERED = {
         annotation/repairing/effects
         annotation/reviewing/adjudication annotation/reviewing/gold annotation/importing/pipeline
         annotation/sentences/progress annotation/reviewing/queue annotation/reviewing/reviews
+        annotation/reviewing/guideline_changes
         annotation/sentences/search corpus/projects/assign_splits evaluation/releases/card llm_jobs/segmenting""",
     "searches all text, and hands on only what the gate lets through": """
-        annotation/reviewing/earlier_answers annotation/sentences/team_rewrites""",
+        annotation/reviewing/earlier_answers annotation/sentences/team_rewrites annotation/reviewing/similar_finals""",
     "counts the characters of documents that the gate lets through": "evaluation/statistics/recognition",
     "reads the text of sentences that its caller got from the gate": """
         annotation/reviewing/bulk_exclusions annotation/bulk/targets annotation/bulk/amending
         annotation/reviewing/settlements annotation/sentences/settling annotation/sentences/alternatives
+        annotation/reviewing/feedback annotation/web/feedback_rows
         annotation/reviewing/discussion annotation/sentences/full_history annotation/reviewing/examples
         annotation/sentences/listing annotation/sentences/states evaluation/privacy/free_text
         evaluation/agreement/ratings evaluation/agreement/reviewer_stats evaluation/statistics/corrections""",

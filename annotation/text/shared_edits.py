@@ -1,0 +1,23 @@
+"""How far several rewrites of one sentence make the same edits."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from annotation.text.edits import character_edits
+
+
+class SharedEditCounts(NamedTuple):
+    """Summed over all pairs of rewrites. Their ratio is the F1 of one rewrite's edits against the other's."""
+
+    matched: int  # an edit that both made counts twice
+    total: int
+
+
+def count_edits(spoken: str, rewrites: Sequence[str]) -> SharedEditCounts:
+    edit_sets = [
+        {(edit.start, edit.end, edit.new) for edit in character_edits(spoken.strip(), rewrite.strip())}
+        for rewrite in rewrites
+    ]
+    pairs = list(combinations(edit_sets, 2))
+    return SharedEditCounts(matched=sum(2 * len(a & b) for a, b in pairs), total=sum(len(a) + len(b) for a, b in pairs))
