@@ -24,6 +24,7 @@ class EarlierAnswer:
     guideline_version: int | None
     lost_labels: bool  # some of its labels can no longer be chosen
     overruled: bool
+    draft_seen: bool  # it may have come from a draft
 
 
 def find(project: Project, user: User, state: SentenceState) -> EarlierAnswer | None:
@@ -45,8 +46,14 @@ def find(project: Project, user: User, state: SentenceState) -> EarlierAnswer | 
         return None
     same_document = source.sentence.document_id == state.sentence.document_id
     offered = _for_reuse(answer, project.scheme, keep_notes=same_document)
-    lost_labels = len(offered.labels) < len(answer.labels)
-    return EarlierAnswer(source.sentence, offered, review.guideline_version, lost_labels, _overruled(answer, history))
+    return EarlierAnswer(
+        sentence=source.sentence,
+        answer=offered,
+        guideline_version=review.guideline_version,
+        lost_labels=len(offered.labels) < len(answer.labels),
+        overruled=_overruled(answer, history),
+        draft_seen=_may_come_from_a_draft(review),
+    )
 
 
 def has_words(sentence_id: int, spoken: str) -> bool:
@@ -71,9 +78,13 @@ def _latest_reviews(project: int, user: int, other_than: int, spoken: str) -> Qu
     return own.filter(Exists(still_counts)).exclude(sentence=other_than).order_by("-created_at", "-pk")[:1]
 
 
+def _may_come_from_a_draft(review: Annotation) -> bool:
+    return bool(review.shown_draft_id or review.draft_seen or review.file_name)
+
+
 def _would_influence(review: Annotation, source: SentenceState, state: SentenceState) -> bool:
     """Whether the answer may carry a colleague's into this review, or a draft into a blind one."""
-    if state.blind and (review.shown_draft_id or review.draft_seen or review.file_name):
+    if state.blind and _may_come_from_a_draft(review):
         return True
     if review.independent:
         return False

@@ -48,7 +48,8 @@ def opened(
     spot_check = (seen or task).spot_check
     may_reuse = reuse and not (user_entries or spot_check) and (seen is None or seen.from_earlier_answer)
     earlier = earlier_answers.find(project, user, state) if may_reuse else None
-    reused = earlier.answer if earlier and not earlier.overruled else None
+    reused = earlier if earlier and not earlier.overruled else None
+    from_earlier_answer, draft_seen = _origin(user_entries, seen, reused)
     ticket = Ticket(
         sentence_id=state.pk,
         draft_id=_id_of(draft),
@@ -56,9 +57,10 @@ def opened(
         slot_id=(seen or task).slot_id,
         guideline=guidelines.version(project),
         spot_check=spot_check,
-        from_earlier_answer=reused is not None or _began_from_earlier_answer(user_entries, seen),
+        from_earlier_answer=from_earlier_answer,
+        draft_seen=draft_seen,
     )
-    start = reused or _starting_answer(user_entries, draft, state)
+    start = reused.answer if reused else _starting_answer(user_entries, draft, state)
     return OpenedSentence(ticket, history, draft, start, last_review, reviews.last_of(current, Kind.RULING), earlier)
 
 
@@ -89,12 +91,15 @@ def _draft_id(user_entries: Sequence[Entry], state: SentenceState, seen: Ticket 
     return latest.pk if latest.kind == Kind.DRAFT else latest.shown_draft_id
 
 
-def _began_from_earlier_answer(user_entries: Sequence[Entry], seen: Ticket | None) -> bool:
-    """It stays so through later saves, until the person asks for a new draft."""
-    if not user_entries:
-        return seen is not None and seen.from_earlier_answer
-    latest, _answer = user_entries[-1]
-    return latest.from_earlier_answer
+def _origin(user_entries: Sequence[Entry], seen: Ticket | None, reused: EarlierAnswer | None) -> tuple[bool, bool]:
+    """Whether the work began from an earlier answer, and whether that may have come from a draft. It stays so through
+    later saves, until the person asks for a new draft."""
+    if user_entries:
+        latest, _answer = user_entries[-1]
+        return latest.from_earlier_answer, latest.from_earlier_answer and latest.draft_seen
+    if seen:
+        return seen.from_earlier_answer, seen.draft_seen
+    return (True, reused.draft_seen) if reused else (False, False)
 
 
 def _starting_answer(user_entries: Sequence[Entry], draft: Entry | None, state: SentenceState) -> Answer:

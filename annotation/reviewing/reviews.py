@@ -29,6 +29,7 @@ class Ticket:
     tie_winner_id: int | None = None  # for a ruling: the version that the page offered for a tie
     version_ids: Sequence[int] = ()  # for a ruling: all that the page offered
     from_earlier_answer: bool = False  # the box held the person's own answer to the same words, and not the draft
+    draft_seen: bool = False  # that answer may have come from a draft
 
 
 def last_of(history: Sequence[answers.Entry], kind: Kind, author: User | None = None) -> answers.Entry | None:
@@ -104,7 +105,8 @@ def save_review(
             )
         review, _answer = new_entry(Kind.REVIEW, user, ticket, answer, history, seconds)
         review.independent = gate.is_independent(user, state)
-        review.draft_seen = review.shown_draft_id is None and gate.could_have_seen_draft(user, state, history)
+        if review.shown_draft_id is None:
+            review.draft_seen = ticket.draft_seen or gate.could_have_seen_draft(user, state, history)
         history.append((review, answer))
         states.count_pass(state, user, ticket.slot_id)
     return review

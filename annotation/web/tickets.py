@@ -22,6 +22,7 @@ FIELDS = (
     "tie_winner_id",
     "version_ids",
     "from_earlier_answer",
+    "draft_seen",
 )
 
 

@@ -116,7 +116,8 @@ class LeakSearch:
 
     def visit(self, address):
         response = self.reviewer.get(address)
-        return self.reviewer.post(address) if response.status_code == 405 else response
+        fields = {"text": "嗯"} if address.endswith("/word/") else {}  # every marked sentence has that word
+        return self.reviewer.post(address, fields) if response.status_code == 405 else response
 
     def downloads(self):
         yield "the dump", text_of(self.admin.get("/projects/talks/export/dump.jsonl"))
