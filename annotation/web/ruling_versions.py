@@ -26,6 +26,7 @@ class Version:
     row: Annotation
     answer: Answer
     pieces: list[Piece]  # of the rewrite
+    same_rewrite_as: str  # the key of an earlier version that differs only in its labels, if any
     shared_labels: set[AppliedLabel]
     spoken_pieces: list[Piece]  # with the spans that another version lacks; empty if it has none
     is_draft: bool  # and nobody's answer
@@ -52,17 +53,19 @@ def of_sentence(state: SentenceState, history: Sequence[Entry]) -> list[Version]
     shown = [group[0] for group in groups]
     marked_rewrites = differences.marked_against_each_other([answer.written_text for _row, answer in shown])
     shared_labels = set.intersection(*(set(answer.labels) for _row, answer in shown))
-    versions = []
+    versions: list[Version] = []
     for index, (group, pieces) in enumerate(zip(groups, marked_rewrites, strict=True)):
         row, answer = group[0]
         rows = [equal_row for equal_row, _answer in group]
         own_spans = [span for label in answer.labels if label not in shared_labels and (span := span_of(label))]
+        same_rewrites = (other.key for other in versions if other.answer.written_text == answer.written_text)
         versions.append(
             Version(
                 key=VERSION_LETTERS[index : index + 1],
                 row=row,
                 answer=answer,
                 pieces=pieces,
+                same_rewrite_as=next(same_rewrites, ""),
                 shared_labels=shared_labels,
                 spoken_pieces=differences.pieces(spoken, own_spans) if own_spans else [],
                 is_draft=row.kind == Kind.DRAFT,

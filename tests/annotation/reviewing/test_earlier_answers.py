@@ -19,7 +19,7 @@ REVIEW = "/projects/talks/review/"
 SPOKEN = "嗯就是那个意思"
 DRAFT = "就是那个意思。"
 OWN = "正是这个意思。"
-OPENED = "Opened with your own earlier answer"
+OPENED = "This is your earlier answer"
 
 
 def add(project, document, *texts, drafted=True):

@@ -55,6 +55,15 @@ def test_versions_are_unnamed_shuffled_and_shown_once_until_the_ruling(project, 
     assert order(back) == order(page) and all(f"reviewer{n}" in back.text for n in (1, 2, 3))
 
 
+def test_a_rewrite_that_two_versions_share_is_to_be_read_once(project, reviewer, colleague, senior, signed_in):
+    (state,) = add_texts(project, "嗯他来了")
+    review(project, reviewer, state, "他已经来了。", 4)
+    review(project, colleague, state, "他已经来了。", 1, 4)
+    page = signed_in(senior).get(ADJUDICATE)
+    choices = page.text.split("choices-to-rule")[1].split("</ol>")[0]
+    assert choices.count(">他已经来了。<") == 1 and "The same rewrite as A, with other labels" in choices
+
+
 def test_spans_that_quote_the_same_word_are_told_apart(span_project, signed_in):
     (state,) = add_texts(span_project, "那个他那个来了")
     for name, start in (("rui", 0), ("kai", 3)):
