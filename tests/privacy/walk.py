@@ -16,13 +16,17 @@ from django.core.management import call_command
 from django.db import connections
 from django.http import QueryDict
 
+from annotation.bulk import sending_back
 from annotation.documents import context_speakers, metadata
 from annotation.models import Kind, SentenceState
 from annotation.repairing import repairs, sentence_repairs
 from annotation.repairing.changes import Change, as_edited
 from annotation.reviewing import (
     adjudication,
+    admission,
     discussion,
+    entry_requirement,
+    entry_tests,
     examples,
     exclusions,
     gold,
@@ -31,6 +35,7 @@ from annotation.reviewing import (
     settlements,
 )
 from annotation.reviewing.explanations import Explanation
+from annotation.reviewing.reviews import Ticket
 from annotation.sentences import label_changes
 from annotation.web.summary_form import SummaryForm
 from chengwen.storage import backups
@@ -58,7 +63,7 @@ from llm_jobs.speech import timing_job
 from llm_jobs.text.questions import ADDITIONS
 from tests.films import wav
 from tests.privacy.leak_search import LeakSearch
-from tests.scenes import finish, jsonl, load, release_of, review, screen, set_process, srt, states, work
+from tests.scenes import finish, fresh, jsonl, load, release_of, review, screen, set_process, srt, states, work
 
 CHARACTERS = "梧桐槐榆枫桦杉柚橙柿椒蔗藕荠葵薇莺鹭鸥鹊雁鲤鲫鳝蟹螺蚕蝉蜂蝶砚笺笛箫鼓磬锄镰犁耙篓筐坛瓮炉灶檐廊"
 MARK_LENGTH = 10
@@ -249,6 +254,36 @@ class Walk(LeakSearch):
         last = state.sentence.annotations.filter(kind=Kind.RULING, pk__gt=state.set_aside_up_to).last()
         given = Answer(state.sentence.spoken_text.lstrip("嗯啊"), (AppliedLabel("3"),))
         adjudication.rule(self.project, self.sen, screen(state, last), given, f"同“{self.any_mark()}”")
+
+    @step
+    def overrule_and_send_back(self):
+        """Both on rui's own answers, whose home then has the reasons."""
+        self.import_new()
+        ruled, other, *_rest = states(self.project)[-3:]
+        reason = f"同“{self.any_mark()}”\n又同“{self.any_mark()}”"
+        for state in (ruled, other):
+            review(self.project, self.rui, state, state.sentence.spoken_text, 1)
+        adjudication.rule(self.project, self.sen, screen(ruled), Answer(ruled.sentence.spoken_text[1:]), reason)
+        shown = {other.pk: fresh(other).final_id}
+        sending_back.send_back(self.project, self.sen, ruled.pk, fresh(ruled).final_id, shown, reason)
+
+    @step
+    def take_entry_test(self):
+        """rui fails it and is admitted, so that the result's page has gold answers and their explanations."""
+        self.import_new()
+        for state in states(self.project)[-3:]:
+            review(self.project, self.sen, state, state.sentence.spoken_text[1:], 4)
+            gold.choose(self.project, self.sen, state.pk, Explanation(f"留意“{self.any_mark()}”"))
+        entry_requirement.change(self.project, entry_test=True, test_size=3)
+        try:
+            entry_tests.start(self.project, self.rui, 10**9)
+            while (standing := admission.standing_of(self.project, self.rui)).stage == "testing":
+                entry_tests.save(
+                    self.project, self.rui, Ticket(entry_tests.next_sentence_id(standing)), Answer("不会"), 1
+                )
+        finally:
+            for user in (self.rui, self.kai):
+                entry_requirement.admit(self.project, self.ada, user, 10**9)
 
     @step
     def settle_or_accept_all(self):

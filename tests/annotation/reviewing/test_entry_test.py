@@ -112,7 +112,14 @@ def test_a_reviewer_fails_reads_the_gold_and_passes_on_other_sentences(project, 
 def test_no_gold_answer_shows_before_it_is_tried(project, reviewer, senior, signed_in):
     chosen = add_gold(project, senior, 4)
     for state in chosen:
-        adjudication.rule(project, senior, screen(state), answer(f"机密答案{state.pk}", 4), "机密理由")
+        adjudication.rule(
+            project,
+            senior,
+            screen(state),
+            answer(f"机密答案{state.pk}", 4),
+            "机密理由",
+            gold_explanation=Explanation("机密解释"),
+        )
     discussion.raise_flag(project, senior, screen(chosen[0]), "机密答案对吗")
     require(project)
     client = signed_in(reviewer)

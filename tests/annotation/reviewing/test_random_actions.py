@@ -9,15 +9,20 @@ import pytest
 from django.utils import timezone
 
 from annotation.answers import agree, answer_of
+from annotation.bulk import sending_back
 from annotation.documents import context_speakers, metadata
-from annotation.models import Annotation, Gold, Repair
+from annotation.models import Annotation, BulkAction, Gold, Repair
 from annotation.repairing import find_replace, repairs, sentence_repairs
 from annotation.repairing.changes import Change, as_edited
 from annotation.reviewing import (
     adjudication,
+    admission,
     backchannels,
     discussion,
+    entry_requirement,
+    entry_tests,
     exclusions,
+    feedback,
     gold,
     lead_actions,
     queue,
@@ -25,6 +30,7 @@ from annotation.reviewing import (
     sampling,
     second_round,
     settlements,
+    similar_finals,
 )
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import dump, label_changes
@@ -32,6 +38,7 @@ from corpus.base.errors import Refusal
 from corpus.text.characters import content
 from corpus.text.records import AppliedLabel
 from corpus.text.sentence_times import Times
+from evaluation.agreement import reviewer_stats
 from evaluation.agreement.ratings import items_of
 from llm_jobs.recognisers import registry
 from llm_jobs.recordings import attaching
@@ -142,6 +149,58 @@ def accept_all(project, lead, state, ticket):
         assert {row.written_text for row in rows} in references
 
 
+def send_back_like(project, senior):
+    """What goes against a ruling, and one more final, twice. Returns the action."""
+    finals = {state.pk: state.final for state in states(project) if state.final}
+    ruled_id = next((pk for pk, final in finals.items() if final.kind == "verdict"), None)
+    if ruled_id is None:
+        return None
+    ruling = finals.pop(ruled_id)
+    groups = similar_finals.of_ruling(project, ruling.sentence.state)
+    shown = {match.sentence_id: match.final_id for group in groups for match in group.matches}
+    shown |= {pk: final.pk for pk, final in list(finals.items())[:1]}
+    counts = [sending_back.send_back(project, senior, ruled_id, ruling.pk, shown, "同此例") for _press in range(2)]
+    assert counts == [len(shown.keys() - gold_answers().keys()), 0]
+    return BulkAction.objects.order_by("pk").last() if counts[0] else None
+
+
+def send_back_and_undo(project, senior):
+    before = [(state.status, state.final_id) for state in states(project)]
+    if action := send_back_like(project, senior):
+        sending_back.undo(action, senior)
+    assert [(state.status, state.final_id) for state in states(project)] == before
+
+
+def face_entry_test(project, user, lead, given):
+    """Whoever is held back gets no work, and takes the test as far as the gold goes. Then it is turned off again."""
+    set_process(project, entry_test=True, test_size=3)
+    try:
+        if not admission.may_work(project, user):
+            assert queue.next_task(project, user) is None
+            assert user in [candidate.member.user for candidate in entry_requirement.candidates(project, True)]
+            entry_tests.start(project, user, 10**9)
+            while (standing := admission.standing_of(project, user)).stage == "testing":
+                entry_tests.save(project, user, reviews.Ticket(entry_tests.next_sentence_id(standing)), given, None)
+            entry_requirement.admit(project, lead, user, 10**9)
+            assert admission.may_work(project, user)
+        else:
+            entry_requirement.require_again(project, user, 10**9)
+    finally:
+        set_process(project, entry_test=False)
+
+
+def check_own_record(project, user):
+    """The person's figures are the lead's, and their list has the reviews that those count as overturned."""
+    row = next((row for row in reviewer_stats.reviewers(project) if row["id"] == user.pk), None)
+    assert reviewer_stats.of_person(project, user) == row
+    items = feedback.of_person(project, user)
+    by_id = {state.pk: state for state in states(project)}
+    assert all(by_id[item.sentence_id].final for item in items if item.other_id)
+    if row and not user.annotations.filter(kind="check").exists():
+        overturned = round((row["overturned"] or 0) * row["overturned_n"])
+        assert sum(item.fate == "overruled" for item in items) == overturned
+
+
 def edit_transcript(dice, project, lead, document, step):
     """Several changes in one save, which sends back exactly what it said that it would."""
     sentences = [state.sentence for state in states(project) if state.sentence.document_id == document.pk]
@@ -193,7 +252,7 @@ def actions_of(dice, project, user, senior, lead, step):
     return [
         *[(work, project, user, lambda state: given, 1)] * 12,
         (reviews.save_review, project, user, own, given),
-        (adjudication.rule, project, lead, ruled, given),
+        (adjudication.rule, project, lead, ruled, given, f"理由{step}"),
         (second_round.save, project, user, reviewed, [dice.random() < 0.6] * 3, given),
         (discussion.raise_flag, project, user, reviews.Ticket(state.pk), "？"),
         (discussion.withdraw_flag, project, senior, state.pk),
@@ -230,6 +289,8 @@ def actions_of(dice, project, user, senior, lead, step):
         *[(review_alike, project, state, [user, senior])] * 3,
         dice.choice([(switch_settling, project, dice.random() < 0.7), (settlements.recall, project, lead, 10**9)]),
         (accept_all, project, lead, state, ruled),
+        (dice.choice([send_back_like, send_back_and_undo]), project, senior),
+        (face_entry_test, project, user, lead, given),
         (metadata.mark_proofread, state.sentence.document, step % 2 == 0),
         (edit_transcript, dice, project, lead, state.sentence.document, step),
     ]
@@ -266,6 +327,8 @@ def test_random_actions_keep_states_and_agreement_true_and_lose_nothing(
         ratings = {item.id: {one.rater: one.answer for one in item.ratings} for item in items_of(project)}
         assert ratings == ratings_from_history(project, last_revealed)
         rated += len(ratings)
+        if step % 10 == 9:
+            check_own_record(project, team[step // 10 % len(team)])
         by_people = Annotation.unfiltered.exclude(kind__in=["draft", "practice"]).exclude(labels=None)
         for text, note, label in by_people.values_list("written_text", "labels__note", "labels__label"):
             saved.add((text[1:], note, label))  # the fix of a typo may change its first character

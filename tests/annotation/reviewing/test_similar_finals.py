@@ -122,7 +122,7 @@ def test_a_ruling_never_goes_against_itself(spoken, ruling, rejected):
 
 
 def test_real_rewrites_have_precedents(shared):
-    rows = [json.loads(line) for line in (shared / "elderly-pairs/3_output.jsonl").read_bytes().splitlines()]
+    rows = [json.loads(line) for line in (shared / "elderly-pairs/2_output.jsonl").read_bytes().splitlines()]
     pairs = [(row["origin_content"], row["formal_content"]) for row in rows]
     points = [point for spoken, written in pairs for point in precedents.word_points(spoken, [written], [spoken])]
     assert {"那个", "就是"} <= {point.word for point in points if any(point.conflict_in(*pair) for pair in pairs)}

@@ -129,7 +129,7 @@ def test_nothing_tells_of_an_answer_that_is_hidden(project, reviewer, colleague,
 
 
 def test_withheld_text_leaves_the_list_and_its_reasons(project, reviewer, senior, disputed, signed_in):
-    first, second = disputed(2)
+    (first,), (second,) = disputed(1), disputed(1, "别处")
     secret = add_rows(project, [{"document": "b", "spoken_text": "他当年偷偷藏起了那笔钱。"}])[-1]
     rule(project, senior, first, answer("一样的写法。"), "比照：他当年偷偷藏起了那笔钱")
     rule(project, senior, second, answer("不宜公开的写法。"))
@@ -142,11 +142,10 @@ def test_withheld_text_leaves_the_list_and_its_reasons(project, reviewer, senior
         assert "[已隐去]" in text and "偷偷藏起" not in text and "不宜" not in text
 
 
-def test_a_reason_can_come_late_and_survives_a_repeat_a_discussion_and_a_typo(
-    project, reviewer, senior, disputed, signed_in
-):
-    (state,) = disputed(1)
-    given = answer("a是同事的写法。", 1)
+def test_a_reason_can_come_late_and_survives_a_repeat_a_discussion_and_a_typo(project, reviewer, senior, signed_in):
+    (state,) = add_rows(project, [{"document": "a", "spoken_text": "嗯我们再家里吃饭。"}])
+    review(project, reviewer, state, "嗯我们再家里吃饭。")
+    given = answer("我们再家里吃饭。", 4)
     for reason in ("", "补上的理由", "补上的理由", ""):
         rule(project, senior, state, given, reason)
     assert [row.reason for row in state.sentence.annotations.filter(kind=Kind.RULING).order_by("pk")] == [
@@ -156,7 +155,7 @@ def test_a_reason_can_come_late_and_survives_a_repeat_a_discussion_and_a_typo(
     discussion.raise_flag(project, reviewer, screen(state), "为什么")
     discussion.reply(project, senior, fresh(state).flag, "见规范第三条")
     rule(project, senior, state, given)
-    sentence_repairs.correct_or_split(project, senior, state.pk, "啊a第1句。", "")
+    sentence_repairs.correct_or_split(project, senior, state.pk, "嗯我们在家里吃饭。", "")
     assert "reason 补上的理由 in the discussion 见规范第三条" in words(signed_in(reviewer).get(HOME))
 
 
