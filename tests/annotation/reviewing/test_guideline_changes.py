@@ -37,7 +37,7 @@ def test_a_change_shows_at_home_and_in_the_editor_until_it_is_read(project, revi
     dialog = words(client.get(f"{HOME}guideline/", headers={"HX-Request": "true"}))
     assert "What has changed v2 → v3" in dialog and "方言照录" not in dialog
     assert NOTICE not in words(client.get(HOME)) and "<unread-guideline" not in client.get(f"{HOME}review/").text
-    assert "removed 方言照录。" in words(client.get(f"{HOME}guideline/?version=2&since=1"))
+    assert "deleted 方言照录。" in words(client.get(f"{HOME}guideline/?version=2&since=1"))
 
     client.post(f"{HOME}guideline/read/", {"version": 99})
     revise(project, lead, "全新的规范。")
