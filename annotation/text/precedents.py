@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from annotation.text.edits import FILLER_WORDS, Span, edits, overlap, span_of, words
+from annotation.text.edits import FILLER_WORDS, Span, edits, overlap, part_of_speech, span_of, words
 from annotation.text.word_replacements import replacements
 from annotation.text.word_treatments import Change, Treatment, places_of, treatment_at
 from corpus.text.characters import content, is_han
@@ -94,35 +94,41 @@ def edit_texts(spoken: str, written: str, within: Collection[Span] = ()) -> froz
 
 
 def word_points(spoken: str, accepted: Sequence[str], rejected: Sequence[str]) -> list[WordPoint]:
-    """The first accepted rewrite is the ruling's. Points that hold in any sentence come first, the longest first."""
+    """The first accepted rewrite is the ruling's. The points that hold in any sentence come first."""
     replaced = {term.spoken: term.written for text in (*rejected, accepted[0]) for term in replacements(spoken, text)}
     places = words(spoken)
-    points = []
+    by_phrase = {}
     for index, place in enumerate(places):
-        word = spoken[slice(*place)]
-        ruled = treatment_at(place, spoken, accepted[0])
-        stays = _stays(ruled)
-        is_disputed = any(_stays(treatment_at(place, spoken, text)) == (not stays) for text in rejected)
-        if stays is None or not is_disputed or not all(map(is_han, word)):
+        stays = _stays(treatment_at(place, spoken, accepted[0]))
+        if stays is None or not any(_stays(treatment_at(place, spoken, text)) == (not stays) for text in rejected):
             continue
-        if ruled.change == Change.REPLACED and (len(word) == 1 or ruled.replacement != replaced.get(word)):
-            ruled = Treatment(Change.DELETED)  # other words happen to stand where it stood
-        point = WordPoint(word, ruled, ends_question=_ends_question(spoken, place))
-        is_general = (
-            FILLER_WORDS.fullmatch(word) or DISCOURSE_WORDS.fullmatch(word) or (word in replaced and len(word) > 1)
-        )
-        if not is_general:
-            point = replace(
-                point, before=_word_at(spoken, places, index - 1), after=_word_at(spoken, places, index + 1)
-            )
-            if len(point.phrases[0]) < max(SHORTEST_PHRASE, len(word) + 1):
-                continue
-        # A ruling that lets the word stay in one place or version, and go in another, decides nothing about it.
-        treated = (treatment_at(other, spoken, text) for other in point.places_in(spoken) for text in accepted)
-        if all(_stays(treatment) in (stays, None) for treatment in treated):
-            points.append(point)
-    by_phrase = {point.phrases[0]: point for point in points}
+        if point := _point_at(spoken, places, index, accepted[0], replaced):
+            # A ruling that lets the word stay in one place or version, and go in another, decides nothing about it.
+            treated = (treatment_at(other, spoken, text) for other in point.places_in(spoken) for text in accepted)
+            if all(_stays(treatment) in (stays, None) for treatment in treated):
+                by_phrase[point.phrases[0]] = point
     return sorted(by_phrase.values(), key=lambda point: (bool(point.before or point.after), -len(point.word)))
+
+
+def _point_at(
+    spoken: str, places: Sequence[Span], index: int, ruled_text: str, replaced: Mapping[str, str]
+) -> WordPoint | None:
+    """`replaced` has the words that some version replaced one for one. None if the word is no precedent."""
+    place = places[index]
+    word = spoken[slice(*place)]
+    if not all(map(is_han, word)):
+        return None
+    is_filler = bool(FILLER_WORDS.fullmatch(word))
+    # A measure word follows its noun, and a single character has too many meanings.
+    is_replaceable = word in replaced and len(word) > 1 and not is_filler and part_of_speech(word) not in ("m", "q")
+    ruled = treatment_at(place, spoken, ruled_text)
+    if ruled.change == Change.REPLACED and (is_filler or ruled.replacement != replaced.get(word)):
+        ruled = Treatment(Change.DELETED)  # other words happen to stand where it stood
+    point = WordPoint(word, ruled, ends_question=_ends_question(spoken, place))
+    if is_filler or is_replaceable or DISCOURSE_WORDS.fullmatch(word):
+        return point
+    point = replace(point, before=_word_at(spoken, places, index - 1), after=_word_at(spoken, places, index + 1))
+    return point if len(point.phrases[0]) >= max(SHORTEST_PHRASE, len(word) + 1) else None
 
 
 def _word_at(spoken: str, places: Sequence[Span], index: int) -> str:
