@@ -18,6 +18,7 @@ from annotation.text import precedents, style
 from annotation.text.differences import Piece, pieces
 from annotation.text.edits import Span, edits
 from annotation.text.precedents import LabelPoint, WordPoint
+from annotation.text.word_treatments import places_of
 from corpus.models import Project, Sentence
 from corpus.models.documents import opening_of
 from corpus.text.records import Answer
@@ -52,6 +53,12 @@ class Match:
     @property
     def spoken_pieces(self) -> list[Piece]:
         return pieces(self.spoken, [self.place] if self.place else [])
+
+    @property
+    def written_pieces(self) -> list[Piece]:
+        """With the word marked, if the final has kept it."""
+        written = self.final.written_text
+        return pieces(written, places_of(self.spoken[slice(*self.place)], written) if self.place else [])
 
 
 @dataclass(frozen=True, slots=True)

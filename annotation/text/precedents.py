@@ -118,7 +118,7 @@ def _point_at(
     word = spoken[slice(*place)]
     if not all(map(is_han, word)):
         return None
-    is_filler = bool(FILLER_WORDS.fullmatch(word))
+    is_filler = bool(FILLER_WORDS.fullmatch(word)) and word != "什么"  # which mostly asks something
     # A measure word follows its noun, and a single character has too many meanings.
     is_replaceable = word in replaced and len(word) > 1 and not is_filler and part_of_speech(word) not in ("m", "q")
     ruled = treatment_at(place, spoken, ruled_text)

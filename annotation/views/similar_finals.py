@@ -82,7 +82,7 @@ def _page(request: ProjectRequest, state: SentenceState, error: Refusal | None =
     spoken = state.sentence.spoken_text
     ruling = state.final if state.final and state.final.kind == Kind.RULING and not gate.why_withheld(state) else None
     groups = similar_finals.of_ruling(project, state) if ruling else []
-    context: dict[str, Any] = {"state": state, "ruling": ruling, "count": sum(len(group.matches) for group in groups)}
+    context: dict[str, Any] = {"state": state, "ruling": ruling, "found": sum(len(group.matches) for group in groups)}
     context["is_partial"] = any(group.is_partial for group in groups)
     if request.htmx:
         return render(request, "learning/similar_count.html", context)

@@ -47,7 +47,7 @@ def test_a_senior_gives_a_reason_and_sends_finals_back_by_keys_alone(site, new_p
     expect(page.locator("#position")).to_have_text("2 / 2")
 
     home = sign_in(new_page(), "rui", "/projects/p/")
-    expect(home.locator(".feedback dd.comment-text")).to_have_text(["bad 那个!", "bad 那个!", "bad 那个"])
+    expect(home.locator(".feedback .comment-text")).to_have_text(["bad 那个!", "bad 那个!", "bad 那个"])
     home.get_by_role("link", name="To review").click()
     expect(home.locator("#sent-back")).to_contain_text("bad 那个!")
 

@@ -229,7 +229,7 @@ def test_the_ruling_page_leaves_the_search_for_later_and_its_queries_do_not_grow
             page = client.get(address(ruled))
         counts.append(len(queries))
     assert counts[0] == counts[1] <= 25
-    assert page.context["count"] == similar_finals.MOST_SHOWN and "There may be more" in words(page)
+    assert page.context["found"] == similar_finals.MOST_SHOWN and "There may be more" in words(page)
     with CaptureQueriesContext(connection) as queries:
         assert "<similar-finals" in client.get(f"{HOME}sentences/{ruled.pk}/").text
     assert not any("那个" in query["sql"] and "LIKE" in query["sql"] for query in queries)
