@@ -192,4 +192,4 @@ def test_an_old_tab_does_not_end_a_reopening_with_a_ruling(project, reviewer, se
     lead_actions.reopen(project, lead, [state.sentence.document_id])
     refused = post(signed_in(senior), thread_of(state), page, action="rule", written_text="好的。")
     assert (refused.status_code, fresh(state).final) == (409, None)
-    assert "A lead has reopened" in words(refused)
+    assert "Someone has reopened" in words(refused)
