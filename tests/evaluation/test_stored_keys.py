@@ -61,6 +61,7 @@ DRAFT = {
     "questions": [],
     "all_right": False,
     "alternatives": [],
+    "reason": "",
     "spot_check": False,
     "seconds": None,
     "alerts": [{"kind": "number", "spoken": [4, 6], "written": [3, 5]}],

@@ -133,7 +133,7 @@ def test_the_queries_of_a_save_do_not_grow_with_the_project(
     add_rows(project, interview("a", 300))
     client = signed_in(reviewer)
     page = save(client, client.get(NEXT), "一。", 1)
-    with django_assert_max_num_queries(26):
+    with django_assert_max_num_queries(27):
         assert "3 / 300" in words(save(client, page, "二。", 1, 2, 3))
 
 
