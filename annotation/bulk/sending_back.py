@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from annotation import gate
 from annotation.bulk import actions
 from annotation.models import BulkAction, BulkChange
+from annotation.reviewing import examples
 from annotation.sentences import states
 from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
@@ -22,7 +23,10 @@ def send_back(
     project: Project, user: User, ruled_id: int, ruling_id: int, shown_finals: Mapping[int, int], reason: str
 ) -> int:
     """`ruled_id` is the sentence with the ruling. `shown_finals` has, by sentence, the final that the senior saw. One
-    that has another by now, or none, is left alone, and so is gold. Returns how many went back."""
+    that has another by now, or none, is left alone, and so are gold and the guideline's examples.
+
+    Returns how many went back.
+    """
     if not shown_finals:
         raise Refusal(_("Tick the finals to send back."))
     if len(shown_finals) > MOST_SENTENCES:
@@ -38,7 +42,8 @@ def send_back(
         action = BulkAction(
             project=project, author=user, kind=BulkAction.Kind.REOPEN, comment=reason, options={"like": ruled_id}
         )
-        actions.preview(action, sorted(pk for pk, final_id in finals.items() if final_id == shown_finals[pk]))
+        unchanged = {pk for pk, final_id in finals.items() if final_id == shown_finals[pk]}
+        actions.preview(action, sorted(unchanged - examples.sentence_ids(project)))
         if not action.planned_count:
             action.delete()
             return 0

@@ -52,6 +52,12 @@ def example_of(project: Project, state: SentenceState) -> Example | None:
     return Example.objects.filter(sentence=state.pk, pk__in=_example_ids(guidelines.current(project).text)).first()
 
 
+def sentence_ids(project: Project) -> set[int]:
+    """Of the current guideline's examples."""
+    current = Example.objects.filter(pk__in=_example_ids(guidelines.current(project).text))
+    return set(current.filter(sentence__state__project=project).values_list("sentence", flat=True))
+
+
 def likely_reason(state: SentenceState) -> str:
     """For a senior to edit: the ruling's reason, or the last thing that the final's author said of the sentence."""
     if state.final and state.final.reason:

@@ -13,6 +13,7 @@ from annotation import answers, gate
 from annotation.answers import Entry
 from annotation.models import AnnotationLabel, Kind, SentenceState, Status
 from annotation.models.work import States
+from annotation.reviewing import examples
 from annotation.sentences import states, suggesters
 from annotation.text import precedents, style
 from annotation.text.differences import Piece, pieces
@@ -42,7 +43,7 @@ class Match:
     final: Answer
     is_ruling: bool
     author: str | None
-    is_gold: bool
+    is_held_up: bool  # as gold or as an example in the guideline, so that only a ruling changes it
     place: Span | None = None  # of the word in the spoken text
 
     @property
@@ -80,11 +81,12 @@ def of_ruling(project: Project, state: SentenceState) -> list[Group]:
     )
     label_points = precedents.label_points(spoken, accepted, rejected, _suggested_for(project, spoken, accepted[0]))
     others = gate.sentences(project).filter(status=Status.FINAL).exclude(pk=state.pk)
+    example_ids = examples.sentence_ids(project)
     groups = []
     listed_ids: set[int] = set()
     for point in (None, *label_points[:MOST_LABEL_POINTS], *word_points[:MOST_WORD_POINTS]):
         ids = _candidate_ids(project, others, point, spoken)
-        unlisted = _read(project, others, [pk for pk in ids[:MOST_READ] if pk not in listed_ids])
+        unlisted = _read(project, others, [pk for pk in ids[:MOST_READ] if pk not in listed_ids], example_ids)
         if matches := _conflicting(point, spoken, accepted, unlisted):
             groups.append(Group(point, matches[:MOST_SHOWN], len(ids) > MOST_READ or len(matches) > MOST_SHOWN))
             listed_ids.update(match.sentence_id for match in matches[:MOST_SHOWN])
@@ -131,7 +133,7 @@ def _candidate_ids(project: Project, finals: States, point: Point, spoken: str) 
     return list(candidates.order_by("-pk").values_list("pk", flat=True)[: MOST_READ + 1])
 
 
-def _read(project: Project, finals: States, ids: Sequence[int]) -> Iterator[Match]:
+def _read(project: Project, finals: States, ids: Sequence[int], example_ids: set[int]) -> Iterator[Match]:
     if not ids:
         return
     rows = list(
@@ -154,7 +156,8 @@ def _read(project: Project, finals: States, ids: Sequence[int]) -> Iterator[Matc
         if not withheld.are_in(written, spoken):
             final = gate.answer(project, Answer(written, labels.get(final_id, ()), labelled), spoken)
             is_ruling = kind == Kind.RULING and author is not None
-            yield Match(pk, document, position, spoken, final_id, final, is_ruling, author, gold is not None)
+            is_held_up = gold is not None or pk in example_ids
+            yield Match(pk, document, position, spoken, final_id, final, is_ruling, author, is_held_up)
 
 
 def _conflicting(point: Point, spoken: str, accepted: Sequence[Answer], candidates: Iterator[Match]) -> list[Match]:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from annotation.documents import metadata
 from annotation.models import BulkAction, Kind, Reopening, SentenceState
 from annotation.repairing import sentence_repairs
-from annotation.reviewing import adjudication, exclusions, gold, similar_finals
+from annotation.reviewing import adjudication, examples, exclusions, gold, similar_finals
 from annotation.reviewing.explanations import Explanation
 from annotation.text import precedents
 from corpus.accounts import tokens
@@ -158,15 +158,16 @@ def test_sending_back_twice_tells_the_reviewer_once_and_can_be_undone(
 
 
 def test_an_old_tab_sends_back_only_what_it_showed(project, span_project, reviewer, senior, ruled, final, signed_in):
-    changed, chosen, repaired, plain = (final(f"{n}号在那个地方。", f"{n}号在那个地方。") for n in range(4))
+    changed, chosen, repaired, plain, example = (final(*[f"{n}号在那个地方。"] * 2) for n in range(5))
+    examples.add(project, senior, example, Explanation(""))
     (foreign,) = add_rows(span_project, [{"text": "那个", "ref": "那个"}], as_final=True)
     review(project, reviewer, changed, "0号在该地。", parent=changed.final)
     gold.choose(project, senior, chosen.pk, Explanation(""))
     sentence_repairs.correct_or_split(project, senior, repaired.pk, "2号再那个地方。", "")
     client = signed_in(senior)
     page = client.get(address(ruled))
-    assert "Gold is not sent back" in words(page) and f'value="{chosen.pk}:' not in page.text
-    client.post(address(ruled), form_for(ruled, changed, chosen, repaired, foreign, ruled))
+    assert words(page).count("are not sent back") == 2 and f'value="{chosen.pk}:' not in page.text
+    client.post(address(ruled), form_for(ruled, changed, chosen, repaired, example, foreign, ruled))
     assert not Reopening.objects.exists() and not BulkAction.objects.exists()
 
     for form in (form_for(ruled), form_for(ruled, plain, why=" "), form_for(ruled, plain, why="长" * 5001)):
