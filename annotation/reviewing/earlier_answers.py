@@ -12,7 +12,7 @@ from annotation.reviewing import feedback, reviews
 from annotation.sentences import states
 from corpus.base.compiled_queries import compiled_query
 from corpus.models import Project, Sentence, User
-from corpus.models.documents import opening_of
+from corpus.models.documents import says_exactly
 from corpus.text.records import Answer
 from corpus.text.schemes import Scheme
 
@@ -67,9 +67,7 @@ def _with_words(sentence: int, spoken: str) -> QuerySet[Sentence, int]:
 
 @compiled_query
 def _latest_reviews(project: int, user: int, other_than: int, spoken: str) -> QuerySet[Annotation]:
-    alike = Sentence.unfiltered.alias(opening=opening_of("spoken_text")).filter(
-        opening=opening_of(spoken), spoken_text=spoken
-    )
+    alike = Sentence.unfiltered.filter(says_exactly(spoken))
     still_counts = SentenceState.unfiltered.filter(
         pk=OuterRef("sentence"), project=project, exclusion=None, set_aside_up_to__lt=OuterRef("pk")
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
 
-from django.db.models import Exists, OuterRef, Q, Value
+from django.db.models import Exists, OuterRef, Q
 from rapidfuzz.distance import Indel
 
 from annotation import answers, gate
@@ -21,7 +21,7 @@ from annotation.text.edits import Span, edits
 from annotation.text.precedents import LabelPoint, WordPoint
 from annotation.text.word_treatments import places_of
 from corpus.models import Project, Sentence
-from corpus.models.documents import opening_of
+from corpus.models.documents import says_exactly
 from corpus.text.records import Answer
 
 MOST_WORD_POINTS = 6
@@ -117,7 +117,7 @@ def _suggested_for(project: Project, spoken: str, ruled: Answer) -> dict[str, li
 def _candidate_ids(project: Project, finals: States, point: Point, spoken: str) -> list[int]:
     """The database leaves out most of those that follow the ruling, so that they do not crowd out the others."""
     if point is None:
-        says_it = Q(opening=opening_of(Value(spoken)), spoken_text=spoken)
+        says_it = says_exactly(spoken)
     else:
         says_it = reduce(or_, (Q(spoken_text__contains=phrase) for phrase in point.phrases))
     if isinstance(point, WordPoint):
@@ -128,8 +128,7 @@ def _candidate_ids(project: Project, finals: States, point: Point, spoken: str) 
         has_label = Exists(AnnotationLabel.objects.filter(annotation=OuterRef("final"), label=label_id))
         finals = finals.filter(~has_label if point.is_given else has_label)
     # A plain scan of one table, which stops once it has enough, is several times quicker than one over the joins.
-    sentences = Sentence.unfiltered.alias(opening=opening_of("spoken_text")).filter(says_it)
-    candidates = sentences.filter(Exists(finals.filter(pk=OuterRef("pk"))))
+    candidates = Sentence.unfiltered.filter(says_it, Exists(finals.filter(pk=OuterRef("pk"))))
     return list(candidates.order_by("-pk").values_list("pk", flat=True)[: MOST_READ + 1])
 
 

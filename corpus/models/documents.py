@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any, Self
 
 from django.db import models
+from django.db.models.lookups import Exact
 from django.utils import timezone
 
 from corpus.models.people import User
@@ -136,6 +137,13 @@ def opening_of(text: str | models.Expression) -> models.Func:
     """The first characters of a field or expression. An index on these finds equal texts, however long they are."""
     # SQLite would not match the index if the numbers were parameters.
     return models.Func(text, template="SUBSTR(%(expressions)s, 1, 16)", output_field=models.TextField())
+
+
+def says_exactly(text: str) -> models.Q:
+    """A condition on sentences that uses that index. Given an equality, SQLite would put the text in the column's
+    place in the indexed expression too, and then read the whole table."""
+    same_opening = Exact(opening_of("spoken_text"), opening_of(models.Value(text) if isinstance(text, str) else text))
+    return models.Q(same_opening, spoken_text__gte=text, spoken_text__lte=text)
 
 
 class Sentence(models.Model):
