@@ -58,7 +58,7 @@ def operation_of(action: BulkAction) -> Operation:
 def read(operation: Operation, ids: Sequence[int]) -> Iterator[Target]:
     """The operation is prepared for each target as it comes."""
     for batch in in_batches(ids, READ_AT_ONCE):
-        loaded = targets.load(batch)
+        loaded = targets.load(operation.project, batch)
         operation.prepare(loaded)
         yield from loaded
 
@@ -171,7 +171,7 @@ def _apply_next_batch(operation: Operation, unticked: set[str]) -> None:
     ]
     changes = operation.apply([locked[target.pk] for target in unchanged], unchanged) if unchanged else []
     by_sentence = {change.sentence_id: change for change in changes}
-    for target in targets.load(list(by_sentence)):
+    for target in targets.load(action.project, list(by_sentence)):
         by_sentence[target.pk].stamp = operation.stamp_for_undo(target)
     skipped_ids = [pk for pk in stamps if pk not in by_sentence and pk not in unticked_ids]
     changes += [BulkChange(sentence_id=pk, result=Result.SKIPPED) for pk in skipped_ids if pk in locked]
@@ -215,6 +215,7 @@ def changed_since(action: BulkAction) -> list[int]:
 
 
 def _changed(operation: Operation, stamps: dict[int, str]) -> list[int]:
-    current = (target for batch in in_batches(stamps, READ_AT_ONCE) for target in targets.load(batch))
+    batches = in_batches(stamps, READ_AT_ONCE)
+    current = (target for batch in batches for target in targets.load(operation.project, batch))
     unchanged = {target.pk for target in current if operation.stamp_for_undo(target) == stamps[target.pk]}
     return [pk for pk in stamps if pk not in unchanged]

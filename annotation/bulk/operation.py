@@ -18,6 +18,7 @@ class Obstacle(models.TextChoices):
     """Why an action passes over a sentence. The values are stored."""
 
     GOLD = "gold", gettext_lazy("gold")
+    EXAMPLE = "example", gettext_lazy("an example in the guideline")
     EXCLUDED = "excluded", gettext_lazy("excluded")
     FLAGGED = "flagged", gettext_lazy("flagged already")
     UNDECIDED = "undecided", gettext_lazy("still in review or in discussion")
@@ -78,6 +79,13 @@ class Operation(ABC):
     @abstractmethod
     def undo(self, user: User, locked: Sequence[SentenceState], changes: Sequence[BulkChange]) -> None:
         """The states and the changes are in the same order."""
+
+
+def held_up_as_right(target: Target) -> Obstacle | None:
+    """Others learn from these, and each has an explanation that must go on fitting, so they are changed one by one."""
+    if target.gold:
+        return Obstacle.GOLD
+    return Obstacle.EXAMPLE if target.is_example else None
 
 
 def row_ids(changes: Sequence[BulkChange]) -> list[int]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from django.utils import timezone
 
 from annotation import gate
-from annotation.bulk.operation import Obstacle, Operation, row_ids
+from annotation.bulk.operation import Obstacle, Operation, held_up_as_right, row_ids
 from annotation.bulk.targets import Target
 from annotation.documents import context_speakers
 from annotation.models import (
@@ -45,7 +45,7 @@ class Exclude(Operation):
     def obstacle(self, target: Target) -> Obstacle | None:
         if target.exclusion:
             return Obstacle.EXCLUDED
-        return Obstacle.GOLD if target.gold else None
+        return held_up_as_right(target)
 
     def apply(self, locked: Sequence[SentenceState], targets: Sequence[Target]) -> list[BulkChange]:
         rows = Exclusion.objects.bulk_create(
@@ -119,7 +119,7 @@ class Reopen(Operation):
             return Obstacle.EXCLUDED
         if target.status not in lead_actions.DECIDED:
             return Obstacle.UNDECIDED
-        return Obstacle.GOLD if target.gold else None
+        return held_up_as_right(target)
 
     def basis_for_undo(self, target: Target) -> tuple[object, ...]:
         return (*target.work, target.wanted, target.second_round)
@@ -213,7 +213,7 @@ class RaiseFlags(Operation):
             return Obstacle.EXCLUDED
         if target.flag:
             return Obstacle.FLAGGED
-        return Obstacle.GOLD if target.gold else None
+        return held_up_as_right(target)
 
     def apply(self, locked: Sequence[SentenceState], targets: Sequence[Target]) -> list[BulkChange]:
         for state in locked:

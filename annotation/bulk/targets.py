@@ -7,6 +7,8 @@ from django.db.models import OuterRef, Subquery
 
 from annotation import gate
 from annotation.models import Annotation, Comment, Kind, SentenceState, Slot
+from annotation.reviewing import examples
+from corpus.models import Project
 
 
 class Target(NamedTuple):
@@ -27,17 +29,19 @@ class Target(NamedTuple):
     last_comment: int | None
     assignee: int | None
     spoken: str
-    written: str | None  # this and `labelled` are the final's
+    written: str | None  # this and the next two are the final's
     labelled: bool | None
+    alternatives: list[int] | None
+    is_example: bool  # in the current guideline
 
     @property
     def work(self) -> tuple[object, ...]:
         """It changes with whatever a person does to the sentence. Undoing an action puts it back."""
         answers = (self.last_answer, self.final, self.passes, self.set_aside_up_to)
-        return (self.status, *answers, self.flag, self.last_comment, self.exclusion, self.gold)
+        return (self.status, *answers, self.flag, self.last_comment, self.exclusion, self.gold, self.is_example)
 
 
-def load(ids: Sequence[int]) -> list[Target]:
+def load(project: Project, ids: Sequence[int]) -> list[Target]:
     """In the order of `ids`, without those that have been replaced or whose consent is withdrawn."""
     answers = Annotation.unfiltered.filter(sentence=OuterRef("pk"), undone_at=None)
     answers = answers.exclude(kind__in=[Kind.DRAFT, Kind.PRACTICE])
@@ -63,6 +67,8 @@ def load(ids: Sequence[int]) -> list[Target]:
         "sentence__spoken_text",
         "final__written_text",
         "final__labelled",
+        "final__alternatives",
     )
-    by_id = {target.pk: target for target in map(Target._make, rows)}
+    example_ids = examples.sentence_ids(project)
+    by_id = {row[0]: Target._make((*row, row[0] in example_ids)) for row in rows}
     return [by_id[pk] for pk in ids if pk in by_id]

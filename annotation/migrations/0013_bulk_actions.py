@@ -14,6 +14,22 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.AlterField(
+            model_name="annotation",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("draft", "draft"),
+                    ("review", "review"),
+                    ("proposal", "proposal"),
+                    ("check", "second round"),
+                    ("practice", "practice"),
+                    ("verdict", "ruling"),
+                    ("variant", "also acceptable"),
+                ],
+                max_length=8,
+            ),
+        ),
         migrations.AddField(
             model_name="annotation",
             name="in_bulk",

@@ -18,6 +18,8 @@ class Kind(models.TextChoices):
     # An answer to a gold sentence. It decides nothing either.
     PRACTICE = "practice", gettext_lazy("practice")
     RULING = "verdict", gettext_lazy("ruling")
+    # A ruling's alternative as a replacement in bulk left it. It counts only through the ruling that lists it.
+    VARIANT = "variant", gettext_lazy("also acceptable")
 
 
 class Outcome(models.TextChoices):
@@ -62,7 +64,7 @@ class Annotation(models.Model):
     spot_check = models.BooleanField(default=False)  # a gold sentence that came unannounced
     # A ruling that a lead made on many finals at once. Its parent is the final that people arrived at one by one.
     in_bulk = models.BooleanField(default=False)
-    # Only such a ruling can be undone. It then stays in the history, and no longer counts.
+    # Only such a ruling, with its variants, can be undone. It then stays in the history, and no longer counts.
     undone_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     undone_at = models.DateTimeField(null=True)
     seconds = models.FloatField(null=True)
@@ -81,6 +83,11 @@ class Annotation(models.Model):
                 name="one_author_that_fits_the_kind",
             ),
         ]
+
+    @property
+    def judged_id(self) -> int | None:
+        """Of a final: the id of the one that people arrived at one by one, before any change in bulk."""
+        return self.parent_id if self.in_bulk else self.pk
 
 
 class AnnotationLabel(models.Model):

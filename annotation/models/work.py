@@ -47,8 +47,8 @@ class Slot(models.Model):
         ]
 
 
-# As a condition on states: the final is the rule's choice.
-SETTLED_BY_RULE = Q(final=F("settlement__chosen"))
+# As a condition on states: the final is the rule's choice, or a change in bulk to that.
+SETTLED_BY_RULE = Q(final=F("settlement__chosen")) | Q(final__in_bulk=True, final__parent=F("settlement__chosen"))
 
 
 def of_judged_final(field: str) -> Case:

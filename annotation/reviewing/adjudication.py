@@ -113,7 +113,8 @@ def _repeats_last_ruling(history: Sequence[Entry], user: User, answer: Answer, a
     if not (ruling := last_of(history, Kind.RULING)):
         return False
     row, ruled_answer = ruling
-    return row.author_id == user.pk and row.alternatives == alternatives and answers.identical(ruled_answer, answer)
+    is_own = row.author_id == user.pk and not row.in_bulk
+    return is_own and row.alternatives == alternatives and answers.identical(ruled_answer, answer)
 
 
 def _require_current(state: SentenceState, history: Sequence[Entry], ticket: Ticket) -> None:

@@ -52,6 +52,12 @@ def example_of(project: Project, state: SentenceState) -> Example | None:
     return Example.objects.filter(sentence=state.pk, pk__in=_example_ids(guidelines.current(project).text)).first()
 
 
+def sentence_ids(project: Project) -> set[int]:
+    """Of the current guideline's examples."""
+    examples = Example.objects.filter(pk__in=_example_ids(guidelines.current(project).text))
+    return set(examples.values_list("sentence", flat=True))
+
+
 def likely_reason(state: SentenceState) -> str:
     """For a senior to edit: the last thing that the final's author said of the sentence."""
     author = state.final.author_id if state.final else None

@@ -51,9 +51,20 @@ def recall(project: Project, user: User, last_settlement: int) -> int:
             locked = states.lock_all(batch)
             ids = [state.settlement_id for state in locked if state.settlement_id]
             Settlement.objects.filter(pk__in=ids).update(recalled_by=user, recalled_at=timezone.now())
+            _undo_changes_in_bulk(user, ids)
             states.derive_statuses(locked, project.scheme)
         count += sum(state.status == Status.DISPUTED for state in locked)
     return count
+
+
+def _undo_changes_in_bulk(user: User, settlement_ids: Sequence[int]) -> None:
+    """One that was made to the rule's choice falls with that choice, unless a senior has ruled on it since."""
+    choices = Settlement.objects.filter(pk__in=settlement_ids).values("chosen")
+    later_rulings = Annotation.unfiltered.filter(
+        sentence=OuterRef("sentence"), kind=Kind.RULING, in_bulk=False, pk__gt=OuterRef("pk")
+    )
+    changes = Annotation.unfiltered.filter(~Exists(later_rulings), in_bulk=True, undone_at=None, parent__in=choices)
+    changes.update(undone_by=user, undone_at=timezone.now())
 
 
 def _in_short_batches(sentences: States) -> Iterator[States]:
@@ -102,7 +113,9 @@ def sample_result(project: Project, sentences: States) -> SampleResult:
     result = SampleResult()
     for batch in in_batches(sample.order_by("pk").annotate(status=F("sentence__state__status"))):
         annotations = Annotation.unfiltered.filter(
-            sentence__in=[settlement.sentence_id for settlement in batch], kind__in=[Kind.REVIEW, Kind.RULING]
+            sentence__in=[settlement.sentence_id for settlement in batch],
+            kind__in=[Kind.REVIEW, Kind.RULING],
+            in_bulk=False,
         )
         histories = defaultdict(list)
         for row in annotations.order_by("pk").prefetch_related("labels"):

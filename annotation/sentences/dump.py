@@ -81,7 +81,7 @@ def _final(project: Project, state: SentenceState, final: Annotation) -> dict[st
     return _answer(project, final, state.sentence.spoken_text) | {
         "references": list(dict.fromkeys((final.written_text, *others))),
         "kind": final.kind,
-        "settled_by_rule": state.settlement is not None and state.settlement.chosen_id == final.pk,
+        "settled_by_rule": state.settlement is not None and state.settlement.chosen_id == final.judged_id,
         "in_bulk": final.in_bulk,
         "author": final.author.username if final.author else None,
         "file": final.file_name or None,

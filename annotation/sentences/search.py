@@ -1,5 +1,7 @@
 """Filters on the list of sentences. Each is about the answer that the list shows: see gate.shown_to."""
 
+import re
+from contextlib import closing
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
@@ -91,11 +93,9 @@ def matching(states: States, pattern: Pattern) -> list[int]:
     shown = Annotation.unfiltered.filter(pk=OuterRef("shown")).values("written_text")
     written_text = Coalesce("final__written_text", Subquery(shown))
     rows = states.exclude(SENSITIVE).in_order().values_list("pk", "sentence__spoken_text", written_text)
-    return [
-        pk
-        for pk, spoken, written in rows.iterator()
-        if pattern.is_in(spoken) or (written is not None and pattern.is_in(written))
-    ]
+    reader: Any = rows.iterator()
+    with closing(reader):  # or a refusal would leave its cursor open
+        return pattern.found_in(reader)
 
 
 def typed(query: QueryDict, name: str) -> str:
@@ -109,10 +109,10 @@ def is_slow_to_count(query: QueryDict, sentences: int) -> bool:
 
 def _with_text(states: States, text: str, scheme: Scheme) -> States:
     """A substring, not a full-text index: those miss the one- and two-character words that Chinese is made of."""
-    lookup = "contains" if text.lower() == text.upper() else "icontains"  # PostgreSQL folds case slowly
+    lookup, value = _in_either_case(text)
 
     def contains(field: str) -> Q:
-        return Q((f"{field}__{lookup}", text))
+        return Q((f"{field}__{lookup}", value))
 
     matches = contains("sentence__spoken_text") | contains("final__written_text")
     matches |= Q(Exists(Annotation.unfiltered.filter(contains("written_text"), pk=OuterRef("shown"))), final=None)
@@ -129,6 +129,17 @@ def _with_text(states: States, text: str, scheme: Scheme) -> States:
     if len(hits) <= MOST_HITS:
         states = states.filter(pk__in=set(hits))
     return states.filter(matches)
+
+
+def _in_either_case(text: str) -> tuple[str, str]:
+    """A lookup and its value. PostgreSQL folds case slowly, and SQLite only in ASCII, so not in Ａ or ǚ."""
+    cased = "".join(character for character in text if character.lower() != character.upper())
+    if not cased:
+        return "contains", text
+    if cased.isascii():
+        return "icontains", text
+    spellings = (sorted({character, character.lower(), character.upper()}) for character in text)
+    return "regex", "".join(f"(?:{'|'.join(map(re.escape, forms))})" for forms in spellings)
 
 
 def _labels_named(text: str, scheme: Scheme) -> list[int]:

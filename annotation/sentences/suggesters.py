@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from annotation import answers, gate
 from annotation.models import Outcome
+from annotation.models.work import of_judged_final
 from annotation.text.suggestions.learning import MOST_FINALS, Suggester
 from corpus.base.batches import in_batches
 from corpus.models import Project
@@ -80,8 +81,8 @@ def _newest_finals(project: Project) -> QuerySet[Any, Any]:
         "sentence__spoken_text",
         "final__written_text",
         "final__labelled",
-        "final__seconds",
-        "final__outcome",
+        of_judged_final("seconds"),
+        of_judged_final("outcome"),
         "final__shown_draft__drafter",
         "final__shown_draft__prompt_version",
     )[:MOST_ROWS]

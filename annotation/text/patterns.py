@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -14,7 +14,7 @@ from corpus.text.records import MAX_SENTENCE
 
 T = TypeVar("T")
 
-TIME_LIMIT = 2.0  # seconds of matching, for all the texts that one Pattern is given
+TIME_LIMIT = 5.0  # seconds, for all the texts that one Pattern is given
 # Giving up the interpreter's lock for each of 100,000 quick matches is slow on a busy server, so only a match that
 # takes longer than this does so.
 QUICK_MATCH = 0.01
@@ -47,36 +47,51 @@ class Pattern:
             raise Refusal(_("This is not a regular expression: {error}.", error=error)) from error
         self._seconds_left = TIME_LIMIT
 
-    def is_in(self, text: str) -> bool:
-        return self._within_limit(lambda **limits: self._compiled.search(text, **limits) is not None)
+    def found_in(self, rows: Iterable[Sequence[Any]]) -> list[Any]:
+        """Each row is a key and its texts, which may be None. Returns the keys of those with a hit.
+
+        The limit is on the clock here, and includes the time that the rows take to come.
+        """
+        deadline = time.monotonic() + self._seconds_left
+        keys = []
+        for key, *texts in rows:
+            for text in texts:
+                if text and _run(self._compiled.search, text, self._seconds_left):
+                    keys.append(key)
+                    break
+            self._seconds_left = deadline - time.monotonic()
+            if self._seconds_left < 0:
+                raise _too_slow()
+        return keys
 
     def hits(self, text: str, replacement: str = "") -> list[Hit]:
         """In order, and without overlaps. For a regular expression, `\\1` in the replacement is its first group."""
         has_groups = self.is_regex and "\\" in replacement
 
-        def find(**limits: Any) -> list[Hit]:
+        def find(text: str, **limits: Any) -> list[Hit]:
             matches = self._compiled.finditer(text, **limits)
             if has_groups:
                 return _expanded(matches, replacement)
             return [Hit(match.start(), match.end(), replacement) for match in matches]
 
-        return self._within_limit(find)
-
-    def _within_limit(self, work: Callable[..., T]) -> T:
         if not self.is_regex:
-            return work()
+            return find(text)
         began = time.thread_time()
-        try:
-            try:
-                result = work(concurrent=False, timeout=QUICK_MATCH)
-            except TimeoutError:
-                result = work(concurrent=True, timeout=max(self._seconds_left, 0))
-        except (TimeoutError, MemoryError) as error:
-            raise _too_slow() from error
+        hits = _run(find, text, self._seconds_left)
         self._seconds_left -= time.thread_time() - began
         if self._seconds_left < 0:
             raise _too_slow()
-        return result
+        return hits
+
+
+def _run(match: Callable[..., T], text: str, seconds: float) -> T:
+    try:
+        try:
+            return match(text, concurrent=False, timeout=QUICK_MATCH)
+        except TimeoutError:
+            return match(text, concurrent=True, timeout=max(seconds, 0))
+    except (TimeoutError, MemoryError) as error:
+        raise _too_slow() from error
 
 
 def _expanded(matches: Iterable[regex.Match[str]], replacement: str) -> list[Hit]:

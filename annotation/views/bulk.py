@@ -142,7 +142,11 @@ def _context(request: ProjectRequest, action: BulkAction) -> dict[str, Any]:
 
 def _preview(request: ProjectRequest, action: BulkAction, unticked: set[str], page_number: str) -> HttpResponse:
     page = Paginator(actions.planned_ids(action), PAGE_SIZE).get_page(page_number)
-    rows = bulk_pages.preview_rows(request, action, list(page))
+    try:
+        rows = bulk_pages.preview_rows(request, action, list(page))
+    except Refusal as refusal:  # its regular expression has been stopped, or an erasure has changed that
+        messages.error(request, str(refusal))
+        return redirect(reverse("new-bulk-action", args=[request.project.name], query=_back(request)))
     context = _context(request, action) | {
         "explanation": actions.operation_of(action).explanation(),
         "page": page,

@@ -105,10 +105,12 @@ def _answer_form_context(
     request: ProjectRequest, state: SentenceState, history: list[Entry], error: Refusal | None
 ) -> dict[str, Any]:
     """The ruling's form holds what was refused, or else a restored version, or else the newest one."""
-    visible = {row.pk: answer for row, answer in gate.visible(request.project, request.user, state, history)}
+    entries = gate.visible(request.project, request.user, state, history)
+    visible = {row.pk: answer for row, answer in entries}
     restored = visible.get(whole_number(request.GET, "restore"))
     refused = answer_forms.posted_answer(request) if request.POST.get("action") == "rule" else None
-    newest = visible[max(visible)] if visible else Answer(state.sentence.spoken_text)
+    standing = [answer for row, answer in entries if not row.undone_at]
+    newest = standing[-1] if standing else Answer(state.sentence.spoken_text)
     # Only a conflict, which tells the senior to read what is new, moves the ticket on.
     if refused and not isinstance(error, Conflict):
         ticket = tickets.read(request, tickets.RULING)

@@ -1,6 +1,6 @@
 """The sentences of an action on many, as its preview and its page list them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.http import QueryDict
@@ -12,6 +12,7 @@ from annotation.repairing import lineage
 from annotation.sentences import listing
 from annotation.sentences.listing import SentenceRow
 from annotation.text import patterns
+from annotation.text.patterns import Hit
 from corpus.accounts.access import ProjectRequest
 from corpus.text.records import Answer
 
@@ -30,13 +31,14 @@ class PreviewRow:
     row: SentenceRow
     stale: bool  # it has changed since the preview was made, and will be left alone
     relabelled: Answer | None = None
-    stretches: list[Stretch] = field(default_factory=list)
+    rewrites: list[list[Stretch]] = field(default_factory=list)  # of a replacement: the final, then its alternatives
 
     @property
     def ticks(self) -> list[str]:
         if self.stale:
             return []
-        return [stretch.tick for stretch in self.stretches if stretch.tick] or [str(self.row.pk)]
+        hit_ticks = [stretch.tick for rewrite in self.rewrites for stretch in rewrite if stretch.tick]
+        return hit_ticks or [str(self.row.pk)]
 
 
 def rows(request: ProjectRequest, ids: Sequence[int]) -> list[SentenceRow]:
@@ -59,14 +61,21 @@ def preview_rows(request: ProjectRequest, action: BulkAction, ids: Sequence[int]
             shown.append(PreviewRow(row, stale=True))
             continue
         item = PreviewRow(row, stale=False)
-        if isinstance(operation, amending.Relabel):
-            item.relabelled = gate.answer(request.project, operation.amended(target), target.spoken)
+        if isinstance(operation, amending.Relabel) and row.answer:
+            item.relabelled = operation.relabelled(row.answer)
         elif isinstance(operation, amending.Replace):
-            tick_of = {hit: tick for tick, hit in operation.hits(target).items()}
-            for text, hit in patterns.stretches(target.written or "", tick_of):
-                item.stretches.append(Stretch(text, hit.new, tick_of[hit]) if hit else Stretch(text))
+            references = operation.references(target)
+            item.rewrites = [
+                _stretches(answer.written_text, operation.hits_in(pk)) for pk, answer in references.items()
+            ]
         shown.append(item)
     return shown
+
+
+def _stretches(written: str, hits: Mapping[str, Hit]) -> list[Stretch]:
+    tick_of = {hit: tick for tick, hit in hits.items()}
+    parts = patterns.stretches(written, tick_of)
+    return [Stretch(text, hit.new, tick_of[hit]) if hit else Stretch(text) for text, hit in parts]
 
 
 def posted_unticked(fields: QueryDict) -> set[str]:

@@ -15,6 +15,7 @@ from annotation.models import (
     Comment,
     Exclusion,
     Flag,
+    Kind,
     Repair,
     SentenceState,
     Settlement,
@@ -93,6 +94,8 @@ def of_sentence(request: ProjectRequest, state: SentenceState, history: Sequence
     visible = gate.visible(project, user, state, [*earlier_history, *history])
     rewrites = {row.pk: answer.written_text for row, answer in visible}
     for row, answer in visible:
+        if row.kind == Kind.VARIANT:  # it is shown with its ruling
+            continue
         action = made_in_bulk.get((BulkKind.REPLACE, row.pk)) or made_in_bulk.get((BulkKind.RELABEL, row.pk))
         events.append(
             HistoryEvent(

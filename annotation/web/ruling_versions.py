@@ -52,6 +52,7 @@ def of_sentence(state: SentenceState, history: Sequence[Entry]) -> list[Version]
     shown = [group[0] for group in groups]
     marked_rewrites = differences.marked_against_each_other([answer.written_text for _row, answer in shown])
     shared_labels = set.intersection(*(set(answer.labels) for _row, answer in shown))
+    is_ruled = bool(_rulings_one_by_one(history))
     versions = []
     for index, (group, pieces) in enumerate(zip(groups, marked_rewrites, strict=True)):
         row, answer = group[0]
@@ -67,7 +68,7 @@ def of_sentence(state: SentenceState, history: Sequence[Entry]) -> list[Version]
                 spoken_pieces=differences.pieces(spoken, own_spans) if own_spans else [],
                 is_draft=row.kind == Kind.DRAFT,
                 wins_a_tie=len(groups) > 1 and row == tie_winner,
-                sources=_sources(rows) if ruling else [],
+                sources=_sources(rows) if is_ruled else [],
                 is_final=row == ruling,
                 is_alternative=any(equal_row.pk in alternative_ids for equal_row in rows),
             )
@@ -88,10 +89,15 @@ def _on_offer(state: SentenceState, history: Sequence[Entry], alternative_ids: s
 
 def _is_or_was_flagged(state: SentenceState, history: Sequence[Entry]) -> bool:
     """A ruling closes the flag, and whoever goes back to it needs the same choices."""
-    rulings = [row for row, _answer in states.of_kind(history, Kind.RULING)]
+    rulings = _rulings_one_by_one(history)
     if state.flag_id or not rulings:
         return bool(state.flag_id)
     return state.sentence.flags.filter(closed_at__gte=rulings[0].created_at).exists()
+
+
+def _rulings_one_by_one(history: Sequence[Entry]) -> list[Annotation]:
+    """A change in bulk decides nothing between the reviewers."""
+    return [row for row, _answer in states.of_kind(history, Kind.RULING) if not row.in_bulk]
 
 
 def _group_equal(entries: Sequence[Entry]) -> list[EqualAnswers]:

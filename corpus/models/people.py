@@ -30,7 +30,7 @@ class People(UserManager["User"]):
 class User(AbstractUser):
     """An admin is a superuser, and holds that role in every project."""
 
-    shortcuts = models.JSONField(default=dict)  # see annotation.shortcuts.own_keys
+    shortcuts = models.JSONField(default=dict, blank=True)  # see annotation.shortcuts.own_keys
 
     objects = People()  # type: ignore[misc]
 

@@ -23,7 +23,7 @@ Age = Annotated[int, Interval(ge=0, le=OLDEST)]
 Seconds = Annotated[float, Interval(ge=0, le=LATEST_MS / 1000)]
 # Not a fixed list, since the file may come from an installation with other checks.
 CheckKind = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=LONGEST_CHECK_KIND)]
-AnnotationKind = Literal["draft", "review", "proposal", "check", "practice", "verdict"]
+AnnotationKind = Literal["draft", "review", "proposal", "check", "practice", "verdict", "variant"]
 ExclusionReason = Literal[
     "filler", "incomplete", "needs_context", "too_short", "context_only", "not_sampled", "sensitive"
 ]

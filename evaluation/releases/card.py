@@ -196,12 +196,16 @@ def _process(release: Release) -> Iterator[str]:
         sentence=OuterRef("pk"), kind=Kind.REVIEW, pk__gt=OuterRef("set_aside_up_to")
     )
     reviews_with_draft = reviews.filter(Q(draft_seen=True) | Q(shown_draft__isnull=False))
-    judged = finals.alias(judged_kind=of_judged_final("kind"), judged_by=of_judged_final("author"))
+    judged = finals.alias(
+        judged_kind=of_judged_final("kind"),
+        judged_by=of_judged_final("author"),
+        is_repeated=of_judged_final("from_earlier_answer"),
+    )
     counts = judged.aggregate(
         total=Count("pk"),
         overlapped=Count("pk", filter=Q(passes__gt=1)),
         without_draft=Count("pk", filter=Q(~Exists(reviews_with_draft), blind=True)),
-        repeated=Count("pk", filter=Q(final__from_earlier_answer=True)),
+        repeated=Count("pk", filter=Q(is_repeated=True)),
         with_second_round=Count("pk", filter=Q(second_round=True)),
         ruled=Count("pk", filter=Q(judged_kind=Kind.RULING, judged_by__isnull=False)),
         settled=Count("pk", filter=SETTLED_BY_RULE),

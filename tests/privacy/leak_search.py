@@ -109,7 +109,11 @@ class LeakSearch:
 
     def queries_for(self, address, plain):
         """Those that the page heeds, which shows in that they change it by more than its own address."""
-        choices = {"document": Document.objects.values_list("pk", flat=True), "version": [1, 2], "q": ["，"]}
+        choices = {
+            "document": Document.objects.values_list("pk", flat=True),
+            "version": [1, 2],
+            "q": ["，", ".&regex=1"],
+        }
         for name, values in choices.items():
             if abs(len(text_of(self.visit(f"{address}?{name}={NO_ID}"))) - len(plain)) > 50:
                 yield from (f"{name}={value}" for value in values)

@@ -56,6 +56,7 @@ from llm_jobs.recordings import attaching, waiting
 from llm_jobs.recordings.jobs import IMPORT_CHOICES
 from llm_jobs.speech import timing_job
 from llm_jobs.text.questions import ADDITIONS
+from tests import bulk
 from tests.films import wav
 from tests.privacy.leak_search import LeakSearch
 from tests.scenes import finish, jsonl, load, release_of, review, screen, set_process, srt, states, work
@@ -345,6 +346,39 @@ class Walk(LeakSearch):
     @step
     def reopen(self):
         lead_actions.reopen(self.project, self.ada, [self.any_document().pk])
+
+    @step
+    def act_on_many(self):
+        """Each kind on all sentences, with marks in what the lead types. Only the changes to finals stay."""
+        label = self.project.scheme.by_code["2"]
+        for kind, fields in {
+            "exclude": {"exclusion_reason": "incomplete"},
+            "reopen": {},
+            "assign": {"assignee": self.rui.pk},
+            "flag": {"comment": f"像{self.any_mark()}"},
+        }.items():
+            bulk.undo(bulk.act(self.project, self.ada, states(self.project), kind, **fields), self.ada)
+        bulk.act(self.project, self.ada, states(self.project), "relabel", new_label=label.id)
+        mark = self.any_mark()
+        bulk.act(self.project, self.ada, states(self.project), "replace", find=mark, replacement=mark + "吧")
+        bulk.previewed(self.project, self.ada, states(self.project), "replace", find="。", replacement="！")
+
+    @step
+    def withhold_many(self):
+        """One of the two actions is undone."""
+        for is_undone in (True, False):
+            state = self.any_state(exclusion=None)
+            action = bulk.act(self.project, self.ada, [state], "exclude", exclusion_reason="sensitive")
+            if is_undone:
+                bulk.undo(action, self.ada)
+            else:
+                self.sensitive[state.pk] = self.marks_in(state.sentence.spoken_text)
+
+    @step
+    def undo_many(self):
+        applied = self.project.bulk_actions.filter(stage="applied", kind__in=["relabel", "replace"])
+        for action in applied.order_by("-pk"):
+            bulk.undo(action, self.ada)
 
     @step
     def draft_one_again(self):

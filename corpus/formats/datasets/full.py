@@ -189,7 +189,8 @@ def _is_valid_annotation(annotation: AnnotationEntry, index: int, drafts: set[in
     by_a_person = annotation.author and not annotation.drafter and annotation.kind != "draft"
     by_a_drafter = annotation.drafter and not annotation.author and annotation.kind in ("draft", "verdict")
     shown_draft = annotation.shown_draft
-    if annotation.in_bulk and not (by_a_person and annotation.kind == "verdict" and annotation.parent is not None):
+    may_be_in_bulk = by_a_person and annotation.kind in ("verdict", "variant") and annotation.parent is not None
+    if annotation.in_bulk and not may_be_in_bulk:
         return False
     if (annotation.undone_by or annotation.undone_at) and not annotation.in_bulk:
         return False

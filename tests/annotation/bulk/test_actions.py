@@ -5,7 +5,7 @@ from annotation.bulk import actions, steering
 from annotation.documents import metadata
 from annotation.models import Annotation, Exclusion, Notice, Slot
 from annotation.repairing import sentence_repairs
-from annotation.reviewing import adjudication, discussion, exclusions, gold, lead_actions, reviews, sampling
+from annotation.reviewing import adjudication, discussion, examples, exclusions, gold, lead_actions, reviews, sampling
 from annotation.reviewing.explanations import Explanation
 from annotation.sentences import label_changes, progress
 from annotation.sentences import states as histories
@@ -203,10 +203,19 @@ def test_the_full_format_carries_changes_in_bulk_and_their_undoing(project, mixe
 
 
 @pytest.mark.parametrize("kind", ["exclude", "reopen", "flag", "relabel", "replace"])
-def test_gold_is_passed_over(project, mixed, lead, senior, kind):
+def test_gold_and_the_guidelines_examples_are_passed_over(project, mixed, lead, senior, kind):
     gold.choose(project, senior, mixed[0].pk, Explanation(""))
-    action = previewed(project, lead, mixed[:1], kind, **fields_for(kind, project, lead))
-    assert (action.planned_count, action.passed_over) == (0, {"gold": 1})
+    examples.add(project, senior, mixed[1], Explanation(""))
+    action = previewed(project, lead, mixed[:2], kind, **fields_for(kind, project, lead))
+    assert (action.planned_count, action.passed_over) == (0, {"gold": 1, "example": 1})
+
+
+def test_a_change_that_has_since_become_gold_or_an_example_is_not_undone(project, mixed, lead, senior):
+    action = act(project, lead, mixed, "replace", find="句", replacement="段")
+    gold.choose(project, senior, mixed[0].pk, Explanation(""))
+    examples.add(project, senior, mixed[1], Explanation(""))
+    undo(action, lead)
+    assert list(results(action).values()) == ["kept", "kept", "undone"]
 
 
 def test_a_typo_fix_keeps_a_change_in_bulk_and_revives_no_undone_one(project, lead, reviewer):

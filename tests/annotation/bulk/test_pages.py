@@ -26,7 +26,7 @@ def ticks(page):
     return re.findall(r'name="tick"\s+value="([^"]*)"[^>]*checked', page.text)
 
 
-def post_preview(client, page, ticked, **fields):
+def post_preview(client, page, ticked, /, **fields):
     carried = {name: field(page, name) for name in ("unticked", "offered")}
     return client.post(page.request["PATH_INFO"], carried | {"tick": ticked} | fields, follow=True)
 
@@ -40,6 +40,13 @@ def test_hits_are_marked_in_both_texts_as_text(project, reviewer, signed_in):
     assert "𠮷<mark>那个那个</mark>&lt;b&gt;" in page.text and "1 of 2" in words(page)
     assert "1 of 2" in words(client.get(LIST, {"q": "."})) and len(found(client, ".")) == 2
     assert 'name="sentence"' not in page.text
+
+
+@pytest.mark.parametrize("text", ["ＯＫ(", "ｏｋ(", "LǙ ", "lǚ S", "50%_"])
+def test_either_database_finds_a_letter_in_either_case(project, reviewer, signed_in, text):
+    hit, _other = add_rows(project, [{"spoken_text": "Ｏｋ(Lǚ shi) 50%_"}, {"spoken_text": "Ｏｋ lu 500个"}])
+    (row,) = signed_in(reviewer).get(LIST, {"q": text}).context["rows"]
+    assert row.pk == hit.pk and len(row.spoken_hits) == 1
 
 
 def test_a_regular_expression_matches_only_what_the_person_may_see(project, reviewer, colleague, senior, signed_in):
@@ -164,6 +171,14 @@ def test_another_projects_sentences_and_actions_are_out_of_reach(project, span_p
     assert "would change none" in words(page)
     action = act(span_project, admin, [foreign], "exclude", exclusion_reason="filler")
     assert client.post(f"{LIST}actions/{action.pk}/", {"action": "undo"}).status_code == 404
+
+
+def test_a_preview_whose_expression_is_stopped_later_says_so(project, lead, signed_in, monkeypatch):
+    add_rows(project, interview("甲", 1), as_final=True)
+    client = signed_in(lead)
+    address = client.post(NEW, {"kind": "replace", "find": "句+", "is_regex": "on", "all": 1}).url
+    monkeypatch.setattr(patterns, "TIME_LIMIT", -1)
+    assert "was stopped" in words(client.get(address, follow=True))
 
 
 def test_what_a_lead_typed_follows_withholding_and_erasure(project, lead, admin, signed_in):

@@ -36,6 +36,7 @@ from evaluation.agreement.ratings import items_of
 from llm_jobs.recognisers import registry
 from llm_jobs.recordings import attaching
 from llm_jobs.speech import timing_job
+from tests import bulk
 from tests.films import wav
 from tests.scenes import add_rows, answer, draft, finish, fresh, interview, set_process, states, work
 
@@ -47,7 +48,7 @@ def status_from_history(state, scheme):
     sentence = state.sentence
     rows = [
         (row, answer_of(row, scheme))
-        for row in sentence.annotations.filter(pk__gt=state.set_aside_up_to).order_by("pk")
+        for row in sentence.annotations.filter(pk__gt=state.set_aside_up_to, undone_at=None).order_by("pk")
     ]
     last = {row.author_id: given for row, given in rows if row.kind == "review"}
     rulings, checks = ([entry for entry in rows if entry[0].kind == kind] for kind in ("verdict", "check"))
@@ -142,6 +143,42 @@ def accept_all(project, lead, state, ticket):
         assert {row.written_text for row in rows} in references
 
 
+def choices_in_bulk(dice, project, user):
+    old, new = dice.sample(project.scheme.leaves[:3], 2)
+    return {
+        "exclude": {"exclusion_reason": dice.choice(["filler", "sensitive"])},
+        "reopen": {},
+        "assign": {"assignee": user.pk},
+        "flag": {"comment": "一起看看"},
+        "relabel": {"old_label": dice.choice([old.id, ""]), "new_label": new.id},
+        "replace": {"find": "(.)$", "replacement": r"\1啦", "is_regex": "on"},
+    }
+
+
+def standing_of(project):
+    """What undoing has to put back."""
+    fields = ("status", "final_id", "flag_id", "exclusion_id", "passes")
+    references = [row["final"] and row["final"]["references"] for row in dump.rows(project)]
+    return [[getattr(state, name) for name in fields] for state in states(project)], references
+
+
+def act_in_bulk(dice, project, lead, user):
+    """Two actions are undone at once, and a third is left for later steps to meet."""
+    choices = choices_in_bulk(dice, project, user)
+    chosen = [state for state in states(project) if dice.random() < 0.6]
+    for kind in dice.sample(list(choices), 2):
+        before = standing_of(project)
+        bulk.undo(bulk.act(project, lead, chosen, kind, **choices[kind]), lead)
+        assert standing_of(project) == before, kind
+    kind = dice.choice([*choices, "relabel", "replace"])
+    bulk.act(project, lead, chosen[:3], kind, **choices[kind])
+
+
+def undo_in_bulk(dice, project, lead):
+    if applied := list(project.bulk_actions.filter(stage="applied").order_by("pk")):
+        bulk.undo(dice.choice(applied), lead)
+
+
 def edit_transcript(dice, project, lead, document, step):
     """Several changes in one save, which sends back exactly what it said that it would."""
     sentences = [state.sentence for state in states(project) if state.sentence.document_id == document.pk]
@@ -187,7 +224,7 @@ def actions_of(dice, project, user, senior, lead, step):
     own, ruled, reviewed = (
         reviews.Ticket(state.pk, None, row and row.pk, flag_id=fresh(state).flag_id)
         for filters in ({"kind": "review", "author": user}, {"kind": "verdict"}, {"kind": "review"})
-        for row in [state.sentence.annotations.filter(pk__gt=state.set_aside_up_to, **filters).last()]
+        for row in [state.sentence.annotations.filter(pk__gt=state.set_aside_up_to, undone_at=None, **filters).last()]
     )
     renamed = {name: getattr(label, name) for name in label_changes.FIELDS} | {"code": f"c{step}"}
     return [
@@ -230,6 +267,7 @@ def actions_of(dice, project, user, senior, lead, step):
         *[(review_alike, project, state, [user, senior])] * 3,
         dice.choice([(switch_settling, project, dice.random() < 0.7), (settlements.recall, project, lead, 10**9)]),
         (accept_all, project, lead, state, ruled),
+        *[(act_in_bulk, dice, project, lead, user), (undo_in_bulk, dice, project, lead)] * 2,
         (metadata.mark_proofread, state.sentence.document, step % 2 == 0),
         (edit_transcript, dice, project, lead, state.sentence.document, step),
     ]
@@ -266,13 +304,14 @@ def test_random_actions_keep_states_and_agreement_true_and_lose_nothing(
         ratings = {item.id: {one.rater: one.answer for one in item.ratings} for item in items_of(project)}
         assert ratings == ratings_from_history(project, last_revealed)
         rated += len(ratings)
-        by_people = Annotation.unfiltered.exclude(kind__in=["draft", "practice"]).exclude(labels=None)
+        by_people = Annotation.unfiltered.exclude(kind__in=["draft", "practice", "variant"]).exclude(labels=None)
         for text, note, label in by_people.values_list("written_text", "labels__note", "labels__label"):
             saved.add((text[1:], note, label))  # the fix of a typo may change its first character
 
     # A sentence that was excluded before its reviews were in hides them, as one that is open does.
     while excluded := [state for state in states(project) if state.exclusion_id]:
         exclusions.bring_back(project, senior, excluded[0].pk)
+    lead_actions.assign(project, [state.sentence.document_id for state in states(project)], None)
     # No sentence waits for ever: once waived, whatever is open is offered to someone.
     for _round in range(2):  # a run that nobody had taken gets its overlap in the first
         lead_actions.waive(project, [state.sentence.document_id for state in states(project)])

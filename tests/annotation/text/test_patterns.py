@@ -1,4 +1,5 @@
 import re
+from itertools import repeat
 
 import pytest
 from hypothesis import given
@@ -46,18 +47,26 @@ def test_an_expression_that_is_wrong_or_would_fill_the_memory_is_refused(express
 
 
 def test_everyday_expressions_are_accepted():
-    assert Pattern(r"(\p{Han}{1,4})\1{2,}|(\d{3})+-\d{11}|(?i:ok)", is_regex=True).is_in("那个那个那个")
+    pattern = Pattern(r"(\p{Han}{1,4})\1{2,}|(\d{3})+-\d{11}|(?i:ok)", is_regex=True)
+    assert pattern.found_in([(1, "那个那个那个", None), (2, "那个那个", "那个"), (3, "好", "OK")]) == [1, 3]
 
 
-def test_the_time_limit_stops_one_endless_match_and_many_slow_ones(monkeypatch):
+@pytest.mark.parametrize("length", [80, 12])
+def test_the_time_limit_stops_one_endless_match_and_many_slow_ones(monkeypatch, length):
     monkeypatch.setattr(patterns, "TIME_LIMIT", 0.05)
+    text = "a" * length + "!"
     with pytest.raises(Refusal, match="was stopped"):
-        Pattern("(a|aa)+$", is_regex=True).is_in("a" * 80 + "!")
-    slow = Pattern("(a|aa)+$", is_regex=True)
-    assert not slow.is_in("a" * 12 + "!")
+        Pattern("(a|aa)+$", is_regex=True).found_in(repeat((1, text)))
+    replacing = Pattern("(a|aa)+$", is_regex=True)
     with pytest.raises(Refusal, match="was stopped"):
         for _text in range(10**6):
-            slow.is_in("a" * 12 + "!")
+            replacing.hits(text)
+
+
+def test_the_time_limit_of_a_search_includes_reading_its_rows(monkeypatch):
+    monkeypatch.setattr(patterns, "TIME_LIMIT", 0.05)
+    with pytest.raises(Refusal, match="was stopped"):
+        Pattern("a", is_regex=True).found_in(repeat((1, None)))
 
 
 @pytest.mark.parametrize("new", [r"\2", r"\g<x>", "a\\", r"\q", r"\1" * 99])
