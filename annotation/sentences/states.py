@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, F, QuerySet, prefetch_related_objects
 
 from annotation import answers, gate
@@ -224,18 +224,14 @@ def append_to_each(project: Project, user: User, locked: Sequence[SentenceState]
     derive_statuses(locked, project.scheme)
 
 
-def _store(states: Sequence[SentenceState], fields: Sequence[str]) -> None:
-    """bulk_update is slow for each field of each row, so the fields that are alike in all rows get a plain UPDATE."""
-    values = {name: {state.serializable_value(name) for state in states} for name in fields}
-    alike = {name: next(iter(distinct)) for name, distinct in values.items() if len(distinct) == 1}
-    # The status and the final have to change in one statement, since a constraint ties them to these others.
-    tied = {"status", "final", "flag", "exclusion"}.intersection(fields)
-    if not tied.issubset(alike):
-        alike = {name: value for name, value in alike.items() if name not in tied}
-    if alike:
-        SentenceState.unfiltered.filter(pk__in=[state.pk for state in states]).update(**alike)
-    if differing := [name for name in fields if name not in alike]:
-        SentenceState.unfiltered.bulk_update(states, differing)
+def _store(states: Sequence[SentenceState], names: Sequence[str]) -> None:
+    """One plain UPDATE for each row. bulk_update takes several times as long to build its one statement."""
+    table = SentenceState._meta
+    fields = [*(field for field in table.concrete_fields if field.name in names), table.pk]
+    *assignments, is_the_row = (f"{connection.ops.quote_name(str(field.column))} = %s" for field in fields)
+    rows = [[field.get_db_prep_save(getattr(state, field.attname), connection) for field in fields] for state in states]
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {table.db_table} SET {', '.join(assignments)} WHERE {is_the_row}", rows)
 
 
 def _reopen_slots(states: Sequence[SentenceState]) -> None:

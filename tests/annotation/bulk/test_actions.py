@@ -168,8 +168,8 @@ def test_a_change_in_bulk_is_no_review_and_overturns_nobody(project, mixed, lead
     assert drafter.outcomes == [0, 0, 3]
     card = (release_of(project, options=ReleaseOptions(by_sentence=True)).folder / "README.md").read_text()
     lines = {" ".join(line.split()) for line in card.splitlines()}
-    assert "| Decided by a senior's ruling | 1 | 33.3% |" in lines
-    assert "| Changed afterwards by a lead, many at once, and not reviewed again | 3 | 100.0% |" in lines
+    assert "| Decided by a senior's ruling | 1 | 33.33% |" in lines
+    assert "| Changed afterwards by a lead, many at once, and not reviewed again | 3 | 100.00% |" in lines
     assert "Accounts that reviewed: 3." in card and "untouched drafts: 0 of 3" in card
     with pytest.raises(Conflict, match="has a ruling"):
         review(project, reviewer, mixed[0], "旧页面上的。")
