@@ -137,10 +137,10 @@ class Relabel(Amend):
 
     def description(self) -> str:
         if self.old and self.new:
-            return _("Change the label {old} to {new}", old=label_name(self.old), new=label_name(self.new))
+            return _("Change the label “{old}” to “{new}”", old=label_name(self.old), new=label_name(self.new))
         if self.old:
-            return _("Remove the label {label}", label=label_name(self.old))
-        return _("Add the label {label}", label=label_name(self.new))
+            return _("Remove the label “{label}”", label=label_name(self.old))
+        return _("Add the label “{label}”", label=label_name(self.new))
 
     def amended(self, target: Target) -> References:
         """The other references go out without labels, so they stay as they are."""

@@ -1,4 +1,4 @@
-// Ticks on a list of sentences: how many there are, the tick for all of them, and ranges with Shift.
+// Ticks on a list of sentences: how many there are, the tick for all of them, ranges with Shift, and the keys.
 
 const TICKS = "[name=sentence][type=checkbox], [name=tick]";
 let lastClicked = null;
@@ -23,6 +23,22 @@ document.addEventListener("click", ({ target, shiftKey }) => {
     for (const tick of ticks.slice(Math.min(...ends), Math.max(...ends) + 1)) tick.checked = target.checked;
   }
   lastClicked = target;
+});
+
+// Enter would otherwise send the form, before the action is chosen or with a change that was to be unticked.
+document.addEventListener("keydown", (event) => {
+  const { target, key } = event;
+  if (!target.matches(`${TICKS}, [data-ticks-all], [name=all]`)) return;
+  const ticks = [...document.querySelectorAll(TICKS)];
+  const place = ticks.indexOf(target);
+  const next = {
+    ArrowDown: ticks[place + 1] ?? target,
+    ArrowUp: ticks[place - 1] ?? target,
+    Enter: target.form.querySelector("[name=kind], [value=apply]"),
+  }[key];
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
 });
 
 // Runs after site.js has followed the tick for the whole page.

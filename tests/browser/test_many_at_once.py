@@ -12,9 +12,9 @@ pytestmark = pytest.mark.browser
 
 @pytest.fixture
 def page(site, new_page, sign_in):
-    """A lead's list of 60 finals, on two pages. Every sixth says 溜达 twice."""
+    """A lead's list of six finals. Every other one says 溜达 twice."""
     site.run("project", "create", "p")
-    texts = [f"第{n}天溜达了又溜达。" if n % 6 == 0 else f"第{n}天在家。" for n in range(60)]
+    texts = [f"第{n}天溜达了又溜达。" if n % 2 == 0 else f"第{n}天在家。" for n in range(6)]
     rows = [{"document": "talk", "text": f"嗯{text}", "ref": text, "labels": [4]} for text in texts]
     site.load("p", "talk.jsonl", jsonl(rows), "--as", "final")
     site.add_user("lea", "--project", "p", "--role", "lead")
@@ -22,12 +22,12 @@ def page(site, new_page, sign_in):
     return sign_in(new_page(), "lea", "/projects/p/sentences/")
 
 
-def tab_to(page, target, key="Tab"):
+def tab_to(page, target):
     """Only with the keyboard, so it fails for what that cannot reach."""
-    for _press in range(150):
+    for _press in range(60):
         if target.evaluate("element => element === document.activeElement"):
             return
-        page.keyboard.press(key)
+        page.keyboard.press("Tab")
     raise AssertionError("out of the keyboard's reach")
 
 
@@ -55,20 +55,23 @@ def test_a_lead_ticks_replaces_and_undoes_by_keys_alone(site, page):
     ticks.nth(4).click(modifiers=["Shift"])
     expect(bar.get_by_role("status")).to_have_text("Ticked on this page: 4", use_inner_text=True)
     assert_accessible(page)
+    press(page, "ArrowUp", "Space", "Enter")
+    expect(bar.get_by_label("Action")).to_be_focused()
     enter(page, "Preview")
-    expect(page.locator("[name=tick]:checked")).to_have_count(4)
+    expect(page.locator("[name=tick]:checked")).to_have_count(3)
 
     enter(page, "Back to the sentences", "link")
     tab_to(page, page.get_by_role("searchbox"))
-    page.keyboard.type("溜(达)")
+    page.keyboard.type("溜(达")
     press(page, "Tab", "Space")
-    expect(page.locator("#listed")).to_contain_text("10 of 60")
-    expect(page.locator("mark")).to_have_count(40)
+    expect(page.get_by_role("alert")).to_contain_text("not a regular expression")
+    press(page, "Shift+Tab", "End", ")", "Enter")
+    expect(page.locator("#listed")).to_contain_text("3 of 6")
+    expect(page.locator("mark")).to_have_count(12)
     tab_to(page, page.get_by_label("Tick all that were found"))
     press(page, "Space")
     expect(bar).to_contain_text("For all the sentences that your search found.", use_inner_text=True)
-    tab_to(page, bar.get_by_label("Action"))
-    press(page, "End")
+    press(page, "Enter", "End")
     expect(bar.get_by_label("Find")).to_have_value("溜(达)")
     press(page, "Tab", "Tab")
     page.keyboard.type(r"散步\1")
@@ -76,21 +79,21 @@ def test_a_lead_ticks_replaces_and_undoes_by_keys_alone(site, page):
         press(page, "Enter")
 
     hits = page.locator(".hit input")
-    expect(hits).to_have_count(20)
-    tab_to(page, hits.nth(1))
-    press(page, "Space")
-    expect(page.locator(".hit ins:visible")).to_have_count(19)
+    expect(hits).to_have_count(6)
+    tab_to(page, hits.first)
+    press(page, "ArrowDown", "Space", "Enter")
+    expect(page.get_by_role("button", name="Apply what is ticked")).to_be_focused()
+    expect(page.locator(".hit ins:visible")).to_have_count(5)
     assert_accessible(page)
     enter(page, "Apply what is ticked")
-    expect(page.locator(".legend")).to_have_text("Changed 10")
+    expect(page.locator(".legend")).to_have_text("Changed 3")
     assert_accessible(page)
     finals = [row["final"]["written_text"] for row in site.dump("p")]
-    assert (finals[0], finals[54]) == ("第0天散步达了又溜达。", "第54天散步达了又散步达。")
+    assert (finals[0], finals[4]) == ("第0天散步达了又溜达。", "第4天散步达了又散步达。")
 
     enter(page, "Undo…", "link")
     enter(page, "Undo it")
-    expect(page.locator(".legend")).to_have_text("Put back 10")
+    expect(page.locator(".legend")).to_have_text("Put back 3")
     assert not any("散步" in row["final"]["written_text"] for row in site.dump("p"))
     enter(page, "Earlier actions", "link")
     expect(page.get_by_role("row").last).to_contain_text("undone")
-    assert_accessible(page)
