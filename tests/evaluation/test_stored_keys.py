@@ -60,6 +60,9 @@ DRAFT = {
     "guideline_version": None,
     "questions": [],
     "all_right": False,
+    "in_bulk": False,
+    "undone_by": None,
+    "undone_at": None,
     "alternatives": [],
     "spot_check": False,
     "seconds": None,
@@ -163,7 +166,15 @@ FULL_LINE = {
                 "lifted_at": "2026-01-06T08:00:00Z",
             }
         ],
-        "reopenings": [{"author": "sample-c", "created_at": "2026-01-07T08:00:00Z", "text": ""}],
+        "reopenings": [
+            {
+                "author": "sample-c",
+                "created_at": "2026-01-07T08:00:00Z",
+                "text": "",
+                "undone_by": None,
+                "undone_at": None,
+            }
+        ],
         "gold": {"author": "sample-c", "created_at": None, "text": "只删语气词。"},
         "draft": 0,
         "draft_failure": "The endpoint did not answer.",

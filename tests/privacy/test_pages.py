@@ -69,7 +69,7 @@ def test_only_seniors_and_the_person_who_excluded_it_read_a_sensitive_sentence(
     state = mark_sensitive(project, colleague)
     for user, may in ((reviewer, False), (colleague, True), (senior, True)):
         listed = signed_in(user).get(f"{HOME}/sentences/").text
-        assert "Hidden" in listed and SECRET not in listed and (f'href="{state.pk}/"' in listed) == may
+        assert "Hidden" in listed and SECRET not in listed and (f'/sentences/{state.pk}/"' in listed) == may
         assert (SECRET in signed_in(user).get(f"{HOME}/sentences/{state.pk}/").text) == may
         assert SECRET not in api(user).get(f"{API}/sentences/{state.pk}/").text
 
