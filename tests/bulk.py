@@ -34,4 +34,4 @@ def undo(action, user):
 
 
 def results(action):
-    return dict(action.changes.values_list("sentence", "result"))
+    return dict(action.changes.order_by("pk").values_list("sentence", "result"))
