@@ -75,8 +75,8 @@ class Exclude(Operation):
 class Withhold(Exclude):
     """Excludes as sensitive. Nothing stands in the way of that, neither gold nor work done since the preview."""
 
-    # The whole project is searched for each sentence's copies.
-    batch_size = 5
+    # The whole project is searched for each sentence's copies, and nobody can save meanwhile.
+    batch_size = 1
     most_sentences = 500
 
     def explanation(self) -> str:

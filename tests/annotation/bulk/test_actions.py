@@ -289,8 +289,7 @@ def test_a_flag_with_a_reply_is_not_undone(project, mixed, lead, senior):
     assert [fresh(state).status for state in mixed[:2]] == ["flagged", "final"]
 
 
-def test_withholding_takes_copies_along_whatever_has_happened_since(project, lead, senior, monkeypatch):
-    monkeypatch.setattr(steering.Withhold, "batch_size", 1)
+def test_withholding_takes_copies_along_whatever_has_happened_since(project, lead, senior):
     secret = "我那年在县城替人顶过一桩官司。"
     for name in "甲乙丙":
         sentences = add_texts(project, secret, f"{name}说今天天气好。", document=name)
