@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 from annotation import gate
 from annotation.bulk import actions
 from annotation.models import BulkAction, BulkChange
-from annotation.reviewing import examples
 from annotation.sentences import states
 from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
@@ -43,7 +42,7 @@ def send_back(
             project=project, author=user, kind=BulkAction.Kind.REOPEN, comment=reason, options={"like": ruled_id}
         )
         unchanged = {pk for pk, final_id in finals.items() if final_id == shown_finals[pk]}
-        actions.preview(action, sorted(unchanged - examples.sentence_ids(project)))
+        actions.preview(action, sorted(unchanged))
         if not action.planned_count:
             action.delete()
             return 0

@@ -54,8 +54,8 @@ def example_of(project: Project, state: SentenceState) -> Example | None:
 
 def sentence_ids(project: Project) -> set[int]:
     """Of the current guideline's examples."""
-    current = Example.objects.filter(pk__in=_example_ids(guidelines.current(project).text))
-    return set(current.filter(sentence__state__project=project).values_list("sentence", flat=True))
+    examples = Example.objects.filter(pk__in=_example_ids(guidelines.current(project).text))
+    return set(examples.values_list("sentence", flat=True))
 
 
 def likely_reason(state: SentenceState) -> str:

@@ -113,7 +113,7 @@ class LeakSearch:
             "document": Document.objects.values_list("pk", flat=True),
             "version": [1, 2],
             "since": [0, 1],
-            "q": ["，"],
+            "q": ["，", ".&regex=1"],
         }
         for name, values in choices.items():
             if abs(len(text_of(self.visit(f"{address}?{name}={NO_ID}"))) - len(plain)) > 50:
