@@ -56,6 +56,15 @@ GROUPS: dict["StrOrPromise", list[Command]] = {
         Command("draft-again", _("Draft this one again"), "Alt+KeyW", Page.REVIEW),
         Command("fix", _("Replace a word as the glossary says"), "Alt+Enter", WITH_ANSWER),
     ],
+    _("Whole words"): [
+        Command("find-filler", _("Select the previous filler or restart"), "Alt+Backslash", WITH_ANSWER),
+        Command("delete-word", _("Delete the word at the cursor"), "Alt+Minus", WITH_ANSWER),
+        Command("bring-back", _("Bring back the nearest spoken word"), "Alt+Equal", WITH_ANSWER),
+        Command("move-left", _("Move the clause or the selection left"), "Alt+BracketLeft", WITH_ANSWER),
+        Command("move-right", _("Move the clause or the selection right"), "Alt+BracketRight", WITH_ANSWER),
+        Command("swap-pronoun", _("Swap the nearest 他, 她 or 它"), "Alt+ArrowUp", WITH_ANSWER),
+        Command("next-person", _("Put in a person from the context"), "Alt+ArrowDown", WITH_ANSWER),
+    ],
     _("Looking things up"): [
         Command("team-rewrites", _("How the team rewrote this word"), "Alt+Quote", WITH_ANSWER),
         Command("context", _("More context"), "Alt+KeyM", WITH_CARD),

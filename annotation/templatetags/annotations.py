@@ -1,7 +1,6 @@
 """Showing labels, diffs and authors in templates."""
 
-import json
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping
 
 from django import template
 from django.utils.html import escape, format_html
@@ -14,7 +13,8 @@ from annotation.models import Annotation, SentenceState
 from annotation.reviewing import discussion
 from annotation.sentences import progress
 from annotation.text import checks, patterns
-from annotation.text.edits import Edit, edits
+from annotation.text.edits import edits
+from annotation.web import looks
 from corpus.accounts.access import ProjectRequest
 from corpus.base.i18n import _
 from corpus.projects.label_names import in_chinese, label_name
@@ -25,6 +25,7 @@ from corpus.text.speakers import UNKNOWN_SPEAKER
 
 register = template.Library()
 register.filter(label_name)
+register.filter(looks.look)
 register.filter(answers.drafter_name)
 register.filter("check_name", checks.name_of)
 register.filter("has_as_context", planned_speakers.is_context_only)
@@ -39,14 +40,15 @@ def definition(label: LabelSpec) -> str:
 
 
 @register.simple_tag
-def speaker_name(speaker: str, guess: str) -> str:
+def speaker_name(speaker: str, guess: str, speaker_looks: Mapping[str, str] | None = None) -> str:
     """A guessed speaker has a question mark."""
     if not speaker:
         return ""
+    look = f" voice {speaker_looks[speaker]}" if speaker_looks and speaker in speaker_looks else ""
     if guess in UNKNOWN_SPEAKER:
         title = _("The speaker is a guess that nobody has confirmed.")
-        return format_html('<span class="speaker guessed" title="{}">{}?</span>', title, speaker)
-    return format_html('<span class="speaker">{}</span>', speaker)
+        return format_html('<span class="speaker guessed{}" title="{}">{}?</span>', look, title, speaker)
+    return format_html('<span class="speaker{}">{}</span>', look, speaker)
 
 
 @register.filter
@@ -104,39 +106,23 @@ def judges_every_label(annotation: Annotation) -> bool:
 
 
 @register.simple_tag
-def diff(
-    spoken_text: str, written_text: str, shared: Container[tuple[int, int, str]] = (), live: bool = False
-) -> SafeString:
-    """The spoken text with its edits marked. Those that are `shared` are toned down, and with `live` a click takes
-    one back. The editor counts the characters in it, so it adds no white space."""
-    all_edits = edits(spoken_text, written_text)
+def diff(spoken_text: str, written_text: str, shared: Container[tuple[int, int, str]] = ()) -> SafeString:
+    """The spoken text with its edits marked. Those that are `shared` are toned down."""
     parts: list[str] = []
     position = 0
-    for edit in all_edits:
+    for edit in edits(spoken_text, written_text):
         classes = ["edit"]
         if edit.move:
             classes.append("moved")
         if (edit.start, edit.end, edit.new) in shared:
             classes.append("shared")
-        undo = f' data-undo="{escape(_undo_json(edit, all_edits))}"' if live else ""
-        deleted = f"<del>{_escape_exactly(edit.old)}</del>" if edit.old else ""
-        inserted = f"<ins>{_escape_exactly(edit.new)}</ins>" if edit.new else ""
-        parts.append(_escape_exactly(spoken_text[position : edit.start]))
-        parts.append(f'<span class="{" ".join(classes)}"{undo}>{deleted}{inserted}</span>')
+        deleted = f"<del>{escape(edit.old)}</del>" if edit.old else ""
+        inserted = f"<ins>{escape(edit.new)}</ins>" if edit.new else ""
+        parts.append(escape(spoken_text[position : edit.start]))
+        parts.append(f'<span class="{" ".join(classes)}">{deleted}{inserted}</span>')
         position = edit.end
-    parts.append(_escape_exactly(spoken_text[position:]))
+    parts.append(escape(spoken_text[position:]))
     return SafeString("".join(parts))
-
-
-def _undo_json(edit: Edit, all_edits: Sequence[Edit]) -> str:
-    """What to put where in the rewrite, last place first, to take the edit back. A move's halves go together."""
-    undone = [other for other in reversed(all_edits) if other.move == edit.move] if edit.move else [edit]
-    return json.dumps([[other.at, len(other.new), other.old] for other in undone], ensure_ascii=False)
-
-
-def _escape_exactly(text: str) -> str:
-    """An HTML parser drops a carriage return before a line feed, which would shift every offset after it."""
-    return escape(text).replace("\r", "&#13;")
 
 
 @register.filter

@@ -15,7 +15,7 @@ from annotation.repairing import lineage
 from annotation.reviewing import discussion, earlier_answers, exclusions, open_sentence, queue, reviews
 from annotation.reviewing.open_sentence import task_for
 from annotation.reviewing.reviews import Ticket
-from annotation.web import answer_context, answer_forms, repair_panel, tickets
+from annotation.web import answer_context, answer_forms, looks, repair_panel, tickets
 from annotation.web.editor_pages import editor_page, next_page, refused, waiting_page
 from annotation.web.tickets import REVIEW
 from corpus.accounts.access import ProjectRequest, project_view
@@ -143,7 +143,8 @@ def inspect(request: ProjectRequest, pk: int) -> HttpResponse:
     sentence_context = gate.context_for(request.project, request.user, state)
     context = answer_context.inspection(request, sentence_context, answer, for_open_page=True)
     base = request.POST.get("base", state.sentence.spoken_text).replace("\r\n", "\n")
-    return render(request, "review/inspection.html", context | {"base": base, "answer": answer})
+    context["live_diff"] = answer_context.diff_json(base, answer.written_text)
+    return render(request, "review/inspection.html", context)
 
 
 @require_safe
@@ -151,7 +152,8 @@ def inspect(request: ProjectRequest, pk: int) -> HttpResponse:
 def more_context(request: ProjectRequest, pk: int) -> HttpResponse:
     state = answer_forms.state_or_404(request, pk)
     context = gate.context_for(request.project, request.user, state, gate.WIDEST_CONTEXT)
-    return render(request, "review/more_context.html", {"context": context})
+    speaker_looks = looks.speaker_looks(request.project, state.sentence, context)
+    return render(request, "review/more_context.html", {"context": context, "speaker_looks": speaker_looks})
 
 
 def _do_action(request: ProjectRequest, ticket: Ticket, answer: Answer) -> str:

@@ -10,7 +10,9 @@ from annotation.reviewing.exclusions import REASONS_BY_HAND
 from annotation.reviewing.reviews import Ticket
 from annotation.sentences import suggesters
 from annotation.text import checks, edits
-from annotation.web import answer_forms, recordings, unsaved_work
+from annotation.text.live_diff import live_diff
+from annotation.text.people import people_in
+from annotation.web import answer_forms, looks, recordings, unsaved_work
 from corpus import sound
 from corpus.accounts.access import ProjectRequest
 from corpus.models import Project
@@ -29,6 +31,10 @@ def inspection(
     known_answer = Answer(answer.written_text, known_labels)
     case = checks.Case(context, known_answer, project.scheme, project.private_names, label_name, gate.glossary(project))
     return {"alerts": checks.alerts_for(case)} | _suggestions(request, case, for_open_page)
+
+
+def diff_json(spoken: str, written: str) -> str:
+    return json.dumps(live_diff(spoken, written), ensure_ascii=False, separators=(",", ":"))
 
 
 def _suggestions(request: ProjectRequest, case: checks.Case, for_open_page: bool) -> dict[str, str]:
@@ -72,6 +78,9 @@ def for_form(
         "draft_failure": gate.remark(project, state.draft_failure, spoken),
         "answer": answer,
         "can_reset": draft is not None,
+        "live_diff": diff_json(spoken, answer.written_text),
+        "people": people_in(context, project.private_names),
+        "speaker_looks": looks.speaker_looks(project, state.sentence, context),
         "glossary_terms": _glossary_terms(project, spoken),
         "reasons": [(reason.value, reason.label) for reason in REASONS_BY_HAND],
         "flag_reasons": Flag.Reason.choices,

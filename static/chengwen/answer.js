@@ -8,6 +8,7 @@ export function initialData(form) {
 }
 
 export const rewriteBox = (form) => form.elements.written_text;
+export const comparing = (form) => form.classList.contains("comparing");
 export const onSpans = (form) => form.querySelector(".spans").hasAttribute("data-empty");
 
 export function parseLabel(value) {
@@ -17,6 +18,12 @@ export function parseLabel(value) {
 
 export function labelName(form, code) {
   return form.querySelector(`.label[data-code="${CSS.escape(code)}"] span`)?.textContent ?? code;
+}
+
+/** The classes that give a span label its look, and its number. A retired label has neither. */
+export function lookOf(form, code) {
+  const { look = "", place } = form.querySelector(`.label[data-code="${CSS.escape(code)}"]`)?.dataset ?? {};
+  return { classes: look, number: place };
 }
 
 function quote(form, { start, end }) {
@@ -43,6 +50,9 @@ function labelItem(form, value, note) {
   item.querySelector("span").textContent = labelName(form, label.code);
   Object.assign(item.querySelector(".spans-note"), { name: `note:${value}`, value: note });
   if (onSpans(form)) {
+    const { classes, number = "" } = lookOf(form, label.code);
+    item.className += ` lined ${classes}`;
+    item.dataset.number = number;
     item.querySelector("[name=label]").value = value;
     item.querySelector("q").textContent = quote(form, label);
     item.querySelector(".failed").hidden = label.start !== undefined;

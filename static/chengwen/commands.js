@@ -1,10 +1,12 @@
 // What the editor's keys and buttons do, short of saving.
 
-import { rewriteBox, changeLabels, changeText, initialData, readLabels, suggestions } from "./answer.js";
+import { rewriteBox, changeLabels, changeText, comparing, initialData, readLabels, suggestions } from "./answer.js";
 import { contentOf, storeCopy } from "./unsaved.js";
 import { csrfToken, failureNotice } from "./site.js";
 import { controlOf } from "./keys.js";
-import { indexCharacters, highlight, startPicking } from "./spoken.js";
+import { showDiff } from "./rewriting/sides.js";
+import { wordCommands } from "./rewriting/tools.js";
+import { highlight, startPicking } from "./spoken.js";
 import { showSuggestions } from "./suggestions.js";
 
 export const parseHtml = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content;
@@ -27,7 +29,7 @@ export async function inspect(form) {
       ["written_text", rewriteBox(form).value],
       ...readLabels(form).map(([value]) => ["label", value]),
     ]);
-    if (form.classList.contains("comparing")) body.set("base", initialData(form).draft.text);
+    if (comparing(form)) body.set("base", initialData(form).draft.text);
     return body;
   };
   const body = currentQuery();
@@ -37,9 +39,8 @@ export async function inspect(form) {
   const line = form.querySelector(".spoken");
   const part = await fetchPart(line.dataset.inspect, { method: "POST", body });
   if (!part || currentQuery().toString() !== sentQuery) return;
-  line.replaceChildren(...part.querySelector(".spoken").childNodes);
   form.querySelector(".alerts").replaceWith(part.querySelector(".alerts"));
-  indexCharacters(form);
+  showDiff(form, part.querySelector(".spoken"));
   showHints(form);
 }
 
@@ -102,6 +103,7 @@ function reset(form, { text, tags: labels }) {
 }
 
 export const commands = {
+  ...wordCommands,
   async accept(form) {
     form.accepting = inspect(form).then(() =>
       changeLabels(form, [...readLabels(form), ...suggestions(form).map((value) => [value, ""])]),

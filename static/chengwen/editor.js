@@ -6,7 +6,8 @@ import { commandOf, controlOf, isForInputMethod, worksWhileTyping } from "./keys
 import "./listening/player.js";
 import { isDoublePress, readyForPress } from "./presses.js";
 import { fetchAhead, send, pendingRequest } from "./sending.js";
-import { indexCharacters, labelSpan, onKey, onPointerDown, onPointerMove, onPointerUp } from "./spoken.js";
+import { followTyping, showDiff } from "./rewriting/sides.js";
+import { labelSpan, onKey, onPointerDown, onPointerMove, onPointerUp } from "./spoken.js";
 import "./team-rewrites.js";
 import { restore, storeCopy } from "./unsaved.js";
 import { watchTextFields } from "./unsaved-fields.js";
@@ -25,6 +26,8 @@ const answerForm = () => document.querySelector("form.answer");
 const isEdited = (form) => form.edited || rewriteBox(form)?.value !== form.shownText;
 const isShown = (form) => form.getClientRects().length > 0 && !form.closest("details:not([open])");
 const isRuling = (form) => form?.matches(".adjudicate, .meeting");
+const isField = (element) => element.matches("textarea, select, input:not([type=checkbox])");
+const isInOtherField = (element) => isField(element) && element.name !== "written_text";
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Runs the action at once, or when the save before it is confirmed, if this sentence is still on screen. */
@@ -47,12 +50,12 @@ function setUpForm() {
   seenMs = 0;
   visibleSince = performance.now();
   writeLabels(form, initialData(form).answer.tags);
-  indexCharacters(form);
   if (restore(form)) {
     form.querySelector(".restored").hidden = false;
     inspect(form);
   }
   form.shownText = rewriteBox(form).value;
+  showDiff(form);
   showHints(form);
   if (rewriteBox(form).autofocus) {
     rewriteBox(form).focus();
@@ -93,6 +96,7 @@ document.addEventListener("keydown", (event) => {
   const form = answerForm();
   const command = commandOf(event);
   if (command === "save") return onSubmitKey(event);
+  if (controlOf(command)?.closest(".word-tools") && isInOtherField(target)) return;
   if (command && worksWhileTyping(event)) return onShortcut(event, form, command);
   if (key === "Enter" && target.matches(".answer input")) {
     // The browser would press the form's first button, which saves.
@@ -102,7 +106,7 @@ document.addEventListener("keydown", (event) => {
   }
   if (worksWhileTyping(event)) return;
   if (form && !pendingRequest && onKey(form, event)) return event.preventDefault();
-  const typing = target.matches("textarea, select, input:not([type=checkbox])");
+  const typing = isField(target);
   const digit = code.match(/^Digit([1-9])$/)?.[1];
   if (digit && !typing && !event.shiftKey) {
     onShortcut(event, form, `label-${digit}`);
@@ -138,25 +142,32 @@ document.addEventListener("input", ({ target }) => {
   }
   form.edited = true;
   storeCopy(form);
+  followTyping(form);
   showHints(form);
   clearTimeout(form.inspectionTimer);
   form.inspectionTimer = setTimeout(inspect, INSPECT_DELAY_MS, form);
 });
 
-// A press on a label would take the cursor from the rewrite, or clear the selection that it is about to mark.
+// A press on these would take the cursor from the rewrite, or clear the selection that it is about to work on.
 document.addEventListener("mousedown", (event) => {
-  if (event.target.closest(".answer :is(.label, .suggestion, .tools)")) event.preventDefault();
-  if (answerForm() && !event.button) onPointerDown(answerForm(), event);
+  const controls = ".label, .suggestion, .tools, .word-tools, .spoken[tabindex]";
+  if (event.target.closest(`.answer :is(${controls})`)) event.preventDefault();
 });
 
-document.addEventListener("mousemove", (event) => {
-  if (event.buttons && answerForm()) onPointerMove(answerForm(), event);
+document.addEventListener("pointerdown", (event) => {
+  if (answerForm() && event.isPrimary && !event.button) onPointerDown(answerForm(), event);
 });
 
-document.addEventListener("mouseup", ({ target, button }) => {
-  const form = answerForm();
-  if (form && !button && !pendingRequest && !target.closest?.(".label, button")) onPointerUp(form, target);
+document.addEventListener("pointermove", (event) => {
+  if (answerForm() && event.isPrimary && event.buttons) onPointerMove(answerForm(), event);
 });
+
+// Not "pointerup": after a tap, the browser would then move the focus away from the rewrite again.
+document.addEventListener("mouseup", (event) => {
+  if (answerForm() && !event.button) onPointerUp(answerForm(), event);
+});
+
+document.addEventListener("words-edited", ({ target: form }) => showHints(form));
 
 document.addEventListener("click", (event) => {
   const form = answerForm();

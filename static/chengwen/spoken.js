@@ -1,59 +1,36 @@
-// The spoken sentence: what is marked on it, and selecting spans with mouse or keys.
-// Each character gets an element that knows its place in code points, so no UTF-16 offset is ever used.
+// The spoken sentence: what is pointed out on it, and selecting spans with mouse, finger or keys.
 
 import {
   rewriteBox,
   changeLabels,
-  changeText,
+  comparing,
   initialData,
   onSpans,
   overlaps,
   parseLabel,
   readLabels,
 } from "./answer.js";
+import { editOf, elementAt, spokenLine } from "./rewriting/sides.js";
+import { drawSpanLines } from "./rewriting/span-lines.js";
+import { showCursor } from "./rewriting/ties.js";
+import { clickWord } from "./rewriting/tools.js";
 
 const DRAG_PIXELS = 5;
 
-const spokenLine = (form) => form.querySelector(".spoken");
-const comparing = (form) => form.classList.contains("comparing");
-const spokenCharacters = (form) => (comparing(form) ? [] : [...spokenLine(form).querySelectorAll("[data-s]")]);
+const spokenCharacters = (form) => (comparing(form) ? [] : form.characters.spoken);
 const ordered = ({ anchor, focus }) => [Math.min(anchor, focus), Math.max(anchor, focus)];
 const selection = (form) => ordered(form.picked ?? { anchor: 0, focus: 0 });
 const sentenceLength = (form) => initialData(form).words.at(-1)[1];
 
-/** Wraps each character in an element with its offset in the spoken text (data-s) and in the rewrite (data-w). */
-export function indexCharacters(form) {
-  const walker = document.createTreeWalker(spokenLine(form), NodeFilter.SHOW_TEXT);
-  const nodes = [];
-  while (walker.nextNode()) nodes.push(walker.currentNode);
-  let spoken = 0;
-  let written = 0;
-  for (const node of nodes) {
-    const within = node.parentElement.tagName;
-    const characters = [...node.data].map((character) => {
-      const element = Object.assign(document.createElement("span"), { textContent: character });
-      if (within !== "INS") element.dataset.s = spoken++;
-      if (within !== "DEL") element.dataset.w = written++;
-      return element;
-    });
-    node.replaceWith(...characters);
-  }
-  spokenLine(form).dataset.written = rewriteBox(form).value;
-}
-
 export function highlight(form) {
-  for (const element of spokenLine(form).querySelectorAll("[data-s], [data-w]")) element.className = "";
+  for (const element of [...form.characters.spoken, ...form.characters.written]) element.className = "";
   const characters = spokenCharacters(form);
   const mark = (start, end, spanClass, pointClass) => {
     if (start === end && characters[start]) characters[start].classList.add(`${pointClass}-before`);
     else if (start === end) characters.at(-1)?.classList.add(`${pointClass}-after`);
-    for (const { classList } of characters.slice(start, end)) {
-      classList.add(classList.contains(spanClass) ? "twice" : spanClass);
-    }
+    for (const { classList } of characters.slice(start, end)) classList.add(spanClass);
   };
-  for (const { start, end } of readLabels(form).map(([value]) => parseLabel(value))) {
-    if (start !== undefined) mark(start, end, "marked", "gap");
-  }
+  drawSpanLines(form, !comparing(form));
   for (const { dataset, className, innerText } of form.querySelectorAll(".terms [data-spans]")) {
     for (const element of JSON.parse(dataset.spans).flatMap((span) => characters.slice(...span))) {
       element.classList.add(className);
@@ -62,7 +39,7 @@ export function highlight(form) {
   }
   for (const { dataset } of form.querySelectorAll(".alerts li")) {
     if (dataset.spoken) mark(...dataset.spoken.split(":").map(Number), "pointed", "gap");
-    const written = dataset.written ? [...spokenLine(form).querySelectorAll("[data-w]")] : [];
+    const written = dataset.written ? form.characters.written : [];
     for (const element of written.slice(...dataset.written.split(":").map(Number))) element.classList.add("pointed");
   }
   if (form.picked) mark(...ordered(form.picked), "picked", "caret");
@@ -71,6 +48,7 @@ export function highlight(form) {
 function pick(form, anchor, focus) {
   form.picked = anchor === undefined ? null : { anchor, focus };
   highlight(form);
+  showCursor(form);
 }
 
 /** Starts selecting, on the first edit that has no span yet, else on the first word. */
@@ -89,51 +67,65 @@ export function labelSpan(form, code) {
   const value = [code, ...span].join(":");
   const labels = readLabels(form);
   const others = labels.filter(([other]) => other !== value && other !== code);
-  if (document.activeElement !== spokenLine(form) || form.pickedByMouse) {
+  if (document.activeElement !== spokenLine(form) || form.pickedByPointer) {
     form.picked = null;
-    rewriteBox(form).focus();
+    // On a tablet, the focus would bring up the keyboard after each span.
+    if (!form.pickedByTouch) rewriteBox(form).focus();
   }
   changeLabels(form, labels.some(([other]) => other === value) ? others : [...others, [value, ""]]);
 }
 
-export function onPointerDown(form, event) {
-  const from = event.target.closest?.(".spoken [data-s]");
-  form.drag = null;
-  if (!from || !onSpans(form) || comparing(form)) return;
-  event.preventDefault();
-  spokenLine(form).focus();
-  form.drag = { from: Number(from.dataset.s), x: event.clientX, y: event.clientY };
+const picksSpans = (form) => onSpans(form) && !comparing(form);
+
+export function onPointerDown(form, { target, clientX, clientY, pointerType }) {
+  const element = target.closest?.(".spoken :is([data-s], [data-edit])");
+  form.drag = element && { from: Number(element.dataset.s), x: clientX, y: clientY };
+  if (element) form.pickedByTouch = pointerType === "touch";
 }
 
 /** A drag that leaves the sentence stops at its edge. */
-export function onPointerMove(form, { target, clientX, clientY, buttons }) {
+export function onPointerMove(form, event) {
   const { drag } = form;
-  if (!drag || !buttons) return;
-  if (!drag.moved && Math.hypot(clientX - drag.x, clientY - drag.y) < DRAG_PIXELS) return;
+  const { clientX, clientY } = event;
+  if (!drag || (!drag.moved && Math.hypot(clientX - drag.x, clientY - drag.y) < DRAG_PIXELS)) return;
+  // A finger that moves up or down is about to scroll the page.
+  if (!drag.moved && form.pickedByTouch && Math.abs(clientY - drag.y) > Math.abs(clientX - drag.x)) return;
+  drag.moved = true;
+  if (!picksSpans(form) || Number.isNaN(drag.from)) return;
   const { top, bottom } = spokenLine(form).getBoundingClientRect();
   let edge = drag.to ?? drag.from;
   if (clientY < top) edge = 0;
   else if (clientY > bottom) edge = spokenCharacters(form).length - 1;
-  drag.to = Number(target.closest?.(".spoken [data-s]")?.dataset.s ?? edge);
-  drag.moved = form.pickedByMouse = true;
-  pick(form, Math.min(drag.from, drag.to), Math.max(drag.from, drag.to) + 1);
+  // A finger's events all go to the element that it first touched, so the target does not say where it is.
+  drag.to = Number(elementAt(event)?.dataset.s ?? edge);
+  pickByPointer(form, Math.min(drag.from, drag.to), Math.max(drag.from, drag.to) + 1);
 }
 
-export function onPointerUp(form, target) {
+function pickByPointer(form, start, end) {
+  spokenLine(form).focus();
+  form.pickedByPointer = true;
+  pick(form, start, end);
+}
+
+/** What a click selects: the word, as far as it is in one edit, or the point where words were added. */
+function clickedSpan(form, element) {
+  const edit = editOf(form, element);
+  if (!element.dataset.s) return [edit.start, edit.end];
+  const offset = Number(element.dataset.s);
+  const [start, end] = initialData(form).words.find(([, to]) => offset < to);
+  return edit ? [Math.max(start, edit.start), Math.min(end, edit.end)] : [start, end];
+}
+
+/** Where spans are labelled, a click only selects, and with Alt it only edits. Elsewhere it edits. */
+export function onPointerUp(form, { target, altKey, detail }) {
   const { drag } = form;
-  const edit = target.closest?.(".spoken .edit");
+  const element = target.closest?.(".spoken :is([data-s], [data-edit])");
   form.drag = null;
-  if (drag?.moved) return;
-  if (edit && getSelection().isCollapsed && spokenLine(form).dataset.written === rewriteBox(form).value) {
-    const text = [...rewriteBox(form).value];
-    for (const [start, length, old] of JSON.parse(edit.dataset.undo)) text.splice(start, length, old);
-    changeText(form, text.join(""));
-  } else if (drag) {
-    form.pickedByMouse = true;
-    pick(form, ...initialData(form).words.find(([, end]) => drag.from < end));
-  } else if (target === rewriteBox(form)) {
-    pick(form);
-  }
+  if (!drag && target === rewriteBox(form)) pick(form);
+  // A tap that wobbled is still a tap: after a real drag by touch, no mouse event comes.
+  if (!drag || !element || (drag.moved && !form.pickedByTouch)) return;
+  if (picksSpans(form) && !altKey) pickByPointer(form, ...clickedSpan(form, element));
+  else if (detail < 2) clickWord(form, element, altKey);
 }
 
 /** The [start, end] of each word, or of each character. */
@@ -187,6 +179,6 @@ export function onKey(form, { key, shiftKey, target }) {
   } else {
     return false;
   }
-  form.pickedByMouse = false;
+  form.pickedByPointer = form.pickedByTouch = false;
   return true;
 }

@@ -1,6 +1,6 @@
 // The line of suggested labels. Each quotes the edits that suggest it, and outlines them under the mouse or the focus.
 
-import { changeLabels, labelName, parseLabel, readLabels, rewriteBox, suggestions } from "./answer.js";
+import { changeLabels, comparing, labelName, parseLabel, readLabels, rewriteBox, suggestions } from "./answer.js";
 
 const MOST_QUOTED = 3;
 
@@ -48,11 +48,11 @@ function pointedValues(form) {
 
 function outlineEdits(form) {
   // Compared with the draft, the diff shows other edits than those that suggest.
-  const values = form.classList.contains("comparing") ? [] : pointedValues(form);
+  const values = comparing(form) ? [] : pointedValues(form);
   const places = values.flatMap((value) => editsOf(form, value).map(([place]) => place));
-  form.querySelectorAll(".spoken .edit").forEach((edit, place) => {
-    edit.classList.toggle("suggests", places.includes(place));
-  });
+  for (const edit of form.querySelectorAll("[data-edit]")) {
+    edit.classList.toggle("suggests", places.includes(Number(edit.dataset.edit)));
+  }
 }
 
 for (const type of ["mouseover", "focusin", "focusout"]) {
