@@ -1,6 +1,6 @@
 """Showing labels, diffs and authors in templates."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 
 from django import template
 from django.utils.html import escape, format_html

@@ -11,49 +11,29 @@ const pickedRange = ({ picked }) => [picked.anchor, picked.focus].sort((a, b) =>
 const isPicking = (form) => form.picked && !comparing(form) && document.activeElement !== rewriteBox(form);
 const boxState = (form) => JSON.stringify([rewriteBox(form).value, boxSelection(form)]);
 
-/** Words that are selected in the spoken sentence stand for their part of the rewrite. */
-function selectionOf(form) {
-  return isPicking(form) ? rangeInRewrite(form.diff, pickedRange(form)) : boxSelection(form);
-}
-
-function bringBack(form) {
-  if (!isPicking(form)) return wordEdits.bringBack(form.diff, boxSelection(form));
-  const [start, end] = pickedRange(form);
-  const selected = form.diff.edits.filter((edit) => overlaps(edit, { start, end }));
-  return wordEdits.takeBack(form.diff, selected, [start, end]);
-}
-
-function deleteWord(form) {
-  const [start, end] = selectionOf(form);
-  // Spoken words that are gone already leave only a cursor, and its neighbour is not meant.
-  return isPicking(form) && start === end ? null : wordEdits.deleteWord(form.diff, [start, end]);
-}
-
-function putPerson(form, { dataset: { person } }) {
-  if (person) return wordEdits.putPerson(form.diff, selectionOf(form), person);
-  const last = form.lastPerson?.state === boxState(form) && !isPicking(form) ? form.lastPerson.person : undefined;
-  return wordEdits.nextPerson(form.diff, selectionOf(form), peopleOf(form), last);
-}
-
-/** What each button would do now. */
-const OUTCOMES = {
-  "find-filler": (form) => wordEdits.previousStop(form.diff, selectionOf(form)),
-  "delete-word": deleteWord,
-  "bring-back": bringBack,
-  "move-left": (form) => wordEdits.moveLeft(form.diff, selectionOf(form)),
-  "move-right": (form) => wordEdits.moveRight(form.diff, selectionOf(form)),
-  "swap-pronoun": (form) => wordEdits.swapPronoun(form.diff, selectionOf(form)),
-  "next-person": putPerson,
-  "put-person": putPerson,
-};
-
 // The letters that an input method is still composing lie in the box, and are no words yet.
 let isComposing = false;
 for (const type of ["compositionstart", "compositionend", "focusout"]) {
   document.addEventListener(type, () => (isComposing = type === "compositionstart"), { capture: true });
 }
 
-export const outcomeOf = (form, button) => (isComposing ? null : OUTCOMES[button.dataset.command](form, button));
+/** What the button would do now. Words that are selected in the spoken sentence stand for their part of the rewrite. */
+export function outcomeOf(form, { dataset: { command, person } }) {
+  if (isComposing) return null;
+  const { diff } = form;
+  const picked = isPicking(form) && pickedRange(form);
+  const selection = picked ? rangeInRewrite(diff, picked) : boxSelection(form);
+  if (person) return wordEdits.putPerson(diff, selection, person);
+  if (picked && command === "bring-back") {
+    const [start, end] = picked;
+    const selected = diff.edits.filter((edit) => overlaps(edit, { start, end }));
+    return wordEdits.takeBack(diff, selected, picked);
+  }
+  // Spoken words that are gone already leave only a cursor, and its neighbour is not meant.
+  if (picked && command === "delete-word" && selection[0] === selection[1]) return null;
+  const last = !picked && form.lastPerson?.state === boxState(form) ? form.lastPerson.person : undefined;
+  return wordEdits.BY_COMMAND[command](diff, selection, peopleOf(form), last);
+}
 
 /** Changes only the characters that differ, as one step of the browser's own undo. */
 function write(form, written) {
@@ -85,7 +65,7 @@ function apply(form, outcome) {
 }
 
 export const wordCommands = Object.fromEntries(
-  Object.keys(OUTCOMES).map((name) => [name, (form, button) => apply(form, outcomeOf(form, button))]),
+  [...Object.keys(wordEdits.BY_COMMAND), "put-person"].map((name) => [name, (form, button) => apply(form, outcomeOf(form, button))]),
 );
 
 /** What a click on the spoken sentence does: a changed word comes back, and any other is selected, or deleted. */

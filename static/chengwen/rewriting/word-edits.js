@@ -74,7 +74,7 @@ export function spokenWordIn(diff, edit, offset) {
 }
 
 /** Of the nearest deletion its first word comes back, and of a replacement or move all. */
-export function bringBack(diff, [, cursor]) {
+function bringBack(diff, [, cursor]) {
   const changes = diff.edits.filter((edit) => ["deleted", "replaced", "moved"].includes(kindOf(diff, edit)));
   const edit = nearest(changes, ({ at, to }) => [at, to], cursor);
   if (!edit) return null;
@@ -113,9 +113,6 @@ function move(diff, [start, end], forward) {
   return { written, selection: [start, end].map((at) => Math.min(Math.max(at, from), to) + shift), target };
 }
 
-export const moveLeft = (diff, selection) => move(diff, selection, false);
-export const moveRight = (diff, selection) => move(diff, selection, true);
-
 function pronounsIn(text) {
   const isInOtherWord = (at) =>
     [text[at - 1] + text[at], text[at] + text[at + 1]].some((two) => NOT_PRONOUNS.includes(two));
@@ -123,7 +120,7 @@ function pronounsIn(text) {
 }
 
 /** 他 becomes 她, 她 它 and 它 他: the nearest one, or all that are selected alike. The cursor stays. */
-export function swapPronoun(diff, selection) {
+function swapPronoun(diff, selection) {
   const [start, end] = selection;
   const all = pronounsIn(diff.written);
   if (!all.length) return null;
@@ -148,7 +145,7 @@ function placeForPerson(text, [start, end]) {
 export const putPerson = (diff, selection, name) => replaced(diff, placeForPerson(diff.written, selection), [...name]);
 
 /** Puts in the first of the people. Straight after that, `last` is who it was, and the next one takes their place. */
-export function nextPerson(diff, selection, people, last) {
+function nextPerson(diff, selection, people, last) {
   if (!people.length) return null;
   const person = people[(people.indexOf(last) + 1) % people.length];
   const range = last ? [selection[0] - [...last].length, selection[0]] : selection;
@@ -156,8 +153,19 @@ export function nextPerson(diff, selection, people, last) {
 }
 
 /** Selects the stop before the cursor, and from the first one the last. The cursor starts at the sentence's end. */
-export function previousStop(diff, [start, end]) {
+function previousStop(diff, [start, end]) {
   const isEarlier = ([from, to]) => from < start || (from === start && to < end);
   const stop = diff.stops.findLast(isEarlier) ?? diff.stops.at(-1);
   return stop ? { written: diff.written, selection: stop, target: stop } : null;
 }
+
+/** By the names in annotation/shortcuts/commands.py. */
+export const BY_COMMAND = {
+  "find-filler": previousStop,
+  "delete-word": deleteWord,
+  "bring-back": bringBack,
+  "move-left": (diff, selection) => move(diff, selection, false),
+  "move-right": (diff, selection) => move(diff, selection, true),
+  "swap-pronoun": swapPronoun,
+  "next-person": nextPerson,
+};
