@@ -7,6 +7,7 @@ played in the real editor, in Chromium, and the run stops if one does not make i
 """
 
 import json
+import sys
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -63,6 +64,7 @@ def plan_and_play(page: Page, pair: Pair) -> tuple[Plan, Plan]:
     keyboard = Keyboard(page, pair.spoken)
     before = Search(keyboard, pair.written, with_word_keys=False).cheapest(opened["draft"]["text"])
     after = Search(keyboard, pair.written, with_word_keys=True).cheapest(opened["draft"]["text"])
+    keyboard.close()
     if after.keystrokes >= before.keystrokes:
         after = before
     elif not word_keys_in(after):  # the second search was luckier, and that is no saving
@@ -90,6 +92,7 @@ def measure(pairs: Sequence[Pair]) -> list[tuple[Plan, Plan]]:
         with signed_in_page(site.url, REVIEWER, f"{PROJECT}/review/") as page:
             for pair in pairs:
                 plans.append(plan_and_play(page, pair))
+                print(f"{len(plans)} of {len(pairs)}", end="\r", file=sys.stderr)
                 ticket = page.input_value("[name=ticket]")
                 with page.expect_response("**/save/"):
                     press_command(page, "save")

@@ -1,6 +1,5 @@
 // Runs in the review page, for keyboard.py. Cursor keys are tried in a copy of the text box, which has the same lines.
-async (question) => {
-  const { diffs, people, cursors, presses } = JSON.parse(question);
+window.ask = async ({ diffs, people, cursors, presses }) => {
   const script = (name) => import(document.querySelector(`link[href*="rewriting/${name}"]`).href);
   const [{ parseDiff }, wordEdits] = await Promise.all([script("diff"), script("word-edits")]);
   const form = document.querySelector("form.answer");
@@ -15,9 +14,15 @@ async (question) => {
     Home: ["backward", "lineboundary"],
     End: ["forward", "lineboundary"],
   };
-  const copy = Object.assign(document.createElement("textarea"), { className: "zh", lang: "zh-Hans" });
-  copy.style.fontSize = getComputedStyle(form.elements.written_text).fontSize;
-  form.elements.written_text.after(copy);
+  const box = form.elements.written_text;
+  if (!form.copyOfBox) {
+    form.copyOfBox = Object.assign(box.cloneNode(), { name: "", tabIndex: -1 });
+    const { fontSize, width } = getComputedStyle(box);
+    // Out of the flow and unseen, so that the page is not drawn again for each question.
+    Object.assign(form.copyOfBox.style, { fontSize, width, position: "fixed", top: 0, opacity: 0 });
+    box.after(form.copyOfBox);
+  }
+  const copy = form.copyOfBox;
   copy.focus();
   const targets = cursors.map(([text, cursor]) => {
     if (copy.value !== text) copy.value = text;
@@ -28,7 +33,6 @@ async (question) => {
     });
     return Object.fromEntries(entries);
   });
-  copy.remove();
 
   const outcomes = presses.map(([text, selection, last, command]) => {
     const outcome = wordEdits.BY_COMMAND[command](form.askedDiffs.get(text), selection, people, last);

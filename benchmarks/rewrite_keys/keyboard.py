@@ -69,13 +69,19 @@ class Keyboard:
         self.page = page
         self.spoken = spoken
         self.people = page.locator("[data-person]").all_text_contents()
+        # Thousands of questions go quicker over the browser's own protocol.
+        self._session = page.context.new_cdp_session(page)
+        self._session.send("Runtime.evaluate", {"expression": ASK})
         self._targets: dict[tuple[str, int], dict[str, int]] = {}
         self._outcomes: dict[tuple[Box, str], Box | None] = {}
         self._diffs_sent: set[str] = set()
 
+    def close(self) -> None:
+        self._session.detach()
+
     def ask(self, boxes: Collection[Box], commands: Iterable[str]) -> None:
-        cursors = list({(box.text, box.focus) for box in boxes} - self._targets.keys())
-        presses = list({(box, command) for command in commands for box in boxes} - self._outcomes.keys())
+        cursors = sorted({(box.text, box.focus) for box in boxes}.difference(self._targets))
+        presses = list({(box, command) for command in commands for box in boxes}.difference(self._outcomes))
         if not (cursors or presses):
             return
         texts = {box.text for box, _command in presses} - self._diffs_sent
@@ -83,11 +89,14 @@ class Keyboard:
         question = {
             "diffs": [live_diff(self.spoken, text) for text in texts],
             "people": self.people,
-            "cursors": sorted(cursors),
+            "cursors": cursors,
             "presses": [(box.text, box.selection, box.last_person, command) for box, command in presses],
         }
-        targets, outcomes = json.loads(self.page.evaluate(ASK, json.dumps(question)))
-        self._targets.update(zip(sorted(cursors), targets, strict=True))
+        reply = self._session.send(
+            "Runtime.evaluate", {"expression": f"ask({json.dumps(question)})", "awaitPromise": True}
+        )
+        targets, outcomes = json.loads(reply["result"]["value"])
+        self._targets.update(zip(cursors, targets, strict=True))
         self._outcomes.update(zip(presses, (outcome and Box(*outcome) for outcome in outcomes), strict=True))
 
     def cursor_moves(self, box: Box) -> dict[str, Box]:
@@ -144,7 +153,7 @@ class Keyboard:
     def _wait_for_diff(self, text: str) -> None:
         """The server sends the words of a changed rewrite a moment later, and no person is quicker than that."""
         script = """async (json) => {
-          const marks = ({ edits, writtenWords, stops }) => JSON.stringify([edits.map(Object.values), writtenWords, stops]);
+          const marks = (diff) => JSON.stringify([diff.edits.map(Object.values), diff.writtenWords, diff.stops]);
           for (let tries = 0; tries < 1000; tries++) {
             if (marks(document.querySelector("form.answer").diff) === marks(JSON.parse(json))) return;
             await new Promise((resolve) => setTimeout(resolve, 10));

@@ -20,6 +20,7 @@ from benchmarks.rewrite_keys.keyboard import LINE_KEYS, Box, Keyboard, Press, St
 SLACK = 2
 # The cursor may move away from its task only within so many characters of it, or by a line key.
 NEAR = 6
+MOVES_TRIED = 2
 CLAUSE = re.compile(r"[^，。！？；：…,.!?;:]+")
 PRONOUNS = ("他", "她", "它")
 
@@ -65,12 +66,19 @@ class Search:
         retyped = retyped.then(Typing(self.target), retyped.box.with_text(0, len(draft), self.target))
         plans = [opening]
         best = _cheapest_of([self._mend_all(plans), retyped])
-        while options := [(self._mend_all(moved), moved) for moved in self._moves(plans) if moved]:
+        while moves := sorted(filter(None, self._moves(plans)), key=self._estimate)[:MOVES_TRIED]:
+            options = [(self._mend_all(moved), moved) for moved in moves]
             finished, plans = min(options, key=lambda option: option[0].keystrokes)
             if finished.keystrokes >= best.keystrokes:
                 break
             best = finished
         return best
+
+    def _estimate(self, plans: list[Plan]) -> float:
+        """Roughly what they will cost in the end, to choose the moves that are worth a whole search."""
+        plan = _cheapest_of(plans)
+        changes = character_edits(plan.box.text, self.target)
+        return plan.keystrokes + sum(1 + len(change.old) / 2 + Typing(change.new).keystrokes for change in changes)
 
     def _mend_all(self, plans: list[Plan]) -> Plan:
         text = plans[0].box.text

@@ -65,7 +65,10 @@ function apply(form, outcome) {
 }
 
 export const wordCommands = Object.fromEntries(
-  [...Object.keys(wordEdits.BY_COMMAND), "put-person"].map((name) => [name, (form, button) => apply(form, outcomeOf(form, button))]),
+  [...Object.keys(wordEdits.BY_COMMAND), "put-person"].map((name) => [
+    name,
+    (form, button) => apply(form, outcomeOf(form, button)),
+  ]),
 );
 
 /** What a click on the spoken sentence does: a changed word comes back, and any other is selected, or deleted. */
