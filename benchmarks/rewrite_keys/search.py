@@ -8,18 +8,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
 from annotation.text.edits import Span, character_edits, edits
-from benchmarks.rewrite_keys.keyboard import LINE_KEYS, Box, Keyboard, Press, Step, Typing
+from benchmarks.rewrite_keys.keyboard import Box, Keyboard, Press, Step, Typing
 
 # A search goes on for so many keys after its first find, and hands on the finds that cost at most so much more.
 SLACK = 2
-# The cursor may move away from its task only within so many characters of it, or by a line key.
-NEAR = 6
+# After its first keys, the cursor may lag only so many characters behind the nearest that any plan has come.
+FREE_KEYS = 2
+LAG = 5
 MOVES_TRIED = 2
 CLAUSE = re.compile(r"[^，。！？；：…,.!?;:]+")
 PRONOUNS = ("他", "她", "它")
@@ -149,11 +150,17 @@ class Search:
         cheapest = {plan.box: plan for plan in plans}
         level = plans
         rounds_left = SLACK + 1
-        while level and rounds_left:
+        nearest = len(text)
+        for depth in count():
+            if not (level and rounds_left):
+                break
+            nearest = min(nearest, *(task.distance(plan.box.focus) for plan in level))
+            reach = len(text) if depth < FREE_KEYS else nearest + LAG
             self.keyboard.ask([plan.box for plan in level], task.commands)
             reached = {}
             for plan in level:
-                for step, box in self._next(task, plan.box, may_move=plan.box.text == text):
+                moves = self._cursor_moves(task, plan.box, reach) if plan.box.text == text else ()
+                for step, box in (*moves, *self._changes(task, plan.box)):
                     if box not in cheapest or plan.keystrokes + step.keystrokes < cheapest[box].keystrokes:
                         cheapest[box] = reached[box] = plan.then(step, box)
             level = [plan for plan in reached.values() if plan.box.text != task.goal]
@@ -162,16 +169,16 @@ class Search:
         done = [plan for plan in cheapest.values() if plan.box.text == task.goal]
         return [plan for plan in done if plan.keystrokes <= _cheapest_of(done).keystrokes + SLACK]
 
-    def _next(self, task: Task, box: Box, may_move: bool) -> Iterator[tuple[Step, Box]]:
-        if may_move:
-            for key, moved in self.keyboard.cursor_moves(box).items():
-                if moved.anchor != moved.focus:
-                    is_useful = task.distance(moved.anchor) == 0 and task.distance(moved.focus) <= 1
-                else:
-                    is_jump = key in (*LINE_KEYS, "Control+Home", "Control+End")
-                    is_useful = is_jump or task.distance(moved.focus) <= max(task.distance(box.focus), NEAR)
-                if is_useful:
-                    yield Press(key), moved
+    def _cursor_moves(self, task: Task, box: Box, reach: int) -> Iterator[tuple[Step, Box]]:
+        for key, moved in self.keyboard.cursor_moves(box).items():
+            if moved.anchor == moved.focus:
+                is_useful = task.distance(moved.focus) <= reach
+            else:
+                is_useful = task.distance(moved.anchor) == 0 and task.distance(moved.focus) <= 1
+            if is_useful:
+                yield Press(key), moved
+
+    def _changes(self, task: Task, box: Box) -> Iterator[tuple[Step, Box]]:
         changes = self.keyboard.deletions(box) if task.deletes else {}
         changes |= {command: outcome for command in task.commands if (outcome := self.keyboard.outcome(box, command))}
         for key, changed in changes.items():

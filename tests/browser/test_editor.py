@@ -61,13 +61,14 @@ def test_the_diff_follows_the_typing_and_marks_only_the_change(editor):
     page = editor([{"spoken_text": "他那个明天来"}])
     page.fill(BOX, "他明天来")
     expect(page.locator(".spoken del")).to_have_text(["那个"])
-    expect(page.locator(".spoken ins")).to_have_count(0)
+    expect(page.locator(".backdrop ins")).to_have_count(0)
 
 
 def test_markup_stays_text_in_the_live_diff_and_in_spans(site, editor):
     page = editor([{"spoken_text": MARKUP}], "cs2w")
     page.fill(BOX, MARKUP + "</textarea>" + MARKUP)
-    expect(page.locator(".spoken")).to_have_text(MARKUP + "</textarea>" + MARKUP)
+    expect(page.locator(".spoken")).to_have_text(MARKUP)
+    expect(page.locator(".backdrop")).to_have_text(MARKUP + "</textarea>" + MARKUP)
     page.keyboard.press("Alt+1")
     expect(page.locator(".spans q")).to_have_text(MARKUP)
     assert page.locator("img").count() == 0

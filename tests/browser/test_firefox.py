@@ -11,6 +11,7 @@ from marionette_driver.marionette import Marionette
 from benchmarks.servers import wait_until
 from tests.browser.test_editor import BOX, finals
 from tests.browser.test_transcript_editor import ROWS, stored
+from tests.browser.test_whole_words import MISPLACED_MARKS
 from tests.scenes import interview, jsonl
 from tests.sites import PASSWORD
 from tests.tones import encoded, tones
@@ -75,7 +76,7 @@ def test_reviewing_listening_and_the_transcript_editor_work_in_firefox(site, fir
     assert firefox.get_active_element() == find(BOX)
     find(BOX).send_keys("好", Keys.ENTER, "的")
     find(BOX).send_keys(Keys.ALT, "1")
-    find(".spoken ins")
+    find(".backdrop ins")
     firefox.refresh()
     assert find(BOX).get_property("value") == "a第1句。好的"
     find(BOX).send_keys(Keys.CONTROL, Keys.ENTER)
@@ -83,6 +84,23 @@ def test_reviewing_listening_and_the_transcript_editor_work_in_firefox(site, fir
     Wait(firefox, 15).until(lambda _: "✓" in firefox.execute_script(done))
     assert find(BOX).get_property("value") == "a第2句。"
     assert finals(site) == [("a第1句。好的", [1, 4]), None]
+
+    long_text = "他说𠮷😀 3.5 km “很远”，" * 9 + "明天来。"
+    press(firefox, Keys.CONTROL + "a")
+    find(BOX).send_keys(long_text)
+    words = "return document.querySelector('form.answer').wrappedJSObject.diff.writtenWords.length > 20"
+    Wait(firefox, 15).until(lambda _: firefox.execute_script(words, sandbox="system"))
+    assert firefox.execute_script(f"return ({MISPLACED_MARKS})()", sandbox=None) == []
+    press(firefox, Keys.ALT + "-", Keys.ALT + Keys.UP)
+    assert find(BOX).get_property("value").endswith("她说𠮷😀 3.5 km “很远”，明天。")
+    press(firefox, Keys.CONTROL + "z")
+    assert find(BOX).get_property("value").endswith("他说𠮷😀 3.5 km “很远”，明天。")
+    press(firefox, Keys.CONTROL + "z")
+    assert find(BOX).get_property("value") == long_text
+    press(firefox, Keys.ALT + "r")
+    find(".spoken del.deleted").click()
+    assert find(BOX).get_property("value") == "嗯a第2句。"
+    press(firefox, Keys.ALT + "r")
 
     site.load("p", "farm.jsonl", jsonl(ROWS))
     firefox.navigate(f"{site.url}/projects/p/documents/2/transcript/")

@@ -31,17 +31,17 @@ def test_a_suggestion_never_overrides_a_choice_and_a_click_takes_an_edit_back(si
     page = editor([{"text": "嗯说话都听不见面对面", "ref": "说话都听不见面对面", "labels": [4]}])
     page.fill(BOX, "面对面说话都听不见了")
     press(page, "Alt+4")
-    expect(page.locator(".spoken .moved")).to_have_count(2)
+    expect(page.locator(":is(del, ins).moved")).to_have_text(["面对面", "面对面"])
     expect(page.locator(".suggestion")).to_be_hidden()
     press(page, "Alt+2", "Alt+0")
     assert "2" in chosen(page) and "4" not in chosen(page)
-    page.locator(".spoken .moved ins").click()
+    page.locator(".spoken del.moved").click()
     expect(page.locator(".spoken .moved")).to_have_count(0)
     assert page.input_value(BOX).replace("了", "") == "说话都听不见面对面"
     press(page, "Alt+o")
     expect(page.locator(BOX)).to_have_value("嗯说话都听不见面对面")
     press(page, "Alt+r", "End", "!", "Alt+c")
-    expect(page.locator(".spoken :is(del, ins)")).to_have_text(["!"])
+    expect(page.locator(":is(.spoken del, .backdrop ins)")).to_have_text(["!"])
     press(page, "Alt+l", "n", "Enter", "Control+Enter")
     expect(page.locator("main")).to_contain_text("Nothing is left")
     assert site.dump("p")[0]["final"]["notes"] == [{"label": "4", "start": None, "end": None, "note": "n"}]
@@ -52,7 +52,7 @@ def test_a_check_speaks_while_typing_and_points_at_the_characters(editor):
     expect(page.locator(".alerts li")).to_have_count(0)
     page.fill(BOX, "我干了15年")
     expect(page.locator(".alerts")).to_have_text("The number 五十 has become 15.")
-    expect(page.locator(".spoken .pointed")).to_have_text(list("五十15"))
+    expect(page.locator(".pointed")).to_have_text(list("五十15"))
 
 
 def test_spans_overlap_reach_the_edge_and_stay_inside_the_sentence(site, editor):

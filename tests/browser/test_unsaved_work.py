@@ -74,7 +74,7 @@ def test_panels_and_label_changes_drop_nothing(site, editor):
     texts = ["那个我千活，嗯他上班。", "他很忙。", "再见。"]
     page = editor([{"document": "a", "text": text} for text in texts], "cs2w")
     page.fill(BOX, "我千活，他去上班。")
-    expect(page.locator(".spoken ins")).to_have_text("去")
+    expect(page.locator(".backdrop ins")).to_have_text("去")
     page.locator('.spoken [data-s="0"]').drag_to(page.locator('.spoken [data-s="1"]'))
     press(page, "1")
     assert chosen(page) == ["filler:0:2"]

@@ -49,14 +49,25 @@ export function placesInRewrite(diff) {
   return places;
 }
 
-/** The range of the rewrite that stands for a range of the spoken sentence. */
+/** The places in the rewrite that stand for a range of the spoken sentence, in order. Moved words are followed. */
+export function offsetsInRewrite(diff, [start, end]) {
+  const kept = placesInRewrite(diff).slice(start, end);
+  const added = diff.edits
+    .filter((edit) => !edit.move && edit.start < end && start < edit.end)
+    .flatMap(({ at, to }) => Array.from({ length: to - at }, (_, index) => at + index));
+  return [...kept.filter((place) => place !== undefined), ...added].sort((a, b) => a - b);
+}
+
+/** The same as a range, which is empty where the words are gone. It is null if a move has parted them. */
 export function rangeInRewrite(diff, [start, end]) {
-  const places = placesInRewrite(diff);
-  const editAt = (offset) => diff.edits.find((edit) => edit.start <= offset && offset < edit.end);
-  const from = places[start] ?? editAt(start)?.at ?? diff.written.length;
-  if (start === end) return [from, from];
-  const to = places[end - 1] === undefined ? editAt(end - 1).to : places[end - 1] + 1;
-  return [Math.min(from, to), Math.max(from, to)];
+  const offsets = offsetsInRewrite(diff, [start, end]);
+  if (offsets.length) {
+    const [from, to] = [offsets[0], offsets.at(-1) + 1];
+    return to - from === offsets.length ? [from, to] : null;
+  }
+  const edit = diff.edits.findLast((other) => other.start < start || (other.start === start && start < other.end));
+  const cursor = edit && start < edit.end ? edit.at : start + (edit ? edit.to - edit.end : 0);
+  return [cursor, cursor];
 }
 
 function editsAfterChange(diff, written, from, to) {

@@ -1,7 +1,7 @@
 // The line under each span, in its label's look and with its label's number. Spans that overlap lie in lanes.
 
 import { lookOf, parseLabel, readLabels } from "../answer.js";
-import { rangeInRewrite } from "./diff.js";
+import { offsetsInRewrite } from "./diff.js";
 
 const LANES = 3;
 
@@ -9,10 +9,6 @@ function addLine(character, classes, number) {
   const line = Object.assign(document.createElement("i"), { className: `span-line ${classes}` });
   if (number) line.dataset.number = number;
   character.append(line);
-}
-
-function addLines(characters, classes, number) {
-  characters.forEach((character, index) => addLine(character, classes, index === 0 && number));
 }
 
 /** With `shown` false, only clears them. A span's words keep its line in the rewrite, wherever they are there. */
@@ -34,8 +30,8 @@ export function drawSpanLines(form, shown) {
     const lane = free < 0 ? laneEnds.length : free;
     laneEnds[lane] = end;
     const inLane = `${classes} lane-${lane % LANES}`;
-    addLines(spoken.slice(start, end), inLane, number);
-    addLines(written.slice(...rangeInRewrite(form.diff, [start, end])), inLane);
+    spoken.slice(start, end).forEach((character, index) => addLine(character, inLane, index === 0 && number));
+    for (const offset of offsetsInRewrite(form.diff, [start, end])) addLine(written[offset], inLane);
     for (const character of spoken.slice(start, end)) character.classList.add("marked");
   }
 }

@@ -22,13 +22,14 @@ export function outcomeOf(form, { dataset: { command, person } }) {
   if (isComposing) return null;
   const { diff } = form;
   const picked = isPicking(form) && pickedRange(form);
-  const selection = picked ? rangeInRewrite(diff, picked) : boxSelection(form);
-  if (person) return wordEdits.putPerson(diff, selection, person);
   if (picked && command === "bring-back") {
     const [start, end] = picked;
     const selected = diff.edits.filter((edit) => overlaps(edit, { start, end }));
     return wordEdits.takeBack(diff, selected, picked);
   }
+  const selection = picked ? rangeInRewrite(diff, picked) : boxSelection(form);
+  if (!selection) return null;
+  if (person) return wordEdits.putPerson(diff, selection, person);
   // Spoken words that are gone already leave only a cursor, and its neighbour is not meant.
   if (picked && command === "delete-word" && selection[0] === selection[1]) return null;
   const last = !picked && form.lastPerson?.state === boxState(form) ? form.lastPerson.person : undefined;

@@ -45,6 +45,14 @@ export function deleteWord(diff, selection) {
   return replaced(diff, start === 0 || CLAUSE_ENDS.includes(left) ? [start, end + 1] : word);
 }
 
+/** What gives way when an edit's words come back. Marks that the rewrite has put around them stay: 溜达 for [散步]。 */
+function placeToRestore(diff, { start, end, at, to }) {
+  if (kindOf(diff, { start, end, at, to }) === "punctuation" || start === end) return [at, to];
+  if (isLetter(diff.spoken[end - 1])) while (at < to && !isLetter(diff.written[to - 1])) to--;
+  if (isLetter(diff.spoken[start])) while (at < to && !isLetter(diff.written[at])) at++;
+  return [at, to];
+}
+
 /** Takes back edits. Of a plain deletion, only what lies in the spoken range comes back. */
 export function takeBack(diff, edits, [start, end] = [0, diff.spoken.length]) {
   const undone = diff.edits.filter((edit) => edits.some((other) => halvesOf(diff, other).includes(edit)));
@@ -55,10 +63,11 @@ export function takeBack(diff, edits, [start, end] = [0, diff.spoken.length]) {
   for (const edit of undone.reverse()) {
     const isPlain = edit.at === edit.to && !edit.move;
     const said = isPlain ? [Math.max(start, edit.start), Math.min(end, edit.end)] : [edit.start, edit.end];
-    tail ??= written.length - edit.to;
+    const place = placeToRestore(diff, edit);
+    tail ??= written.length - place[1];
     // A text box holds no carriage return.
     const added = diff.spoken.slice(...said).filter((character) => character !== "\r");
-    written = spliced(written, [edit.at, edit.to], added);
+    written = spliced(written, place, added);
     spokenTargets.push(said);
   }
   const cursor = written.length - tail;
