@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_transcript_editor import opened, press, save
+from tests.browser.test_whole_words import assert_edits_words
 from tests.scenes import jsonl
 from tests.tones import RATE, encoded, tones
 
@@ -151,6 +152,9 @@ def test_a_reviewer_hears_each_sentence_as_they_like_and_keeps_the_cursor(site, 
     page.goto(f"{site.url}/projects/p/discussion/meeting/")
     assert_plays(page, "Alt+p", 4.45, 5.55)
     assert_accessible(page)
+    assert_edits_words(page)
+    page.goto(f"{site.url}/projects/p/sentences/4/")
+    assert_edits_words(page)
 
 
 def test_the_second_round_and_practice_have_the_player(site, page, new_page, sign_in):
@@ -164,6 +168,7 @@ def test_the_second_round_and_practice_have_the_player(site, page, new_page, sig
     assert_plays(other, "Alt+p", 0.85, 1.55)
     press(other, "Alt+q")
     expect(other.get_by_label("Do the edits match the labels?")).to_be_checked()
+    assert_edits_words(other)
     press(other, "Alt+q Control+Enter")
     expect(other.locator("form.answer")).to_be_hidden()
 
@@ -172,6 +177,7 @@ def test_the_second_round_and_practice_have_the_player(site, page, new_page, sig
     page.get_by_role("button", name="Make it gold").click()
     newcomer = sign_in(new_page(), "nan", "/projects/p/guideline/practice/")
     assert_plays(newcomer, "Alt+p", 0.85, 1.55)
+    assert_edits_words(newcomer)
 
 
 def test_ends_are_moved_undone_kept_and_merged_with_another_tabs_in_the_transcript_editor(site, page):

@@ -33,6 +33,15 @@ def edit(page, key, expected):
     expect(page.locator(".spoken")).to_have_attribute("data-written", expected)
 
 
+def assert_edits_words(page):
+    """For the other pages that have the answer form. It leaves the rewrite as it was."""
+    opened = page.input_value(BOX)
+    press(page, "Alt+-")
+    assert len(page.input_value(BOX)) < len(opened)
+    expect(page.locator(".spoken del")).not_to_have_count(0)
+    edit(page, "Control+z", opened)
+
+
 def middle(element):
     box = element.bounding_box()
     return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
