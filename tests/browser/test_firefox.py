@@ -88,8 +88,7 @@ def test_reviewing_listening_and_the_transcript_editor_work_in_firefox(site, fir
     long_text = "他说𠮷😀 3.5 km “很远”，" * 9 + "明天来。"
     press(firefox, Keys.CONTROL + "a")
     find(BOX).send_keys(long_text)
-    words = "return document.querySelector('form.answer').wrappedJSObject.diff.writtenWords.length > 20"
-    Wait(firefox, 15).until(lambda _: firefox.execute_script(words, sandbox="system"))
+    find(".spoken[data-written$='明天来。']")
     assert firefox.execute_script(f"return ({MISPLACED_MARKS})()", sandbox=None) == []
     press(firefox, Keys.ALT + "-", Keys.ALT + Keys.UP)
     assert find(BOX).get_property("value").endswith("她说𠮷😀 3.5 km “很远”，明天。")
@@ -97,8 +96,9 @@ def test_reviewing_listening_and_the_transcript_editor_work_in_firefox(site, fir
     assert find(BOX).get_property("value").endswith("他说𠮷😀 3.5 km “很远”，明天。")
     press(firefox, Keys.CONTROL + "z")
     assert find(BOX).get_property("value") == long_text
+    find(".spoken[data-written$='明天来。']")
     press(firefox, Keys.ALT + "r")
-    find(".spoken del.deleted").click()
+    find(".spoken[data-written='a第2句。'] del.deleted").click()
     assert find(BOX).get_property("value") == "嗯a第2句。"
     press(firefox, Keys.ALT + "r")
 

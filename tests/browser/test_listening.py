@@ -127,7 +127,9 @@ def test_a_reviewer_hears_each_sentence_as_they_like_and_keeps_the_cursor(site, 
     assert page.evaluate(f"{VOICE}.paused && {VOICE}.currentTime < 4.3")
     expect(page.locator(".times")).to_have_text("0:03.0–0:04.2")
     press(page, "Alt+Period Alt+Period")
-    for position in (4, 5, 6):
+    next_sentence(page, 4)
+    place = box.bounding_box()  # from here on, the context above it has its full height
+    for position in (5, 6):
         next_sentence(page, position)
     expect(note).to_contain_text("Not placed in the recording")
     assert box.bounding_box()["y"] == place["y"]

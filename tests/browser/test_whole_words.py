@@ -38,7 +38,7 @@ def assert_edits_words(page):
     opened = page.input_value(BOX)
     press(page, "Alt+-")
     assert len(page.input_value(BOX)) < len(opened)
-    expect(page.locator(".spoken del")).not_to_have_count(0)
+    expect(page.locator(".backdrop")).to_have_text(page.input_value(BOX))
     edit(page, "Control+z", opened)
 
 
