@@ -105,7 +105,6 @@ def point(page, share):
 
 def test_a_reviewer_hears_each_sentence_as_they_like_and_keeps_the_cursor(site, page):
     box, button, note = page.locator("[name=written_text]"), page.locator(".play"), page.locator(".waveform small")
-    place = box.bounding_box()
     expect(page.locator(".waveform polygon")).to_have_attribute("points", re.compile(r",1\.000"))
     assert_plays(page, "Alt+p", 0.85, 1.55)
     assert_plays(page, lambda: page.mouse.click(*point(page, 1.2 / 3.4)), 1.2, 1.55)
@@ -155,7 +154,7 @@ def test_a_reviewer_hears_each_sentence_as_they_like_and_keeps_the_cursor(site, 
     assert_plays(page, "Alt+p", 4.45, 5.55)
     assert_accessible(page)
     assert_edits_words(page)
-    page.goto(f"{site.url}/projects/p/sentences/4/")
+    page.goto(f"{site.url}/projects/p/sentences/6/")
     assert_edits_words(page)
 
 
