@@ -5,7 +5,7 @@ from enum import Flag, auto
 from typing import TYPE_CHECKING
 
 from django.utils.text import format_lazy
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_lazy
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -40,73 +40,86 @@ class Command:
 
 
 GROUPS: dict["StrOrPromise", list[Command]] = {
-    _("Saving and moving on"): [
-        Command("save", _("Save and next"), "Control+Enter", WITH_ANSWER),
-        Command("back", _("Back"), "Alt+KeyB", Page.REVIEW),
-        Command("skip", _("Skip"), "Alt+KeyK", FROM_QUEUE),
-        Command("discuss", _("Discuss"), "Alt+KeyQ", Page.REVIEW),
-        Command("repair", _("Repair the transcript"), "Alt+KeyT", Page.REVIEW),
-        Command("exclude", _("Exclude"), "Alt+KeyX", Page.REVIEW),
+    gettext_lazy("Saving and moving on"): [
+        Command("save", gettext_lazy("Save and next"), "Control+Enter", WITH_ANSWER),
+        Command("back", gettext_lazy("Back"), "Alt+KeyB", Page.REVIEW),
+        Command("skip", gettext_lazy("Skip"), "Alt+KeyK", FROM_QUEUE),
+        Command("discuss", gettext_lazy("Discuss"), "Alt+KeyQ", Page.REVIEW),
+        Command("repair", gettext_lazy("Repair the transcript"), "Alt+KeyT", Page.REVIEW),
+        Command("exclude", gettext_lazy("Exclude"), "Alt+KeyX", Page.REVIEW),
     ],
-    _("Editing"): [
-        Command("draft", _("Reset to the draft"), "Alt+KeyR", WITH_ANSWER),
-        Command("spoken", _("Reset to the spoken text"), "Alt+KeyO", WITH_ANSWER),
-        Command("compare", _("Compare with the draft"), "Alt+KeyC", WITH_ANSWER),
-        Command("earlier-answer", _("Reset to your earlier answer"), "Alt+KeyY", Page.REVIEW),
-        Command("draft-again", _("Draft this one again"), "Alt+KeyW", Page.REVIEW),
-        Command("fix", _("Replace a word as the glossary says"), "Alt+Enter", WITH_ANSWER),
+    gettext_lazy("Editing"): [
+        Command("draft", gettext_lazy("Reset to the draft"), "Alt+KeyR", WITH_ANSWER),
+        Command("spoken", gettext_lazy("Reset to the spoken text"), "Alt+KeyO", WITH_ANSWER),
+        Command("compare", gettext_lazy("Compare with the draft"), "Alt+KeyC", WITH_ANSWER),
+        Command("earlier-answer", gettext_lazy("Reset to your earlier answer"), "Alt+KeyY", Page.REVIEW),
+        Command("draft-again", gettext_lazy("Draft this one again"), "Alt+KeyW", Page.REVIEW),
+        Command("fix", gettext_lazy("Replace a word as the glossary says"), "Alt+Enter", WITH_ANSWER),
     ],
-    _("Whole words"): [
-        Command("find-filler", _("Select the previous filler or restart"), "Alt+Backslash", WITH_ANSWER),
-        Command("delete-word", _("Delete the word at the cursor"), "Alt+Minus", WITH_ANSWER),
-        Command("bring-back", _("Bring back the nearest spoken word"), "Alt+Equal", WITH_ANSWER),
-        Command("move-left", _("Move the clause or the selection left"), "Alt+BracketLeft", WITH_ANSWER),
-        Command("move-right", _("Move the clause or the selection right"), "Alt+BracketRight", WITH_ANSWER),
-        Command("swap-pronoun", _("Swap the nearest 他, 她 or 它"), "Alt+ArrowUp", WITH_ANSWER),
-        Command("next-person", _("Put in a person from the context"), "Alt+ArrowDown", WITH_ANSWER),
+    gettext_lazy("Whole words"): [
+        Command("find-filler", gettext_lazy("Select the previous filler or restart"), "Alt+Backslash", WITH_ANSWER),
+        Command("delete-word", gettext_lazy("Delete the word at the cursor"), "Alt+Minus", WITH_ANSWER),
+        Command("bring-back", gettext_lazy("Bring back the nearest spoken word"), "Alt+Equal", WITH_ANSWER),
+        Command("move-left", gettext_lazy("Move the clause or the selection left"), "Alt+BracketLeft", WITH_ANSWER),
+        Command("move-right", gettext_lazy("Move the clause or the selection right"), "Alt+BracketRight", WITH_ANSWER),
+        Command("swap-pronoun", gettext_lazy("Swap the nearest 他, 她 or 它"), "Alt+ArrowUp", WITH_ANSWER),
+        Command("next-person", gettext_lazy("Put in a person from the context"), "Alt+ArrowDown", WITH_ANSWER),
     ],
-    _("Looking things up"): [
-        Command("team-rewrites", _("How the team rewrote this word"), "Alt+Quote", WITH_ANSWER),
-        Command("context", _("More context"), "Alt+KeyM", WITH_CARD),
-        Command("history", _("History"), "Alt+KeyH", WITH_CARD),
-        Command("guideline", _("Guideline"), "Alt+KeyG", WITH_ANSWER),
-        Command("help", _("Shortcuts"), "Alt+Slash", WITH_ANSWER),
+    gettext_lazy("Looking things up"): [
+        Command("team-rewrites", gettext_lazy("How the team rewrote this word"), "Alt+Quote", WITH_ANSWER),
+        Command("context", gettext_lazy("More context"), "Alt+KeyM", WITH_CARD),
+        Command("history", gettext_lazy("History"), "Alt+KeyH", WITH_CARD),
+        Command("guideline", gettext_lazy("Guideline"), "Alt+KeyG", WITH_ANSWER),
+        Command("help", gettext_lazy("Shortcuts"), "Alt+Slash", WITH_ANSWER),
     ],
-    _("Listening"): [
-        Command("play", _("Play the sentence"), "Alt+KeyP", WITH_PLAYER),
-        Command("slower", _("Play slower"), "Alt+Comma", WITH_PLAYER),
-        Command("faster", _("Play faster"), "Alt+Period", WITH_PLAYER),
-        Command("around", _("Play a little before and after"), "Alt+KeyV", WITH_PLAYER),
-        Command("autoplay", _("Play each sentence as it opens"), "Alt+Semicolon", WITH_PLAYER),
-        Command("play-on", _("Play on, in the transcript editor"), "Alt+KeyL", Page.TRANSCRIPT),
+    gettext_lazy("Listening"): [
+        Command("play", gettext_lazy("Play the sentence"), "Alt+KeyP", WITH_PLAYER),
+        Command("slower", gettext_lazy("Play slower"), "Alt+Comma", WITH_PLAYER),
+        Command("faster", gettext_lazy("Play faster"), "Alt+Period", WITH_PLAYER),
+        Command("around", gettext_lazy("Play a little before and after"), "Alt+KeyV", WITH_PLAYER),
+        Command("autoplay", gettext_lazy("Play each sentence as it opens"), "Alt+Semicolon", WITH_PLAYER),
+        Command("play-on", gettext_lazy("Play on, in the transcript editor"), "Alt+KeyL", Page.TRANSCRIPT),
     ],
-    _("Labels"): [
-        Command("accept", _("Accept the suggested labels"), "Alt+Digit0", WITH_ANSWER),
-        Command("note", _("Add a note to a label"), "Alt+KeyL", WITH_ANSWER),
-        Command("span", _("Select a span"), "Alt+KeyS", WITH_ANSWER),
+    gettext_lazy("Labels"): [
+        Command("accept", gettext_lazy("Accept the suggested labels"), "Alt+Digit0", WITH_ANSWER),
+        Command("note", gettext_lazy("Add a note to a label"), "Alt+KeyL", WITH_ANSWER),
+        Command("span", gettext_lazy("Select a span"), "Alt+KeyS", WITH_ANSWER),
         *(
-            Command(f"label-{n}", format_lazy(_("Set or clear label {number}"), number=n), f"Alt+Digit{n}", WITH_ANSWER)
+            Command(
+                f"label-{n}",
+                format_lazy(gettext_lazy("Set or clear label {number}"), number=n),
+                f"Alt+Digit{n}",
+                WITH_ANSWER,
+            )
             for n in LABEL_DIGITS
         ),
     ],
-    _("Second round"): [
-        Command("question-1", _("Are the types and spans right?"), "Alt+KeyY", Page.SECOND_ROUND),
-        Command("question-2", _("Does the rewrite keep the meaning?"), "Alt+KeyJ", Page.SECOND_ROUND),
-        Command("question-3", _("Do the edits match the labels?"), "Alt+KeyQ", Page.SECOND_ROUND),
+    gettext_lazy("Second round"): [
+        Command("question-1", gettext_lazy("Are the types and spans right?"), "Alt+KeyY", Page.SECOND_ROUND),
+        Command("question-2", gettext_lazy("Does the rewrite keep the meaning?"), "Alt+KeyJ", Page.SECOND_ROUND),
+        Command("question-3", gettext_lazy("Do the edits match the labels?"), "Alt+KeyQ", Page.SECOND_ROUND),
     ],
-    _("Rulings"): [
-        Command("tie", _("All acceptable"), "KeyT", Page.RULING),
-        Command("write", _("Write your own version"), "KeyW", Page.RULING),
-        Command("add-example", _("Add the last ruling to the guideline"), "KeyN", Page.RULING),
-        Command("previous-case", _("Back"), "ArrowLeft", Page.RULING),
-        Command("next-case", _("Skip"), "ArrowRight", Page.RULING),
+    gettext_lazy("Rulings"): [
+        Command("tie", gettext_lazy("All acceptable"), "KeyT", Page.RULING),
+        Command("write", gettext_lazy("Write your own version"), "KeyW", Page.RULING),
+        Command("add-example", gettext_lazy("Add the last ruling to the guideline"), "KeyN", Page.RULING),
+        Command("previous-case", gettext_lazy("Back"), "ArrowLeft", Page.RULING),
+        Command("next-case", gettext_lazy("Skip"), "ArrowRight", Page.RULING),
         *(
-            Command(f"pick-{n.lower()}", format_lazy(_("Pick version {letter}"), letter=n), f"Key{n}", Page.RULING)
+            Command(
+                f"pick-{n.lower()}",
+                format_lazy(gettext_lazy("Pick version {letter}"), letter=n),
+                f"Key{n}",
+                Page.RULING,
+            )
             for n in VERSION_LETTERS
         ),
         *(
             Command(
-                f"edit-{n.lower()}", format_lazy(_("Edit version {letter}"), letter=n), f"Shift+Key{n}", Page.RULING
+                f"edit-{n.lower()}",
+                format_lazy(gettext_lazy("Edit version {letter}"), letter=n),
+                f"Shift+Key{n}",
+                Page.RULING,
             )
             for n in VERSION_LETTERS
         ),

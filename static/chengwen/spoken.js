@@ -12,7 +12,7 @@ import {
 } from "./answer.js";
 import { editOf, elementAt, spokenLine } from "./rewriting/sides.js";
 import { drawSpanLines } from "./rewriting/span-lines.js";
-import { showCursor } from "./rewriting/ties.js";
+import { showCursorSoon } from "./rewriting/ties.js";
 import { clickWord } from "./rewriting/tools.js";
 
 const DRAG_PIXELS = 5;
@@ -23,7 +23,7 @@ const selection = (form) => ordered(form.picked ?? { anchor: 0, focus: 0 });
 const sentenceLength = (form) => initialData(form).words.at(-1)[1];
 
 export function highlight(form) {
-  for (const element of [...form.characters.spoken, ...form.characters.written]) element.className = "";
+  for (const element of [...form.characters.spoken, ...form.characters.written]) element.removeAttribute("class");
   const characters = spokenCharacters(form);
   const mark = (start, end, spanClass, pointClass) => {
     if (start === end && characters[start]) characters[start].classList.add(`${pointClass}-before`);
@@ -48,7 +48,7 @@ export function highlight(form) {
 function pick(form, anchor, focus) {
   form.picked = anchor === undefined ? null : { anchor, focus };
   highlight(form);
-  showCursor(form);
+  showCursorSoon();
 }
 
 /** Starts selecting, on the first edit that has no span yet, else on the first word. */

@@ -14,7 +14,7 @@ function targetsOf({ characters }, outcome) {
 }
 
 /** Ties the word at the cursor to the other side, and dims the buttons that have nothing to do. */
-export function showCursor(form) {
+function showCursor(form) {
   const word = document.activeElement === rewriteBox(form) && wordAt(form.diff, boxSelection(form));
   const [, cursor] = boxSelection(form);
   const gap = form.diff.edits.findIndex(({ at, to }) => at === cursor && to === cursor);
@@ -40,8 +40,14 @@ document.addEventListener("mousemove", (event) => {
   if (drawnForm()) showHover(drawnForm(), event);
 });
 
+let frame;
+
+/** Once for each frame: opening a sentence draws it, focuses it and moves its cursor. */
+export function showCursorSoon() {
+  cancelAnimationFrame(frame);
+  frame = requestAnimationFrame(() => drawnForm() && showCursor(drawnForm()));
+}
+
 for (const type of ["selectionchange", "focusin", "focusout", "compositionend", "sides-drawn"]) {
-  document.addEventListener(type, () => {
-    if (drawnForm()) showCursor(drawnForm());
-  });
+  document.addEventListener(type, showCursorSoon);
 }
