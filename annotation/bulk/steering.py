@@ -121,9 +121,6 @@ class Reopen(Operation):
             return Obstacle.UNDECIDED
         return held_up_as_right(target)
 
-    def basis_for_undo(self, target: Target) -> tuple[object, ...]:
-        return (*target.work, target.wanted, target.second_round)
-
     def apply(self, locked: Sequence[SentenceState], targets: Sequence[Target]) -> list[BulkChange]:
         passes = defaultdict(list)
         stored = ReviewPass.objects.filter(state__in=locked).order_by("pk")
@@ -133,6 +130,7 @@ class Reopen(Operation):
         for state in locked:
             before = {name: getattr(state, name) for name in self.RESTORED_FIELDS}
             before["hidden_again_at"] = state.hidden_again_at and state.hidden_again_at.isoformat()
+            before["second_round"] = state.second_round
             before["passes"] = passes[state.pk]
             changes.append(BulkChange(sentence_id=state.pk, before=before))
         reopenings = lead_actions.reopen_locked(self.project, self.action.author, locked, self.action.comment)
@@ -147,12 +145,14 @@ class Reopen(Operation):
             for name in self.RESTORED_FIELDS:
                 setattr(state, name, before[name])
             state.hidden_again_at = before["hidden_again_at"] and datetime.fromisoformat(before["hidden_again_at"])
+            # One that was planned for the new reviews goes, and one that has been waived since does not return.
+            state.second_round = state.second_round and before["second_round"]
             passes += [ReviewPass(state=state, user_id=user_id, slot=slot) for user_id, slot in before["passes"]]
         ReviewPass.objects.bulk_create(passes)
         reopenings = Reopening.objects.filter(pk__in=row_ids(changes))
         reopenings.update(undone_by=user, undone_at=timezone.now())
         restored_fields = [name for name in self.RESTORED_FIELDS if name not in states.DERIVED_FIELDS]
-        states.derive_statuses(locked, self.project.scheme, *restored_fields, "hidden_again_at")
+        states.derive_statuses(locked, self.project.scheme, *restored_fields, "hidden_again_at", "second_round")
         bulk_exclusions.close_empty_runs({state.run_id for state in locked})
 
 

@@ -16,8 +16,6 @@ class Target(NamedTuple):
     run: int
     status: str
     passes: int
-    wanted: int
-    second_round: bool
     set_aside_up_to: int
     final: int | None
     flag: int | None
@@ -52,8 +50,6 @@ def load(project: Project, ids: Sequence[int]) -> list[Target]:
         "run",
         "status",
         "passes",
-        "wanted",
-        "second_round",
         "set_aside_up_to",
         "final",
         "flag",
