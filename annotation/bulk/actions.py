@@ -25,7 +25,7 @@ from annotation.sentences import states
 from corpus.base.batches import in_batches
 from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
-from corpus.models import User
+from corpus.models import Sentence, User
 
 Stage = BulkAction.Stage
 Result = BulkChange.Result
@@ -174,7 +174,8 @@ def _apply_next_batch(operation: Operation, unticked: set[str]) -> None:
     for target in targets.load(action.project, list(by_sentence)):
         by_sentence[target.pk].stamp = operation.stamp_for_undo(target)
     skipped_ids = [pk for pk in stamps if pk not in by_sentence and pk not in unticked_ids]
-    changes += [BulkChange(sentence_id=pk, result=Result.SKIPPED) for pk in skipped_ids if pk in locked]
+    not_erased = Sentence.unfiltered.filter(pk__in=skipped_ids).order_by("pk").values_list("pk", flat=True)
+    changes += [BulkChange(sentence_id=pk, result=Result.SKIPPED) for pk in not_erased]
     for change in changes:
         change.action = action
         change.batch = number
