@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from annotation import gate
+from annotation import answers, gate
 from annotation.answers import Entry
 from annotation.models import Annotation, Kind, SentenceState
 from annotation.reviewing import feedback, reviews
@@ -44,6 +44,9 @@ def find(project: Project, user: User, state: SentenceState) -> EarlierAnswer | 
     _review, answer = reviews.last_of(history, Kind.REVIEW, user) or (None, None)
     if answer is None:  # it has been reopened this very moment
         return None
+    overruled = _overruled(answer, history)
+    if not overruled and _changed_in_bulk(answer, history):
+        return None
     same_document = source.sentence.document_id == state.sentence.document_id
     offered = _for_reuse(answer, project.scheme, keep_notes=same_document)
     return EarlierAnswer(
@@ -51,7 +54,7 @@ def find(project: Project, user: User, state: SentenceState) -> EarlierAnswer | 
         answer=offered,
         guideline_version=review.guideline_version,
         lost_labels=len(offered.labels) < len(answer.labels),
-        overruled=_overruled(answer, history),
+        overruled=overruled,
         draft_seen=_may_come_from_a_draft(review),
     )
 
@@ -98,7 +101,17 @@ def _for_reuse(answer: Answer, scheme: Scheme, keep_notes: bool) -> Answer:
 
 
 def _overruled(answer: Answer, history: Sequence[Entry]) -> bool:
-    if not (last_ruling := reviews.last_of(history, Kind.RULING)):
+    one_by_one = [(row, given) for row, given in history if not row.in_bulk]
+    if not (last_ruling := reviews.last_of(one_by_one, Kind.RULING)):
         return False
     ruling, ruled_answer = last_ruling
     return feedback.is_overruled(answer, ruled_answer, ruling.all_right)
+
+
+def _changed_in_bulk(answer: Answer, history: Sequence[Entry]) -> bool:
+    """Whether reusing the answer would bring back a word or a label that a lead has replaced."""
+    ruling, ruled = reviews.last_of(history, Kind.RULING) or (None, None)
+    if not (ruling and ruled and ruling.in_bulk):
+        return False
+    others = (given.written_text for row, given in history if row.pk in (ruling.alternatives or ()))
+    return not any(answers.agree(answer, replace(ruled, written_text=text)) for text in (ruled.written_text, *others))

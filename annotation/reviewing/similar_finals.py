@@ -42,6 +42,7 @@ class Match:
     final_id: int
     final: Answer
     is_ruling: bool
+    in_bulk: bool
     author: str | None
     is_held_up: bool  # as gold or as an example in the guideline, so that only a ruling changes it
     place: Span | None = None  # of the word in the spoken text
@@ -100,7 +101,7 @@ def _accepted_and_rejected(state: SentenceState, history: Sequence[Entry]) -> tu
         return [], []
     ruling, ruled = by_id[state.final_id]
     accepted = [ruled, *(answer for row, answer in history if row.pk in (ruling.alternatives or ()))]
-    if ruling.all_right:
+    if ruling.all_right or ruling.alternatives:  # a change in bulk keeps only the latter
         return accepted, []
     rivals = [*states.versions(history), *states.of_kind(history, Kind.PROPOSAL), *states.of_kind(history, Kind.RULING)]
     rejected = [answer for _row, answer in rivals if not answers.agree(answer, ruled)]
@@ -145,18 +146,19 @@ def _read(project: Project, finals: States, ids: Sequence[int], example_ids: set
             "state__final__written_text",
             "state__final__labelled",
             "state__final__kind",
+            "state__final__in_bulk",
             "state__final__author__username",
             "gold",
         )
     )
     labels = answers.labels_where(project.scheme, annotation__in=[row[4] for row in rows])
     withheld = gate.withheld_passages(project)
-    for pk, document, position, spoken, final_id, written, labelled, kind, author, gold in rows:
+    for pk, document, position, spoken, final_id, written, labelled, kind, in_bulk, author, gold in rows:
         if not withheld.are_in(written, spoken):
             final = gate.answer(project, Answer(written, labels.get(final_id, ()), labelled), spoken)
             is_ruling = kind == Kind.RULING and author is not None
             is_held_up = gold is not None or pk in example_ids
-            yield Match(pk, document, position, spoken, final_id, final, is_ruling, author, is_held_up)
+            yield Match(pk, document, position, spoken, final_id, final, is_ruling, in_bulk, author, is_held_up)
 
 
 def _conflicting(point: Point, spoken: str, accepted: Sequence[Answer], candidates: Iterator[Match]) -> list[Match]:

@@ -2,6 +2,7 @@
 
 import pytest
 from django.core.management import call_command
+from django.urls import reverse
 
 from annotation.bulk import actions
 from annotation.models import Annotation, BulkAction
@@ -15,10 +16,12 @@ from corpus.text import schemes
 from evaluation.releases.contents import ReleaseOptions
 from tests.bulk import act, apply, previewed, results, undo
 from tests.scenes import (
+    add_rows,
     add_texts,
     answer,
     fresh,
     load,
+    next_state,
     release_of,
     review,
     screen,
@@ -182,7 +185,7 @@ def test_a_change_in_bulk_is_nobodys_earlier_answer_and_an_undone_one_is_not_the
 
     action = act(project, lead, [first], "replace", **STROLL)
     assert earlier_answers.find(project, lead, same) is None and teams() == strolled(FINAL)
-    assert earlier_answers.find(project, reviewer, same).overruled  # or it would bring the old word back
+    assert earlier_answers.find(project, reviewer, same) is None  # or it would bring the old word back
     undo(action, lead)
     earlier = earlier_answers.find(project, reviewer, same)
     assert (earlier.answer.written_text, earlier.overruled, teams()) == (FINAL, False, [FINAL])
@@ -218,3 +221,50 @@ def test_undoing_a_relabelling_follows_a_merge_of_labels(project, accepted, lead
     undo(action, lead)
     (row,) = dump.rows(project)
     assert row["final"]["error_type"] == [2] and not row["final"]["in_bulk"]
+
+
+@pytest.mark.parametrize("process", [{"overlap": 100, "blind": 100}, {"overlap": 0, "second_round": 100}])
+def test_a_reopening_is_undone_although_a_reviewer_has_been_given_its_run(project, reviewer, colleague, lead, process):
+    set_process(project, **process)
+    rows = [{"document": "a", "text": SPOKEN, "ref": FINAL, "labels": [4], "annotator": "kai"}]
+    (state,) = add_rows(project, rows)
+    action = act(project, lead, [state], "reopen")
+    assert next_state(project, reviewer) == state and actions.changed_since(action) == []
+    undo(action, lead)
+    now = fresh(state)
+    assert (now.final_id, now.wanted, now.second_round, now.blind) == (state.final_id, 1, False, False)
+    assert next_state(project, reviewer) is None
+
+
+def test_undoing_a_reopening_brings_back_no_second_round_that_was_waived(project, reviewer, lead):
+    set_process(project, overlap=0, second_round=100)
+    (state,) = add_texts(project, SPOKEN)
+    work(project, reviewer, lambda _state: answer(FINAL, 4))
+    action = act(project, lead, [state], "reopen")
+    lead_actions.waive(project, [state.sentence.document_id])
+    undo(action, lead)
+    assert fresh(state).status == "final"
+
+
+def test_a_sentence_that_was_repaired_after_the_preview_is_listed_as_left_alone(project, lead, signed_in):
+    first, second = add_texts(project, SPOKEN, "他把存折藏在米缸里。")
+    action = previewed(project, lead, [first, second], "exclude", exclusion_reason="sensitive")
+    repaired = sentence_repairs.correct_or_split(project, lead, first.pk, SPOKEN.replace("千", "干"), "")
+    apply(action)
+    page = signed_in(lead).get(f"/projects/talks/sentences/actions/{action.pk}/", {"list": "skipped"})
+    assert [row.pk for row in page.context["rows"]] == [repaired.pk]
+
+
+def test_an_accepted_answer_that_a_change_in_bulk_did_not_touch_is_still_reused(project, accepted, colleague, lead):
+    same = add_texts(project, SPOKEN, document="later")[-1]
+    act(project, lead, [accepted], "replace", find="我们去", replacement="我们都去")
+    earlier = earlier_answers.find(project, colleague, same)
+    assert (earlier.answer.written_text, earlier.overruled) == (OTHER, False)
+
+
+def test_a_change_in_bulk_is_marked_among_the_finals_like_a_ruling(project, accepted, senior, lead, signed_in):
+    same = add_texts(project, SPOKEN, document="later")[-1]
+    review(project, lead, same, SPOKEN)
+    act(project, lead, [same], "replace", **STROLL)
+    page = words(signed_in(senior).get(reverse("similar-finals", args=[project.name, accepted.pk])))
+    assert f"{lead} · many at once" in page and f"{lead} · ruling" not in page
