@@ -16,7 +16,7 @@ from annotation.reviewing.admission import Stage, Standing
 from annotation.reviewing.reviews import Ticket, last_of, new_entry
 from annotation.sentences import alternatives, states
 from annotation.text.differences import Piece, marked_against_each_other
-from annotation.text.shared_edits import count_edits
+from annotation.text.shared_edits import closest_reference, count_edits
 from corpus.base.errors import Conflict
 from corpus.base.i18n import _
 from corpus.models import Project, User
@@ -42,10 +42,8 @@ class MarkedAnswer:
 
 def score_of(spoken_text: str, answer: Answer, gold_answer: Answer, also_acceptable: Sequence[str] = ()) -> float:
     """From 0 to 1: half for having the gold labels, and half for the edit F1 against the closest acceptable rewrite."""
-    counts = (
-        count_edits(spoken_text, [answer.written_text, text]) for text in (gold_answer.written_text, *also_acceptable)
-    )
-    edit_f1 = max(edits.matched / edits.total if edits.total else 1.0 for edits in counts)
+    closest = closest_reference(spoken_text, answer.written_text, [gold_answer.written_text, *also_acceptable])
+    edit_f1 = count_edits(spoken_text, [answer.written_text, closest]).f1
     if not gold_answer.labelled:
         return edit_f1
     labels_right = {label.code for label in answer.labels} == {label.code for label in gold_answer.labels}
@@ -55,12 +53,7 @@ def score_of(spoken_text: str, answer: Answer, gold_answer: Answer, also_accepta
 def score_against_gold(project: Project, state: SentenceState, answer: Answer) -> float:
     assert state.final
     gold_answer = answers.answer_of(state.final, project.scheme)
-    return score_of(state.sentence.spoken_text, answer, gold_answer, _also_acceptable(state))
-
-
-def _also_acceptable(state: SentenceState) -> tuple[str, ...]:
-    ids = state.final.alternatives if state.final else None
-    return alternatives.texts_of(ids, alternatives.texts_by_id([ids]))
+    return score_of(state.sentence.spoken_text, answer, gold_answer, alternatives.of_final(state.final))
 
 
 def tests_of(project: Project, user: User) -> QuerySet[EntryTest]:
@@ -141,5 +134,6 @@ def marked_answers(project: Project, test: EntryTest) -> list[MarkedAnswer]:
         if answer and gold_answer:
             score = round(100 * scores[state.pk])
             explanation = gold.explanation_of(project, state)
-            marked.append(MarkedAnswer(state, score, answer, gold_answer, _also_acceptable(state), explanation))
+            also_acceptable = alternatives.of_final(state.final)
+            marked.append(MarkedAnswer(state, score, answer, gold_answer, also_acceptable, explanation))
     return marked

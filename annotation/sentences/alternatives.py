@@ -17,6 +17,11 @@ def texts_by_id(id_lists: Iterable[list[int] | None]) -> dict[int, str]:
     return texts
 
 
+def of_final(final: Annotation | None) -> tuple[str, ...]:
+    ids = final.alternatives if final else None
+    return texts_of(ids, texts_by_id([ids]))
+
+
 def texts_of(ids: list[int] | None, texts: Mapping[int, str]) -> tuple[str, ...]:
     """One ruling's. An erasure may have deleted them since the ruling was read."""
     return tuple(texts[pk] for pk in ids if pk in texts) if ids else ()

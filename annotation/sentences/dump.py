@@ -77,7 +77,7 @@ def _origin(draft: Annotation) -> dict[str, Any]:
 
 
 def _final(project: Project, state: SentenceState, final: Annotation) -> dict[str, Any]:
-    others = alternatives.texts_of(final.alternatives, alternatives.texts_by_id([final.alternatives]))
+    others = alternatives.of_final(final)
     return _answer(project, final, state.sentence.spoken_text) | {
         "references": list(dict.fromkeys((final.written_text, *others))),
         "kind": final.kind,

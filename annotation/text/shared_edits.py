@@ -13,6 +13,15 @@ class SharedEditCounts(NamedTuple):
     matched: int  # an edit that both made counts twice
     total: int
 
+    @property
+    def f1(self) -> float:
+        return self.matched / self.total if self.total else 1.0
+
+
+def closest_reference(spoken: str, rewrite: str, references: Sequence[str]) -> str:
+    """By edit F1, and of equally close ones the first."""
+    return max(references, key=lambda reference: count_edits(spoken, [rewrite, reference]).f1)
+
 
 def count_edits(spoken: str, rewrites: Sequence[str]) -> SharedEditCounts:
     edit_sets = [

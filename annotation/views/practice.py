@@ -1,5 +1,7 @@
 """Practice on gold sentences."""
 
+from dataclasses import replace
+
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect
@@ -9,6 +11,8 @@ from annotation import answers
 from annotation.models import Kind, SentenceState
 from annotation.reviewing import gold, queue, reviews
 from annotation.reviewing.reviews import Ticket
+from annotation.sentences import alternatives
+from annotation.text.shared_edits import closest_reference
 from annotation.web import answer_forms, cards, editor_pages, tickets
 from corpus.accounts.access import ProjectRequest
 from corpus.base.errors import Conflict, Refusal
@@ -59,6 +63,9 @@ def _feedback_page(request: ProjectRequest, state: SentenceState) -> HttpRespons
         raise PermissionDenied
     _row, attempted_answer = attempt
     final, gold_answer = next((row, answer) for row, answer in history if row.pk == state.final_id)
+    references = [gold_answer.written_text, *alternatives.of_final(final)]
+    closest = closest_reference(state.sentence.spoken_text, attempted_answer.written_text, references)
+    gold_answer = replace(gold_answer, written_text=closest)
     context = {
         "sentence": state.sentence,
         "versions": cards.side_by_side(state.sentence.spoken_text, [attempt, (final, gold_answer)]),

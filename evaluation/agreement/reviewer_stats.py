@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import groupby
 from operator import attrgetter, itemgetter
 from statistics import median
@@ -15,7 +16,8 @@ from annotation import gate
 from annotation.answers import answer_of, labels_where
 from annotation.models import Annotation, Kind, Outcome, Status
 from annotation.reviewing.feedback import is_overruled
-from annotation.text.shared_edits import count_edits
+from annotation.sentences import alternatives
+from annotation.text.shared_edits import closest_reference, count_edits
 from corpus.base.batches import BATCH_SIZE, in_batches
 from corpus.models import Project, User
 from corpus.text.records import AppliedLabel
@@ -176,6 +178,7 @@ def _compare_with_finals(annotations: QuerySet[Annotation], scheme: Scheme, by_r
         .prefetch_related("labels", "sentence__state__final__labels", "sentence__state__final__parent__labels")
         .order_by("sentence", "author", "kind", "pk")
     )
+    alternatives_of = cache(alternatives.of_final)
     for _key, group in groupby(saves.iterator(BATCH_SIZE), attrgetter("sentence_id", "author_id", "kind")):
         *_earlier, last_save = group
         sentence = last_save.sentence
@@ -190,7 +193,9 @@ def _compare_with_finals(annotations: QuerySet[Annotation], scheme: Scheme, by_r
             rates["overturned"].add(sentence.pk, is_overruled(answer, answer_of(ruling, scheme), ruling.all_right))
         else:
             rates["gold_labels"].add(sentence.pk, _codes(answer.labels) == _codes(final.labels))
-            edits = count_edits(sentence.spoken_text, [answer.written_text, final.written_text])
+            references = [final.written_text, *alternatives_of(sentence.state.final)]
+            closest = closest_reference(sentence.spoken_text, answer.written_text, references)
+            edits = count_edits(sentence.spoken_text, [answer.written_text, closest])
             rates["gold_edit_f1"].add(sentence.pk, edits.matched, edits.total)
 
 
