@@ -60,15 +60,20 @@ def _last_answer_ids(user: User, sentence_ids: Sequence[int]) -> dict[int, int]:
 
 
 def _sent_back(project: Project, user: User) -> Iterator[Item]:
-    """Only where a reason was given. A lead who reopens whole documents says nothing of any one answer."""
+    """Only where a reason was given, since a lead who reopens whole documents says nothing of any one answer. It ends
+    when the sentence has come to the same final."""
     answered = gate.sentences(project).filter(pk__in=_own_answers(user).values("sentence"), set_aside_up_to__gt=0)
     reopenings = Reopening.objects.filter(sentence__in=answered.values("pk"), undone_at=None).exclude(reason="")
     for batch in in_batches(reopenings.order_by("pk").values_list("pk", "sentence", "created_at")):
-        own = _own_answers(user).filter(sentence__in=[sentence_id for _pk, sentence_id, _time in batch])
+        ids = [sentence_id for _pk, sentence_id, _time in batch]
+        own = _own_answers(user).filter(sentence__in=ids)
         last = {row[0]: row for row in own.order_by("pk").values_list("sentence", "pk", "created_at")}
+        finals = dict(answered.filter(pk__in=ids, status=Status.FINAL).values_list("pk", "final"))
+        given = answers_by_id(project, {*finals.values(), *(last[sentence_id][1] for sentence_id in finals)})
         for pk, sentence_id, time in batch:
             _sentence_id, own_id, answered_at = last[sentence_id]
-            if answered_at <= time:
+            is_upheld = sentence_id in finals and answers.agree(given[own_id], given[finals[sentence_id]])
+            if answered_at <= time and not is_upheld:
                 yield Item(Fate.SENT_BACK, time, sentence_id, own_id, reopening_id=pk)
 
 

@@ -3,20 +3,24 @@
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
 from annotation.models import Kind, SentenceState
 from annotation.repairing import sentence_repairs
 from annotation.reviewing import adjudication, discussion, exclusions, feedback, gold, lead_actions, second_round
 from annotation.reviewing.explanations import Explanation
 from annotation.reviewing.reviews import Ticket
+from corpus.models import Role
 from evaluation.agreement import reviewer_stats
 from tests import bulk
 from tests.scenes import (
     add_rows,
     answer,
+    field,
     fresh,
     interview,
     next_state,
+    person,
     review,
     screen,
     set_process,
@@ -219,3 +223,30 @@ def test_the_queries_do_not_grow_with_the_answers(project, reviewer, senior, dis
             client.get(page)
         counts.append(len(queries))
     assert counts[0] == counts[1] <= 40
+
+
+def test_an_answer_that_was_sent_back_leaves_the_list_once_the_final_agrees_with_it(
+    project, reviewer, colleague, senior
+):
+    (state,) = add_rows(project, interview("a", 1))
+    review(project, reviewer, state, "我的。", 4)
+    lead_actions.reopen_locked(project, senior, [fresh(state)], "再看看")
+    review(project, colleague, state, "同事的。", 4)
+    assert fates(project, reviewer) == {state.pk: "sent_back"}
+    rule(project, senior, state, answer("我的。", 4))
+    assert fates(project, reviewer) == {}
+
+
+def test_a_further_reference_of_gold_is_right_in_practice_and_in_the_figures(
+    project, senior, lead, disputed, signed_in
+):
+    (state,) = disputed(1)
+    other = state.sentence.annotations.get(written_text="a是同事的写法。")
+    rule(project, senior, state, answer("a是我的写法。", 1), alternative_ids=[other.pk])
+    gold.choose(project, senior, state.pk, Explanation(""))
+    gold.save_practice(project, lead, screen(state), answer(other.written_text, 1), 3, spot=False)
+    assert reviewer_stats.of_person(project, lead)["gold_edit_f1"] == 1
+    client = signed_in(person("new", project, Role.REVIEWER))
+    ticket = field(client.get(reverse("practice", args=[project.name])), "ticket")
+    posted = {"ticket": ticket, "written_text": other.written_text, "label": "1"}
+    assert "The same as the gold answer" in words(client.post(reverse("try-gold", args=[project.name]), posted))
