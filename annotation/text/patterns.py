@@ -81,7 +81,7 @@ class Pattern:
         self._seconds_left -= time.thread_time() - began
         if self._seconds_left < 0:
             raise _too_slow()
-        return hits
+        return _in_order(hits)
 
 
 def _run(match: Callable[..., T], text: str, seconds: float) -> T:
@@ -94,13 +94,22 @@ def _run(match: Callable[..., T], text: str, seconds: float) -> T:
         raise _too_slow() from error
 
 
+def _in_order(hits: list[Hit]) -> list[Hit]:
+    """The flag r finds them from the end, and `\\K` in a lookaround can put a hit's start anywhere."""
+    hits.sort(key=lambda hit: (hit.start, hit.end))
+    offsets = [offset for hit in hits for offset in (hit.start, hit.end)]
+    if offsets != sorted(offsets):
+        raise Refusal(_("The regular expression has hits that overlap. Make it simpler."))
+    return hits
+
+
 def _expanded(matches: Iterable[regex.Match[str]], replacement: str) -> list[Hit]:
     hits = []
     length = 0
     for match in matches:
         try:
             new = match.expand(replacement)
-        except (regex.error, IndexError, ValueError) as error:
+        except (regex.error, IndexError, ValueError, OverflowError) as error:
             raise Refusal(_("The replacement does not fit the regular expression: {error}.", error=error)) from error
         length += len(new)
         if length > MAX_SENTENCE:

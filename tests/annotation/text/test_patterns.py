@@ -46,6 +46,12 @@ def test_an_expression_that_is_wrong_or_would_fill_the_memory_is_refused(express
         Pattern(expression, is_regex=True)
 
 
+def test_a_backward_search_replaces_in_place_and_a_hit_that_ends_before_it_begins_is_refused():
+    assert patterns.replaced("我的和你的。", Pattern("(?r)的", True).hits("我的和你的。", "之")) == "我之和你之。"
+    with pytest.raises(Refusal):
+        Pattern(r"的(?=书\K)", True).hits("我的书", "之")
+
+
 def test_everyday_expressions_are_accepted():
     pattern = Pattern(r"(\p{Han}{1,4})\1{2,}|(\d{3})+-\d{11}|(?i:ok)", is_regex=True)
     assert pattern.found_in([(1, "那个那个那个", None), (2, "那个那个", "那个"), (3, "好", "OK")]) == [1, 3]
@@ -69,7 +75,7 @@ def test_the_time_limit_of_a_search_includes_reading_its_rows(monkeypatch):
         Pattern("a", is_regex=True).found_in(repeat((1, None)))
 
 
-@pytest.mark.parametrize("new", [r"\2", r"\g<x>", "a\\", r"\q", r"\1" * 99])
+@pytest.mark.parametrize("new", [r"\2", r"\g<x>", "a\\", r"\q", r"\U99999999", r"\1" * 99])
 def test_a_replacement_that_does_not_fit_is_refused(new):
     with pytest.raises(Refusal):
         Pattern("(.+)", is_regex=True).hits("好" * 60, new)
