@@ -104,7 +104,7 @@ def _may_undo(request: ProjectRequest, state: SentenceState, flag: Flag | None) 
 def _answer_form_context(
     request: ProjectRequest, state: SentenceState, history: list[Entry], error: Refusal | None
 ) -> dict[str, Any]:
-    """The ruling's form holds what was refused, or else a restored version, or else the newest one."""
+    """The ruling's form holds what was refused, or else a restored version, the final, or the newest one."""
     entries = gate.visible(request.project, request.user, state, history)
     visible = {row.pk: answer for row, answer in entries}
     restored = visible.get(whole_number(request.GET, "restore"))
@@ -116,7 +116,7 @@ def _answer_form_context(
         ticket = tickets.read(request, tickets.RULING)
     else:
         ticket = _new_ticket(request, state, states.current_history(state, history))
-    answer = refused or restored or newest
+    answer = refused or restored or visible.get(state.final_id or 0) or newest
     draft = visible.get(state.draft_id) if state.draft_id else None
     return answer_context.for_form(request, state, ticket, answer, draft) | {
         "unsaved": bool(refused or restored),

@@ -235,3 +235,9 @@ def test_deriving_many_settled_sentences_takes_no_query_for_each(project):
             state_rows.derive_statuses(some, project.scheme)
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+def test_a_seniors_form_opens_with_the_rules_choice(project, doubly_reviewed, senior, signed_in):
+    state = doubly_reviewed()
+    page = signed_in(senior).get(f"/projects/talks/sentences/{state.pk}/")
+    assert outcome(state) == GOOD == page.context["answer"].written_text
