@@ -81,8 +81,9 @@ def rule(
         answer = answers.validated(answer, state.sentence.spoken_text, project.scheme)
         if state.exclusion_id:
             raise Conflict(_("This sentence is excluded, so your answer was not saved."))
+        all_right = bool(alternative_ids)
         if alternative_ids is None:
-            alternative_ids = _standing_alternatives(history, answer)
+            all_right, alternative_ids = _standing_tie(history, answer)
         alternatives = sorted(alternative_ids) or None
         reason = clean_form_text(reason)
         is_repeat = state.flag is None and _repeats_last_ruling(history, user, answer, alternatives)
@@ -102,17 +103,19 @@ def rule(
             return
         row, _answer = new_entry(Kind.RULING, user, ticket, answer, history, seconds)
         row.alternatives = alternatives
-        row.all_right = alternatives is not None
+        row.all_right = all_right
         row.reason = reason or standing_reason
         history.append((row, answer))
         discussion.close_flag(state, user)
 
 
-def _standing_alternatives(history: Sequence[Entry], answer: Answer) -> list[int]:
-    if not (ruling := last_of(history, Kind.RULING)):
-        return []
-    row, ruled_answer = ruling
-    return list(row.alternatives or ()) if answers.agree(ruled_answer, answer) else []
+def _standing_tie(history: Sequence[Entry], answer: Answer) -> tuple[bool, list[int]]:
+    """Whether the last ruling, if it has this answer, accepts all versions, and its alternatives. A tie from 0.1.0
+    has none."""
+    row, ruled_answer = last_of(history, Kind.RULING) or (None, answer)
+    if row is None or not answers.agree(ruled_answer, answer):
+        return False, []
+    return bool(row.all_right or row.alternatives), list(row.alternatives or ())
 
 
 def _standing_reason(history: Sequence[Entry], user: User, answer: Answer) -> str:

@@ -250,3 +250,11 @@ def test_a_further_reference_of_gold_is_right_in_practice_and_in_the_figures(
     ticket = field(client.get(reverse("practice", args=[project.name])), "ticket")
     posted = {"ticket": ticket, "written_text": other.written_text, "label": "1"}
     assert "The same as the gold answer" in words(client.post(reverse("try-gold", args=[project.name]), posted))
+
+
+def test_a_late_reason_for_a_tie_from_before_alternatives_overrules_nobody(project, colleague, senior, disputed):
+    (state,) = disputed(1)
+    rule(project, senior, state, answer("a是我的写法。", 4))
+    state.sentence.annotations.filter(kind=Kind.RULING).update(all_right=True)
+    rule(project, senior, state, answer("a是我的写法。", 4), "两种都对")
+    assert fates(project, colleague) == {state.pk: "also_acceptable"}
