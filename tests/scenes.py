@@ -128,7 +128,8 @@ def field(response, name):
 
 def words(response):
     """A page as a reader sees it."""
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
+    unmarked = re.sub(r"</?mark\b[^>]*>", "", response.text)
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", unmarked)).split())
 
 
 def release_of(project, **order):

@@ -37,6 +37,8 @@ QUOTES = str.maketrans("“”「」‘’『』", "\"\"\"\"''''")
 ANSWER_ENDINGS = (*"不没别对是好行有要会能", "可以")
 # A pause between two of these may part two people, or one from what is theirs: 告诉他，妈妈病了.
 NOUN_TAGS = ("n", "r")
+# A pause after a denied verb decides whether what follows is denied too: 我不知道，他来了.
+DENIAL = re.compile(r"[不没别未].{1,3}$")
 SENTENCE_END = re.compile(r"[。！？…][”’」』）]*$")
 NARROW_AFTER_HAN = re.compile(r"[\u3400-\u9fff][,.;:!?]")
 
@@ -73,7 +75,7 @@ def _wording(rewrite: str) -> _Wording:
             before = token
         else:
             pauses.add(len(text))
-            if _is_needed_between(before, after):
+            if _is_needed_between(before, after) or _ends_in_a_denied_verb(text, before):
                 needed_pauses.add(len(text))
     return _Wording(text, frozenset(pauses - {len(text)}), frozenset(needed_pauses))
 
@@ -89,6 +91,10 @@ def _is_needed_between(before: str, after: str) -> bool:
         return False
     between_nouns = all(part_of_speech(word).startswith(NOUN_TAGS) for word in (before, after))
     return between_nouns or before.endswith(ANSWER_ENDINGS)
+
+
+def _ends_in_a_denied_verb(text: str, last_word: str) -> bool:
+    return DENIAL.search(text[-4:]) is not None and part_of_speech(last_word).startswith("v")
 
 
 def punctuation_faults(rewrite: str) -> int:

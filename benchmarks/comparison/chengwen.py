@@ -11,7 +11,7 @@ from benchmarks.comparison.driver import Driver, Export, Reviewer
 from benchmarks.comparison.workload import Answer, Sentence
 from benchmarks.installation import HTMX, PROJECT, PROJECT_API, PROJECT_NAME, Admin, Person, installed
 
-LISTED_SENTENCE = re.compile(r'<a\s[^>]*href="\d+/"[^>]*>(.*?)</a>', re.DOTALL)
+LISTED_SENTENCE = re.compile(r'<a\s[^>]*href="[^"]*/sentences/\d+/"[^>]*>(.*?)</a>', re.DOTALL)
 
 
 class ChengwenReviewer(Reviewer):

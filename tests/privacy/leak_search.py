@@ -22,6 +22,7 @@ from corpus.accounts import tokens
 from corpus.models import Document, Project, Sentence, User
 from evaluation.models import Release
 from llm_jobs.models import Job
+from tests.privacy.page_memory import Page, PageMemory
 
 NO_ID = 10**9
 
@@ -49,6 +50,7 @@ class LeakSearch:
         self.project = Project.objects.get(name="talks")
         self.rui, self.kai, self.sen, self.ada = (User.objects.get(username=n) for n in ("rui", "kai", "sen", "ada"))
         self.reviewer, self.admin = (self.client_of(user) for user in (self.rui, self.ada))
+        self.memory = PageMemory(self.visit)
 
     def client_of(self, user):
         user.tokens.all().delete()
@@ -92,20 +94,21 @@ class LeakSearch:
 
     def pages(self):
         """Every address of the project and of its API, with every id that there is."""
+        self.memory.note_change()
         tables = (Sentence, Document, Job)
         ids = sorted({pk for model in tables for pk in model._base_manager.values_list("pk", flat=True)})
         for route in routes(get_resolver().url_patterns):
             address = "/" + re.sub("<(?:str|path):.*?>", "talks", route)
             if not address.startswith(("/projects/", "/api/projects/")):
                 continue
-            probe = self.visit(re.sub("<int:.*?>", str(NO_ID), address))
-            if probe.status_code == 403:  # not for a reviewer
+            probe = self.memory.get(re.sub("<int:.*?>", str(NO_ID), address))
+            if probe.status == 403:  # not for a reviewer
                 continue
             if "<int:" in address:
                 addresses = [re.sub("<int:.*?>", str(pk), address) for pk in ids]
             else:
-                addresses = [address, *(f"{address}?{query}" for query in self.queries_for(address, text_of(probe)))]
-            yield from ((page, text_of(self.visit(page))) for page in addresses)
+                addresses = [address, *(f"{address}?{query}" for query in self.queries_for(address, probe.text))]
+            yield from ((page, self.memory.get(page).text) for page in addresses)
 
     def queries_for(self, address, plain):
         """Those that the page heeds, which shows in that they change it by more than its own address."""
@@ -116,13 +119,15 @@ class LeakSearch:
             "q": ["，", ".&regex=1"],
         }
         for name, values in choices.items():
-            if abs(len(text_of(self.visit(f"{address}?{name}={NO_ID}"))) - len(plain)) > 50:
+            if abs(len(self.memory.get(f"{address}?{name}={NO_ID}").text) - len(plain)) > 50:
                 yield from (f"{name}={value}" for value in values)
 
     def visit(self, address):
         response = self.reviewer.get(address)
-        fields = {"text": "嗯"} if address.endswith("/word/") else {}  # every marked sentence has that word
-        return self.reviewer.post(address, fields) if response.status_code == 405 else response
+        if response.status_code == 405:
+            fields = {"text": "嗯"} if address.endswith("/word/") else {}  # every marked sentence has that word
+            response = self.reviewer.post(address, fields)
+        return Page(response.status_code, text_of(response))
 
     def downloads(self):
         yield "the dump", text_of(self.admin.get("/projects/talks/export/dump.jsonl"))

@@ -33,13 +33,14 @@ def test_the_process_page_sets_confirmed_others_aside_and_brings_their_reviews_b
     review(project, reviewer, question, "您多大年纪了？")
     client, address = signed_in(lead), f"{HOME}/members/process/"
     old_tab = field(client.get(address), "shown")
-    page = client.post(address, {"shown": old_tab, "drafts": "on", "subject_only": "on"}, follow=True)
+    unchanged = {"shown": old_tab, "drafts": "on", "settle_by_rule": "on"}
+    page = client.post(address, unchanged | {"subject_only": "on"}, follow=True)
     assert context_only(project) == [1]
     assert "Saved. Sentences that are now context only, and are not released as records: 1." in words(page)
     assert "stay in review until a lead confirms that: 2." in words(page)
     assert f'href="{HOME}/documents/{question.sentence.document_id}/transcript/">访谈<' in page.text
 
-    client.post(address, {"shown": old_tab, "drafts": "on", "blind": 20})
+    client.post(address, unchanged | {"blind": 20})
     assert context_only(project) == [1]
 
     page = client.post(address, {"shown": field(client.get(address), "shown"), "drafts": "on"}, follow=True)

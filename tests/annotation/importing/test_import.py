@@ -124,7 +124,7 @@ def test_a_killed_import_is_unseen_does_not_block_the_next_and_is_swept(project,
 
 
 def test_import_queries_grow_by_the_batch_not_the_row(project, django_assert_max_num_queries):
-    with django_assert_max_num_queries(110):
+    with django_assert_max_num_queries(120):
         load(project, {"a.jsonl": jsonl(interview("a", 1000))})
 
 

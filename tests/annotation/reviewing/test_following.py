@@ -163,7 +163,7 @@ def test_in_an_overlap_a_reviewer_finds_their_own_answer_and_nobody_else_does(pr
     work(project, reviewer, lambda _state: answer("我自己的话。", 1))
     for query in ({}, {"q": "自己"}, {"label": "1"}, {"reviewer": reviewer.pk}):
         found = [
-            "我自己的话" in signed_in(user).get(f"{HOME}/sentences/", query).text for user in (reviewer, colleague)
+            "我自己的话" in words(signed_in(user).get(f"{HOME}/sentences/", query)) for user in (reviewer, colleague)
         ]
         assert found == [True, False]
     assert "0 of 1" in words(signed_in(colleague).get(f"{HOME}/sentences/", {"q": "自己"}))

@@ -102,7 +102,7 @@ def test_gold_trains_with_feedback_and_spot_checks_without_changing_the_final(pr
     assert "The labels differ" in feedback and "只删语气词" in feedback
     set_process(project, spot_checks=50)
     work(project, reviewer, lambda state: answer("好"), most=2)
-    page = client.get("/projects/talks/review/")
+    page = client.get("/projects/talks/review/", headers={"HX-Request": "true"})  # without the list of all keys
     assert page.context["state"] == spot and "ruling" not in words(page)
     post(client, "/projects/talks/review/save/", page, written_text="g第2句。", label=4)
     assert queue.next_task(project, reviewer) is None and fresh(spot).final == spot.final

@@ -55,6 +55,13 @@ def test_versions_are_unnamed_shuffled_and_shown_once_until_the_ruling(project, 
     assert order(back) == order(page) and all(f"reviewer{n}" in back.text for n in (1, 2, 3))
 
 
+def test_going_back_shows_the_reason_that_was_given(project, senior, signed_in):
+    disputes(project, 2)
+    client = signed_in(senior)
+    after = post(client, ADJUDICATE, client.get(ADJUDICATE), action="tie", why="两种都通")
+    assert "两种都通" in words(go(client, after, "earlier"))
+
+
 def test_a_rewrite_that_two_versions_share_is_to_be_read_once(project, reviewer, colleague, senior, signed_in):
     (state,) = add_texts(project, "嗯他来了")
     review(project, reviewer, state, "他已经来了。", 4)
