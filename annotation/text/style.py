@@ -94,7 +94,7 @@ def _is_needed_between(before: str, after: str) -> bool:
 
 
 def _ends_in_a_denied_verb(text: str, last_word: str) -> bool:
-    return DENIAL.search(text[-4:]) is not None and part_of_speech(last_word).startswith("v")
+    return DENIAL.search(text[-4:]) is not None and not part_of_speech(last_word).startswith(("n", "r", "u", "y"))
 
 
 def punctuation_faults(rewrite: str) -> int:

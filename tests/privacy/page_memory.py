@@ -13,7 +13,7 @@ class Page:
 
 class PageMemory:
     """Repeating a page's queries takes a fraction of the time that building them and rendering it does. A page that
-    writes anything is never remembered. The remembered text is still searched after every step."""
+    changes a row is never remembered. The remembered text is still searched after every step."""
 
     def __init__(self, visit):
         self.visit = visit
@@ -28,18 +28,22 @@ class PageMemory:
         if page and all(self.rows_of(sql, params) == rows for sql, params, rows in reads):
             self.remembered[address] = page, reads
             return page
-        statements = []
+        queries, rows_written = [], []
 
         def record(execute, sql, params, many, context):
-            statements.append((sql, params))
-            return execute(sql, params, many, context)
+            result = execute(sql, params, many, context)
+            if sql.lstrip("( ").startswith("SELECT"):
+                queries.append((sql, params))
+            else:
+                rows_written.append(sql.startswith("INSERT") or context["cursor"].rowcount > 0)
+            return result
 
         with connection.execute_wrapper(record):
             page = self.visit(address)
-        if all(sql.lstrip("( ").startswith("SELECT") for sql, _params in statements):
-            self.remembered[address] = page, [(sql, params, self.rows_of(sql, params)) for sql, params in statements]
-        else:
+        if any(rows_written):
             self.note_change()
+        else:
+            self.remembered[address] = page, [(sql, params, self.rows_of(sql, params)) for sql, params in queries]
         return page
 
     def rows_of(self, sql, params):
