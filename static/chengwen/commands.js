@@ -6,6 +6,7 @@ import { csrfToken, failureNotice } from "./site.js";
 import { controlOf } from "./keys.js";
 import { showDiff } from "./rewriting/sides.js";
 import { wordCommands } from "./rewriting/tools.js";
+import { showAnswer } from "./scrolling.js";
 import { highlight, startPicking } from "./spoken.js";
 import { showSuggestions } from "./suggestions.js";
 
@@ -131,8 +132,12 @@ export const commands = {
     const box = rewriteBox(form);
     box.focus();
     box.setSelectionRange(box.value.length, box.value.length);
+    showAnswer(form);
   },
-  load: reset,
+  load(form, answer) {
+    reset(form, answer);
+    showAnswer(form);
+  },
   draft(form) {
     const { draft } = initialData(form);
     if (draft) reset(form, draft);

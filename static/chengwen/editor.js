@@ -5,6 +5,7 @@ import { askAboutPanel, cancelPanel, commands, inspect, showHints, togglePanel }
 import { commandOf, controlOf, isForInputMethod, worksWhileTyping } from "./keys.js";
 import "./listening/player.js";
 import { isDoublePress, readyForPress } from "./presses.js";
+import { showSentence } from "./scrolling.js";
 import { fetchAhead, send, pendingRequest } from "./sending.js";
 import { followTyping, showDiff } from "./rewriting/sides.js";
 import { labelSpan, onKey, onPointerDown, onPointerMove, onPointerUp } from "./spoken.js";
@@ -61,6 +62,7 @@ function setUpForm() {
     rewriteBox(form).focus();
     rewriteBox(form).setSelectionRange(rewriteBox(form).value.length, rewriteBox(form).value.length);
   }
+  requestAnimationFrame(() => form.isConnected && showSentence(form));
 }
 
 async function submit(form, from) {
