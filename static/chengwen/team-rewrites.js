@@ -2,6 +2,8 @@
 
 import { rewriteBox } from "./answer.js";
 import { fetchPart } from "./commands.js";
+import { isForInputMethod } from "./keys.js";
+import { belowScreen } from "./scrolling.js";
 import { csrfToken, failureNotice } from "./site.js";
 
 // A selection that is typed over at once was no question.
@@ -44,13 +46,15 @@ function followSelection() {
   if (isWord && text !== panel.question?.text) show(panel, { text });
 }
 
-/** With nothing selected it takes the word at the cursor. Asking the same again closes the panel. */
+/** With nothing selected it takes the word at the cursor. Asking the same again closes the panel, once it has
+ * been seen: a selection may have opened it below the screen. */
 async function toggle(panel) {
   const form = panel.closest("form");
   const { value, selectionStart } = rewriteBox(form);
   const text = selectedText(form);
   const question = text ? { text } : { text: value, cursor: [...value.slice(0, selectionStart)].length };
-  if (!panel.hidden && JSON.stringify(question) === JSON.stringify(panel.question)) return close(panel);
+  const isInSight = !panel.hidden && (belowScreen(panel) < 1 || panel.getBoundingClientRect().top < 1);
+  if (isInSight && JSON.stringify(question) === JSON.stringify(panel.question)) return close(panel);
   await show(panel, question);
   panel.scrollIntoView({ block: "nearest" });
 }
@@ -61,6 +65,12 @@ for (const type of ["selectionchange", "keyup", "pointerup"]) {
     timer = setTimeout(followSelection, SETTLE_MS);
   });
 }
+
+document.addEventListener("keydown", (event) => {
+  const panel = openPanel();
+  const closes = event.key === "Escape" && !isForInputMethod(event) && !document.querySelector("dialog[open]");
+  if (closes && panel && !panel.hidden) close(panel);
+});
 
 document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-command=team-rewrites]")) toggle(openPanel());
