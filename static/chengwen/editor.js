@@ -174,6 +174,12 @@ document.addEventListener("words-edited", ({ target: form }) => showHints(form))
 document.addEventListener("click", (event) => {
   const form = answerForm();
   const button = event.target.closest("button");
+  const tick = event.target.closest(".answer label.label")?.control;
+  if (tick && event.target !== tick) {
+    // The browser would take the cursor from the rewrite to the checkbox, and a tablet would put its keyboard away.
+    event.preventDefault();
+    tick.click();
+  }
   if (!button) return;
   const { command, presses, code, opens } = button.dataset;
   if (presses) {
