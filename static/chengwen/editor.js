@@ -104,6 +104,7 @@ document.addEventListener("keydown", (event) => {
     // The browser would press the form's first button, which saves.
     event.preventDefault();
     if (target.matches(".spans-note")) rewriteBox(form).focus();
+    else if (isRuling(form) && target.name === "why") target.blur();
     return;
   }
   if (worksWhileTyping(event)) return;
