@@ -216,13 +216,14 @@ document.addEventListener("submit", (event) => {
   whenFree(form, () => send(form, submitter), isEdited(form));
 });
 
-document.addEventListener("save-confirmed", async () => {
+document.addEventListener("save-confirmed", async ({ detail: laterPage }) => {
   const done = document.querySelector(".where .done");
-  const progress = document.querySelector(".where progress");
+  // Not each save makes a final, so the count is the server's.
+  const [progress, counted] = [document, laterPage].map((page) => page.querySelector(".where progress"));
+  if (counted?.dataset.document === progress.dataset.document) progress.value = counted.value;
   // Whoever waits for "Saved" and then presses again is never taken to have pressed twice.
   await readyForPress();
   done.textContent = `✓ ${done.dataset.saved}`;
-  progress.value += 1;
 });
 
 // A page from the browser's back cache would show a sentence as it was before it was saved.

@@ -90,7 +90,7 @@ async function post(form, submitter) {
     history.replaceState(null, "", response.headers.get("HX-Replace-Url") ?? location.href);
     if (response.status === 202) {
       nextForm.nextPage = reply;
-      document.dispatchEvent(new Event("save-confirmed"));
+      document.dispatchEvent(new CustomEvent("save-confirmed", { detail: reply }));
     } else show(reply.childNodes);
     return true;
   }
