@@ -10,6 +10,7 @@ import {
   parseLabel,
   readLabels,
 } from "./answer.js";
+import { kindOf } from "./rewriting/diff.js";
 import { editOf, elementAt, spokenLine } from "./rewriting/sides.js";
 import { drawSpanLines } from "./rewriting/span-lines.js";
 import { showCursorSoon } from "./rewriting/ties.js";
@@ -51,12 +52,18 @@ function pick(form, anchor, focus) {
   showCursorSoon();
 }
 
-/** Starts selecting, on the first edit that has no span yet, else on the first word. */
+function firstUnlabelledEdit(form) {
+  const spans = readLabels(form).map(([value]) => parseLabel(value));
+  const needsLabel = (edit) => kindOf(form.diff, edit) !== "punctuation" && !(edit.move && edit.start === edit.end);
+  return form.diff.edits.find((edit) => needsLabel(edit) && !spans.some((span) => overlaps(span, edit)));
+}
+
+/** Starts selecting, on the first suggestion or edit that has no span yet, else on the first word. */
 export function startPicking(form, suggested) {
   if (!onSpans(form) || comparing(form)) return;
   spokenLine(form).focus();
   if (form.picked) return;
-  const { start, end } = suggested.length ? parseLabel(suggested[0]) : {};
+  const { start, end } = suggested.length ? parseLabel(suggested[0]) : (firstUnlabelledEdit(form) ?? {});
   if (start === undefined) pick(form, ...initialData(form).words[0]);
   else pick(form, start, end);
 }
