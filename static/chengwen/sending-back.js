@@ -19,8 +19,10 @@ document.addEventListener("keydown", (event) => {
   if (control && (!isTyping || worksWhileTyping(event))) {
     event.preventDefault();
     if (event.repeat) return;
-    if (control.matches("input")) control.focus();
-    else control.click();
+    if (!control.matches("input")) return control.click();
+    control.focus();
+    // Or what is typed would run into the reason that the field starts with.
+    control.select();
   } else if (isTyping && event.key === "Escape") {
     (lastTick ?? event.target).focus();
   } else if (event.key === "Enter" && ticks.includes(event.target)) {

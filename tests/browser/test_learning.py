@@ -39,7 +39,9 @@ def test_a_senior_gives_a_reason_and_sends_finals_back_by_keys_alone(site, new_p
 
     navigate(page, "l")
     expect(page.locator("[name=tick]").first).to_be_focused()
-    press(page, "Space", "ArrowDown", "ArrowDown", "Enter", "r", "End")
+    press(page, "Space", "ArrowDown", "ArrowDown", "Enter", "r")
+    assert page.evaluate("getSelection().toString()") == "bad 那个"
+    press(page, "End")
     page.keyboard.type("!")
     navigate(page, "Escape", "Control+Enter")
     expect(page.locator("main")).to_contain_text("Sentences that return for review: 2.")
