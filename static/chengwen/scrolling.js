@@ -20,7 +20,8 @@ export function showSentence(form) {
   const versions = form.querySelector(".choices-to-rule");
   if (!heading) return;
   const distance = heading.getBoundingClientRect().top - MARGIN_PIXELS;
-  const isCutOff = belowScreen(versions ?? saveButton(form)) > 0;
-  const wouldFit = belowScreen(versions ?? form.querySelector(".labels")) <= distance;
+  const covered = document.querySelector(".ruled")?.offsetHeight ?? 0;
+  const isCutOff = belowScreen(versions ?? saveButton(form)) + covered > 0;
+  const wouldFit = belowScreen(versions ?? form.querySelector(".labels")) + covered <= distance;
   if (distance > 0 ? isCutOff : wouldFit) scrollBy(0, distance);
 }
