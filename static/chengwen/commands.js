@@ -57,6 +57,7 @@ export function togglePanel(form, id) {
   form.edited = true;
   storeCopy(form);
   (form.querySelector(`#${id}:not([hidden]) :is(textarea, select)`) ?? rewriteBox(form)).focus();
+  form.querySelector(`#${id}:not([hidden])`)?.scrollIntoView({ block: "nearest" });
 }
 
 export function cancelPanel(form, panel) {

@@ -45,6 +45,9 @@ def test_a_reviewer_sees_what_the_keys_do(site, editor):
     press(page, "Alt+s")
     expect(page.locator(".spoken .picked")).to_have_text(["苹", "果"])
 
+    press(page, "Alt+q")
+    expect(page.locator("#discuss")).to_be_in_viewport(ratio=0.95)
+
 
 def test_a_label_leaves_the_cursor_and_a_first_review_of_two_is_no_final(site, new_page, sign_in):
     site.run("project", "create", "p")
