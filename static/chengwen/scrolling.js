@@ -18,7 +18,8 @@ export function showAnswer(form) {
 export function showSentence(form) {
   const heading = form.closest("#work")?.querySelector(".where");
   const versions = form.querySelector(".choices-to-rule");
-  if (!heading) return;
+  // The reason for a refusal has been scrolled to, and matters more.
+  if (!heading || form.querySelector(".save-error p")) return;
   const distance = heading.getBoundingClientRect().top - MARGIN_PIXELS;
   const covered = document.querySelector(".ruled")?.offsetHeight ?? 0;
   const isCutOff = belowScreen(versions ?? saveButton(form)) + covered > 0;
