@@ -6,6 +6,7 @@ import { csrfToken, failureNotice } from "./site.js";
 import { controlOf } from "./keys.js";
 import { showDiff } from "./rewriting/sides.js";
 import { wordCommands } from "./rewriting/tools.js";
+import { showAnswer } from "./scrolling.js";
 import { highlight, startPicking } from "./spoken.js";
 import { showSuggestions } from "./suggestions.js";
 
@@ -56,6 +57,7 @@ export function togglePanel(form, id) {
   form.edited = true;
   storeCopy(form);
   (form.querySelector(`#${id}:not([hidden]) :is(textarea, select)`) ?? rewriteBox(form)).focus();
+  form.querySelector(`#${id}:not([hidden])`)?.scrollIntoView({ block: "nearest" });
 }
 
 export function cancelPanel(form, panel) {
@@ -131,8 +133,12 @@ export const commands = {
     const box = rewriteBox(form);
     box.focus();
     box.setSelectionRange(box.value.length, box.value.length);
+    showAnswer(form);
   },
-  load: reset,
+  load(form, answer) {
+    reset(form, answer);
+    showAnswer(form);
+  },
   draft(form) {
     const { draft } = initialData(form);
     if (draft) reset(form, draft);

@@ -5,6 +5,7 @@ import { askAboutPanel, cancelPanel, commands, inspect, showHints, togglePanel }
 import { commandOf, controlOf, isForInputMethod, worksWhileTyping } from "./keys.js";
 import "./listening/player.js";
 import { isDoublePress, readyForPress } from "./presses.js";
+import { showSentence } from "./scrolling.js";
 import { fetchAhead, send, pendingRequest } from "./sending.js";
 import { followTyping, showDiff } from "./rewriting/sides.js";
 import { labelSpan, onKey, onPointerDown, onPointerMove, onPointerUp } from "./spoken.js";
@@ -61,6 +62,7 @@ function setUpForm() {
     rewriteBox(form).focus();
     rewriteBox(form).setSelectionRange(rewriteBox(form).value.length, rewriteBox(form).value.length);
   }
+  requestAnimationFrame(() => form.isConnected && showSentence(form));
 }
 
 async function submit(form, from) {
@@ -102,6 +104,7 @@ document.addEventListener("keydown", (event) => {
     // The browser would press the form's first button, which saves.
     event.preventDefault();
     if (target.matches(".spans-note")) rewriteBox(form).focus();
+    else if (isRuling(form) && target.name === "why") target.blur();
     return;
   }
   if (worksWhileTyping(event)) return;
@@ -172,6 +175,12 @@ document.addEventListener("words-edited", ({ target: form }) => showHints(form))
 document.addEventListener("click", (event) => {
   const form = answerForm();
   const button = event.target.closest("button");
+  const tick = event.target.closest(".answer label.label")?.control;
+  if (tick && event.target !== tick) {
+    // The browser would take the cursor from the rewrite to the checkbox, and a tablet would put its keyboard away.
+    event.preventDefault();
+    tick.click();
+  }
   if (!button) return;
   const { command, presses, code, opens } = button.dataset;
   if (presses) {
@@ -207,13 +216,14 @@ document.addEventListener("submit", (event) => {
   whenFree(form, () => send(form, submitter), isEdited(form));
 });
 
-document.addEventListener("save-confirmed", async () => {
+document.addEventListener("save-confirmed", async ({ detail: laterPage }) => {
   const done = document.querySelector(".where .done");
-  const progress = document.querySelector(".where progress");
+  // Not each save makes a final, so the count is the server's.
+  const [progress, counted] = [document, laterPage].map((page) => page.querySelector(".where progress"));
+  if (counted?.dataset.document === progress.dataset.document) progress.value = counted.value;
   // Whoever waits for "Saved" and then presses again is never taken to have pressed twice.
   await readyForPress();
   done.textContent = `✓ ${done.dataset.saved}`;
-  progress.value += 1;
 });
 
 // A page from the browser's back cache would show a sentence as it was before it was saved.
