@@ -219,7 +219,7 @@ def context_for(project: Project, user: User, state: SentenceState, reach: int =
             row.role,
             row.guess,
         )
-        lines.append(line)
+        lines.append(replace(line, is_draft=not (final or row.user_review)))
     if is_first_sighting:
         note_runs_seen(user, {state.run_id})
     if index is None:

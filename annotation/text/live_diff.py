@@ -1,11 +1,15 @@
 """What the editor needs to mark both texts and to edit whole words, as static/chengwen/rewriting/diff.js reads it."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from annotation.text.edits import FILLER_WORDS, Span, edits, words
+from annotation.text.edits import FILLER_WORDS, Span, edits, overlap, words
+from corpus.text.characters import content
 
 LONGEST_RESTART = 6  # characters
+PREPOSITIONS = "对跟给把比和"
+FILLER_PHRASES = re.compile(r"(?<!\w)[对是]吧(?!\w)|那什么|什么的(?!\w)|嘿+")
 
 
 def live_diff(spoken: str, written: str) -> dict[str, Any]:
@@ -21,21 +25,24 @@ def live_diff(spoken: str, written: str) -> dict[str, Any]:
 
 def stops(text: str) -> list[Span]:
     """What a reviewer may well want to delete, in order. One key selects each in turn."""
-    return sorted({*_fillers(text), *_restarts(text)})
+    phrases = [match.span() for match in FILLER_PHRASES.finditer(text)]
+    others = [span for span in words(text) if not any(overlap(phrase, span) for phrase in phrases)]
+    fillers = [(start, end) for start, end in others if FILLER_WORDS.fullmatch(text[start:end])]
+    return sorted({*phrases, *fillers, *_restarts(text, others)})
 
 
-def _fillers(text: str) -> Iterator[Span]:
-    for start, end in words(text):
-        if FILLER_WORDS.fullmatch(text[start:end]):
-            yield start, end
-
-
-def _restarts(text: str) -> Iterator[Span]:
-    """From a word up to where it is soon said again: [我们去]我们到了."""
+def _restarts(text: str, spans: Sequence[Span]) -> Iterator[Span]:
+    """From a word up to where it is soon said again: [我们去]我们到了. 自己对自己 is none."""
     covered = 0
-    for start, end in words(text):
+    for index, (start, end) in enumerate(spans):
         word = text[start:end]
-        again = text.find(word, end, start + LONGEST_RESTART + len(word))
-        if start >= covered and word.isalpha() and again >= 0:
-            covered = again
-            yield start, again
+        if start < covered or not word.isalpha():
+            continue
+        for again, again_end in spans[index + 1 : index + 1 + LONGEST_RESTART]:
+            # A word that was broken off is said again at once: [我]我们.
+            is_resumed = not content(text[end:again]) and text.startswith(word, again)
+            is_repeated = text[again:again_end] == word and text[again - 1] not in PREPOSITIONS
+            if again - start <= LONGEST_RESTART and (is_resumed or is_repeated):
+                covered = again
+                yield start, again
+                break

@@ -106,7 +106,7 @@ def save(request: ProjectRequest) -> HttpResponse:
         extra: dict[str, Any] = {"done": message}
         if repair:
             extra["carried"] = repair.unsaved_copies
-        elif not ticket.spot_check:
+        elif not (ticket.spot_check or ticket.parent_id):  # from a correction, Back would skip all the later ones
             extra["previous"] = _revisit_url(request, ticket)
         response = editor_page(request, task, **extra) if task else waiting_page(request, **extra)
     return replace_url(response, reverse("review", args=[request.project.name]))

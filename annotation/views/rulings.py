@@ -46,7 +46,8 @@ def add_example(request: ProjectRequest, pk: int) -> HttpResponse:
     try:
         state = answer_forms.state_or_conflict(request, pk)
         if not examples.example_of(request.project, state):
-            shown = Explanation("", shown_final_id=whole_number(request.POST, "shown_final"), shown_text="")
+            reason = state.final.reason if state.final else ""
+            shown = Explanation(reason, shown_final_id=whole_number(request.POST, "shown_final"), shown_text="")
             examples.add(request.project, request.user, state, shown)
     except Refusal as refusal:
         messages.error(request, _("The example was not added. {reason}", reason=refusal))

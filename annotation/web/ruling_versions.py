@@ -48,7 +48,8 @@ def of_sentence(state: SentenceState, history: Sequence[Entry]) -> list[Version]
     groups = _group_equal(_on_offer(state, history, alternative_ids))
     if not groups:
         return []
-    tie_winner, _answer = adjudication.tie_winner(spoken, [group[0] for group in groups])
+    by_people = [group[0] for group in groups if group[0][0].kind != Kind.DRAFT]
+    tie_winner, _answer = adjudication.tie_winner(spoken, by_people or groups[0])
     groups.sort(key=lambda group: _place(state, group))
     shown = [group[0] for group in groups]
     marked_rewrites = differences.marked_against_each_other([answer.written_text for _row, answer in shown])

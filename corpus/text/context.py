@@ -33,6 +33,7 @@ class DocumentSentence:
     imported_context: str | None = None
     role: str = ""  # this and `guess` take the values in corpus.text.speakers
     guess: str = ""
+    is_draft: bool = False  # the rewrite is a model's; only pages need to know
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,7 @@ class Neighbour:
     speaker: str
     role: str = ""
     guess: str = ""
+    is_draft: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,5 +115,8 @@ def _neighbours(lines: Sequence[DocumentSentence], rewritten: bool) -> tuple[Nei
         if not line.sensitive:
             rewrite = line.rewrite if rewritten else None
             text = rewrite or line.spoken_text
-            neighbours.append(Neighbour(line.position, text, bool(rewrite), line.speaker, line.role, line.guess))
+            is_draft = bool(rewrite) and line.is_draft
+            neighbours.append(
+                Neighbour(line.position, text, bool(rewrite), line.speaker, line.role, line.guess, is_draft)
+            )
     return tuple(neighbours)

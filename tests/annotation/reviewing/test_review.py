@@ -1,12 +1,14 @@
+import re
+
 import pytest
 
 from annotation import gate
 from annotation.models import Annotation, Slot
-from annotation.reviewing import exclusions
+from annotation.reviewing import exclusions, queue
 from annotation.sentences import dump
 from corpus.base.errors import Refusal
 from corpus.text.records import AppliedLabel
-from tests.scenes import add_rows, add_texts, draft, field, fresh, interview, review, words
+from tests.scenes import add_rows, add_texts, answer, draft, field, fresh, interview, review, words, work
 
 NEXT, SAVE = "/projects/talks/review/", "/projects/talks/review/save/"
 
@@ -155,3 +157,20 @@ def test_a_save_brings_the_page_after_the_one_that_the_browser_already_shows(pro
     assert ((again := save(one, three)).status_code, again.context["state"]) == (200, second)
     assert ((last := save(two, three)).status_code, last.text) == (202, "")
     assert [row.sentence_id for row in reviewer.annotations.order_by("pk")] == [first.pk, second.pk]
+
+
+def test_back_reaches_the_later_sentences_after_an_early_one_is_corrected(project, reviewer, signed_in):
+    first, _second, third, _fourth = add_rows(project, interview("a", 4))
+    work(project, reviewer, lambda _state: answer("好。"), most=3)
+    client = signed_in(reviewer)
+    fields = {"ticket": field(client.get(f"/projects/talks/review/{first.pk}/"), "ticket"), "written_text": "改。"}
+    page = client.post("/projects/talks/review/save/", fields, headers={"HX-Request": "true"})
+    back = re.search(r'href="([^"]*)" data-command="back"', page.text)[1]
+    assert client.get(back, follow=True).context["state"] == third
+
+
+def test_the_context_tells_a_draft_from_the_persons_own_rewrite(project, reviewer, signed_in):
+    _first, second, _third = add_rows(project, interview("a", 3))
+    work(project, reviewer, lambda _state: answer("好。"), most=1)
+    queue.skip(reviewer, second.pk)
+    assert "1 好。 rewritten 2 a第2句。 draft" in words(signed_in(reviewer).get("/projects/talks/review/"))

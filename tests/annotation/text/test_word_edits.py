@@ -161,3 +161,17 @@ def test_no_key_loses_more_than_its_word_or_leaves_the_text(script):
                 if command == "delete-word":
                     assert result == written[: outcome["target"][0]] + written[outcome["target"][1] :] != written
         assert all(0 <= start < end <= len(written) for start, end in stops(written))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("我们去我们到了，嗯，对吧。", ["我们去", "嗯", "对吧"]),
+        ("嘿，买点菜什么的，那什么就回来。", ["嘿", "什么的", "那什么"]),
+        ("我，我们走。", ["我，"]),
+        ("要保健，吃点保健品。", []),
+        ("自己对自己好。", []),
+    ],
+)
+def test_fillers_and_restarts_are_found_whole(text, expected):
+    assert [text[start:end] for start, end in stops(text)] == expected

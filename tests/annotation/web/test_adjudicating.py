@@ -122,6 +122,18 @@ def test_back_in_a_meeting_offers_the_proposals_again(project, reviewer, colleag
     assert order(client.get(MEETING, {"at": state.pk})) == order(page)
 
 
+def test_where_all_are_acceptable_the_final_is_a_persons_version_and_not_the_draft(
+    project, reviewer, senior, signed_in
+):
+    (state,) = add_rows(project, [{"text": "嗯他来了", "ref": "他来了", "labels": [4]}])
+    discussion.raise_flag(project, reviewer, screen(state), "对吗", answer("他已经来了。", 1))
+    client = signed_in(senior)
+    after = post(client, MEETING, client.get(MEETING), action="tie", why="都通")
+    assert fresh(state).final.written_text == "他已经来了。" and fresh(state).final.alternatives == [state.draft_id]
+    client.post(reverse("add-example", args=["talks", state.pk]), {"shown_final": field(after, "shown_final")})
+    assert Example.objects.get().reason == "都通"
+
+
 def test_one_click_adds_the_ruling_to_the_guideline_once_and_only_as_it_was_shown(project, senior, lead, signed_in):
     first, second = disputes(project, 2)
     client = signed_in(senior)
