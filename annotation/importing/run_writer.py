@@ -11,7 +11,7 @@ from annotation.documents import context_speakers
 from annotation.importing.group_rows import NewSentence
 from annotation.models import Annotation, Kind, ReviewPass, Run, SentenceState, Slot, Status
 from annotation.reviewing import review_settings
-from annotation.sentences import drafts, full_history, states
+from annotation.sentences import drafts, restoring_history, states
 from corpus.accounts.users import annotator_account
 from corpus.models import Document, Project, Sentence
 
@@ -50,7 +50,7 @@ class RunWriter:
         new_states = self._write_sentences(runs, new_runs)
         self._write_answers([(state, new) for state, new in new_states if new.record.history is None])
         histories = [(state, new.record.history) for state, new in new_states if new.record.history]
-        full_history.restore(histories, self.project.scheme, self.account_of)
+        restoring_history.restore(histories, self.project.scheme, self.account_of)
         drafts.note_drafters(self.project, (state.draft for state, _new in new_states))
 
         states_by_run = defaultdict(list)

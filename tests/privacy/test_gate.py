@@ -23,7 +23,7 @@ UNFILTERED = {
         annotation/answers annotation/sentences/drafts annotation/importing/attach_reviews
         annotation/sentences/label_changes annotation/sentences/replacement
         annotation/repairing/repairs annotation/importing/run_writer annotation/repairing/typos
-        annotation/repairing/starting_drafts annotation/repairing/new_sentences
+        annotation/repairing/starting_drafts annotation/repairing/new_sentences annotation/sentences/restoring_history
         annotation/documents/context_speakers annotation/importing/storing chengwen/demo/simulation
         chengwen/storage/upgrades/guideline_examples chengwen/storage/upgrades/format1
         chengwen/storage/upgrades/merged_documents
