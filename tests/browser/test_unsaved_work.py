@@ -169,7 +169,7 @@ def test_a_typo_fix_on_the_sentence_page_drops_nobodys_unsaved_work(site, editor
     senior = sign_in(new_page(), "sen", page.get_by_role("link", name="History").get_attribute("href"))
 
     def repair(text):
-        senior.get_by_text("Repair the transcript").click()
+        senior.get_by_role("heading", name="Repair the transcript").click()
         senior.fill("[name=spoken_text]", text)
         senior.locator("[value=repair]").click()
         expect(senior.locator(".card.open")).to_contain_text(text)
@@ -241,7 +241,7 @@ def test_one_form_of_the_sentence_page_keeps_what_is_typed_in_the_others(site, e
     save(page)
     expect(page.locator(".done")).to_contain_text("Saved")
     senior = sign_in(new_page(), "sen", address)
-    senior.get_by_text("Repair the transcript").click()
+    senior.get_by_role("heading", name="Repair the transcript").click()
     typed = {"spoken_text": "嗯我干农活。", "example_reason": "删去语气词"}
     for name, text in (typed | {"explanation": "留意句首"}).items():
         senior.fill(f"[name={name}]", text)
@@ -271,7 +271,7 @@ def test_a_seniors_notes_outlive_a_closed_flag_a_typo_fix_and_a_colleagues_gold(
     typed = {"explanation": "我的解释", "example_reason": "例句的理由"}
     for name, text in typed.items():
         senior.fill(f"[name={name}]", text)
-    colleague.get_by_text("Repair the transcript").click()
+    colleague.get_by_role("heading", name="Repair the transcript").click()
     colleague.fill("[name=spoken_text]", "嗯我干活。")
     colleague.locator("[value=repair]").click()
     expect(colleague.locator(".card.open")).to_contain_text("嗯我干活。")
