@@ -22,6 +22,7 @@ def walk(reviewer, colleague, senior, admin, llm, settings, tmp_path, tmp_path_f
         yield lambda seed: Walk(seed, llm, recogniser, tmp_path_factory.mktemp("backups"))
 
 
+@pytest.mark.timeout(1200)  # a walk makes over ten thousand requests
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_WALKS", "2"))))
 def test_whatever_people_do_withheld_text_is_on_no_page_in_no_request_and_in_no_file(walk, llm, settings, seed):
     walked = walk(seed)
