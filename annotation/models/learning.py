@@ -1,5 +1,7 @@
 """What each member has read, and how they did in the entry test. None of it holds text."""
 
+from datetime import datetime
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -17,6 +19,13 @@ class Bookmark(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "user"], name="bookmark_once")]
+
+    @staticmethod
+    def advance(project: Project, user: User, field: str, value: int | datetime) -> None:
+        """An old tab does not move the bookmark back."""
+        Bookmark.objects.bulk_create([Bookmark(project=project, user=user)], ignore_conflicts=True)
+        is_behind = Q(**{field: None}) | Q(**{f"{field}__lt": value})
+        Bookmark.objects.filter(is_behind, project=project, user=user).update(**{field: value})
 
 
 class EntryTest(models.Model):

@@ -12,11 +12,10 @@ from django.utils.translation import gettext_lazy
 from annotation import answers, gate
 from annotation.models import SETTLED_BY_RULE, Annotation, Bookmark, Kind, Reopening, SentenceState, Status
 from annotation.models.work import of_judged_final
+from annotation.reviewing.adjudication import ANSWER_KINDS
 from corpus.base.batches import in_batches
 from corpus.models import Project, User
 from corpus.text.records import Answer
-
-ANSWER_KINDS = (Kind.REVIEW, Kind.SECOND_ROUND)
 
 
 class Fate(models.TextChoices):
@@ -145,7 +144,4 @@ def read_until(project: Project, user: User) -> datetime | None:
 
 
 def mark_read(project: Project, user: User, until: datetime) -> None:
-    """An old tab does not move the bookmark back."""
-    Bookmark.objects.bulk_create([Bookmark(project=project, user=user)], ignore_conflicts=True)
-    is_behind = Q(feedback_until=None) | Q(feedback_until__lt=until)
-    Bookmark.objects.filter(is_behind, project=project, user=user).update(feedback_until=until)
+    Bookmark.advance(project, user, "feedback_until", until)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from annotation.models import Annotation, Bookmark
 from annotation.reviewing import examples
@@ -61,7 +61,4 @@ def _known_version(project: Project, user: User, newest: int) -> int:
 
 
 def mark_read(project: Project, user: User, version: int) -> None:
-    """An old tab does not move the bookmark back."""
-    Bookmark.objects.bulk_create([Bookmark(project=project, user=user)], ignore_conflicts=True)
-    is_behind = Q(guideline_version=None) | Q(guideline_version__lt=version)
-    Bookmark.objects.filter(is_behind, project=project, user=user).update(guideline_version=version)
+    Bookmark.advance(project, user, "guideline_version", version)
