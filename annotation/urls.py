@@ -5,6 +5,7 @@ from django.urls import path
 from annotation.views import (
     bulk,
     documents,
+    drops,
     editor,
     entry_test,
     glossary,
@@ -80,6 +81,9 @@ project_patterns = [
     path("documents/<int:pk>/recording/", media.recording, name="recording"),
     path("documents/<int:pk>/recording/peaks/", media.peaks, name="peaks"),
     path("documents/upload/", uploads.upload_files, name="upload"),
+    path("documents/drop/plan/", drops.plan, name="plan-drop"),
+    path("documents/drop/files/", drops.receive, name="receive-drop"),
+    path("documents/drop/finish/", drops.finish, name="finish-drop"),
     path("documents/upload/<int:pk>/", uploads.preview, name="preview"),
     path("documents/upload/<int:pk>/transcript/", transcripts.of_upload, name="upload-transcript"),
 ]

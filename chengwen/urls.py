@@ -21,5 +21,6 @@ urlpatterns = [
     *corpus.site_patterns,
     *annotation.site_patterns,
     *llm_jobs.site_patterns,
+    *evaluation.site_patterns,
     path("projects/<str:name>/", include(project_patterns)),
 ]

@@ -1,4 +1,4 @@
-"""The addresses of accounts, the project list and a project's members."""
+"""The addresses of accounts, a new project and a project's members."""
 
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
@@ -9,7 +9,6 @@ from corpus.views import accounts, link_page, members, projects
 
 site_patterns = [
     path("language/", login_not_required(set_language), name="set-language"),
-    path("", projects.home, name="home"),
     path("new-project/", projects.new_project, name="new-project"),
     path("accounts/login/", accounts.SignInView.as_view(), name="login"),
     path("accounts/logout/", LogoutView.as_view(), name="logout"),

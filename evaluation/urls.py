@@ -12,6 +12,8 @@ from evaluation.views import (
     own_work,
     privacy,
     project,
+    project_list,
+    project_settings,
     releases,
     statistics,
     studies,
@@ -29,8 +31,11 @@ def _lazy_experiments_view(name: str) -> View:
     return view
 
 
+site_patterns = [path("", project_list.home, name="home")]
+
 project_patterns = [
     path("", project.overview, name="overview"),
+    path("settings/", project_settings.general, name="settings"),
     path("own-work/", own_work.own_work, name="own-work"),
     path("own-work/read/", own_work.mark_read, name="feedback-read"),
     path("summaries/renew/", summaries.renew, name="renew-summary"),

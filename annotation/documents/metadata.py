@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from django.db import transaction
 
 from annotation.documents import consent
-from corpus.base.errors import Refusal
+from corpus.base.errors import Archived, Refusal
 from corpus.base.i18n import _, excerpt
 from corpus.formats import metadata_parsing
 from corpus.formats.tables import columns, sheets, table
@@ -46,6 +46,9 @@ def load(project: Project, file_name: str, data: bytes) -> tuple[int, list[str]]
     An empty cell changes nothing.
     """
     rows, notes = _read_table(project, file_name, data)
+    if project.archived:
+        rows = _only_withdrawals(rows)
+        notes.append(_("The project is archived, so only the withdrawals of consent were stored."))
     consent_changes = []
     with transaction.atomic():
         project.lock()
@@ -54,6 +57,14 @@ def load(project: Project, file_name: str, data: bytes) -> tuple[int, list[str]]
             document.project = project
             consent_changes.append(describe(document, rows[document].values))
     return len(rows), [*consent.in_words(consent_changes), *notes]
+
+
+def _only_withdrawals(rows: Mapping[Document, _TableRow]) -> dict[Document, _TableRow]:
+    withdrawal = {"consent": metadata_parsing.WITHDRAWN}
+    withdrawals = {document: row._replace(values=withdrawal) for document, row in rows.items() if _withdraws(row)}
+    if not withdrawals:
+        raise Archived
+    return withdrawals
 
 
 def _read_table(project: Project, file_name: str, data: bytes) -> tuple[dict[Document, _TableRow], list[str]]:

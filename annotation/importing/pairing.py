@@ -69,11 +69,13 @@ def _of_other_name(name: str, is_only_pair: bool) -> Match:
         return Match(subtitles_only=True)
     if is_only_pair:
         return Match((0,), is_guess=True)
-    return Match(
-        why_skipped=_(
-            "Skipped: no transcript has its name. Attach it on its document's page, or import it by itself to have it "
-            "transcribed."
-        )
+    return Match(why_skipped=no_transcript_named())
+
+
+def no_transcript_named() -> str:
+    return _(
+        "Skipped: no transcript has its name. Attach it on its document's page, or import it by itself to have it "
+        "transcribed."
     )
 
 

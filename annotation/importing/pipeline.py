@@ -30,7 +30,7 @@ from corpus.base.errors import Refusal
 from corpus.base.i18n import _, short_list
 from corpus.base.spool import Spool
 from corpus.formats import split_from_name
-from corpus.formats.containers import File
+from corpus.formats.containers import File, not_a_transcript
 from corpus.formats.transcript import DetectedLayout, NeedsChoice, Transcript
 from corpus.models import Document, Project, Sentence, Source, User
 from corpus.projects import glossaries
@@ -184,11 +184,7 @@ class _BatchParser:
 
     def parse(self, file: File) -> Report:
         if not file.wanted:
-            return Report(
-                file.name,
-                PASSED_OVER,
-                _("Skipped: this is not a transcript, or it is another format of the same transcript."),
-            )
+            return Report(file.name, PASSED_OVER, not_a_transcript())
         report = Report(file.name)
         try:
             self._parse(file, report)

@@ -43,12 +43,14 @@ def add_recording(upload: Upload, file: RecordingFile, recogniser: str | None) -
 
 def recordings_of(upload: Upload, reports: Sequence[Report]) -> list[tuple[RecordingFile, Match]]:
     """`reports` are those of its files, in their order."""
-    files = [
-        RecordingFile(name, partial(media.chunks_of, media.path_of(waiting["file"])))
-        for name, waiting in sorted(upload.recordings.items())
-    ]
     transcripts = [report.name for report in paired_recordings.transcript_reports(reports)]
-    return list(zip(files, pairing.match(transcripts, [file.name for file in files]), strict=True))
+    paths = sorted(path for path, waiting in upload.recordings.items() if waiting["file"])
+    matches = dict(zip(paths, pairing.match(transcripts, paths), strict=True))
+    recordings = []
+    for path, waiting in sorted(upload.recordings.items()):
+        file = RecordingFile(path, partial(media.chunks_of, media.path_of(waiting["file"])))
+        recordings.append((file, matches.get(path) or Match(why_skipped=waiting["skipped"])))
+    return recordings
 
 
 def choices_for(upload: Upload, file_name: str) -> Choices:
@@ -65,7 +67,7 @@ def save_choices(upload: Upload) -> None:
 
 
 def planned(upload: Upload) -> AbstractContextManager[tuple[list[Report], Iterator[FileGroup]]]:
-    return pipeline.planned(upload.project, _files(upload), partial(choices_for, upload), edits_of(upload))
+    return pipeline.planned(upload.project, files_of(upload), partial(choices_for, upload), edits_of(upload))
 
 
 def edits_of(upload: Upload) -> dict[str, EarlyEdits]:
@@ -106,7 +108,7 @@ def reports_without_choices(upload: Upload) -> dict[str, Report]:
 def confirm(upload: Upload, as_final: bool) -> None:
     """Imports the files and attaches their recordings, and keeps only their reports."""
     choose = partial(choices_for, upload)
-    reports = pipeline.import_files(upload.project, _files(upload), as_final, upload.user, choose, edits_of(upload))
+    reports = pipeline.import_files(upload.project, files_of(upload), as_final, upload.user, choose, edits_of(upload))
     if Upload.objects.filter(pk=upload.pk).values_list("edits", flat=True).first() not in (upload.edits, {}, None):
         reports[0].notes.append(_("Edits that were saved while the import ran are not in it. Make them again."))
     row = Upload.objects.filter(pk=upload.pk)
@@ -117,7 +119,7 @@ def confirm(upload: Upload, as_final: bool) -> None:
         return
     recording_reports: list[Report] = []
     for file, match in recordings_of(upload, reports):
-        timing = TimingOptions(upload.user, recogniser=upload.recordings[file.name]["recogniser"])
+        timing = TimingOptions(upload.user, recogniser=upload.recordings[file.name].get("recogniser"))
         recording_reports += paired_recordings.attach(upload.project, file, match, reports, timing)
     row.update(report=_as_stored([*reports, *recording_reports]), recordings={})
     media.remove(*(waiting["file"] for waiting in upload.recordings.values()))
@@ -131,7 +133,7 @@ def _as_stored(reports: Iterable[Report]) -> object:
 def whole_transcripts(upload: Upload) -> list[Transcript] | None:
     """What its files hold. None if some of that is not read: a faulty file, or one with a choice of tiers or sheets."""
     try:
-        reader = BatchReader(_files(upload), partial(choices_for, upload))
+        reader = BatchReader(files_of(upload), partial(choices_for, upload))
         transcripts = [reader.transcript(file) for file in reader.files]
     except Refusal:
         return None
@@ -145,11 +147,11 @@ def final_reports(upload: Upload) -> list[Report]:
 
 
 def _reports_by_name(upload: Upload, choose: Chooser) -> dict[str, Report]:
-    with pipeline.planned(upload.project, _files(upload), choose) as (reports, _groups):
+    with pipeline.planned(upload.project, files_of(upload), choose) as (reports, _groups):
         return {report.name: report for report in reports}
 
 
-def _files(upload: Upload) -> list[File]:
+def files_of(upload: Upload) -> list[File]:
     """Each file's data is loaded only when it is read."""
     return [File(name, partial(_file_data, pk)) for pk, name in upload.files.order_by("pk").values_list("pk", "name")]
 

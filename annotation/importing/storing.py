@@ -90,7 +90,8 @@ def remove_abandoned() -> None:
     now = timezone.now()
     for batch in Batch.objects.filter(published=False, touched_at__lt=now - ABANDONED_AFTER):
         discard(batch)
-    expired = Q(edits={}, created_at__lt=now - UPLOADS_KEPT) | Q(created_at__lt=now - EDITED_UPLOADS_KEPT)
+    expired = Q(edits={}, created_at__lt=now - UPLOADS_KEPT)
+    expired |= Q(created_at__lt=now - EDITED_UPLOADS_KEPT, project__archived_at=None)
     discard_uploads(Upload.objects.filter(expired))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from django.core.files.uploadedfile import UploadedFile
 
@@ -13,12 +14,20 @@ from corpus.formats.containers import File, expand_zips, storable_name
 from corpus.web.params import from_upload
 
 
+class OwnMedia(NamedTuple):
+    """Audio or video that is read by itself."""
+
+    file: RecordingFile
+    match: Match
+    importer: MediaImporter
+
+
 @dataclass
 class SortedFiles:
     texts: list[File] = field(default_factory=list)
     # Those that belong to a transcript, or are skipped because they may.
     recordings: list[tuple[RecordingFile, Match]] = field(default_factory=list)
-    media: list[tuple[RecordingFile, Match, MediaImporter]] = field(default_factory=list)
+    media: list[OwnMedia] = field(default_factory=list)
 
 
 def sort(files: Iterable[UploadedFile], transcribe: bool) -> SortedFiles:
@@ -37,7 +46,7 @@ def sort(files: Iterable[UploadedFile], transcribe: bool) -> SortedFiles:
     matches = pairing.match(transcripts, [file.name for file, _importer in media_files], transcribe)
     for (recording, importer), match in zip(media_files, matches, strict=True):
         if match.is_own_document:
-            sorted_files.media.append((recording, match, importer))
+            sorted_files.media.append(OwnMedia(recording, match, importer))
         else:
             sorted_files.recordings.append((recording, match))
     return sorted_files

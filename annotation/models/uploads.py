@@ -15,6 +15,7 @@ class Upload(models.Model):
     choices = models.JSONField(default=dict)  # by file name, the fields of its Choices
     edits = models.JSONField(default=dict)  # see annotation.importing.early_edits
     # Those that came with the files. By name: the "file" in the media folder, and the "recogniser" that was chosen.
+    # One that belongs to no transcript has an empty "file", and the reason why it is "skipped".
     recordings = models.JSONField(default=dict)
     report = models.JSONField(null=True)
 

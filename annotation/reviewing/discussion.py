@@ -111,10 +111,10 @@ def _mentioned(project: Project, text: str) -> set[int]:
 
 
 def unread(project: Project, user: User) -> QuerySet[Notice]:
-    peers_revealed = gate.sentences(project).filter(peers_revealed=True)
+    peers_revealed = gate.sentences(project).filter(pk=OuterRef("flag__sentence"), peers_revealed=True)
     took_part = Comment.unfiltered.filter(flag=OuterRef("flag"), author=user)
     readable = Q(Exists(took_part)) | ~Q(flag__sentence__state__status=Status.OPEN)
-    return Notice.objects.filter(readable, user=user, flag__sentence__in=peers_revealed.values("pk"))
+    return Notice.objects.filter(readable, Exists(peers_revealed), user=user)
 
 
 def unread_count(project: Project, user: User) -> int:

@@ -64,6 +64,8 @@ class Backlog:
 
 def next_task(project: Project, user: User, second_round: bool = False) -> ReviewTask | None:
     """The next sentence of the person's run. Between runs comes a spot check, if one is due, and then a new lease."""
+    if project.archived:
+        return None
     if not admission.may_work(project, user):
         hand_back(project, user)
         return None
@@ -140,6 +142,18 @@ def backlog(project: Project, user: User) -> Backlog:
     return Backlog(**counts)
 
 
+def to_review(project: Any, user: Any) -> States:
+    """The sentences that `Backlog.to_review` counts, in a form that is quick when only the first few are wanted."""
+    offered = Slot.objects.filter(
+        Q(assignee=user) | Q(assignee=None), run=OuterRef("run"), done=False, second_round=False
+    )
+    return _unreviewed_by(project, user).filter(Exists(offered))
+
+
+def to_check(project: Any, user: Any) -> States:
+    return gate.sentences(project).filter(status=Status.CHECKING).exclude(review_passes__user=user)
+
+
 def drafts_awaited(project: Project, user: User) -> int:
     """How many sentences are being drafted that the person, who has no task just now, is waiting for."""
     coming = drafts.coming(project)
@@ -187,8 +201,17 @@ def anyone_at_work() -> bool:
     return Slot.objects.filter(done=False, expires_at__gt=timezone.now()).exists()
 
 
+def people_at_work(project: Project) -> list[str]:
+    leased = Slot.objects.filter(project=project, done=False, expires_at__gt=timezone.now())
+    return sorted(set(leased.values_list("holder__username", flat=True)))
+
+
 def hand_back(project: Project, user: User) -> None:
     Slot.objects.filter(project=project, done=False, holder=user).update(holder=None, expires_at=None)
+
+
+def end_leases(project: Project) -> None:
+    Slot.objects.filter(project=project, done=False).exclude(holder=None).update(holder=None, expires_at=None)
 
 
 # The arguments typed as Any below are ids, or expressions that stand for ids in a subquery.

@@ -15,11 +15,12 @@ from django_htmx.http import HttpResponseClientRedirect
 from annotation import gate
 from annotation.bulk import actions
 from annotation.bulk.operation import MOST_SENTENCES, Obstacle
+from annotation.bulk.steering import Withhold
 from annotation.models import BulkAction, BulkChange
 from annotation.sentences import search
 from annotation.web import bulk_pages, sentence_filters
 from annotation.web.bulk_form import BulkForm
-from corpus.accounts.access import ProjectRequest, project_view
+from corpus.accounts.access import ProjectRequest, always, project_view
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Role
@@ -44,7 +45,11 @@ def history(request: ProjectRequest) -> HttpResponse:
     return render(request, "bulk/history.html", {"page": page, "rows": rows})
 
 
-@project_view(Role.LEAD)
+def _withholds(request: ProjectRequest) -> bool:
+    return request.POST.get("kind") == BulkAction.Kind.EXCLUDE and gate.is_sensitive(request.POST.get("reason"))
+
+
+@project_view(Role.LEAD, while_archived=_withholds)
 def new(request: ProjectRequest) -> HttpResponse:
     """A GET offers the form for all that the filters in its address find."""
     is_posted = request.method == "POST"
@@ -88,7 +93,7 @@ def _ticked(request: ProjectRequest, ids: Sequence[int]) -> list[int]:
     return list(gate.counted(request.project).filter(pk__in=ids).in_order().values_list("pk", flat=True))
 
 
-@project_view(Role.LEAD)
+@project_view(Role.LEAD, while_archived=always)
 def action_page(request: ProjectRequest, pk: int) -> HttpResponse:
     """A preview is its author's alone."""
     visible = request.project.bulk_actions.filter(~Q(stage=Stage.PREVIEW) | Q(author=request.user))
@@ -114,6 +119,9 @@ def _back(request: ProjectRequest) -> QueryDict:
 
 def _begin(request: ProjectRequest, action: BulkAction) -> None:
     """Whoever began to apply an action is named for all of it, so nobody else may go on with that."""
+    is_undoing = request.POST.get("action") == "undo" or action.stage == Stage.UNDOING
+    if is_undoing or not isinstance(actions.operation_of(action), Withhold):
+        request.project.require_not_archived()
     is_author = action.author_id == request.user.pk
     match request.POST.get("action"):
         case "apply" if is_author:

@@ -14,7 +14,7 @@ from annotation.models import Slot
 from annotation.sentences import progress
 from annotation.web.settings_forms import DocumentForm
 from annotation.web.summary_form import SummaryForm
-from corpus.accounts.access import ProjectRequest, project_view, users_with_role
+from corpus.accounts.access import ProjectRequest, always, project_view, users_with_role
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Document, Role
@@ -54,7 +54,7 @@ def documents(request: ProjectRequest) -> HttpResponse:
 
 
 @require_POST
-@project_view(Role.LEAD)
+@project_view(Role.LEAD, while_archived=always)
 def load_details(request: ProjectRequest) -> HttpResponse:
     try:
         if not (files := request.FILES.getlist("table")):
@@ -68,7 +68,7 @@ def load_details(request: ProjectRequest) -> HttpResponse:
     return redirect("documents", request.project.name)
 
 
-@project_view(Role.LEAD)
+@project_view(Role.LEAD, while_archived=always)
 def details(request: ProjectRequest, pk: int) -> HttpResponse:
     document = get_object_or_404(Document.objects.of(request.project), pk=pk)
     form = DocumentForm(request, document)

@@ -18,7 +18,7 @@ from annotation.reviewing.reviews import Ticket
 from annotation.web import answer_context, answer_forms, looks, repair_panel, tickets
 from annotation.web.editor_pages import editor_page, next_page, refused, waiting_page
 from annotation.web.tickets import REVIEW
-from corpus.accounts.access import ProjectRequest, project_view
+from corpus.accounts.access import ProjectRequest, always, project_view
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Role
@@ -77,7 +77,7 @@ def back(request: ProjectRequest, pk: int = 0) -> HttpResponse:
 
 
 @require_POST
-@project_view(Role.REVIEWER)
+@project_view(Role.REVIEWER, while_archived=answer_forms.excludes_as_sensitive)
 def save(request: ProjectRequest) -> HttpResponse:
     """`ahead` is the ticket of the sentence that the browser already shows. If that is indeed the next one, the
     answer is 202, with the page that will follow it."""
@@ -118,7 +118,7 @@ def _task_on(request: ProjectRequest, pk: int) -> queue.ReviewTask | None:
 
 
 @require_POST
-@project_view(Role.REVIEWER)
+@project_view(Role.REVIEWER, while_archived=always)
 def stop(request: ProjectRequest) -> HttpResponse:
     queue.hand_back(request.project, request.user)
     return redirect(request.project)
@@ -133,7 +133,7 @@ def unskip(request: ProjectRequest) -> HttpResponse:
 
 
 @require_POST
-@project_view(Role.REVIEWER)
+@project_view(Role.REVIEWER, while_archived=always)
 def inspect(request: ProjectRequest, pk: int) -> HttpResponse:
     """The diff, checks and suggestions for what is typed so far. With `base`, the diff is against that text."""
     state = answer_forms.state_or_404(request, pk)

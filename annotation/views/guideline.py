@@ -9,7 +9,7 @@ from annotation import gate
 from annotation.reviewing import examples, guideline_changes
 from annotation.reviewing.guideline_changes import GuidelineChanges
 from annotation.web.settings_forms import GuidelineForm
-from corpus.accounts.access import ProjectRequest, project_view
+from corpus.accounts.access import ProjectRequest, always, project_view
 from corpus.base.i18n import _
 from corpus.models import Guideline, Role
 from corpus.projects import guidelines
@@ -47,7 +47,7 @@ def _changes(request: ProjectRequest, shown: Guideline) -> GuidelineChanges | No
 
 
 @require_POST
-@project_view(Role.REVIEWER)
+@project_view(Role.REVIEWER, while_archived=always)
 def mark_read(request: ProjectRequest) -> HttpResponse:
     version = min(whole_number(request.POST, "version"), guidelines.version(request.project))
     guideline_changes.mark_read(request.project, request.user, version)

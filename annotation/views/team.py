@@ -12,7 +12,7 @@ from annotation.reviewing import lead_actions, review_settings, settlements
 from annotation.sentences import drafts, label_changes, suggesters
 from annotation.text.suggestions.learning import FEWEST_FINALS
 from annotation.web.settings_forms import LabelForm, ProcessForm
-from corpus.accounts.access import ProjectRequest, project_view, users_with_role
+from corpus.accounts.access import ProjectRequest, always, project_view, users_with_role
 from corpus.base.i18n import _
 from corpus.models import Document, Role
 from corpus.web.forms import posted_data
@@ -124,7 +124,7 @@ def bulk(request: ProjectRequest) -> HttpResponse:
 
 
 @require_POST
-@project_view(Role.LEAD)
+@project_view(Role.LEAD, while_archived=always)
 def remove_member(request: ProjectRequest, pk: int) -> HttpResponse:
     member = get_object_or_404(request.project.members, pk=pk)
     if member.role >= request.role:

@@ -32,7 +32,7 @@ from corpus.text.records import Answer
 from corpus.web.params import whole_number
 
 
-@project_view(Role.REVIEWER)
+@project_view(Role.REVIEWER, while_archived=answer_forms.excludes_as_sensitive)
 def sentence(request: ProjectRequest, pk: int) -> HttpResponse:
     if lineage.is_replaced(request.project, pk):
         return _redirect_to_successor(request, pk)

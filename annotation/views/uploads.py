@@ -1,6 +1,5 @@
 """Uploading files: the upload itself, its preview, and the report of its import."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 from django.contrib import messages
@@ -24,9 +23,8 @@ from annotation.importing import (
 )
 from annotation.importing.early_edits import EditsByKey
 from annotation.importing.group_rows import NewDocument
-from annotation.importing.media_importers import MediaImporter, MediaUpload
 from annotation.models import Upload
-from annotation.web import reading_choices, sheet_choices
+from annotation.web import media_jobs, reading_choices, sheet_choices
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, short_list
@@ -49,7 +47,7 @@ def upload_files(request: ProjectRequest) -> HttpResponse:
         messages.error(request, _("Choose at least one file."))
 
     sorted_files = uploaded_files.sort(files, bool(request.POST.get("transcribe")))
-    progress_url = _start_media(request, sorted_files)
+    progress_url = media_jobs.start(request, sorted_files.media, beside_texts=bool(sorted_files.texts))
     if not sorted_files.texts:
         return redirect(progress_url or reverse("documents", args=[project.name]))
     upload = staged_uploads.stage(project, request.user, sorted_files.texts)
@@ -61,32 +59,6 @@ def upload_files(request: ProjectRequest) -> HttpResponse:
         except Refusal as refusal:
             messages.error(request, f"{file.name}: {refusal}")
     return redirect("preview", project.name, upload.pk)
-
-
-def _start_media(request: ProjectRequest, files: uploaded_files.SortedFiles) -> str | None:
-    """Returns the address of a page that shows their jobs."""
-    reports: dict[MediaImporter, list[pipeline.Report]] = defaultdict(list)
-    for file, match, importer in files.media:
-        upload = MediaUpload(
-            request.project, request.user, file.name, file.chunks(), request.POST, subtitles_only=match.subtitles_only
-        )
-        try:
-            report = importer.start_upload(upload)
-        except Refusal as refusal:
-            messages.error(request, f"{file.name}: {refusal}")
-            continue
-        reports[importer].append(report)
-        if report.status == pipeline.DUPLICATE:
-            messages.info(request, f"{file.name}: {report.message}")
-
-    url = None
-    for importer, its_reports in reports.items():
-        job_ids = [report.job for report in its_reports if report.job]
-        if job_ids and not (url or files.texts):
-            url = importer.progress_url(request.project, job_ids)
-        elif any(report.status == pipeline.STARTED for report in its_reports):
-            messages.info(request, importer.started_message())
-    return url
 
 
 @project_view(Role.LEAD)
@@ -125,6 +97,8 @@ def _preview_page(request: ProjectRequest, upload: Upload) -> HttpResponse:
     has_recordings_to_attach = False
     transcripts = paired_recordings.transcript_reports(reports)
     for file, match in staged_uploads.recordings_of(upload, reports):
+        if match.why_skipped:
+            reports.append(pipeline.Report(file.name, pipeline.PASSED_OVER, match.why_skipped))
         for transcript in (transcripts[index] for index in match.transcripts):
             transcript.notes.append(paired_recordings.preview_note(file.name, match, transcript))
             has_recordings_to_attach |= not paired_recordings.obstacle_to_attaching(transcript)

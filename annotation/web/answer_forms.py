@@ -113,3 +113,8 @@ def in_posted_codes(request: ProjectRequest, labels: Iterable[AppliedLabel]) -> 
     # Of two labels that have been merged, the one that remains stands for both.
     posted_codes |= {current: posted for posted, current in current_codes.items() if posted == current}
     return tuple(replace(label, code=posted_codes[label.code]) for label in labels if label.code in posted_codes)
+
+
+def excludes_as_sensitive(request: ProjectRequest) -> bool:
+    action = request.POST.get("action")
+    return action == "sensitive" or (action == "exclude" and gate.is_sensitive(request.POST.get("reason")))

@@ -39,6 +39,8 @@ def view(page: str, least_role: Role) -> Callable[[View], View]:
     def decorate(handle: View) -> View:
         @wraps(handle)
         def checked(request: ProjectRequest) -> HttpResponseBase:
+            if request.project.archived:
+                return editor_pages.archived_page(request, purpose=page)
             if request.method == "POST":
                 try:
                     answer_forms.state_or_conflict(request, tickets.read(request, page).sentence_id)

@@ -64,7 +64,16 @@ def entry_test_page(request: ProjectRequest, **extra: Any) -> HttpResponse:
     return render_part(request, "learning/entry_standing.html", context | extra)
 
 
+def archived_page(request: ProjectRequest, **extra: Any) -> HttpResponse:
+    """It offers no sentence, and lists the work that is still unsaved in the browser."""
+    return render_part(
+        request, "review/archived.html", {"storage_prefix": unsaved_work.storage_prefix(request)} | extra
+    )
+
+
 def waiting_page(request: ProjectRequest, **extra: Any) -> HttpResponse:
+    if request.project.archived:
+        return archived_page(request, **extra)
     if not admission.may_work(request.project, request.user):
         return entry_test_page(request, **extra)
     counts = progress.of_project(request.project)

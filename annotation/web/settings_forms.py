@@ -277,6 +277,8 @@ class DocumentForm(SettingsForm):
         super().catch_up()
 
     def store(self, changes: FieldValues) -> None:
+        if self.parting or changes != {"consent": WITHDRAWN}:
+            self.project.require_not_archived()
         ticked = changes.pop("context_only", self.stored["context_only"])
         if "proofread" in changes:
             metadata.mark_proofread(self.document, changes.pop("proofread") == "yes")

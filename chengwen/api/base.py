@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from corpus.accounts.access import require_role
+from corpus.accounts.access import ProjectRequest, refuse_change_if_archived, require_role
 from corpus.models import Role
 
 MAX_ID = 2**63 - 1
@@ -22,6 +22,10 @@ class ProjectAPIView(APIView):
     def initial(self, request: Any, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         require_role(request, kwargs["project"], self.required_role)
+        refuse_change_if_archived(request, self.allows_while_archived)
+
+    def allows_while_archived(self, request: ProjectRequest) -> bool:
+        return False
 
 
 def validated_body(request: Request, serializer_class: type[serializers.Serializer]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Listing and creating projects, and a project's progress and agreement."""
+"""Listing, creating, renaming and archiving projects, and a project's progress and agreement."""
 
 from typing import Any
 
@@ -14,20 +14,30 @@ from annotation import gate
 from annotation.sentences import progress
 from chengwen.api.base import ProjectAPIView, validated_body
 from chengwen.api.jobs import JobStateSerializer
-from corpus.accounts.access import projects_of
+from corpus.accounts.access import ProjectRequest, projects_of
+from corpus.base.errors import Refusal
+from corpus.base.i18n import _
 from corpus.models import Project, Role
-from corpus.projects.projects import create_project
+from corpus.projects.projects import create_project, rename
 from corpus.text import schemes
+from evaluation import archiving
 from evaluation.dashboards.figures import AGREEMENT
 
 
 class ProjectNameSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=100)
     scheme = serializers.ChoiceField(list(schemes.SHIPPED), default="coas2w", write_only=True)
+    archived = serializers.BooleanField(read_only=True)
+
+
+class ProjectChangeSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=100, required=False, help_text="The old name keeps working.")
+    archived = serializers.BooleanField(required=False, help_text="An archived project refuses changes with 423.")
 
 
 class ProjectDetailSerializer(serializers.Serializer):
     name = serializers.CharField()
+    archived = serializers.BooleanField()
     role = serializers.CharField(help_text="Yours.")
     scheme = serializers.JSONField(help_text="The labels, as in a scheme file.")
     progress = serializers.DictField(child=serializers.IntegerField(), help_text="Sentences at each stage.")
@@ -60,11 +70,31 @@ class ProjectDetailView(ProjectAPIView):
         return Response(
             {
                 "name": request.project.name,
+                "archived": request.project.archived,
                 "role": request.role.name.lower(),
                 "scheme": schemes.to_json(gate.scheme(request.project)),
                 "progress": progress.of_project(request.project).counts,
             }
         )
+
+    @extend_schema(operation_id="change_project", request=ProjectChangeSerializer, responses=ProjectNameSerializer)
+    def patch(self, request: Any, project: str) -> Response:
+        """For admins. Renames the project, archives it or brings it back."""
+        if request.role < Role.ADMIN:
+            raise PermissionDenied
+        body = validated_body(request, ProjectChangeSerializer)
+        if not body:
+            raise Refusal(_("Give a name, or archived."))
+        if "name" in body:  # first, since only this can be refused
+            rename(request.project, body["name"])
+        if body.get("archived"):
+            archiving.archive(request.project)
+        elif "archived" in body:
+            archiving.bring_back(request.project)
+        return Response(ProjectNameSerializer(request.project).data)
+
+    def allows_while_archived(self, request: ProjectRequest) -> bool:
+        return request.method == "PATCH"
 
 
 class AgreementView(ProjectAPIView):

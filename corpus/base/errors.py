@@ -24,3 +24,12 @@ class Withheld(Refusal):
     """The text exists but may not be shown. The message says why, and quotes none of it."""
 
     http_status = 403
+
+
+class Archived(Refusal):
+    """The project is read-only. Its status is its own, since the pages' scripts act on 403 and on 409."""
+
+    http_status = 423
+
+    def __init__(self) -> None:
+        super().__init__(_("This project is archived, so nothing was changed. An admin can bring it back."))

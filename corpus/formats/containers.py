@@ -104,6 +104,17 @@ def transcripts_among(names: Sequence[str]) -> set[str]:
     return wanted
 
 
+def not_a_transcript() -> str:
+    return _("Skipped: this is not a transcript, or it is another format of the same transcript.")
+
+
+def clips_among(names: Sequence[str]) -> set[str]:
+    """Those that lie in a release's folder of clips."""
+    paths = {name: PurePosixPath(name) for name in names}
+    folders = [path.with_name(CLIPS_FOLDER) for path in paths.values() if path.name == CLIP_CHECKSUMS]
+    return {name for name, path in paths.items() if any(map(path.is_relative_to, folders))}
+
+
 def _may_be_transcript(path: PurePosixPath) -> bool:
     is_readable = path.suffix.lower() in formats.supported_suffixes() or path.name == "text"  # Kaldi's has no suffix
     return is_readable and not ABOUT_THE_FOLDER.fullmatch(path.stem)
@@ -150,10 +161,9 @@ def _zip_files(read: Callable[[], bytes], totals: _ZipTotals, depth: int = 1) ->
     members = [member for member in archive.infolist() if not member.is_dir()]
     files: list[File] = []
     names = _member_names(members)
-    paths = map(PurePosixPath, names)
-    clip_folders = [path.with_name(CLIPS_FOLDER) for path in paths if path.name == CLIP_CHECKSUMS]
+    clips = clips_among(names)
     for member, name in zip(members, names, strict=True):
-        if any(map(PurePosixPath(name).is_relative_to, clip_folders)):
+        if name in clips:
             continue
         read_member = partial(_read_member, archive, member)
         if _is_zip(name) and not CLUTTER.search(name):

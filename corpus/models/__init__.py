@@ -2,13 +2,14 @@
 
 from corpus.models.documents import Batch, Document, Evidence, Sentence, Source, SourceLine
 from corpus.models.people import Link, LoginAttempt, Member, Role, Token, User
-from corpus.models.projects import DismissedOffer, GlossaryEntry, Guideline, Label, PrivacyDecision, Project
+from corpus.models.projects import DismissedOffer, FormerName, GlossaryEntry, Guideline, Label, PrivacyDecision, Project
 
 __all__ = [
     "Batch",
     "DismissedOffer",
     "Document",
     "Evidence",
+    "FormerName",
     "GlossaryEntry",
     "Guideline",
     "Label",

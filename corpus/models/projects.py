@@ -7,6 +7,7 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 
 from corpus.base.compiled_queries import compiled_query
+from corpus.base.errors import Archived
 from corpus.text.glossary import Term
 from corpus.text.records import MAX_NAME
 from corpus.text.schemes import LabelSpec, Scheme
@@ -32,6 +33,7 @@ class Project(models.Model):
     # Counts the changes to sentences' splits, so that concurrent assignments notice each other.
     split_version = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
+    archived_at = models.DateTimeField(null=True)  # set by evaluation.archiving
 
     class Meta:
         ordering = ["name"]
@@ -54,9 +56,24 @@ class Project(models.Model):
                 specs.append(label.to_spec(codes.get(label.parent_id, ""), merged_edits))
         return Scheme(self.scheme_name, self.on_spans, tuple(specs), tuple(merges))
 
+    @property
+    def archived(self) -> bool:
+        return self.archived_at is not None
+
+    def require_not_archived(self) -> None:
+        if self.archived:
+            raise Archived
+
     def lock(self) -> None:
         """Makes other callers wait until this transaction ends, on SQLite and PostgreSQL alike."""
         Project.objects.filter(pk=self.pk).update(on_spans=models.F("on_spans"))
+
+
+class FormerName(models.Model):
+    """A name that the project had. It still leads there, and no other project may take it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="former_names")
+    name = models.CharField(max_length=60, unique=True)
 
 
 class Label(models.Model):

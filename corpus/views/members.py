@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from corpus.accounts import confirmation, one_time_links, users
-from corpus.accounts.access import ProjectRequest, project_view
+from corpus.accounts.access import ProjectRequest, always, project_view
 from corpus.base.i18n import _
 from corpus.models import Link, Role
 from corpus.models.people import MEMBER_ROLES
@@ -43,7 +43,7 @@ def _render_page(request: ProjectRequest, refused_form: RoleForm | None = None) 
 
 
 @require_POST
-@project_view(Role.LEAD)
+@project_view(Role.LEAD, while_archived=always)
 def invite(request: ProjectRequest) -> HttpResponse:
     role = _posted_role(request)
     path = one_time_links.issue(Link.Kind.INVITATION, project=request.project, role=role, issuer=request.user)
@@ -51,7 +51,7 @@ def invite(request: ProjectRequest) -> HttpResponse:
 
 
 @require_POST
-@project_view(Role.LEAD)
+@project_view(Role.LEAD, while_archived=always)
 def withdraw_invitation(request: ProjectRequest, pk: int) -> HttpResponse:
     deleted, _by_model = request.project.links.filter(kind=Link.Kind.INVITATION, pk=pk).delete()
     if deleted:
@@ -62,7 +62,7 @@ def withdraw_invitation(request: ProjectRequest, pk: int) -> HttpResponse:
 
 
 @require_POST
-@project_view(Role.LEAD)
+@project_view(Role.LEAD, while_archived=always)
 def change_role(request: ProjectRequest, pk: int) -> HttpResponse:
     member = get_object_or_404(request.project.members, pk=pk)
     if member.role >= request.role:
@@ -79,7 +79,7 @@ def change_role(request: ProjectRequest, pk: int) -> HttpResponse:
 
 
 @require_POST
-@project_view(Role.LEAD)
+@project_view(Role.LEAD, while_archived=always)
 def reset_password(request: ProjectRequest, pk: int) -> HttpResponse:
     member = get_object_or_404(request.project.members, pk=pk)
     user = member.user

@@ -1,4 +1,4 @@
-"""The list of projects, and a new project."""
+"""A new project."""
 
 from pathlib import PurePath
 
@@ -6,16 +6,12 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from corpus.accounts.access import SignedInRequest, projects_of
+from corpus.accounts.access import SignedInRequest
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.projects.projects import create_project
 from corpus.text import schemes
 from corpus.text.decoding import validate_file_size
-
-
-def home(request: SignedInRequest) -> HttpResponse:
-    return render(request, "projects/list.html", {"projects": projects_of(request.user)})
 
 
 def new_project(request: SignedInRequest) -> HttpResponse:

@@ -11,6 +11,7 @@ from llm_jobs.models import Job
 
 class SummaryJob(JobKind):
     title = gettext_lazy("Computing statistics")
+    runs_while_archived = True
     controlled_by = None
     on_drafting_page = False
 

@@ -3,7 +3,7 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from corpus.accounts.access import ProjectRequest, project_view
+from corpus.accounts.access import ProjectRequest, always, project_view
 from corpus.base.i18n import _
 from corpus.models import Document, Role
 from corpus.web.params import whole_number
@@ -13,7 +13,7 @@ from evaluation.erasure.scope import sample_texts, scope_of
 ERASURES_SHOWN = 100
 
 
-@project_view(Role.ADMIN)
+@project_view(Role.ADMIN, while_archived=always)
 def erase(request: ProjectRequest, pk: int) -> HttpResponse:
     project = request.project
     if request.method == "POST" and erasing.has_erased(project, pk):  # the form was sent twice
@@ -47,7 +47,7 @@ def erase(request: ProjectRequest, pk: int) -> HttpResponse:
     return render(request, "documents/erase.html", context, status=400 if error else 200)
 
 
-@project_view(Role.ADMIN)
+@project_view(Role.ADMIN, while_archived=always)
 def erased(request: ProjectRequest) -> HttpResponse:
     erasures = request.project.erasures.select_related("erased_by").order_by("-pk")
     if request.method == "POST":

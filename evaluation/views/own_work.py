@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 from annotation.reviewing import feedback
 from annotation.reviewing.feedback import Fate
 from annotation.web import feedback_rows
-from corpus.accounts.access import ProjectRequest, project_view
+from corpus.accounts.access import ProjectRequest, always, project_view
 from corpus.models import Role
 from evaluation.agreement import reviewer_stats
 from evaluation.dashboards import home
@@ -44,7 +44,7 @@ def own_work(request: ProjectRequest) -> HttpResponse:
 
 
 @require_POST
-@project_view(Role.REVIEWER)
+@project_view(Role.REVIEWER, while_archived=always)
 def mark_read(request: ProjectRequest) -> HttpResponse:
     """Up to the newest that the page had, so that what has come since stays new."""
     try:

@@ -5,7 +5,7 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from corpus.accounts.access import ProjectRequest, project_view
+from corpus.accounts.access import ProjectRequest, always, project_view
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, short_list
 from corpus.models import Role
@@ -17,7 +17,7 @@ from evaluation.privacy.decisions import KEEP, REPLACE, UNDECIDED
 PAGE_SIZE = 100
 
 
-@project_view(Role.LEAD)
+@project_view(Role.LEAD, while_archived=always)
 def personal_data(request: ProjectRequest) -> HttpResponse:
     if request.method == "POST":
         _save(request)

@@ -14,7 +14,7 @@ from django.utils import timezone, translation
 from corpus.base import disk
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from llm_jobs.engine.jobs import LEASE, forget_replies, hold_queue, set_state, start
+from llm_jobs.engine.jobs import LEASE, forget_replies, hold_queue, require_not_archived, set_state, start
 from llm_jobs.engine.kinds import kind_named
 from llm_jobs.models import Job
 from llm_jobs.models.jobs import TAKING_TURNS
@@ -76,6 +76,7 @@ def _claim(job_id: int) -> bool:
 
 
 def _run(job: Job, lease: "_Lease") -> None:
+    require_not_archived(job)
     kind = kind_named(job.kind)
     model = kind.usable_model(job)
     lease.rows.update(total=job.tried + kind.remaining(job), model=model)
@@ -147,6 +148,7 @@ class _Lease:
         with transaction.atomic(), translation.override(self.job.language):
             self.rows.update(leased_until=timezone.now() + LEASE)
             try:
+                require_not_archived(self.job)
                 kind_named(self.job.kind).require_allowed(self.job.project)
             except Refusal as refusal:
                 self.stop(refusal)

@@ -7,6 +7,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone, translation
 
+from corpus.base.compiled_queries import compiled_query
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Project, User
@@ -91,6 +92,30 @@ def _covers(job: Job, earlier: Job) -> bool:
     if job.documents is not None and (earlier.documents is None or not set(earlier.documents) <= set(job.documents)):
         return False
     return job.scope in (earlier.scope, Job.Scope.AGAIN) or earlier.scope == Job.Scope.FAILED
+
+
+def require_not_archived(job: Job) -> None:
+    """It asks the database, since a job outlives the project's row that it loaded."""
+    if not kind_named(job.kind).runs_while_archived and _archived_projects(job.project_id):
+        raise Refusal(_("The project was archived."))
+
+
+@compiled_query
+def _archived_projects(project: int) -> QuerySet[Project, int]:
+    return Project.objects.filter(pk=project, archived_at__isnull=False).values_list("pk", flat=True)
+
+
+def stop_archived(project: Project) -> int:
+    """Stops the jobs of a project that has just been archived, and returns how many. They can be resumed later."""
+    stopped_count = 0
+    for job in project.jobs.filter(state=Job.State.RUNNING):
+        try:
+            with translation.override(job.language):
+                require_not_archived(job)
+        except Refusal as reason:
+            still_running = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING)
+            stopped_count += set_state(job, still_running, Job.State.STOPPED, str(reason))
+    return stopped_count
 
 
 def pause(job: Job) -> None:

@@ -50,6 +50,8 @@ class JobKind(ABC):
     standing = False
     # The least time between two calls of `is_due`, up to resting.NOTED_EVERY. By default it is every few seconds.
     asked_every = timedelta()
+    # True for one that only reads the project and calls no model. Every other kind stops when a project is archived.
+    runs_while_archived = False
     # Who may pause, resume and cancel it. None is nobody.
     controlled_by: Role | None = Role.LEAD
     # False for a kind that has a page of its own, from which it is started.

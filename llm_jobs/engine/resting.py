@@ -33,6 +33,7 @@ def _is_due(job: Job) -> bool:
     """A job that cannot go on is woken too, so that it stops and gives the reason."""
     kind = kind_named(job.kind)
     try:
+        jobs.require_not_archived(job)
         kind.require_allowed(job.project)
         kind.usable_model(job)
         return kind.is_due(job)

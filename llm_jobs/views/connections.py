@@ -16,6 +16,7 @@ from corpus.accounts.access import SignedInRequest, View
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Project
+from corpus.projects.projects import project_named
 from corpus.web.forms import posted_data
 from corpus.web.secret_views import handles_secrets
 from llm_jobs.connecting import setups
@@ -63,7 +64,7 @@ def model_list(request: SignedInRequest) -> HttpResponse:
         "recognisers": _section(RECOGNISING),
         "tried": request.session.pop(TRIED, None),
         "sample_sentence": SAMPLE_SENTENCE,
-        "next_projects": [origin] if origin else Project.objects.all(),
+        "next_projects": [origin] if origin else Project.objects.filter(archived_at=None),
     }
     return _render(request, "connections/list.html", context)
 
@@ -168,8 +169,7 @@ def _report(request: SignedInRequest, purpose: Purpose, config: ModelConfig, sam
 
 def _origin(request: SignedInRequest) -> Project | None:
     """The project that the admin came from, and will want to return to."""
-    name = request.GET.get("project")
-    return next((project for project in Project.objects.all() if project.name == name), None)
+    return project_named(request.GET.get("project", ""))
 
 
 def _query(origin: Project | None) -> str:

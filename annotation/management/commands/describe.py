@@ -18,7 +18,7 @@ class Command(base.Command):
         parser.add_argument("file", type=Path, help=f"columns: document, {', '.join(metadata.FIELDS)}")
 
     def handle(self, project: str, file: Path, **options: Any) -> None:
-        count, notes = metadata.load(find_project(project), file.name, read_bytes(file))
+        count, notes = metadata.load(find_project(project, even_archived=True), file.name, read_bytes(file))
         self.stdout.write(f"Documents described: {count}")
         for note in notes:
             self.say(note)

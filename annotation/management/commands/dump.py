@@ -15,4 +15,4 @@ class Command(base.Command):
         parser.add_argument("project")
 
     def handle(self, project: str, **options: Any) -> None:
-        self.write_rows(dump.rows(find_project(project)))
+        self.write_rows(dump.rows(find_project(project, even_archived=True)))

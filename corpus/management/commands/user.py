@@ -53,7 +53,7 @@ class Command(base.Command):
     def add(self, name: str, password: str | None, project_name: str | None, role: str | None, admin: bool) -> None:
         if role and not project_name:
             raise Refusal("--role needs --project.")
-        project = find_project(project_name) if project_name else None
+        project = find_project(project_name, even_archived=True) if project_name else None
         user = users.find_user(name)
         if user is None:
             user = users.create_user(name, password, admin)

@@ -21,7 +21,7 @@ class Command(base.Command):
         parser.add_argument("--json", action="store_true", dest="as_json")
 
     def handle(self, project_name: str, as_json: bool, **options: Any) -> None:
-        project = find_project(project_name)
+        project = find_project(project_name, even_archived=True)
         report = reviewer_stats.full_report(project, ratings.items_of(project))
         if as_json:
             self.stdout.write(json.dumps(report, ensure_ascii=False, indent=2))

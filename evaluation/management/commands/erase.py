@@ -24,7 +24,7 @@ class Command(base.Command):
         parser.add_argument("--yes", action="store_true", help="erase it; otherwise only list what would be deleted")
 
     def handle(self, project_name: str, document_name: str, yes: bool, **options: Any) -> None:
-        project = find_project(project_name)
+        project = find_project(project_name, even_archived=True)
         document = Document.objects.of(project).filter(name=validate_text(document_name, MAX_SENTENCE)).first()
         if document:
             if not yes:

@@ -44,7 +44,7 @@ class Command(base.Command):
         parser.add_argument("--release", metavar="NAME", help="write out this earlier release; make no new one")
 
     def handle(self, project_name: str, out: Path, **flags: Any) -> None:
-        project = find_project(project_name)
+        project = find_project(project_name, even_archived=bool(flags["release"]))
         if out.exists() and not out.is_dir():
             raise Refusal(f"--out must be a folder, and {out} is a file.")
         request = _read_flags(flags)

@@ -20,7 +20,7 @@ class Command(base.Command):
         output.add_flags(parser)
 
     def handle(self, project_name: str, form: str, subject_only: bool, **options: Any) -> None:
-        project = find_project(project_name)
+        project = find_project(project_name, even_archived=True)
         statistics = snapshot.statistics(project, subject_only)
         tables = [*statistics.tables(), *recognition.of_project(project)]
         if form == "json":

@@ -14,7 +14,7 @@ class Command(base.Command):
         parser.add_argument("amount", nargs="?", help="the most that all its calls may cost, or none")
 
     def handle(self, amount: str | None, **options: Any) -> None:
-        project = find_project(options["project"])
+        project = find_project(options["project"], even_archived=amount is None)
         if amount is not None:
             budgets.set_budget(project, budgets.parse_budget(amount))
         llm_settings = budgets.settings_of(project)
