@@ -202,6 +202,7 @@ TEMPLATES = [
                 "django.templatetags.i18n",
                 "annotation.templatetags.annotations",
                 "annotation.templatetags.shortcuts",
+                "chengwen.templatetags.design",
             ],
         },
     }

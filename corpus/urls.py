@@ -20,6 +20,7 @@ site_patterns = [
 ]
 
 project_patterns = [
+    path("switch/", projects.project_menu, name="project-menu"),
     path("members/", members.members, name="members"),
     path("members/invite/", members.invite, name="invite"),
     path("members/invitations/<int:pk>/withdraw/", members.withdraw_invitation, name="withdraw-invitation"),

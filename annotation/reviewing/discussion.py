@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation import answers, gate
@@ -15,7 +14,6 @@ from annotation.reviewing import admission
 from annotation.reviewing.reviews import Ticket, new_entry
 from annotation.sentences import states
 from corpus.accounts.access import has_role, users_with_role
-from corpus.base.compiled_queries import compiled_query
 from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
 from corpus.models import Project, Role, User
@@ -115,16 +113,6 @@ def unread(project: Project, user: User) -> QuerySet[Notice]:
     took_part = Comment.unfiltered.filter(flag=OuterRef("flag"), author=user)
     readable = Q(Exists(took_part)) | ~Q(flag__sentence__state__status=Status.OPEN)
     return Notice.objects.filter(readable, user=user, flag__sentence__in=peers_revealed.values("pk"))
-
-
-def unread_count(project: Project, user: User) -> int:
-    """Every page of a project shows it."""
-    return sum(_unread_counts(project.pk, user.pk))
-
-
-@compiled_query
-def _unread_counts(project: Any, user: Any) -> QuerySet[Notice, int]:
-    return unread(project, user).values("user").annotate(n=Count("*")).values_list("n", flat=True)
 
 
 def mark_read(user: User, state: SentenceState) -> None:

@@ -140,6 +140,16 @@ def backlog(project: Project, user: User) -> Backlog:
     return Backlog(**counts)
 
 
+def to_review(project: Project, user: User) -> States:
+    """The sentences that `backlog` counts as to review."""
+    slots = _unfinished(project, second_round=False).filter(Q(assignee=None) | Q(assignee=user), run=OuterRef("run"))
+    return _unreviewed_by(project, user).filter(Exists(slots))
+
+
+def to_check(project: Project, user: User) -> States:
+    return gate.sentences(project).filter(status=Status.CHECKING).exclude(review_passes__user=user)
+
+
 def drafts_awaited(project: Project, user: User) -> int:
     """How many sentences are being drafted that the person, who has no task just now, is waiting for."""
     coming = drafts.coming(project)

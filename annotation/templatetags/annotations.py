@@ -10,12 +10,10 @@ from annotation import answers, gate
 from annotation.answers import answer_of
 from annotation.importing import planned_speakers
 from annotation.models import Annotation, SentenceState
-from annotation.reviewing import discussion
 from annotation.sentences import progress
 from annotation.text import checks, patterns
 from annotation.text.edits import edits
 from annotation.web import looks
-from corpus.accounts.access import ProjectRequest
 from corpus.base.i18n import _
 from corpus.projects.label_names import in_chinese, label_name
 from corpus.text import timestamps
@@ -134,11 +132,6 @@ def origin(annotation: Annotation) -> str:
 @register.simple_tag(takes_context=True)
 def remark(context: template.Context, text: str, beside: str) -> str:
     return gate.remark(context["request"].project, text, beside)
-
-
-@register.simple_tag
-def unread_count(request: ProjectRequest) -> int:
-    return discussion.unread_count(request.project, request.user)
 
 
 register.filter("stage_key", progress.stage_of)

@@ -6,9 +6,10 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from corpus.accounts.access import SignedInRequest, projects_of
+from corpus.accounts.access import ProjectRequest, SignedInRequest, project_view, projects_of
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
+from corpus.models import Role
 from corpus.projects.projects import create_project
 from corpus.text import schemes
 from corpus.text.decoding import validate_file_size
@@ -16,6 +17,11 @@ from corpus.text.decoding import validate_file_size
 
 def home(request: SignedInRequest) -> HttpResponse:
     return render(request, "projects/list.html", {"projects": projects_of(request.user)})
+
+
+@project_view(Role.REVIEWER)
+def project_menu(request: ProjectRequest) -> HttpResponse:
+    return render(request, "shell/project_menu.html", {"projects": projects_of(request.user)})
 
 
 def new_project(request: SignedInRequest) -> HttpResponse:

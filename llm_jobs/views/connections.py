@@ -1,7 +1,7 @@
 """The Models page, where an admin connects, changes and removes the drafters and recognisers of all projects."""
 
 from functools import wraps
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlencode
 
 from django.conf import settings
@@ -12,10 +12,10 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from corpus.accounts import confirmation
-from corpus.accounts.access import SignedInRequest, View
+from corpus.accounts.access import ProjectRequest, SignedInRequest, View, require_role
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.models import Project
+from corpus.models import Project, Role
 from corpus.web.forms import posted_data
 from corpus.web.secret_views import handles_secrets
 from llm_jobs.connecting import setups
@@ -182,4 +182,6 @@ def _go_to(request: SignedInRequest, page: str, *args: str) -> HttpResponse:
 
 def _render(request: SignedInRequest, template: str, context: dict[str, Any], status: int = 200) -> HttpResponse:
     origin = _origin(request)
+    if origin:  # the page keeps that project's sidebar
+        require_role(cast(ProjectRequest, request), origin.name, Role.ADMIN)
     return render(request, template, context | {"origin": origin, "query": _query(origin)}, status=status)

@@ -67,8 +67,24 @@ document.addEventListener("click", (event) => {
     const ticked = new FormData(target.form).getAll("document").map((id) => ["document", id]);
     location.href = `${target.dataset.sendsTicked}?${new URLSearchParams(ticked)}`;
   }
-  if (!target.closest(".account")) document.querySelector(".account")?.removeAttribute("open");
+  for (const dropdown of openDropdowns()) if (!dropdown.contains(target)) dropdown.open = false;
 });
+
+const openDropdowns = () => document.querySelectorAll(".dropdown[open]");
+document.addEventListener("keydown", ({ key }) => {
+  if (key === "Escape") for (const dropdown of openDropdowns()) dropdown.open = false;
+});
+
+// On a phone these tables have no head, so each cell shows its column's name.
+function nameCells() {
+  for (const table of document.querySelectorAll("table.stacks:has(thead)")) {
+    const names = [...table.tHead.rows[0].cells].map((cell) => cell.textContent.trim());
+    for (const cell of table.querySelectorAll("tbody td:not([colspan])"))
+      if (names[cell.cellIndex] && cell.textContent.trim()) cell.dataset.column = names[cell.cellIndex];
+  }
+}
+nameCells();
+document.addEventListener("htmx:afterSwap", nameCells);
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[data-on-change] :is(select, [type=checkbox])")) target.form.requestSubmit();

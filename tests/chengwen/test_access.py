@@ -13,7 +13,7 @@ from corpus.text import schemes
 from tests.scenes import PASSWORD, add_rows, draft, interview, jsonl, load, person, release_of, review, screen, states
 
 LEAST_ROLE = {
-    Role.REVIEWER: "overview guideline review save stop back revisit inspect more-context "
+    Role.REVIEWER: "project-menu overview guideline review save stop back revisit inspect more-context "
     "meeting check practice try-gold ahead unskip draft-again sentences sentence discussion rate recording "
     "team-rewrites peaks timed-neighbours glossary download-glossary "
     "own-work feedback-read guideline-read entry-test start-entry-test",

@@ -283,7 +283,7 @@ def test_undone_actions_leave_sentences_free_for_samples_and_independent_review(
 
 def test_a_flag_with_a_reply_is_not_undone(project, mixed, lead, senior):
     action = act(project, lead, mixed[:2], "flag", comment="再看看")
-    assert discussion.unread_count(project, senior) == 2
+    assert discussion.unread(project, senior).count() == 2
     discussion.reply(project, senior, fresh(mixed[0]).flag, "是有问题")
     undo(action, lead)
     assert [fresh(state).status for state in mixed[:2]] == ["flagged", "final"]

@@ -1,0 +1,1 @@
+"""The sidebar and the tabs: which pages there are, who sees them, and what waits on each."""

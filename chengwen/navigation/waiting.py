@@ -1,0 +1,78 @@
+"""The sidebar's counts of what waits for a person. Every page has them, so they are one short query."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import IntegerField, QuerySet, Subquery
+from django.utils.translation import gettext_lazy
+
+from annotation import gate
+from annotation.models import Status
+from annotation.reviewing import adjudication, discussion, queue
+from annotation.sentences import progress
+from corpus.base.compiled_queries import compiled_query
+from corpus.models import Project, Role, User
+from llm_jobs.models import Recording
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+MOST_SHOWN = 99
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    title: "StrOrPromise"
+    role: Role
+    rows: Callable[[Any, Any], QuerySet[Any]]  # given the project and the person
+    is_news: bool = False
+
+
+def _recordings_to_import(project: Any, user: Any) -> QuerySet[Recording]:
+    return Recording.objects.filter(project=project, document=None)
+
+
+def _failed_drafts(project: Any, user: Any) -> QuerySet[Any]:
+    _name, has_failed = progress.STAGES["failed"]
+    return gate.counted(project).filter(has_failed)
+
+
+def _flagged(project: Any, user: Any) -> QuerySet[Any]:
+    return gate.sentences(project).filter(status=Status.FLAGGED)
+
+
+COUNTS = {
+    "recordings": Count(gettext_lazy("not imported yet"), Role.LEAD, _recordings_to_import),
+    "failed_drafts": Count(gettext_lazy("draft failed"), Role.LEAD, _failed_drafts),
+    "reviews": Count(gettext_lazy("to review"), Role.REVIEWER, queue.to_review),
+    "second_rounds": Count(gettext_lazy("awaits the second round"), Role.REVIEWER, queue.to_check),
+    "disputes": Count(gettext_lazy("reviews differ"), Role.SENIOR, adjudication.disputes),
+    "unread": Count(gettext_lazy("unread"), Role.REVIEWER, discussion.unread, is_news=True),
+    "flags": Count(gettext_lazy("in discussion"), Role.SENIOR, _flagged),
+}
+
+
+class RowCount(Subquery):
+    template = "(SELECT COUNT(*) FROM (%(subquery)s) waiting_rows)"
+    output_field = IntegerField()
+
+
+@cache
+def _query_for(role: Role) -> Callable[..., list[Any]]:
+    def counts(project: Any, user: Any) -> QuerySet[Project, Any]:
+        subqueries = {
+            f"n_{key}": RowCount(count.rows(project, user).order_by().values("pk")[: MOST_SHOWN + 1])
+            for key, count in COUNTS.items()
+            if role >= count.role
+        }
+        return Project.objects.filter(pk=project).values(**subqueries)
+
+    return compiled_query(counts)
+
+
+def counts_for(project: Project, user: User, role: Role) -> dict[str, int]:
+    """By key of COUNTS. None is over MOST_SHOWN + 1."""
+    (row,) = _query_for(role)(project.pk, user.pk)
+    return {name.removeprefix("n_"): number for name, number in row.items()}

@@ -1,0 +1,39 @@
+"""The parts that pages are built from. docs/design.md shows how to use them."""
+
+from functools import cache
+
+from django import template
+from django.template.loader import render_to_string
+from django.templatetags.static import static
+from django.utils.html import format_html
+
+from chengwen.navigation.sidebar import sidebar_for
+
+NOTICE_ICONS = {"info": "info", "success": "done", "warning": "warning", "error": "error"}
+
+register = template.Library()
+register.simple_tag(sidebar_for)
+
+
+@register.simple_tag
+@cache
+def icon(name: str) -> str:
+    address = static("chengwen/icons.svg")
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', address, name)
+
+
+@register.simple_block_tag
+def notice(content: str, level: str = "warning", role: str = "") -> str:
+    context = {"content": content, "level": level, "icon_name": NOTICE_ICONS[level], "role": role}
+    return render_to_string("parts/notice.html", context)
+
+
+@register.simple_block_tag
+def empty_state(content: str, icon_name: str, title: str = "") -> str:
+    return render_to_string("parts/empty_state.html", {"content": content, "icon_name": icon_name, "title": title})
+
+
+@register.simple_block_tag
+def dialog(content: str, element_id: str, title: str, address: str = "") -> str:
+    context = {"content": content, "id": element_id, "title": title, "address": address}
+    return render_to_string("parts/dialog.html", context)
