@@ -60,7 +60,7 @@ class UploadGone(Conflict):
 
 
 def too_many_files() -> Refusal:
-    return Refusal(_("That is over {limit:,} files. Upload them in parts.", limit=MAX_MEMBERS))
+    return Refusal(_("An upload takes up to {limit:,} files. Upload the rest afterwards.", limit=MAX_MEMBERS))
 
 
 def plan(files: Sequence[Listed]) -> list[Verdict]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Protocol
 
 from django.conf import settings
@@ -96,7 +97,7 @@ def _document_of(project: Project, transcript: Report) -> Document:
 
 def _attach_to(document: Document, file: RecordingFile, match: Match, timing: TimingOptions) -> Report:
     attacher: Attacher = import_string(settings.RECORDING_ATTACHER)
-    attached = attacher(document, file, timing, replace=False)
+    attached = attacher(document, RecordingFile(PurePosixPath(file.name).name, file.chunks), timing, replace=False)
     if attached.failure:
         return Report(file.name, pipeline.FAILED, attached.failure, document=document.pk, job=attached.job)
     if match.is_guess:

@@ -142,15 +142,13 @@ def backlog(project: Project, user: User) -> Backlog:
     return Backlog(**counts)
 
 
-def to_review(project: Any, user: Any) -> States:
-    """The sentences that `Backlog.to_review` counts, in a form that is quick when only the first few are wanted."""
-    offered = Slot.objects.filter(
-        Q(assignee=user) | Q(assignee=None), run=OuterRef("run"), done=False, second_round=False
-    )
-    return _unreviewed_by(project, user).filter(Exists(offered))
+def to_review(project: Project, user: User) -> States:
+    """The sentences that `backlog` counts as to review."""
+    slots = _unfinished(project, second_round=False).filter(Q(assignee=None) | Q(assignee=user), run=OuterRef("run"))
+    return _unreviewed_by(project, user).filter(Exists(slots))
 
 
-def to_check(project: Any, user: Any) -> States:
+def to_check(project: Project, user: User) -> States:
     return gate.sentences(project).filter(status=Status.CHECKING).exclude(review_passes__user=user)
 
 

@@ -17,6 +17,7 @@ from annotation.web.summary_form import SummaryForm
 from corpus.accounts.access import ProjectRequest, always, project_view, users_with_role
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
+from corpus.formats.archives import MAX_MEMBERS
 from corpus.models import Document, Role
 from corpus.projects import assign_splits
 from corpus.text.records import UNSTORABLE
@@ -46,6 +47,7 @@ def documents(request: ProjectRequest) -> HttpResponse:
             (document, counts[document.pk], list(map(split_name, splits[document.pk])), assignees.get(document.pk, ""))
             for document in page
         ],
+        "most_files": MAX_MEMBERS,
         "edited_uploads": staged_uploads.edited_uploads(request.project, request.user),
         "last_slot": Slot.objects.order_by("pk").values_list("pk", flat=True).last() or 0,
         "people": users_with_role(request.project, Role.REVIEWER).order_by("username"),

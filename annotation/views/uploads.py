@@ -1,9 +1,10 @@
 """Uploading files: the upload itself, its preview, and the report of its import."""
 
+from collections import Counter
 from dataclasses import replace
 
 from django.contrib import messages
-from django.core.paginator import Paginator
+from django.core.paginator import Page, Paginator
 from django.db.models import Min
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
@@ -73,12 +74,37 @@ def preview(request: ProjectRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         return _handle_post(request, upload)
     if upload.report is not None:
-        reports = staged_uploads.final_reports(upload)
-        documents = gate.documents(request.project).filter(batch__in={report.batch for report in reports})
-        first_documents = dict(documents.order_by().values_list("batch").annotate(Min("pk")))
-        context = {"upload": upload, "rows": [(report, first_documents.get(report.batch)) for report in reports]}
-        return render(request, "documents/report.html", context)
+        return _report_page(request, upload)
     return _preview_page(request, upload)
+
+
+def _report_page(request: ProjectRequest, upload: Upload) -> HttpResponse:
+    reports = staged_uploads.final_reports(upload)
+    page = _page_of(request, reports)
+    documents = gate.documents(request.project).filter(batch__in={report.batch for report in page})
+    first_documents = dict(documents.order_by().values_list("batch").annotate(Min("pk")))
+    context = {
+        "upload": upload,
+        "page": page,
+        "rows": [(report, first_documents.get(report.batch)) for report in page],
+        "tally": _tally(reports),
+    }
+    return render(request, "documents/report.html", context)
+
+
+def _page_of(request: ProjectRequest, reports: list[pipeline.Report]) -> Page[pipeline.Report]:
+    in_order = sorted(reports, key=lambda report: STATUS_ORDER.get(report.status, len(STATUS_ORDER)))
+    return Paginator(in_order, PAGE_SIZE).get_page(request.GET.get("page"))
+
+
+def _tally(reports: list[pipeline.Report]) -> dict[str, int]:
+    """The files of each status, and what the new ones hold."""
+    new = [report for report in reports if report.status == pipeline.NEW]
+    return {
+        **Counter(report.status for report in reports),
+        "documents": sum(report.documents for report in new),
+        "sentences": sum(report.sentences for report in new),
+    }
 
 
 def _preview_page(request: ProjectRequest, upload: Upload) -> HttpResponse:
@@ -102,8 +128,7 @@ def _preview_page(request: ProjectRequest, upload: Upload) -> HttpResponse:
         for transcript in (transcripts[index] for index in match.transcripts):
             transcript.notes.append(paired_recordings.preview_note(file.name, match, transcript))
             has_recordings_to_attach |= not paired_recordings.obstacle_to_attaching(transcript)
-    reports.sort(key=lambda report: STATUS_ORDER.get(report.status, len(STATUS_ORDER)))
-    page = Paginator(reports, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = _page_of(request, reports)
     rows = []
     for position, report in enumerate(page, 1):
         form = reading_choices.form_for(report, staged_uploads.choices_for(upload, report.name), position)
@@ -111,6 +136,7 @@ def _preview_page(request: ProjectRequest, upload: Upload) -> HttpResponse:
     context = {
         "page": page,
         "rows": rows,
+        "tally": _tally(reports),
         "ready": len(ready),
         "can_confirm": bool(ready) or has_recordings_to_attach,
         "has_edits": bool(edits),

@@ -1,4 +1,4 @@
-"""A new project."""
+"""The menu of projects, and a new project."""
 
 from pathlib import PurePath
 
@@ -6,12 +6,19 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from corpus.accounts.access import SignedInRequest
+from corpus.accounts.access import ProjectRequest, SignedInRequest, project_view, projects_of
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
+from corpus.models import Role
 from corpus.projects.projects import create_project
 from corpus.text import schemes
 from corpus.text.decoding import validate_file_size
+
+
+@project_view(Role.REVIEWER)
+def project_menu(request: ProjectRequest) -> HttpResponse:
+    projects = projects_of(request.user).filter(archived_at=None)
+    return render(request, "shell/project_menu.html", {"projects": projects})
 
 
 def new_project(request: SignedInRequest) -> HttpResponse:

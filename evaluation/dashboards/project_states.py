@@ -11,10 +11,20 @@ from annotation.models import Annotation, Run, SentenceState, Slot, Status
 from annotation.reviewing import adjudication, admission, discussion, queue
 from annotation.sentences import progress
 from corpus.base.compiled_queries import compiled_query
+from corpus.base.i18n import _
+from corpus.base.subqueries import RowCount, short_count, shown_count
 from corpus.models import Batch, Document, Member, Project, Role, User
 
-MOST_COUNTED = 999  # of what waits; more is shown as "999+"
 UNDECIDED = (Status.FLAGGED, Status.CHECKING, Status.DISPUTED)
+
+
+@dataclass(frozen=True, slots=True)
+class Waiting:
+    """Something for this person to do, and its page."""
+
+    url_name: str
+    title: str
+    figure: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,12 +34,7 @@ class ProjectState:
     finals: int
     total: int  # as on the Overview: of the sample, if there is one
     last_activity: datetime  # the newest answer or import
-    # What waits for this person. Each count ends at MOST_COUNTED + 1.
-    entry_test: bool
-    to_review: int
-    to_check: int
-    disputes: int
-    unread_discussions: int
+    waiting: list[Waiting]
 
     @property
     def percent(self) -> int:
@@ -47,20 +52,23 @@ def _state(row: Any, role: Role) -> ProjectState:
     if row.is_sampled:
         total -= row.excluded - row.hidden_excluded
     times = [row.created_at, row.imported_at, row.final_at, row.undecided_at, row.reviewed_at]
-    is_open = not row.archived
-    may_work = is_open and not row.is_held_back
-    return ProjectState(
-        project=row,
-        role=role,
-        finals=row.finals - row.hidden_finals,
-        total=total,
-        last_activity=max(filter(None, times)),
-        entry_test=is_open and row.is_held_back,
-        to_review=row.to_review if may_work else 0,
-        to_check=row.to_check if may_work else 0,
-        disputes=row.disputes if is_open and role >= Role.SENIOR else 0,
-        unread_discussions=row.unread if is_open else 0,
-    )
+    waiting = [] if row.archived else _waiting_in(row, role, is_empty=not total)
+    return ProjectState(row, role, row.finals - row.hidden_finals, total, max(filter(None, times)), waiting)
+
+
+def _waiting_in(row: Any, role: Role, is_empty: bool) -> list[Waiting]:
+    if is_empty:
+        return [Waiting("documents", _("Upload transcripts"))] if role >= Role.LEAD else []
+    if row.is_held_back:
+        waiting = [Waiting("entry-test", _("Entry test"))]
+        counts = []
+    else:
+        waiting = []
+        counts = [("review", _("Review"), row.to_review), ("check", _("Second round"), row.to_check)]
+    if role >= Role.SENIOR:
+        counts.append(("adjudicate", _("Adjudicate"), row.disputes))
+    counts.append(("discussion", _("Unread discussions"), row.unread))
+    return waiting + [Waiting(url_name, title, shown_count(count)) for url_name, title, count in counts if count]
 
 
 @compiled_query
@@ -86,11 +94,6 @@ class _RowProject(Expression):
         return f"{connection.ops.quote_name(Project._meta.db_table)}.id", []
 
 
-class _Count(Subquery):
-    template = "(SELECT COUNT(*) FROM (%(subquery)s) counted)"
-    output_field = BigIntegerField()
-
-
 def _with_figures(projects: QuerySet[Project], user: Any) -> QuerySet[Project]:
     project: Any = _RowProject()
     return projects.only("name", "scheme_name", "created_at", "archived_at").annotate(
@@ -105,10 +108,10 @@ def _progress(project: Any) -> dict[str, Any]:
     hidden = states.filter(run__in=Run.objects.filter(document__in=hidden_documents.values("pk")).values("pk"))
     return {
         "size": Subquery(gate.documents(project).values("project").annotate(n=Sum("size")).values("n")),
-        "finals": _Count(states.filter(project=project, status=Status.FINAL)),
-        "excluded": _Count(states.filter(project=project, status=Status.EXCLUDED)),
-        "hidden_finals": _Count(hidden.filter(status=Status.FINAL)),
-        "hidden_excluded": _Count(hidden.filter(status=Status.EXCLUDED)),
+        "finals": RowCount(states.filter(project=project, status=Status.FINAL)),
+        "excluded": RowCount(states.filter(project=project, status=Status.EXCLUDED)),
+        "hidden_finals": RowCount(hidden.filter(status=Status.FINAL)),
+        "hidden_excluded": RowCount(hidden.filter(status=Status.EXCLUDED)),
         "is_sampled": Exists(gate.counted(project).filter(progress.UNSAMPLED, status=Status.EXCLUDED)),
     }
 
@@ -133,13 +136,10 @@ def _newest_time(condition: Q) -> Subquery:
 
 
 def _waiting(project: Any, user: Any) -> dict[str, Any]:
-    def count(rows: QuerySet[Any, Any]) -> _Count:
-        return _Count(rows.order_by()[: MOST_COUNTED + 1])
-
     return {
         "is_held_back": Exists(admission.held_back(project).filter(user=user)),
-        "to_review": count(queue.to_review(project, user).values("pk")),
-        "to_check": count(queue.to_check(project, user).values("pk")),
-        "disputes": count(adjudication.disputes(project, user).values("pk")),
-        "unread": count(discussion.unread(project, user).values("flag").distinct()),
+        "to_review": short_count(queue.to_review(project, user).values("pk")),
+        "to_check": short_count(queue.to_check(project, user).values("pk")),
+        "disputes": short_count(adjudication.disputes(project, user).values("pk")),
+        "unread": short_count(discussion.unread(project, user).values("flag").distinct()),
     }

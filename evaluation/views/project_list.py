@@ -12,6 +12,5 @@ def home(request: SignedInRequest) -> HttpResponse:
     context = {
         "active": [state for state in states if not state.project.archived],
         "archived": [state for state in states if state.project.archived],
-        "most_counted": project_states.MOST_COUNTED,
     }
     return render(request, "projects/list.html", context)

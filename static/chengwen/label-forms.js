@@ -1,7 +1,8 @@
 // Each label has a form of its own, and sending one loads the page again. What was typed in the others comes along,
 // with the token of what they showed, so that a colleague's edit is still noticed.
 
-const STORAGE_KEY = `label-forms:${location.pathname}`;
+// By the project's id, since its name, and so the address, may change between the two pages.
+const STORAGE_KEY = `label-forms:${document.querySelector("script[data-project]").dataset.project}`;
 const forms = [...document.querySelectorAll("form:has([name=label])")];
 const edited = new Set(forms.filter((form) => form.querySelector("[role=alert]")));
 

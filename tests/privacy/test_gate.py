@@ -33,7 +33,7 @@ UNFILTERED = {
         annotation/repairing/effects
         annotation/reviewing/adjudication annotation/reviewing/gold annotation/importing/pipeline
         annotation/sentences/progress annotation/reviewing/queue annotation/reviewing/reviews
-        annotation/reviewing/guideline_changes
+        annotation/reviewing/guideline_changes evaluation/dashboards/project_states
         annotation/sentences/search corpus/projects/assign_splits evaluation/releases/card llm_jobs/segmenting""",
     "searches all text, and hands on only what the gate lets through": """
         annotation/reviewing/earlier_answers annotation/sentences/team_rewrites annotation/reviewing/similar_finals""",
