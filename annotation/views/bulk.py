@@ -46,7 +46,8 @@ def history(request: ProjectRequest) -> HttpResponse:
 
 
 def _withholds(request: ProjectRequest) -> bool:
-    return request.POST.get("kind") == BulkAction.Kind.EXCLUDE and gate.is_sensitive(request.POST.get("reason"))
+    is_exclusion = request.POST.get("kind") == BulkAction.Kind.EXCLUDE
+    return is_exclusion and gate.is_sensitive(request.POST.get("exclusion_reason"))
 
 
 @project_view(Role.LEAD, while_archived=_withholds)

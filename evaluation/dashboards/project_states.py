@@ -43,7 +43,7 @@ class ProjectState:
 
 
 def of_user(user: User) -> list[ProjectState]:
-    rows = _all_projects(user.pk) if user.is_superuser else _own_projects(user.pk)
+    rows: list[Any] = _all_projects(user.pk) if user.is_superuser else _own_projects(user.pk)
     return [_state(row, Role.ADMIN if user.is_superuser else Role(row.role)) for row in rows]
 
 

@@ -42,9 +42,11 @@ from chengwen.storage import backups
 from corpus.base.errors import Refusal
 from corpus.models import Document, Project, Sentence
 from corpus.projects import glossaries, guidelines
+from corpus.projects.projects import rename
 from corpus.text.edited_sentences import SuggestedFix
 from corpus.text.glossary import Term
 from corpus.text.records import Answer, AppliedLabel
+from evaluation import archiving
 from evaluation.erasure import erasing
 from evaluation.experiments import planning
 from evaluation.experiments.designs import Design
@@ -362,6 +364,20 @@ class Walk(LeakSearch):
         document = self.any_document(consent="withdrawn")
         metadata.describe(document, {"consent": "given"})
         self.withdrawn.discard(self.interview_of(document))
+
+    @step
+    def rename_project(self):
+        """From here on, the search asks for every address under a former name."""
+        rename(self.project, f"talks {len(self.done)}")
+
+    @step
+    def withhold_while_archived(self):
+        archiving.archive(self.project)
+        try:
+            self.dice.choice([self.exclude, self.withdraw])()
+            self.look()
+        finally:
+            archiving.bring_back(self.project)
 
     @step
     def choose_context(self):

@@ -33,13 +33,16 @@ from annotation.reviewing import (
     similar_finals,
 )
 from annotation.reviewing.explanations import Explanation
-from annotation.sentences import dump, label_changes
+from annotation.sentences import dump, label_changes, progress
 from corpus.base.errors import Refusal
+from corpus.projects.projects import rename
 from corpus.text.characters import content
 from corpus.text.records import AppliedLabel
 from corpus.text.sentence_times import Times
+from evaluation import archiving
 from evaluation.agreement import reviewer_stats
 from evaluation.agreement.ratings import items_of
+from evaluation.dashboards import home, project_states
 from llm_jobs.recognisers import registry
 from llm_jobs.recordings import attaching
 from llm_jobs.speech import timing_job
@@ -202,6 +205,32 @@ def check_own_record(project, user):
         assert sum(item.fate == "overruled" for item in items) == overturned
 
 
+def archive_and_bring_back(project, user, state):
+    """In between, nobody holds or gets work, and a sentence can still be withheld."""
+    archiving.archive(project)
+    try:
+        assert queue.next_task(project, user) is None and not queue.people_at_work(project)
+        exclusions.exclude(project, user, state.pk, "sensitive")
+    finally:
+        archiving.bring_back(project)
+
+
+def check_project_list(project, user):
+    """Its one query gives the figures of the Overview."""
+    (listed,) = project_states.of_user(user)
+    counts = progress.of_project(project)
+    assert (listed.finals, listed.total) == (counts.counts["final"], counts.of_sample.total)
+    waiting = home.waiting_for(project, user, listed.role)
+    expected = {
+        "review": waiting.backlog.to_review,
+        "check": waiting.backlog.to_check,
+        "adjudicate": waiting.disputes,
+        "discussion": waiting.unread_discussions,
+    }
+    figures = {item.url_name: int(item.figure) for item in listed.waiting if item.figure}
+    assert figures == {page: count for page, count in expected.items() if count}
+
+
 def choices_in_bulk(dice, project, user):
     old, new = dice.sample(project.scheme.leaves[:3], 2)
     return {
@@ -323,6 +352,7 @@ def actions_of(dice, project, user, senior, lead, step):
         ),
         (time_sentences, dice, state.sentence.document),
         (switch_subject_only, project),
+        dice.choice([(rename, project, f"talks {step}"), (archive_and_bring_back, project, user, state)]),
         *[(review_alike, project, state, [user, senior])] * 3,
         dice.choice([(switch_settling, project, dice.random() < 0.7), (settlements.recall, project, lead, 10**9)]),
         (accept_all, project, lead, state, ruled),
@@ -365,6 +395,7 @@ def test_random_actions_keep_states_and_agreement_true_and_lose_nothing(
         ratings = {item.id: {one.rater: one.answer for one in item.ratings} for item in items_of(project)}
         assert ratings == ratings_from_history(project, last_revealed)
         rated += len(ratings)
+        check_project_list(project, team[step % len(team)])
         if step % 10 == 9:
             check_own_record(project, team[step // 10 % len(team)])
         by_people = Annotation.unfiltered.exclude(kind__in=["draft", "practice", "variant"]).exclude(labels=None)
