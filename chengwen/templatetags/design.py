@@ -3,6 +3,7 @@
 from functools import cache
 
 from django import template
+from django.forms.utils import flatatt
 from django.template.loader import render_to_string
 from django.templatetags.static import static
 from django.utils.html import format_html
@@ -23,8 +24,12 @@ def icon(name: str) -> str:
 
 
 @register.simple_block_tag
-def notice(content: str, level: str = "warning", role: str = "") -> str:
-    context = {"content": content, "level": level, "icon_name": NOTICE_ICONS[level], "role": role}
+def notice(content: str, level: str = "warning", **attributes: str | bool) -> str:
+    """In an attribute's name, write _ for -."""
+    if level == "error":
+        attributes.setdefault("role", "alert")
+    in_html = flatatt({name.replace("_", "-"): value for name, value in attributes.items()})
+    context = {"content": content, "level": level, "icon_name": NOTICE_ICONS[level], "attributes": in_html}
     return render_to_string("parts/notice.html", context)
 
 
