@@ -13,3 +13,8 @@ RENDERER = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("tab
 @register.filter
 def markdown(text: str) -> SafeString:
     return SafeString(RENDERER.render(text))
+
+
+@register.filter
+def markdown_line(text: str) -> SafeString:
+    return SafeString(RENDERER.renderInline(text))

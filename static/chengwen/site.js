@@ -79,6 +79,7 @@ document.addEventListener("keydown", ({ key }) => {
 function nameCells() {
   for (const table of document.querySelectorAll("table.stacks:has(thead)")) {
     const names = [...table.tHead.rows[0].cells].map((cell) => cell.textContent.trim());
+    for (const tick of table.tHead.querySelectorAll("input")) tick.parentNode.dataset.all = tick.ariaLabel;
     for (const cell of table.querySelectorAll("tbody td:not([colspan])"))
       if (names[cell.cellIndex] && cell.textContent.trim()) cell.dataset.column = names[cell.cellIndex];
   }
