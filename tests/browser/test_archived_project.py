@@ -1,0 +1,23 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.scenes import interview
+
+pytestmark = pytest.mark.browser
+
+
+def test_typing_outlasts_renaming_and_archiving(site, editor):
+    page = editor(interview("a", 2))
+    box = page.locator("[name=written_text]")
+    box.fill("还没有保存的话。")
+    site.run("project", "rename", "p", "q")
+    site.run("project", "archive", "q")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".save-error")).to_contain_text("this project has been archived")
+    expect(box).to_have_value("还没有保存的话。")
+    page.reload()
+    expect(page).to_have_url(f"{site.url}/projects/q/review/")
+    expect(page.locator(".unsaved-list")).to_contain_text("还没有保存的话。")
+    site.run("project", "unarchive", "q")
+    page.reload()
+    expect(box).to_have_value("还没有保存的话。")
