@@ -41,12 +41,14 @@ def documents(request: ProjectRequest) -> HttpResponse:
         .values_list("run__document", "assignee__username")
     )
     splits = assign_splits.splits_of(ids)
+    shown_stages = {key for row in counts.values() for key, count in row.of_sample.counts.items() if count}
     context = {
         "page": page,
         "rows": [
             (document, counts[document.pk], list(map(split_name, splits[document.pk])), assignees.get(document.pk, ""))
             for document in page
         ],
+        "stages": [(key, progress.stage_name(key)) for key in progress.STAGES if key in shown_stages],
         "most_files": MAX_MEMBERS,
         "edited_uploads": staged_uploads.edited_uploads(request.project, request.user),
         "last_slot": Slot.objects.order_by("pk").values_list("pk", flat=True).last() or 0,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db.models import BigIntegerField, Exists, Expression, Q, QuerySet, Subquery, Sum
+from django.db.models import BigIntegerField, Exists, Expression, OuterRef, Q, QuerySet, Subquery, Sum
 
 from annotation import gate
 from annotation.models import Annotation, Run, SentenceState, Slot, Status
@@ -85,7 +85,7 @@ def _own_projects(user: Any) -> QuerySet[Project]:
 
 class _RowProject(Expression):
     """The id of the outermost query's project. Unlike OuterRef, it holds at any depth, so it can be passed to the
-    functions that make one project's querysets."""
+    functions that make one project's querysets. SQLite runs an `__in` subquery that names it again for each row that it filters."""
 
     def __init__(self) -> None:
         super().__init__(BigIntegerField())
@@ -104,7 +104,8 @@ def _with_figures(projects: QuerySet[Project], user: Any) -> QuerySet[Project]:
 def _progress(project: Any) -> dict[str, Any]:
     """An index counts all states. The few that `gate.counted` leaves out are counted apart, to be subtracted."""
     states = SentenceState.unfiltered.values("status")
-    hidden_documents = Document.objects.filter(project=project).exclude(pk__in=gate.documents(project).values("pk"))
+    is_counted = Exists(gate.documents(project).filter(pk=OuterRef("pk")))
+    hidden_documents = Document.objects.filter(~is_counted, project=project)
     hidden = states.filter(run__in=Run.objects.filter(document__in=hidden_documents.values("pk")).values("pk"))
     return {
         "size": Subquery(gate.documents(project).values("project").annotate(n=Sum("size")).values("n")),
