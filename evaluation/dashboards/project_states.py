@@ -85,7 +85,9 @@ def _own_projects(user: Any) -> QuerySet[Project]:
 
 class _RowProject(Expression):
     """The id of the outermost query's project. Unlike OuterRef, it holds at any depth, so it can be passed to the
-    functions that make one project's querysets. SQLite runs an `__in` subquery that names it again for each row that it filters."""
+    functions that make one project's querysets.
+
+    SQLite runs an `__in` subquery that names it once for each row that it tests, so prefer Exists there."""
 
     def __init__(self) -> None:
         super().__init__(BigIntegerField())

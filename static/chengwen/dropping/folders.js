@@ -14,8 +14,8 @@ async function* entriesIn(folder) {
 
 async function walk(entry, found, most) {
   const name = entry.fullPath.slice(1);
+  if (entry.isFile) return found.push({ name, entry });
   try {
-    if (entry.isFile) return found.push({ name, file: await new Promise((...ends) => entry.file(...ends)) });
     for await (const entries of entriesIn(entry)) {
       if (found.length > most) return;
       const visible = entries.filter((inner) => inner.isFile || !inner.name.startsWith("."));
@@ -26,7 +26,7 @@ async function walk(entry, found, most) {
   }
 }
 
-/** It stops soon after `most` files. What cannot be read has no `file`. */
+/** Null if there are more than `most`. What cannot be read has no `file`. */
 export async function filesIn(sources, most) {
   const found = [];
   for (const source of sources) {
@@ -34,7 +34,9 @@ export async function filesIn(sources, most) {
     else if (!inHiddenFolder(source.webkitRelativePath))
       found.push({ name: source.webkitRelativePath || source.name, file: source });
   }
-  return found;
+  if (found.length > most) return null;
+  const open = (entry) => new Promise((resolve) => entry.file(resolve, () => resolve(null)));
+  return Promise.all(found.map(async ({ name, entry, file }) => ({ name, file: entry ? await open(entry) : file })));
 }
 
 /** A browser refuses to read a file that has been changed or moved since it was chosen. */

@@ -82,13 +82,13 @@ async function plan(own) {
   const found = await own.unplanned[0];
   const taken = new Map(own.items.filter(isTaken).map(({ name, file }) => [name, file]));
   const isListed = ({ name, file }) => file && taken.has(name) && isSame(file, taken.get(name));
-  const readable = found.filter(({ file }) => file);
-  if (taken.size + found.filter((item) => !isListed(item)).length > MOST_FILES) {
+  if (!found || taken.size + found.filter((item) => !isListed(item)).length > MOST_FILES) {
     own.unplanned.shift();
     own.wantsPreview = false;
     own.trouble = { message: text.tooMany };
     return;
   }
+  const readable = found.filter(({ file }) => file);
   const { verdicts } = await post(
     form.dataset.plan,
     readable.map(({ name, file }) => ({ name, size: file.size })),
