@@ -39,6 +39,7 @@ class Site:
     home: Path
     settings: dict[str, str]
     processes: list[subprocess.Popen[str]] = field(default_factory=list)
+    checkout: Path | None = None  # whose code it runs, if not this one's
     url: str = ""
     setup_path: str = ""  # of the one-time link that makes the first admin
 
@@ -46,7 +47,7 @@ class Site:
         env = {name: value for name, value in os.environ.items() if not name.startswith(SETTING_PREFIXES)}
         env |= self.settings | {"CHENGWEN_HOME": str(self.home)}
         command = [sys.executable, "-m", "chengwen", *map(str, arguments)]
-        process = subprocess.Popen(command, env=env, text=True, stdout=subprocess.PIPE, **streams)
+        process = subprocess.Popen(command, env=env, cwd=self.checkout, text=True, stdout=subprocess.PIPE, **streams)
         self.processes.append(process)
         return process
 

@@ -3,6 +3,7 @@
 from django.urls import include, path
 
 from annotation import urls as annotation
+from chengwen.server.stylesheet import stylesheet
 from chengwen.server.views import health
 from corpus import urls as corpus
 from evaluation import urls as evaluation
@@ -17,6 +18,7 @@ project_patterns = [
 
 urlpatterns = [
     path("health/", health),
+    path("styles.css", stylesheet, name="stylesheet"),
     path("api/", include("chengwen.api.urls")),
     *corpus.site_patterns,
     *annotation.site_patterns,

@@ -9,11 +9,13 @@ from django.templatetags.static import static
 from django.utils.html import format_html
 
 from chengwen.navigation.sidebar import sidebar_for
+from chengwen.server import stylesheet
 
 NOTICE_ICONS = {"info": "info", "success": "done", "warning": "warning", "error": "error"}
 
 register = template.Library()
 register.simple_tag(sidebar_for)
+register.simple_tag(stylesheet.address, name="stylesheet_address")
 
 
 @register.simple_tag

@@ -5,6 +5,7 @@ from math import dist
 
 import pytest
 from django.conf import settings
+from django.test import Client
 
 from annotation.reviewing import adjudication, discussion, exclusions, lead_actions, queue
 from annotation.sentences.progress import STAGES as SENTENCE_STAGES
@@ -129,3 +130,11 @@ def test_every_size_of_type_and_every_icon_is_one_of_the_system():
     used = {*re.findall(r'{% (?:icon|empty_state) "([\w-]+)"', templates)}
     used |= {section.icon for stage in STAGES for section in stage.sections}
     assert used <= set(re.findall(r'id="([\w-]+)"', (STYLES / "icons.svg").read_text()))
+
+
+def test_the_one_stylesheet_has_every_subject_and_needs_no_sign_in(db):
+    visitor = Client(HTTP_HOST="127.0.0.1")
+    (address,) = re.findall(r'rel="stylesheet" href="(.*?)"', visitor.get("/accounts/login/").text)
+    sheet = visitor.get(address)
+    assert not sheet.cookies
+    assert [path.name for path in (STYLES / "styles").iterdir() if path.read_text() not in sheet.text] == []

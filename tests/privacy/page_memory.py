@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from django.db import connection
 
+# Nearly every step changes them, and they are only numbers.
+SIDEBAR_COUNTS = "SELECT (SELECT COUNT(*) FROM ("
+
 
 @dataclass(frozen=True)
 class Page:
@@ -32,10 +35,10 @@ class PageMemory:
 
         def record(execute, sql, params, many, context):
             result = execute(sql, params, many, context)
-            if sql.lstrip("( ").startswith("SELECT"):
-                queries.append((sql, params))
-            else:
+            if not sql.lstrip("( ").startswith("SELECT"):
                 rows_written.append(sql.startswith("INSERT") or context["cursor"].rowcount > 0)
+            elif not sql.startswith(SIDEBAR_COUNTS):
+                queries.append((sql, params))
             return result
 
         with connection.execute_wrapper(record):
