@@ -140,10 +140,16 @@ def backlog(project: Project, user: User) -> Backlog:
     return Backlog(**counts)
 
 
-def to_review(project: Project, user: User) -> States:
-    """The sentences that `backlog` counts as to review."""
-    slots = _unfinished(project, second_round=False).filter(Q(assignee=None) | Q(assignee=user), run=OuterRef("run"))
-    return _unreviewed_by(project, user).filter(Exists(slots))
+def first_to_review(project: Project, user: User, runs: int) -> States:
+    """Of the sentences that `backlog` counts as to review, those of some runs. It reads only those runs' sentences."""
+    unreviewed = SentenceState.unfiltered.filter(status=Status.OPEN).exclude(review_passes__user=user)
+    slots = _unfinished(project, second_round=False).filter(
+        Q(assignee=None) | Q(assignee=user),
+        Exists(unreviewed.filter(run=OuterRef("run"))),
+        gate.CONSENTED,
+        run__document__batch__published=True,
+    )
+    return unreviewed.filter(run__in=slots.values("run").distinct()[:runs])
 
 
 def to_check(project: Project, user: User) -> States:

@@ -36,7 +36,15 @@ def _recordings_to_import(project: Any, user: Any) -> QuerySet[Recording]:
 
 def _failed_drafts(project: Any, user: Any) -> QuerySet[Any]:
     _name, has_failed = progress.STAGES["failed"]
-    return gate.counted(project).filter(has_failed)
+    return gate.counted(project).filter(has_failed).order_by("pk")  # this order makes SQLite read the index of failures
+
+
+def _reviews(project: Any, user: Any) -> QuerySet[Any]:
+    return queue.first_to_review(project, user, runs=MOST_SHOWN + 1)
+
+
+def _disputes(project: Any, user: Any) -> QuerySet[Any]:
+    return adjudication.disputes(project, user).order_by()
 
 
 def _flagged(project: Any, user: Any) -> QuerySet[Any]:
@@ -46,9 +54,9 @@ def _flagged(project: Any, user: Any) -> QuerySet[Any]:
 COUNTS = {
     "recordings": Count(gettext_lazy("not imported yet"), Role.LEAD, _recordings_to_import),
     "failed_drafts": Count(gettext_lazy("draft failed"), Role.LEAD, _failed_drafts),
-    "reviews": Count(gettext_lazy("to review"), Role.REVIEWER, queue.to_review),
+    "reviews": Count(gettext_lazy("to review"), Role.REVIEWER, _reviews),
     "second_rounds": Count(gettext_lazy("awaits the second round"), Role.REVIEWER, queue.to_check),
-    "disputes": Count(gettext_lazy("reviews differ"), Role.SENIOR, adjudication.disputes),
+    "disputes": Count(gettext_lazy("reviews differ"), Role.SENIOR, _disputes),
     "unread": Count(gettext_lazy("unread"), Role.REVIEWER, discussion.unread, is_news=True),
     "flags": Count(gettext_lazy("in discussion"), Role.SENIOR, _flagged),
 }
@@ -63,7 +71,7 @@ class RowCount(Subquery):
 def _query_for(role: Role) -> Callable[..., list[Any]]:
     def counts(project: Any, user: Any) -> QuerySet[Project, Any]:
         subqueries = {
-            f"n_{key}": RowCount(count.rows(project, user).order_by().values("pk")[: MOST_SHOWN + 1])
+            f"n_{key}": RowCount(count.rows(project, user).values("pk")[: MOST_SHOWN + 1])
             for key, count in COUNTS.items()
             if role >= count.role
         }
