@@ -143,12 +143,12 @@ def backlog(project: Project, user: User) -> Backlog:
 def first_to_review(project: Project, user: User, runs: int) -> States:
     """Of the sentences that `backlog` counts as to review, those of some runs. It reads only those runs' sentences."""
     unreviewed = SentenceState.unfiltered.filter(status=Status.OPEN).exclude(review_passes__user=user)
-    slots = _unfinished(project, second_round=False).filter(
-        Q(assignee=None) | Q(assignee=user),
-        Exists(unreviewed.filter(run=OuterRef("run"))),
-        gate.CONSENTED,
-        run__document__batch__published=True,
+    # PostgreSQL would turn an Exists into a join, which reads every finished sentence.
+    slots = _unfinished(project, second_round=False).alias(
+        sentence_left=Subquery(unreviewed.filter(run=OuterRef("run")).values("pk")[:1])
     )
+    slots = slots.filter(Q(assignee=None) | Q(assignee=user), sentence_left__isnull=False)
+    slots = slots.filter(gate.CONSENTED, run__document__batch__published=True)
     return unreviewed.filter(run__in=slots.values("run").distinct()[:runs])
 
 

@@ -42,7 +42,7 @@ def require(project: Project, config: RecogniserConfig, path: Path) -> None:
         raise Refusal(
             _(
                 "Sound cannot be masked, so it goes to {host} only once an admin allows that for this project, under "
-                "Documents → Recordings or with “chengwen recogniser allow”.",
+                "Settings → Speech recognisers or with “chengwen recogniser allow”.",
                 host=config.host,
             )
         )
