@@ -9,6 +9,8 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 from filelock import FileLock
 
@@ -50,6 +52,7 @@ def atomic_migrations() -> Iterator[None]:
 def migrate() -> None:
     """To this version, within `atomic_migrations`. It also completes a first `manage.py migrate` that was cut short."""
     with _immediate_constraints():
+        _create_tables_if_empty()
         call_command("migrate", verbosity=0, interactive=False, fake_initial=True)
 
 
@@ -58,6 +61,21 @@ def migrate_to(targets: Iterable[tuple[str, str]]) -> None:
     with _immediate_constraints():
         for target in targets:
             MigrationExecutor(connection).migrate([target], fake_initial=True)
+
+
+def _create_tables_if_empty() -> None:
+    """Gives an empty database the tables that the migrations end with, and records the migrations as applied. Running
+    them one by one takes seconds, and they have no rows to change. So a migration must not add rows of its own."""
+    if connection.introspection.table_names():
+        return
+    loader = MigrationLoader(None)
+    with connection.schema_editor() as editor:
+        for model in loader.project_state().apps.get_models():
+            if model._meta.can_migrate(connection):
+                editor.create_model(model)
+    recorder = MigrationRecorder(connection)
+    for app, name in sorted(loader.graph.nodes):
+        recorder.record_applied(app, name)
 
 
 @contextmanager

@@ -45,6 +45,12 @@ def test_a_first_command(request, site, database):
     assert site.query("select name from corpus_project") == [("p",)]
 
 
+def test_a_first_command_that_has_made_all_the_tables(site):
+    kill_at(site, RECORDING_A_MIGRATION, "sessions 0001", "project", "create", "p")
+    site.run("project", "create", "p")
+    assert site.query("select name from corpus_project") == [("p",)]
+
+
 def test_an_upgrade_leaves_the_old_database_as_it_was(sqlite_site):
     format1.unpack_home(sqlite_site.home)
     tables = sqlite_site.query("select sql from sqlite_master")
