@@ -13,7 +13,7 @@ from annotation.models import Status
 from annotation.reviewing import adjudication, discussion, queue
 from annotation.sentences import progress
 from corpus.base.compiled_queries import compiled_query
-from corpus.base.subqueries import short_count
+from corpus.base.subqueries import MOST_SHOWN, short_count
 from corpus.models import Project, Role, User
 from llm_jobs.models import Recording
 
@@ -35,7 +35,15 @@ def _recordings_to_import(project: Any, user: Any) -> QuerySet[Recording]:
 
 def _failed_drafts(project: Any, user: Any) -> QuerySet[Any]:
     _name, has_failed = progress.STAGES["failed"]
-    return gate.counted(project).filter(has_failed)
+    return gate.counted(project).filter(has_failed).order_by("pk")  # this order makes SQLite read the index of failures
+
+
+def _reviews(project: Any, user: Any) -> QuerySet[Any]:
+    return queue.first_to_review(project, user, runs=MOST_SHOWN + 1)
+
+
+def _disputes(project: Any, user: Any) -> QuerySet[Any]:
+    return adjudication.disputes(project, user).order_by()
 
 
 def _flagged(project: Any, user: Any) -> QuerySet[Any]:
@@ -45,9 +53,9 @@ def _flagged(project: Any, user: Any) -> QuerySet[Any]:
 COUNTS = {
     "recordings": Count(gettext_lazy("not imported yet"), Role.LEAD, _recordings_to_import),
     "failed_drafts": Count(gettext_lazy("draft failed"), Role.LEAD, _failed_drafts),
-    "reviews": Count(gettext_lazy("to review"), Role.REVIEWER, queue.to_review),
+    "reviews": Count(gettext_lazy("to review"), Role.REVIEWER, _reviews),
     "second_rounds": Count(gettext_lazy("awaits the second round"), Role.REVIEWER, queue.to_check),
-    "disputes": Count(gettext_lazy("reviews differ"), Role.SENIOR, adjudication.disputes),
+    "disputes": Count(gettext_lazy("reviews differ"), Role.SENIOR, _disputes),
     "unread": Count(gettext_lazy("unread"), Role.REVIEWER, discussion.unread, is_news=True),
     "flags": Count(gettext_lazy("in discussion"), Role.SENIOR, _flagged),
 }

@@ -14,7 +14,7 @@ class RowCount(Subquery):
 
 def short_count(rows: QuerySet[Any, Any]) -> RowCount:
     """It stops at MOST_SHOWN + 1, so it is quick however many there are."""
-    return RowCount(rows.order_by()[: MOST_SHOWN + 1])
+    return RowCount(rows[: MOST_SHOWN + 1])
 
 
 def shown_count(count: int) -> str:
