@@ -56,6 +56,8 @@ def test_each_address_checks_project_and_role(project, span_project, signed_in, 
         found = statuses(signed_in(person(role.name, project, role)), url)
         if role < least_role(pattern):
             assert found == {403}
+        elif pattern.name == "settings" and role < Role.ADMIN:
+            assert found == {200, 403}  # leads read it, and admins change it
         elif pattern.name == "glossary" and role < Role.LEAD:
             assert found == {200, 403}  # all read it, and leads edit it
         elif pattern.name in ("check", "meeting", "adjudicate", "entry-test"):
