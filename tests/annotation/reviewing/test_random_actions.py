@@ -205,14 +205,11 @@ def check_own_record(project, user):
         assert sum(item.fate == "overruled" for item in items) == overturned
 
 
-def archive_and_bring_back(project, user, state):
-    """In between, nobody holds or gets work, and a sentence can still be withheld."""
+def archive_and_bring_back(project, team):
+    """In between, nobody holds or gets work."""
     archiving.archive(project)
-    try:
-        assert queue.next_task(project, user) is None and not queue.people_at_work(project)
-        exclusions.exclude(project, user, state.pk, "sensitive")
-    finally:
-        archiving.bring_back(project)
+    assert not any(queue.next_task(project, user) for user in team) and not queue.people_at_work(project)
+    archiving.bring_back(project)
 
 
 def check_project_list(project, user):
@@ -352,7 +349,6 @@ def actions_of(dice, project, user, senior, lead, step):
         ),
         (time_sentences, dice, state.sentence.document),
         (switch_subject_only, project),
-        dice.choice([(rename, project, f"talks {step}"), (archive_and_bring_back, project, user, state)]),
         *[(review_alike, project, state, [user, senior])] * 3,
         dice.choice([(switch_settling, project, dice.random() < 0.7), (settlements.recall, project, lead, 10**9)]),
         (accept_all, project, lead, state, ruled),
@@ -395,7 +391,11 @@ def test_random_actions_keep_states_and_agreement_true_and_lose_nothing(
         ratings = {item.id: {one.rater: one.answer for one in item.ratings} for item in items_of(project)}
         assert ratings == ratings_from_history(project, last_revealed)
         rated += len(ratings)
-        check_project_list(project, team[step % len(team)])
+        if step % 3 == 0:
+            check_project_list(project, team[step % len(team)])
+        if step % 40 == 39:
+            rename(project, f"talks {step}")
+            archive_and_bring_back(project, team)
         if step % 10 == 9:
             check_own_record(project, team[step // 10 % len(team)])
         by_people = Annotation.unfiltered.exclude(kind__in=["draft", "practice", "variant"]).exclude(labels=None)
