@@ -8,7 +8,7 @@ from typing import Any
 
 import rjieba
 
-SAMPLE = Path(__file__).parents[1] / "chengwen/demo/samples/model-written-sample.jsonl"
+SAMPLE = Path(__file__).parent / "model-written-sample.jsonl"
 SAMPLE_ROWS = [json.loads(line) for line in SAMPLE.read_bytes().splitlines()]
 SAMPLE_TEXT = "".join(row["spoken_text"] for row in SAMPLE_ROWS)
 WORDS = [word for word in rjieba.cut(SAMPLE_TEXT) if word.isalnum()]

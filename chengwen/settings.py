@@ -69,6 +69,8 @@ SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # `serve` sets its address on the network here, and writes it to the file, where other commands look it up.
 NETWORK_ADDRESS = ""
 ADDRESS_FILE = HOME / "address"
+# Signing in without a password. Only `demo` sets it, so that no variable can turn it on for `serve`.
+DEMO = False
 
 if _setting("DATABASE_URL"):
     _database = environ.Env.db_url_config(_setting("DATABASE_URL"))
@@ -195,6 +197,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "chengwen.demo.switching.sample_roles",
                 "corpus.accounts.access.role_flags",
                 "llm_jobs.web.context_processors.models_page",
             ],

@@ -3,6 +3,7 @@
 from django.urls import include, path
 
 from annotation import urls as annotation
+from chengwen.demo import switching
 from chengwen.server.views import health
 from corpus import urls as corpus
 from evaluation import urls as evaluation
@@ -17,6 +18,7 @@ project_patterns = [
 
 urlpatterns = [
     path("health/", health),
+    path("demo/switch/", switching.switch, name="switch-sample-role"),
     path("api/", include("chengwen.api.urls")),
     *corpus.site_patterns,
     *annotation.site_patterns,

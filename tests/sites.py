@@ -60,6 +60,8 @@ class Site:
 
     def serve(self, *arguments, command="serve", port=0):
         """Returns the first address that the server prints."""
+        if command == "demo":
+            arguments = (*arguments, "--no-browser")
         self.server = self.start(command, "--port", port, *arguments)
         link = re.search(r"http\S+", self.server.stdout.readline())[0]
         self.url = "/".join(link.split("/")[:3])

@@ -1,44 +1,42 @@
-"""The sample project. Its interviews and their drafts are model-written, and its speakers do not exist."""
+"""Makes the sample project, once."""
 
-from pathlib import Path
+import shutil
 
+from django.conf import settings
 from django.db import transaction
 
+from annotation.documents import metadata
 from annotation.importing.pipeline import import_files
-from chengwen.demo.simulation import simulate
-from corpus.accounts import users
-from corpus.formats import containers
-from corpus.models import Project, Role, User
-from corpus.projects import guidelines
+from chengwen.demo import clock, interviews, story
+from corpus.models import Document, Project
 from corpus.projects.projects import create_project
 from corpus.text import schemes
-from llm_jobs.drafting import drafting_job
-from llm_jobs.engine import execution, jobs
 
 NAME = "sample"
-SAMPLES = Path(__file__).parent / "samples"
-ROLES_BY_USERNAME = {"sample-admin": Role.ADMIN, "sample-senior": Role.SENIOR, "sample-reviewer": Role.REVIEWER}
 
 
 @transaction.atomic
-def prepare() -> tuple[Project, list[User]]:
-    """Each step does only what is still missing, so a restart keeps the work done in the demo."""
-    project = Project.objects.filter(name=NAME).first()
-    if project is None:
+def prepare() -> Project:
+    """One transaction, so a start that is interrupted leaves no half of it. A restart keeps the visitor's work, also
+    if they have renamed the project."""
+    if project := Project.objects.order_by("pk").first():
+        return project
+    _remove_files_of_an_interrupted_start()
+    with clock.put_back() as past:
+        past.begin_day(story.DAYS)
         project = create_project(NAME, schemes.shipped("coas2w"))
-    accounts = [_find_or_create_user(project, name, role) for name, role in ROLES_BY_USERNAME.items()]
-    if not guidelines.version(project):
-        import_files(project, containers.files_at(sorted(SAMPLES.iterdir())))
-        if job := jobs.start(jobs.plan(project, drafting_job.KIND, drafter="rules")):
-            execution.take(job.pk)
-        simulate(project)
-    return project, accounts
+        _import_interviews(project)
+        story.Story(project, past).play()
+    return project
 
 
-def _find_or_create_user(project: Project, name: str, role: Role) -> User:
-    user = users.find_user(name)
-    if user is None:
-        user = users.create_user(name, None, admin=role == Role.ADMIN)
-        if role != Role.ADMIN:
-            users.set_role(project, user, role)
-    return user
+def _remove_files_of_an_interrupted_start() -> None:
+    for folder in (*settings.RELEASES_DIR.glob("*/"), *settings.MODELS_DIR.glob("*/")):
+        shutil.rmtree(folder)
+
+
+def _import_interviews(project: Project) -> None:
+    samples = interviews.by_title().values()
+    import_files(project, [interview.file() for interview in samples])
+    for interview in samples:
+        metadata.describe(Document.objects.of(project).get(name=interview.name), interview.details)

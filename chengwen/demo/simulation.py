@@ -1,104 +1,167 @@
-"""Simulated reviewers for the demo, so that the dashboard, discussion and adjudication have something to show.
-
-They are a seeded script that mostly follows the sample's drafts, and their accounts say so.
-"""
+"""Simulated reviewers and a simulated senior. They are a seeded script that knows each sentence's good answer, and
+works through the same functions as the pages. Their names and all that they write say so."""
 
 import random
-from datetime import timedelta
+from dataclasses import dataclass
 
-from django.db.models import F, QuerySet
-
-from annotation import answers
-from annotation.models import Annotation, Kind, ReviewSettings, SentenceState, Status
-from annotation.reviewing import adjudication, discussion, gold, lead_actions, queue, reviews
-from annotation.reviewing.explanations import Explanation
-from corpus.accounts import users
-from corpus.models import Document, Project, Role, User
+from annotation import answers, gate
+from annotation.models import SentenceState, Status
+from annotation.models.work import States
+from annotation.reviewing import adjudication, discussion, gold, lead_actions, queue, review_settings, reviews
+from annotation.reviewing.reviews import Ticket
+from annotation.sentences import drafts, states
+from chengwen.demo import interviews
+from chengwen.demo.clock import Clock
+from chengwen.demo.interviews import Line
+from corpus.models import Document, Project, User
 from corpus.projects import guidelines
-from corpus.text.context import Context
-from corpus.text.records import Answer, AppliedLabel
-from llm_jobs.drafters.rules import RulesDrafter
+from corpus.text.records import Answer
 
-REVIEWER_NAMES = ("simulated-a", "simulated-b", "simulated-c")
-GUIDELINE = """本规范是样例，由模型编写。
-
-- 只补上下文里说到过的内容，不添加说话人没有讲的事。
-- 数字保持原来的写法。
-- 只换了说法、没有改正错误的，不加标签。"""
+MARK = "（模拟）"
+DRAFTER = "model-written-sample"
+OMISSION = "1"  # the label that people give unevenly until the guideline explains it
 
 
-def simulate(project: Project) -> None:
-    reviewers = [_create_member(project, name, Role.REVIEWER) for name in REVIEWER_NAMES]
-    senior = _create_member(project, "simulated-senior", Role.SENIOR)
-    guidelines.revise(project, senior, GUIDELINE, 0)
-
-    first, second, third, *rest = Document.objects.of(project).order_by("pk").values_list("pk", flat=True)
-    to_review = [second, third]
-    to_leave = [first, *rest]
-    # Assigning the other documents to the senior keeps them out of the reviewers' queues meanwhile.
-    overlap = {"overlap": 100, "overlap_people": len(reviewers)}
-    ReviewSettings.objects.update_or_create(project=project, defaults=overlap)
-    lead_actions.assign(project, to_leave, senior)
-    rng = random.Random(3)
-    for reviewer in reviewers:
-        while task := queue.next_task(project, reviewer):
-            _review(project, reviewer, task, rng)
-    lead_actions.assign(project, to_leave, None)
-    ReviewSettings.objects.filter(project=project).update(overlap=0, overlap_people=2)
-
-    # The drafts must be older than the backdated reviews.
-    drafts = Annotation.unfiltered.filter(sentence__document__in=to_review, kind=Kind.DRAFT)
-    drafts.update(created_at=F("created_at") - timedelta(days=4))
-    reviewed = SentenceState.unfiltered.filter(run__document__in=to_review).select_related("draft").order_by("pk")
-    _rule_and_choose_gold(project, senior, reviewed)
-    _discuss(project, reviewers[0], reviewers[1], reviewed)
+@dataclass(frozen=True, slots=True)
+class Reviewer:
+    user: User
+    care: float  # the chance of catching a draft's mistake
+    seconds: float  # for a sentence of 20 characters
 
 
-def _create_member(project: Project, name: str, role: Role) -> User:
-    user = users.create_user(name, None)
-    users.set_role(project, user, role)
-    return user
+class Simulation:
+    """A sentence is named by its interview's title and its number there, from 1."""
+
+    def __init__(self, project: Project, senior: User, clock: Clock) -> None:
+        self.project = project
+        self.senior = senior
+        self.clock = clock
+        self.random = random.Random(3)
+        self.guideline_version = 0
+        self.documents = {
+            title: Document.objects.of(project).get(name=interview.name)
+            for title, interview in interviews.by_title().items()
+        }
+        self.ids: dict[tuple[str, int], int] = {}
+        self.lines: dict[int, Line] = {}
+        for title, interview in interviews.by_title().items():
+            ids = list(self._sentences(title).values_list("pk", flat=True))
+            for index, line in enumerate(interview.lines):
+                self.ids[title, index + 1] = ids[index]
+                self.lines[ids[index]] = line
+
+    def _sentences(self, title: str) -> States:
+        return gate.sentences(self.project).filter(sentence__document=self.documents[title]).in_order()
+
+    def state(self, title: str, number: int) -> SentenceState:
+        return gate.sentences(self.project).get(pk=self.ids[title, number])
+
+    def store_drafts(self) -> None:
+        """No model is called. The number stands for a job that is earlier than any that could draft again."""
+        results = [drafts.DraftResult(pk, line.draft) for pk, line in self.lines.items()]
+        drafts.store(self.project, 1, DRAFTER, "", results)
+
+    def extend_guideline(self, text: str) -> None:
+        current = guidelines.current(self.project)
+        revised = guidelines.revise(self.project, self.senior, f"{current.text}\n\n{text}", current.version)
+        self.guideline_version = revised.version
+
+    def assign(self, title: str, user: User) -> None:
+        lead_actions.assign(self.project, [self.documents[title].pk], user)
+
+    def begin(self, title: str, first: Reviewer, second: Reviewer | None = None) -> None:
+        """They take the interview from the queue. With two, it is an overlap."""
+        self.assign(title, first.user)
+        review_settings.change(self.project, overlap=100 if second else 0)
+        for reviewer in filter(None, (first, second)):
+            self._next_task(reviewer)
+
+    def review(self, reviewer: Reviewer, count: int) -> None:
+        """A sitting. It must not go past the end of the interview that they have begun."""
+        self.clock.wait(self.random.uniform(300, 1200))
+        for _sentence in range(count):
+            task = self._next_task(reviewer)
+            state = task.state
+            draft_id = None if state.blind else state.draft_id
+            ticket = Ticket(state.pk, draft_id, slot_id=task.slot_id, guideline=self.guideline_version)
+            answer = self._answer(reviewer, self.lines[state.pk], state.blind)
+            reviews.save_review(self.project, reviewer.user, ticket, answer, self._work_on(reviewer, state, answer))
+
+    def _next_task(self, reviewer: Reviewer) -> queue.ReviewTask:
+        while (task := queue.next_task(self.project, reviewer.user)) and task.spot_check:
+            answer = self._answer(reviewer, self.lines[task.state.pk], blind=False)
+            seconds = self._work_on(reviewer, task.state, answer)
+            ticket = Ticket(task.state.pk, task.state.draft_id, guideline=self.guideline_version)
+            gold.save_practice(self.project, reviewer.user, ticket, answer, seconds, spot=True)
+        assert task
+        return task
+
+    def _answer(self, reviewer: Reviewer, line: Line, blind: bool) -> Answer:
+        chance = self.random.random
+        if not blind and line.draft != line.good and chance() > reviewer.care:
+            return line.draft
+        text = line.variant_text if chance() < (0.5 if blind else 0.3) else line.good.written_text
+        codes = {label.code for label in line.good.labels}
+        carelessness = (1 - reviewer.care) * (1.5 if blind else 1)
+        if chance() < carelessness * (1.8 if self.guideline_version == 1 else 0.4):
+            codes.discard(OMISSION)
+        if chance() < carelessness * 0.25:
+            codes ^= {self.random.choice("234")}
+        return interviews.labelled(text, codes)
+
+    def _work_on(self, reviewer: Reviewer, state: SentenceState, answer: Answer) -> float:
+        """Lets the time pass that the answer takes, and returns it in seconds."""
+        line = self.lines[state.pk]
+        effort = 2.5 if state.blind else 1 if answer == line.draft else 1.8
+        seconds = round(reviewer.seconds * effort * len(line.spoken_text) / 20 * self.random.uniform(0.7, 1.4), 1)
+        self.clock.wait(seconds)
+        return seconds
+
+    def rule_on_disputes(self, title: str, leave: int = 0) -> None:
+        self.clock.wait(900)
+        for state in list(self._sentences(title).filter(status=Status.DISPUTED))[leave:]:
+            self.rule(state)
+
+    def rule(self, state: SentenceState, reason: str = "") -> None:
+        """For the good answer. A review that has the variant stays as a second reference."""
+        line = self.lines[state.pk]
+        history = states.history_of(state.pk, self.project.scheme)
+        versions = states.versions(history)
+        acceptable = Answer(line.variant_text, line.good.labels)
+        alternative_ids = []
+        if {answer for _row, answer in versions} == {line.good, acceptable}:
+            alternative_ids = [row.pk for row, answer in versions if answer != line.good]
+        reason = reason or _reason(line, [answer for _row, answer in versions])
+        seconds = round(self.random.uniform(15, 50), 1)
+        self.clock.wait(seconds)
+        ticket = Ticket(state.pk, flag_id=state.flag_id, guideline=self.guideline_version)
+        adjudication.rule(
+            self.project, self.senior, ticket, line.good, reason and MARK + reason, seconds, alternative_ids
+        )
+
+    def confirm(self, state: SentenceState) -> None:
+        """The senior reads a final, and corrects it unless it is the good answer."""
+        assert state.final
+        if not answers.agree(answers.answer_of(state.final, self.project.scheme), self.lines[state.pk].good):
+            self.rule(state)
+
+    def discuss(self, title: str, number: int, reason: str, *comments: tuple[User, str]) -> None:
+        """The first comment raises the flag."""
+        for user, text in comments:
+            self.clock.wait(self.random.uniform(120, 600))
+            discussion.raise_flag(self.project, user, Ticket(self.ids[title, number]), MARK + text, reason=reason)
+
+    def mend_missed_mistakes(self, title: str) -> None:
+        """The senior reads the finals, and corrects those that still have the draft's mistake."""
+        for state in self._sentences(title).filter(status=Status.FINAL).select_related("final"):
+            line = self.lines[state.pk]
+            if line.mistake and state.final and state.final.written_text == line.draft.written_text:
+                self.rule(state)
 
 
-def _rule_and_choose_gold(project: Project, senior: User, reviewed: QuerySet[SentenceState]) -> None:
-    for state in reviewed.filter(status=Status.DISPUTED)[:6]:
-        assert state.draft
-        draft = answers.answer_of(state.draft, project.scheme)
-        adjudication.rule(project, senior, reviews.Ticket(state.pk, state.draft_id), draft)
-    for state in reviewed.filter(status=Status.FINAL)[1:4]:
-        gold.choose(project, senior, state.pk, Explanation("（模拟）留意补上的成分，它们都能在上下文里找到。"))
-
-
-def _discuss(project: Project, asker: User, replier: User, reviewed: QuerySet[SentenceState]) -> None:
-    question = "（模拟）这里算不算成分缺失？@sample-admin @sample-senior"
-    reply = "（模拟）我觉得算，单看这一句不知道说的是谁。"
-    for state in reviewed.filter(status=Status.DISPUTED)[:2]:
-        discussion.raise_flag(project, asker, reviews.Ticket(state.pk), question, reason="labels")
-        discussion.reply(project, replier, state.sentence.flags.get(), reply)
-
-
-def _review(project: Project, user: User, task: queue.ReviewTask, rng: random.Random) -> None:
-    state = task.state
-    answer = _simulated_answer(project, state, rng)
-    shown_draft_id = None if state.blind else state.draft_id
-    ticket = reviews.Ticket(state.pk, shown_draft_id, slot_id=task.slot_id, guideline=1)
-    seconds = rng.uniform(15, 50) if state.blind else rng.uniform(4, 20)
-    review = reviews.save_review(project, user, ticket, answer, seconds)
-    # Spread over some days, so that the trend has a line to draw.
-    age = timedelta(days=3 - state.sentence.position // 5)
-    Annotation.unfiltered.filter(pk=review.pk).update(created_at=review.created_at - age)
-
-
-def _simulated_answer(project: Project, state: SentenceState, rng: random.Random) -> Answer:
-    """The draft, now and then with one label toggled, or with the rules drafter's text."""
-    assert state.draft
-    draft = answers.answer_of(state.draft, project.scheme)
-    chance_to_differ = 0.3 if state.blind else 0.1
-    labels = set(draft.labels)
-    if rng.random() < chance_to_differ:
-        labels ^= {AppliedLabel(rng.choice("1234"))}
-    written_text = draft.written_text
-    if rng.random() < chance_to_differ:
-        (by_rules,) = RulesDrafter().draft([Context(state.sentence.spoken_text)], project.scheme)
-        written_text = by_rules.written_text
-    return Answer(written_text, tuple(labels))
+def _reason(line: Line, given: list[Answer]) -> str:
+    if line.mistake and any(answer.written_text == line.draft.written_text for answer in given):
+        right, wrong = line.mistake
+        return f"草稿的“{wrong}”不合原意，应当是“{right}”。" if wrong else f"草稿丢了“{right}”，要保留。"
+    missed = {label.code for answer in given for label in line.good.labels if label not in answer.labels}
+    return "改写补上了原句没有的成分，要记成分缺失。" if OMISSION in missed else ""

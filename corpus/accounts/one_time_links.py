@@ -50,6 +50,8 @@ def find(token: str) -> Link | None:
     link = Link.objects.filter(digest=digest_of(token), expires_at__gt=timezone.now()).first()
     if link is None or (link.kind == Link.Kind.SETUP and has_admin()):
         return None
+    if link.kind == Link.Kind.DEMO and not settings.DEMO:
+        return None
     if link.issuer and link.project and not has_role(link.issuer, link.project, Role.LEAD):
         return None
     if link.issuer and link.user and not may_reset_password(link.issuer, link.user):

@@ -24,7 +24,7 @@ UNFILTERED = {
         annotation/sentences/label_changes annotation/sentences/replacement
         annotation/repairing/repairs annotation/importing/run_writer annotation/repairing/typos
         annotation/repairing/starting_drafts annotation/repairing/new_sentences annotation/sentences/restoring_history
-        annotation/documents/context_speakers annotation/importing/storing chengwen/demo/simulation
+        annotation/documents/context_speakers annotation/importing/storing
         chengwen/storage/upgrades/guideline_examples chengwen/storage/upgrades/format1
         chengwen/storage/upgrades/merged_documents
         chengwen/storage/upgrades/pseudonyms evaluation/erasure/erasing evaluation/erasure/scrubbing
