@@ -205,6 +205,7 @@ TEMPLATES = [
                 "django.templatetags.i18n",
                 "annotation.templatetags.annotations",
                 "annotation.templatetags.shortcuts",
+                "chengwen.templatetags.design",
             ],
         },
     }
