@@ -7,9 +7,11 @@ acceptable one. `draft_labels` is empty where the draft's labels are right, and 
 
 import csv
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from corpus.formats.containers import File
 from corpus.text.records import Answer, AppliedLabel
@@ -42,19 +44,24 @@ class Interview:
     def name(self) -> str:
         return f"{self.title}{MARK}"
 
-    def file(self) -> File:
-        """What was said, as a lab would upload it."""
-        if not self.lines:
-            return File(self.name + self.path.suffix, self.path.read_bytes)
-        rows = (
-            {
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for line in self.lines:
+            yield {
+                "document": self.name,
                 "speaker": self.subject if line.by_subject else "采访者",
                 "role": "subject" if line.by_subject else "interviewer",
                 "spoken_text": line.spoken_text,
+                "written_text": line.draft.written_text,
+                "error_type": [label.code for label in line.draft.labels],
             }
-            for line in self.lines
-        )
-        return File(f"{self.name}.jsonl", "\n".join(map(json.dumps, rows)).encode)
+
+
+def files() -> list[File]:
+    """As a lab would upload them: one table of sentences with their drafts, and the subtitles."""
+    interviews = by_title().values()
+    table = "\n".join(json.dumps(row) for interview in interviews for row in interview.rows())
+    subtitles = [File(raw.name + raw.path.suffix, raw.path.read_bytes) for raw in interviews if not raw.lines]
+    return [File("model-written.jsonl", table.encode), *subtitles]
 
 
 @cache

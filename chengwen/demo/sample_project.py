@@ -36,7 +36,6 @@ def _remove_files_of_an_interrupted_start() -> None:
 
 
 def _import_interviews(project: Project) -> None:
-    samples = interviews.by_title().values()
-    import_files(project, [interview.file() for interview in samples])
-    for interview in samples:
+    import_files(project, interviews.files())
+    for interview in interviews.by_title().values():
         metadata.describe(Document.objects.of(project).get(name=interview.name), interview.details)

@@ -9,7 +9,7 @@ from annotation.models import SentenceState, Status
 from annotation.models.work import States
 from annotation.reviewing import adjudication, discussion, gold, lead_actions, queue, review_settings, reviews
 from annotation.reviewing.reviews import Ticket
-from annotation.sentences import drafts, states
+from annotation.sentences import states
 from chengwen.demo import interviews
 from chengwen.demo.clock import Clock
 from chengwen.demo.interviews import Line
@@ -18,7 +18,6 @@ from corpus.projects import guidelines
 from corpus.text.records import Answer
 
 MARK = "（模拟）"
-DRAFTER = "model-written-sample"
 OMISSION = "1"  # the label that people give unevenly until the guideline explains it
 
 
@@ -55,11 +54,6 @@ class Simulation:
 
     def state(self, title: str, number: int) -> SentenceState:
         return gate.sentences(self.project).get(pk=self.ids[title, number])
-
-    def store_drafts(self) -> None:
-        """No model is called. The number stands for a job that is earlier than any that could draft again."""
-        results = [drafts.DraftResult(pk, line.draft) for pk, line in self.lines.items()]
-        drafts.store(self.project, 1, DRAFTER, "", results)
 
     def extend_guideline(self, text: str) -> None:
         current = guidelines.current(self.project)

@@ -32,7 +32,7 @@ class Story:
     def __init__(self, project: Project, clock: Clock) -> None:
         self.project = project
         self.clock = clock
-        self.admin, self.lead, self.sample_senior, sample_reviewer = accounts.sample_accounts(project)
+        self.admin, _lead, _senior, sample_reviewer = accounts.sample_accounts(project)
         self.senior = accounts.create(project, "simulated-senior", Role.SENIOR)
         self.careful = Reviewer(accounts.create(project, "simulated-a", Role.REVIEWER), care=0.94, seconds=26)
         self.steady = Reviewer(accounts.create(project, "simulated-b", Role.REVIEWER), care=0.82, seconds=19)
@@ -41,7 +41,6 @@ class Story:
         self.work = Simulation(project, self.senior, clock)
 
     def play(self) -> None:
-        self.work.store_drafts()
         self.work.extend_guideline(FIRST_GUIDELINE)
         self._add_terms(FIRST_TERMS)
         self._first_week()
