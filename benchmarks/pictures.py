@@ -37,7 +37,7 @@ def open_transcript(page: Page) -> None:
 
 
 def review_two_sentences(page: Page) -> None:
-    """The third has context on both sides, and a number that the draft has changed. The second language finds it open."""
+    """The third has context on both sides, and a number that the draft has changed."""
     if page.inner_text("#position").startswith("1 /"):
         page.locator(".actions .primary").click()
         expect(page.locator("#position")).to_contain_text("2 /")
@@ -63,7 +63,7 @@ class Picture:
 PICTURES = {
     "overview": Picture("lead", f"{SAMPLE}/", height=900),
     "adjudicate": Picture("senior", f"{SAMPLE}/discussion/adjudicate/"),
-    "corpus": Picture("lead", f"{SAMPLE}/documents/statistics/"),
+    "corpus": Picture("lead", f"{SAMPLE}/corpus/concordance/?q=那个"),
     "editor": Picture("admin", f"{SAMPLE}/review/", review_two_sentences),
     "transcript": Picture("lead", f"{SAMPLE}/documents/", open_transcript, in_chinese_too=False),
     "spans": Picture("admin", "/projects/spans/review/", element="#answer"),

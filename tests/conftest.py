@@ -175,6 +175,13 @@ def sqlite_site(tmp_path):
 
 
 @pytest.fixture
+def demo_site(sqlite_site, migrated):
+    """An installation whose demo has been started once."""
+    migrated.copy_demo_into(sqlite_site.home)
+    return sqlite_site
+
+
+@pytest.fixture
 def postgres_server():
     if not (server := os.environ.get("TEST_POSTGRES_URL")):
         pytest.skip("set TEST_POSTGRES_URL to a PostgreSQL server where tests may create databases")

@@ -15,6 +15,7 @@ class MigratedDatabases(ExitStack):
         super().__init__()
         self.folder = folder
         self.sqlite_file = None
+        self.demo_home = None
         self.template_by_server = {}
 
     def copy_into(self, home):
@@ -25,6 +26,14 @@ class MigratedDatabases(ExitStack):
             self.sqlite_file = site.home / "chengwen.sqlite3"
         home.mkdir(mode=0o700)
         shutil.copy(self.sqlite_file, home)
+
+    def copy_demo_into(self, home):
+        """The demo's folder, as its first start leaves it."""
+        if not self.demo_home:
+            with Site(self.folder / "demo") as site:
+                site.serve(command="demo")
+            self.demo_home = site.home
+        shutil.copytree(self.demo_home, home)
 
     def new_database(self, server):
         """A context manager that gives the address of a copy on this PostgreSQL server."""

@@ -2,6 +2,7 @@
 works through the same functions as the pages. Their names and all that they write say so."""
 
 import random
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from annotation import answers, gate
@@ -13,7 +14,8 @@ from annotation.sentences import states
 from chengwen.demo import interviews
 from chengwen.demo.clock import Clock
 from chengwen.demo.interviews import Line
-from corpus.models import Document, Project, User
+from corpus.accounts.access import users_with_role
+from corpus.models import Document, Project, Role, User
 from corpus.projects import guidelines
 from corpus.text.records import Answer
 
@@ -36,18 +38,22 @@ class Simulation:
         self.senior = senior
         self.clock = clock
         self.random = random.Random(3)
-        self.guideline_version = 0
         self.documents = {
             title: Document.objects.of(project).get(name=interview.name)
             for title, interview in interviews.by_title().items()
         }
         self.ids: dict[tuple[str, int], int] = {}
         self.lines: dict[int, Line] = {}
+        self.overlooked: set[tuple[Reviewer, Line]] = set()
         for title, interview in interviews.by_title().items():
             ids = list(self._sentences(title).values_list("pk", flat=True))
             for index, line in enumerate(interview.lines):
                 self.ids[title, index + 1] = ids[index]
                 self.lines[ids[index]] = line
+
+    @property
+    def guideline_version(self) -> int:
+        return guidelines.version(self.project)
 
     def _sentences(self, title: str) -> States:
         return gate.sentences(self.project).filter(sentence__document=self.documents[title]).in_order()
@@ -57,8 +63,7 @@ class Simulation:
 
     def extend_guideline(self, text: str) -> None:
         current = guidelines.current(self.project)
-        revised = guidelines.revise(self.project, self.senior, f"{current.text}\n\n{text}", current.version)
-        self.guideline_version = revised.version
+        guidelines.revise(self.project, self.senior, f"{current.text}\n\n{text}", current.version)
 
     def assign(self, title: str, user: User) -> None:
         lead_actions.assign(self.project, [self.documents[title].pk], user)
@@ -69,6 +74,10 @@ class Simulation:
         review_settings.change(self.project, overlap=100 if second else 0)
         for reviewer in filter(None, (first, second)):
             self._next_task(reviewer)
+
+    def overlook(self, reviewer: Reviewer, title: str, numbers: Collection[int]) -> None:
+        """Whatever the dice say, this reviewer will accept these sentences' drafts."""
+        self.overlooked |= {(reviewer, self.lines[self.ids[title, number]]) for number in numbers}
 
     def review(self, reviewer: Reviewer, count: int) -> None:
         """A sitting. It must not go past the end of the interview that they have begun."""
@@ -92,7 +101,7 @@ class Simulation:
 
     def _answer(self, reviewer: Reviewer, line: Line, blind: bool) -> Answer:
         chance = self.random.random
-        if not blind and line.draft != line.good and chance() > reviewer.care:
+        if not blind and ((reviewer, line) in self.overlooked or chance() > reviewer.care):
             return line.draft
         text = line.variant_text if chance() < (0.5 if blind else 0.3) else line.good.written_text
         codes = {label.code for label in line.good.labels}
@@ -111,9 +120,9 @@ class Simulation:
         self.clock.wait(seconds)
         return seconds
 
-    def rule_on_disputes(self, title: str, leave: int = 0) -> None:
+    def rule_on_disputes(self, title: str, leave: Collection[int] = ()) -> None:
         self.clock.wait(900)
-        for state in list(self._sentences(title).filter(status=Status.DISPUTED))[leave:]:
+        for state in self._sentences(title).filter(status=Status.DISPUTED).exclude(sentence__position__in=leave):
             self.rule(state)
 
     def rule(self, state: SentenceState, reason: str = "") -> None:
@@ -138,6 +147,13 @@ class Simulation:
         assert state.final
         if not answers.agree(answers.answer_of(state.final, self.project.scheme), self.lines[state.pk].good):
             self.rule(state)
+
+    def close_discussion(self, title: str, number: int, reason: str) -> None:
+        """With a ruling, which all members read."""
+        state = self.state(title, number)
+        self.rule(state, reason)
+        for user in users_with_role(self.project, Role.REVIEWER):
+            discussion.mark_read(user, state)
 
     def discuss(self, title: str, number: int, reason: str, *comments: tuple[User, str]) -> None:
         """The first comment raises the flag."""

@@ -1,13 +1,13 @@
 """The sample project's two weeks, day by day. Each interview has 28 sentences."""
 
 from annotation.models import Exclusion, Flag
-from annotation.reviewing import examples, exclusions, gold, guideline_changes, review_settings
+from annotation.reviewing import examples, exclusions, gold, review_settings
 from annotation.reviewing.explanations import Explanation
 from chengwen.demo import accounts, results
 from chengwen.demo.clock import Clock
 from chengwen.demo.simulation import MARK, Reviewer, Simulation
 from corpus.models import Project, Role
-from corpus.projects import glossaries, guidelines
+from corpus.projects import glossaries
 from corpus.text.glossary import Term
 
 DAYS = 14
@@ -19,6 +19,7 @@ FIRST_GUIDELINE = """## 本项目（样例，由模型编写）
 SECOND_GUIDELINE = "- 哪怕只补了一个“我”或“您”，也记成分缺失。第一周的分歧大多出在这里。"
 FIRST_TERMS = {"辰光": "时候", "晓得": "知道", "莫得": "没有", "啥子": "什么", "俺": "我", "地窨子": "地窨子"}
 LATER_TERMS = {"老汉": "父亲", "赶场": "赶集", "海椒": "辣椒", "夜儿个": "昨天", "姆妈": "妈妈", "麦香": "麦香"}
+FIRST_DISPUTES = (14, 22, 24)  # in 渡口: a wrong year, an idiom and a dialect word, for the visitor to rule on
 GOLD = {
     ("林场", 15): "量词用错了：树论“棵”，记成分错误。“就就”是重复，记成分冗余。",
     ("林场", 22): "“不到一半”是没有一半，别改成“一半多”。补了主语“我”，记成分缺失。",
@@ -70,7 +71,7 @@ class Story:
 
         self.clock.begin_day(10)
         self._review(10, self.hasty, self.newcomer)
-        work.rule(work.state("豆腐坊", 15), "是父亲。我把它和另外几个方言词加进词表。")
+        work.close_discussion("豆腐坊", 15, "是父亲。我把它和另外几个方言词加进词表。")
         self._add_terms(LATER_TERMS)
         work.rule_on_disputes("豆腐坊")
 
@@ -86,13 +87,12 @@ class Story:
         )
 
         self.clock.begin_day(8)
-        work.rule(work.state("修表摊", 15), "要记。单看这一句，不知道是谁怕。规范已补上这一条。")
+        work.close_discussion("修表摊", 15, "要记。单看这一句，不知道是谁怕。规范已补上这一条。")
         work.rule_on_disputes("修表摊")
         self._choose_gold()
         work.extend_guideline(SECOND_GUIDELINE)
         example = Explanation(f"{MARK}补了主语“他们”，就记成分缺失。")
         examples.add(self.project, self.senior, work.state("修表摊", 15), example)
-        work.guideline_version = guidelines.version(self.project)
 
     def _second_week(self) -> None:
         work = self.work
@@ -115,12 +115,13 @@ class Story:
         )
 
         self.clock.begin_day(4)
+        work.overlook(self.steady, "渡口", FIRST_DISPUTES)
         work.begin("渡口", self.careful, self.steady)
         self._review(20, self.careful, self.steady)
 
         self.clock.begin_day(3)
         self._review(8, self.careful, self.steady)
-        work.rule_on_disputes("渡口", leave=3)
+        work.rule_on_disputes("渡口", leave=FIRST_DISPUTES)
         results.publish_and_evaluate(self.project, self.admin, self.clock)
 
         self.clock.begin_day(2)
@@ -144,7 +145,6 @@ class Story:
         """The first interview is for whoever opens Review first, and the disputes are for the senior."""
         self.work.assign("邮路", self.newcomer.user)
         review_settings.change(self.project, overlap=None)
-        guideline_changes.mark_read(self.project, self.newcomer.user, self.work.guideline_version)
 
     def _review(self, count: int, *reviewers: Reviewer) -> None:
         for reviewer in reviewers:

@@ -4,10 +4,10 @@ from playwright.sync_api import expect
 pytestmark = pytest.mark.browser
 
 
-def test_a_senior_adjudicates_by_single_keys_and_the_charts_open_their_sentences(sqlite_site, new_page):
+def test_a_senior_adjudicates_by_single_keys_and_the_charts_open_their_sentences(demo_site, new_page):
     page = new_page()
-    page.goto(sqlite_site.serve(command="demo"))
-    page.goto(f"{sqlite_site.url}/projects/sample/discussion/adjudicate/")
+    page.goto(demo_site.serve(command="demo"))
+    page.goto(f"{demo_site.url}/projects/sample/discussion/adjudicate/")
     left = int(page.inner_text("#position").split("/")[1])
     for done, keys in enumerate((["b"], ["t"], ["w", "x", "Control+Enter"]), 1):
         for key in keys:
@@ -15,12 +15,12 @@ def test_a_senior_adjudicates_by_single_keys_and_the_charts_open_their_sentences
         expect(page.locator("#position")).to_have_text(f"{done + 1} / {left}")
     page.keyboard.press("ArrowRight")
     expect(page.locator("#position")).to_have_text(f"5 / {left}")
-    sqlite_site.env["CHENGWEN_HOME"] = str(sqlite_site.home / "demo")
+    demo_site.env["CHENGWEN_HOME"] = str(demo_site.home / "demo")
     ruled = [
-        row["final"] for row in sqlite_site.dump("sample") if row["final"] and row["final"]["author"] == "sample-admin"
+        row["final"] for row in demo_site.dump("sample") if row["final"] and row["final"]["author"] == "sample-admin"
     ]
     assert len(ruled) == 3 and sum(final["written_text"].endswith("x") for final in ruled) == 1
 
-    page.goto(f"{sqlite_site.url}/projects/sample/agreement/")
+    page.goto(f"{demo_site.url}/projects/sample/agreement/")
     page.locator(".chart").first.locator("path[fill='#2a8a82']").nth(1).click(position={"x": 3, "y": 3})
-    expect(page).to_have_url(f"{sqlite_site.url}/projects/sample/agreement/sentences/?label=2")
+    expect(page).to_have_url(f"{demo_site.url}/projects/sample/agreement/sentences/?label=2")

@@ -116,5 +116,5 @@ def test_the_demo_is_ready_to_review_in_a_folder_of_its_own_and_keeps_its_work(s
         assert sign in visitor.get(f"{site.url}/projects/sample/{page}").text
     site.server.kill()
     visitor = Visitor().get(site.serve(command="demo"))
-    assert "2 / 18" in visitor.text
+    assert "2 / 28" in visitor.text
     assert [path.name for path in site.home.iterdir()] == ["demo"]

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests import format1
-from tests.sites import ROOT
+from tests.sites import ROOT, Visitor
 
 pytestmark = pytest.mark.first_start
 
@@ -65,6 +65,9 @@ def test_a_restore_that_had_only_its_jobs_left_to_pause(site):
     assert site.query("select count(*) from corpus_sentence") == [(137,)]
 
 
-def test_the_demo_in_the_middle_of_its_drafting(sqlite_site):
-    kill_at(sqlite_site, 'UPDATE "llm_jobs_job"', "done", "demo", "--port", 0)
-    assert "/accounts/link/" in sqlite_site.serve(command="demo")
+def test_the_demo_once_it_has_written_its_release_and_its_tagger(sqlite_site):
+    kill_at(sqlite_site, 'UPDATE "llm_jobs_job"', "done", "demo", "--port", 0, "--no-browser")
+    assert all(any((sqlite_site.home / "demo" / folder).iterdir()) for folder in ("releases", "models"))
+    visitor = Visitor().get(sqlite_site.serve(command="demo"))
+    assert "sample-tagger" in visitor.get(f"{sqlite_site.url}/projects/sample/experiments/2/").text
+    assert "v1-simulated" in visitor.get(f"{sqlite_site.url}/projects/sample/export/").text
