@@ -1,7 +1,10 @@
 import csv
 from collections import Counter
 
+from annotation.text import checks
 from chengwen.demo import interviews
+from corpus.text import schemes
+from corpus.text.context import Context
 
 WRITTEN = [interview for interview in interviews.by_title().values() if interview.lines]
 LINES = [line for interview in WRITTEN for line in interview.lines]
@@ -26,3 +29,14 @@ def test_each_group_of_speakers_has_several_interviews():
     for key in ("gender", "region", "topics"):
         counts = Counter(value for interview in WRITTEN for value in interview.details[key].split("、"))
         assert len(counts) > 1 and min(counts.values()) >= 3, counts
+
+
+def alerts_on_draft(line):
+    case = checks.Case(Context(line.spoken_text), line.draft, schemes.shipped("coas2w"))
+    return [alert.kind for alert in checks.alerts_for(case)]
+
+
+def test_each_role_begins_without_an_alert_and_the_checks_soon_have_something_to_show():
+    by_title = interviews.by_title()
+    assert not any(alerts_on_draft(by_title[title].lines[0]) for title in ("纱厂", "邮路", "夜班车"))
+    assert [alerts_on_draft(line) for line in by_title["纱厂"].lines[1:3]] == [["negation"], ["number"]]

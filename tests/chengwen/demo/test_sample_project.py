@@ -5,7 +5,7 @@ from django.apps import apps
 from django.db.models import DateTimeField, F, Max, Min
 from django.utils import timezone
 
-from annotation.models import Alert, Annotation, Comment, Flag, Gold, Kind, SentenceState, Status
+from annotation.models import Annotation, Comment, Flag, Gold, Kind, SentenceState, Status
 from annotation.reviewing import adjudication, discussion, queue
 from chengwen.demo import accounts, sample_project
 from corpus.models import Document, Project, Role, User
@@ -70,7 +70,6 @@ def check_the_work_done(project):
     assert experiment.results and {"rules", "sample-tagger"} < {system.name for system in experiment.systems.all()}
     assert 0.6 < measures.headline(ratings.items_of(project), project.scheme)["labels"]["alpha"] < 0.9
     assert Gold.objects.count() == 5 and Annotation.unfiltered.filter(kind=Kind.PRACTICE).exists()
-    assert {"number", "negation"} <= set(Alert.objects.values_list("kind", flat=True))
 
 
 def check_the_work_left(project):
