@@ -65,7 +65,7 @@ class Simulation:
         current = guidelines.current(self.project)
         guidelines.revise(self.project, self.senior, f"{current.text}\n\n{text}", current.version)
 
-    def assign(self, title: str, user: User) -> None:
+    def assign(self, title: str, user: User | None) -> None:
         lead_actions.assign(self.project, [self.documents[title].pk], user)
 
     def begin(self, title: str, first: Reviewer, second: Reviewer | None = None) -> None:

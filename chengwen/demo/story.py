@@ -1,7 +1,7 @@
 """The sample project's two weeks, day by day. Each interview has 28 sentences."""
 
 from annotation.models import Exclusion, Flag
-from annotation.reviewing import examples, exclusions, gold, review_settings
+from annotation.reviewing import examples, exclusions, gold, queue, review_settings
 from annotation.reviewing.explanations import Explanation
 from chengwen.demo import accounts, results
 from chengwen.demo.clock import Clock
@@ -142,8 +142,14 @@ class Story:
         )
 
     def _leave_work_for_the_visitor(self) -> None:
-        """The first interview is for whoever opens Review first, and the disputes are for the senior."""
-        self.work.assign("邮路", self.newcomer.user)
+        """The sample reviewer goes on with an interview of their own. 纱厂 is for whoever else opens Review first, and
+        the rest of 夜班车 for the next."""
+        self.work.begin("邮路", self.newcomer)
+        self._review(9, self.newcomer)
+        self.work.begin("夜班车", self.careful)
+        self._review(10, self.careful)
+        self.work.assign("夜班车", None)
+        queue.hand_back(self.project, self.careful.user)
         review_settings.change(self.project, overlap=None)
 
     def _review(self, count: int, *reviewers: Reviewer) -> None:

@@ -8,6 +8,7 @@ from django.utils import timezone
 from annotation.models import Annotation, Comment, Flag, Gold, Kind, SentenceState, Status
 from annotation.reviewing import adjudication, discussion, queue
 from chengwen.demo import accounts, sample_project
+from corpus.accounts.users import CAN_SIGN_IN
 from corpus.models import Document, Project, Role, User
 from evaluation.agreement import measures, ratings
 from evaluation.models import Experiment, Training
@@ -77,6 +78,7 @@ def check_the_work_left(project):
     tasks = [queue.next_task(project, user) for user in (reviewer, admin, lead)]
     assert [task.state.sentence.document.name[:2] for task in tasks] == ["邮路", "纱厂", "夜班"]
     assert not any(task.spot_check or task.state.blind or task.state.draft is None for task in tasks)
+    assert not User.objects.exclude(CAN_SIGN_IN).exclude(pk=admin.pk).exists()
     disputes = adjudication.disputes(project, senior)
     assert disputes.count() >= 5 and disputes[0].sentence.spoken_text.startswith("七九年")
     assert discussion.open_flags(project, lead).filter(status=Status.FLAGGED).count() == 2
