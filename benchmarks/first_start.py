@@ -1,13 +1,12 @@
 """How long a first command and the demo take on an empty data folder.
 
-python -m benchmarks.first_start [--runs 5] [--no-bytecode]
+python -m benchmarks.first_start [--runs 5]
 
 The demo is timed until its review page has arrived. CPU time includes the process that trains its tagger.
 """
 
 import argparse
 import os
-import tempfile
 import time
 from collections.abc import Callable
 from statistics import median
@@ -43,14 +42,11 @@ def measure(action: Callable[[Site], None], site: Site) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--no-bytecode", action="store_true", help="as after an install that compiles nothing")
     options = parser.parse_args()
     for action in (first_command, demo):
         times: dict[str, list[tuple[float, float]]] = {"first": [], "again": []}
         for _run in range(options.runs):
-            with tempfile.TemporaryDirectory() as cache, installed() as site:
-                if options.no_bytecode:
-                    site.settings["PYTHONPYCACHEPREFIX"] = cache
+            with installed() as site:
                 for measured in times.values():
                     measured.append(measure(action, site))
         for start, measured in times.items():

@@ -1,4 +1,4 @@
-"""Copies of a database that the real command has migrated. Migrating takes seconds, and most tests are not about it."""
+"""Copies of a database that the real command has migrated. Most tests are not about a first start."""
 
 import shutil
 from contextlib import ExitStack
