@@ -19,7 +19,8 @@ from django.urls import URLResolver, get_resolver
 
 from chengwen.storage import backups
 from corpus.accounts import tokens
-from corpus.models import Document, Project, Sentence, User
+from corpus.models import Document, Sentence, User
+from corpus.projects.projects import project_named
 from evaluation.models import Release
 from llm_jobs.models import Job
 from tests.privacy.page_memory import Page, PageMemory
@@ -47,7 +48,7 @@ class LeakSearch:
         self.sign_in()
 
     def sign_in(self):
-        self.project = Project.objects.get(name="talks")
+        self.project = project_named("talks")
         self.rui, self.kai, self.sen, self.ada = (User.objects.get(username=n) for n in ("rui", "kai", "sen", "ada"))
         self.reviewer, self.admin = (self.client_of(user) for user in (self.rui, self.ada))
         self.memory = PageMemory(self.visit)
