@@ -220,6 +220,7 @@ def test_schemathesis_finds_no_server_error(site, tmp_path):
         "--checks not_a_server_error --phases coverage,fuzzing --max-examples 20 --seed 1 --generation-database none"
     )
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{site.url}/api/schema/", *flags.split()]
+    command += ["--exclude-operation-id", "change_project"]  # once archived, the project would refuse the other posts
     result = subprocess.run(
         [*command, "-H", f"Authorization: Bearer {token}"],
         cwd=tmp_path,
