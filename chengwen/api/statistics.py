@@ -11,10 +11,14 @@ from rest_framework.response import Response
 from chengwen.api.base import ProjectAPIView
 from chengwen.api.jobs import JobStateSerializer
 from corpus.models import Role
-from evaluation.dashboards.figures import STATISTICS, SUBJECT_STATISTICS
+from corpus.text.records import SPLITS
+from evaluation.dashboards.corpus_figures import STATISTICS
+from evaluation.study import populations
 
 
 class StatisticsQuerySerializer(serializers.Serializer):
+    release = serializers.CharField(default="", help_text="A release's name. Without it, today's finals are counted.")
+    split = serializers.ChoiceField(SPLITS, required=False, help_text="Only this split of the release.")
     subject_only = serializers.BooleanField(
         default=False, help_text="Leaves out interviewers and narrators, also where the role is a guess."
     )
@@ -33,10 +37,13 @@ class StatisticsView(ProjectAPIView):
         the answer is 202 until it has."""
         query = StatisticsQuerySerializer(data=request.query_params.dict())
         query.is_valid(raise_exception=True)
-        figures = SUBJECT_STATISTICS if query.validated_data["subject_only"] else STATISTICS
-        summary = figures.of(request.project, request.user)
+        asked = query.validated_data
+        population = populations.choose(
+            request.project, asked["release"], asked.get("split", ""), asked["subject_only"]
+        )
+        summary = STATISTICS.of(population, request.user)
         if summary.value is None:
             job = summary.stored.job if summary.stored else None
             return Response(JobStateSerializer(job).data, status=202)
-        tables = {table.key: asdict(table) for table, _chart in summary.value.sections}
+        tables = {table.key: asdict(table) for table in summary.value.tables}
         return Response(tables | {"made_at": summary.stored.made_at if summary.stored else timezone.now()})

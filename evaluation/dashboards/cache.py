@@ -30,7 +30,7 @@ MIN_LIFETIME = timedelta(minutes=1)
 LIFETIME_FACTOR = 20
 
 VERSION = version("chengwen")
-REVISION = 2  # raise it when stored figures gain a key that a page needs
+REVISION = 3  # raise it when stored figures gain a key that a page needs
 
 T = TypeVar("T")
 
@@ -61,14 +61,21 @@ class Figures(Generic[T]):
         """Starts a job where a large project's figures are missing or old."""
         if progress.size_of(project) <= self.max_sentences_without_job:
             return LatestFigures(self.compute(project))
+        return self.stored(project, user)
+
+    def stored(self, project: Project, user: User) -> LatestFigures[T]:
         summary, _created = Summary.objects.select_related("job").get_or_create(
             project=project, figures=self.name, language=translation.get_language()
         )
         usable = summary.basis == self.basis(project) and summary.made_at is not None
         last_job_failed = summary.job and summary.job.reason  # then only a person starts the next
-        if (not usable or _is_old(summary)) and not last_job_failed:
+        if (not usable or self.is_old(summary)) and not last_job_failed:
             _start_job(summary, user)
         return LatestFigures(self.adapter.validate_json(summary.value) if usable else None, summary)
+
+    def is_old(self, summary: Summary) -> bool:
+        assert summary.made_at
+        return timezone.now() - summary.made_at > max(MIN_LIFETIME, LIFETIME_FACTOR * summary.took)
 
     def compute_json(self, project: Project) -> str:
         return self.adapter.dump_json(self.compute(project), by_alias=True).decode()
@@ -95,11 +102,6 @@ class Figures(Generic[T]):
 def renew(project: Project, user: User, summary_id: int) -> None:
     if summary := project.summaries.filter(pk=summary_id).select_related("job").defer("value").first():
         _start_job(summary, user)
-
-
-def _is_old(summary: Summary) -> bool:
-    assert summary.made_at
-    return timezone.now() - summary.made_at > max(MIN_LIFETIME, LIFETIME_FACTOR * summary.took)
 
 
 def _start_job(summary: Summary, user: User) -> None:

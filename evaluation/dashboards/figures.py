@@ -4,7 +4,6 @@ A large project's are stored as JSON, in which a field's key is its alias, or el
 """
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -15,11 +14,9 @@ from corpus.models import Project
 from evaluation.agreement import drilldown, ratings, reviewer_stats
 from evaluation.agreement.drilldown import Drilldown
 from evaluation.dashboards.cache import Figures
-from evaluation.display.charts import Chart
-from evaluation.display.tables import Table
 from evaluation.privacy import pii_survey
 from evaluation.privacy.pii_survey import Finding
-from evaluation.statistics import corrections, glossary_offers, recognition, snapshot
+from evaluation.statistics import corrections, glossary_offers
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +31,6 @@ class AgreementFigures:
     drilldowns: Annotated[dict[str, Drilldown], Field(alias="behind")]  # by `drilldown.link_key`
 
 
-@dataclass(frozen=True, slots=True)
-class StatisticsFigures:
-    finals: int
-    sections: list[tuple[Table, Chart | None]]
-
-
 def _outcomes(project: Project) -> OutcomeFigures:
     return OutcomeFigures(progress.by_drafter(project), progress.by_author(project))
 
@@ -50,15 +41,6 @@ def _agreement(project: Project) -> AgreementFigures:
     report = reviewer_stats.full_report(project, items, drilldowns)
     drilldowns |= drilldown.by_link(items, list(report["labels"]["per_label"]))
     return AgreementFigures(report, drilldowns)
-
-
-def _statistics(project: Project, subject_only: bool = False) -> StatisticsFigures:
-    statistics = snapshot.statistics(project, subject_only)
-    finals = statistics.total.sentences
-    tables = statistics.tables() if finals else [statistics.documents_table(), statistics.speakers_table()]
-    tables += recognition.of_project(project)
-    charts = statistics.charts()
-    return StatisticsFigures(finals, [(table, charts.get(table.key)) for table in tables])
 
 
 def _mentions(project: Project) -> list[Finding]:
@@ -72,20 +54,6 @@ CORRECTIONS = Figures(
     "evaluation.figures.CORRECTIONS", corrections.of_project, corrections.Corrections, max_sentences_without_job=10_000
 )
 AGREEMENT = Figures("evaluation.figures.AGREEMENT", _agreement, AgreementFigures, max_sentences_without_job=2_000)
-STATISTICS = Figures(
-    "evaluation.figures.STATISTICS",
-    _statistics,
-    StatisticsFigures,
-    max_sentences_without_job=10_000,
-    names_recognisers=True,
-)
-SUBJECT_STATISTICS = Figures(
-    "evaluation.figures.SUBJECT_STATISTICS",
-    partial(_statistics, subject_only=True),
-    StatisticsFigures,
-    max_sentences_without_job=10_000,
-    names_recognisers=True,
-)
 MENTIONS = Figures(
     "evaluation.figures.MENTIONS", _mentions, list[Finding], max_sentences_without_job=5_000, quotes_transcripts=True
 )
@@ -98,6 +66,5 @@ OFFERS = Figures(
     leaves_out_held_out_and_personal=True,
 )
 BY_NAME: dict[str, Figures[Any]] = {
-    figures.name: figures
-    for figures in (OUTCOMES, CORRECTIONS, AGREEMENT, STATISTICS, SUBJECT_STATISTICS, MENTIONS, OFFERS)
+    figures.name: figures for figures in (OUTCOMES, CORRECTIONS, AGREEMENT, MENTIONS, OFFERS)
 }

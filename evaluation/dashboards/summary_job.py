@@ -3,6 +3,7 @@
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
+from evaluation.dashboards import corpus_figures
 from evaluation.dashboards.figures import BY_NAME
 from evaluation.models import Summary
 from llm_jobs.engine.kinds import CarryOn, JobKind
@@ -22,7 +23,7 @@ class SummaryJob(JobKind):
         name = summary_row.values_list("figures", flat=True).first()
         if name is None:
             return
-        figures = BY_NAME[name]
+        figures = BY_NAME.get(name) or corpus_figures.named(name)
         started_at = timezone.now()
         basis = figures.basis(job.project)  # first, so that whatever is withheld meanwhile voids the value
         value = figures.compute_json(job.project)

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+DECIMALS = 2  # as in the tables
+
 
 @dataclass(frozen=True, slots=True)
 class Series:
     name: str
-    values: Sequence[float | None]
+    values: Sequence[int | float | None]  # an int is a count
     intervals: Sequence[Sequence[float] | None] | None = None
 
 
@@ -44,7 +46,14 @@ class Chart:
     rings: Sequence[dict[str, Any]] = ()  # the tree of a sunburst
     traces: Sequence[Trace] = ()
     across: str = ""  # the title of their horizontal axis
+    population: str = ""  # what it counts, which a saved chart says too
+
+    @property
+    def decimals(self) -> int:
+        """Of every figure on its axis, its labels and its tooltips. Counts have none."""
+        values = [value for series in self.series for value in series.values if value is not None]
+        return 0 if values and all(isinstance(value, int) for value in values) else DECIMALS
 
     @property
     def json(self) -> str:
-        return json.dumps(asdict(self), ensure_ascii=False)
+        return json.dumps(asdict(self) | {"decimals": self.decimals}, ensure_ascii=False)

@@ -1,20 +1,23 @@
-"""A release's own copy of its documents, whatever its formats. Experiments read it; it is never handed out.
+"""A release's own copy of its documents, whatever its formats. Experiments and the Corpus pages read it.
+It is never handed out.
 
 The file has one `Document` on each line, as JSON. A field's alias, or else its name, is its key and never changes.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, BinaryIO
+from typing import Annotated, Any, BinaryIO, Literal
 
 from pydantic import Field, TypeAdapter
 
 from corpus.text.document_notes import note_on
 from corpus.text.glossary import Glossary
+from corpus.text.history_schema import DocumentMetadata
 from corpus.text.records import Answer, AppliedLabel, Identifier
 from evaluation.models import Release
 from evaluation.models.releases import FROZEN_FILE
 from evaluation.releases.contents import ReleaseDocument
+from evaluation.statistics.counts import seconds_of
 from evaluation.statistics.snapshot import SentenceSnapshot
 
 StoredLabel = tuple[str, int | None, int | None]  # code, start and end
@@ -45,6 +48,22 @@ class FrozenSentence:
 
 
 @dataclass(frozen=True, slots=True)
+class FrozenDetails:
+    """What statistics read of a document's details."""
+
+    age: int | None
+    gender: Literal["", "female", "male", "other"]
+    region: str
+    topics: tuple[str, ...]
+    seconds: float  # 0 if it is not known
+
+    def as_metadata(self) -> DocumentMetadata:
+        return DocumentMetadata(
+            age=self.age, gender=self.gender, region=self.region, topics=self.topics, duration_s=self.seconds
+        )
+
+
+@dataclass(frozen=True, slots=True)
 class FrozenDocument:
     pk: int
     name: str
@@ -53,6 +72,7 @@ class FrozenDocument:
     note: str = ""
     summary: str = ""
     glossary: Sequence[tuple[str, str]] = ()  # the entries that occur in its records: spoken, and written
+    details: FrozenDetails | None = None  # None in a release that was made before they were kept
 
 
 _DOCUMENT_JSON = TypeAdapter(FrozenDocument)
@@ -77,8 +97,13 @@ def write(file: BinaryIO, document: ReleaseDocument, glossary: Glossary) -> None
     info = document.stored.info
     texts = (sentence.record.spoken_text for sentence in document.released) if glossary else ()
     entries = sorted({(term.spoken, term.written) for text in texts for term in glossary.terms_in(text)})
-    note = note_on(info.about.age, info.about.gender, info.about.region, info.about.topics)
-    frozen = FrozenDocument(document.stored.pk, info.name, info.standalone, sentences, note, info.summary, entries)
+    about = info.about
+    note = note_on(about.age, about.gender, about.region, about.topics)
+    seconds = seconds_of(about, (sentence.record for sentence in document.stored.sentences))
+    details = FrozenDetails(about.age, about.gender, about.region, about.topics, seconds)
+    frozen = FrozenDocument(
+        document.stored.pk, info.name, info.standalone, sentences, note, info.summary, entries, details
+    )
     file.write(_DOCUMENT_JSON.dump_json(frozen, by_alias=True) + b"\n")
 
 

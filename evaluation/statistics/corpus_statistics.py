@@ -43,7 +43,7 @@ class CorpusStatistics:
     def add(self, info: DocumentInfo, records: Sequence[Record]) -> None:
         counted = self._without_others(records) if self.subject_only else records
         if counted:
-            self.documents.append(count_document(info, records, len(counted)))
+            self.documents.append(count_document(info, records, counted))
         for record in counted:
             if record.answer:
                 content_characters = len(content(record.spoken_text))
@@ -68,17 +68,10 @@ class CorpusStatistics:
     def metadata(self) -> list[DocumentMetadata]:
         return [document.metadata for document in self.documents]
 
-    def tables(self) -> list[Table]:
-        tables = [
-            self.documents_table(),
-            self.sentences_table(),
-            self.shares_table(),
-            self.combinations_table(),
-            self.spans_table(),
-        ]
+    def tables_of_finals(self) -> list[Table]:
+        tables = [self.sentences_table(), self.shares_table(), self.combinations_table(), self.spans_table()]
         if any(label.parent for label in self.labels):
             tables.append(self.main_types_table())
-        tables.append(self.speakers_table())
         return tables
 
     def charts(self) -> dict[str, Chart]:
@@ -87,23 +80,25 @@ class CorpusStatistics:
             return {}
         return {"shares": self._shares_chart(), "combinations": self._sunburst_chart(), "spans": self._errors_chart()}
 
-    def documents_table(self) -> Table:
-        sentence_count = sum(document.sentences for document in self.documents)
-        durations = [document.seconds for document in self.documents if document.seconds]
-        topics = Counter(topic for metadata in self.metadata for topic in metadata.topics)
+    def documents_table(self, finals_only: bool = False) -> Table:
+        """`finals_only` counts only finals, and the documents that have some."""
+        documents = self._documents(finals_only)
+        sentence_count = sum(document.finals if finals_only else document.sentences for document in documents)
+        durations = [document.seconds for document in documents if document.seconds]
+        topics = Counter(topic for document in documents for topic in document.metadata.topics)
         rows: list[Row] = [
-            (_("Documents"), len(self.documents)),
-            (_("Sentences per document"), mean(sentence_count, len(self.documents), 1)),
+            (_("Documents"), len(documents)),
+            (_("Sentences per document"), mean(sentence_count, len(documents), 1)),
             (_("Seconds per document"), mean(sum(durations), len(durations), 1)),
         ]
-        if self.subject_only:
+        if self.subject_only and not finals_only:
             rows += [
                 (_("Interviewers' and narrators' sentences, left out"), self.left_out),
                 (_("Of those, on an unconfirmed guess"), self.left_out_on_a_guess),
             ]
         for topic, count in topics.most_common(MAX_TOPICS):
             rows.append((_("Topic: {name}", name=topic), count))
-        note = _("All sentences count here, final or not. Documents with a known duration: {n}.", n=len(durations))
+        note = _("A duration is that of the whole document. Documents with a known duration: {n}.", n=len(durations))
         return Table("documents", _("Documents (COAS2W Table 2)"), (_("Property"), _("Value")), rows, note)
 
     def sentences_table(self) -> Table:
@@ -117,7 +112,7 @@ class CorpusStatistics:
             [_("Characters per sentence"), *(mean(split.spoken_characters, split.sentences) for split in splits)],
             [_("Characters per rewrite"), *(mean(split.written_characters, split.sentences) for split in splits)],
         ]
-        note = _("Finals only. Characters include punctuation.")
+        note = _("Characters include punctuation.")
         if unlabelled := self.total.sentences - self.total.labelled_sentences:
             note += " " + _("Finals that came without labels count in no label's figures: {n}.", n=unlabelled)
         return Table("sentences", _("Sentences (COAS2W Table 3)"), ["", *columns], rows, note)
@@ -194,11 +189,14 @@ class CorpusStatistics:
         header = (_("Types"), _("Spans"), _("Share"), _("Sentences with just these"), _("Share"))
         return Table("types", _("Main types (CS2W Figures 2 and 3)"), header, rows)
 
-    def speakers_table(self) -> Table:
-        speakers = self.metadata
+    def speakers_table(self, finals_only: bool = False) -> Table:
+        speakers = [document.metadata for document in self._documents(finals_only)]
         rows = [(_("Speakers"), len(speakers)), *_age_rows(speakers), *_gender_rows(speakers), *_region_rows(speakers)]
         note = _("Each document counts as one speaker.")
         return Table("speakers", _("Speakers (COAS2W Table 8)"), (_("Property"), _("Value")), rows, note)
+
+    def _documents(self, finals_only: bool) -> list[DocumentCounts]:
+        return [document for document in self.documents if document.finals or not finals_only]
 
     def _shares_chart(self) -> Chart:
         uses = self.total.label_uses
@@ -257,7 +255,7 @@ def _error_count_titles() -> dict[int, str]:
 
 def _age_rows(speakers: Sequence[DocumentMetadata]) -> list[Row]:
     ages = [speaker.age for speaker in speakers if speaker.age is not None]
-    counts = Counter(map(_age_band, ages))
+    counts = Counter(map(age_band, ages))
     rows: list[Row] = [(_("Mean age"), mean(sum(ages), len(ages)))]
     for lowest_age, band in AGE_BANDS:
         if lowest_age > 0 or counts[band]:  # the paper has no band for those under 65
@@ -266,13 +264,17 @@ def _age_rows(speakers: Sequence[DocumentMetadata]) -> list[Row]:
     return rows
 
 
-def _age_band(age: int) -> str:
+def age_band(age: int) -> str:
     return next(band for lowest_age, band in reversed(AGE_BANDS) if age >= lowest_age)
+
+
+def gender_names() -> dict[str, str]:
+    return {"male": _("male"), "female": _("female"), "other": _("other"), "": _("not known")}
 
 
 def _gender_rows(speakers: Sequence[DocumentMetadata]) -> list[Row]:
     counts = Counter[str](speaker.gender for speaker in speakers)
-    names = {"male": _("male"), "female": _("female"), "other": _("other"), "": _("not known")}
+    names = gender_names()
     if not counts["other"]:
         del names["other"]
     return [(_("Gender: {name}", name=name), counts[gender]) for gender, name in names.items()]

@@ -1,7 +1,7 @@
 """What the corpus statistics count of finals and of documents."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import rjieba
@@ -16,6 +16,8 @@ MAX_ERRORS = 4  # sentences with this many labels or more are counted together
 class DocumentCounts:
     metadata: DocumentMetadata
     sentences: int
+    finals: int
+    labelled: int  # finals whose labels were judged
     seconds: float  # 0 if it is not known
 
 
@@ -56,10 +58,15 @@ class SplitCounts:
             self.sentences_by_error_count[min(len(codes), MAX_ERRORS)] += 1
 
 
-def count_document(info: DocumentInfo, records: Sequence[Record], sentences: int) -> DocumentCounts:
-    """`sentences` is how many of the records count. The duration is that of them all."""
-    last_end_ms = max((record.end_ms or 0 for record in records), default=0)
-    return DocumentCounts(info.about, sentences, info.about.duration_s or last_end_ms / 1000)
+def count_document(info: DocumentInfo, records: Sequence[Record], counted: Sequence[Record]) -> DocumentCounts:
+    """The duration is that of all the records, and not only of those that are counted."""
+    finals = [record.answer for record in counted if record.answer]
+    labelled = sum(final.labelled for final in finals)
+    return DocumentCounts(info.about, len(counted), len(finals), labelled, seconds_of(info.about, records))
+
+
+def seconds_of(about: DocumentMetadata, records: Iterable[Record]) -> float:
+    return about.duration_s or max((record.end_ms or 0 for record in records), default=0) / 1000
 
 
 def count_words(text: str) -> int:

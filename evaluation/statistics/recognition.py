@@ -56,11 +56,6 @@ class RecogniserCounts:
     unfinished: ErrorCounts = field(default_factory=ErrorCounts)
 
 
-def of_project(project: Project) -> list[Table]:
-    recognised = gate.documents(project).exclude(recogniser="")
-    return tables(project, {document.pk: document.about for document in recognised})
-
-
 def tables(project: Project, documents: Mapping[int, DocumentMetadata]) -> list[Table]:
     """For these documents, by their ids. Empty if none names a recogniser."""
     by_recogniser = dict(sorted(_count(project, documents).items()))

@@ -1,0 +1,1 @@
+"""Studying a population of finals: its statistics, concordance, frequent edits and label rates."""
