@@ -7,7 +7,9 @@ from django.utils.module_loading import import_string
 from corpus.accounts.access import View
 from evaluation.views import (
     agreement,
+    concordance,
     erasure,
+    frequent_edits,
     glossary_offers,
     own_work,
     privacy,
@@ -38,6 +40,9 @@ project_patterns = [
     path("agreement/sentences/", agreement.sentences, name="agreement-sentences"),
     path("guideline/glossary/offers/", glossary_offers.offers, name="glossary-offers"),
     path("documents/statistics/", statistics.statistics, name="statistics"),
+    path("corpus/concordance/", concordance.page, name="concordance"),
+    path("corpus/edits/", frequent_edits.edits, name="frequent-edits"),
+    path("corpus/label-rates/", statistics.rates, name="label-rates"),
     path("documents/personal-data/", privacy.personal_data, name="personal-data"),
     path("documents/<int:pk>/erase/", erasure.erase, name="erase"),
     path("documents/erased/", erasure.erased, name="erased"),

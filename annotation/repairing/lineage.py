@@ -118,3 +118,13 @@ def with_heirs(project: Project, sentence_ids: Iterable[int]) -> set[int]:
         if old_id in ids:
             ids.add(new_id)
     return ids
+
+
+def with_forebears(project: Project, sentence_ids: Iterable[int]) -> set[int]:
+    """These sentences, and all that repairs have made them of."""
+    ids = set(sentence_ids)
+    repairs = Repair.objects.filter(old__document__project=project, new__isnull=False)
+    for old_id, new_id in repairs.order_by("-pk").values_list("old", "new"):
+        if new_id in ids:
+            ids.add(old_id)
+    return ids

@@ -107,7 +107,7 @@ def is_slow_to_count(query: QueryDict, sentences: int) -> bool:
     return sentences > COUNTED_UP_TO and bool(query.get("q") or query.get("drafter"))
 
 
-def with_text_or_final(states: States, text: str) -> States:
+def with_text_in_final_pair(states: States, text: str) -> States:
     """Those whose spoken text or final has the text, in either case."""
     lookup, value = _in_either_case(text)
     return states.filter(Q((f"sentence__spoken_text__{lookup}", value)) | Q((f"final__written_text__{lookup}", value)))

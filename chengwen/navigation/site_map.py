@@ -103,6 +103,9 @@ STAGES = [
                 "chart",
                 [
                     Page("statistics", gettext_lazy("Statistics")),
+                    Page("concordance", gettext_lazy("Concordance")),
+                    Page("frequent-edits", pgettext_lazy("of a corpus", "Edits")),
+                    Page("label-rates", gettext_lazy("Label rates")),
                 ],
                 title=gettext_lazy("Corpus"),
             ),

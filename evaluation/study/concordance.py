@@ -94,7 +94,7 @@ def find(population: Population, query: Query, with_labels: bool = False) -> Con
     finals = list(population.finals(query.literal, with_labels or bool(query.label)))
     hidden: set[int] = set()
     if population.release:
-        hidden = populations.under_review(population.project, (final.pk for final in finals))
+        hidden = populations.under_review(population.project).intersection(final.pk for final in finals)
     searched = (final for final in finals if final.pk not in hidden and _passes(final, query, population.scheme))
     occurrences = list(_occurrences(searched, query))
     fates = None
@@ -155,7 +155,7 @@ def to_csv(population: Population, query: Query) -> str:
     description = population.describe(population.census())
     absent = "deleted" if query.side == SPOKEN else "inserted"
     rows: list[Sequence[Any]] = [CSV_HEADER]
-    for final, keyword, counterpart, fate in lines_of(occurrences, query.side):
+    for final, keyword, counterpart, fate, _fate_name in lines_of(occurrences, query.side):
         labels = None if final.labels is None else " ".join(sorted(final.labels)) or "none"
         place = (final.document.name, final.number, final.speaker, final.role, final.split, labels)
         outcome = (absent if fate == ABSENT else fate, counterpart.middle)

@@ -173,9 +173,6 @@ def chart(rates: LabelRates, grouping: str, code: str) -> Chart:
     bounds = [group.rates[code].interval for group in shown]
     name = rates.label_names[code]
     series = Series(name, shares, [pair and [100 * end for end in pair] for pair in bounds])
-    categories = [
-        group.name if pair else _("{name} (no interval)", name=group.name)
-        for group, pair in zip(shown, bounds, strict=True)
-    ]
+    categories = [group.name for group in shown]
     axis = _("{label}: % of sentences", label=name)
     return Chart(f"rates-{grouping}", axis, "bars", categories, [series], axis, population=rates.population)

@@ -8,6 +8,8 @@ from evaluation.study import counterparts
 from evaluation.study.counterparts import SPOKEN
 from evaluation.study.finals import Final
 
+CONTEXT_SHOWN = 45  # characters, which fill a wide screen
+
 
 class Occurrence(NamedTuple):
     final: Final
@@ -25,15 +27,25 @@ class Parts(NamedTuple):
     def of(text: str, start: int, end: int) -> "Parts":
         return Parts(text[:start], text[start:end], text[end:])
 
+    @property
+    def near_left(self) -> str:
+        return self.left[-CONTEXT_SHOWN:]
+
+    @property
+    def near_right(self) -> str:
+        return self.right[:CONTEXT_SHOWN]
+
 
 class Line(NamedTuple):
     final: Final
     keyword: Parts
     counterpart: Parts
     fate: str
+    fate_name: str
 
 
 def lines_of(occurrences: Iterable[Occurrence], side: str) -> Iterator[Line]:
+    names = counterparts.fate_names(side)
     last_final = None
     changes: list[Edit] = []
     for final, text, start, end in occurrences:
@@ -42,4 +54,5 @@ def lines_of(occurrences: Iterable[Occurrence], side: str) -> Iterator[Line]:
             changes = counterparts.edits_from(side, final.spoken, final.written)
         other = final.written if side == SPOKEN else final.spoken
         found = counterparts.counterpart(text, other, changes, (start, end))
-        yield Line(final, Parts.of(text, start, end), Parts.of(other, found.start, found.end), found.fate)
+        counterpart = Parts.of(other, found.start, found.end)
+        yield Line(final, Parts.of(text, start, end), counterpart, found.fate, names[found.fate])

@@ -5,7 +5,7 @@ withheld.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from annotation import answers, gate
 from annotation.documents.context_speakers import NOT_THE_SUBJECT
 from annotation.models import Status
 from annotation.models.work import States
+from annotation.repairing import lineage
 from annotation.sentences import progress, search
 from corpus.base.batches import BATCH_SIZE, in_batches
 from corpus.base.errors import Refusal
@@ -134,7 +135,7 @@ class CurrentFinals(Population):
 
     def finals(self, containing: str = "", with_labels: bool = False) -> Iterator[Final]:
         states = self._states()
-        return self._read(search.with_text_or_final(states, containing) if containing else states, with_labels)
+        return self._read(search.with_text_in_final_pair(states, containing) if containing else states, with_labels)
 
     def finals_among(self, ids: Collection[int]) -> list[Final]:
         return list(self._read(self._states().filter(pk__in=ids), with_labels=False))
@@ -272,8 +273,8 @@ def choose(project: Project, release_name: str = "", split: str = "", subject_on
 
 def why_details_are_unknown() -> str:
     return _(
-        "This release was made before releases kept their documents' details, so ages, genders, regions, topics and "
-        "durations count as not known. A new release has them."
+        "This release was made before releases kept their documents' details, so ages, genders, regions, topics, "
+        "durations and roles count as not known. A new release has them."
     )
 
 
@@ -283,7 +284,9 @@ def of_choice(project: Project, choice: Choice) -> Population:
     return CurrentFinals(project, choice)
 
 
-def under_review(project: Project, ids: Iterable[int]) -> set[int]:
-    """Those of the sentences whose answers are hidden again. A release or stored figures may still hold their finals."""
-    hidden = gate.counted(project).filter(gate.PEERS_HIDDEN)
-    return set(hidden.values_list("pk", flat=True)).intersection(ids)
+def under_review(project: Project) -> set[int]:
+    """The sentences whose answers are hidden from peers, and those that repairs made them of.
+
+    A release or stored figures may hold an earlier final of one, which a reviewer must not be shown.
+    """
+    return lineage.with_forebears(project, gate.counted(project).filter(gate.PEERS_HIDDEN).values_list("pk", flat=True))

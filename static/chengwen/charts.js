@@ -2,19 +2,37 @@
 
 import * as echarts from "../vendor/echarts/echarts.esm.min.js";
 
-const COLOURS = ["#2a8a82", "#d99a2b", "#5470c6", "#c4553f", "#8a66b0", "#6f9a3d", "#7b858c"];
+// The series' colours, as design tokens. Neighbours differ in lightness too, and lines also in their symbols.
+const PALETTE = ["accent", "warn", "move", "bad", "disputed", "partial", "muted"];
+const TOKENS = [...PALETTE, "ink", "line", "card"];
 const SYMBOLS = ["circle", "rect", "triangle", "diamond", "pin", "roundRect", "arrow"];
-// A saved chart goes into a paper, whatever the page's theme.
-const ON_PAPER = { ink: "#22262a", muted: "#636a70", line: "#e0ded7", card: "#ffffff" };
+const CAPTION_HEIGHT = 24;
 
-function onScreen() {
-  const style = getComputedStyle(document.documentElement);
-  return Object.fromEntries(Object.keys(ON_PAPER).map((name) => [name, style.getPropertyValue(`--${name}`)]));
+function tokensOf(style) {
+  const tokens = Object.fromEntries(TOKENS.map((name) => [name, style.getPropertyValue(`--${name}`).trim()]));
+  return { ...tokens, palette: PALETTE.map((name) => tokens[name]) };
 }
 
-const rounded = (value) => (typeof value === "number" ? String(+value.toPrecision(4)) : "–");
+const onScreen = () => tokensOf(getComputedStyle(document.documentElement));
 
-function axes(chart, tokens) {
+// A saved chart goes into a paper, so it has the light theme: the rule that the dark one overrides.
+function onPaper() {
+  const rules = [...document.styleSheets].flatMap((sheet) => [...sheet.cssRules]);
+  return tokensOf(rules.find((rule) => rule.selectorText === ":root" && rule.style.getPropertyValue("--ink")).style);
+}
+
+// Every figure of a chart is written here, with the decimals that charts.py gives.
+function written(value, { decimals }) {
+  if (typeof value !== "number") return "–";
+  return value.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+}
+
+function withInterval(chart, { seriesIndex, dataIndex, value }) {
+  const interval = chart.series?.[seriesIndex]?.intervals?.[dataIndex];
+  return written(value, chart) + (interval ? ` [${interval.map((end) => written(end, chart)).join(", ")}]` : "");
+}
+
+function axes(chart, tokens, width = Infinity) {
   const line = { lineStyle: { color: tokens.line } };
   const common = {
     axisLine: line,
@@ -27,7 +45,7 @@ function axes(chart, tokens) {
       ...common,
       type: "category",
       data: chart.categories,
-      axisLabel: { color: tokens.ink, width: 190, overflow: "truncate" },
+      axisLabel: { color: tokens.ink, width: Math.min(190, width / 3), overflow: "truncate" },
     },
     values: {
       ...common,
@@ -36,7 +54,8 @@ function axes(chart, tokens) {
       nameGap: 32,
       max: chart.most,
       splitLine: line,
-      axisLabel: { color: tokens.muted },
+      minInterval: 10 ** -chart.decimals,
+      axisLabel: { color: tokens.muted, hideOverlap: true, formatter: (value) => written(value, chart) },
     },
   };
 }
@@ -69,9 +88,15 @@ function whiskers(series, index, count, tokens) {
   };
 }
 
+// Drawn as text, never as HTML.
+function tooltip(tokens, formatter) {
+  const colours = { backgroundColor: tokens.card, borderColor: tokens.line, textStyle: { color: tokens.ink } };
+  return { renderMode: "richText", confine: true, formatter, ...colours };
+}
+
 const KINDS = {
-  bars(chart, tokens) {
-    const { names, values } = axes(chart, tokens);
+  bars(chart, tokens, width) {
+    const { names, values } = axes(chart, tokens, width);
     const bars = chart.series.map((series) => ({
       type: "bar",
       name: series.name,
@@ -79,10 +104,11 @@ const KINDS = {
       barGap: "10%",
       barMaxWidth: 22,
       label: {
-        show: !series.intervals,
+        show: true,
         position: "right",
         color: tokens.muted,
-        formatter: ({ value }) => rounded(value),
+        // A whisker takes the label's place.
+        formatter: ({ value, dataIndex }) => (series.intervals?.[dataIndex] ? "" : written(value, chart)),
       },
     }));
     const ranges = chart.series.flatMap((series, index) =>
@@ -102,7 +128,7 @@ const KINDS = {
       showSymbol: !many,
     }));
     const axisLabel = { ...names.axisLabel, interval: many ? Math.ceil(chart.categories.length / 8) : "auto" };
-    return { xAxis: { ...names, axisLabel }, yAxis: { ...values, nameGap: 44 }, series };
+    return { xAxis: { ...names, axisLabel }, yAxis: { ...values, nameGap: 52 }, series };
   },
   traces(chart, tokens) {
     const { values } = axes(chart, tokens);
@@ -128,38 +154,48 @@ const KINDS = {
         },
       };
     });
-    const formatter = ({ seriesName, data }) => `${seriesName}: ${rounded(data.value[1])}\n${data.note}`;
+    const formatter = ({ seriesName, data }) => `${seriesName}: ${written(data.value[1], chart)}\n${data.note}`;
+    const counted = { ...values.axisLabel, formatter: (value) => written(value, { decimals: 0 }) };
     return {
       grid: { left: 8, right: 24, top: 40, bottom: 8 },
       legend: { top: 0, type: "scroll", textStyle: { color: tokens.ink } },
-      tooltip: { renderMode: "richText", confine: true, formatter },
-      xAxis: { ...values, name: chart.across, minInterval: 1, splitLine: { show: false } },
-      yAxis: { ...values, nameGap: 36 },
+      tooltip: tooltip(tokens, formatter),
+      xAxis: { ...values, name: chart.across, minInterval: 1, splitLine: { show: false }, axisLabel: counted },
+      yAxis: { ...values, nameGap: 48 },
       series,
     };
   },
-  sunburst(chart, tokens) {
+  sunburst(chart, tokens, width) {
     const total = chart.rings.reduce((sum, { value }) => sum + value, 0);
-    const share = (value) => `${((100 * value) / total).toFixed(1)}%`;
+    const share = (value) => `${written((100 * value) / total, chart)}%`;
     const data = chart.rings.map((ring, index) => {
-      const itemStyle = { color: COLOURS[index % COLOURS.length] };
+      const itemStyle = { color: tokens.palette[index % PALETTE.length] };
       return { ...ring, itemStyle, children: ring.children.map((child) => ({ ...child, itemStyle })) };
     });
     const graphic = {
       type: "text",
       left: "center",
       bottom: 0,
-      style: { text: chart.axis, fill: tokens.muted, width: 380, overflow: "break", align: "center", lineHeight: 17 },
+      style: {
+        text: chart.axis,
+        fill: tokens.muted,
+        width: Math.min(380, width),
+        overflow: "break",
+        align: "center",
+        lineHeight: 17,
+      },
     };
     const levels = [
       {},
       {
         r0: "12%",
         r: "54%",
+        itemStyle: { opacity: 0.45 },
         label: {
           rotate: 0,
           minAngle: 12,
-          color: "#fff",
+          opacity: 1,
+          color: tokens.ink,
           fontWeight: "bold",
           formatter: ({ data: ring }) =>
             ring.value > 0.09 * total ? `${ring.size}\n${share(ring.value)}` : `${ring.size}`,
@@ -168,7 +204,7 @@ const KINDS = {
       {
         r0: "54%",
         r: "86%",
-        itemStyle: { opacity: 0.55 },
+        itemStyle: { opacity: 0.25 },
         label: {
           minAngle: 5,
           color: tokens.ink,
@@ -183,6 +219,7 @@ const KINDS = {
     const itemStyle = { borderColor: tokens.card, borderWidth: 2 };
     return {
       graphic,
+      tooltip: tooltip(tokens, ({ name, value }) => `${name}: ${written(value, { decimals: 0 })} (${share(value)})`),
       series: [
         {
           type: "sunburst",
@@ -199,25 +236,40 @@ const KINDS = {
   },
 };
 
-function options(chart, tokens) {
+function options(chart, tokens, width) {
   const several = chart.series?.length > 1;
   return {
     animation: false,
-    color: COLOURS,
+    color: tokens.palette,
     backgroundColor: tokens.card,
     textStyle: { fontFamily: getComputedStyle(document.body).fontFamily.replaceAll('"', "'") },
-    grid: { left: 8, right: 44, top: several ? 40 : 12, bottom: 8 },
+    grid: { left: 8, right: 52, top: several ? 40 : 12, bottom: 8 },
     legend: { show: several, top: 0, type: "scroll", textStyle: { color: tokens.ink } },
-    // Drawn as text, never as HTML.
-    tooltip: { renderMode: "richText", confine: true, formatter: ({ name, value }) => `${name}: ${rounded(value)}` },
-    ...KINDS[chart.kind](chart, tokens),
+    tooltip: tooltip(tokens, (point) => `${point.name}: ${withInterval(chart, point)}`),
+    ...KINDS[chart.kind](chart, tokens, width),
   };
+}
+
+// Adds a line below the drawing.
+function withCaption(source, caption, tokens, width, height) {
+  if (!caption) return source;
+  const svg = new DOMParser().parseFromString(source, "image/svg+xml").documentElement;
+  const set = (element, attributes) => Object.entries(attributes).forEach((pair) => element.setAttribute(...pair));
+  const text = svg.appendChild(document.createElementNS(svg.namespaceURI, "text"));
+  text.textContent = caption;
+  const size = Math.min(12, (1.6 * width) / caption.length);
+  set(text, { x: width / 2, y: height + 16, fill: tokens.muted, "text-anchor": "middle" });
+  set(text, { "font-size": size, "font-family": "sans-serif" });
+  set(svg, { height: height + CAPTION_HEIGHT, viewBox: `0 0 ${width} ${height + CAPTION_HEIGHT}` });
+  return new XMLSerializer().serializeToString(svg);
 }
 
 function save(chart, { clientWidth: width, clientHeight: height }) {
   const copy = echarts.init(null, null, { renderer: "svg", ssr: true, width, height });
-  copy.setOption(options(chart, ON_PAPER));
-  const href = URL.createObjectURL(new Blob([copy.renderToSVGString()], { type: "image/svg+xml" }));
+  const tokens = onPaper();
+  copy.setOption(options(chart, tokens, width));
+  const svg = withCaption(copy.renderToSVGString(), chart.population, tokens, width, height);
+  const href = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
   copy.dispose();
   Object.assign(document.createElement("a"), { href, download: `${chart.key}.svg` }).click();
 }
@@ -233,11 +285,18 @@ function draw(figure) {
   const area = figure.querySelector(".chart");
   area.style.height = `${heightOf(chart)}px`;
   const drawn = echarts.init(area, null, { renderer: "svg" });
-  drawn.setOption(options(chart, onScreen()));
+  const paint = () => drawn.setOption(options(chart, onScreen(), area.clientWidth));
+  paint();
+  const theme = matchMedia("(prefers-color-scheme: dark)");
+  theme.addEventListener("change", paint);
   drawn.on("click", ({ dataIndex }) => {
     if (chart.links) location.href = chart.links[dataIndex];
   });
-  new ResizeObserver(() => (area.isConnected ? drawn.resize() : drawn.dispose())).observe(area);
+  new ResizeObserver(() => {
+    if (area.isConnected) return drawn.resize();
+    theme.removeEventListener("change", paint);
+    drawn.dispose();
+  }).observe(area);
   figure.querySelector("button").addEventListener("click", () => save(chart, area));
 }
 

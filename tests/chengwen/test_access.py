@@ -22,6 +22,7 @@ LEAST_ROLE = {
     "members invite withdraw-invitation change-role reset-password documents upload preview "
     "recordings recording-page speech-settings recall-settlements entry-requirement admit-member "
     "video-frame proofread check-line line-picture attach recording-page-sound transcript upload-transcript "
+    "concordance frequent-edits label-rates "
     "bulk-actions new-bulk-action bulk-action "
     "backchannels sample replace mark-proofread document-summary timing recording-page-peaks glossary-offers "
     "document load-details statistics personal-data experiments experiment predictions training "

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from corpus.models import Project
 from corpus.text import schemes
 from corpus.text.records import Answer, AppliedLabel
+from evaluation.dashboards import corpus_figures
 from evaluation.dashboards.figures import AGREEMENT, BY_NAME, MENTIONS
 from evaluation.releases import frozen
 from evaluation.releases.contents import ReleaseOptions
@@ -288,13 +289,16 @@ def test_a_releases_frozen_copy_is_written_and_read_with_exactly_these_keys(proj
         "note": "受访者：74岁，女，江苏。话题：工作。",
         "summary": "受访者讲起十七岁那年。",
         "glossary": [["十七", "17"]],
+        "details": {"age": 74, "gender": "female", "region": "江苏", "topics": ["工作"], "seconds": 0.0},
     }
     assert json.loads((release.folder / ".documents.jsonl").read_bytes()) == stored
 
 
 def test_a_large_projects_figures_are_stored_under_these_names_and_keys(project):
     (state,) = add_texts(project, "电话是13812345678。")
-    names = ("OUTCOMES", "AGREEMENT", "STATISTICS", "SUBJECT_STATISTICS", "MENTIONS")
+    names = ("OUTCOMES", "AGREEMENT", "MENTIONS")
+    for name in ("STATISTICS", "SUBJECT_STATISTICS", "EDITS:3:", "SUBJECT_LABEL_RATES:3:test"):
+        assert corpus_figures.named(f"evaluation.figures.{name}").name == f"evaluation.figures.{name}"
     assert set(BY_NAME) >= {f"evaluation.figures.{name}" for name in names}
     assert json.loads(AGREEMENT.compute_json(project))["behind"][""] == {"count": 0, "first": []}
     assert json.loads(MENTIONS.compute_json(project)) == [

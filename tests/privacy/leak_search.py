@@ -79,6 +79,8 @@ class LeakSearch:
             self.marks_seen |= self.marks_in(text, set(self.all_marks()) - self.marks_seen)
         for where, text in self.downloads():
             self.check(where, text, self.withheld)
+        for where, text in self.corpus_pages():
+            self.check(where, text, self.withheld)
         if self.erased:
             for where, text in self.files():
                 self.check(where, text, [mark for name in self.erased for mark in self.marks[name]])
@@ -135,6 +137,16 @@ class LeakSearch:
             yield f"release {release.name}", text_of(self.admin.get(f"/projects/talks/export/{release.pk}.zip"))
             address = f"/api/projects/talks/releases/{release.pk}/files/full.jsonl"
             yield address, text_of(self.admin.get(address))
+
+    def corpus_pages(self):
+        """They are for leads, and still show nothing that is withheld. The search finds every sentence."""
+        search = "corpus/concordance/?q=^.&regex=1"
+        quoting = [search, f"{search}&format=csv", "corpus/edits/?kind=insert", "corpus/edits/?kind=delete&old=嗯"]
+        addresses = ["documents/statistics/", "corpus/label-rates/", "corpus/edits/", *quoting]
+        for name in Release.objects.filter(published=True).values_list("name", flat=True):
+            addresses += [f"{address}&release={name}" for address in quoting]
+        for address in addresses:
+            yield address, text_of(self.admin.get(f"/projects/talks/{address}"))
 
     def files(self):
         """PostgreSQL's own files are out of reach, so a backup stands for its rows."""

@@ -5,6 +5,7 @@ import pytest
 from annotation.gate import withholding as gate_withholding
 from evaluation.erasure import scrubbing
 from evaluation.releases import withholding
+from evaluation.study.populations import Population, ReleasedFinals
 from llm_jobs.llm.calling import Caller
 from tests.privacy.leak_search import Leak
 from tests.privacy.walk import OPENING, STEPS, Walk
@@ -22,6 +23,11 @@ def walk(reviewer, colleague, senior, admin, llm, settings, tmp_path, tmp_path_f
         yield lambda seed: Walk(seed, llm, recogniser, tmp_path_factory.mktemp("backups"))
 
 
+def open_any_release(population, release, choice):
+    Population.__init__(population, release.project, choice)
+    population.release = release
+
+
 @pytest.mark.timeout(1200)  # a walk makes over ten thousand requests
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_WALKS", "2"))))
 def test_whatever_people_do_withheld_text_is_on_no_page_in_no_request_and_in_no_file(walk, llm, settings, seed):
@@ -37,10 +43,11 @@ def test_whatever_people_do_withheld_text_is_on_no_page_in_no_request_and_in_no_
     [
         (gate_withholding, "may_read", lambda *_given: True, ["exclude"], "/projects/talks/"),
         (withholding, "reason", lambda *_given, **_named: "", ["withdraw"], "release v1"),
+        (ReleasedFinals, "__init__", open_any_release, ["withdraw"], "corpus/concordance/.*release=v1"),
         (Caller, "gate_has_changed", lambda _caller: False, ["run_jobs"] * 2, "a request to the model"),
         (scrubbing, "_scrub_imported_columns", lambda *_given: None, ["import_columns", "erase"], " has .* erase$"),
     ],
-    ids=["page", "release", "job", "erasure"],
+    ids=["page", "release", "corpus", "job", "erasure"],
 )
 def test_the_walk_finds_a_place_where_the_gate_is_bypassed(walk, monkeypatch, owner, name, bypass, steps, where):
     monkeypatch.setattr(owner, name, bypass)

@@ -20,7 +20,7 @@ from chengwen import process
 from corpus.accounts import tokens
 from corpus.models import Document, Project, Sentence
 from corpus.projects import assign_splits
-from evaluation.dashboards import cache, figures
+from evaluation.dashboards import cache, corpus_figures, figures
 from evaluation.erasure import erasing
 from evaluation.models import Release, Summary
 from evaluation.privacy import pii_survey
@@ -283,8 +283,8 @@ def test_on_sqlite_no_page_grows_faster_than_the_project_and_a_save_does_not_gro
     ]
 
     pages = [*(f"sentences/?{query}" for query in filters), *PAGES, "documents/", "discussion/adjudicate/"]
-    for name in ("AGREEMENT", "STATISTICS", "MENTIONS"):
-        monkeypatch.setitem(vars(getattr(figures, name)), "max_sentences_without_job", 4000)
+    for stored in (figures.AGREEMENT, corpus_figures.STATISTICS, figures.MENTIONS):
+        monkeypatch.setitem(vars(stored), "max_sentences_without_job", 4000)
 
     def steps(request, *arguments):
         ticks = []

@@ -13,10 +13,11 @@ from corpus.accounts import tokens
 from corpus.base.errors import Refusal
 from corpus.projects.projects import create_project
 from corpus.text import schemes
-from evaluation.dashboards import figures
+from evaluation.dashboards.corpus_figures import STATISTICS
 from evaluation.models import Release, Summary
 from evaluation.releases import frozen
 from evaluation.releases.contents import ReleaseOptions
+from evaluation.study import populations
 from tests.scenes import add_rows, finish, jsonl, load, release_of, set_process, states, words
 from tests.speakers import TURNS, add_interview
 
@@ -116,10 +117,11 @@ def test_statistics_of_the_subject_on_the_page_in_the_command_and_in_the_api(pro
 
 def test_a_large_projects_statistics_are_stored_for_each_choice(project, lead):
     add_interview(project, as_final=True)
-    both = [replace(kind, max_sentences_without_job=0) for kind in (figures.STATISTICS, figures.SUBJECT_STATISTICS)]
-    for kind in both:
-        finish(kind.of(project, lead).stored.job)
-    assert [kind.of(project, lead).value.finals for kind in both] == [6, 3]
+    stored = replace(STATISTICS, max_sentences_without_job=0)
+    both = [populations.choose(project, subject_only=subject_only) for subject_only in (False, True)]
+    for population in both:
+        finish(stored.of(population, lead).stored.job)
+    assert [stored.of(population, lead).value.finals for population in both] == [6, 3]
     assert Summary.objects.count() == 2
 
 

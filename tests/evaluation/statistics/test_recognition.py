@@ -13,12 +13,19 @@ from annotation.reviewing import exclusions
 from corpus.accounts import tokens
 from corpus.models import Document
 from corpus.projects.projects import create_project
-from evaluation.dashboards.figures import AGREEMENT, STATISTICS, SUBJECT_STATISTICS
+from evaluation.dashboards.corpus_figures import STATISTICS
+from evaluation.dashboards.figures import AGREEMENT
 from evaluation.erasure import erasing
 from evaluation.releases.contents import ReleaseOptions
-from evaluation.statistics import recognition
+from evaluation.study import overall_statistics, populations
+from evaluation.study.populations import Choice
 from tests.privacy.interviews import FERRY, MINE, set_consent
 from tests.scenes import draft, field, jsonl, load, release_of, review, srt, states, words
+
+
+def tables_of(project):
+    tables = overall_statistics.of(populations.choose(project)).of_project
+    return [table for table in tables if table.key in ("recognisers", "corrections")]
 
 
 def add(project, name, *cues, recogniser="tiny", proofread=True):
@@ -34,7 +41,7 @@ def correct(project, user, old_text, *new_texts):
 
 
 def figures(project):
-    return {table.key: table.shown for table in recognition.of_project(project)}
+    return {table.key: table.shown for table in tables_of(project)}
 
 
 # 甲 has 6 + 7 + 7 = 20 characters once corrected: 1 is misheard, 2 are missed, and 4 are invented. 乙 has 5, all right.
@@ -97,7 +104,7 @@ def test_the_card_covers_the_released_documents_and_the_full_format_keeps_their_
     load(again := create_project("again", project.scheme), {"full.jsonl": full})
     provenance = Document.objects.of(again).order_by("pk").values_list("recogniser", "proofread")
     assert list(provenance) == [("tiny|[PHONE_1]", True), ("tiny", True), ("tiny", False), ("small", False), ("", True)]
-    (table,) = recognition.of_project(again)
+    (table,) = tables_of(again)
     assert table.shown[1] == ["tiny", "2", "1", "–", "–", "–", "–", "–"] and "not measured: 4." in table.note
 
     rows = list(map(json.loads, full.splitlines()))
@@ -118,13 +125,14 @@ def test_a_document_that_has_lost_sentences_to_an_erasure_is_not_measured(projec
     erased = add(project, "甲", *MINE)
     add(project, "乙", f"河上有条船。{MINE[0]}", MINE[1], *FERRY, *(f"第{n}年的收成是{n}担。" for n in range(30)))
     erasing.erase(erased, None)
-    (table,) = recognition.of_project(project)
+    (table,) = tables_of(project)
     assert table.shown == [["tiny", "1", "1", "–", "–", "–", "–", "–"]] and "not measured: 1." in table.note
 
 
 def test_stored_statistics_are_void_once_a_mark_or_a_recogniser_changes(project):
     def bases():
-        return {figures.name: figures.basis(project) for figures in (STATISTICS, SUBJECT_STATISTICS, AGREEMENT)}
+        both = [STATISTICS.for_choice(Choice(subject_only=subject_only)) for subject_only in (False, True)]
+        return {figures.name: figures.basis(project) for figures in (*both, AGREEMENT)}
 
     document = add(project, "甲", "河上有条船。")
     for change in (

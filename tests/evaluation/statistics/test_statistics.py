@@ -5,12 +5,13 @@ from pathlib import Path
 
 from annotation.documents import metadata
 from evaluation.display.tables import Table
-from evaluation.statistics import snapshot
+from evaluation.study import overall_statistics, populations
 from tests.scenes import add_rows, interview, load, words
 
 
 def figures(project):
-    return {table.key: {row[0]: row[1:] for row in table.shown} for table in snapshot.statistics(project).tables()}
+    tables = overall_statistics.of(populations.choose(project)).tables
+    return {table.key: {row[0]: row[1:] for row in table.shown} for table in tables}
 
 
 def test_the_tables_count_finals_by_split_and_documents_by_their_details(project, lead, signed_in):
