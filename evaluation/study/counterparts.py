@@ -1,9 +1,10 @@
 """What a stretch of a spoken sentence became in its rewrite, or what a stretch of the rewrite came from."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from annotation.text.edits import MOVE, Edit, Span, edits, overlap
+from annotation.text.edits import FILLER_WORDS, MOVE, REPLACE, Edit, Span, edits, overlap
 from corpus.base.i18n import _
 from corpus.text.characters import content
 
@@ -15,6 +16,11 @@ ABSENT = "absent"  # deleted from the spoken text, or inserted in the written
 REPLACED = "replaced"
 MOVED = "moved"
 FATES = (KEPT, ABSENT, REPLACED, MOVED)
+
+# A word such as 那个 is taken for a filler only where punctuation sets it off.
+AMID_FILLERS = re.compile(
+    rf"(?P<before>(?:[嗯呃啊]\W*+|(?>{FILLER_WORDS.pattern})\W++)*+)(?P<words>.+?)(?P<after>[嗯呃啊]*+)"
+)
 
 
 class Counterpart(NamedTuple):
@@ -30,10 +36,24 @@ def fate_names(side: str) -> dict[str, str]:
 
 def edits_from(side: str, spoken: str, written: str) -> list[Edit]:
     """The editor's edits. Seen from the written side, each is turned round, so that both sides tell the same story."""
-    changes = edits(spoken, written) if spoken != written else []
+    changes = [part for edit in edits(spoken, written) for part in _without_fillers(edit)] if spoken != written else []
     if side == SPOKEN:
         return changes
     return [Edit(edit.at, edit.written_end, edit.start, edit.new, edit.old, edit.move) for edit in changes]
+
+
+def _without_fillers(edit: Edit) -> list[Edit]:
+    """Fillers beside replaced words are deletions of their own: 嗯，俺 → 我 deletes 嗯 and replaces 俺."""
+    match = AMID_FILLERS.fullmatch(edit.old) if edit.kind == REPLACE else None
+    if not match or not content(match["words"]):
+        return [edit]
+    start, end = (edit.start + offset for offset in match.span("words"))
+    parts = [
+        Edit(edit.start, start, edit.at, match["before"], ""),
+        Edit(start, end, edit.at, match["words"], edit.new),
+        Edit(end, edit.end, edit.written_end, match["after"], ""),
+    ]
+    return [part for part in parts if part.old]
 
 
 def counterpart(text: str, other: str, changes: Sequence[Edit], span: Span) -> Counterpart:

@@ -37,7 +37,7 @@ def wilson(share: float, size: float, percentile: float) -> tuple[float, float]:
 
 
 def t_percentile(degrees: int) -> float:
-    """Beyond the table, the first terms of its series in 1 / degrees, which are right to 0.002."""
+    """Beyond the table, the first terms of its series in 1 / degrees, which are right to 0.001."""
     if degrees <= len(T_PERCENTILES):
         return T_PERCENTILES[degrees - 1]
-    return 1.96 + 2.3723 / degrees + 2.8225 / degrees**2
+    return 1.96 + 2.3723 / degrees + 2.8225 / degrees**2 + 2.556 / degrees**3

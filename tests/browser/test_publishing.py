@@ -32,7 +32,8 @@ def test_an_admin_goes_from_an_unknown_table_to_a_release_without_personal_data(
     assert r"& 1 & 50.00\% & 32.06\% & 2.91\% \\" in page.evaluate("navigator.clipboard.readText()")
     with page.expect_download() as saved:
         page.locator("section:has(#table-combinations)").get_by_role("button", name="Save as SVG").click()
-    assert "100.0%" in "".join(ElementTree.parse(saved.value.path()).getroot().itertext())
+    assert "100.00%" in (drawn := "".join(ElementTree.parse(saved.value.path()).getroot().itertext()))
+    assert "finals: 2 sentences in 1 document" in drawn
 
     page.get_by_role("link", name="Export").click()
     page.get_by_role("button", name="Make a release").click()

@@ -13,9 +13,9 @@ from tests.scenes import add_rows, add_texts, screen, words
 def test_edits_are_counted_by_kind_and_each_opens_its_examples(finals, get):
     tables = {table.key: table for table, _more in get("edits").context["lists"]}
     assert {key: table.shown for key, table in tables.items()} == {
-        "edits-delete": [["那个", "4", "2", "1,000.00"]],
+        "edits-delete": [["那个", "4", "2", "1,000.00"], ["嗯", "1", "1", "250.00"]],
         "edits-insert": [["他", "1", "1", "250.00"]],
-        "edits-replace": [["俺 → 我", "1", "1", "250.00"], ["嗯，俺 → 我", "1", "1", "250.00"]],
+        "edits-replace": [["俺 → 我", "2", "2", "500.00"]],
     }
     for table in tables.values():
         for link, (name, count, *_rest) in zip(table.links, table.rows, strict=True):
@@ -62,7 +62,7 @@ def test_a_group_has_an_interval_from_five_documents_on_and_it_copies(project, g
     men, women, _all = csv.DictReader(io.StringIO(context["table"].csv))
     assert (men["Gender"], men["Any label"], men["Any label low"]) == ("male", "40.00%", "")
     # Shares of 0, 0.2, 0.4, 0.6 and 0.8 give a variance of 0.02, which is that of 12 independent sentences.
-    assert (women["Any label"], women["Any label low"], women["Any label high"]) == ("40.00%", "13.42%", "74.15%")
+    assert (women["Any label"], women["Any label low"], women["Any label high"]) == ("40.00%", "13.03%", "74.79%")
     assert [bool(pair) for pair in context["chart"].series[0].intervals] == [False, True, True]
 
 

@@ -86,7 +86,7 @@ def test_a_releases_figures_never_change(project, finals, get, admin):
     release_of(project)
     before = seen()
     assert "Age: 65–74 1" in before[0][0] and "Seconds per document 90.0" in before[0][0]
-    metadata.describe(finals[0].sentence.document, {"age": 99, "region": "南方"})
+    metadata.describe(finals[0].sentence.document, {"age": "99", "region": "南方"})
     add_rows(project, interview("丁", 3), as_final=True)
     exclusions.exclude(project, admin, finals[0].pk, "incomplete")
     label = project.scheme.by_code["4"]
@@ -114,7 +114,7 @@ def test_what_is_withheld_later_leaves_every_population_even_if_stored(project, 
         assert not Summary.objects.exists()
     for page in (*pages(release="v1"), get("concordance", release="v1", q="住了", format="csv")):
         assert page.status_code == 403 and "他" not in page.text and "Today's finals" in words(page)
-    with pytest.raises(CommandError, match="withheld|erased"):
+    with pytest.raises(CommandError, match=r"withheld|erased"):
         stats("--release", "v1")
     assert not any("他" in page.text for page in pages())
     run_jobs()
