@@ -59,7 +59,12 @@ class FrequentEdits:
 
 
 def kind_titles() -> dict[str, str]:
-    return {DELETE: _("Deletions"), INSERT: _("Insertions"), REPLACE: _("Replacements"), MOVE: _("Moves")}
+    return {
+        DELETE: _("Deleted words"),
+        INSERT: _("Inserted words"),
+        REPLACE: _("Replaced words"),
+        MOVE: _("Moved words"),
+    }
 
 
 def of(population: Population) -> FrequentEdits:
@@ -107,7 +112,7 @@ def examples(finals: Iterable[Final], wording: Wording) -> list[Line]:
 
 
 def table(edits: FrequentEdits, kind: str, listed: Sequence[FrequentEdit], links: Sequence[str]) -> CountedTable:
-    header = (_("Words"), _("Count"), _("Documents"), _("Per 1,000 sentences"))
+    header = (_("Wording"), _("Count"), _("Documents"), _("Per 1,000 sentences"))
     rows = [
         (edit.wording.name, edit.count, edit.documents, mean(1000 * edit.count, edits.sentences)) for edit in listed
     ]

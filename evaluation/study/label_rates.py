@@ -146,6 +146,8 @@ def table(rates: LabelRates, grouping: str) -> CountedTable:
     notes = [_("The share of sentences that have the label, with a 95% interval that allows for documents.")]
     if any(group.documents < intervals.LEAST_DOCUMENTS for group in shown):
         notes.append(_("A group with fewer than {n} documents has no interval.", n=intervals.LEAST_DOCUMENTS))
+    if rates.overall.documents >= intervals.LEAST_DOCUMENTS:
+        notes.append(_("An interval can be too narrow for a rare label that a few speakers account for."))
     if grouping in groups.OF_THE_SUBJECT:
         notes.append(_("A document's details describe its subject, so interviewers and narrators count as not known."))
     if grouping == "topic":

@@ -289,7 +289,7 @@ def test_a_releases_frozen_copy_is_written_and_read_with_exactly_these_keys(proj
         "note": "受访者：74岁，女，江苏。话题：工作。",
         "summary": "受访者讲起十七岁那年。",
         "glossary": [["十七", "17"]],
-        "details": {"age": 74, "gender": "female", "region": "江苏", "topics": ["工作"], "seconds": 0.0},
+        "details": {"age": 74, "gender": "female", "region": "江苏", "topics": ["工作"], "seconds": 61.5},
     }
     assert json.loads((release.folder / ".documents.jsonl").read_bytes()) == stored
 

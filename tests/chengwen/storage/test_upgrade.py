@@ -191,6 +191,20 @@ def test_a_new_release_has_the_same_histories_splits_placeholders_and_pseudonyms
         assert {EXPECTED[project]["pseudonyms"][name] for name in ("sample-rui", "sample-kai")} <= authors
 
 
+def test_old_releases_can_be_studied_and_say_what_they_lack(upgraded_folder):
+    upgraded_folder.serve()
+    admin = signed_in(upgraded_folder, "sample-ada")
+    for project in PROJECTS:
+        ((name, report),) = upgraded_folder.query(
+            f"select name, report from evaluation_release where id = {EXPECTED[project]['release']['id']}"
+        )
+        population = f"release {name}: {sum(json.loads(report)['records'].values())} sentences in"
+        for page in ("documents/statistics", "corpus/concordance", "corpus/edits", "corpus/label-rates"):
+            text = admin.get(f"{upgraded_folder.url}/projects/{project}/{page}/?release={name}&q=.&regex=1").text
+            assert f"release {name}" in text and "was made before releases kept" in text, (project, page)
+            assert population in text or page == "corpus/label-rates"  # which leaves out finals without labels
+
+
 def test_the_upgrade_names_the_documents_to_check_and_the_original_files_are_already_there(upgraded_folder):
     said = upgraded_folder.run("project", "list").stderr
     assert "now withdrawn: 甲 (2), 丙." in said and "another speaker's document: 1 (2), 2 (2)" in said
