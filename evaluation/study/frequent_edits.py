@@ -117,5 +117,5 @@ def table(edits: FrequentEdits, kind: str, listed: Sequence[FrequentEdit], links
         (edit.wording.name, edit.count, edit.documents, mean(1000 * edit.count, edits.sentences)) for edit in listed
     ]
     shown = sum(edit.count for edit in listed)
-    note = _("These rows are {shown:,} of all {total:,}.", shown=shown, total=edits.totals[kind])
+    note = _("These rows cover {shown:,} of {total:,} such edits.", shown=shown, total=edits.totals[kind])
     return CountedTable(f"edits-{kind}", kind_titles()[kind], header, rows, note, links, population=edits.population)

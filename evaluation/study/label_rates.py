@@ -67,7 +67,7 @@ def of(population: Population) -> LabelRates:
     scheme = population.scheme
     tallies = {key: _tally(counts, scheme) for key, counts in label_sets.items()}
     used = {code for tally in tallies.values() for code in tally.hits}
-    names = {ANY_LABEL: _("Any label")} | {label.code: label_name(label) for label in _shown_labels(scheme, used)}
+    names = {ANY_LABEL: _("With any label")} | {label.code: label_name(label) for label in _shown_labels(scheme, used)}
     everyone = [(document_id, tally) for (document_id, _role), tally in tallies.items()]
     overall = _rates(_("All"), everyone, names)
     breakdowns = {grouping: _breakdown(grouping, tallies, population.documents, names) for grouping in groups.GROUPINGS}
@@ -143,7 +143,7 @@ def table(rates: LabelRates, grouping: str) -> CountedTable:
         [group.name, group.documents, group.sentences, *(_cell(group, code) for code in rates.label_names)]
         for group in shown
     ]
-    notes = [_("The share of sentences that have the label, with a 95% interval that allows for documents.")]
+    notes = [_("The share of sentences that have the label, with an interval (95%) that allows for documents.")]
     if any(group.documents < intervals.LEAST_DOCUMENTS for group in shown):
         notes.append(_("A group with fewer than {n} documents has no interval.", n=intervals.LEAST_DOCUMENTS))
     if rates.overall.documents >= intervals.LEAST_DOCUMENTS:
@@ -176,5 +176,5 @@ def chart(rates: LabelRates, grouping: str, code: str) -> Chart:
     name = rates.label_names[code]
     series = Series(name, shares, [pair and [100 * end for end in pair] for pair in bounds])
     categories = [group.name for group in shown]
-    axis = _("{label}: % of sentences", label=name)
-    return Chart(f"rates-{grouping}", axis, "bars", categories, [series], axis, population=rates.population)
+    title = _("{label}: share of sentences (%)", label=name)
+    return Chart(f"rates-{grouping}", title, "bars", categories, [series], "%", population=rates.population)

@@ -20,32 +20,32 @@ Section = tuple[CountedTable, Chart | None]
 class StatisticsFigures:
     """A large population's are stored as JSON, under these field names."""
 
-    population: str
     finals: int
     sections: list[Section]  # of the population
-    of_project: list[CountedTable]  # those that also count sentences that are not final
+    of_everything: list[CountedTable]  # the documents and speakers, if some sentences are not final
+    of_recognisers: list[CountedTable]
 
     @property
     def tables(self) -> list[CountedTable]:
-        return [*(table for table, _chart in self.sections), *self.of_project]
+        return [*(table for table, _chart in self.sections), *self.of_everything, *self.of_recognisers]
 
 
 def of(population: Population, with_empty_tables: bool = False) -> StatisticsFigures:
     statistics = population.statistics()
     finals = _census(document.finals for document in statistics.documents)
     everything = _census(document.sentences for document in statistics.documents)
-    description = population.describe(finals)
     documents, speakers = statistics.documents_table(), statistics.speakers_table()
-    of_project = []
+    of_everything = []
     if everything != finals:
         whole = population.describe(everything, source_name=_("all sentences, final or not"))
-        of_project = [CountedTable.of(documents, whole), CountedTable.of(speakers, whole)]
+        of_everything = [CountedTable.of(documents, whole), CountedTable.of(speakers, whole)]
         documents = replace(statistics.documents_table(finals_only=True), key="final_documents")
         speakers = replace(statistics.speakers_table(finals_only=True), key="final_speakers")
     tables = [documents, speakers, *statistics.tables_of_finals()] if finals.sentences or with_empty_tables else []
-    if not population.release:  # a release holds no recogniser's text, and its card has these tables
-        of_project += _recognition_tables(population)
-    return StatisticsFigures(description, finals.sentences, _sections(population, statistics, tables), of_project)
+    # A release holds no recogniser's text. Its card has these tables as they were.
+    of_recognisers = [] if population.release else _recognition_tables(population)
+    sections = _sections(population, statistics, tables)
+    return StatisticsFigures(finals.sentences, sections, of_everything, of_recognisers)
 
 
 def _census(counts: Iterable[int]) -> Census:

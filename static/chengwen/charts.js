@@ -61,7 +61,9 @@ function axes(chart, tokens, width = Infinity) {
 }
 
 // Whiskers, placed on their own bar among the bars of one category.
-function whiskers(series, index, count, tokens) {
+function whiskers(chart, index, tokens) {
+  const series = chart.series[index];
+  const count = chart.series.length;
   const renderItem = (_params, api) => {
     const { offsetCenter } = api.barLayout({ count, barGap: "10%", barMaxWidth: 22 })[index];
     const [[left, y], [right]] = [1, 2].map((edge) => api.coord([api.value(edge), api.value(0)]));
@@ -70,10 +72,10 @@ function whiskers(series, index, count, tokens) {
       shape: { x1, y1: y1 + offsetCenter, x2, y2: y2 + offsetCenter },
       style: { stroke: tokens.ink },
     });
-    return {
-      type: "group",
-      children: [stroke(left, y, right, y), stroke(left, y - 4, left, y + 4), stroke(right, y - 4, right, y + 4)],
-    };
+    const text = written(series.values[api.value(0)], chart);
+    const style = { text, x: right + 5, y: y + offsetCenter, verticalAlign: "middle", fill: tokens.muted };
+    const lines = [stroke(left, y, right, y), stroke(left, y - 4, left, y + 4), stroke(right, y - 4, right, y + 4)];
+    return { type: "group", children: [...lines, { type: "text", style: { ...style, font: api.font() } }] };
   };
   const data = series.intervals.flatMap((interval, at) => (interval ? [[at, ...interval]] : []));
   return {
@@ -103,17 +105,17 @@ const KINDS = {
       data: series.values,
       barGap: "10%",
       barMaxWidth: 22,
+      itemStyle: { opacity: series.intervals ? 0.6 : 1 }, // so that the whiskers show
       label: {
         show: true,
+        opacity: 1,
         position: "right",
         color: tokens.muted,
-        // A whisker takes the label's place.
+        // A whisker carries the label at its own end.
         formatter: ({ value, dataIndex }) => (series.intervals?.[dataIndex] ? "" : written(value, chart)),
       },
     }));
-    const ranges = chart.series.flatMap((series, index) =>
-      series.intervals ? [whiskers(series, index, bars.length, tokens)] : [],
-    );
+    const ranges = chart.series.flatMap((series, index) => (series.intervals ? [whiskers(chart, index, tokens)] : []));
     return { xAxis: values, yAxis: { ...names, inverse: true }, series: [...bars, ...ranges] };
   },
   lines(chart, tokens) {

@@ -24,8 +24,7 @@ from tests.scenes import draft, field, jsonl, load, release_of, review, srt, sta
 
 
 def tables_of(project):
-    tables = overall_statistics.of(populations.choose(project)).of_project
-    return [table for table in tables if table.key in ("recognisers", "corrections")]
+    return overall_statistics.of(populations.choose(project)).of_recognisers
 
 
 def add(project, name, *cues, recogniser="tiny", proofread=True):

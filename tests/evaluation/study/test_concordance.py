@@ -19,7 +19,7 @@ def test_hits_are_counted_sorted_and_filtered(project, finals, get, release):
     release_of(project)
     page = search()
     assert "5 hits 4 sentences 2 documents" in words(page) and "kept 1 deleted 4" in words(page)
-    assert f'/sentences/{finals[2].pk}/"><span>甲</span> 3<' in page.text
+    assert f'/sentences/{finals[2].pk}/"><span>甲</span> · 3<' in page.text
     went, asked, lived, ate, loved = lefts(page)
     assert (went, asked, lived, ate, loved) == ("嗯，俺去了", "", "住了", "住了那个三年，吃", "俺爱")
     assert lefts(search(sort="left")) == [asked, loved, ate, went, lived]  # ài, chī, le qù, le zhù

@@ -60,9 +60,9 @@ def test_a_group_has_an_interval_from_five_documents_on_and_it_copies(project, g
     metadata.load(project, "details.csv", details.encode())
     context = get("label-rates", label="4").context
     men, women, _all = csv.DictReader(io.StringIO(context["table"].csv))
-    assert (men["Gender"], men["Any label"], men["Any label low"]) == ("male", "40.00%", "")
+    assert (men["Gender"], men["With any label"], men["With any label low"]) == ("male", "40.00%", "")
     # Shares of 0, 0.2, 0.4, 0.6 and 0.8 give a variance of 0.02, which is that of 12 independent sentences.
-    assert (women["Any label"], women["Any label low"], women["Any label high"]) == ("40.00%", "13.03%", "74.79%")
+    assert [women[f"With any label{end}"] for end in ("", " low", " high")] == ["40.00%", "13.03%", "74.79%"]
     assert [bool(pair) for pair in context["chart"].series[0].intervals] == [False, True, True]
 
 

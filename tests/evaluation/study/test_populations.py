@@ -52,6 +52,7 @@ def test_every_table_and_chart_says_what_it_counts_also_when_copied(finals, get)
         ["Mean age", "82.00"],
     ]
     assert [chart.population for _table, chart in figures.sections if chart] == [of_judged] * 3
+    assert of_all not in words(get("statistics")) and of_all in words(get("statistics", whole=1))
     table = tables["sentences"]
     assert {row["Population"] for row in csv.DictReader(io.StringIO(table.csv))} == {of_finals}
     assert of_finals in table.markdown and f"{of_finals}}}" in table.latex
