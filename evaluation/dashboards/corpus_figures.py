@@ -8,7 +8,7 @@ from corpus.models import Project, User
 from evaluation.dashboards.cache import REVISION, VERSION, Figures, LatestFigures, T
 from evaluation.models import Summary
 from evaluation.study import frequent_edits, label_rates, overall_statistics, populations
-from evaluation.study.populations import Choice, Population
+from evaluation.study.population import Choice, Population
 
 PREFIX = "evaluation.figures."
 SUBJECT = "SUBJECT_"

@@ -82,9 +82,11 @@ def read(release: Release) -> list[FrozenDocument]:
     return list(iterate(release))
 
 
-def iterate(release: Release) -> Iterator[FrozenDocument]:
+def iterate(release: Release, containing: str = "") -> Iterator[FrozenDocument]:
+    """Those whose line has the text."""
+    needle = containing.encode()
     with (release.folder / FROZEN_FILE).open("rb") as file:
-        yield from map(_DOCUMENT_JSON.validate_json, file)
+        yield from (_DOCUMENT_JSON.validate_json(line) for line in file if needle in line)
 
 
 def create(release: Release) -> BinaryIO:

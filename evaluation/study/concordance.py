@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,12 +12,12 @@ from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.formats.tables import delimited
 from corpus.text.schemes import Scheme
-from evaluation.study import groups, populations
+from evaluation.study import groups
 from evaluation.study.counterparts import ABSENT, FATES, REPLACED, SPOKEN
 from evaluation.study.finals import Final
 from evaluation.study.label_rates import with_parents
 from evaluation.study.lines import Occurrence, lines_of
-from evaluation.study.populations import Population
+from evaluation.study.population import Population
 
 MOST_HITS = 200_000
 # Finding a counterpart takes a diff. A page's own lines always get one, and all hits do up to so many characters.
@@ -91,12 +92,10 @@ def order_names() -> dict[str, str]:
 
 def find(population: Population, query: Query, with_labels: bool = False) -> Concordance:
     """Raises Refusal for a search that is too slow or too wide."""
-    finals = list(population.finals(query.literal, with_labels or bool(query.label)))
-    hidden: set[int] = set()
-    if population.release:
-        hidden = populations.under_review(population.project).intersection(final.pk for final in finals)
-    searched = (final for final in finals if final.pk not in hidden and _passes(final, query, population.scheme))
-    occurrences = list(_occurrences(searched, query))
+    hidden = population.not_to_be_shown()
+    with closing(population.finals(query.literal, with_labels or bool(query.label))) as finals:
+        searched = (final for final in finals if final.pk not in hidden and _passes(final, query, population.scheme))
+        occurrences = list(_occurrences(searched, query))
     fates = None
     if sum({hit.final.pk: len(hit.text) for hit in occurrences}.values()) <= MOST_COMPARED:
         fates, occurrences = _by_fate(occurrences, query)

@@ -13,7 +13,7 @@ from evaluation.study import counterparts
 from evaluation.study.counterparts import SPOKEN, WRITTEN
 from evaluation.study.finals import Final
 from evaluation.study.lines import Line, Occurrence, lines_of
-from evaluation.study.populations import Census, Population
+from evaluation.study.population import Census, Population
 
 KINDS = (DELETE, INSERT, REPLACE, MOVE)
 MOST_LISTED = 200  # of each kind

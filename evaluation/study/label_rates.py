@@ -12,7 +12,7 @@ from evaluation.display.tables import Cell, percent
 from evaluation.statistics.counted_table import CountedTable
 from evaluation.study import groups, intervals
 from evaluation.study.finals import Final, StudiedDocument
-from evaluation.study.populations import Census, Population
+from evaluation.study.population import Census, Population
 
 ANY_LABEL = ""  # in place of a label's code
 MOST_GROUPS = 40  # regions and topics are free text

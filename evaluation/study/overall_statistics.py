@@ -9,7 +9,7 @@ from evaluation.display.tables import Table
 from evaluation.statistics import recognition
 from evaluation.statistics.corpus_statistics import CorpusStatistics
 from evaluation.statistics.counted_table import CountedTable
-from evaluation.study.populations import Census, Population
+from evaluation.study.population import Census, Population
 
 OF_LABELS = ("shares", "combinations", "types")  # the tables that leave out finals without labels
 

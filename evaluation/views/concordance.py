@@ -19,7 +19,7 @@ from evaluation.study import concordance, counterparts, groups
 from evaluation.study.concordance import Query
 from evaluation.study.counterparts import FATES, SPOKEN, WRITTEN
 from evaluation.study.lines import lines_of
-from evaluation.study.populations import Population
+from evaluation.study.population import Population
 from evaluation.web.corpus_pages import LINES_ON_A_PAGE, Context, corpus_page
 
 UNKNOWN = "-"  # in an address, where an empty value means any group

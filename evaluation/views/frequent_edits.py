@@ -7,9 +7,9 @@ from django.core.paginator import Paginator
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.models import Role
 from evaluation.dashboards.corpus_figures import EDITS
-from evaluation.study import frequent_edits, populations
+from evaluation.study import frequent_edits
 from evaluation.study.frequent_edits import KINDS, FrequentEdits, Wording
-from evaluation.study.populations import Population
+from evaluation.study.population import Population, under_review
 from evaluation.web.corpus_pages import LINES_ON_A_PAGE, Chosen, Context, corpus_page
 
 FIRST_ROWS = 15  # of each kind, where all kinds are shown
@@ -24,7 +24,7 @@ def edits(request: ProjectRequest, population: Population) -> Context:
     if summary.value is None:
         return context
     wording = Wording(kind, request.GET.get("old", ""), request.GET.get("new", ""))
-    hidden = populations.under_review(request.project)
+    hidden = under_review(request.project)
     if kind in KINDS and (wording.old or wording.new):
         return context | _examples(request, population, summary.value, wording, hidden)
     return context | _lists(request, summary.value, context["kind"], hidden)

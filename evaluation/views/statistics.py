@@ -4,7 +4,7 @@ from corpus.accounts.access import ProjectRequest, project_view
 from corpus.models import Role
 from evaluation.dashboards.corpus_figures import LABEL_RATES, STATISTICS
 from evaluation.study import groups, label_rates
-from evaluation.study.populations import Population
+from evaluation.study.population import Population
 from evaluation.web.corpus_pages import Context, corpus_page
 
 

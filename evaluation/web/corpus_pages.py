@@ -15,7 +15,7 @@ from corpus.base.errors import Refusal
 from corpus.text.records import SPLITS
 from corpus.text.splits import split_name
 from evaluation.study import populations
-from evaluation.study.populations import Population
+from evaluation.study.population import Population
 
 Context = dict[str, Any]
 LINES_ON_A_PAGE = 50

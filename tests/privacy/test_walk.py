@@ -5,7 +5,8 @@ import pytest
 from annotation.gate import withholding as gate_withholding
 from evaluation.erasure import scrubbing
 from evaluation.releases import withholding
-from evaluation.study.populations import Population, ReleasedFinals
+from evaluation.study.population import Population
+from evaluation.study.released_finals import ReleasedFinals
 from llm_jobs.llm.calling import Caller
 from tests.privacy.leak_search import Leak
 from tests.privacy.walk import OPENING, STEPS, Walk

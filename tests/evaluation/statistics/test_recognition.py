@@ -18,7 +18,7 @@ from evaluation.dashboards.figures import AGREEMENT
 from evaluation.erasure import erasing
 from evaluation.releases.contents import ReleaseOptions
 from evaluation.study import overall_statistics, populations
-from evaluation.study.populations import Choice
+from evaluation.study.population import Choice
 from tests.privacy.interviews import FERRY, MINE, set_consent
 from tests.scenes import draft, field, jsonl, load, release_of, review, srt, states, words
 

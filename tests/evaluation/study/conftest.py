@@ -32,6 +32,6 @@ def get(lead, signed_in):
 @pytest.fixture
 def large(monkeypatch, settings):
     """Every population counts as large, and a job waits until the test runs it."""
-    for population in ("CurrentFinals", "ReleasedFinals"):
-        monkeypatch.setattr(f"evaluation.study.populations.{population}.size", 10**6)
+    for population in ("current_finals.CurrentFinals", "released_finals.ReleasedFinals"):
+        monkeypatch.setattr(f"evaluation.study.{population}.size", 10**6)
     settings.JOB_DISPATCHER = "builtins.int"
