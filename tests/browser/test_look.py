@@ -10,6 +10,7 @@ PAGES = "review/ sentences/ sentences/2/ discussion/ guideline/ documents/ draft
 PAGES += " agreement/ discussion/adjudicate/ discussion/meeting/ members/process/ guideline/labels/"
 PAGES += " guideline/glossary/ guideline/glossary/offers/"
 PAGES += " documents/1/ documents/1/erase/ documents/statistics/ documents/personal-data/"
+PAGES += " corpus/concordance/?q=我 corpus/edits/ corpus/label-rates/"
 PAGES += " documents/backchannels/ documents/sample/?size=10&unit=sentence-share&seed=1"
 PAGES += " documents/replace/?find=我&replace=我们 documents/1/transcript/"
 PAGES += " documents/recordings/ documents/recordings/recognisers/ experiments/ experiments/training/"
