@@ -6,13 +6,14 @@ import * as echarts from "../vendor/echarts/echarts.esm.min.js";
 const PALETTE = ["accent", "warn", "move", "bad", "disputed", "partial", "muted"];
 const TOKENS = [...PALETTE, "ink", "line", "card"];
 const SYMBOLS = ["circle", "rect", "triangle", "diamond", "pin", "roundRect", "arrow"];
-const CAPTION_HEIGHT = 24;
+const CAPTION_HEIGHT = 40;
 
 function tokensOf(style) {
   const tokens = Object.fromEntries(TOKENS.map((name) => [name, style.getPropertyValue(`--${name}`).trim()]));
   return { ...tokens, palette: PALETTE.map((name) => tokens[name]) };
 }
 
+const fontFamily = () => getComputedStyle(document.body).fontFamily.replaceAll('"', "'");
 const onScreen = () => tokensOf(getComputedStyle(document.documentElement));
 
 // A saved chart goes into a paper, so it has the light theme: the rule that the dark one overrides.
@@ -75,7 +76,10 @@ function whiskers(chart, index, tokens) {
     const text = written(series.values[api.value(0)], chart);
     const style = { text, x: right + 5, y: y + offsetCenter, verticalAlign: "middle", fill: tokens.muted };
     const lines = [stroke(left, y, right, y), stroke(left, y - 4, left, y + 4), stroke(right, y - 4, right, y + 4)];
-    return { type: "group", children: [...lines, { type: "text", style: { ...style, font: api.font() } }] };
+    return {
+      type: "group",
+      children: [...lines, { type: "text", style: { ...style, fontSize: 12, fontFamily: fontFamily() } }],
+    };
   };
   const data = series.intervals.flatMap((interval, at) => (interval ? [[at, ...interval]] : []));
   return {
@@ -244,7 +248,7 @@ function options(chart, tokens, width) {
     animation: false,
     color: tokens.palette,
     backgroundColor: tokens.card,
-    textStyle: { fontFamily: getComputedStyle(document.body).fontFamily.replaceAll('"', "'") },
+    textStyle: { fontFamily: fontFamily() },
     grid: { left: 8, right: 52, top: several ? 40 : 12, bottom: 8 },
     legend: { show: several, top: 0, type: "scroll", textStyle: { color: tokens.ink } },
     tooltip: tooltip(tokens, (point) => `${point.name}: ${withInterval(chart, point)}`),
@@ -252,26 +256,24 @@ function options(chart, tokens, width) {
   };
 }
 
-// Adds a line below the drawing.
-function withCaption(source, caption, tokens, width, height) {
-  if (!caption) return source;
-  const svg = new DOMParser().parseFromString(source, "image/svg+xml").documentElement;
-  const set = (element, attributes) => Object.entries(attributes).forEach((pair) => element.setAttribute(...pair));
-  const text = svg.appendChild(document.createElementNS(svg.namespaceURI, "text"));
-  text.textContent = caption;
-  const size = Math.min(12, (1.6 * width) / caption.length);
-  set(text, { x: width / 2, y: height + 16, fill: tokens.muted, "text-anchor": "middle" });
-  set(text, { "font-size": size, "font-family": "sans-serif" });
-  set(svg, { height: height + CAPTION_HEIGHT, viewBox: `0 0 ${width} ${height + CAPTION_HEIGHT}` });
-  return new XMLSerializer().serializeToString(svg);
+// Makes room for a line below the drawing, which says what it counts.
+function withCaption(option, text, tokens, width) {
+  const textStyle = { color: tokens.muted, fontSize: 12, fontWeight: "normal", width: width - 16, overflow: "break" };
+  return {
+    ...option,
+    title: { text, textStyle, left: "center", bottom: 0 },
+    grid: { ...option.grid, bottom: option.grid.bottom + CAPTION_HEIGHT },
+    graphic: option.graphic && { ...option.graphic, bottom: CAPTION_HEIGHT },
+  };
 }
 
-function save(chart, { clientWidth: width, clientHeight: height }) {
+function save(chart, { clientWidth: width, clientHeight }) {
+  const height = clientHeight + (chart.population ? CAPTION_HEIGHT : 0);
   const copy = echarts.init(null, null, { renderer: "svg", ssr: true, width, height });
   const tokens = onPaper();
-  copy.setOption(options(chart, tokens, width));
-  const svg = withCaption(copy.renderToSVGString(), chart.population, tokens, width, height);
-  const href = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
+  const option = options(chart, tokens, width);
+  copy.setOption(chart.population ? withCaption(option, chart.population, tokens, width) : option);
+  const href = URL.createObjectURL(new Blob([copy.renderToSVGString()], { type: "image/svg+xml" }));
   copy.dispose();
   Object.assign(document.createElement("a"), { href, download: `${chart.key}.svg` }).click();
 }
