@@ -177,4 +177,4 @@ def chart(rates: LabelRates, grouping: str, code: str) -> Chart:
     series = Series(name, shares, [pair and [100 * end for end in pair] for pair in bounds])
     categories = [group.name for group in shown]
     title = _("{label}: share of sentences (%)", label=name)
-    return Chart(f"rates-{grouping}", title, "bars", categories, [series], "%", population=rates.population)
+    return Chart(f"rates-{grouping}", title, "bars", categories, [series], title, population=rates.population)

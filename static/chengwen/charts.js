@@ -189,6 +189,7 @@ const KINDS = {
         overflow: "break",
         align: "center",
         lineHeight: 17,
+        fontFamily: fontFamily(),
       },
     };
     const levels = [
@@ -262,7 +263,7 @@ function withCaption(option, text, tokens, width) {
   return {
     ...option,
     title: { text, textStyle, left: "center", bottom: 0 },
-    grid: { ...option.grid, bottom: option.grid.bottom + CAPTION_HEIGHT },
+    grid: { ...option.grid, outerBounds: { left: 0, right: 0, top: 0, bottom: CAPTION_HEIGHT } },
     graphic: option.graphic && { ...option.graphic, bottom: CAPTION_HEIGHT },
   };
 }

@@ -27,7 +27,7 @@ def test_an_admin_goes_from_an_unknown_table_to_a_release_without_personal_data(
     page.get_by_role("button", name="Save decisions").click()
     expect(page.locator("nav.legend").last).to_contain_text("Replaced 2")
 
-    page.get_by_role("link", name="Statistics").click()
+    page.get_by_role("link", name="Corpus").click()
     page.locator("section:has(#table-shares)").get_by_role("button", name="LaTeX").click()
     assert r"& 1 & 50.00\% & 32.06\% & 2.91\% \\" in page.evaluate("navigator.clipboard.readText()")
     with page.expect_download() as saved:
@@ -35,7 +35,7 @@ def test_an_admin_goes_from_an_unknown_table_to_a_release_without_personal_data(
     assert "100.00%" in (drawn := "".join(ElementTree.parse(saved.value.path()).getroot().itertext()))
     assert "finals: 2 sentences in 1 document" in drawn
 
-    page.get_by_role("link", name="Export").click()
+    page.get_by_role("link", name="Releases").click()
     page.get_by_role("button", name="Make a release").click()
     with page.expect_download() as saved:
         page.get_by_role("link", name="All files").click()
