@@ -27,6 +27,7 @@ COMMANDS = (
     "attach",
     "segment",
     "summarise",
+    "topics",
     "draft",
     "dump",
     "export",

@@ -93,6 +93,7 @@ JOB_KINDS = {
     "ahead": "llm_jobs.drafting.ahead_job.AheadJob",
     "segment": "llm_jobs.segmenting.SegmentingJob",
     "summarise": "llm_jobs.drafting.summarising.SummarisingJob",
+    "topics": "llm_jobs.drafting.topics_job.TopicsJob",
     "trial": "llm_jobs.drafting.trials.TrialJob",
     "video": "llm_jobs.recordings.jobs.SubtitlesJob",
     "transcribe": "llm_jobs.recordings.jobs.TranscriptionJob",

@@ -1,6 +1,17 @@
 from django.urls import path
 
-from llm_jobs.views import connections, costs, jobs, prompt, proofreading, recognisers, recordings, redraft, timing
+from llm_jobs.views import (
+    connections,
+    costs,
+    jobs,
+    prompt,
+    proofreading,
+    recognisers,
+    recordings,
+    redraft,
+    timing,
+    topics,
+)
 
 site_patterns = [
     path("models/", connections.model_list, name="models"),
@@ -13,6 +24,7 @@ project_patterns = [
     path("review/draft/", redraft.draft_again, name="draft-again"),
     path("documents/<int:pk>/attach/", recordings.attach, name="attach"),
     path("documents/<int:pk>/timing/", timing.timing, name="timing"),
+    path("documents/topics/", topics.topics, name="topics"),
     path("documents/recordings/", recordings.recording_list, name="recordings"),
     path("documents/recordings/recognisers/", recognisers.speech_settings, name="speech-settings"),
     path("documents/recordings/<int:pk>/", recordings.recording_page, name="recording-page"),

@@ -98,11 +98,15 @@ def summary(project: Project, document: Document) -> str:
     """Empty if it was written before a sentence was found sensitive: it may retell that sentence in other words."""
     if not document.summary or is_withdrawn(document):
         return ""
-    withheld = _withheld_text(project.pk, project.withheld_stamp)
-    found_at = withheld.last_found_sensitive.get(document.pk)
-    if found_at and document.summary_read_at and found_at >= document.summary_read_at:
+    if document.summary_read_at and found_sensitive_since(project, document.pk, document.summary_read_at):
         return ""
-    return withheld.passages.without(document.summary)
+    return without_quotes(project, document.summary)
+
+
+def found_sensitive_since(project: Project, document_id: int, read_at: datetime) -> bool:
+    """Whether someone who read the document then may have read a sentence that is sensitive now."""
+    found_at = _withheld_text(project.pk, project.withheld_stamp).last_found_sensitive.get(document_id)
+    return bool(found_at and found_at >= read_at)
 
 
 def background(project: Project, document: Document) -> Background:

@@ -24,6 +24,12 @@ class ProjectAPIView(APIView):
         require_role(request, kwargs["project"], self.required_role)
 
 
+class DownloadView(ProjectAPIView):
+    def perform_content_negotiation(self, request: Any, force: bool = False) -> Any:
+        """A download ignores the Accept header."""
+        return super().perform_content_negotiation(request, force=True)
+
+
 def validated_body(request: Request, serializer_class: type[serializers.Serializer]) -> dict[str, Any]:
     serializer = serializer_class(data=request.data)
     serializer.is_valid(raise_exception=True)

@@ -3,18 +3,21 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView, RetrieveAPIView
 from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.response import Response
 
-from chengwen.api.base import ProjectAPIView, id_field, validated_body
+from chengwen.api.base import DownloadView, ProjectAPIView, id_field, validated_body
 from chengwen.api.jobs import CallOptionsSerializer, JobStateSerializer
 from corpus.models import Role
 from corpus.text.records import DEV, TEST
 from corpus.web.params import from_upload
+from evaluation.experiments import prediction_files
 from evaluation.experiments.designs import EXAMPLES, PRESETS, SWITCHES, VARIED, Design
 from evaluation.models import Experiment
 from llm_jobs.engine import dispatching
@@ -95,3 +98,13 @@ class ExperimentDetailView(ProjectAPIView, RetrieveAPIView):
 
     def get_queryset(self) -> QuerySet[Experiment]:
         return Experiment.objects.filter(release__project=self.request.project)
+
+
+class PredictionsView(DownloadView):
+    required_role = Role.LEAD
+
+    @extend_schema(operation_id="get_predictions", responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    def get(self, request: Any, project: str, id: int) -> StreamingHttpResponse:
+        """For leads. A finished experiment's references and each system's predictions, for `chengwen score`."""
+        experiment = get_object_or_404(Experiment, pk=id, release__project=request.project)
+        return StreamingHttpResponse(prediction_files.as_zip(experiment), content_type="application/zip")

@@ -12,7 +12,7 @@ from chengwen.api.base import ProjectAPIView, id_field, validated_body
 from corpus.base.i18n import _
 from corpus.models import Role
 from corpus.text.context import DEFAULT_MODE, MODES
-from llm_jobs.drafting import ahead_job, drafting_job
+from llm_jobs.drafting import ahead_job, drafting_job, topics_job
 from llm_jobs.engine import dispatching, jobs
 from llm_jobs.engine.kinds import all_kinds, drafting_page_kinds
 from llm_jobs.models import Job
@@ -85,6 +85,11 @@ class NewJobSerializer(CallOptionsSerializer):
         max_value=ahead_job.MOST_RUNS,
         help_text="For the kind ahead. By default one for each reviewer, and at least 3.",
     )
+    topics = serializers.ListField(
+        child=serializers.CharField(),
+        default=list,
+        help_text="For the kind topics: those that the model chooses among. By default the project's.",
+    )
 
 
 @extend_schema_serializer(component_name="Steering")
@@ -104,12 +109,17 @@ class JobListView(ProjectAPIView, ListAPIView):
 
     @extend_schema(operation_id="start_job", request=NewJobSerializer, responses={201: JobStateSerializer, 204: None})
     def post(self, request: Any, project: str) -> Response:
-        """For leads. Starts drafting, drafting ahead, segmenting or summarising. 204 if there is nothing to do."""
+        """For leads. Starts drafting, drafting ahead, segmenting, summarising or proposing topics.
+        204 if there is nothing to do."""
         options = validated_body(request, NewJobSerializer)
         if runs_ahead := options.pop("runs_ahead"):
             if options["kind"] != AHEAD_KIND:
                 raise serializers.ValidationError({"runs_ahead": [_("It goes only with the kind “ahead”.")]})
             options["details"] = {ahead_job.RUNS_AHEAD: runs_ahead}
+        if topics := options.pop("topics"):
+            if options["kind"] != topics_job.KIND:
+                raise serializers.ValidationError({"topics": [_("It goes only with the kind “topics”.")]})
+            options["details"] = topics_job.details_for("\n".join(topics))
         job = jobs.start(jobs.plan(request.project, started_by=request.user, **options))
         if job is None:
             return Response(status=204)

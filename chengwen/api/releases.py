@@ -11,7 +11,7 @@ from rest_framework.exceptions import PermissionDenied
 from rest_framework.generics import ListAPIView
 from rest_framework.response import Response
 
-from chengwen.api.base import ProjectAPIView, validated_body
+from chengwen.api.base import DownloadView, ProjectAPIView, validated_body
 from chengwen.api.jobs import JobStateSerializer
 from corpus.models import Project, Role
 from evaluation.models import Release
@@ -92,15 +92,9 @@ class ReleaseDetailView(ProjectAPIView):
         return Response(ReleaseDetailSerializer(_downloadable_release(request.project, id)).data)
 
 
-class DownloadView(ProjectAPIView):
+class ReleaseFileView(DownloadView):
     required_role = Role.ADMIN
 
-    def perform_content_negotiation(self, request: Any, force: bool = False) -> Any:
-        """A download ignores the Accept header."""
-        return super().perform_content_negotiation(request, force=True)
-
-
-class ReleaseFileView(DownloadView):
     @extend_schema(operation_id="get_release_file", responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Any, project: str, id: int, name: str) -> FileResponse:
         """For admins. The same bytes each time."""
@@ -113,6 +107,8 @@ class ReleaseFileView(DownloadView):
 
 
 class ReleaseZipView(DownloadView):
+    required_role = Role.ADMIN
+
     @extend_schema(operation_id="get_release_zip", responses={(200, "application/zip"): OpenApiTypes.BINARY})
     def get(self, request: Any, project: str, id: int) -> StreamingHttpResponse:
         """For admins. All the release's files, with its clips."""

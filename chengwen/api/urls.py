@@ -38,6 +38,7 @@ project_patterns = [
     path("jobs/<int:id>/", jobs.JobDetailView.as_view()),
     path("experiments/", experiments.ExperimentListView.as_view()),
     path("experiments/<int:id>/", experiments.ExperimentDetailView.as_view()),
+    path("experiments/<int:id>/predictions/", experiments.PredictionsView.as_view()),
     path("releases/", releases.ReleaseListView.as_view()),
     path("releases/<int:id>/", releases.ReleaseDetailView.as_view()),
     path("releases/<int:id>/zip/", releases.ReleaseZipView.as_view()),

@@ -150,7 +150,7 @@ def _parse_age(text: str) -> int:
     return int(age["years"])
 
 
-def _parse_topics(text: str) -> tuple[str, ...]:
+def parse_topics(text: str) -> tuple[str, ...]:
     topics = (topic.strip() for topic in re.split(r"[,，、;；|/\n]", text))
     return tuple(dict.fromkeys(topic for topic in topics if topic))
 
@@ -164,7 +164,7 @@ def _parse_choice(spellings: Mapping[str, str], text: str) -> str:
 PARSERS: dict[str, Callable[[str], Any]] = {
     "duration_s": _parse_duration,
     "age": _parse_age,
-    "topics": _parse_topics,
+    "topics": parse_topics,
     "gender": partial(_parse_choice, GENDERS),
     "consent": partial(_parse_choice, CONSENTS),
     "licence": _parse_licence,

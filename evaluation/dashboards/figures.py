@@ -3,6 +3,7 @@
 A large project's are stored as JSON, in which a field's key is its alias, or else its name.
 """
 
+import hashlib
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
@@ -19,6 +20,7 @@ from evaluation.display.charts import Chart
 from evaluation.display.tables import Table
 from evaluation.privacy import pii_survey
 from evaluation.privacy.pii_survey import Finding
+from evaluation.releases.changes import finding
 from evaluation.statistics import corrections, glossary_offers, recognition, snapshot
 
 
@@ -38,6 +40,21 @@ class AgreementFigures:
 class StatisticsFigures:
     finals: int
     sections: list[tuple[Table, Chart | None]]
+
+
+@dataclass(frozen=True, slots=True)
+class PendingChanges:
+    changes: finding.Changes | None  # None if there is no release to compare with
+
+
+class _SinceLatestRelease(Figures[PendingChanges]):
+    def basis(self, project: Project) -> str:
+        latest = finding.latest(project)
+        return hashlib.sha256(f"{super().basis(project)} {latest and latest.pk}".encode()).hexdigest()
+
+
+def _pending_changes(project: Project) -> PendingChanges:
+    return PendingChanges(finding.pending(project))
 
 
 def _outcomes(project: Project) -> OutcomeFigures:
@@ -97,7 +114,15 @@ OFFERS = Figures(
     quotes_transcripts=True,
     leaves_out_held_out_and_personal=True,
 )
+PENDING_CHANGES = _SinceLatestRelease(
+    "evaluation.figures.PENDING_CHANGES",
+    _pending_changes,
+    PendingChanges,
+    max_sentences_without_job=5_000,
+    quotes_transcripts=True,
+    leaves_out_held_out_and_personal=True,
+)
 BY_NAME: dict[str, Figures[Any]] = {
     figures.name: figures
-    for figures in (OUTCOMES, CORRECTIONS, AGREEMENT, STATISTICS, SUBJECT_STATISTICS, MENTIONS, OFFERS)
+    for figures in (OUTCOMES, CORRECTIONS, AGREEMENT, STATISTICS, SUBJECT_STATISTICS, MENTIONS, OFFERS, PENDING_CHANGES)
 }

@@ -23,6 +23,7 @@ from evaluation.erasure.scope import ErasureScope
 from evaluation.models import Training
 from evaluation.privacy import free_text
 from evaluation.training.task import TASK_FILE, read_json, write_json
+from llm_jobs.drafting import topics_job
 from llm_jobs.models import Call, Job, TrialAnswer
 from llm_jobs.recordings import waiting
 from llm_jobs.speech import recognising, timing_job
@@ -68,6 +69,7 @@ def scrub(project: Project, scope: ErasureScope, passages: PassageIndex) -> int:
     removed_lines += _scrub_free_text(project, scope.document_ids, passages, redact)
     removed_lines += _scrub_label_examples(project, passages, redact)
     _scrub_trained_models(project, lambda text: redact(passages.without(text)))
+    topics_job.forget(project, scope.affected_ids, lambda topic: passages.are_in(topic) or redact(topic) != topic)
     personal_data.update_decisions(project, values)
     return removed_lines
 

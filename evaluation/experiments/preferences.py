@@ -48,5 +48,6 @@ def selection_rates(votes: Sequence[Vote], systems: Sequence[System]) -> tuple[T
     )
     title = _("Selection rates (COAS2W Table 10)")
     table = Table("preference", title, [_("System"), *columns], rows, note)
+    table = table.with_best(dict.fromkeys(range(1, len(columns) + 1), True))
     series = [Series(name, percentages(wins)) for name, wins in criteria.items()]
     return table, Chart("preference", title, "bars", [system.name for system in systems], series, "%", 100)

@@ -163,6 +163,8 @@ class _Report:
         rows.append([_("copy, for scale"), *(score_tables.figure(copy_scores, metric) for metric in metrics)])
         header = [_("System"), *(metric.title for metric in metrics)]
         table = Table("gain", _("Gain from fine-tuning (COAS2W C.4)"), header, rows)
+        pairs_only = ["pair"] * len(self.experiment.design["pairs"]) + [None, None]
+        table = table.with_best(score_tables.directions(metrics), pairs_only)
         return Section(table, score_tables.bar_charts("gain", names, gains, Group.SYSTEMS))
 
     def _translation(self) -> Iterator[Section]:
@@ -177,7 +179,9 @@ class _Report:
         if failed := sum(system["failed"] for system in scores):
             note += " " + _("Translations that failed, and count as wrong: {n:,}.", n=failed)
         title = _("Translation into English (COAS2W Figure 4, CS2W Table 7)")
-        table = score_tables.table("english", title, names, scores, Group.TRANSLATION, note)
+        # The reference shows what could be reached, and is no rival.
+        rivals = [None if system.kind == System.Kind.REFERENCE else "system" for system in self.all_systems]
+        table = score_tables.table("english", title, names, scores, Group.TRANSLATION, note, rivals)
         links = [self.sentences_url(system=system.pk) for system in self.all_systems]
         yield Section(replace(table, links=links), score_tables.bar_charts("english", names, scores, Group.TRANSLATION))
         if tests := score_tables.tests_table("english-tests", english, names):

@@ -11,10 +11,11 @@ from evaluation.display.tables import Table, as_markdown, one_line
 
 def _text(table: Table) -> str:
     # The header goes in as a row, since tabulate would make each column two spaces wider than its header.
-    rows = [[one_line(cell) for cell in row] for row in (table.header, *table.shown)]
+    rows = table.marked(one_line, lambda value: f"*{value}")
     alignments = ["left"] + ["right"] * (len(table.header) - 1)
     body = tabulate(rows, tablefmt="plain", colalign=alignments, disable_numparse=True)
-    return "".join(f"{part}\n" for part in (table.title, body, table.note) if part)
+    legend = "* marks the best value." if table.best else ""
+    return "".join(f"{part}\n" for part in (table.title, body, legend, table.note) if part)
 
 
 def _markdown(table: Table) -> str:

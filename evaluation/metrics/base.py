@@ -107,6 +107,7 @@ class Metric:
     column: int = 100  # Lower numbers stand further left. Equal ones keep the registry's order.
     signature_prefix: str = ""  # tells apart metrics that share their statistics
     note: Callable[[], str] | None = None  # under the main table; a function, so that it is translated when shown
+    higher_is_better: bool = True  # tables mark the best value
 
     @property
     def decimals(self) -> int:

@@ -33,6 +33,7 @@ FURTHER_REFERENCE = re.compile(r"(?:writtentext|ref|reference|target|书面语|�
 ID_AND_TAB = re.compile(r"[\w.-]*\d\t", re.ASCII)
 JSON_START = re.compile(r'\s*\[?\s*\{\s*"')
 DECIMAL = re.compile(r"\d\.\d|\d%")
+ASCII_CODE = re.compile(r"\w[\w-]*", re.ASCII)
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 
@@ -211,9 +212,12 @@ def _labels(row: FileRow, scheme: Scheme | None) -> frozenset[str] | None:
     for value in _as_list(cell):
         text = table.label_text(value, row.number)
         try:
-            codes.update(scheme.parse(text) if scheme else _codes_without_scheme(text))
+            parsed = scheme.parse(text) if scheme else _codes_without_scheme(text)
         except Refusal as refusal:
             raise Refusal(str(refusal), row.number) from refusal
+        # In a JSON list, 1-2 is the code of one label.
+        is_one_code = not scheme and len(parsed) > 1 and isinstance(cell, list) and ASCII_CODE.fullmatch(text)
+        codes.update([text.casefold()] if is_one_code else parsed)
     return frozenset(codes)
 
 

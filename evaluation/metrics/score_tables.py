@@ -3,7 +3,7 @@
 Experiments store their results, so these may lack a metric that is registered now, or have one that no longer is.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from corpus.base.i18n import _
@@ -43,10 +43,29 @@ def figure(scores: Json, metric: Metric, sign: str = "") -> Cell:
     return text
 
 
-def table(key: str, title: str, names: Sequence[str], scores: Sequence[Json], group: Group, note: str = "") -> Table:
+def table(
+    key: str,
+    title: str,
+    names: Sequence[str],
+    scores: Sequence[Json],
+    group: Group,
+    note: str = "",
+    compared: Sequence[Hashable] | None = None,
+) -> Table:
+    """`compared` says which rows vie with each other for the best value, as `Table.with_best` describes."""
     metrics = metrics_in(group, scores)
     rows = [[name, *(figure(system, metric) for metric in metrics)] for name, system in zip(names, scores, strict=True)]
-    return Table(key, title, [_("System"), *(metric.title for metric in metrics)], rows, note)
+    header = [_("System"), *(metric.title for metric in metrics)]
+    return Table(key, title, header, rows, note).with_best(directions(metrics), compared)
+
+
+def directions(metrics: Sequence[Metric], first_column: int = 1) -> dict[int, bool]:
+    """Whether higher is better, by column. Of a metric that is no longer registered, that is not known."""
+    return {
+        column: metric.higher_is_better
+        for column, metric in enumerate(metrics, first_column)
+        if metric.statistics is not Statistics
+    }
 
 
 def main_tables(
@@ -97,12 +116,15 @@ def _label_table(names: Sequence[str], scores: Sequence[Json], label_name: Calla
     if not any(label["support"] for system in scores for label in system["per_label"].values()):
         return None
     rows: list[list[Cell]] = []
+    codes = []
     for code in sorted({code for system in scores for code in system["per_label"]}):  # PostgreSQL reorders keys
         for name, system in zip(names, scores, strict=True):
             if label_scores := system["per_label"].get(code):
                 figures = [figure(label_scores, metric) for metric in labels.PER_LABEL]
                 rows.append([f"{label_name(code)} · {name}", label_scores["support"], *figures])
-    return Table("labels", _("Each label"), ["", _("Sentences"), *(metric.title for metric in labels.PER_LABEL)], rows)
+                codes.append(code)
+    header = ["", _("Sentences"), *(metric.title for metric in labels.PER_LABEL)]
+    return Table("labels", _("Each label"), header, rows).with_best(directions(labels.PER_LABEL, 2), codes)
 
 
 def tests_table(key: str, overall: Json, names: Sequence[str]) -> Table | None:
@@ -127,7 +149,10 @@ def slices_table(
     key: str, title: str, slices: Sequence[Json], names: Sequence[str], slice_name: Callable[[Any], str]
 ) -> Table:
     row_names = [f"{slice_name(part['name'])} (n = {part['n']:,}) · {name}" for part in slices for name in names]
-    return table(key, title, row_names, [system for part in slices for system in part["scores"]], Group.SLICES)
+    scores = [system for part in slices for system in part["scores"]]
+    return table(
+        key, title, row_names, scores, Group.SLICES, compared=[part["name"] for part in slices for _name in names]
+    )
 
 
 def charted_in(group: Group, scores: Sequence[Json]) -> list[Metric]:

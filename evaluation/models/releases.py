@@ -9,6 +9,7 @@ from django.db.models.functions import Lower
 from corpus.models import Project, User
 
 CARD_FILE = "README.md"
+CARD_FILES = {"en": CARD_FILE, "zh-hans": "README.zh.md"}  # by language; older releases have only the first
 FROZEN_FILE = ".documents.jsonl"
 
 

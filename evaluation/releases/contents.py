@@ -80,6 +80,7 @@ class ReleaseDocument:
     stored: DocumentSnapshot  # all its sentences, redacted
     released: list[SentenceSnapshot]  # the finals that go into a split
     left_out: Counter[str]  # the other sentences, by reason
+    unsplit: list[SentenceSnapshot]  # of those, the finals that lack nothing but a split
 
 
 class Contents:
@@ -233,13 +234,16 @@ class Contents:
             prepared = self._prepare(document, next_number)
             next_number += len(document.sentences)
             released = []
+            unsplit = []
             left_out: Counter[str] = Counter()
             for position, sentence in enumerate(prepared.sentences):
                 if reason := self._reason_to_leave_out(document, position):
                     left_out[reason] += 1
+                    if reason == FINAL_TOO_LATE:
+                        unsplit.append(sentence)
                 else:
                     released.append(sentence)
-            yield ReleaseDocument(prepared, released, left_out)
+            yield ReleaseDocument(prepared, released, left_out, unsplit)
 
     def _prepare(self, document: DocumentSnapshot, first_number: int) -> DocumentSnapshot:
         """Redacts the records, and gives each its document's name, its context and, if it has no id, a number."""

@@ -2,7 +2,7 @@
 publishes them all at once."""
 
 import filecmp
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
@@ -24,9 +24,10 @@ from corpus.projects.projects import PROJECT_NAME
 from corpus.text.records import TRAIN
 from corpus.text.splits import Ratio
 from evaluation.models import Release, Training
-from evaluation.models.releases import CARD_FILE, FROZEN_FILE
+from evaluation.models.releases import FROZEN_FILE
 from evaluation.releases import card, folders, resplitting, withholding, writing
 from evaluation.releases.card import DatasetCard
+from evaluation.releases.changes import finding
 from evaluation.releases.clips.writer import ClipWriter, require_clips_possible
 from evaluation.releases.contents import ReleaseOptions
 from evaluation.releases.writers import DEFAULT_FORMAT, FORMATS
@@ -204,6 +205,8 @@ def _write_and_publish(release: Release, plan: ReleasePlan, observer: Observer) 
         written = writing.write_data(release, project, plan.options, observer.advance, clips)
     dataset_card = card.write(release, written)
     identical = None if plan.name else _find_identical(release, dataset_card)
+    if not identical:
+        _count_changes(release)
     with transaction.atomic():
         release.project.lock()
         if plan.afresh:
@@ -217,6 +220,13 @@ def _write_and_publish(release: Release, plan: ReleasePlan, observer: Observer) 
         _publish(release, plan.name, dataset_card)
         observer.end(release)
     return release
+
+
+def _count_changes(release: Release) -> None:
+    """Now, so that the list of releases has to read none of them. An earlier one that is damaged stops nothing."""
+    if earlier := finding.latest(release.project, before=release):
+        with suppress(Refusal):
+            release.report[finding.REPORT_KEY] = finding.numbers_between(earlier, release)
 
 
 def _split_by_document(release: Release, plan: ReleasePlan) -> None:
@@ -242,7 +252,8 @@ def _find_identical(release: Release, dataset_card: DatasetCard) -> Release | No
         # Experiments also read what only this file has, such as the summaries and the glossary.
         if not filecmp.cmp(earlier.folder / FROZEN_FILE, release.folder / FROZEN_FILE, shallow=False):
             continue
-        if (earlier.folder / CARD_FILE).read_bytes() == dataset_card.text(earlier).encode():
+        cards = {earlier.folder / name: text for name, text in dataset_card.files(earlier).items()}
+        if all(path.is_file() and path.read_bytes() == text.encode() for path, text in cards.items()):
             return earlier
     return None
 
@@ -255,8 +266,9 @@ def _publish(release: Release, name: str, dataset_card: DatasetCard) -> None:
     if gone or gate.documents_sensitive_since(project, release.created_at) & withholding.documents_held(release):
         raise _withheld_meanwhile()
     release.name = name or _next_name(project)
-    (release.folder / CARD_FILE).write_bytes(dataset_card.text(release).encode())
-    release.files.append(folders.describe_file(release, CARD_FILE))
+    for file_name, text in dataset_card.files(release).items():
+        (release.folder / file_name).write_bytes(text.encode())
+        release.files.append(folders.describe_file(release, file_name))
     folders.write_checksums(release)
     release.published = True
     release.save()

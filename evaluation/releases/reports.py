@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from annotation.sentences import progress
 from corpus.base.i18n import _
-from corpus.text.records import TRAIN
+from corpus.text.records import SPLITS, TRAIN
 from corpus.text.splits import Ratio, split_name
 from evaluation.models import Release
 from evaluation.releases.clips import reasons as clip_reasons
@@ -24,6 +24,34 @@ IDS_SHOWN = 8
 class LeakResult(NamedTuple):
     clean: bool
     message: str
+
+
+class SplitOutcome(NamedTuple):
+    """A split as it came out."""
+
+    split: str
+    asked: float | None  # the share that the ratio asked for; None if all splits came with the data
+    sentences: int
+    share: float
+    documents: int | None  # None in a release that did not count them
+
+
+def has_only_imported_splits(release: Release) -> bool:
+    return bool(release.report["sides_given"] >= sum(release.report["records"].values()))
+
+
+def splits(release: Release) -> list[SplitOutcome]:
+    records = release.report["records"]
+    documents = release.report.get("documents", {})
+    ratio = None if has_only_imported_splits(release) else Ratio.parse(release.options["ratio"])
+    total = sum(records.values()) or 1
+    return [
+        SplitOutcome(
+            split, ratio.share(split) if ratio else None, records[split], records[split] / total, documents.get(split)
+        )
+        for split in SPLITS
+        if split in records
+    ]
 
 
 def left_out(release: Release) -> list[tuple[str, int]]:

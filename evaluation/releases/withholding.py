@@ -10,7 +10,7 @@ from corpus.formats.datasets.json_values import strings_in
 from corpus.models import Document, User
 from corpus.text.passage_index import PassageIndex
 from evaluation.models import Release
-from evaluation.models.releases import CARD_FILE, FROZEN_FILE
+from evaluation.models.releases import CARD_FILES, FROZEN_FILE
 from evaluation.releases import frozen
 from evaluation.releases.contents import ReleaseOptions
 from evaluation.releases.writers import FORMATS
@@ -83,7 +83,7 @@ def _free_text(release: Release) -> Iterator[tuple[str, str]]:
         path = release.folder / file["name"]
         if not path.is_file():
             continue
-        if file["name"] == CARD_FILE:
+        if file["name"] in CARD_FILES.values():
             yield path.read_text("utf-8", "replace"), ""
         elif "format" in file:
             yield FORMATS[file["format"]].free_text_in(path), ""

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from annotation import gate
 from corpus.base.spool import Spool
 from corpus.models import Project
+from corpus.projects.label_names import label_name
 from corpus.text.history_schema import DocumentMetadata
 from corpus.text.records import DEV, SPLITS, TEST, TRAIN, Identifier, Record
 from corpus.text.splits import Ratio
@@ -42,7 +43,7 @@ def write_data(
     release.folder.mkdir(parents=True, exist_ok=True)
     with TemporaryFile(dir=release.folder) as spool_file, ExitStack() as open_files:
         contents = Contents(project, options, Spool(spool_file), advance)
-        statistics = CorpusStatistics(contents.scheme, lambda label: label.name_en)
+        statistics = CorpusStatistics(contents.scheme, label_name)
         held_out = contents.held_out()
         context = WriterContext(
             folder=release.folder,
@@ -103,6 +104,8 @@ def _write_document(document: ReleaseDocument, writers: Iterable[Writer]) -> boo
 class RecordCounts:
     def __init__(self) -> None:
         self.by_split: Counter[str] = Counter()
+        self.documents = 0
+        self.documents_by_split: Counter[str] = Counter()  # one that is divided counts in each of its splits
         self.by_origin: Counter[tuple[str, str]] = Counter()  # by drafter, and what became of its draft
         self.left_out: Counter[str] = Counter()
         self.with_imported_split = 0
@@ -111,6 +114,8 @@ class RecordCounts:
 
     def add(self, document: ReleaseDocument) -> None:
         self.left_out += document.left_out
+        self.documents += bool(document.released)
+        self.documents_by_split.update({sentence.record.split for sentence in document.released})
         for sentence in document.released:
             assert sentence.record.answer
             self.by_split[sentence.record.split] += 1
@@ -162,6 +167,7 @@ def _report(contents: Contents, context: WriterContext, counts: RecordCounts, le
     return {
         "labels": labels.to_json(contents.scheme),
         "records": {split: counts.by_split[split] for split in context.splits},
+        "documents": {split: counts.documents_by_split[split] for split in context.splits} | {"all": counts.documents},
         "left_out": dict(counts.left_out) | {"withdrawn": withdrawn_count},
         "unlabelled": counts.unlabelled,
         "several_references": counts.with_several_references,

@@ -7,7 +7,6 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
 
 from annotation import gate
 from corpus.accounts.access import ProjectRequest, project_view
@@ -16,12 +15,12 @@ from corpus.models import Project, Role
 from corpus.projects.label_names import label_name
 from evaluation.agreement import ratings
 from evaluation.agreement.drilldown import Drilldown, link_key
-from evaluation.agreement.items import BLIND, SHOWN, Rating
+from evaluation.agreement.items import Rating
+from evaluation.agreement.tables import AgreementTables, sentences_link
 from evaluation.dashboards.figures import AGREEMENT
 from evaluation.display.charts import Chart, Series
 
 PAGE_SIZE = 50
-CONFUSIONS_SHOWN = 10
 LINK_FIELDS = ("figure", "from", "reviewer", "label", "confused", "condition", "person", "drafter", "model", "prompt")
 
 
@@ -43,16 +42,9 @@ def dashboard(request: ProjectRequest) -> HttpResponse:
     context = {
         "summary": summary,
         "report": report,
+        "tables": AgreementTables(project, report),
         "label_chart": _label_chart(project, report["labels"]["per_label"]),
         "trend_chart": _trend_chart(project, report["trend"]),
-        "conditions": [
-            (SHOWN, _("With the draft"), report["drafts"][SHOWN]),
-            (BLIND, _("Without a draft"), report["drafts"][BLIND]),
-        ],
-        "pair_matrix": _pair_matrix(report),
-        "confusions": report["labels"]["confusions"][:CONFUSIONS_SHOWN],
-        "reviewers": [(row, _link(project, {"person": row["id"]})) for row in report["per_reviewer"]],
-        "drafters": [(row, _drafter_link(project, row)) for row in report["per_drafter"]],
     }
     return render(request, "agreement/dashboard.html", context)
 
@@ -72,22 +64,12 @@ def sentences(request: ProjectRequest) -> HttpResponse:
     return render(request, "agreement/sentences.html", context)
 
 
-def _pair_matrix(report: dict[str, Any]) -> list[tuple[str, list[tuple[str, Any]]]]:
-    """For each reviewer, each other reviewer with the pair's figures, or with None if they share no sentence."""
-    pairs = {frozenset(pair["reviewers"]): pair for pair in report["pairs"]}
-    matrix = []
-    for reviewer in report["reviewers"]:
-        cells = [(other, pairs.get(frozenset((reviewer, other)))) for other in report["reviewers"]]
-        matrix.append((reviewer, cells))
-    return matrix
-
-
 def _label_chart(project: Project, per_label: dict[str, Any]) -> Chart:
     names = [label_name(project.scheme.by_code[code]) for code in per_label]
     alphas = [figures["alpha"] for figures in per_label.values()]
     intervals = [figures["alpha_interval"] for figures in per_label.values()]
     series = [Series("α", alphas, intervals)]
-    links = [_link(project, {"label": code}) for code in per_label]
+    links = [sentences_link(project, {"label": code}) for code in per_label]
     return Chart("agreement-by-label", _("Each label"), "bars", names, series, axis="α", most=1, links=links)
 
 
@@ -97,17 +79,8 @@ def _trend_chart(project: Project, periods: list[dict[str, Any]]) -> Chart:
         Series(_("Label sets: α"), [period["alpha"] for period in periods]),
         Series(_("Edit F1"), [period["edit_f1"] for period in periods]),
     ]
-    links = [_link(project, {"from": period["from"]}) for period in periods]
+    links = [sentences_link(project, {"from": period["from"]}) for period in periods]
     return Chart("agreement-over-time", _("Over time"), "lines", names, series, most=1, links=links)
-
-
-def _link(project: Project, query: dict[str, Any]) -> str:
-    """To the sentences that a figure counts."""
-    return reverse("agreement-sentences", args=[project.name], query=query)
-
-
-def _drafter_link(project: Project, row: dict[str, Any]) -> str:
-    return _link(project, {"drafter": row["drafter"], "model": row["model"], "prompt": row["prompt_version"] or 0})
 
 
 def _sentence_rows(project: Project, ids: Sequence[int], raters: Sequence[str]) -> list[RatedSentence]:

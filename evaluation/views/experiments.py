@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.paginator import Paginator
 from django.db.models import Q
-from django.http import HttpResponse, QueryDict
+from django.http import HttpResponse, QueryDict, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
@@ -16,8 +16,9 @@ from corpus.base.i18n import _
 from corpus.models import Role
 from corpus.text.context import DEFAULT_MODE
 from corpus.text.records import Answer, AppliedLabel
+from corpus.web.downloads import streamed_download
 from corpus.web.params import from_upload, whole_number
-from evaluation.experiments import planning, reports
+from evaluation.experiments import planning, prediction_files, reports
 from evaluation.experiments.designs import EXAMPLES, GUIDELINE, PRESETS, VARIED, Design, can_translate
 from evaluation.metrics.rouge import ROUGE_L
 from evaluation.models import Experiment, Item, Prediction
@@ -66,9 +67,9 @@ def _start(request: ProjectRequest) -> HttpResponse:
     release = get_object_or_404(request.project.releases, pk=whole_number(fields, "release"), published=True)
     design = _design(fields)
     try:
-        prediction_files = [from_upload(upload) for upload in request.FILES.getlist("predictions")]
+        uploaded = [from_upload(upload) for upload in request.FILES.getlist("predictions")]
         english_files = [from_upload(upload) for upload in request.FILES.getlist("english")]
-        plan = planning.plan(release, design, prediction_files, english_files[0] if english_files else None)
+        plan = planning.plan(release, design, uploaded, english_files[0] if english_files else None)
         if fields.get("action") == "estimate":
             return render(request, "experiments/estimate.html", {"estimate": planning.estimate(plan)})
         experiment = planning.start(plan, request.user, whole_number(fields, "concurrency", DEFAULT_CONCURRENCY))
@@ -158,6 +159,12 @@ def predictions(request: ProjectRequest, pk: int) -> HttpResponse:
         "rows": rows,
     }
     return render(request, "experiments/sentences.html", context)
+
+
+@project_view(Role.LEAD)
+def download(request: ProjectRequest, pk: int) -> StreamingHttpResponse:
+    chunks = prediction_files.as_zip(_experiment_or_404(request, pk))
+    return streamed_download(chunks, "application/zip", f"{request.project.name}-experiment-{pk}.zip")
 
 
 def _is_in_slice(codes: list[str] | None, query: QueryDict) -> bool:

@@ -1,4 +1,4 @@
-"""The Export page: making releases, and downloading them."""
+"""The Releases page: making releases, and downloading them."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,7 +9,6 @@ from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase, QueryDict, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 
 from annotation.sentences import dump, progress
 from corpus.accounts.access import ProjectRequest, project_view
@@ -17,9 +16,12 @@ from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.formats.datasets.json_values import json_line
 from corpus.models import Project, Role
+from corpus.text.splits import split_name
+from corpus.web.downloads import streamed_download
 from corpus.web.params import whole_number
 from evaluation.models import Release
 from evaluation.releases import folders, release_job, reports, withholding
+from evaluation.releases.changes import finding, wording
 from evaluation.releases.contents import ReleaseOptions
 from evaluation.releases.publishing import ReleaseRequest
 from evaluation.releases.writers import DEFAULT_FORMAT, FORMATS
@@ -27,6 +29,7 @@ from llm_jobs.web.job_cards import job_card
 
 PAGE_SIZE = 10
 MAX_DOCUMENT_FILES_SHOWN = 6
+MAX_SENTENCES_CHECKED_UNASKED = 2_000  # for changes since the latest release
 
 
 @project_view(Role.ADMIN)
@@ -43,13 +46,15 @@ def export(request: ProjectRequest) -> HttpResponse:
     releases = project.releases.filter(published=True).select_related("made_by").order_by("-pk")
     page = Paginator(releases, PAGE_SIZE).get_page(request.GET.get("page"))
     last_options = ReleaseOptions.from_json(page[0].options) if page else ReleaseOptions([DEFAULT_FORMAT])
+    project_progress = progress.of_project(project)
     context = {
-        "progress": progress.of_project(project),
+        "progress": project_progress,
         "formats": [(name, writer.title) for name, writer in FORMATS.items()],
         **_shown_options(replace(last_options, clips=False)),  # voices go out only when that is asked for each time
         "switches": _switches(),
         "page": page,
-        "release_cards": [_release_card(release) for release in page],
+        "release_cards": _release_cards(project, page),
+        "checks_pending_changes": project_progress.total <= MAX_SENTENCES_CHECKED_UNASKED,
         "error": error,
         **_last_job_context(project),
     }
@@ -78,7 +83,7 @@ def download(request: ProjectRequest, pk: int, file_name: str = "") -> HttpRespo
 @project_view(Role.ADMIN)
 def download_dump(request: ProjectRequest) -> StreamingHttpResponse:
     lines = map(json_line, dump.rows(request.project, request.user))
-    return _streamed_download(lines, "application/jsonl", f"{request.project.name}-dump.jsonl")
+    return streamed_download(lines, "application/jsonl", f"{request.project.name}-dump.jsonl")
 
 
 def _file_response(release: Release, name: str) -> FileResponse:
@@ -92,15 +97,9 @@ def _zip_response(release: Release, with_clips: bool) -> StreamingHttpResponse:
     stem = f"{release.project.name}-{release.name}"
     if ReleaseOptions.from_json(release.options).clips:
         if with_clips:
-            return _streamed_download(folders.zip_with_clips(release), "application/zip", f"{stem}.zip")
+            return streamed_download(folders.zip_with_clips(release), "application/zip", f"{stem}.zip")
         stem += "-text"
     return FileResponse(folders.zip_path(release).open("rb"), as_attachment=True, filename=f"{stem}.zip")
-
-
-def _streamed_download(chunks: Iterable[str | bytes], content_type: str, name: str) -> StreamingHttpResponse:
-    response = StreamingHttpResponse(chunks, content_type=content_type)
-    response["Content-Disposition"] = content_disposition_header(as_attachment=True, filename=name) or ""
-    return response
 
 
 def _shown_options(options: ReleaseOptions) -> dict[str, Any]:
@@ -166,6 +165,27 @@ def _last_job_context(project: Project) -> dict[str, Any]:
     return {}
 
 
+def _release_cards(project: Project, releases: Iterable[Release]) -> list[dict[str, Any]]:
+    rows = project.releases.filter(published=True).values_list("pk", "name", "options", "erased")
+    earlier = {pk: (name, options) for pk, name, options, _erased in rows}
+    comparable_ids = [pk for pk, _name, _options, erased in rows if not erased]
+    cards = []
+    for release in releases:
+        card = _release_card(release)
+        card["can_be_compared"] = not release.erased and release.pk > min(comparable_ids)
+        if changes := release.report.get(finding.REPORT_KEY):
+            name, options = earlier[changes["since"]]
+            card["changes"] = {
+                "since": name,
+                "since_id": changes["since"] if changes["since"] in comparable_ids else None,
+                "kinds": wording.kind_counts(changes["sentences"]),
+                "documents": changes["documents"],
+                "options": wording.option_changes(options, release.options),
+            }
+        cards.append(card)
+    return cards
+
+
 def _release_card(release: Release) -> dict[str, Any]:
     if withheld := withholding.reason(release, on_a_page=True):
         return {"release": release, "withheld": withheld}
@@ -174,6 +194,7 @@ def _release_card(release: Release) -> dict[str, Any]:
     files = release.files if document_file_count <= MAX_DOCUMENT_FILES_SHOWN else top_level_files
     return {
         "release": release,
+        "splits": [(split_name(outcome.split), outcome) for outcome in reports.splits(release)],
         "files": files,
         "unlisted_files": len(release.files) - len(files),
         "speakers": reports.speakers(release),

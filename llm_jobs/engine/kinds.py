@@ -99,6 +99,10 @@ class JobKind(ABC):
     def prepare(self, job: Job) -> None:  # noqa: B027
         """Fills in the kind's own fields of a planned job."""
 
+    def is_same_work(self, earlier: Job, planned: Job) -> bool:
+        """Whether their details agree, so that a command may resume the earlier job in the planned one's place."""
+        return True
+
     def require_allowed(self, project: Project) -> None:  # noqa: B027
         """Raises Refusal if the project's settings forbid such a job. One that is running then stops."""
 

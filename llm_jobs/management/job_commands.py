@@ -1,4 +1,4 @@
-"""The base of the `draft`, `segment` and `summarise` commands: the estimate, starting or resuming, and the result."""
+"""The base of the commands that call a model: the estimate, starting or resuming, and the result."""
 
 import time
 from argparse import ArgumentParser
@@ -70,7 +70,8 @@ def _resume_same_work(planned: Job) -> Job | None:
     """An unfinished job for the same work is carried on, so that nothing is paid for twice."""
     in_its_way = Q(exclusive=True) if planned.exclusive else Q(kind=planned.kind)
     for job in planned.project.jobs.filter(in_its_way, state__in=jobs.UNFINISHED):
-        if all(getattr(job, field) == getattr(planned, field) for field in SAME_WORK):
+        same_fields = all(getattr(job, field) == getattr(planned, field) for field in SAME_WORK)
+        if same_fields and kind_named(planned.kind).is_same_work(job, planned):
             if not job.running or job.leased_until < timezone.now():
                 Job.objects.filter(pk=job.pk).update(concurrency=planned.concurrency)
                 jobs.resume(job, planned.in_command)

@@ -23,7 +23,7 @@ from corpus.text.context import DEFAULT_MODE
 from corpus.web.params import whole_number, whole_numbers
 from llm_jobs import segmenting
 from llm_jobs.drafters import providers, registry
-from llm_jobs.drafting import ahead_job, connection_test, drafting_job
+from llm_jobs.drafting import ahead_job, connection_test, drafting_job, topics_job
 from llm_jobs.engine import dispatching, jobs
 from llm_jobs.engine.estimates import Estimate
 from llm_jobs.engine.kinds import JobKind, JobTask, drafting_page_kinds, kind_named
@@ -154,7 +154,7 @@ def start(request: ProjectRequest) -> HttpResponse:
             messages.info(request, _("There is nothing to do."))
     except Refusal as refusal:
         messages.error(request, str(refusal))
-    return redirect("drafting", request.project.name)
+    return redirect("topics" if request.POST.get("task") == topics_job.KIND else "drafting", request.project.name)
 
 
 def _planned(request: ProjectRequest, fields: QueryDict) -> Job:
@@ -164,9 +164,11 @@ def _planned(request: ProjectRequest, fields: QueryDict) -> Job:
         documents = get_object_or_404(Upload, pk=upload_id, project=request.project).documents()
     elif "document" in fields:
         documents = whole_numbers(fields, "document")
-    details = {}
+    details: dict[str, Any] = {}
     if kind.name == AHEAD_KIND and fields.get("runs_ahead"):
         details[ahead_job.RUNS_AHEAD] = whole_number(fields, "runs_ahead")
+    if kind.name == topics_job.KIND:
+        details = topics_job.details_for(fields.get("topics", ""))
     return jobs.plan(
         request.project,
         kind.name,

@@ -22,11 +22,13 @@ LEAST_ROLE = {
     "members invite withdraw-invitation change-role reset-password documents upload preview "
     "recordings recording-page speech-settings recall-settlements entry-requirement admit-member "
     "video-frame proofread check-line line-picture attach recording-page-sound transcript upload-transcript "
+    "topics download-predictions "
     "bulk-actions new-bulk-action bulk-action "
     "backchannels sample replace mark-proofread document-summary timing recording-page-peaks glossary-offers "
     "document load-details statistics personal-data experiments experiment predictions training "
     "drafting estimate offer start-job test-drafter job-progress steer-job prompt trial limits calls edit-guideline",
-    Role.ADMIN: "export dump download download-zip erase erased trainings start-retraining",
+    Role.ADMIN: "export dump download download-zip erase erased trainings start-retraining "
+    "pending-changes release-changes",
 }
 MARKUP = "<img src=x onerror=alert(1)>a<b"
 
@@ -80,7 +82,7 @@ def test_a_member_cannot_reach_another_projects_rows_through_their_own(project, 
         **dict.fromkeys(["job-progress", "steer-job", "trial"], draft(project).pk),
         **dict.fromkeys(["change-role", "remove-member", "reset-password", "admit-member"], member.pk),
         **dict.fromkeys(["mark-proofread", "document-summary"], state.sentence.document_id),
-        **dict.fromkeys(["download", "download-zip"], release_of(project).pk),
+        **dict.fromkeys(["download", "download-zip", "release-changes"], release_of(project).pk),
         **dict.fromkeys(
             ["document", "erase", "attach", "timing", "recording", "peaks", "transcript"], state.sentence.document_id
         ),

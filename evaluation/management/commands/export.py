@@ -11,6 +11,7 @@ from corpus.management import base
 from corpus.projects.projects import find_project
 from evaluation.models import Release
 from evaluation.releases import folders, reports
+from evaluation.releases.changes import finding, wording
 from evaluation.releases.contents import ReleaseOptions
 from evaluation.releases.publishing import ReleaseRequest, find_release, make_release
 from evaluation.releases.writers import FORMATS
@@ -66,6 +67,10 @@ class Command(base.Command):
                 self.stdout.write(f"{out / file['name']}: {file['records']} records")
         title = f"{release.name}, unchanged" if unchanged else release.name
         self.say(f"Release {title}, SHA-256 {release.sha256}")
+        if changes := release.report.get(finding.REPORT_KEY):
+            since = release.project.releases.get(pk=changes["since"]).name
+            counts = [f"{name.lower()}: {number}" for _kind, name, number in wording.kind_counts(changes["sentences"])]
+            self.say(f"Since {since}: {', '.join(counts) or 'no sentence has changed'}")
         if speakers := reports.speakers(release):
             self.say(speakers)
         for reason, count in reports.left_out(release):

@@ -1,0 +1,1 @@
+"""What changed from one release to another, or since the latest."""
