@@ -46,6 +46,7 @@ STAGES = [
                 "document",
                 [
                     Page("documents", gettext_lazy("Documents")),
+                    Page("topics", gettext_lazy("Topics")),
                 ],
             ),
             Section("recording", [Page("recordings", gettext_lazy("Recordings"))], counts=("recordings",)),

@@ -10,7 +10,7 @@ from evaluation.display.tables import page_cell
 register = template.Library()
 
 
-@register.inclusion_tag("agreement/figure.html")
+@register.inclusion_tag("parts/figure.html")
 def figure(fields: dict[str, Any], name: str, percent: bool = False, compact: bool = False) -> dict[str, Any]:
     """A `compact` one gives no reason where there is no data at all."""
     return {"cell": page_cell(figure_in(fields, name, percent)), "compact": compact}

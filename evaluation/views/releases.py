@@ -9,6 +9,7 @@ from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase, QueryDict, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
+from django.utils.translation import ngettext
 
 from annotation.sentences import dump, progress
 from corpus.accounts.access import ProjectRequest, project_view
@@ -20,6 +21,7 @@ from corpus.text.splits import split_name
 from corpus.web.downloads import streamed_download
 from corpus.web.params import whole_number
 from evaluation.models import Release
+from evaluation.models.releases import CARD_FILES
 from evaluation.releases import folders, release_job, reports, withholding
 from evaluation.releases.changes import finding, wording
 from evaluation.releases.contents import ReleaseOptions
@@ -189,13 +191,14 @@ def _release_cards(project: Project, releases: Iterable[Release]) -> list[dict[s
 def _release_card(release: Release) -> dict[str, Any]:
     if withheld := withholding.reason(release, on_a_page=True):
         return {"release": release, "withheld": withheld}
+    about = {CARD_FILES["en"]: _("Dataset card"), CARD_FILES["zh-hans"]: _("Dataset card, in Chinese")}
     top_level_files = [file for file in release.files if "/" not in file["name"]]
     document_file_count = len(release.files) - len(top_level_files)
     files = release.files if document_file_count <= MAX_DOCUMENT_FILES_SHOWN else top_level_files
     return {
         "release": release,
-        "splits": [(split_name(outcome.split), outcome) for outcome in reports.splits(release)],
-        "files": files,
+        "splits": [(split_name(outcome.split), outcome, _split_note(outcome)) for outcome in reports.splits(release)],
+        "files": [file | {"about": about.get(file["name"], "")} for file in files],
         "unlisted_files": len(release.files) - len(files),
         "speakers": reports.speakers(release),
         "leaks": list(reports.leaks(release)),
@@ -205,3 +208,12 @@ def _release_card(release: Release) -> dict[str, Any]:
         "clips": reports.clips(release),
         "without_clips": reports.without_clips(release),
     }
+
+
+def _split_note(outcome: reports.SplitOutcome) -> str:
+    parts = []
+    if outcome.documents is not None:
+        parts.append(ngettext("%(n)s document", "%(n)s documents", outcome.documents) % {"n": outcome.documents})
+    if outcome.asked is not None:
+        parts.append(_("{share:.0%} asked for", share=outcome.asked))
+    return " · ".join(parts)

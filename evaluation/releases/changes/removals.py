@@ -38,7 +38,7 @@ def reasons(project: Project, removed: Sequence[ReleasedRecord], earlier: Versio
     if not removed:
         return {}
     withdrawn = set(gate.withdrawn_documents(project).values_list("pk", flat=True)) if later.has_withdrawn else set()
-    found = {}
+    found: dict[int, str] = {}
     for records in in_batches(removed):
         ids = [record.sentence for record in records]
         # Each line overrides those above it.
