@@ -3,15 +3,16 @@
 from typing import Any
 
 from django.conf import settings
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Q
-from django.http import HttpResponse, QueryDict, StreamingHttpResponse
+from django.http import HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
 
 from corpus.accounts.access import ProjectRequest, project_view
-from corpus.base.errors import Refusal
+from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
 from corpus.models import Role
 from corpus.text.context import DEFAULT_MODE
@@ -162,8 +163,12 @@ def predictions(request: ProjectRequest, pk: int) -> HttpResponse:
 
 
 @project_view(Role.LEAD)
-def download(request: ProjectRequest, pk: int) -> StreamingHttpResponse:
-    chunks = prediction_files.as_zip(_experiment_or_404(request, pk))
+def download(request: ProjectRequest, pk: int) -> HttpResponseBase:
+    try:
+        chunks = prediction_files.as_zip(_experiment_or_404(request, pk))
+    except Conflict as refusal:
+        messages.info(request, str(refusal))
+        return redirect("experiment", request.project.name, pk)
     return streamed_download(chunks, "application/zip", f"{request.project.name}-experiment-{pk}.zip")
 
 

@@ -20,7 +20,7 @@ from django.urls import URLResolver, get_resolver
 from chengwen.storage import backups
 from corpus.accounts import tokens
 from corpus.models import Document, Project, Sentence, User
-from evaluation.models import Release
+from evaluation.models import Experiment, Release
 from llm_jobs.models import Job
 from tests.privacy.page_memory import Page, PageMemory
 
@@ -131,10 +131,24 @@ class LeakSearch:
 
     def downloads(self):
         yield "the dump", text_of(self.admin.get("/projects/talks/export/dump.jsonl"))
+        yield from self.changes("")
+        yield "the topics", text_of(self.admin.get("/projects/talks/documents/topics/"))
+        for pk in Experiment.objects.values_list("pk", flat=True):
+            yield "predictions", text_of(self.admin.get(f"/projects/talks/experiments/{pk}/predictions.zip"))
+        if latest := Release.objects.filter(published=True).order_by("pk").last():
+            yield from self.changes(f"{latest.pk}/")
         for release in Release.objects.filter(published=True):
             yield f"release {release.name}", text_of(self.admin.get(f"/projects/talks/export/{release.pk}.zip"))
             address = f"/api/projects/talks/releases/{release.pk}/files/full.jsonl"
             yield address, text_of(self.admin.get(address))
+
+    def changes(self, release):
+        """The page opens on its first kind of change, and has a link to each of the others."""
+        address = f"/projects/talks/export/changes/{release}"
+        page = text_of(self.admin.get(address))
+        yield address, page
+        for query in re.findall(r'href="(\?kind=\w+)"', page)[1:]:
+            yield address + query, text_of(self.admin.get(address + query))
 
     def files(self):
         """PostgreSQL's own files are out of reach, so a backup stands for its rows."""

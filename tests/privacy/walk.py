@@ -53,7 +53,7 @@ from evaluation.releases.publishing import ReleaseRequest
 from evaluation.releases.writers import FORMATS
 from evaluation.training import retraining_job
 from evaluation.training import training_job as training
-from llm_jobs.drafting import ahead_job, redrafting, trials
+from llm_jobs.drafting import ahead_job, redrafting, topic_proposals, topics_job, trials
 from llm_jobs.engine import jobs
 from llm_jobs.llm import prompt_versions
 from llm_jobs.models import Job
@@ -138,6 +138,8 @@ class Walk(LeakSearch):
         """On the endpoint's thread. Jobs here make one call at a time, so the next leaves after this has answered."""
         self.llm.requests[-1]["withheld"] = self.withheld
         self.act_during_the_call()
+        if "topics" in question:
+            return json.dumps({"topics": question["topics"]})
         if "summary" in self.llm.requests[-1]["body"]["messages"][0]["content"] and "lines" in question:
             return json.dumps({"summary": "\n".join(map(str, question["lines"]))[:300]})
         if "lines" in question:
@@ -333,6 +335,13 @@ class Walk(LeakSearch):
             raise form.refusal
 
     @step
+    def confirm_topics(self):
+        """For half of the documents that have a proposal, so that the others meet later steps."""
+        proposed = topic_proposals.waiting(self.project) or {self.any_document().pk: []}
+        decisions = [topic_proposals.Decision(pk, [], ["往事"]) for pk in proposed]
+        topic_proposals.decide(self.project, decisions[::2])
+
+    @step
     def add_to_glossary(self):
         """Quotations, and a name that is too short to be one."""
         words = [self.any_mark(), self.any_mark()[:6]]
@@ -472,6 +481,10 @@ class Walk(LeakSearch):
         self.marks[name] = self.new_marks()
         self.load_table(name, name, [f"嗯{mark}。" for mark in self.marks[name]])
         return self.start_any(kind)
+
+    def start_topics(self, kind):
+        details = topics_job.details_for(f"{self.any_mark()}，往事，{self.any_mark()}")
+        return jobs.create(self.project, kind, self.ada, drafter="llm", details=details)
 
     def start_transcribe(self, _kind):
         name = f"录音{len(self.marks)}"

@@ -13,6 +13,7 @@ from evaluation.erasure import erasing
 from evaluation.releases.contents import ReleaseOptions
 from llm_jobs.drafting.summarising import SummarisingWork
 from llm_jobs.text import summaries
+from llm_jobs.text.masking import Mask
 from llm_jobs.text.messages import likely_tokens
 from tests.scenes import add_rows, add_texts, draft, field, interview, load, release_of, states, words
 from tests.scripted_llm import failure, rewrite
@@ -128,7 +129,7 @@ def test_a_model_that_says_the_document_is_too_long_gets_less_of_it(project, llm
 @pytest.mark.parametrize("room", [300, 2000, 20_000])
 def test_a_long_document_is_sampled_from_start_to_end_within_the_room(room):
     sentences = [DocumentSentence(n, f"第{n:04}句话") for n in range(5000)]
-    _instructions, question = summaries.messages_for(sentences, None, room)
+    _instructions, question = summaries.messages_for(summaries.lines_of(sentences, Mask(None), room))
     lines = json.loads(question["content"])["lines"]
     said = [line for line in lines if line != summaries.GAP]
     assert said == sorted(said) and said[0] == "第0000句话" and said[-1] >= "第2500句话"
