@@ -28,7 +28,7 @@ def sentences_link(project: Project, query: Mapping[str, Any]) -> str:
 
 def figure_in(fields: Mapping[str, Any], name: str, percent: bool, link: str = "") -> Figure:
     """A figure with its interval and its number of sentences, or with the reason why it has no value."""
-    number_format = ".0%" if percent else ".2f"
+    number_format = "z.0%" if percent else "z.2f"
     count = fields.get(f"{name}_sentences", fields[f"{name}_n"])
     if fields[name] is None:
         return Figure(None, count, link, fields.get(f"{name}_reason", ""))

@@ -197,7 +197,7 @@ def _release_card(release: Release) -> dict[str, Any]:
     files = release.files if document_file_count <= MAX_DOCUMENT_FILES_SHOWN else top_level_files
     return {
         "release": release,
-        "splits": [(split_name(outcome.split), outcome, _split_note(outcome)) for outcome in reports.splits(release)],
+        "splits": [(split_name(outcome.split), outcome, _split_notes(outcome)) for outcome in reports.splits(release)],
         "files": [file | {"about": about.get(file["name"], "")} for file in files],
         "unlisted_files": len(release.files) - len(files),
         "speakers": reports.speakers(release),
@@ -210,10 +210,10 @@ def _release_card(release: Release) -> dict[str, Any]:
     }
 
 
-def _split_note(outcome: reports.SplitOutcome) -> str:
+def _split_notes(outcome: reports.SplitOutcome) -> list[str]:
     parts = []
     if outcome.documents is not None:
         parts.append(ngettext("%(n)s document", "%(n)s documents", outcome.documents) % {"n": outcome.documents})
     if outcome.asked is not None:
         parts.append(_("{share:.0%} asked for", share=outcome.asked))
-    return " · ".join(parts)
+    return parts

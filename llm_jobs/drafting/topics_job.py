@@ -71,6 +71,9 @@ class TopicsJob(WholeDocumentJob):
         reply_tokens = len(documents) * topics.USUAL_REPLY_TOKENS
         return Estimate(len(documents), prompt_tokens, reply_tokens, config.cost(prompt_tokens, reply_tokens))
 
+    def estimate_note(self, job: Job) -> str:
+        return "" if self.remaining(job) else _("Every document has a topic, or has been read with this list.")
+
     def page_url(self, job: Job) -> str:
         return reverse("topics", args=[job.project.name])
 

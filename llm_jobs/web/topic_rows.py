@@ -16,7 +16,7 @@ from corpus.web.params import whole_numbers
 from llm_jobs.drafting.topic_proposals import Decision
 
 OPENING_SENTENCES = 6
-LONGEST_HINT = 120
+LONGEST_HINT = 70
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -32,7 +32,7 @@ class ReleasedRecord:
     split: str  # empty for a final that no release has given one yet
     spoken: str
     answer: Answer
-    alternatives: Sequence[str] = ()
+    alternatives: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

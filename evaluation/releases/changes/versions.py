@@ -55,7 +55,7 @@ def _frozen_records(release: Release, unreleased: set[int]) -> Iterator[Released
         for sentence in document.sentences:
             if sentence.split:
                 yield ReleasedRecord(
-                    sentence.pk, document.pk, sentence.split, sentence.spoken, sentence.answer, sentence.alternatives
+                    sentence.pk, document.pk, sentence.split, sentence.spoken, sentence.answer, tuple(sentence.alternatives)
                 )
             elif sentence.written is not None:
                 unreleased.add(sentence.pk)
@@ -73,7 +73,7 @@ def _records_to_come(contents: Contents, unreleased: set[int]) -> Iterator[Relea
                     record.split,
                     record.spoken_text,
                     record.answer,
-                    record.references[1:],
+                    tuple(record.references[1:]),
                 )
             elif record.answer:
                 unreleased.add(sentence.pk)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from corpus.base.i18n import _
 from evaluation.releases.changes import comparing
 from evaluation.releases.contents import ReleaseOptions
-from evaluation.releases.writers import FORMATS
 
 
 class KindCount(NamedTuple):
@@ -53,7 +52,7 @@ def _options_in_words(stored: dict[str, Any]) -> dict[str, str]:
         _("Keep reviewers' usernames"): options.real_names,
     }
     return {
-        _("Formats"): ", ".join(str(FORMATS[name].title) for name in options.formats),
+        _("Formats"): ", ".join(options.formats),
         _("Ratio"): stored["ratio"],
         _("Seed"): str(stored["seed"]),
         **{name: _("yes") if is_on else _("no") for name, is_on in switches.items()},

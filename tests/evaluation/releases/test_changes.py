@@ -69,7 +69,7 @@ def test_each_kind_of_change_is_foreseen_then_counted_and_shown(project, first, 
     rule(project, admin, now[1], "甲讲起甲的第1件甲旧事。", 1, 4)
     exclusions.exclude(project, admin, now[2].pk, "incomplete")
     discussion.raise_flag(project, admin, screen(now[3]), "再看看")
-    sentence_repairs.correct_or_split(project, admin, now[4].pk, "呃甲讲起甲的第4件甲旧事。", "")
+    sentence_repairs.correct_or_split(project, admin, now[4].pk, "嗯甲讲起甲的第4件甲故事。", "")
     sentence_repairs.correct_or_split(project, admin, now[5].pk, "嗯甲讲起甲的。\n第5件甲旧事。", "")
     repairs.apply(project, admin, document("丙"), [Change((now[12].pk,), ())])
     lead_actions.reopen(project, admin, [document("乙").pk])
@@ -83,7 +83,7 @@ def test_each_kind_of_change_is_foreseen_then_counted_and_shown(project, first, 
     assert list(Sentence.unfiltered.order_by("pk").values_list("split", flat=True)) == splits_before
 
     second = again(project)
-    counts = {"added": 4, "removed": 10, "rewritten": 1, "relabelled": 1, "repaired": 1}
+    counts = {"added": 4, "removed": 10, "rewritten": 2, "relabelled": 1, "repaired": 1}
     reasons = {"reopened": 6, "excluded:incomplete": 1, "flagged": 1, "repaired": 1, "deleted": 1}
     assert (foreseen.counts, foreseen.removal_counts) == (counts, reasons)
     assert second.report["changes"] == {
