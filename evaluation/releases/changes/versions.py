@@ -55,7 +55,12 @@ def _frozen_records(release: Release, unreleased: set[int]) -> Iterator[Released
         for sentence in document.sentences:
             if sentence.split:
                 yield ReleasedRecord(
-                    sentence.pk, document.pk, sentence.split, sentence.spoken, sentence.answer, tuple(sentence.alternatives)
+                    sentence.pk,
+                    document.pk,
+                    sentence.split,
+                    sentence.spoken,
+                    sentence.answer,
+                    tuple(sentence.alternatives),
                 )
             elif sentence.written is not None:
                 unreleased.add(sentence.pk)

@@ -172,6 +172,8 @@ def test_old_pages_releases_tokens_and_tickets_still_work(upgraded):
         for name, digest in release["files"].items():
             download = admin.get(f"{upgraded.url}/projects/{project}/export/{release['id']}/{name}")
             assert sha256(download.text.encode()) == digest, name
+        pending = admin.get(f"{upgraded.url}/projects/{project}/export/changes/")
+        assert pending.status == 200 and "What has changed since" in pending.text
 
     left_open = EXPECTED["open_review"]
     reviewer = signed_in(upgraded, left_open["user"])
