@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from annotation.text.edits import character_edits
+from annotation.text.edits import character_edits, edits
 
 
 class SharedEditCounts(NamedTuple):
@@ -21,6 +21,12 @@ class SharedEditCounts(NamedTuple):
 def closest_reference(spoken: str, rewrite: str, references: Sequence[str]) -> str:
     """By edit F1, and of equally close ones the first."""
     return max(references, key=lambda reference: count_edits(spoken, [rewrite, reference]).f1)
+
+
+def edits_in_all(spoken: str, rewrites: Sequence[str]) -> set[tuple[int, int, str]]:
+    """The start, end and new text of each edit that all of several rewrites make. A page tones these down."""
+    edit_sets = [{(edit.start, edit.end, edit.new) for edit in edits(spoken, rewrite)} for rewrite in rewrites]
+    return set.intersection(*edit_sets) if len(rewrites) > 1 else set()
 
 
 def count_edits(spoken: str, rewrites: Sequence[str]) -> SharedEditCounts:

@@ -14,7 +14,7 @@ from annotation.models import Annotation, SentenceState, Status
 from annotation.reviewing import admission
 from annotation.reviewing.reviews import Ticket
 from annotation.sentences import states
-from annotation.text.edits import edits
+from annotation.text.shared_edits import edits_in_all
 from annotation.web import answer_context, answer_forms, editor_pages, tickets, unsaved_work
 from corpus.accounts.access import ProjectRequest, View, project_view
 from corpus.base.errors import Conflict, Refusal
@@ -58,12 +58,8 @@ def gone(request: ProjectRequest, page: str, reason: Conflict) -> HttpResponse:
 
 
 def side_by_side(spoken: str, versions: Sequence[Entry]) -> list[ComparedVersion]:
-    edit_sets = []
-    label_sets = []
-    for _row, answer in versions:
-        edit_sets.append({(edit.start, edit.end, edit.new) for edit in edits(spoken, answer.written_text)})
-        label_sets.append(set(answer.labels))
-    shared_edits = set.intersection(*edit_sets) if len(versions) > 1 else set()
+    label_sets = [set(answer.labels) for _row, answer in versions]
+    shared_edits = edits_in_all(spoken, [answer.written_text for _row, answer in versions])
     shared_labels = set.intersection(*label_sets) if versions else set()
     return [ComparedVersion(row, answer, shared_edits, shared_labels) for row, answer in versions]
 

@@ -1,7 +1,7 @@
 """A release never changes, so once the gate withholds something that it holds, all of it is withheld."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache, partial
 
 from annotation import gate
 from corpus.base.errors import Withheld
@@ -18,17 +18,36 @@ from evaluation.releases.writers import FORMATS
 
 def reason(release: Release, on_a_page: bool = False) -> str:
     """Why the release is no longer handed out; empty if it is. `on_a_page` also stands for the API."""
-    project = release.project
+    return reasons([release], on_a_page)[0]
+
+
+def reasons(releases: Sequence[Release], on_a_page: bool = False) -> list[str]:
+    """For several releases of one project, in a few queries for them all."""
+    if not releases:
+        return []
+    project = releases[0].project
+    stamp, _personal_stamp = gate.reload_stamps(project)
+    withdrawn = set(gate.withdrawn_documents(project).values_list("pk", flat=True))
+    sensitive_since = cache(partial(gate.documents_sensitive_since, project))
+    since_the_oldest = sensitive_since(min(release.created_at for release in releases))
+    found = []
+    for release in releases:
+        sensitive = sensitive_since(release.created_at) if since_the_oldest else set()
+        found.append(_reason(release, stamp, sensitive, withdrawn, on_a_page))
+    return found
+
+
+def _reason(release: Release, stamp: str, sensitive: set[int], withdrawn: set[int], on_a_page: bool) -> str:
+    """`sensitive` are the documents with a sentence that was marked so after the release."""
     document_ids = documents_held(release)
     if release.erased:
         return _("Its files were deleted, because they quoted a document that has been erased.")
-    stamp, _personal_stamp = gate.reload_stamps(project)
-    if document_ids & gate.documents_sensitive_since(project, release.created_at):
+    if document_ids & sensitive:
         return _(
             "This release is withheld, because it may quote a sentence that has since been marked sensitive. "
             "Make a new one."
         )
-    if document_ids.intersection(gate.withdrawn_documents(project).values_list("pk", flat=True)):
+    if document_ids & withdrawn:
         return _(
             "This release is withheld, because it contains a document whose consent has been withdrawn. Make a new one."
         )

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from annotation import gate
-from annotation.text.edits import edits
+from annotation.text.shared_edits import edits_in_all
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
@@ -130,18 +130,7 @@ def _rows(
                 "sentence": last.sentence if last.sentence in with_a_page else None,
                 "reason": removals.in_words(reason) if reason else "",
                 "sides": sides,
-                "shared": _shared_edits(sentence),
+                "shared": edits_in_all(last.spoken, [side.record.answer.written_text for side in sides]),
             }
         )
     return rows
-
-
-def _shared_edits(sentence: ChangedSentence) -> set[tuple[int, int, str]]:
-    """Those that both rewrites make. The page tones them down, so that what changed stands out."""
-    if not (sentence.before and sentence.after):
-        return set()
-    before, after = (
-        {(edit.start, edit.end, edit.new) for edit in edits(record.spoken, record.answer.written_text)}
-        for record in (sentence.before, sentence.after)
-    )
-    return before & after

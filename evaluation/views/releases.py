@@ -1,6 +1,5 @@
 """The Releases page: making releases, and downloading them."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -55,7 +54,7 @@ def export(request: ProjectRequest) -> HttpResponse:
         **_shown_options(replace(last_options, clips=False)),  # voices go out only when that is asked for each time
         "switches": _switches(),
         "page": page,
-        "release_cards": _release_cards(project, page),
+        "release_cards": _release_cards(project, list(page)),
         "checks_pending_changes": project_progress.total <= MAX_SENTENCES_CHECKED_UNASKED,
         "error": error,
         **_last_job_context(project),
@@ -167,13 +166,13 @@ def _last_job_context(project: Project) -> dict[str, Any]:
     return {}
 
 
-def _release_cards(project: Project, releases: Iterable[Release]) -> list[dict[str, Any]]:
+def _release_cards(project: Project, releases: list[Release]) -> list[dict[str, Any]]:
     rows = project.releases.filter(published=True).values_list("pk", "name", "options", "erased")
     earlier = {pk: (name, options) for pk, name, options, _erased in rows}
     comparable_ids = [pk for pk, _name, _options, erased in rows if not erased]
     cards = []
-    for release in releases:
-        card = _release_card(release)
+    for release, withheld in zip(releases, withholding.reasons(releases, on_a_page=True), strict=True):
+        card = {"release": release, "withheld": withheld} if withheld else _release_card(release)
         card["can_be_compared"] = not release.erased and release.pk > min(comparable_ids)
         if changes := release.report.get(finding.REPORT_KEY):
             name, options = earlier[changes["since"]]
@@ -189,8 +188,6 @@ def _release_cards(project: Project, releases: Iterable[Release]) -> list[dict[s
 
 
 def _release_card(release: Release) -> dict[str, Any]:
-    if withheld := withholding.reason(release, on_a_page=True):
-        return {"release": release, "withheld": withheld}
     about = {CARD_FILES["en"]: _("Dataset card"), CARD_FILES["zh-hans"]: _("Dataset card, in Chinese")}
     top_level_files = [file for file in release.files if "/" not in file["name"]]
     document_file_count = len(release.files) - len(top_level_files)

@@ -209,7 +209,7 @@ def test_a_large_projects_changes_come_from_a_job_and_end_with_the_next_release(
     assert large.of(project, admin).value is None
 
 
-def test_the_list_of_releases_reads_no_records_and_has_one_query_for_the_changes(project, first, admin, signed_in):
+def test_the_list_of_releases_reads_no_records_and_makes_no_query_for_each(project, first, admin, signed_in):
     again(project, name="b")
     client = signed_in(admin)
     for release in Release.objects.all():
@@ -221,12 +221,14 @@ def test_the_list_of_releases_reads_no_records_and_has_one_query_for_the_changes
         return len(queries)
 
     assert "Since v1 No sentence has changed" in words(client.get(EXPORT))
-    with_changes = count_queries()
+    with_two = count_queries()
     for release in Release.objects.all():  # as in the releases of earlier versions
         release.report.pop("changes", None)
         del release.report["documents"]
         release.save()
-    assert count_queries() == with_changes and "since the release before" in words(client.get(EXPORT))
+    assert "since the release before" in words(client.get(EXPORT))
+    again(project, name="c")
+    assert count_queries() == with_two
 
 
 versions = st.dictionaries(st.integers(0, 12), st.tuples(st.sampled_from(["train", "test"]), st.sampled_from("甲乙")))
