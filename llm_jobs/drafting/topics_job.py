@@ -118,9 +118,12 @@ class TopicsWork(WholeDocumentWork):
         return Question(asked, messages, partial(topics.read_topics, topic_by_sent), topics.REPLY_TOKENS)
 
     def save(self, asked: Asked, result: Sequence[str]) -> bool:
-        """False if a person has typed a topic meanwhile."""
+        """False if a person has typed a topic meanwhile, or an erasure has taken one of these off the list."""
         with transaction.atomic():
             self.job.project.lock()
+            self.job.refresh_from_db(fields=["details"])
+            if not set(result) <= set(self.job.details.get(GIVEN, result)):
+                return False
             if not gate.documents(self.job.project).filter(pk=asked.document.pk, topics=[]).exists():
                 return False
             TopicProposal(
@@ -135,14 +138,14 @@ class TopicsWork(WholeDocumentWork):
 
 def forget(project: Project, document_ids: Sequence[int], is_erased: Callable[[str], bool]) -> None:
     """For an erasure: deletes these documents' proposals, and takes its words out of the lists and other proposals."""
-    proposals = TopicProposal.objects.filter(document__project=project)
-    proposals.filter(document__in=document_ids).delete()
-    for pk, proposed in list(proposals.values_list("pk", "topics")):
-        if any(map(is_erased, proposed)):
-            proposals.filter(pk=pk).delete()
     for job in project.jobs.filter(kind=KIND):
         given = job.details.get(GIVEN, [])
         if any(map(is_erased, given)):
             jobs.cancel(job)
             job.details[GIVEN] = [topic for topic in given if not is_erased(topic)]
             job.save(update_fields=["details"])
+    proposals = TopicProposal.objects.filter(document__project=project)
+    proposals.filter(document__in=document_ids).delete()
+    for pk, proposed in list(proposals.values_list("pk", "topics")):
+        if any(map(is_erased, proposed)):
+            proposals.filter(pk=pk).delete()

@@ -41,6 +41,7 @@ def test_an_admin_goes_from_an_unknown_table_to_a_release_without_personal_data(
     with zipfile.ZipFile(saved.value.path()) as archive:
         records = json.loads(archive.read("train.json"))
     assert [record["written_text"] for record in records] == ["[NAME_1]来了。", "电话是[PHONE_1]。"]
+    expect(page.locator(".pending")).to_contain_text("No sentence has changed")
 
 
 def test_a_span_after_a_line_break_marks_its_own_words(editor):

@@ -1,5 +1,6 @@
 """Compares the records of two versions of a corpus, sentence by sentence."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -67,10 +68,21 @@ class Correspondence:
 
 
 def compare(earlier: Iterable[ReleasedRecord], later: Iterable[ReleasedRecord], same: Correspondence) -> Differences:
+    """Both come in the order of their documents' ids, so only one document and what was removed are in memory."""
     found = Differences()
-    unmatched = {record.sentence: record for record in earlier}
-    found.documents_before.update(record.document for record in unmatched.values())
+    unmatched: dict[int, ReleasedRecord] = {}
+    unread = iter(earlier)
+    last_read = -1  # a document's id
+
+    def read_past(document: float) -> None:
+        nonlocal last_read
+        while last_read <= document and (record := next(unread, None)):
+            unmatched[record.sentence] = record
+            found.documents_before[record.document] += 1
+            last_read = record.document
+
     for after in later:
+        read_past(after.document)
         found.documents_after[after.document] += 1
         sentence = after.sentence
         while sentence not in unmatched and sentence in same.corrected_from:
@@ -80,6 +92,7 @@ def compare(earlier: Iterable[ReleasedRecord], later: Iterable[ReleasedRecord], 
             found.note(kind, before, after)
             if before and kind == MOVED:
                 found.moves[before.split, after.split] += 1
+    read_past(math.inf)
     found.removed = list(unmatched.values())
     for record in found.removed:
         found.note(REMOVED, record, None)

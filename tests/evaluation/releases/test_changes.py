@@ -237,7 +237,7 @@ versions = st.dictionaries(st.integers(0, 12), st.tuples(st.sampled_from(["train
 @given(versions, versions)
 def test_the_counts_are_those_of_plain_sets(earlier, later):
     def records(version):
-        return [ReleasedRecord(pk, pk // 4, split, "嗯", Answer(text)) for pk, (split, text) in version.items()]
+        return [ReleasedRecord(pk, pk // 4, split, "嗯", Answer(text)) for pk, (split, text) in sorted(version.items())]
 
     counts = comparing.compare(records(earlier), records(later), Correspondence()).counts
     both = earlier.keys() & later.keys()
