@@ -234,7 +234,7 @@ def test_hugging_face_datasets_loads_every_json_format_of_a_release_folder(proje
 def test_every_format_has_the_same_bytes_when_it_is_made_again(project):
     add_rows(project, interview("a", 3), as_final=True)
     first, second = (release_in(project, *FORMATS, name=name) for name in "ab")
-    assert first.files[:-2] == second.files[:-2] and len(first.files) == 17
+    assert first.files[:-3] == second.files[:-3] and len(first.files) == 18
 
 
 def test_a_release_folder_is_imported_in_its_richest_format_alone(project, tmp_path):
