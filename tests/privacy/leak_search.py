@@ -131,16 +131,16 @@ class LeakSearch:
 
     def downloads(self):
         yield "the dump", text_of(self.admin.get("/projects/talks/export/dump.jsonl"))
+        for release in Release.objects.filter(published=True):
+            yield f"release {release.name}", text_of(self.admin.get(f"/projects/talks/export/{release.pk}.zip"))
+            address = f"/api/projects/talks/releases/{release.pk}/files/full.jsonl"
+            yield address, text_of(self.admin.get(address))
         yield from self.changes("")
         yield "the topics", text_of(self.admin.get("/projects/talks/documents/topics/"))
         for pk in Experiment.objects.values_list("pk", flat=True):
             yield "predictions", text_of(self.admin.get(f"/projects/talks/experiments/{pk}/predictions.zip"))
         if latest := Release.objects.filter(published=True).order_by("pk").last():
             yield from self.changes(f"{latest.pk}/")
-        for release in Release.objects.filter(published=True):
-            yield f"release {release.name}", text_of(self.admin.get(f"/projects/talks/export/{release.pk}.zip"))
-            address = f"/api/projects/talks/releases/{release.pk}/files/full.jsonl"
-            yield address, text_of(self.admin.get(address))
 
     def changes(self, release):
         """The page opens on its first kind of change, and has a link to each of the others."""
