@@ -27,14 +27,14 @@ def test_an_admin_goes_from_an_unknown_table_to_a_release_without_personal_data(
     page.get_by_role("button", name="Save decisions").click()
     expect(page.locator("nav.legend").last).to_contain_text("Replaced 2")
 
-    page.get_by_role("link", name="Statistics").click()
+    page.get_by_role("link", name="Corpus").click()
     page.locator("section:has(#table-shares)").get_by_role("button", name="LaTeX").click()
     assert r"& 1 & 50.00\% & 32.06\% & 2.91\% \\" in page.evaluate("navigator.clipboard.readText()")
     with page.expect_download() as saved:
         page.locator("section:has(#table-combinations)").get_by_role("button", name="Save as SVG").click()
     assert "100.0%" in "".join(ElementTree.parse(saved.value.path()).getroot().itertext())
 
-    page.get_by_role("link", name="Export").click()
+    page.get_by_role("link", name="Releases").click()
     page.get_by_role("button", name="Make a release").click()
     with page.expect_download() as saved:
         page.get_by_role("link", name="All files").click()
