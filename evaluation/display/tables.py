@@ -27,6 +27,8 @@ LATEX_ESCAPES = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "↔": r"$\leftrightarrow$",
     "−": "$-$",
 }
+LATEX_TRANSLATION = str.maketrans(LATEX_ESCAPES)
+MARKDOWN_TRANSLATION = str.maketrans({char: f"\\{char}" for char in "\\`*_[]<>|&~"})
 DECIMAL_NUMBER = re.compile(r"[-+]?\d[\d,]*\.\d+")
 WITH_INTERVAL = re.compile(r"([-+\d.%]+) \[([-\d.%]+), ([-\d.%]+)\]")
 LEADING_NUMBER = re.compile(r"[-+]?\d[\d,]*(?:\.\d+)?")
@@ -173,15 +175,17 @@ def percent(part: float, whole: float) -> str | None:
 
 def one_line(text: str) -> str:
     """Line breaks and control characters become spaces."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else " " for char in text)
 
 
 def as_markdown(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~])", r"\\\1", one_line(text))
+    return one_line(text).translate(MARKDOWN_TRANSLATION)
 
 
 def _as_latex(text: str) -> str:
-    return "".join(LATEX_ESCAPES.get(char, char) for char in one_line(text))
+    return one_line(text).translate(LATEX_TRANSLATION)
 
 
 def _without_details(cell: Cell | Figure) -> Cell:
