@@ -194,11 +194,12 @@ def _transcription(release: Release, documents: Mapping[int, DocumentMetadata]) 
 
 def _splits(release: Release) -> Iterator[str]:
     if not reports.has_only_imported_splits(release):
-        asked = {"ratio": release.options["ratio"], "seed": release.options["seed"]}
+        ratio = release.options["ratio"]
+        seed = release.options["seed"]
         if ReleaseOptions.from_json(release.options).by_sentence:
-            yield _("Asked for: {ratio} by sentence, with seed {seed}. It came out as follows.", **asked)
+            yield _("Asked for: {ratio} by sentence, with seed {seed}. It came out as follows.", ratio=ratio, seed=seed)
         else:
-            yield _("Asked for: {ratio} by document, with seed {seed}. It came out as follows.", **asked)
+            yield _("Asked for: {ratio} by document, with seed {seed}. It came out as follows.", ratio=ratio, seed=seed)
     yield from _split_outcome(release)
     for leak in reports.leaks(release):
         yield as_markdown(leak.message)
