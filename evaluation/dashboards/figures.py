@@ -3,6 +3,7 @@
 A large project's are stored as JSON, in which a field's key is its alias, or else its name.
 """
 
+import hashlib
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -16,6 +17,7 @@ from evaluation.agreement.drilldown import Drilldown
 from evaluation.dashboards.cache import Figures
 from evaluation.privacy import pii_survey
 from evaluation.privacy.pii_survey import Finding
+from evaluation.releases.changes import finding
 from evaluation.statistics import corrections, glossary_offers
 
 
@@ -29,6 +31,21 @@ class OutcomeFigures:
 class AgreementFigures:
     report: dict[str, Any]
     drilldowns: Annotated[dict[str, Drilldown], Field(alias="behind")]  # by `drilldown.link_key`
+
+
+@dataclass(frozen=True, slots=True)
+class PendingChanges:
+    changes: finding.Changes | None  # None if there is no release to compare with
+
+
+class _SinceLatestRelease(Figures[PendingChanges]):
+    def basis(self, project: Project) -> str:
+        latest = finding.latest(project)
+        return hashlib.sha256(f"{super().basis(project)} {latest and latest.pk}".encode()).hexdigest()
+
+
+def _pending_changes(project: Project) -> PendingChanges:
+    return PendingChanges(finding.pending(project))
 
 
 def _outcomes(project: Project) -> OutcomeFigures:
@@ -65,6 +82,14 @@ OFFERS = Figures(
     quotes_transcripts=True,
     leaves_out_held_out_and_personal=True,
 )
+PENDING_CHANGES = _SinceLatestRelease(
+    "evaluation.figures.PENDING_CHANGES",
+    _pending_changes,
+    PendingChanges,
+    max_sentences_without_job=5_000,
+    quotes_transcripts=True,
+    leaves_out_held_out_and_personal=True,
+)
 BY_NAME: dict[str, Figures[Any]] = {
-    figures.name: figures for figures in (OUTCOMES, CORRECTIONS, AGREEMENT, MENTIONS, OFFERS)
+    figures.name: figures for figures in (OUTCOMES, CORRECTIONS, AGREEMENT, MENTIONS, OFFERS, PENDING_CHANGES)
 }
