@@ -1,6 +1,5 @@
 """The counts that every page shows. All of them read the state rows."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,8 +8,8 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.utils.translation import gettext_lazy
 
 from annotation import gate
-from annotation.models import Exclusion, Outcome, SentenceState, Status
-from annotation.models.work import States, of_judged_final
+from annotation.models import Exclusion, SentenceState, Status
+from annotation.models.work import States
 from corpus.base.compiled_queries import compiled_query
 from corpus.models import Document, Project
 
@@ -49,6 +48,11 @@ class Progress:
         return sum(self.counts.values())
 
     @property
+    def remaining(self) -> int:
+        """The sentences that have yet to become final."""
+        return self.total - sum(self.counts[key] for key in ("final", "excluded", "unsampled"))
+
+    @property
     def of_sample(self) -> "Progress":
         """The same, unless a lead has drawn a sample. Excluded sentences are no part of one."""
         return Progress(self.counts | {"excluded": 0, "unsampled": 0}) if self.counts["unsampled"] else self
@@ -63,19 +67,6 @@ class Progress:
                 stages.append(Stage(key, stage_name(key), count, offset))
             offset += count
         return stages
-
-
-@dataclass(frozen=True, slots=True)
-class DrafterRecord:
-    """What became of one drafter's drafts, among the finals that began from them."""
-
-    drafter: str
-    model: str
-    outcomes: list[int]  # counts, in the order of Outcome
-
-    @property
-    def total(self) -> int:
-        return sum(self.outcomes)
 
 
 def stage_of(state: SentenceState) -> str:
@@ -122,8 +113,14 @@ def progress_of(states: States) -> Progress:
     return _as_progress(states.aggregate(**_stage_counts()))
 
 
+@compiled_query
+def _project_stage_counts(project: Any) -> QuerySet[SentenceState, Any]:
+    return gate.counted(project).values("project").annotate(**_stage_counts())
+
+
 def of_project(project: Project) -> Progress:
-    return progress_of(gate.counted(project))
+    rows = _project_stage_counts(project.pk)
+    return _as_progress(rows[0]) if rows else Progress(dict.fromkeys(STAGES, 0))
 
 
 @compiled_query
@@ -146,21 +143,3 @@ def by_document(documents: Sequence[int]) -> dict[int, Progress]:
     rows: Iterable[Mapping[str, Any]] = states.values("run__document").annotate(**_stage_counts()).order_by()
     counted = {row["run__document"]: _as_progress(row) for row in rows}
     return {pk: counted.get(pk, Progress(dict.fromkeys(STAGES, 0))) for pk in documents}
-
-
-def by_drafter(project: Project) -> list[DrafterRecord]:
-    finals = gate.sentences(project).filter(final__shown_draft__isnull=False)
-    rows = finals.values_list("final__shown_draft__drafter", "final__shown_draft__model", "final__outcome")
-    outcomes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for drafter, model, outcome, count in rows.annotate(Count("pk")):
-        outcomes[drafter, model][outcome] = count
-    return [
-        DrafterRecord(drafter, model, [outcomes[drafter, model][outcome] for outcome in Outcome.values])
-        for drafter, model in sorted(outcomes)
-    ]
-
-
-def by_author(project: Project) -> list[tuple[str | None, int]]:
-    finals = gate.sentences(project).filter(status=Status.FINAL)
-    authors = finals.annotate(author=of_judged_final("author__username")).values_list("author")
-    return list(authors.annotate(n=Count("pk")).order_by("-n"))

@@ -15,7 +15,7 @@ from annotation.reviewing import gold
 from annotation.reviewing.discussion import open_flags, unread
 from annotation.sentences import listing, progress, search
 from annotation.text import checks
-from annotation.web import sentence_filters
+from annotation.web import figure_filters, sentence_filters
 from annotation.web.bulk_form import BulkForm
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.base.errors import Refusal
@@ -58,6 +58,7 @@ def sentences(request: ProjectRequest) -> HttpResponse:
         "progress": progress.progress_of(gate.listed(project, request.role, document)),
         "people": people.order_by("username"),
         "drafters": project.drafter_names.order_by("name").values_list("name", flat=True),
+        "figure_filters": figure_filters.shown(request),
         "checks": checks.choices(),
         "speaker_roles": role_names() | {"none": _("no role"), "guessed": _("guessed, not confirmed")},
         "form": BulkForm(project, None) if context["ticks"] else None,

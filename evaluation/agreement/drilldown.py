@@ -16,6 +16,7 @@ from evaluation.agreement.items import (
     by_period,
     by_rater_pair,
     confusions,
+    differing_on,
     with_distance,
     with_labels,
 )
@@ -61,6 +62,7 @@ def _groups(items: Sequence[RatedItem], label_codes: Sequence[str]) -> Iterator[
     yield link_key(figure="pull"), with_distance(items)
     for code in label_codes:
         yield link_key(label=code), sorted(labelled, key=partial(_disputed_then_used, code))
+        yield link_key(label=code, figure="differ"), differing_on(code, labelled)
     for condition in CONDITIONS:
         under_condition = [item for item in items if item.condition == condition]
         compared_with_draft = [item for item in items if item.has_distance(saw_draft=condition == SHOWN)]

@@ -84,6 +84,11 @@ def with_labels(items: Sequence[RatedItem]) -> list[RatedItem]:
     return [item for item in items if len(item.labelled_ratings) > 1]
 
 
+def differing_on(code: str, items: Sequence[RatedItem]) -> list[RatedItem]:
+    """Those where some reviewers gave the label, and some did not."""
+    return [item for item in items if len({code in rating.labels for rating in item.labelled_ratings}) > 1]
+
+
 def with_distance(items: Sequence[RatedItem]) -> list[RatedItem]:
     """Those with a review that can be compared with a draft."""
     return [item for item in items if item.has_distance(saw_draft=True) or item.has_distance(saw_draft=False)]

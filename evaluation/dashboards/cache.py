@@ -30,7 +30,7 @@ MIN_LIFETIME = timedelta(minutes=1)
 LIFETIME_FACTOR = 20
 
 VERSION = version("chengwen")
-REVISION = 2  # raise it when stored figures gain a key that a page needs
+REVISION = 3  # raise it when stored figures gain a key that a page needs
 
 T = TypeVar("T")
 

@@ -9,23 +9,18 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from annotation.sentences import progress
 from annotation.text.word_replacements import HabitualReplacement
 from corpus.models import Project
 from evaluation.agreement import drilldown, ratings, reviewer_stats
 from evaluation.agreement.drilldown import Drilldown
 from evaluation.dashboards.cache import Figures
+from evaluation.dashboards.overview import figures as overview_figures
+from evaluation.dashboards.overview.figures import OverviewFigures
 from evaluation.display.charts import Chart
 from evaluation.display.tables import Table
 from evaluation.privacy import pii_survey
 from evaluation.privacy.pii_survey import Finding
-from evaluation.statistics import corrections, glossary_offers, recognition, snapshot
-
-
-@dataclass(frozen=True, slots=True)
-class OutcomeFigures:
-    drafters: list[progress.DrafterRecord]
-    authors: list[tuple[str | None, int]]  # usernames, each with its number of finals
+from evaluation.statistics import glossary_offers, recognition, snapshot
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,10 +33,6 @@ class AgreementFigures:
 class StatisticsFigures:
     finals: int
     sections: list[tuple[Table, Chart | None]]
-
-
-def _outcomes(project: Project) -> OutcomeFigures:
-    return OutcomeFigures(progress.by_drafter(project), progress.by_author(project))
 
 
 def _agreement(project: Project) -> AgreementFigures:
@@ -67,9 +58,8 @@ def _mentions(project: Project) -> list[Finding]:
 
 # The names look like import paths, but nothing imports them. They are stored in Summary rows, and must keep their
 # values wherever this module moves.
-OUTCOMES = Figures("evaluation.figures.OUTCOMES", _outcomes, OutcomeFigures, max_sentences_without_job=50_000)
-CORRECTIONS = Figures(
-    "evaluation.figures.CORRECTIONS", corrections.of_project, corrections.Corrections, max_sentences_without_job=10_000
+OVERVIEW = Figures(
+    "evaluation.figures.OUTCOMES", overview_figures.of_project, OverviewFigures, max_sentences_without_job=1_000
 )
 AGREEMENT = Figures("evaluation.figures.AGREEMENT", _agreement, AgreementFigures, max_sentences_without_job=2_000)
 STATISTICS = Figures(
@@ -99,5 +89,5 @@ OFFERS = Figures(
 )
 BY_NAME: dict[str, Figures[Any]] = {
     figures.name: figures
-    for figures in (OUTCOMES, CORRECTIONS, AGREEMENT, STATISTICS, SUBJECT_STATISTICS, MENTIONS, OFFERS)
+    for figures in (OVERVIEW, AGREEMENT, STATISTICS, SUBJECT_STATISTICS, MENTIONS, OFFERS)
 }
