@@ -32,6 +32,7 @@ COMMANDS = (
     "export",
     "stats",
     "agreement",
+    "work",
     "score",
     "evaluate",
     "train",

@@ -17,6 +17,7 @@ from evaluation.views import (
     studies,
     summaries,
     training,
+    work,
 )
 
 
@@ -33,6 +34,7 @@ project_patterns = [
     path("", project.overview, name="overview"),
     path("own-work/", own_work.own_work, name="own-work"),
     path("own-work/read/", own_work.mark_read, name="feedback-read"),
+    path("work/", work.work_by_person, name="work"),
     path("summaries/renew/", summaries.renew, name="renew-summary"),
     path("agreement/", agreement.dashboard, name="agreement"),
     path("agreement/sentences/", agreement.sentences, name="agreement-sentences"),

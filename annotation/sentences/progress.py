@@ -53,6 +53,14 @@ class Progress:
         return self.total - sum(self.counts[key] for key in ("final", "excluded", "unsampled"))
 
     @property
+    def has_answers(self) -> bool:
+        return any(self.counts[key] for key in ("final", "flagged", "disputed", "checking", "partial"))
+
+    @property
+    def has_work_for_reviewers(self) -> bool:
+        return any(self.counts[key] for key in ("partial", "drafted", "failed", "undrafted"))
+
+    @property
     def of_sample(self) -> "Progress":
         """The same, unless a lead has drawn a sample. Excluded sentences are no part of one."""
         return Progress(self.counts | {"excluded": 0, "unsampled": 0}) if self.counts["unsampled"] else self

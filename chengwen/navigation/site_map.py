@@ -94,6 +94,7 @@ STAGES = [
         pgettext_lazy("stage of the work", "Quality"),
         [
             Section("agreement", [Page("agreement", gettext_lazy("Agreement"))]),
+            Section("clock", [Page("work", gettext_lazy("Work by person"))]),
         ],
     ),
     Stage(

@@ -88,6 +88,5 @@ OFFERS = Figures(
     leaves_out_held_out_and_personal=True,
 )
 BY_NAME: dict[str, Figures[Any]] = {
-    figures.name: figures
-    for figures in (OVERVIEW, AGREEMENT, STATISTICS, SUBJECT_STATISTICS, MENTIONS, OFFERS)
+    figures.name: figures for figures in (OVERVIEW, AGREEMENT, STATISTICS, SUBJECT_STATISTICS, MENTIONS, OFFERS)
 }

@@ -17,6 +17,7 @@ from corpus.base.i18n import _
 
 LEAST_FINALS = 25  # to a point, unless its drafts had fewer in all
 USUAL_POINTS = 20
+OUTCOMES = Outcome.values
 
 
 class Source(NamedTuple):
@@ -63,7 +64,7 @@ class DraftedFinal:
 class Tally:
     """Of some finals."""
 
-    outcomes: list[int]  # counts, in the order of Outcome
+    outcomes: list[int]  # counts, in the order of OUTCOMES
     characters: int
     changed: int
 
@@ -72,8 +73,8 @@ class Tally:
         return sum(self.outcomes)
 
     @property
-    def accepted_percent(self) -> float:
-        return 100 * self.outcomes[Outcome.values.index(Outcome.ACCEPTED)] / self.finals
+    def accepted(self) -> int:
+        return self.outcomes[OUTCOMES.index(Outcome.ACCEPTED)]
 
     @property
     def changed_percent(self) -> float:
@@ -167,7 +168,7 @@ def _equal_groups(finals: Sequence[DraftedFinal], least: int) -> list[Sequence[D
 def _tally(finals: Sequence[DraftedFinal]) -> Tally:
     outcomes = Counter(final.outcome for final in finals)
     return Tally(
-        [outcomes[outcome] for outcome in Outcome.values],
+        [outcomes[outcome] for outcome in OUTCOMES],
         sum(final.characters for final in finals),
         sum(final.changed for final in finals),
     )

@@ -178,7 +178,7 @@ def table(people: dict[str, Work], period: Period) -> Table:
 
 def to_csv(people: dict[str, Work], period: Period) -> str:
     """Each row names its period, so that several periods' rows can go into one sheet. There is no row of totals."""
-    header = [*table(people, period).header, _("From"), _("To"), _("Time zone")]
+    header = [*table(people, period).header, _("First day"), _("Last day"), _("Time zone")]
     rows = [
         [name, *astuple(work.counts), len(work.days), work.hours, *period.query.values()]
         for name, work in people.items()

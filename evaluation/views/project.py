@@ -1,48 +1,68 @@
-"""The project's Overview page."""
+"""The project's Overview page, which is one thing for a lead and another for those who review."""
+
+from datetime import timedelta
+from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 
 from annotation import gate
-from annotation.reviewing import entry_requirement, guideline_changes
+from annotation.reviewing import guideline_changes
 from annotation.reviewing.discussion import open_flags
 from annotation.sentences import progress
+from annotation.sentences.progress import Progress
 from corpus.accounts.access import ProjectRequest, project_view
 from corpus.models import Role
 from corpus.projects import guidelines
+from corpus.web.periods import browser_zone
 from evaluation.dashboards import home
-from evaluation.dashboards.figures import CORRECTIONS, OUTCOMES
+from evaluation.dashboards.figures import OVERVIEW
+from evaluation.dashboards.overview import situation, steps, stuck
+from evaluation.dashboards.overview.cards import Cards
 from evaluation.experiments import studies
-from llm_jobs.drafting import ahead_job
-from llm_jobs.llm import budgets
+from llm_jobs.drafting import drafting_job
+from llm_jobs.models.jobs import AHEAD_KIND
 
 FLAGS_SHOWN = 5
 MOST_SENTENCES_TO_WAIT_FOR = 5_000  # in a larger project, a person's own record comes after the page
+OUTDATED_AFTER = timedelta(minutes=15)  # a page with older figures loads itself again once there are new ones
 
 
 @project_view(Role.REVIEWER)
 def overview(request: ProjectRequest) -> HttpResponse:
     project = request.project
     project_progress = progress.of_project(project)
-    context = {
+    context: dict[str, Any] = {
         "progress": project_progress,
         "studies": [study for study in studies.open_in(project) if studies.waits_for(study, request.user)],
-        "open_flags": gate.listable(open_flags(project, request.user), request.user, request.role)[:FLAGS_SHOWN],
     }
+    if project_progress.counts["flagged"] or project_progress.counts["partial"]:
+        flagged = gate.listable(open_flags(project, request.user), request.user, request.role)
+        context["open_flags"] = flagged[:FLAGS_SHOWN]
     if request.role >= Role.LEAD:
-        spend = budgets.spend_of(project.calls.all())
-        finals = project_progress.counts["final"]
-        context |= {
-            "summary": OUTCOMES.of(project, request.user),
-            "corrections": CORRECTIONS.of(project, request.user),
-            "ahead": ahead_job.unfinished(project),
-            "spend": spend,
-            "per_final": spend.per(finals) if finals else None,
-            "held_back": entry_requirement.candidates(project, only_held_back=True),
-        }
-    elif project_progress.total:
+        return render(request, "overview/lead.html", context | _for_a_lead(request, project_progress))
+    if project_progress.total:
         context["waiting"] = home.waiting_for(project, request.user, request.role)
         context["changes"] = guideline_changes.unread(project, request.user, request.role, guidelines.version(project))
         if project_progress.total <= MOST_SENTENCES_TO_WAIT_FOR:
             context["record"] = home.record_of(project, request.user)
-    return render(request, "projects/overview.html", context)
+    return render(request, "overview/reviewer.html", context)
+
+
+def _for_a_lead(request: ProjectRequest, project_progress: Progress) -> dict[str, Any]:
+    current = situation.of_project(request.project, request.user, request.role, project_progress)
+    summary = OVERVIEW.of(request.project, request.user) if project_progress.total else None
+    figures = summary.value if summary else None
+    now = timezone.now()
+    measured_at = (summary and summary.stored and summary.stored.made_at) or now
+    return {
+        "steps": steps.until_release(current),
+        "problems": stuck.problems(current, figures.effort if figures else None, measured_at),
+        "summary": summary,
+        "is_outdated": figures and now - measured_at > OUTDATED_AFTER,
+        "cards": figures and Cards(current, figures, measured_at, browser_zone(request)),
+        "ahead": current.job_of(AHEAD_KIND),
+        "is_drafting": current.is_running(drafting_job.KIND),
+        "has_drafts_off": current.facts.has_drafts_off,
+    }

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
+from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Aggregate, Count, F, Q, QuerySet, Sum
 
+from corpus.base.compiled_queries import compiled_query
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Project
@@ -46,16 +48,34 @@ def money(amount: float | None) -> str:
     return settings.CURRENCY + f"{units:.6f}".rstrip("0").ljust(4, "0")
 
 
+def _totals() -> dict[str, Aggregate]:
+    """In the order of Spending's fields."""
+    return {
+        "calls": Count("pk"),
+        "unpriced": Count("pk", filter=Q(cost=None)),
+        "known": Sum("cost", default=0),
+        "tokens": Sum(F("prompt_tokens") + F("completion_tokens"), default=0),
+        "audio_ms": Sum("audio_ms", default=0),
+    }
+
+
 def spend_of(calls: QuerySet[Call]) -> Spending:
-    return Spending(
-        **calls.aggregate(
-            calls=Count("pk"),
-            unpriced=Count("pk", filter=Q(cost=None)),
-            known=Sum("cost", default=0),
-            tokens=Sum(F("prompt_tokens") + F("completion_tokens"), default=0),
-            audio_ms=Sum("audio_ms", default=0),
-        )
+    return Spending(**calls.aggregate(**_totals()))
+
+
+@compiled_query
+def _project_totals(project: int) -> QuerySet[Call, Any]:
+    return (
+        Call.objects.filter(project=project)
+        .values("project")
+        .annotate(**{f"total_{name}": total for name, total in _totals().items()})
+        .values_list(*(f"total_{name}" for name in _totals()))
     )
+
+
+def spend_of_project(project: Project) -> Spending:
+    rows = _project_totals(project.pk)
+    return Spending(*rows[0]) if rows else Spending(0, 0, 0, 0, 0)
 
 
 def settings_of(project: Project) -> LlmSettings:

@@ -44,6 +44,10 @@ class Effort:
     def hours(self) -> float:
         return sum(worker.hours for worker in self.workers.values())
 
+    @property
+    def exceeds_budget(self) -> bool:
+        return self.to_spend is not None and self.budget_left is not None and self.to_spend.known > self.budget_left
+
 
 @compiled_query
 def _time_by_person_and_kind(project: Any) -> QuerySet[Annotation, Any]:
@@ -61,9 +65,7 @@ def _time_by_person_and_kind(project: Any) -> QuerySet[Annotation, Any]:
 
 @compiled_query
 def _undecided(project: Any) -> QuerySet[SentenceState, Any]:
-    undecided = gate.counted(project).filter(
-        status__in=[Status.OPEN, Status.FLAGGED, Status.CHECKING, Status.DISPUTED]
-    )
+    undecided = gate.counted(project).filter(status__in=[Status.OPEN, Status.FLAGGED, Status.CHECKING, Status.DISPUTED])
     waiting_since = Case(
         When(status=Status.FLAGGED, then="flag__created_at"),
         When(status__in=[Status.CHECKING, Status.DISPUTED], then=last_answered_at()),

@@ -42,6 +42,11 @@ class Step:
     optional: bool = False
 
     @property
+    def is_plain(self) -> bool:
+        """Its mark says all that there is to say of its state."""
+        return self.state is State.DONE or (self.state is State.TO_DO and not self.optional)
+
+    @property
     def state_name(self) -> str:
         names = {State.DONE: _("Done"), State.UNDER_WAY: _("In progress"), State.PASSED: _("Skipped")}
         return names.get(self.state) or (_("Optional") if self.optional else _("To do"))
@@ -54,13 +59,16 @@ class Steps:
     after_next: Step | None  # where to go on without the next one, if that is optional
     is_compact: bool
 
+    @property
+    def current(self) -> list[Step]:
+        return [step for step in self.all if step is self.next or step.state is State.UNDER_WAY]
+
 
 def until_release(situation: Situation) -> Steps | None:
     """None once the project has had a release."""
     if situation.facts.has_release:
         return None
-    counts = situation.progress.counts
-    has_answers = any(counts[key] for key in ("final", "flagged", "disputed", "checking", "partial"))
+    has_answers = situation.progress.has_answers
     draft = _draft(situation)
     # An optional step is behind the lab once it has begun a later one.
     before_drafting = [_check(situation), _model(situation)]
@@ -69,7 +77,7 @@ def until_release(situation: Situation) -> Steps | None:
     before_review = [draft, _invite(situation)]
     if has_answers:
         before_review = [_passed(step) for step in before_review]
-    steps = [_material(situation), *before_drafting, *before_review, _review(situation, has_answers)]
+    steps = [_material(situation), *before_drafting, *before_review, _review(situation)]
     # The lead need not watch a job, nor wait for an admin's model.
     ahead = [step for step in steps if step.url and _needs_the_lead(step)]
     release = _release(situation)
@@ -199,16 +207,16 @@ def _open_invitations(project: int, now: datetime) -> QuerySet[Link, int]:
     return links.values_list("pk", flat=True)[:1]
 
 
-def _review(situation: Situation, has_answers: bool) -> Step:
+def _review(situation: Situation) -> Step:
     counts, remaining = situation.progress.counts, situation.progress.remaining
     text = _("People correct each sentence’s rewrite and labels, and it becomes final.")
     step = Step("review", _("Review"), State.TO_DO, text, _("Start reviewing"), situation.url("review"))
-    if not has_answers:
+    if not situation.progress.has_answers:
         return step
     if not remaining:
         return replace(step, state=State.DONE, text=_("Every sentence is final or excluded."))
     step = replace(step, state=State.UNDER_WAY, text=_("Sentences that are not final yet: {n:,}.", n=remaining))
-    if any(counts[key] for key in ("drafted", "undrafted", "failed", "partial")):
+    if situation.progress.has_work_for_reviewers:
         return step
     if counts["checking"]:
         return replace(step, button=_("Second round"), url=situation.url("check"))

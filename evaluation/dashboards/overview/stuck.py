@@ -62,7 +62,9 @@ def problems(situation: Situation, effort: Effort | None, measured_at: datetime)
 def _decisions(situation: Situation, since: Mapping[str, datetime], now: datetime) -> Iterator[Problem]:
     counts = situation.progress.counts
     seniors = situation.names_with(Role.SENIOR)
-    with_seniors = _("With {names}.", names=short_list(seniors)) if seniors else _("There is no senior, so a lead rules.")
+    with_seniors = (
+        _("With {names}.", names=short_list(seniors)) if seniors else _("There is no senior, so a lead rules.")
+    )
     with_anyone = _("With anyone who did not review them.")
     for status, title, with_whom, label, page in (
         (Status.FLAGGED, _("Flagged for discussion"), with_seniors, _("Go through them"), "meeting"),
@@ -72,7 +74,7 @@ def _decisions(situation: Situation, since: Mapping[str, datetime], now: datetim
         if not counts[status]:
             continue
         waited = now - since.get(status, now)
-        age = _(" Days that the oldest has waited: {n}.", n=waited.days) if waited.days > 0 else ""
+        age = " " + _("Days that the oldest has waited: {n}.", n=waited.days) if waited.days > 0 else ""
         actions = [Action(label, situation.url(page))]
         url = situation.url("sentences", stage=status)
         yield Problem(status, title, with_whom + age, actions, waited >= LONG_WAIT, counts[status], url)
