@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from urllib.parse import urlencode
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from corpus.base.errors import Refusal
@@ -64,6 +65,10 @@ class Period:
     def query(self) -> dict[str, str]:
         """As the parameters of an address."""
         return {"from": str(self.first or ""), "to": str(self.last or ""), "zone": self.zone.key}
+
+    @property
+    def query_string(self) -> str:
+        return urlencode(self.query)
 
     def __str__(self) -> str:
         if not (self.first or self.last):

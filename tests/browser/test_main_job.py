@@ -1,4 +1,5 @@
 import json
+import re
 import threading
 
 import pytest
@@ -98,8 +99,10 @@ def test_from_subtitle_files_to_train_json(site, new_page, tmp_path):
 
     # 5. The lead sees progress, what became of the drafts, and the open flag.
     tab(lead, "Overview")
-    expect(lead.locator(".figure")).to_have_text("9 of 10 sentences are final")
-    expect(lead.locator("#outcomes td")).to_have_text(["llm scripted", "9", "89% (8)", "0% (0)", "11% (1)"])
+    expect(lead.locator("#progress .figure")).to_have_text("9 of 10 sentences are final")
+    expect(lead.locator("#outcomes td")).to_have_text(
+        ["llm scripted", "9", "89% (8)", "0% (0)", "11% (1)", re.compile(r"\d%")]
+    )
     lead.get_by_text("他指谁？").click()
     lead.fill("[name=comment]", "指老伴")
     lead.get_by_role("button", name="Reply").click()

@@ -34,6 +34,7 @@ UNFILTERED = {
         annotation/reviewing/adjudication annotation/reviewing/gold annotation/importing/pipeline
         annotation/sentences/progress annotation/reviewing/queue annotation/reviewing/reviews
         annotation/reviewing/guideline_changes
+        annotation/sentences/finals evaluation/statistics/work
         annotation/sentences/search corpus/projects/assign_splits evaluation/releases/card llm_jobs/segmenting""",
     "searches all text, and hands on only what the gate lets through": """
         annotation/reviewing/earlier_answers annotation/sentences/team_rewrites annotation/reviewing/similar_finals""",
@@ -44,7 +45,7 @@ UNFILTERED = {
         annotation/reviewing/feedback annotation/web/feedback_rows
         annotation/reviewing/discussion annotation/sentences/full_history annotation/reviewing/examples
         annotation/sentences/listing annotation/sentences/states evaluation/privacy/free_text
-        evaluation/agreement/ratings evaluation/agreement/reviewer_stats evaluation/statistics/corrections""",
+        evaluation/agreement/ratings evaluation/agreement/reviewer_stats""",
 }
 # Who may name a withdrawal or a sensitive exclusion, besides the gate: those who record one.
 RECORDERS = """

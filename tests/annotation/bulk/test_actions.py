@@ -7,13 +7,14 @@ from annotation.models import Annotation, Exclusion, Notice, Slot
 from annotation.repairing import sentence_repairs
 from annotation.reviewing import adjudication, discussion, examples, exclusions, gold, lead_actions, reviews, sampling
 from annotation.reviewing.explanations import Explanation
-from annotation.sentences import label_changes, progress
+from annotation.sentences import label_changes
 from annotation.sentences import states as histories
 from corpus.base.errors import Conflict, Refusal
 from corpus.projects.projects import create_project
 from corpus.text import schemes
 from corpus.text.records import AppliedLabel
 from evaluation.agreement import ratings, reviewer_stats
+from evaluation.dashboards.figures import OVERVIEW
 from evaluation.releases.contents import ReleaseOptions
 from evaluation.statistics import glossary_offers
 from tests.bulk import act, apply, previewed, results, undo
@@ -70,7 +71,7 @@ def snapshot(project):
 
 
 def figures(project):
-    return ratings.items_of(project), reviewer_stats.reviewers(project), sorted(progress.by_author(project))
+    return ratings.items_of(project), reviewer_stats.reviewers(project), set(OVERVIEW.compute(project).finals.authors)
 
 
 def final_of(project, state):
@@ -164,8 +165,8 @@ def test_a_change_in_bulk_is_no_review_and_overturns_nobody(project, mixed, lead
     for kind in ("replace", "relabel"):
         act(project, lead, mixed, kind, **fields_for(kind, project, reviewer))
     assert final_of(project, mixed[0]) == answer("甲第1段。", 3) and figures(project) == before
-    (drafter,) = progress.by_drafter(project)
-    assert drafter.outcomes == [0, 0, 3]
+    (drafter,) = OVERVIEW.compute(project).drafts.drafters
+    assert drafter.tally.outcomes == [0, 0, 3]
     card = (release_of(project, options=ReleaseOptions(by_sentence=True)).folder / "README.md").read_text()
     lines = {" ".join(line.split()) for line in card.splitlines()}
     assert "| Decided by a senior's ruling | 1 | 33.33% |" in lines

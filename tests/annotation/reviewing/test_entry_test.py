@@ -187,7 +187,8 @@ def test_whoever_runs_out_of_gold_is_told_why_and_so_is_the_lead(project, review
     add_gold(project, senior, 4)
     require(project)
     client, leading = signed_in(reviewer), signed_in(lead)
-    assert "rui has yet to pass the entry test. Runs that are assigned to them" in words(leading.get(HOME))
+    overview = words(leading.get(HOME))
+    assert "rui has yet to pass the entry test" in overview and "Assigned to rui 1 stuck rui may not work" in overview
     attempt(client, False, False, False)
     for page in ("", "review/"):
         assert "too few gold sentences are left" in words(client.get(HOME + page))

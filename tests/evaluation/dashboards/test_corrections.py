@@ -3,20 +3,24 @@ from collections import Counter
 from functools import cache
 
 from annotation.documents import metadata
-from annotation.reviewing import exclusions, lead_actions, reviews
+from annotation.reviewing import adjudication, exclusions, lead_actions, reviews
 from annotation.sentences import drafts
 from corpus.models import Document
 from corpus.projects import guidelines
-from evaluation.dashboards.figures import CORRECTIONS
-from evaluation.statistics import corrections
+from evaluation.dashboards.figures import OVERVIEW
+from evaluation.statistics.corrections import Tally
 from llm_jobs.drafting import redrafting
 from llm_jobs.llm import prompt_versions
-from tests.scenes import add_rows, answer, draft, interview, review, words
+from tests.scenes import add_rows, answer, draft, interview, review, screen, words
 
 
 def give_drafts(project, sentences, job, drafter="llm", model="m", version=1):
     results = [drafts.DraftResult(state.pk, answer("今天我们去公园玩了。", 4), "", version) for state in sentences]
     drafts.store(project, job, drafter, model, results)
+
+
+def lines_of(project):
+    return OVERVIEW.compute(project).drafts.lines
 
 
 def distance(first, second):
@@ -29,7 +33,9 @@ def distance(first, second):
     return rest(0, 0)
 
 
-def test_each_version_has_its_own_line_and_figures_though_they_are_reviewed_side_by_side(project, reviewer):
+def test_each_version_has_its_own_line_and_figures_though_they_are_reviewed_side_by_side(
+    project, reviewer, lead, signed_in
+):
     sentences = add_rows(project, interview("a", 90, drafted=False))
     give_drafts(project, sentences[:60], 1)
     give_drafts(project, sentences[60:], 2, version=2)
@@ -42,14 +48,15 @@ def test_each_version_has_its_own_line_and_figures_though_they_are_reviewed_side
         is_second = state in sentences[60:]
         group = "v2" if is_second else "early" if number < 30 else "late"
         changed[group] += distance("今天我们去公园玩了。", text)
-    figures = corrections.of_project(project)
-    first, second = figures.chart.traces
-    assert (first.name, first.mark, second.mark) == ("llm · m · prompt v1", "", "prompt v2")
+    first, second = lines_of(project)
+    assert (first.name, first.change, second.change) == ("llm · m · prompt v1", "", "prompt v2")
     assert second.start == 1 + min(order.index(state) for state in sentences[60:])
-    expected = [round(changed[group] / 3, 2) for group in ("early", "late", "v2")]
-    assert [point.y for point in (*first.points, *second.points)] == expected
-    assert [row[2:4] for row in figures.table.rows] == [[30, f"{value:.2f}%"] for value in expected]
-    assert CORRECTIONS.adapter.validate_json(CORRECTIONS.compute_json(project)).chart.json == figures.chart.json
+    expected = [(30, changed[group], 300) for group in ("early", "late", "v2")]
+    tallies = [point.tally for point in (*first.points, *second.points)]
+    assert [(tally.finals, tally.changed, tally.characters) for tally in tallies] == expected
+    page = signed_in(lead).get("/projects/talks/")
+    assert page.text.count("<circle") == 3 and "echarts" not in page.text
+    assert all(f"30 {round(changed[group] / 3)}%" in words(page) for group in changed)
 
 
 def test_a_new_model_and_a_return_to_an_old_drafter_are_marked(project, reviewer):
@@ -57,12 +64,12 @@ def test_a_new_model_and_a_return_to_an_old_drafter_are_marked(project, reviewer
     for job, (state, source) in enumerate(zip(add_rows(project, interview("a", 4, False)), sources, strict=True), 1):
         give_drafts(project, [state], job, *source)
         review(project, reviewer, state, "好。")
-    traces = corrections.of_project(project).chart.traces
-    assert [trace.mark for trace in traces] == ["", "auto", "tagger #2", "rules"]
-    assert all(trace.points[0].uncertain for trace in traces)
+    lines = lines_of(project)
+    assert [line.change for line in lines] == ["", "auto", "tagger #2", "rules"]
+    assert not OVERVIEW.compute(project).drafts.has_trend
 
 
-def test_only_the_last_review_with_a_draft_on_screen_counts_and_nothing_hidden(project, reviewer, colleague, senior):
+def test_only_finals_that_began_from_a_draft_count_and_nothing_hidden(project, reviewer, colleague, senior):
     sentences = add_rows(project, [row for name in "abc" for row in interview(name, 2)])
     twice, unseen, withdrawn, _b2, sensitive, _c2 = sentences
     first = review(project, reviewer, twice, "全改了。")
@@ -75,19 +82,19 @@ def test_only_the_last_review_with_a_draft_on_screen_counts_and_nothing_hidden(p
     (overlapping,) = add_rows(project, interview("d", 1))[-1:]
     lead_actions.add_overlap(project, [overlapping.sentence.document_id])
     review(project, reviewer, overlapping, "还在等同事。")
-    (row,) = corrections.of_project(project).table.rows
-    assert row[2:] == [1, "0.00%", "100.00%"]
     review(project, colleague, overlapping, "同事也看了。")
-    assert corrections.of_project(project).reviews == 3
+    (record,) = OVERVIEW.compute(project).drafts.drafters
+    assert record.tally == Tally([1, 0, 0], characters=5, changed=0)  # all accepted, so nothing changed
+    adjudication.rule(project, senior, screen(overlapping), answer("d第一句。"))
+    (record,) = OVERVIEW.compute(project).drafts.drafters
+    assert record.tally == Tally([1, 0, 1], characters=10, changed=1)
 
 
-def test_the_lead_sees_an_empty_state_then_the_chart_and_its_table(project, reviewer, lead, signed_in):
+def test_too_few_finals_get_their_figures_and_no_plot(project, reviewer, lead, signed_in):
     (state,) = add_rows(project, interview("a", 1))
-    empty = signed_in(lead).get("/projects/talks/")
-    assert "this plots how much of them had to be changed" in words(empty) and "charts" not in empty.text
     review(project, reviewer, state, "a第一句。", 4)
     page = signed_in(lead).get("/projects/talks/")
-    assert "data-chart" in page.text and "1 20.00% 0.00%" in words(page)
+    assert "file import 1 0% (0) 0% (0) 100% (1) 20%" in words(page) and "<circle" not in page.text
     assert "corrections" not in signed_in(reviewer).get("/projects/talks/").text
 
 
@@ -99,9 +106,9 @@ def test_a_new_guideline_is_marked_for_the_drafts_whose_prompt_held_it(project, 
         draft(project)
         guidelines.revise(project, lead, f"第{version + 1}版", version)  # after the draft, and before its review
         review(project, reviewer, state, "好。")
-    traces = corrections.of_project(project).chart.traces
-    assert [trace.mark for trace in traces] == ["", "guideline v1", "guideline v2", "prompt v2"]
-    assert [trace.name for trace in traces[2:]] == [
+    lines = lines_of(project)
+    assert [line.change for line in lines] == ["", "guideline v1", "guideline v2", "prompt v2"]
+    assert [line.name for line in lines[2:]] == [
         "llm · scripted · prompt v1 · guideline v2",
         "llm · scripted · prompt v2",
     ]
@@ -115,4 +122,4 @@ def test_a_draft_that_a_reviewer_asks_for_stays_on_the_line_of_its_guideline(pro
     redrafting.redraft(project, reviewer, second)
     own_draft = second.sentence.annotations.get(asked_by=reviewer)
     reviews.save_review(project, reviewer, reviews.Ticket(second.pk, own_draft.pk), answer("好。"))
-    assert [row[2] for row in corrections.of_project(project).table.rows] == [2]
+    assert [point.tally.finals for line in lines_of(project) for point in line.points] == [2]

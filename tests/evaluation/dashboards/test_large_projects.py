@@ -64,8 +64,7 @@ def test_a_job_gives_the_figures_that_a_request_would_and_they_show_their_age(pr
     assert "These figures are" not in at_once and not Job.objects.exists()
     grow()
     assert WAITING in words(client.get(address)) and WAITING in words(client.get(address))
-    job, *others = run_jobs()
-    assert len(others) == (page == "")  # the overview's plot has a job of its own
+    (job,) = run_jobs()
     assert client.get(f"/projects/talks/drafting/{job.pk}/end/")["HX-Refresh"] == "true"
     age = "These figures are under a minute old. Update "
     assert age in (stored := words(client.get(address))) and stored.replace(age, "") == at_once
@@ -282,8 +281,8 @@ def test_on_sqlite_no_page_grows_faster_than_the_project_and_a_save_does_not_gro
         "q=成分",
     ]
 
-    pages = [*(f"sentences/?{query}" for query in filters), *PAGES, "documents/", "discussion/adjudicate/"]
-    for name in ("AGREEMENT", "STATISTICS", "MENTIONS"):
+    pages = [*(f"sentences/?{query}" for query in filters), *PAGES, "documents/", "discussion/adjudicate/", "work/"]
+    for name in ("OVERVIEW", "AGREEMENT", "STATISTICS", "MENTIONS"):
         monkeypatch.setitem(vars(getattr(figures, name)), "max_sentences_without_job", 4000)
 
     def steps(request, *arguments):

@@ -37,5 +37,5 @@ def test_a_page_has_a_fixed_number_of_queries(project, reviewer, admin, signed_i
         if index % 2:
             discussion.raise_flag(project, reviewer, screen(state), "看看")
     client = signed_in(admin)
-    with django_assert_max_num_queries(16):
+    with django_assert_max_num_queries(16 if page else 19):
         assert client.get(f"/projects/talks/{page}").status_code == 200
