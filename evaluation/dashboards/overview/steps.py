@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import pgettext
 
 from annotation import gate
 from corpus.base.compiled_queries import compiled_query
@@ -175,7 +176,15 @@ def _ask_an_admin(situation: Situation) -> str:
 def _draft(situation: Situation) -> Step:
     counts = situation.progress.counts
     text = _("Each sentence gets a rewrite and labels, so that reviewers correct instead of typing.")
-    step = Step("draft", _("Draft"), State.TO_DO, text, _("Start drafting"), situation.url("drafting"), optional=True)
+    step = Step(
+        "draft",
+        pgettext("step", "Draft"),
+        State.TO_DO,
+        text,
+        _("Start drafting"),
+        situation.url("drafting"),
+        optional=True,
+    )
     if situation.facts.has_drafts_off:
         return replace(step, state=State.PASSED, text=_("Drafts are turned off."), url=situation.url("process"))
     missing = counts["undrafted"] + counts["failed"]
@@ -227,7 +236,7 @@ def _review(situation: Situation) -> Step:
 
 def _release(situation: Situation) -> Step:
     text = _("Freeze the finals as a dataset, with its splits and a card. You need not wait for every sentence.")
-    step = Step("release", _("Release"), State.TO_DO, text, _("Make a release"))
+    step = Step("release", pgettext("step", "Release"), State.TO_DO, text, _("Make a release"))
     if situation.is_running(release_job.KIND):
         step = replace(step, state=State.UNDER_WAY, text=_("The release is being made."), button=_("See the release"))
     if situation.role >= Role.ADMIN:
