@@ -34,6 +34,7 @@ project_patterns = [
     path("", project.overview, name="overview"),
     path("own-work/", own_work.own_work, name="own-work"),
     path("own-work/read/", own_work.mark_read, name="feedback-read"),
+    path("corrections/", project.corrections, name="corrections-table"),
     path("work/", work.work_by_person, name="work"),
     path("summaries/renew/", summaries.renew, name="renew-summary"),
     path("agreement/", agreement.dashboard, name="agreement"),

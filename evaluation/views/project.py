@@ -19,8 +19,9 @@ from corpus.web.periods import browser_zone
 from evaluation.dashboards import home
 from evaluation.dashboards.figures import OVERVIEW
 from evaluation.dashboards.overview import situation, steps, stuck
-from evaluation.dashboards.overview.cards import Cards
+from evaluation.dashboards.overview.cards import Cards, corrections_table
 from evaluation.experiments import studies
+from evaluation.statistics.corrections import Corrections
 from llm_jobs.drafting import drafting_job
 from llm_jobs.models.jobs import AHEAD_KIND
 
@@ -48,6 +49,14 @@ def overview(request: ProjectRequest) -> HttpResponse:
         if project_progress.total <= MOST_SENTENCES_TO_WAIT_FOR:
             context["record"] = home.record_of(project, request.user)
     return render(request, "overview/reviewer.html", context)
+
+
+@project_view(Role.LEAD)
+def corrections(request: ProjectRequest) -> HttpResponse:
+    """The points of the plot of changes to drafts, for whoever opens their table."""
+    figures = OVERVIEW.of(request.project, request.user).value
+    drafts = figures.drafts if figures else Corrections([], [])
+    return render(request, "parts/table.html", {"table": corrections_table(drafts, browser_zone(request))})
 
 
 def _for_a_lead(request: ProjectRequest, project_progress: Progress) -> dict[str, Any]:

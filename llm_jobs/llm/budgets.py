@@ -1,7 +1,9 @@
 """A project's money, in millionths of the currency. The most that a call can cost is reserved before it is sent."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
+from functools import cache
 from typing import Any
 
 from django.conf import settings
@@ -12,7 +14,7 @@ from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Project
 from llm_jobs.drafters.model_config import ModelConfig
-from llm_jobs.models import Call, LlmSettings
+from llm_jobs.models import Call, Job, LlmSettings
 
 MILLION = 1_000_000
 
@@ -63,18 +65,18 @@ def spend_of(calls: QuerySet[Call]) -> Spending:
     return Spending(**calls.aggregate(**_totals()))
 
 
-@compiled_query
-def _project_totals(project: int) -> QuerySet[Call, Any]:
-    return (
-        Call.objects.filter(project=project)
-        .values("project")
-        .annotate(**{f"total_{name}": total for name, total in _totals().items()})
-        .values_list(*(f"total_{name}" for name in _totals()))
-    )
+@cache
+def _totals_by(column: str) -> Callable[[int], list[Any]]:
+    def totals(pk: int) -> QuerySet[Call, Any]:
+        named = {f"total_{name}": total for name, total in _totals().items()}
+        return Call.objects.filter(**{column: pk}).values(column).annotate(**named).values_list(*named)
+
+    return compiled_query(totals)
 
 
-def spend_of_project(project: Project) -> Spending:
-    rows = _project_totals(project.pk)
+def total_spend(owner: Project | Job) -> Spending:
+    """As `spend_of` all its calls, by a query that is compiled once."""
+    rows = _totals_by("job" if isinstance(owner, Job) else "project")(owner.pk)
     return Spending(*rows[0]) if rows else Spending(0, 0, 0, 0, 0)
 
 

@@ -19,7 +19,7 @@ LEAST_ROLE = {
     "own-work feedback-read guideline-read entry-test start-entry-test",
     Role.SENIOR: "adjudicate add-example similar-finals",
     Role.LEAD: "renew-summary job-end agreement agreement-sentences labels process remove-member bulk "
-    "work "
+    "work corrections-table "
     "members invite withdraw-invitation change-role reset-password documents upload preview "
     "recordings recording-page speech-settings recall-settlements entry-requirement admit-member "
     "video-frame proofread check-line line-picture attach recording-page-sound transcript upload-transcript "

@@ -34,7 +34,7 @@ UNFILTERED = {
         annotation/reviewing/adjudication annotation/reviewing/gold annotation/importing/pipeline
         annotation/sentences/progress annotation/reviewing/queue annotation/reviewing/reviews
         annotation/reviewing/guideline_changes
-        annotation/sentences/finals evaluation/statistics/work
+        annotation/sentences/finals evaluation/statistics/work evaluation/dashboards/overview/steps
         annotation/sentences/search corpus/projects/assign_splits evaluation/releases/card llm_jobs/segmenting""",
     "searches all text, and hands on only what the gate lets through": """
         annotation/reviewing/earlier_answers annotation/sentences/team_rewrites annotation/reviewing/similar_finals""",

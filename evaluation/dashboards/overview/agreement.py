@@ -84,7 +84,7 @@ class Agreement:
 
 
 def of_project(project: Project) -> Agreement:
-    return of_items(ratings.items_of(project))
+    return of_items(ratings.label_items_of(project))
 
 
 def of_items(items: Sequence[RatedItem]) -> Agreement:

@@ -139,10 +139,6 @@ class Cards:
             rows.append(DrafterRow(drafter_name(record.drafter), record.model, finals, outcomes, changed))
         return rows
 
-    def _dates(self, point: corrections.Point) -> str:
-        first, last = self._day_of(point.first_at), self._day_of(point.last_at)
-        return str(first) if first == last else f"{first} – {last}"
-
     @cached_property
     def corrections_plot(self) -> plots.LinePlot | None:
         drafts = self.figures.drafts
@@ -159,24 +155,13 @@ class Cards:
 
     def _spot(self, point: corrections.Point) -> plots.Spot:
         tally = point.tally
-        title = f"{share(tally.changed, tally.characters)} · {self._dates(point)} · n = {tally.finals:,}"
+        title = f"{share(tally.changed, tally.characters)} · {_dates(point, self.zone)} · n = {tally.finals:,}"
         across = point.place / self.figures.drafts.finals
         return plots.Spot(across, tally.changed_percent, title, tally.finals < corrections.LEAST_FINALS)
 
     @property
     def corrections_legend(self) -> dict[str, int]:
         return {trace.name: trace.colour for trace in self.corrections_plot.traces} if self.corrections_plot else {}
-
-    @property
-    def corrections_table(self) -> Table:
-        header = [_("Drafts from"), _("Became final"), _("Finals"), _("Characters changed"), _("Accepted")]
-        rows: list[list[str | int]] = []
-        for line in self.figures.drafts.lines:
-            for point in line.points:
-                tally = point.tally
-                shares = share(tally.changed, tally.characters), share(tally.accepted, tally.finals)
-                rows.append([line.name, self._dates(point), tally.finals, *shares])
-        return Table("corrections", _("Changes to drafts, point by point"), header, rows)
 
     @property
     def agreement_plot(self) -> plots.LinePlot | None:
@@ -228,6 +213,22 @@ class Cards:
     def budget_left(self) -> str:
         left = self.figures.effort.budget_left
         return "" if left is None else budgets.money(left)
+
+
+def corrections_table(drafts: corrections.Corrections, zone: ZoneInfo) -> Table:
+    header = [_("Drafts from"), _("Became final"), _("Finals"), _("Characters changed"), _("Accepted")]
+    rows: list[list[str | int]] = []
+    for line in drafts.lines:
+        for point in line.points:
+            tally = point.tally
+            shares = share(tally.changed, tally.characters), share(tally.accepted, tally.finals)
+            rows.append([line.name, _dates(point, zone), tally.finals, *shares])
+    return Table("corrections", _("Changes to drafts, point by point"), header, rows)
+
+
+def _dates(point: corrections.Point, zone: ZoneInfo) -> str:
+    first, last = (time.astimezone(zone).date() for time in (point.first_at, point.last_at))
+    return str(first) if first == last else f"{first} – {last}"
 
 
 def share(part: float, whole: float) -> str:

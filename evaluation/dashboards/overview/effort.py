@@ -98,7 +98,7 @@ def of_project(project: Project) -> Effort:
         if row["since"]:
             waiting_since[row["status"]] = min(row["since"], waiting_since.get(row["status"], row["since"]))
     undrafted = sum(row["undrafted"] for row in undecided if row["status"] == Status.OPEN)
-    spent = budgets.spend_of_project(project)
+    spent = budgets.total_spend(project)
     budget_left = next(iter(_budget_left(project.pk)), None) if spent.calls else None
     return Effort(
         workers=_workers(times),
@@ -160,5 +160,5 @@ def _cost_of_drafting(project: Project, sentences: int) -> Spending | None:
     job = next(iter(_last_drafting_job(project.pk)), None)
     if job is None:
         return None
-    spent = budgets.spend_of(job.calls.all())
+    spent = budgets.total_spend(job)
     return replace(spent, known=round(spent.known * sentences / job.succeeded))

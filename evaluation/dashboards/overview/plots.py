@@ -4,7 +4,6 @@ its size. Down, they are in pixels."""
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 TOP = 22  # room for the highest value's label
@@ -46,8 +45,9 @@ class Trace:
     dots: list[Dot]
 
     @property
-    def segments(self) -> list[tuple[Dot, Dot]]:
-        return list(pairwise(self.dots))
+    def points(self) -> str:
+        """For a polyline in a box that is 100 wide."""
+        return " ".join(f"{dot.x.removesuffix('%')},{dot.y}" for dot in self.dots)
 
 
 @dataclass(frozen=True, slots=True)

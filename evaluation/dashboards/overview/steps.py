@@ -14,7 +14,7 @@ from django.utils.translation import pgettext
 from annotation import gate
 from corpus.base.compiled_queries import compiled_query
 from corpus.base.i18n import _, short_list
-from corpus.models import Document, Link, Role
+from corpus.models import Document, Link, Role, Sentence
 from evaluation.dashboards.overview.situation import Situation
 from evaluation.releases import release_job
 from llm_jobs import segmenting
@@ -128,7 +128,7 @@ def _from_a_machine(project: Any) -> QuerySet[Document, int]:
 
 @compiled_query
 def _from_a_machine_or_with_guesses(project: Any) -> QuerySet[Document, int]:
-    guessed = gate.sentences(project).filter(sentence__document=OuterRef("pk")).exclude(sentence__guess="")
+    guessed = Sentence.unfiltered.filter(document=OuterRef("pk"), retired=False).exclude(guess="")
     return _unchecked(project, Q(Exists(guessed)))
 
 
@@ -192,7 +192,7 @@ def _draft(situation: Situation) -> Step:
         return replace(step, state=State.UNDER_WAY, text=_("Drafting now. Sentences to go: {n:,}.", n=missing))
     if missing and situation.is_running(AHEAD_KIND):
         return replace(step, state=State.UNDER_WAY, text=_("The rest is drafted as reviewers come to it."))
-    if not counts["undrafted"] and counts["drafted"]:
+    if counts["drafted"] and (situation.progress.has_answers or not counts["undrafted"]):
         text = _("Drafts that wait for review: {n:,}.", n=counts["drafted"])
         return replace(step, state=State.DONE, text=text)
     if not missing and (counts["final"] or situation.progress.remaining):

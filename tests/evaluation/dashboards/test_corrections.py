@@ -56,7 +56,8 @@ def test_each_version_has_its_own_line_and_figures_though_they_are_reviewed_side
     assert [(tally.finals, tally.changed, tally.characters) for tally in tallies] == expected
     page = signed_in(lead).get("/projects/talks/")
     assert page.text.count("<circle") == 3 and "echarts" not in page.text
-    assert all(f"30 {round(changed[group] / 3)}%" in words(page) for group in changed)
+    table = signed_in(lead).get("/projects/talks/corrections/")
+    assert all(f"30 {round(changed[group] / 3)}%" in words(table) for group in changed)
 
 
 def test_a_new_model_and_a_return_to_an_old_drafter_are_marked(project, reviewer):

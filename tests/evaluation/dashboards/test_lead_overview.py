@@ -99,6 +99,9 @@ def test_every_figure_opens_as_many_sentences_as_it_says(
     label = cards.figures.agreement.disputed_label
     assert listed(client, re.search(r'href="([^"]*figure=differ[^"]*)"', page.text)[1]) == label.differing
     report = measures.report(ratings.items_of(project), project.scheme)
+    assert cards.figures.agreement.sentences == report["labels"]["alpha_n"]
+    trend = {period["from"]: period["alpha"] for period in report["trend"] if period["alpha"] is not None}
+    assert {str(period.start): period.alpha for period in cards.figures.agreement.periods} == pytest.approx(trend)
     assert cards.figures.agreement.alpha == pytest.approx(report["labels"]["alpha"])
     assert OVERVIEW.adapter.validate_json(OVERVIEW.compute_json(project)) == cards.figures
 
@@ -232,7 +235,7 @@ def test_a_lapsed_lease_holds_nothing_but_a_sentence_that_all_skipped_is_stuck(
     assert skipped.count == 1 and listed(signed_in(reviewer), skipped.url) == 2  # it tells a reviewer nothing
 
 
-def test_failed_drafts_and_stopped_jobs_say_why_and_who_can_act(project, lead, admin, signed_in, settings):
+def test_failed_drafts_and_stopped_jobs_say_why_and_who_can_act(project, lead, admin, signed_in, settings, monkeypatch):
     settings.JOB_DISPATCHER = "builtins.int"
     first, _second = add_rows(project, interview("a", 2, drafted=False))
     drafts.store(project, 1, "llm", "m", [drafts.DraftResult(first.pk, None, "refused", 1)])
@@ -246,6 +249,7 @@ def test_failed_drafts_and_stopped_jobs_say_why_and_who_can_act(project, lead, a
     assert finish(job).state == "done" and "job" not in problems(client)
     review(project, lead, first, "好。")
     add_rows(project, interview("b", 2), as_final=True)
+    monkeypatch.setattr(release_job, "MAX_SENTENCES_WITHOUT_JOB", 0)
     jobs.pause(release_job.request(project, admin, ReleaseRequest()))
     assert (problems(client)["job"].actions, "Ask ada" in problems(client)["job"].detail) == ([], True)
     assert problems(signed_in(admin))["job"].actions
@@ -283,7 +287,7 @@ def test_agreement_is_read_by_krippendorffs_marks_once_there_is_enough():
     def of(agreeing, differing, day=1):
         return items(day, agreeing, [1], [1]) + items(day, agreeing, [4], [4]) + items(day, differing, [3, 4], [4])
 
-    levels = [agreement.of_items(of(*counts)).level for counts in ((5, 0), (20, 2), (20, 8), (5, 40))]
+    levels = [agreement.of_items(of(*counts)).level for counts in ((5, 0), (20, 2), (20, 12), (5, 40))]
     assert levels == ["unknown", "reliable", "tentative", "low"]
     assert "cannot be told from chance" in agreement.of_items(items(1, 40, [4], [4])).reading
     assert "weigh heavily" in agreement.of_items(items(1, 40, [4], [4]) + items(1, 2, [4], [1])).reading

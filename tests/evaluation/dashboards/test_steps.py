@@ -49,7 +49,7 @@ def test_an_admin_is_led_from_an_empty_project_to_its_first_release(project, adm
     jobs.cancel(job)
     project.jobs.all().delete()
     draft(project)
-    client.post(reverse("invite", args=["talks"]), {"role": Role.REVIEWER.value})
+    client.post(reverse("invite", args=["talks"]), {"role": "reviewer"})
     assert steps_of(client) == ("review", "ddddutt")
     reviewer = person("rui", project, Role.REVIEWER)
     first, *others = states(project)
