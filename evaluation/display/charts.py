@@ -14,36 +14,16 @@ class Series:
 
 
 @dataclass(frozen=True, slots=True)
-class Point:
-    x: float
-    y: float
-    note: str  # shown with its value
-    uncertain: bool = False  # it is drawn hollow
-
-
-@dataclass(frozen=True, slots=True)
-class Trace:
-    """A line whose points have positions of their own."""
-
-    name: str
-    points: Sequence[Point]
-    start: int
-    mark: str = ""  # if given, it labels a dashed line at `start`
-
-
-@dataclass(frozen=True, slots=True)
 class Chart:
     key: str  # names the saved file
     title: str
-    kind: Literal["bars", "lines", "sunburst", "traces"]
+    kind: Literal["bars", "lines", "sunburst"]
     categories: Sequence[str] = ()
     series: Sequence[Series] = ()
     axis: str = ""  # the title of the value axis
     most: float | None = None  # where that axis ends
     links: Sequence[str] | None = None  # where a click on each category leads
     rings: Sequence[dict[str, Any]] = ()  # the tree of a sunburst
-    traces: Sequence[Trace] = ()
-    across: str = ""  # the title of their horizontal axis
 
     @property
     def json(self) -> str:

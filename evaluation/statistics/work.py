@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from django.db.models import Case, Count, Exists, F, Model, OuterRef, Q, QuerySet, Sum, Value, When
 from django.db.models.functions import Length, TruncDate
 
-from annotation.models import Annotation, BulkAction, BulkChange, Exclusion, Flag, Kind, Reopening, Repair
+from annotation.models import Annotation, BulkAction, BulkChange, Exclusion, Flag, Kind, Repair
 from corpus.base.days import Period
 from corpus.base.i18n import _
 from corpus.formats.tables import delimited
@@ -84,14 +84,6 @@ def is_first_save() -> Q:
     return Q(~Exists(_by_hand().filter(**same, pk__lt=OuterRef("pk"))))
 
 
-def _is_first_since_reopening() -> Q:
-    """The sentence was sent back after its author's previous review."""
-    save = {name: OuterRef(OuterRef(name)) for name in ("sentence", "author", "kind")}
-    between = _by_hand().filter(**save, pk__lt=OuterRef(OuterRef("pk")), created_at__gt=OuterRef("created_at"))
-    reopenings = Reopening.objects.filter(sentence=OuterRef("sentence"), created_at__lte=OuterRef("created_at"))
-    return Q(Exists(reopenings.filter(~Exists(between), undone_at=None)))
-
-
 def _by_day(rows: QuerySet[Any], person: str, period: Period, **figures: Any) -> Iterator[Any]:
     in_period = rows.filter(created_at__gte=period.start, created_at__lt=period.end)
     groups = in_period.values(person=F(person), day=TruncDate("created_at", tzinfo=period.zone))
@@ -108,7 +100,8 @@ def _answers(project: Project, period: Period) -> Iterator[Any]:
         active=Sum(ACTIVE_SECONDS, default=0),
         reviews=Count("pk", filter=is_review & is_first),
         characters=Sum(Length("sentence__spoken_text"), filter=is_review & is_first, default=0),
-        reviews_again=Count("pk", filter=is_review & _is_first_since_reopening() & ~is_first),
+        # A save names the review that it replaces, unless a reopening has set that one aside.
+        reviews_again=Count("pk", filter=is_review & Q(parent=None) & ~is_first),
         second_rounds=Count("pk", filter=Q(kind=Kind.SECOND_ROUND) & is_first),
         rulings=Count("pk", filter=Q(kind=Kind.RULING) & is_first),
         spot_checks=Count("pk", filter=Q(kind=Kind.PRACTICE, spot_check=True) & is_first),

@@ -61,13 +61,15 @@ def corrections(request: ProjectRequest) -> HttpResponse:
 
 def _for_a_lead(request: ProjectRequest, project_progress: Progress) -> dict[str, Any]:
     current = situation.of_project(request.project, request.user, request.role, project_progress)
-    summary = OVERVIEW.of(request.project, request.user) if project_progress.total else None
+    has_figures = project_progress.has_answers or current.facts.has_calls
+    summary = OVERVIEW.of(request.project, request.user) if has_figures else None
     figures = summary.value if summary else None
+    effort = figures.effort if figures else None
     now = timezone.now()
     measured_at = (summary and summary.stored and summary.stored.made_at) or now
     return {
         "steps": steps.until_release(current),
-        "problems": stuck.problems(current, figures.effort if figures else None, measured_at),
+        "problems": stuck.problems(current, effort, measured_at),
         "summary": summary,
         "is_outdated": figures and now - measured_at > OUTDATED_AFTER,
         "cards": figures and Cards(current, figures, measured_at, browser_zone(request)),

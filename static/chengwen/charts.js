@@ -104,40 +104,6 @@ const KINDS = {
     const axisLabel = { ...names.axisLabel, interval: many ? Math.ceil(chart.categories.length / 8) : "auto" };
     return { xAxis: { ...names, axisLabel }, yAxis: { ...values, nameGap: 44 }, series };
   },
-  traces(chart, tokens) {
-    const { values } = axes(chart, tokens);
-    const names = [...new Set(chart.traces.map(({ name }) => name))];
-    const series = chart.traces.map(({ name, points, start, mark }) => {
-      const symbol = SYMBOLS[names.indexOf(name) % 4];
-      return {
-        type: "line",
-        name,
-        symbol,
-        symbolSize: 9,
-        data: points.map(({ x, y, note, uncertain }) => ({
-          value: [x, y],
-          note,
-          symbol: uncertain ? `empty${symbol}` : symbol,
-        })),
-        markLine: {
-          silent: true,
-          symbol: "none",
-          lineStyle: { type: "dashed", opacity: 0.7 },
-          label: { position: "insideStartTop", color: tokens.muted, fontSize: 11, formatter: () => mark },
-          data: mark ? [{ xAxis: start }] : [],
-        },
-      };
-    });
-    const formatter = ({ seriesName, data }) => `${seriesName}: ${rounded(data.value[1])}\n${data.note}`;
-    return {
-      grid: { left: 8, right: 24, top: 40, bottom: 8 },
-      legend: { top: 0, type: "scroll", textStyle: { color: tokens.ink } },
-      tooltip: { renderMode: "richText", confine: true, formatter },
-      xAxis: { ...values, name: chart.across, minInterval: 1, splitLine: { show: false } },
-      yAxis: { ...values, nameGap: 36 },
-      series,
-    };
-  },
   sunburst(chart, tokens) {
     const total = chart.rings.reduce((sum, { value }) => sum + value, 0);
     const share = (value) => `${((100 * value) / total).toFixed(1)}%`;
@@ -224,7 +190,7 @@ function save(chart, { clientWidth: width, clientHeight: height }) {
 
 function heightOf(chart) {
   if (chart.kind === "bars") return chart.categories.length * (chart.series.length * 20 + 16) + 90;
-  return { sunburst: 480, traces: 320 }[chart.kind] ?? 260;
+  return chart.kind === "sunburst" ? 480 : 260;
 }
 
 function draw(figure) {

@@ -34,7 +34,7 @@ class Worker:
 class Effort:
     workers: dict[int, Worker]  # by id
     hours_to_come: float | None  # None while too little has been timed
-    waiting_since: dict[str, datetime]  # by status: since when the oldest sentence has waited for a decision
+    waiting_since: dict[str, datetime]  # by status: since when the oldest sentence has waited since an answer or a flag
     spent: Spending
     undrafted: int
     to_spend: Spending | None  # on drafts for those, at the rate of the last job. None if there has been none.
@@ -68,7 +68,7 @@ def _undecided(project: Any) -> QuerySet[SentenceState, Any]:
     undecided = gate.counted(project).filter(status__in=[Status.OPEN, Status.FLAGGED, Status.CHECKING, Status.DISPUTED])
     waiting_since = Case(
         When(status=Status.FLAGGED, then="flag__created_at"),
-        When(status__in=[Status.CHECKING, Status.DISPUTED], then=last_answered_at()),
+        When(passes__gt=0, then=last_answered_at()),
     )
     return undecided.values("status", "run__planned").annotate(
         sentences=Count("pk"),

@@ -15,7 +15,7 @@ from corpus.base.compiled_queries import compiled_query
 from corpus.models import Member, Project, Role, User
 from evaluation.models import Release
 from llm_jobs.engine.jobs import UNFINISHED
-from llm_jobs.models import Job, Recording
+from llm_jobs.models import Call, Job, Recording
 
 
 class Person(NamedTuple):
@@ -43,6 +43,7 @@ class Facts(NamedTuple):
     has_waiting_upload: bool
     has_waiting_recording: bool
     has_skips: bool
+    has_calls: bool
     has_drafts_off: bool
 
 
@@ -79,6 +80,7 @@ def _facts(project: Any, reader: int) -> QuerySet[Project, Any]:
         Exists(uploads),
         Exists(recordings),
         Exists(Skip.objects.filter(Exists(gate.counted(project).filter(pk=OuterRef("state"))))),
+        Exists(Call.objects.filter(project=project)),
         Exists(ReviewSettings.objects.filter(project=project, drafts=False)),
     )
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.translation import pgettext
 
 from annotation import gate
+from annotation.models import Repair
 from corpus.base.compiled_queries import compiled_query
 from corpus.base.i18n import _, short_list
 from corpus.models import Document, Link, Role, Sentence
@@ -116,8 +117,10 @@ def _material(situation: Situation) -> Step:
 
 
 def _unchecked(project: Any, has_doubts: Q) -> QuerySet[Document, int]:
+    """A document counts as checked once it is marked as proofread, or someone has corrected it."""
+    is_corrected = Exists(Repair.objects.filter(new__document=OuterRef("pk")))
     from_a_machine = Q(wants_segmenting=True) | ~Q(recogniser="")
-    unchecked = gate.documents(project).filter(from_a_machine | has_doubts, proofread=False)
+    unchecked = gate.documents(project).filter(from_a_machine | has_doubts, ~is_corrected, proofread=False)
     return unchecked.order_by("pk").values_list("pk", flat=True)
 
 

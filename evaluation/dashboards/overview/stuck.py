@@ -45,39 +45,54 @@ class Problem:
 
 
 def problems(situation: Situation, effort: Effort | None, measured_at: datetime) -> list[Problem]:
-    """What is stuck comes first. `effort` is None while a job computes it, and holds for the time `measured_at`."""
-    waiting_since = effort.waiting_since if effort else {}
+    """What is stuck comes first. `effort` is as of `measured_at`, and None where there are no figures yet."""
+    waited = {status: measured_at - since for status, since in effort.waiting_since.items()} if effort else {}
+    stranded = list(_stranded(situation))
+    counts = situation.progress.counts
+    are_all_stranded = sum(problem.count for problem in stranded) == counts["partial"] + counts["checking"]
     found = [
         *_jobs(situation),
-        *_stranded(situation),
+        *stranded,
         *_assigned(situation, effort.workers if effort else None, measured_at),
         *_held_back(situation),
         *_skipped(situation),
         *_failed_drafts(situation),
-        *_decisions(situation, waiting_since, measured_at),
+        *_rulings(situation, waited),
+        *([] if are_all_stranded else _further_answers(situation, waited)),
     ]
     return sorted(found, key=lambda problem: not problem.is_stuck)
 
 
-def _decisions(situation: Situation, since: Mapping[str, datetime], now: datetime) -> Iterator[Problem]:
-    counts = situation.progress.counts
+def _at_stage(situation: Situation, stage: str, title: str, whom: str, action: Action, waited: timedelta) -> Problem:
+    age = _("Days that the oldest has waited: {n}.", n=waited.days) if waited.days > 0 else ""
+    count = situation.progress.counts[stage]
+    url = situation.url("sentences", stage=stage)
+    return Problem(stage, title, f"{whom} {age}".strip(), [action], waited >= LONG_WAIT, count, url)
+
+
+def _rulings(situation: Situation, waited: Mapping[str, timedelta]) -> Iterator[Problem]:
     seniors = situation.names_with(Role.SENIOR)
-    with_seniors = (
-        _("With {names}.", names=short_list(seniors)) if seniors else _("There is no senior, so a lead rules.")
-    )
-    with_anyone = _("With anyone who did not review them.")
-    for status, title, with_whom, label, page in (
-        (Status.FLAGGED, _("Flagged for discussion"), with_seniors, _("Go through them"), "meeting"),
-        (Status.DISPUTED, _("Reviews differ"), with_seniors, _("Adjudicate"), "adjudicate"),
-        (Status.CHECKING, _("Awaiting the second round"), with_anyone, _("Second round"), "check"),
+    whom = _("With {names}.", names=short_list(seniors)) if seniors else _("There is no senior, so a lead rules.")
+    for stage, title, label, page in (
+        ("flagged", _("Flagged for discussion"), _("Go through them"), "meeting"),
+        ("disputed", _("Reviews differ"), _("Adjudicate"), "adjudicate"),
     ):
-        if not counts[status]:
-            continue
-        waited = now - since.get(status, now)
-        age = " " + _("Days that the oldest has waited: {n}.", n=waited.days) if waited.days > 0 else ""
-        actions = [Action(label, situation.url(page))]
-        url = situation.url("sentences", stage=status)
-        yield Problem(status, title, with_whom + age, actions, waited >= LONG_WAIT, counts[status], url)
+        if situation.progress.counts[stage]:
+            action = Action(label, situation.url(page))
+            yield _at_stage(situation, stage, title, whom, action, waited.get(stage, timedelta()))
+
+
+def _further_answers(situation: Situation, waited: Mapping[str, timedelta]) -> Iterator[Problem]:
+    """The queue hands out overlap first, so that is worth a mention only once it is overdue."""
+    counts = situation.progress.counts
+    whom = _("With anyone who did not review them.")
+    if counts["checking"]:
+        action = Action(_("Second round"), situation.url("check"))
+        title = _("Awaiting the second round")
+        yield _at_stage(situation, "checking", title, whom, action, waited.get(Status.CHECKING, timedelta()))
+    if counts["partial"] and waited.get(Status.OPEN, timedelta()) >= LONG_WAIT:
+        action = Action(_("Waive under Documents"), situation.url("documents"))
+        yield _at_stage(situation, "partial", _("Awaiting another review"), whom, action, waited[Status.OPEN])
 
 
 @compiled_query

@@ -1,9 +1,10 @@
 import html
 import random
 import re
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
+from django.utils import timezone
 
 from annotation.bulk import actions
 from annotation.documents import metadata
@@ -187,14 +188,19 @@ def test_flags_and_disputes_wait_with_the_seniors_and_are_stuck_after_three_days
 
 
 @pytest.mark.parametrize("process", [{"overlap": 100}, {"second_round": 100}])
-def test_sentences_that_nobody_is_left_for_can_be_waived(project, reviewer, colleague, lead, admin, signed_in, process):
+def test_sentences_that_nobody_is_left_for_can_be_waived(
+    project, reviewer, colleague, lead, admin, signed_in, at, process
+):
     set_process(project, **process)
     add_rows(project, interview("a", 3))
     work(project, reviewer, lambda state: answer("好。"))
     client = signed_in(lead)
-    assert "stranded" not in problems(client)
+    assert list(problems(client)) == ([] if "overlap" in process else ["checking"])
+    at(str(timezone.now() + timedelta(days=3, hours=1)))
+    (overdue,) = problems(client).values()
+    assert overdue.is_stuck and overdue.count == 3
     lead_actions.remove_member(project.members.get(user=colleague))
-    stranded = problems(client)["stranded"]
+    (stranded,) = problems(client).values()
     assert stranded.count == 3 and "no longer wait: 3" in words(press(client, stranded.actions[1]))
     assert problems(client) == {} and "Nothing is stuck" in words(client.get(HOME))
 
@@ -202,6 +208,7 @@ def test_sentences_that_nobody_is_left_for_can_be_waived(project, reviewer, coll
 def test_runs_of_someone_idle_can_be_opened_to_anyone(project, reviewer, colleague, lead, signed_in, at):
     at("2026-03-02T08:00Z")
     first, *_others = add_rows(project, interview("a", 5))
+    add_rows(project, interview("b", 1), as_final=True)
     lead_actions.assign(project, [first.sentence.document_id], reviewer)
     client = signed_in(lead)
     assert problems(client)["assigned"].detail == "rui has not saved an answer yet."

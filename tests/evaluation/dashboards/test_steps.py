@@ -1,6 +1,7 @@
 from django.urls import reverse
 
 from annotation.importing import staged_uploads
+from annotation.repairing import sentence_repairs
 from annotation.reviewing import discussion
 from corpus.formats.containers import File
 from corpus.models import Document, Role
@@ -40,7 +41,8 @@ def test_an_admin_is_led_from_an_empty_project_to_its_first_release(project, adm
     assert steps_of(client) == ("material", "ttttttt")
     load(project, {"a.srt": srt("那时候我们家里", "条件不太好", (2000, "嗯兄弟姐妹又多")).encode()})
     assert steps_of(client) == ("check", "dtttttt") and "Skip to: Connect a model" in words(client.get(HOME))
-    Document.objects.update(proofread=True)
+    misheard = states(project)[0]
+    sentence_repairs.correct_or_split(project, admin, misheard.pk, f"呃{misheard.sentence.spoken_text}", "")
     assert steps_of(client) == ("model", "ddttttt")
     request.getfixturevalue("llm")
     assert steps_of(client) == ("draft", "dddtttt")

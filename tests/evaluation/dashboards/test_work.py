@@ -24,6 +24,7 @@ from tests import bulk
 from tests.scenes import (
     add_rows,
     answer,
+    field,
     interview,
     load,
     next_state,
@@ -96,18 +97,19 @@ def test_a_save_after_the_fix_of_a_typo_is_no_new_review_but_the_parts_of_a_spli
     assert counted(project)["rui"]["reviews"] == 3
 
 
-def test_a_review_after_reopening_has_a_column_of_its_own(project, reviewer, colleague, lead):
-    first, second = add_rows(project, interview("a", 2))
-    for state in (first, second):
-        review(project, reviewer, state, "一。")
-    for text in ("二。", "三。"):
-        lead_actions.reopen(project, lead, [first.sentence.document_id])
-        review(project, reviewer, first, "再改。", parent=review(project, reviewer, first, text))
-    review(project, colleague, second, "换了人。")
-    assert counted(project) == {
-        "kai": {"reviews": 1, "characters": 6},
-        "rui": {"reviews": 2, "characters": 12, "reviews_again": 2},
-    }
+def test_a_review_after_reopening_has_a_column_of_its_own(project, reviewer, lead, signed_in):
+    (state,) = add_rows(project, [{"text": "嗯那时候家里有三干斤粮食。"}])
+    client = signed_in(reviewer)
+    for start in ("当时", "那时", "从前"):
+        for page, end in (("review/", "。"), (f"review/{state.pk}/", "！")):
+            ticket = field(client.get(f"/projects/talks/{page}"), "ticket")
+            client.post(
+                "/projects/talks/review/save/", {"ticket": ticket, "written_text": f"{start}家里有三干斤粮食{end}"}
+            )
+        assert lead_actions.reopen(project, lead, [state.sentence.document_id]) == 1
+    sentence_repairs.correct_or_split(project, lead, state.pk, "嗯那时候家里有三千斤粮食。", "")
+    assert Repair.objects.get().kept_answers and state.sentence.annotations.count() == 6
+    assert counted(project) == {"rui": {"reviews": 1, "characters": 13, "reviews_again": 2}}
 
 
 def test_each_kind_of_work_has_its_column_and_work_in_bulk_has_none(project, reviewer, colleague, senior, lead):
