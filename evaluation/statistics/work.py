@@ -87,7 +87,7 @@ def is_first_save() -> Q:
 def _by_day(rows: QuerySet[Any], person: str, period: Period, **figures: Any) -> Iterator[Any]:
     in_period = rows.filter(created_at__gte=period.start, created_at__lt=period.end)
     groups = in_period.values(person=F(person), day=TruncDate("created_at", tzinfo=period.zone))
-    return groups.annotate(**figures).order_by().iterator()
+    yield from groups.annotate(**figures).order_by().iterator()
 
 
 def _answers(project: Project, period: Period) -> Iterator[Any]:

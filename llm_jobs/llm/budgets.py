@@ -69,7 +69,9 @@ def spend_of(calls: QuerySet[Call]) -> Spending:
 def _totals_by(column: str) -> Callable[[int], list[Any]]:
     def totals(pk: int) -> QuerySet[Call, Any]:
         named = {f"total_{name}": total for name, total in _totals().items()}
-        return Call.objects.filter(**{column: pk}).values(column).annotate(**named).values_list(*named)
+        calls: QuerySet[Call] = Call.objects.filter(**{column: pk})
+        sums: QuerySet[Call, Any] = calls.values(column).annotate(**named)
+        return sums.values_list(*named)
 
     return compiled_query(totals)
 
