@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from annotation import gate
 from annotation.models import ReviewPass, Skip, Slot, Status
 from annotation.models.work import States
 from annotation.reviewing import admission
@@ -18,7 +19,8 @@ from corpus.models import Member, Role, User
 def _workers(project: Any) -> QuerySet[User]:
     """Those who can be expected to review. A lead or an admin is among them only once they have."""
     below_lead = Member.objects.filter(project=project, role__lt=Role.LEAD, removed=False).values("user")
-    has_reviewed = Exists(ReviewPass.objects.filter(user=OuterRef("pk"), state__project=project))
+    is_in_project = Exists(gate.counted(project).filter(pk=OuterRef("state")))
+    has_reviewed = Exists(ReviewPass.objects.filter(is_in_project, user=OuterRef("pk")))
     people = users_with_role(project, Role.REVIEWER).filter(CAN_SIGN_IN, Q(pk__in=below_lead) | has_reviewed)
     return people.exclude(pk__in=admission.held_back(project).values("user"))
 
@@ -32,7 +34,10 @@ def _open_to_nobody(states: States, project: Any) -> States:
 
 def stranded(states: States, project: Any) -> States:
     """They await another review or the second round, and everyone who could give it has had their turn."""
-    waiting = states.filter(status__in=[Status.OPEN, Status.CHECKING], passes__gt=0)
+    # Few runs are begun and unfinished, so starting from their passes spares reading a large project.
+    begun = Slot.objects.filter(project=project, done=False, run__planned=True).values("run")
+    passed = ReviewPass.objects.filter(state__run__in=begun, state__status__in=[Status.OPEN, Status.CHECKING])
+    waiting = states.filter(pk__in=passed.values("state"))
     return _open_to_nobody(waiting, project)
 
 
