@@ -12,6 +12,7 @@ PAGES += " guideline/glossary/ guideline/glossary/offers/"
 PAGES += " documents/1/ documents/1/erase/ documents/statistics/ documents/personal-data/"
 PAGES += " documents/backchannels/ documents/sample/?size=10&unit=sentence-share&seed=1"
 PAGES += " documents/replace/?find=我&replace=我们 documents/1/transcript/"
+PAGES += " work/"
 PAGES += " documents/recordings/ documents/recordings/recognisers/ experiments/ experiments/training/"
 
 

@@ -197,7 +197,7 @@ def test_whoever_runs_out_of_gold_is_told_why_and_so_is_the_lead(project, review
     assert "has a newer result" in decide(leading, reviewer, "admit", last_result=0)
     for _press in range(2):
         assert "admitted by lea" in decide(leading, reviewer, "admit")
-    assert EntryTest.objects.count() == 2 and "rui" not in words(leading.get(HOME))
+    assert EntryTest.objects.count() == 2 and not leading.get(HOME).context["problems"]
     assert queue.next_task(project, reviewer).state == state
 
     assert "needs more gold" in decide(leading, reviewer, "test-again")

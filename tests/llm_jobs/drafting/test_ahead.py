@@ -27,6 +27,7 @@ from tests.scenes import (
     interview,
     next_state,
     person,
+    review,
     set_process,
     states,
     watch,
@@ -234,6 +235,9 @@ def test_the_overview_says_whether_it_is_at_work_and_does_not_offer_to_draft_the
     assert "Drafting ahead is not running" in page and "This project runs without drafts" in page
     set_process(project, drafts=True)
     jobs.cancel(job)
+    assert "Start drafting" in words(client.get("/projects/talks/"))
+    review(project, lead, states(project)[0], "好。")
+    add_documents(project, "d")
     assert "Draft the rest" in words(client.get("/projects/talks/"))
 
 
