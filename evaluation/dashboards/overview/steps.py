@@ -63,7 +63,9 @@ class Steps:
 
     @property
     def current(self) -> list[Step]:
-        return [step for step in self.all if step is self.next or step.state is State.UNDER_WAY]
+        """Those whose text the compact list shows. A release can be made at any time, so it is among them."""
+        *earlier, release = self.all
+        return [*(step for step in earlier if step.state is State.UNDER_WAY), release]
 
 
 def until_release(situation: Situation) -> Steps | None:
