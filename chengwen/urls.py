@@ -3,6 +3,7 @@
 from django.urls import include, path
 
 from annotation import urls as annotation
+from chengwen.demo import switching
 from chengwen.server.stylesheet import stylesheet
 from chengwen.server.views import health
 from corpus import urls as corpus
@@ -18,6 +19,7 @@ project_patterns = [
 
 urlpatterns = [
     path("health/", health),
+    path("demo/switch/", switching.switch, name="switch-sample-role"),
     path("styles.css", stylesheet, name="stylesheet"),
     path("api/", include("chengwen.api.urls")),
     *corpus.site_patterns,

@@ -75,12 +75,12 @@ class Agreement:
         if not self.earlier_and_later:
             return ""
         earlier, later = self.earlier_and_later
-        halves = {"earlier": f"{earlier:.2f}", "later": f"{later:.2f}"}
+        old, new = f"{earlier:.2f}", f"{later:.2f}"
         if later - earlier >= LEAST_CHANGE:
-            return _("Rising: {earlier} in the older half of these sentences, {later} in the newer.", **halves)
+            return _("Rising: {old} in the older half of these sentences, {new} in the newer.", old=old, new=new)
         if earlier - later >= LEAST_CHANGE:
-            return _("Falling: {earlier} in the older half of these sentences, {later} in the newer.", **halves)
-        return _("Steady: {earlier} in the older half of these sentences, {later} in the newer.", **halves)
+            return _("Falling: {old} in the older half of these sentences, {new} in the newer.", old=old, new=new)
+        return _("Steady: {old} in the older half of these sentences, {new} in the newer.", old=old, new=new)
 
 
 def of_project(project: Project) -> Agreement:
