@@ -59,7 +59,7 @@ def _mentions(project: Project) -> list[Finding]:
 # The names look like import paths, but nothing imports them. They are stored in Summary rows, and must keep their
 # values wherever this module moves.
 OVERVIEW = Figures(
-    "evaluation.figures.OUTCOMES", overview_figures.of_project, OverviewFigures, max_sentences_without_job=1_000
+    "evaluation.figures.OUTCOMES", overview_figures.of_project, OverviewFigures, max_sentences_without_job=500
 )
 AGREEMENT = Figures("evaluation.figures.AGREEMENT", _agreement, AgreementFigures, max_sentences_without_job=2_000)
 STATISTICS = Figures(
