@@ -490,7 +490,7 @@ def test_a_new_release_in_the_same_folder_leaves_no_clip_of_the_old_one(project,
     assert [seconds_in(path.read_bytes()) for path in out.rglob("*.wav")] == [[1]]
     folders.copy_to(release_of(project), out)
     left = {path.name for path in out.rglob("*") if path.is_file()}
-    assert left == {"train.json", "test.json", "README.md", "SHA256SUMS", "notes.txt"}
+    assert left == {"train.json", "test.json", "README.md", "README.zh.md", "SHA256SUMS", "notes.txt"}
 
 
 def test_overlaps_are_found_as_comparing_every_pair_finds_them():
