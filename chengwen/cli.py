@@ -33,6 +33,7 @@ COMMANDS = (
     "export",
     "stats",
     "agreement",
+    "work",
     "score",
     "evaluate",
     "train",

@@ -1,16 +1,20 @@
 """A project's money, in millionths of the currency. The most that a call can cost is reserved before it is sent."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
+from functools import cache
+from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Aggregate, Count, F, Q, QuerySet, Sum
 
+from corpus.base.compiled_queries import compiled_query
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.models import Project
 from llm_jobs.drafters.model_config import ModelConfig
-from llm_jobs.models import Call, LlmSettings
+from llm_jobs.models import Call, Job, LlmSettings
 
 MILLION = 1_000_000
 
@@ -46,16 +50,36 @@ def money(amount: float | None) -> str:
     return settings.CURRENCY + f"{units:.6f}".rstrip("0").ljust(4, "0")
 
 
+def _totals() -> dict[str, Aggregate]:
+    """In the order of Spending's fields."""
+    return {
+        "calls": Count("pk"),
+        "unpriced": Count("pk", filter=Q(cost=None)),
+        "known": Sum("cost", default=0),
+        "tokens": Sum(F("prompt_tokens") + F("completion_tokens"), default=0),
+        "audio_ms": Sum("audio_ms", default=0),
+    }
+
+
 def spend_of(calls: QuerySet[Call]) -> Spending:
-    return Spending(
-        **calls.aggregate(
-            calls=Count("pk"),
-            unpriced=Count("pk", filter=Q(cost=None)),
-            known=Sum("cost", default=0),
-            tokens=Sum(F("prompt_tokens") + F("completion_tokens"), default=0),
-            audio_ms=Sum("audio_ms", default=0),
-        )
-    )
+    return Spending(**calls.aggregate(**_totals()))
+
+
+@cache
+def _totals_by(column: str) -> Callable[[int], list[Any]]:
+    def totals(pk: int) -> QuerySet[Call, Any]:
+        named = {f"total_{name}": total for name, total in _totals().items()}
+        calls: QuerySet[Call] = Call.objects.filter(**{column: pk})
+        sums: QuerySet[Call, Any] = calls.values(column).annotate(**named)
+        return sums.values_list(*named)
+
+    return compiled_query(totals)
+
+
+def total_spend(owner: Project | Job) -> Spending:
+    """As `spend_of` all its calls, by a query that is compiled once."""
+    rows = _totals_by("job" if isinstance(owner, Job) else "project")(owner.pk)
+    return Spending(*rows[0]) if rows else Spending(0, 0, 0, 0, 0)
 
 
 def settings_of(project: Project) -> LlmSettings:

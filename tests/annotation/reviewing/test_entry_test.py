@@ -187,7 +187,8 @@ def test_whoever_runs_out_of_gold_is_told_why_and_so_is_the_lead(project, review
     add_gold(project, senior, 4)
     require(project)
     client, leading = signed_in(reviewer), signed_in(lead)
-    assert "rui has yet to pass the entry test. Runs that are assigned to them" in words(leading.get(HOME))
+    overview = words(leading.get(HOME))
+    assert "rui has yet to pass the entry test" in overview and "Assigned to rui 1 stuck rui may not work" in overview
     attempt(client, False, False, False)
     for page in ("", "review/"):
         assert "too few gold sentences are left" in words(client.get(HOME + page))
@@ -196,7 +197,7 @@ def test_whoever_runs_out_of_gold_is_told_why_and_so_is_the_lead(project, review
     assert "has a newer result" in decide(leading, reviewer, "admit", last_result=0)
     for _press in range(2):
         assert "admitted by lea" in decide(leading, reviewer, "admit")
-    assert EntryTest.objects.count() == 2 and "rui" not in words(leading.get(HOME))
+    assert EntryTest.objects.count() == 2 and not leading.get(HOME).context["problems"]
     assert queue.next_task(project, reviewer).state == state
 
     assert "needs more gold" in decide(leading, reviewer, "test-again")
