@@ -46,6 +46,7 @@ STAGES = [
                 "document",
                 [
                     Page("documents", gettext_lazy("Documents")),
+                    Page("topics", gettext_lazy("Topics")),
                 ],
             ),
             Section("recording", [Page("recordings", gettext_lazy("Recordings"))], counts=("recordings",)),
@@ -94,6 +95,7 @@ STAGES = [
         pgettext_lazy("stage of the work", "Quality"),
         [
             Section("agreement", [Page("agreement", gettext_lazy("Agreement"))]),
+            Section("clock", [Page("work", gettext_lazy("Work by person"))]),
         ],
     ),
     Stage(
@@ -103,6 +105,9 @@ STAGES = [
                 "chart",
                 [
                     Page("statistics", gettext_lazy("Statistics")),
+                    Page("concordance", gettext_lazy("Concordance")),
+                    Page("frequent-edits", pgettext_lazy("of a corpus", "Edits")),
+                    Page("label-rates", gettext_lazy("Label rates")),
                 ],
                 title=gettext_lazy("Corpus"),
             ),

@@ -3,29 +3,23 @@
 A large project's are stored as JSON, in which a field's key is its alias, or else its name.
 """
 
+import hashlib
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from annotation.sentences import progress
 from annotation.text.word_replacements import HabitualReplacement
 from corpus.models import Project
 from evaluation.agreement import drilldown, ratings, reviewer_stats
 from evaluation.agreement.drilldown import Drilldown
 from evaluation.dashboards.cache import Figures
-from evaluation.display.charts import Chart
-from evaluation.display.tables import Table
+from evaluation.dashboards.overview import figures as overview_figures
+from evaluation.dashboards.overview.figures import OverviewFigures
 from evaluation.privacy import pii_survey
 from evaluation.privacy.pii_survey import Finding
-from evaluation.statistics import corrections, glossary_offers, recognition, snapshot
-
-
-@dataclass(frozen=True, slots=True)
-class OutcomeFigures:
-    drafters: list[progress.DrafterRecord]
-    authors: list[tuple[str | None, int]]  # usernames, each with its number of finals
+from evaluation.releases.changes import finding
+from evaluation.statistics import glossary_offers
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,13 +29,18 @@ class AgreementFigures:
 
 
 @dataclass(frozen=True, slots=True)
-class StatisticsFigures:
-    finals: int
-    sections: list[tuple[Table, Chart | None]]
+class PendingChanges:
+    changes: finding.Changes | None  # None if there is no release to compare with
 
 
-def _outcomes(project: Project) -> OutcomeFigures:
-    return OutcomeFigures(progress.by_drafter(project), progress.by_author(project))
+class _SinceLatestRelease(Figures[PendingChanges]):
+    def basis(self, project: Project) -> str:
+        latest = finding.latest(project)
+        return hashlib.sha256(f"{super().basis(project)} {latest and latest.pk}".encode()).hexdigest()
+
+
+def _pending_changes(project: Project) -> PendingChanges:
+    return PendingChanges(finding.pending(project))
 
 
 def _agreement(project: Project) -> AgreementFigures:
@@ -52,40 +51,16 @@ def _agreement(project: Project) -> AgreementFigures:
     return AgreementFigures(report, drilldowns)
 
 
-def _statistics(project: Project, subject_only: bool = False) -> StatisticsFigures:
-    statistics = snapshot.statistics(project, subject_only)
-    finals = statistics.total.sentences
-    tables = statistics.tables() if finals else [statistics.documents_table(), statistics.speakers_table()]
-    tables += recognition.of_project(project)
-    charts = statistics.charts()
-    return StatisticsFigures(finals, [(table, charts.get(table.key)) for table in tables])
-
-
 def _mentions(project: Project) -> list[Finding]:
     return [finding for finding in pii_survey.survey(project).findings.values() if finding.count]
 
 
 # The names look like import paths, but nothing imports them. They are stored in Summary rows, and must keep their
 # values wherever this module moves.
-OUTCOMES = Figures("evaluation.figures.OUTCOMES", _outcomes, OutcomeFigures, max_sentences_without_job=50_000)
-CORRECTIONS = Figures(
-    "evaluation.figures.CORRECTIONS", corrections.of_project, corrections.Corrections, max_sentences_without_job=10_000
+OVERVIEW = Figures(
+    "evaluation.figures.OUTCOMES", overview_figures.of_project, OverviewFigures, max_sentences_without_job=500
 )
 AGREEMENT = Figures("evaluation.figures.AGREEMENT", _agreement, AgreementFigures, max_sentences_without_job=2_000)
-STATISTICS = Figures(
-    "evaluation.figures.STATISTICS",
-    _statistics,
-    StatisticsFigures,
-    max_sentences_without_job=10_000,
-    names_recognisers=True,
-)
-SUBJECT_STATISTICS = Figures(
-    "evaluation.figures.SUBJECT_STATISTICS",
-    partial(_statistics, subject_only=True),
-    StatisticsFigures,
-    max_sentences_without_job=10_000,
-    names_recognisers=True,
-)
 MENTIONS = Figures(
     "evaluation.figures.MENTIONS", _mentions, list[Finding], max_sentences_without_job=5_000, quotes_transcripts=True
 )
@@ -97,7 +72,14 @@ OFFERS = Figures(
     quotes_transcripts=True,
     leaves_out_held_out_and_personal=True,
 )
+PENDING_CHANGES = _SinceLatestRelease(
+    "evaluation.figures.PENDING_CHANGES",
+    _pending_changes,
+    PendingChanges,
+    max_sentences_without_job=5_000,
+    quotes_transcripts=True,
+    leaves_out_held_out_and_personal=True,
+)
 BY_NAME: dict[str, Figures[Any]] = {
-    figures.name: figures
-    for figures in (OUTCOMES, CORRECTIONS, AGREEMENT, STATISTICS, SUBJECT_STATISTICS, MENTIONS, OFFERS)
+    figures.name: figures for figures in (OVERVIEW, AGREEMENT, MENTIONS, OFFERS, PENDING_CHANGES)
 }

@@ -2,19 +2,38 @@
 
 import * as echarts from "../vendor/echarts/echarts.esm.min.js";
 
-const COLOURS = ["#2a8a82", "#d99a2b", "#5470c6", "#c4553f", "#8a66b0", "#6f9a3d", "#7b858c"];
+// The series' colours, as design tokens. Neighbours differ in lightness too, and lines also in their symbols.
+const PALETTE = ["accent", "warn", "move", "bad", "disputed", "partial", "muted"];
+const TOKENS = [...PALETTE, "ink", "line", "card"];
 const SYMBOLS = ["circle", "rect", "triangle", "diamond", "pin", "roundRect", "arrow"];
-// A saved chart goes into a paper, whatever the page's theme.
-const ON_PAPER = { ink: "#22262a", muted: "#636a70", line: "#e0ded7", card: "#ffffff" };
+const CAPTION_HEIGHT = 40;
 
-function onScreen() {
-  const style = getComputedStyle(document.documentElement);
-  return Object.fromEntries(Object.keys(ON_PAPER).map((name) => [name, style.getPropertyValue(`--${name}`)]));
+function tokensOf(style) {
+  const tokens = Object.fromEntries(TOKENS.map((name) => [name, style.getPropertyValue(`--${name}`).trim()]));
+  return { ...tokens, palette: PALETTE.map((name) => tokens[name]) };
 }
 
-const rounded = (value) => (typeof value === "number" ? String(+value.toPrecision(4)) : "–");
+const fontFamily = () => getComputedStyle(document.body).fontFamily.replaceAll('"', "'");
+const onScreen = () => tokensOf(getComputedStyle(document.documentElement));
 
-function axes(chart, tokens) {
+// A saved chart goes into a paper, so it has the light theme: the rule that the dark one overrides.
+function onPaper() {
+  const rules = [...document.styleSheets].flatMap((sheet) => [...sheet.cssRules]);
+  return tokensOf(rules.find((rule) => rule.selectorText === ":root" && rule.style.getPropertyValue("--ink")).style);
+}
+
+// Every figure of a chart is written here, with the decimals that charts.py gives.
+function written(value, { decimals }) {
+  if (typeof value !== "number") return "–";
+  return value.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+}
+
+function withInterval(chart, { seriesIndex, dataIndex, value }) {
+  const interval = chart.series?.[seriesIndex]?.intervals?.[dataIndex];
+  return written(value, chart) + (interval ? ` [${interval.map((end) => written(end, chart)).join(", ")}]` : "");
+}
+
+function axes(chart, tokens, width = Infinity) {
   const line = { lineStyle: { color: tokens.line } };
   const common = {
     axisLine: line,
@@ -27,7 +46,7 @@ function axes(chart, tokens) {
       ...common,
       type: "category",
       data: chart.categories,
-      axisLabel: { color: tokens.ink, width: 190, overflow: "truncate" },
+      axisLabel: { color: tokens.ink, width: Math.min(190, width / 3), overflow: "truncate" },
     },
     values: {
       ...common,
@@ -36,13 +55,16 @@ function axes(chart, tokens) {
       nameGap: 32,
       max: chart.most,
       splitLine: line,
-      axisLabel: { color: tokens.muted },
+      minInterval: 10 ** -chart.decimals,
+      axisLabel: { color: tokens.muted, hideOverlap: true, formatter: (value) => written(value, chart) },
     },
   };
 }
 
 // Whiskers, placed on their own bar among the bars of one category.
-function whiskers(series, index, count, tokens) {
+function whiskers(chart, index, tokens) {
+  const series = chart.series[index];
+  const count = chart.series.length;
   const renderItem = (_params, api) => {
     const { offsetCenter } = api.barLayout({ count, barGap: "10%", barMaxWidth: 22 })[index];
     const [[left, y], [right]] = [1, 2].map((edge) => api.coord([api.value(edge), api.value(0)]));
@@ -51,9 +73,12 @@ function whiskers(series, index, count, tokens) {
       shape: { x1, y1: y1 + offsetCenter, x2, y2: y2 + offsetCenter },
       style: { stroke: tokens.ink },
     });
+    const text = written(series.values[api.value(0)], chart);
+    const style = { text, x: right + 5, y: y + offsetCenter, verticalAlign: "middle", fill: tokens.muted };
+    const lines = [stroke(left, y, right, y), stroke(left, y - 4, left, y + 4), stroke(right, y - 4, right, y + 4)];
     return {
       type: "group",
-      children: [stroke(left, y, right, y), stroke(left, y - 4, left, y + 4), stroke(right, y - 4, right, y + 4)],
+      children: [...lines, { type: "text", style: { ...style, fontSize: 12, fontFamily: fontFamily() } }],
     };
   };
   const data = series.intervals.flatMap((interval, at) => (interval ? [[at, ...interval]] : []));
@@ -69,25 +94,32 @@ function whiskers(series, index, count, tokens) {
   };
 }
 
+// Drawn as text, never as HTML.
+function tooltip(tokens, formatter) {
+  const colours = { backgroundColor: tokens.card, borderColor: tokens.line, textStyle: { color: tokens.ink } };
+  return { renderMode: "richText", confine: true, formatter, ...colours };
+}
+
 const KINDS = {
-  bars(chart, tokens) {
-    const { names, values } = axes(chart, tokens);
+  bars(chart, tokens, width) {
+    const { names, values } = axes(chart, tokens, width);
     const bars = chart.series.map((series) => ({
       type: "bar",
       name: series.name,
       data: series.values,
       barGap: "10%",
       barMaxWidth: 22,
+      itemStyle: { opacity: series.intervals ? 0.6 : 1 }, // so that the whiskers show
       label: {
-        show: !series.intervals,
+        show: true,
+        opacity: 1,
         position: "right",
         color: tokens.muted,
-        formatter: ({ value }) => rounded(value),
+        // A whisker carries the label at its own end.
+        formatter: ({ value, dataIndex }) => (series.intervals?.[dataIndex] ? "" : written(value, chart)),
       },
     }));
-    const ranges = chart.series.flatMap((series, index) =>
-      series.intervals ? [whiskers(series, index, bars.length, tokens)] : [],
-    );
+    const ranges = chart.series.flatMap((series, index) => (series.intervals ? [whiskers(chart, index, tokens)] : []));
     return { xAxis: values, yAxis: { ...names, inverse: true }, series: [...bars, ...ranges] };
   },
   lines(chart, tokens) {
@@ -102,64 +134,40 @@ const KINDS = {
       showSymbol: !many,
     }));
     const axisLabel = { ...names.axisLabel, interval: many ? Math.ceil(chart.categories.length / 8) : "auto" };
-    return { xAxis: { ...names, axisLabel }, yAxis: { ...values, nameGap: 44 }, series };
+    return { xAxis: { ...names, axisLabel }, yAxis: { ...values, nameGap: 52 }, series };
   },
-  traces(chart, tokens) {
-    const { values } = axes(chart, tokens);
-    const names = [...new Set(chart.traces.map(({ name }) => name))];
-    const series = chart.traces.map(({ name, points, start, mark }) => {
-      const symbol = SYMBOLS[names.indexOf(name) % 4];
-      return {
-        type: "line",
-        name,
-        symbol,
-        symbolSize: 9,
-        data: points.map(({ x, y, note, uncertain }) => ({
-          value: [x, y],
-          note,
-          symbol: uncertain ? `empty${symbol}` : symbol,
-        })),
-        markLine: {
-          silent: true,
-          symbol: "none",
-          lineStyle: { type: "dashed", opacity: 0.7 },
-          label: { position: "insideStartTop", color: tokens.muted, fontSize: 11, formatter: () => mark },
-          data: mark ? [{ xAxis: start }] : [],
-        },
-      };
-    });
-    const formatter = ({ seriesName, data }) => `${seriesName}: ${rounded(data.value[1])}\n${data.note}`;
-    return {
-      grid: { left: 8, right: 24, top: 40, bottom: 8 },
-      legend: { top: 0, type: "scroll", textStyle: { color: tokens.ink } },
-      tooltip: { renderMode: "richText", confine: true, formatter },
-      xAxis: { ...values, name: chart.across, minInterval: 1, splitLine: { show: false } },
-      yAxis: { ...values, nameGap: 36 },
-      series,
-    };
-  },
-  sunburst(chart, tokens) {
+  sunburst(chart, tokens, width) {
     const total = chart.rings.reduce((sum, { value }) => sum + value, 0);
-    const share = (value) => `${((100 * value) / total).toFixed(1)}%`;
+    const share = (value) => `${written((100 * value) / total, chart)}%`;
     const data = chart.rings.map((ring, index) => {
-      const itemStyle = { color: COLOURS[index % COLOURS.length] };
+      const itemStyle = { color: tokens.palette[index % PALETTE.length] };
       return { ...ring, itemStyle, children: ring.children.map((child) => ({ ...child, itemStyle })) };
     });
     const graphic = {
       type: "text",
       left: "center",
       bottom: 0,
-      style: { text: chart.axis, fill: tokens.muted, width: 380, overflow: "break", align: "center", lineHeight: 17 },
+      style: {
+        text: chart.axis,
+        fill: tokens.muted,
+        width: Math.min(380, width),
+        overflow: "break",
+        align: "center",
+        lineHeight: 17,
+        fontFamily: fontFamily(),
+      },
     };
     const levels = [
       {},
       {
         r0: "12%",
         r: "54%",
+        itemStyle: { opacity: 0.45 },
         label: {
           rotate: 0,
           minAngle: 12,
-          color: "#fff",
+          opacity: 1,
+          color: tokens.ink,
           fontWeight: "bold",
           formatter: ({ data: ring }) =>
             ring.value > 0.09 * total ? `${ring.size}\n${share(ring.value)}` : `${ring.size}`,
@@ -168,7 +176,7 @@ const KINDS = {
       {
         r0: "54%",
         r: "86%",
-        itemStyle: { opacity: 0.55 },
+        itemStyle: { opacity: 0.25 },
         label: {
           minAngle: 5,
           color: tokens.ink,
@@ -183,6 +191,7 @@ const KINDS = {
     const itemStyle = { borderColor: tokens.card, borderWidth: 2 };
     return {
       graphic,
+      tooltip: tooltip(tokens, ({ name, value }) => `${name}: ${written(value, { decimals: 0 })} (${share(value)})`),
       series: [
         {
           type: "sunburst",
@@ -199,24 +208,37 @@ const KINDS = {
   },
 };
 
-function options(chart, tokens) {
+function options(chart, tokens, width) {
   const several = chart.series?.length > 1;
   return {
     animation: false,
-    color: COLOURS,
+    color: tokens.palette,
     backgroundColor: tokens.card,
-    textStyle: { fontFamily: getComputedStyle(document.body).fontFamily.replaceAll('"', "'") },
-    grid: { left: 8, right: 44, top: several ? 40 : 12, bottom: 8 },
+    textStyle: { fontFamily: fontFamily() },
+    grid: { left: 8, right: 52, top: several ? 40 : 12, bottom: 8 },
     legend: { show: several, top: 0, type: "scroll", textStyle: { color: tokens.ink } },
-    // Drawn as text, never as HTML.
-    tooltip: { renderMode: "richText", confine: true, formatter: ({ name, value }) => `${name}: ${rounded(value)}` },
-    ...KINDS[chart.kind](chart, tokens),
+    tooltip: tooltip(tokens, (point) => `${point.name}: ${withInterval(chart, point)}`),
+    ...KINDS[chart.kind](chart, tokens, width),
   };
 }
 
-function save(chart, { clientWidth: width, clientHeight: height }) {
+// Makes room for a line below the drawing, which says what it counts.
+function withCaption(option, text, tokens, width) {
+  const textStyle = { color: tokens.muted, fontSize: 12, fontWeight: "normal", width: width - 16, overflow: "break" };
+  return {
+    ...option,
+    title: { text, textStyle, left: "center", bottom: 0 },
+    grid: { ...option.grid, outerBounds: { left: 0, right: 0, top: 0, bottom: CAPTION_HEIGHT } },
+    graphic: option.graphic && { ...option.graphic, bottom: CAPTION_HEIGHT },
+  };
+}
+
+function save(chart, { clientWidth: width, clientHeight }) {
+  const height = clientHeight + (chart.population ? CAPTION_HEIGHT : 0);
   const copy = echarts.init(null, null, { renderer: "svg", ssr: true, width, height });
-  copy.setOption(options(chart, ON_PAPER));
+  const tokens = onPaper();
+  const option = options(chart, tokens, width);
+  copy.setOption(chart.population ? withCaption(option, chart.population, tokens, width) : option);
   const href = URL.createObjectURL(new Blob([copy.renderToSVGString()], { type: "image/svg+xml" }));
   copy.dispose();
   Object.assign(document.createElement("a"), { href, download: `${chart.key}.svg` }).click();
@@ -224,7 +246,7 @@ function save(chart, { clientWidth: width, clientHeight: height }) {
 
 function heightOf(chart) {
   if (chart.kind === "bars") return chart.categories.length * (chart.series.length * 20 + 16) + 90;
-  return { sunburst: 480, traces: 320 }[chart.kind] ?? 260;
+  return chart.kind === "sunburst" ? 480 : 260;
 }
 
 function draw(figure) {
@@ -233,11 +255,18 @@ function draw(figure) {
   const area = figure.querySelector(".chart");
   area.style.height = `${heightOf(chart)}px`;
   const drawn = echarts.init(area, null, { renderer: "svg" });
-  drawn.setOption(options(chart, onScreen()));
+  const paint = () => drawn.setOption(options(chart, onScreen(), area.clientWidth));
+  paint();
+  const theme = matchMedia("(prefers-color-scheme: dark)");
+  theme.addEventListener("change", paint);
   drawn.on("click", ({ dataIndex }) => {
     if (chart.links) location.href = chart.links[dataIndex];
   });
-  new ResizeObserver(() => (area.isConnected ? drawn.resize() : drawn.dispose())).observe(area);
+  new ResizeObserver(() => {
+    if (area.isConnected) return drawn.resize();
+    theme.removeEventListener("change", paint);
+    drawn.dispose();
+  }).observe(area);
   figure.querySelector("button").addEventListener("click", () => save(chart, area));
 }
 

@@ -21,7 +21,7 @@ from chengwen.storage import backups
 from corpus.accounts import tokens
 from corpus.models import Document, Sentence, User
 from corpus.projects.projects import project_named
-from evaluation.models import Release
+from evaluation.models import Experiment, Release
 from llm_jobs.models import Job
 from tests.privacy.page_memory import Page, PageMemory
 
@@ -80,6 +80,8 @@ class LeakSearch:
             self.marks_seen |= self.marks_in(text, set(self.all_marks()) - self.marks_seen)
         for where, text in self.downloads():
             self.check(where, text, self.withheld)
+        for where, text in self.corpus_pages():
+            self.check(where, text, self.withheld)
         if self.erased:
             for where, text in self.files():
                 self.check(where, text, [mark for name in self.erased for mark in self.marks[name]])
@@ -136,6 +138,30 @@ class LeakSearch:
             yield f"release {release.name}", text_of(self.admin.get(f"/projects/talks/export/{release.pk}.zip"))
             address = f"/api/projects/talks/releases/{release.pk}/files/full.jsonl"
             yield address, text_of(self.admin.get(address))
+        yield from self.changes("")
+        yield "the topics", text_of(self.admin.get("/projects/talks/documents/topics/"))
+        for pk in Experiment.objects.values_list("pk", flat=True):
+            yield "predictions", text_of(self.admin.get(f"/projects/talks/experiments/{pk}/predictions.zip"))
+        if latest := Release.objects.filter(published=True).order_by("pk").last():
+            yield from self.changes(f"{latest.pk}/")
+
+    def changes(self, release):
+        """The page opens on its first kind of change, and has a link to each of the others."""
+        address = f"/projects/talks/export/changes/{release}"
+        page = text_of(self.admin.get(address))
+        yield address, page
+        for query in re.findall(r'href="(\?kind=\w+)"', page)[1:]:
+            yield address + query, text_of(self.admin.get(address + query))
+
+    def corpus_pages(self):
+        """They are for leads, and still show nothing that is withheld. The search finds every sentence."""
+        search = "corpus/concordance/?q=^.&regex=1"
+        quoting = [search, f"{search}&format=csv", "corpus/edits/?kind=insert", "corpus/edits/?kind=delete&old=嗯"]
+        addresses = ["documents/statistics/", "corpus/label-rates/", "corpus/edits/", *quoting]
+        for name in Release.objects.filter(published=True).values_list("name", flat=True):
+            addresses += [f"{address}&release={name}" for address in quoting]
+        for address in addresses:
+            yield address, text_of(self.admin.get(f"/projects/talks/{address}"))
 
     def files(self):
         """PostgreSQL's own files are out of reach, so a backup stands for its rows."""

@@ -172,6 +172,8 @@ def test_old_pages_releases_tokens_and_tickets_still_work(upgraded):
         for name, digest in release["files"].items():
             download = admin.get(f"{upgraded.url}/projects/{project}/export/{release['id']}/{name}")
             assert sha256(download.text.encode()) == digest, name
+        pending = admin.get(f"{upgraded.url}/projects/{project}/export/changes/")
+        assert pending.status == 200 and "What has changed since" in pending.text
 
     left_open = EXPECTED["open_review"]
     reviewer = signed_in(upgraded, left_open["user"])
@@ -189,6 +191,20 @@ def test_a_new_release_has_the_same_histories_splits_placeholders_and_pseudonyms
         assert losses(read_jsonl(format1.full_file(project).read_bytes()), lines) == replaced
         authors = {judgement["author"] for line in lines for judgement in line["history"]["judgements"]}
         assert {EXPECTED[project]["pseudonyms"][name] for name in ("sample-rui", "sample-kai")} <= authors
+
+
+def test_old_releases_can_be_studied_and_say_what_they_lack(upgraded_folder):
+    upgraded_folder.serve()
+    admin = signed_in(upgraded_folder, "sample-ada")
+    for project in PROJECTS:
+        ((name, report),) = upgraded_folder.query(
+            f"select name, report from evaluation_release where id = {EXPECTED[project]['release']['id']}"
+        )
+        population = f"release {name}: {sum(json.loads(report)['records'].values())} sentences in"
+        for page in ("documents/statistics", "corpus/concordance", "corpus/edits", "corpus/label-rates"):
+            text = admin.get(f"{upgraded_folder.url}/projects/{project}/{page}/?release={name}&q=.&regex=1").text
+            assert f"release {name}" in text and "was made before releases kept" in text, (project, page)
+            assert population in text or page == "corpus/label-rates"  # which leaves out finals without labels
 
 
 def test_the_upgrade_names_the_documents_to_check_and_the_original_files_are_already_there(upgraded_folder):

@@ -20,7 +20,7 @@ from chengwen import process
 from corpus.accounts import tokens
 from corpus.models import Document, Project, Sentence
 from corpus.projects import assign_splits
-from evaluation.dashboards import cache, figures
+from evaluation.dashboards import cache, corpus_figures, figures
 from evaluation.erasure import erasing
 from evaluation.models import Release, Summary
 from evaluation.privacy import pii_survey
@@ -64,8 +64,7 @@ def test_a_job_gives_the_figures_that_a_request_would_and_they_show_their_age(pr
     assert "These figures are" not in at_once and not Job.objects.exists()
     grow()
     assert WAITING in words(client.get(address)) and WAITING in words(client.get(address))
-    job, *others = run_jobs()
-    assert len(others) == (page == "")  # the overview's plot has a job of its own
+    (job,) = run_jobs()
     assert client.get(f"/projects/talks/drafting/{job.pk}/end/")["HX-Refresh"] == "true"
     age = "These figures are under a minute old. Update "
     assert age in (stored := words(client.get(address))) and stored.replace(age, "") == at_once
@@ -282,9 +281,9 @@ def test_on_sqlite_no_page_grows_faster_than_the_project_and_a_save_does_not_gro
         "q=成分",
     ]
 
-    pages = [*(f"sentences/?{query}" for query in filters), *PAGES, "documents/", "discussion/adjudicate/"]
-    for name in ("AGREEMENT", "STATISTICS", "MENTIONS"):
-        monkeypatch.setitem(vars(getattr(figures, name)), "max_sentences_without_job", 4000)
+    pages = [*(f"sentences/?{query}" for query in filters), *PAGES, "documents/", "discussion/adjudicate/", "work/"]
+    for stored in (figures.OVERVIEW, figures.AGREEMENT, corpus_figures.STATISTICS, figures.MENTIONS):
+        monkeypatch.setitem(vars(stored), "max_sentences_without_job", 4000)
 
     def steps(request, *arguments):
         ticks = []
