@@ -15,7 +15,7 @@ from chengwen.urls import project_patterns
 from corpus.accounts import tokens
 from corpus.models import Document, Project, Role
 from evaluation import archiving
-from evaluation.dashboards.figures import OUTCOMES
+from evaluation.dashboards.figures import AGREEMENT
 from llm_jobs.engine import dispatching, jobs
 from llm_jobs.engine.kinds import all_kinds
 from tests import bulk
@@ -195,9 +195,9 @@ def test_only_the_job_that_computes_figures_runs(project, lead, monkeypatch):
     assert [kind.name for kind in all_kinds() if kind.runs_while_archived] == ["summary"]
     monkeypatch.setattr("annotation.sentences.progress.size_of", lambda _project: 10**7)
     monkeypatch.setattr(dispatching, "dispatch", lambda _job_id: None)
-    assert OUTCOMES.of(project, lead).value is None
+    assert AGREEMENT.of(project, lead).value is None
     watch()
-    assert OUTCOMES.of(project, lead).value is not None
+    assert AGREEMENT.of(project, lead).value is not None
 
 
 def test_edits_that_wait_in_an_upload_outlast_the_archive(project, lead):
