@@ -2,41 +2,53 @@ import os
 from pathlib import Path
 
 import pytest
+from django.urls import reverse
 from playwright.sync_api import expect
+
+from chengwen.navigation.site_map import MODELS, STAGES
 
 pytestmark = pytest.mark.browser
 
-PAGES = "review/ sentences/ sentences/2/ discussion/ guideline/ documents/ drafting/ drafting/prompt/ members/ export/"
-PAGES += " agreement/ discussion/adjudicate/ discussion/meeting/ members/process/ guideline/labels/"
-PAGES += " guideline/glossary/ guideline/glossary/offers/"
-PAGES += " documents/1/ documents/1/erase/ documents/statistics/ documents/personal-data/"
-PAGES += " corpus/concordance/?q=我 corpus/edits/ corpus/label-rates/"
-PAGES += " documents/backchannels/ documents/sample/?size=10&unit=sentence-share&seed=1"
-PAGES += " documents/replace/?find=我&replace=我们 documents/1/transcript/"
-PAGES += " work/"
-PAGES += " documents/recordings/ documents/recordings/recognisers/ experiments/ experiments/training/"
+LISTED = [page for stage in STAGES for section in stage.sections for page in section.pages if page is not MODELS]
+UNLISTED = """sentences/2/ sentences/actions/new/ discussion/meeting/ guideline/edit/ guideline/practice/ own-work/
+    documents/1/ documents/1/erase/ documents/1/transcript/ documents/backchannels/ documents/replace/?find=我&replace=我们
+    documents/sample/?size=10&unit=sentence-share&seed=1 corpus/concordance/?q=我 export/changes/ experiments/1/"""
+PATHS = [
+    *["/", "/new-project/", "/accounts/password/", "/accounts/tokens/", "/accounts/shortcuts/", "/api/"],
+    *(reverse(page.url_name, args=["sample"]) for page in LISTED),
+    *(f"/projects/sample/{path}" for path in UNLISTED.split()),
+]
+# Text that is at most three characters wide, and runs over three lines or more.
+SQUEEZED = """[...document.querySelectorAll("main :is(td, th, li, p, a, .zh)")].filter((element) => {
+    const range = new Range();
+    range.selectNodeContents(element);
+    const { width, height } = range.getBoundingClientRect();
+    const size = parseFloat(getComputedStyle(element).fontSize);
+    return element.checkVisibility() && element.innerText?.trim() && width > 1 && width < 3.2 * size && height > 4 * size;
+}).map((element) => element.innerText)"""
 
 
-@pytest.mark.parametrize(("scheme", "locale"), [("light", "zh-CN"), ("dark", "en-GB")])
-def test_the_main_pages_fit_768_pixels_and_have_no_serious_finding(demo_site, new_page, scheme, locale):
+@pytest.mark.parametrize(("scheme", "locale", "axe_width"), [("light", "zh-CN", 390), ("dark", "en-GB", 1280)])
+def test_pages_fit_a_phone_a_tablet_and_a_laptop_and_have_no_serious_finding(
+    demo_site, new_page, scheme, locale, axe_width
+):
     if not (axe := os.environ.get("TEST_AXE")):
         pytest.skip("set TEST_AXE to the path of axe.min.js, from npm's axe-core")
-    page = new_page(color_scheme=scheme, locale=locale, viewport={"width": 768, "height": 900})
+    page = new_page(color_scheme=scheme, locale=locale)
     page.goto(demo_site.serve(command="demo"))
-    for path in [
-        "/",
-        "/accounts/password/",
-        "/accounts/tokens/",
-        "/api/",
-        "/projects/sample/",
-        *(f"/projects/sample/{name}" for name in PAGES.split()),
-    ]:
-        assert page.goto(demo_site.url + path).ok
+    faults = []
+    for path in PATHS:
+        assert page.goto(demo_site.url + path).ok, path
+        for width in (1280, 768, 390):
+            page.set_viewport_size({"width": width, "height": 800})
+            if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+                faults.append((path, width, "too wide"))
+            faults += [(path, width, text) for text in page.evaluate(SQUEEZED)]
+        page.set_viewport_size({"width": axe_width, "height": 800})
         page.evaluate(Path(axe).read_text() + ";0")
-        violations = page.evaluate("axe.run().then(result => result.violations)")
-        serious = [(v["id"], v["nodes"][0]["html"]) for v in violations if v["impact"] in ("serious", "critical")]
-        assert serious == [], path
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
+        violations = page.evaluate("axe.run({resultTypes: ['violations']}).then(result => result.violations)")
+        faults += [(path, v["id"], v["nodes"][0]["html"]) for v in violations if v["impact"] in ("serious", "critical")]
+    assert faults == []
 
 
 def test_pages_follow_the_browsers_language_and_can_be_switched(demo_site, new_page):
