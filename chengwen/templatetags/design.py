@@ -5,9 +5,9 @@ from functools import cache
 from django import template
 from django.forms.utils import flatatt
 from django.template.loader import render_to_string
-from django.templatetags.static import static
 from django.utils.html import format_html
 
+from chengwen.navigation.icons import ICONS
 from chengwen.navigation.sidebar import sidebar_for
 from chengwen.server import stylesheet
 
@@ -21,8 +21,8 @@ register.simple_tag(stylesheet.address, name="stylesheet_address")
 @register.simple_tag
 @cache
 def icon(name: str) -> str:
-    address = static("chengwen/icons.svg")
-    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', address, name)
+    """In the page itself, since a browser takes longer over a file of symbols than over these bytes."""
+    return format_html('<svg class="icon" viewBox="0 0 20 20" aria-hidden="true"><path d="{}"/></svg>', ICONS[name])
 
 
 @register.simple_block_tag

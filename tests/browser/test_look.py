@@ -11,8 +11,9 @@ pytestmark = pytest.mark.browser
 
 LISTED = [page for stage in STAGES for section in stage.sections for page in section.pages if page is not MODELS]
 UNLISTED = """sentences/2/ sentences/actions/new/ discussion/meeting/ guideline/edit/ guideline/practice/ own-work/
-    documents/1/ documents/1/erase/ documents/1/transcript/ documents/backchannels/ documents/replace/?find=我&replace=我们
-    documents/sample/?size=10&unit=sentence-share&seed=1 corpus/concordance/?q=我 export/changes/ experiments/1/"""
+    documents/1/ documents/1/erase/ documents/1/transcript/ documents/backchannels/
+    documents/replace/?find=我&replace=我们 documents/sample/?size=10&unit=sentence-share&seed=1
+    corpus/concordance/?q=我 export/changes/ experiments/1/"""
 PATHS = [
     *["/", "/new-project/", "/accounts/password/", "/accounts/tokens/", "/accounts/shortcuts/", "/api/"],
     *(reverse(page.url_name, args=["sample"]) for page in LISTED),
@@ -24,7 +25,8 @@ SQUEEZED = """[...document.querySelectorAll("main :is(td, th, li, p, a, .zh)")].
     range.selectNodeContents(element);
     const { width, height } = range.getBoundingClientRect();
     const size = parseFloat(getComputedStyle(element).fontSize);
-    return element.checkVisibility() && element.innerText?.trim() && width > 1 && width < 3.2 * size && height > 4 * size;
+    const hasText = element.checkVisibility() && element.innerText?.trim();
+    return hasText && width > 1 && width < 3.2 * size && height > 4 * size;
 }).map((element) => element.innerText)"""
 
 

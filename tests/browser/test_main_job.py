@@ -44,6 +44,7 @@ def test_from_subtitle_files_to_train_json(site, new_page, tmp_path):
         admin.get_by_role("button", name="Create project").click()
         people = {}
         for role in ("reviewer", "senior", "lead"):
+            tab(admin, "Settings")
             tab(admin, "People")
             admin.locator("form[action$='invite/'] select").select_option(role)
             admin.get_by_role("button", name="Make an invitation link").click()
@@ -117,7 +118,7 @@ def test_from_subtitle_files_to_train_json(site, new_page, tmp_path):
     expect(senior.locator(".where .state")).to_have_text("final")
 
     # 6. The admin downloads train.json and test.json.
-    tab(admin, "Export")
+    tab(admin, "Releases")
     admin.get_by_role("button", name="Make a release").click()
     splits = {}
     for name in ("train.json", "test.json"):

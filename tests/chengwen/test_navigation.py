@@ -10,6 +10,7 @@ from django.test import Client
 from annotation.reviewing import adjudication, discussion, exclusions, lead_actions, queue
 from annotation.sentences.progress import STAGES as SENTENCE_STAGES
 from chengwen.navigation import waiting
+from chengwen.navigation.icons import ICONS
 from chengwen.navigation.site_map import MODELS, STAGES
 from corpus.models import Document, Role
 from tests.chengwen.test_access import LEAST_ROLE
@@ -129,7 +130,7 @@ def test_every_size_of_type_and_every_icon_is_one_of_the_system():
     templates = "".join(path.read_text() for path in (settings.ASSETS / "templates").rglob("*.html"))
     used = {*re.findall(r'{% (?:icon|empty_state) "([\w-]+)"', templates)}
     used |= {section.icon for stage in STAGES for section in stage.sections}
-    assert used <= set(re.findall(r'id="([\w-]+)"', (STYLES / "icons.svg").read_text()))
+    assert used <= set(ICONS)
 
 
 def test_the_one_stylesheet_has_every_subject_and_needs_no_sign_in(db):
