@@ -176,6 +176,7 @@ def finish(upload: Upload, names: Collection[str]) -> Finished:
     finished = Finished(has_texts=not wanted.isdisjoint(text_ids))
     if upload.recordings:
         _sort_recordings(upload, finished)
+    Upload.objects.filter(pk=upload.pk).update(arriving=False)
     return finished
 
 

@@ -17,6 +17,7 @@ class Upload(models.Model):
     # Those that came with the files. By name: the "file" in the media folder, and the "recogniser" that was chosen.
     # One that belongs to no transcript has an empty "file", and the reason why it is "skipped".
     recordings = models.JSONField(default=dict)
+    arriving = models.BooleanField(default=False)  # dropped files come in parts, and have no preview until the last
     report = models.JSONField(null=True)
 
     def renew(self) -> None:

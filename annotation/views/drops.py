@@ -55,7 +55,7 @@ def receive(request: ProjectRequest) -> dict[str, Any]:
     if "upload" in request.POST:
         upload = _upload(request)
     else:
-        upload = Upload.objects.create(project=request.project, user=request.user)
+        upload = Upload.objects.create(project=request.project, user=request.user, arriving=True)
     refused = dropped_files.receive(upload, list(zip(map(storable_name, names), files, strict=True)))
     return {"upload": upload.pk, "refused": list(refused.items())}
 

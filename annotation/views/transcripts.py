@@ -26,7 +26,7 @@ def of_document(request: ProjectRequest, pk: int) -> HttpResponse:
 
 @project_view(Role.LEAD)
 def of_upload(request: ProjectRequest, pk: int) -> HttpResponse:
-    upload = get_object_or_404(Upload, pk=pk, project=request.project, user=request.user)
+    upload = get_object_or_404(Upload, pk=pk, project=request.project, user=request.user, arriving=False)
     upload.renew()
     file_name = request.GET.get("file", "")
     index = whole_number(request.GET, "document")

@@ -64,7 +64,7 @@ def upload_files(request: ProjectRequest) -> HttpResponse:
 
 @project_view(Role.LEAD)
 def preview(request: ProjectRequest, pk: int) -> HttpResponse:
-    upload = Upload.objects.filter(pk=pk, project=request.project, user=request.user).first()
+    upload = Upload.objects.filter(pk=pk, project=request.project, user=request.user, arriving=False).first()
     if upload is None:
         return render(request, "documents/upload_gone.html", status=404)
     # Both are loaded already, which saves two queries.

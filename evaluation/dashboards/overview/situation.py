@@ -72,7 +72,7 @@ class Situation:
 
 @compiled_query
 def _facts(project: Any, reader: int) -> QuerySet[Project, Any]:
-    uploads = Upload.objects.filter(project=project, report__isnull=True)
+    uploads = Upload.objects.filter(project=project, arriving=False, report__isnull=True)
     recordings = Recording.objects.filter(project=project, document=None).exclude(job__state=Job.State.CANCELLED)
     return Project.objects.filter(pk=project).values_list(
         Exists(Release.objects.filter(project=project, published=True)),

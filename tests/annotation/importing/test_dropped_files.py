@@ -162,3 +162,15 @@ def test_an_upload_that_is_gone_incomplete_or_someone_elses_is_not_finished(proj
     assert browser.post("finish", ["a.srt", "b.srt"]).status_code == 409
     storing.discard_uploads(Upload.objects.all())
     assert browser.post("finish", ["a.srt"]).status_code == 409
+
+
+def test_a_drop_that_was_left_half_way_is_not_offered_for_import(browser):
+    """It may lack files, or still have one that was taken off the list."""
+    browser.send({"talks/a.srt": talk("种地"), "talks/b.srt": talk("打鱼")})
+    preview = f"/projects/talks/documents/upload/{browser.upload['upload']}/"
+    assert "waits in its preview" not in words(browser.client.get("/projects/talks/"))
+    assert browser.client.get(preview).status_code == browser.client.post(preview).status_code == 404
+    assert browser.post("finish", ["talks/a.srt"]).json()["next"] == preview
+    assert "waits in its preview" in words(browser.client.get("/projects/talks/"))
+    browser.client.post(preview)
+    assert Document.objects.count() == 1
