@@ -83,7 +83,8 @@ def of_project(project: Project) -> tuple[Finals, list[DraftedFinal]]:
         if time and time >= since:
             by_quarter[int(time.timestamp()) // QUARTER * QUARTER, author_id] += 1
         source = Source(*origin)
-        if draft and source.drafter != REPAIR_DRAFTER:  # a repair's draft may be a person's earlier answer
+        # An imported history may name no outcome, and a repair's draft may be a person's earlier answer.
+        if draft and outcome and source.drafter != REPAIR_DRAFTER:
             changed = changed_characters(draft, written)
             drafted.append(
                 DraftedFinal(source, drafted_at, asked_by is not None, time or drafted_at, len(draft), changed, outcome)

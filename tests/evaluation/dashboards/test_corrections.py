@@ -7,11 +7,14 @@ from annotation.reviewing import adjudication, exclusions, lead_actions, reviews
 from annotation.sentences import drafts
 from corpus.models import Document
 from corpus.projects import guidelines
+from corpus.projects.projects import create_project
+from corpus.text import schemes
 from evaluation.dashboards.figures import OVERVIEW
+from evaluation.releases.contents import ReleaseOptions
 from evaluation.statistics.corrections import Tally
 from llm_jobs.drafting import redrafting
 from llm_jobs.llm import prompt_versions
-from tests.scenes import add_rows, answer, draft, interview, review, screen, words
+from tests.scenes import add_rows, answer, draft, interview, load, release_of, review, screen, words
 
 
 def give_drafts(project, sentences, job, drafter="llm", model="m", version=1):
@@ -124,3 +127,13 @@ def test_a_draft_that_a_reviewer_asks_for_stays_on_the_line_of_its_guideline(pro
     own_draft = second.sentence.annotations.get(asked_by=reviewer)
     reviews.save_review(project, reviewer, reviews.Ticket(second.pk, own_draft.pk), answer("好。"))
     assert [point.tally.finals for line in lines_of(project) for point in line.points] == [2]
+
+
+def test_an_imported_history_that_names_no_outcome_counts_for_no_drafter(project, reviewer, admin, signed_in):
+    (state,) = add_rows(project, interview("a", 1))
+    review(project, reviewer, state, "一。")
+    history = (release_of(project, options=ReleaseOptions(["full"])).folder / "full.jsonl").read_bytes()
+    other = create_project("other", schemes.shipped("coas2w"))
+    load(other, {"full.jsonl": history.replace(b'"rewritten"', b'""')})
+    assert signed_in(admin).get("/projects/other/").status_code == 200
+    assert [OVERVIEW.compute(each).drafts.finals for each in (project, other)] == [1, 0]
