@@ -22,6 +22,7 @@ from evaluation.releases import labels
 from evaluation.releases.changes import finding, removals, wording
 from evaluation.releases.changes.comparing import ChangedSentence, ReleasedRecord
 from evaluation.releases.changes.finding import Changes
+from evaluation.study.population import under_review
 
 PAGE_SIZE = 25
 DOCUMENTS_SHOWN = 50
@@ -115,6 +116,7 @@ def _rows(
     schemes = (labels.scheme_of(earlier), labels.scheme_of(later) if later else project.scheme)
     ids = [record.sentence for sentence in sentences for record in (sentence.before, sentence.after) if record]
     with_a_page = set(gate.sentences(project).filter(pk__in=ids).values_list("pk", flat=True))
+    hidden = under_review(project) if ids else set()
     rows = []
     for sentence in sentences:
         sides = [
@@ -130,6 +132,7 @@ def _rows(
                 "sentence": last.sentence if last.sentence in with_a_page else None,
                 "reason": removals.in_words(reason) if reason else "",
                 "sides": sides,
+                "is_under_review": last.sentence in hidden,
                 "shared": edits_in_all(last.spoken, [side.record.answer.written_text for side in sides]),
             }
         )

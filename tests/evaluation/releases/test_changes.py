@@ -21,7 +21,7 @@ from evaluation.models.releases import FROZEN_FILE
 from evaluation.releases.changes import comparing, finding
 from evaluation.releases.changes.comparing import Correspondence, ReleasedRecord
 from evaluation.releases.contents import ReleaseOptions
-from tests.scenes import add_rows, answer, fresh, release_of, screen, states, watch, words
+from tests.scenes import add_rows, answer, fresh, release_of, screen, states, watch, words, work
 
 EXPORT = "/projects/talks/export/"
 SECRET = "那年冬天我把粮票藏在灶台底下"
@@ -169,6 +169,19 @@ def test_a_withheld_release_gives_numbers_and_reasons_and_no_text(project, admin
             assert "粮票" not in page(client, release, f"?since={since.pk}&kind={kind}")
     assert "往" in page(client, third, f"?since={first.pk}&kind=rewritten")
     assert "往" not in page(client, second, "?kind=rewritten")
+
+
+def test_an_earlier_final_is_not_shown_while_its_sentence_is_reviewed_again(project, first, admin, signed_in):
+    lead_actions.reopen(project, admin, [document("乙").pk])
+    sentence_repairs.correct_or_split(project, admin, states(project)[6].pk, "嗯乙讲起乙的。\n第0件乙旧事。", "")
+    client = signed_in(admin)
+    pending = client.get(f"{EXPORT}changes/")
+    second = again(project)
+    for response in (pending, client.get(f"{EXPORT}changes/{second.pk}/")):
+        assert words(response).count("its answer is not shown") == 6 and "<del" not in response.text
+    work(project, admin, lambda state: answer("重写了。"))
+    shown = client.get(f"{EXPORT}changes/{second.pk}/")
+    assert "its answer is not shown" not in words(shown) and "<del" in shown.text
 
 
 def test_an_erased_release_is_passed_over(project, first, admin, signed_in):
