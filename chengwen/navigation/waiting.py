@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, QuerySet
 from django.utils.translation import gettext_lazy
 
 from annotation import gate
-from annotation.models import Status
-from annotation.reviewing import adjudication, discussion, queue
+from annotation.models import Flag, Status
+from annotation.reviewing import adjudication, admission, discussion, queue
 from annotation.sentences import progress
 from corpus.base.compiled_queries import compiled_query
 from corpus.base.subqueries import MOST_SHOWN, short_count
@@ -38,8 +38,20 @@ def _failed_drafts(project: Any, user: Any) -> QuerySet[Any]:
     return gate.counted(project).filter(has_failed).order_by("pk")  # this order makes SQLite read the index of failures
 
 
+def _if_admitted(states: QuerySet[Any], project: Any, user: Any) -> QuerySet[Any]:
+    return states.filter(~Exists(admission.held_back(project).filter(user=user)))
+
+
 def _reviews(project: Any, user: Any) -> QuerySet[Any]:
-    return queue.first_to_review(project, user, runs=MOST_SHOWN + 1)
+    return _if_admitted(queue.first_to_review(project, user, runs=MOST_SHOWN + 1), project, user)
+
+
+def _second_rounds(project: Any, user: Any) -> QuerySet[Any]:
+    return _if_admitted(queue.to_check(project, user), project, user)
+
+
+def _unread_discussions(project: Any, user: Any) -> QuerySet[Flag]:
+    return Flag.objects.filter(pk__in=discussion.unread(project, user).values("flag"))
 
 
 def _disputes(project: Any, user: Any) -> QuerySet[Any]:
@@ -54,9 +66,9 @@ COUNTS = {
     "recordings": Count(gettext_lazy("not imported yet"), Role.LEAD, _recordings_to_import),
     "failed_drafts": Count(gettext_lazy("draft failed"), Role.LEAD, _failed_drafts),
     "reviews": Count(gettext_lazy("to review"), Role.REVIEWER, _reviews),
-    "second_rounds": Count(gettext_lazy("awaits the second round"), Role.REVIEWER, queue.to_check),
+    "second_rounds": Count(gettext_lazy("awaits the second round"), Role.REVIEWER, _second_rounds),
     "disputes": Count(gettext_lazy("reviews differ"), Role.SENIOR, _disputes),
-    "unread": Count(gettext_lazy("unread"), Role.REVIEWER, discussion.unread, is_news=True),
+    "unread": Count(gettext_lazy("unread"), Role.REVIEWER, _unread_discussions, is_news=True),
     "flags": Count(gettext_lazy("in discussion"), Role.SENIOR, _flagged),
 }
 

@@ -86,6 +86,17 @@ def test_the_counts_are_what_waits_for_each_person(project, reviewer, colleague,
         assert counts(project, user, Role.REVIEWER).get("reviews", 0) == queue.backlog(project, user).to_review
 
 
+def test_a_discussion_counts_once_and_nothing_is_to_review_before_the_entry_test(project, reviewer, colleague, senior):
+    set_process(project, overlap=0, second_round=100)
+    first, *_others = add_rows(project, interview("a", 3))
+    work(project, senior, lambda state: answer("写好了。", "1"), most=2)
+    for comment in ("@rui 看看", "@rui 再看看"):
+        discussion.raise_flag(project, senior, screen(first), comment)
+    assert counts(project, reviewer, Role.REVIEWER) == {"reviews": 1, "second_rounds": 1, "unread": 1}
+    set_process(project, entry_test=True)
+    assert counts(project, colleague, Role.REVIEWER) == {}
+
+
 def test_a_second_round_is_listed_only_while_one_waits(project, reviewer, colleague, signed_in):
     set_process(project, overlap=0, second_round=100)
     add_rows(project, interview("a", 2))
