@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from django.db import transaction
 
 from annotation import gate
+from corpus.formats import metadata_parsing
 from corpus.models import Document, Project
 from llm_jobs.models import TopicProposal
 
@@ -68,13 +69,18 @@ def decide(project: Project, decisions: Sequence[Decision]) -> Outcome:
                 outcome.withheld_meanwhile += 1
             elif document.topics not in (list(decision.shown), topics):
                 outcome.changed_meanwhile.append(document.name)
+            elif decision.as_proposed and not document.topics and topics != _as_typed(proposed.get(document.pk, ())):
+                outcome.withheld_meanwhile += 1
             elif not topics and not decision.shown:
                 undecided = TopicProposal.objects.filter(document=document, dismissed=False)
                 outcome.dismissed += undecided.update(dismissed=True, topics=[])
-            elif decision.as_proposed and not document.topics and document.pk not in proposed:
-                outcome.withheld_meanwhile += 1
             else:
                 Document.objects.filter(pk=document.pk).update(topics=topics)
                 TopicProposal.objects.filter(document=document).delete()
                 outcome.saved += 1
     return outcome
+
+
+def _as_typed(topics: Sequence[str]) -> list[str]:
+    """As they come back from a field of the page, which divides a topic that has a separator in it."""
+    return list(metadata_parsing.parse_topics(", ".join(topics)))

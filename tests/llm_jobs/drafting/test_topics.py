@@ -123,6 +123,17 @@ def test_a_proposal_is_withheld_with_its_document_or_a_sentence_of_it(project, d
     assert propose().succeeded == 1 and proposed() == [["童年"]]
 
 
+def test_an_old_tab_cannot_confirm_a_withheld_proposal_once_there_is_a_new_one(
+    project, documents, llm, lead, signed_in
+):
+    propose("病史")
+    old_tab = open_form(signed_in(lead))
+    exclusions.exclude(project, lead, states(project)[0].pk, "sensitive")
+    propose("工作")
+    assert "Not saved" in words(old_tab({"ticked": [documents[0].pk]}))
+    assert stored() == [[]] * 4 and proposed() == [["工作"]] * 4
+
+
 def test_an_erasure_leaves_none_of_its_words_in_a_list_or_a_proposal(project, documents, llm, admin):
     add_texts(project, "我叫王秀兰。", f"{SECRET}。", document="密")
     propose(f"王秀兰的童年，{SECRET}，工作")
