@@ -142,6 +142,7 @@ def _begin(request: ProjectRequest, action: BulkAction) -> None:
 def _context(request: ProjectRequest, action: BulkAction) -> dict[str, Any]:
     return {
         "action": action,
+        "withholds": isinstance(actions.operation_of(action), Withhold),
         "description": actions.operation_of(action).description(),
         "comment": gate.remark(request.project, action.comment),
         "filters": _back(request).urlencode(),

@@ -6,7 +6,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy
 
-from annotation.models import BulkAction, Flag
+from annotation.models import BulkAction, Exclusion, Flag
 from annotation.reviewing.exclusions import REASONS_BY_HAND
 from annotation.text.patterns import Pattern
 from annotation.web.replace_form import LONGEST_TEXT, require_one_line
@@ -58,11 +58,14 @@ class BulkForm(PageForm):
         scheme = project.scheme
         people = users_with_role(project, Role.REVIEWER).order_by("username").values_list("pk", "username")
         removable = [label for label in scheme.labels if label.retired or label in scheme.leaves]
-        choices = {
+        choices: dict[str, list[tuple[Any, Any]]] = {
             "assignee": [("", _("anyone")), *people],
             "old_label": [("", "–"), *((label.id, label_name(label)) for label in removable)],
             "new_label": [("", "–"), *((label.id, label_name(label)) for label in scheme.leaves)],
         }
+        if project.archived:
+            choices["kind"] = [(Kind.EXCLUDE, Kind.EXCLUDE.label)]
+            choices["exclusion_reason"] = [(Exclusion.Reason.SENSITIVE, Exclusion.Reason.SENSITIVE.label)]
         for name, offered in choices.items():
             field = self.fields[name]
             assert isinstance(field, forms.ChoiceField)

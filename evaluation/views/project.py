@@ -36,15 +36,17 @@ def overview(request: ProjectRequest) -> HttpResponse:
     project_progress = progress.of_project(project)
     context: dict[str, Any] = {
         "progress": project_progress,
-        "studies": [study for study in studies.open_in(project) if studies.waits_for(study, request.user)],
     }
+    if not project.archived:
+        context["studies"] = [study for study in studies.open_in(project) if studies.waits_for(study, request.user)]
     if project_progress.counts["flagged"] or project_progress.counts["partial"]:
         flagged = gate.listable(open_flags(project, request.user), request.user, request.role)
         context["open_flags"] = flagged[:FLAGS_SHOWN]
     if request.role >= Role.LEAD:
         return render(request, "overview/lead.html", context | _for_a_lead(request, project_progress))
     if project_progress.total:
-        context["waiting"] = home.waiting_for(project, request.user, request.role)
+        if not project.archived:
+            context["waiting"] = home.waiting_for(project, request.user, request.role)
         context["changes"] = guideline_changes.unread(project, request.user, request.role, guidelines.version(project))
         if project_progress.total <= MOST_SENTENCES_TO_WAIT_FOR:
             context["record"] = home.record_of(project, request.user)
@@ -67,9 +69,10 @@ def _for_a_lead(request: ProjectRequest, project_progress: Progress) -> dict[str
     effort = figures.effort if figures else None
     now = timezone.now()
     measured_at = (summary and summary.stored and summary.stored.made_at) or now
+    is_open = not request.project.archived
     return {
-        "steps": steps.until_release(current),
-        "problems": stuck.problems(current, effort, measured_at),
+        "steps": steps.until_release(current) if is_open else None,
+        "problems": stuck.problems(current, effort, measured_at) if is_open else [],
         "summary": summary,
         "is_outdated": figures and now - measured_at > OUTDATED_AFTER,
         "cards": figures and Cards(current, figures, measured_at, browser_zone(request)),

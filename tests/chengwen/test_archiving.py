@@ -6,10 +6,12 @@ import pytest
 from django.apps import apps
 from django.core.management import CommandError, call_command
 from django.test import Client
+from django.urls import resolve
 from django.utils import timezone
 
 from annotation.importing import storing
 from annotation.models import BulkAction, Slot, Upload
+from annotation.reviewing import discussion
 from chengwen.api.urls import project_patterns as api_patterns
 from chengwen.urls import project_patterns
 from corpus.accounts import tokens
@@ -20,7 +22,20 @@ from llm_jobs.engine import dispatching, jobs
 from llm_jobs.engine.kinds import all_kinds
 from tests import bulk
 from tests.chengwen.test_access import address
-from tests.scenes import add_rows, draft, field, finish, fresh, interview, person, release_of, watch, words
+from tests.scenes import (
+    add_rows,
+    draft,
+    field,
+    finish,
+    fresh,
+    interview,
+    person,
+    release_of,
+    review,
+    screen,
+    watch,
+    words,
+)
 
 # The pages that take a post in an archived project, at least with some fields.
 OPEN_TO_POSTS = {
@@ -29,6 +44,7 @@ OPEN_TO_POSTS = {
     *("document", "load-details", "bulk-action", "personal-data", "erase", "erased"),  # withholding and erasure
     *("inspect", "stop", "guideline-read", "feedback-read", "renew-summary"),  # these change none of the work
 }
+OPEN_TO_SOME_POSTS = {"new-bulk-action", "bulk-action"}  # those that exclude as sensitive
 # Reading leaves these traces.
 READING_TRACES = {"Token", "Sighting", "Bookmark", "Download", "Session"}
 HTMX = {"HX-Request": "true"}
@@ -37,6 +53,14 @@ HTMX = {"HX-Request": "true"}
 def stored():
     models = [model for model in apps.get_models() if model.__name__ not in READING_TRACES]
     return {model.__name__: list(model._base_manager.order_by("pk").values()) for model in models}
+
+
+def forms_of(page, url):
+    """For each form that posts to the project: the name of its address, and whether archived.js leaves it on."""
+    for tag in re.findall(r'<form[^>]*method="post"[^>]*>', "" if page.streaming else page.text):
+        action = re.search(r'\saction="([^"?]*)', tag)
+        if (path := (action and action[1]) or url).startswith("/projects/"):
+            yield resolve(path).url_name, "data-while-archived" in tag
 
 
 @pytest.fixture
@@ -53,7 +77,10 @@ def test_every_address_refuses_a_change_and_no_page_makes_one(project, admin, re
     before = stored()
     for pattern in project_patterns:
         for url in {address(pattern, pk=pk) for pk in ids}:
-            assert {client.get(url).status_code for client in clients} <= {200, 302, 400, 403, 404, 405}, url
+            pages = [client.get(url) for client in clients]
+            assert {page.status_code for page in pages} <= {200, 302, 400, 403, 404, 405}, url
+            for name, is_on in (form for page in pages for form in forms_of(page, url)):
+                assert is_on == (name in OPEN_TO_POSTS) or name in OPEN_TO_SOME_POSTS, (url, name)
             if pattern.name not in OPEN_TO_POSTS:
                 assert clients[0].post(url).status_code in (405, 423), url
     for pattern in api_patterns:
@@ -75,6 +102,7 @@ def test_every_command_that_changes_a_project_refuses(project, tmp_path):
         ["draft", "--ahead"],
         ["segment"],
         ["summarise"],
+        ["topics", "--among", "童年"],
         ["budget", "5"],
         ["export", "--out", str(tmp_path / "new")],
     ):
@@ -83,6 +111,7 @@ def test_every_command_that_changes_a_project_refuses(project, tmp_path):
     for name, *arguments in (
         ["dump"],
         ["stats"],
+        ["work"],
         ["budget"],
         ["export", "--release", "v1", "--out", str(tmp_path / "v1")],
     ):
@@ -90,6 +119,25 @@ def test_every_command_that_changes_a_project_refuses(project, tmp_path):
         assert output.getvalue()
     call_command("project", "unarchive", "talks")
     call_command("import", "talks", str(file))
+
+
+def test_the_overview_keeps_its_figures_and_asks_for_nothing(project, admin, reviewer, colleague, signed_in):
+    first, second, _third = add_rows(project, interview("a", 3, drafted=False))
+    review(project, reviewer, first, "一。")
+    discussion.raise_flag(project, reviewer, screen(second), "拿不准")
+    asked = {
+        admin: ["Start reviewing", "Go through them", "Draft the rest", "finish date"],
+        colleague: ["Start reviewing", "Waiting for you"],
+    }
+    for is_archived in (False, True):
+        if is_archived:
+            archiving.archive(project)
+        for user, texts in asked.items():
+            page = signed_in(user).get("/projects/talks/")
+            assert [text for text in texts if (text in words(page)) == is_archived] == []
+            assert ('id="steps"' in page.text) == (user == admin and not is_archived)
+            assert "Entry test" not in words(page) and "Open flags" in words(page)
+    assert "active hours so far" in words(signed_in(admin).get("/projects/talks/"))
 
 
 def test_a_refused_save_succeeds_once_the_project_is_back(project, admin, reviewer, signed_in):
@@ -138,6 +186,7 @@ def test_sentences_can_be_withheld_and_not_brought_back(project, lead, reviewer,
     assert client.post(f"/projects/talks/sentences/{second.pk}/", {"action": "bring-back"}).status_code == 423
     many = {"kind": "exclude", "exclusion_reason": "sensitive", "sentence": third.pk}
     preview = client.post("/projects/talks/sentences/actions/new/", many).url
+    assert ("bulk-action", True) in forms_of(client.get(preview), preview.partition("?")[0])
     client.post(preview, {"action": "apply"})
     for url, action in ((preview, "undo"), (f"/projects/talks/sentences/actions/{other_action.pk}/", "apply")):
         assert "nothing was changed" in words(client.post(url, {"action": action}, follow=True))
