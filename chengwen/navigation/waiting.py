@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import Exists, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext_lazy
 
 from annotation import gate
-from annotation.models import Flag, Status
+from annotation.models import Notice, Status
 from annotation.reviewing import adjudication, admission, discussion, queue
 from annotation.sentences import progress
 from corpus.base.compiled_queries import compiled_query
@@ -50,8 +50,10 @@ def _second_rounds(project: Any, user: Any) -> QuerySet[Any]:
     return _if_admitted(queue.to_check(project, user), project, user)
 
 
-def _unread_discussions(project: Any, user: Any) -> QuerySet[Flag]:
-    return Flag.objects.filter(pk__in=discussion.unread(project, user).values("flag"))
+def _unread_discussions(project: Any, user: Any) -> QuerySet[Notice]:
+    """The first notice of each. Unlike DISTINCT, this lets the count stop early."""
+    earlier = Notice.objects.filter(user=user, flag=OuterRef("flag"), pk__lt=OuterRef("pk"))
+    return discussion.unread(project, user).filter(~Exists(earlier))
 
 
 def _disputes(project: Any, user: Any) -> QuerySet[Any]:
