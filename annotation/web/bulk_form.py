@@ -6,7 +6,8 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy
 
-from annotation.models import BulkAction, Exclusion, Flag
+from annotation import gate
+from annotation.models import BulkAction, Flag
 from annotation.reviewing.exclusions import REASONS_BY_HAND
 from annotation.text.patterns import Pattern
 from annotation.web.replace_form import LONGEST_TEXT, require_one_line
@@ -65,7 +66,7 @@ class BulkForm(PageForm):
         }
         if project.archived:
             choices["kind"] = [(Kind.EXCLUDE, Kind.EXCLUDE.label)]
-            choices["exclusion_reason"] = [(Exclusion.Reason.SENSITIVE, Exclusion.Reason.SENSITIVE.label)]
+            choices["exclusion_reason"] = [(each, each.label) for each in REASONS_BY_HAND if gate.is_sensitive(each)]
         for name, offered in choices.items():
             field = self.fields[name]
             assert isinstance(field, forms.ChoiceField)

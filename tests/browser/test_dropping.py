@@ -71,10 +71,8 @@ def test_drops_outlast_a_lost_connection_a_sign_out_and_a_discarded_upload(lead_
     chooser.value.set_files(tmp_path / "许多")
     expect(page.locator(".dropped")).to_contain_text("123 of 123 files")
 
-    other_tab = page.context.new_page()
-    other_tab.goto(f"{lead_site.url}{DOCUMENTS}upload/1/")
-    other_tab.get_by_role("button", name="Cancel").click()
-    expect(other_tab.locator("h1")).to_have_text("Documents")
+    lead_site.query("delete from annotation_uploadedfile returning id")  # as when an erasure discards the upload
+    assert lead_site.query("delete from annotation_upload returning id")
     page.get_by_role("button", name="Preview").click()
     expect(page.get_by_text("Files ready to import: 123 of 123.")).to_be_visible(timeout=15_000)
 
