@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Any
 
 from annotation.models import Annotation, AnnotationLabel, Outcome
+from corpus.base.batches import in_batches
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.text.records import Answer, AppliedLabel, clean_form_text
@@ -30,6 +31,15 @@ def answer_of(annotation: Annotation, scheme: Scheme) -> Answer:
     """For many annotations, prefetch their `labels`."""
     stored = ((label.label_id, label.start, label.end, label.note) for label in annotation.labels.all())
     return Answer(annotation.written_text, _applied_labels(stored, scheme), annotation.labelled)
+
+
+def by_id(scheme: Scheme, ids: Iterable[int]) -> dict[int, Answer]:
+    found: dict[int, Answer] = {}
+    for batch in in_batches(ids):
+        rows = list(Annotation.unfiltered.filter(pk__in=batch).values_list("pk", "written_text", "labelled"))
+        labels = labels_where(scheme, annotation__in=batch)
+        found |= {pk: Answer(text, labels.get(pk, ()), labelled) for pk, text, labelled in rows}
+    return found
 
 
 def labels_where(scheme: Scheme, **lookups: Any) -> dict[int, tuple[AppliedLabel, ...]]:

@@ -48,6 +48,7 @@ class Exclude(Operation):
         return held_up_as_right(target)
 
     def apply(self, locked: Sequence[SentenceState], targets: Sequence[Target]) -> list[BulkChange]:
+        restored = context_speakers.restored_among(self.project, [state.pk for state in locked])
         rows = Exclusion.objects.bulk_create(
             Exclusion(sentence_id=state.pk, reason=self.options["reason"], author=self.action.author)
             for state in locked
@@ -55,7 +56,9 @@ class Exclude(Operation):
         bulk_exclusions.apply_exclusions(self.project, [state.pk for state in locked])
         bulk_exclusions.close_empty_runs({state.run_id for state in locked})
         return [
-            BulkChange(sentence_id=state.pk, row_id=row.pk, before={"status": state.status})
+            BulkChange(
+                sentence_id=state.pk, row_id=row.pk, before={"status": state.status, "restored": state.pk in restored}
+            )
             for state, row in zip(locked, rows, strict=True)
         ]
 
@@ -67,9 +70,11 @@ class Exclude(Operation):
         bulk_exclusions.follow_run_plans(self.project, in_review)
         bulk_exclusions.apply_exclusions(self.project, ids)
         self.after_lifting(ids)
+        not_restored = [change.sentence_id for change in changes if not change.before.get("restored")]
+        context_speakers.apply_to(self.project, not_restored)
 
     def after_lifting(self, ids: Sequence[int]) -> None:
-        context_speakers.apply_to(self.project, ids)
+        """What else follows for these sentences."""
 
 
 class Withhold(Exclude):

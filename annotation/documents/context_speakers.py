@@ -120,6 +120,12 @@ def set_aside(sentences: Sequence[SentenceState]) -> None:
         state.exclusion = exclusion
 
 
+def restored_among(project: Project, ids: Sequence[int]) -> set[int]:
+    """Those that the rule makes context only, and that someone has brought back all the same."""
+    context_ids, _other_ids = _divide(project, SentenceState.unfiltered.filter(pk__in=ids, exclusion=None))
+    return set(context_ids)
+
+
 def with_restored_sentence(project: Project, documents: QuerySet[Document]) -> set[int]:
     """The ids of those in which someone has restored a sentence that, made anew, would be context only again."""
     lifted = Exclusion.objects.filter(sentence=OuterRef("pk"), lifted_by__isnull=False)

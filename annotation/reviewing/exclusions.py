@@ -60,7 +60,7 @@ def release_copies(project: Project, ids: Sequence[int]) -> None:
     """For sentences whose exclusion as sensitive has just been lifted, under the project's lock."""
     gate.note_withholding(project)
     released = withheld_copies.release_copies_of(project, SentenceState.unfiltered.filter(pk__in=ids))
-    context_speakers.apply_to(project, [*ids, *released])
+    context_speakers.apply_to(project, released)
 
 
 def in_words(copies_withheld: int) -> str:
@@ -86,5 +86,5 @@ def bring_back(project: Project, user: User, sentence_id: int, shown: int = 0) -
             state.exclusion = in_force.last()  # an earlier one, which "sensitive" had overridden
         if gate.is_sensitive(lifted.reason):
             release_copies(project, [sentence_id])
-        elif lifted.reason != Exclusion.Reason.CONTEXT_ONLY:
+        if lifted.reason != Exclusion.Reason.CONTEXT_ONLY:
             context_speakers.apply_to(project, [sentence_id])

@@ -68,7 +68,7 @@ def _sent_back(project: Project, user: User) -> Iterator[Item]:
         own = _own_answers(user).filter(sentence__in=ids)
         last = {row[0]: row for row in own.order_by("pk").values_list("sentence", "pk", "created_at")}
         finals = dict(answered.filter(pk__in=ids, status=Status.FINAL).values_list("pk", "final"))
-        given = answers_by_id(project, {*finals.values(), *(last[sentence_id][1] for sentence_id in finals)})
+        given = answers.by_id(project.scheme, {*finals.values(), *(last[sentence_id][1] for sentence_id in finals)})
         for pk, sentence_id, time in batch:
             _sentence_id, own_id, answered_at = last[sentence_id]
             is_upheld = sentence_id in finals and answers.agree(given[own_id], given[finals[sentence_id]])
@@ -96,7 +96,7 @@ def _replaced(project: Project, user: User) -> Iterator[Item]:
     for batch in in_batches(rows.values_list(*names, named=True)):
         own_ids = _last_answer_ids(user, [row.pk for row in batch])
         ids = {*own_ids.values(), *(pk for row in batch for pk in (row.final, row.judged, *(row.alternatives or ())))}
-        given = answers_by_id(project, ids)
+        given = answers.by_id(project.scheme, ids)
         # An erasure may have deleted some meanwhile.
         for row in (row for row in batch if {own_ids.get(row.pk), row.final, row.judged} <= given.keys()):
             if item := _item(row, own_ids[row.pk], given):
@@ -120,15 +120,6 @@ def _item(row: Any, own_id: int, given: dict[int, Answer]) -> Item | None:
     if row.chosen == row.judged:
         return Item(Fate.SETTLED, row.settled_at, row.pk, own_id, row.judged)
     return None
-
-
-def answers_by_id(project: Project, ids: set[int]) -> dict[int, Answer]:
-    found: dict[int, Answer] = {}
-    for batch in in_batches(ids):
-        rows = list(Annotation.unfiltered.filter(pk__in=batch).values_list("pk", "written_text", "labelled"))
-        labels = answers.labels_where(project.scheme, annotation__in=batch)
-        found |= {pk: Answer(text, labels.get(pk, ()), labelled) for pk, text, labelled in rows}
-    return found
 
 
 def why_sent_back(state: SentenceState) -> Reopening | None:

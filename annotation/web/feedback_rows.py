@@ -6,7 +6,6 @@ from datetime import datetime
 
 from annotation import answers, gate
 from annotation.models import Annotation, Comment, Kind, Reopening, SentenceState
-from annotation.reviewing import feedback
 from annotation.reviewing.feedback import Fate, Item
 from annotation.text.differences import Piece, marked_against_each_other
 from corpus.models import Project
@@ -42,7 +41,7 @@ def rows_for(project: Project, items: Sequence[Item], read_until: datetime | Non
     states = shown.in_bulk([item.sentence_id for item in items])
     ids = {pk for item in items for pk in (item.own_id, item.other_id) if pk}
     annotations = Annotation.unfiltered.select_related("author").in_bulk(ids)
-    given = feedback.answers_by_id(project, ids)
+    given = answers.by_id(project.scheme, ids)
     reopenings = Reopening.objects.select_related("author").in_bulk([item.reopening_id for item in items])
     comments = Comment.unfiltered.filter(flag__sentence__in=states).values_list("flag__sentence", "author", "text")
     last_comments = {(sentence_id, author_id): text for sentence_id, author_id, text in comments}

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy
 
 from annotation import gate
-from annotation.models import Status
+from annotation.models import Flag, Status
 from annotation.reviewing import adjudication, discussion, queue
 from annotation.sentences import progress
 from corpus.base.compiled_queries import compiled_query
@@ -46,6 +46,10 @@ def _disputes(project: Any, user: Any) -> QuerySet[Any]:
     return adjudication.disputes(project, user).order_by()
 
 
+def _unread_discussions(project: Any, user: Any) -> QuerySet[Any]:
+    return Flag.objects.filter(pk__in=discussion.unread(project, user).values("flag"))
+
+
 def _flagged(project: Any, user: Any) -> QuerySet[Any]:
     return gate.sentences(project).filter(status=Status.FLAGGED)
 
@@ -56,7 +60,7 @@ COUNTS = {
     "reviews": Count(gettext_lazy("to review"), Role.REVIEWER, _reviews),
     "second_rounds": Count(gettext_lazy("awaits the second round"), Role.REVIEWER, queue.to_check),
     "disputes": Count(gettext_lazy("reviews differ"), Role.SENIOR, _disputes),
-    "unread": Count(gettext_lazy("unread"), Role.REVIEWER, discussion.unread, is_news=True),
+    "unread": Count(gettext_lazy("unread"), Role.REVIEWER, _unread_discussions, is_news=True),
     "flags": Count(gettext_lazy("in discussion"), Role.SENIOR, _flagged),
 }
 

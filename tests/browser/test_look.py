@@ -13,21 +13,31 @@ LISTED = [page for stage in STAGES for section in stage.sections for page in sec
 UNLISTED = """sentences/2/ sentences/actions/new/ discussion/meeting/ guideline/edit/ guideline/practice/ own-work/
     documents/1/ documents/1/erase/ documents/1/transcript/ documents/backchannels/
     documents/replace/?find=我&replace=我们 documents/sample/?size=10&unit=sentence-share&seed=1
-    corpus/concordance/?q=我 export/changes/ experiments/1/"""
+    corpus/concordance/?q=我 export/changes/ experiments/2/ experiments/2/sentences/?system=1
+    experiments/training/1/"""
 PATHS = [
     *["/", "/new-project/", "/accounts/password/", "/accounts/tokens/", "/accounts/shortcuts/", "/api/"],
     *(reverse(page.url_name, args=["sample"]) for page in LISTED),
     *(f"/projects/sample/{path}" for path in UNLISTED.split()),
 ]
-# Text that is at most three characters wide, and runs over three lines or more.
-SQUEEZED = """[...document.querySelectorAll("main :is(td, th, li, p, a, .zh)")].filter((element) => {
+# Chinese that is at most three characters wide and runs over three lines, and short words that break in the middle.
+SQUEEZED = """(() => {
+    const found = [];
+    const texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
     const range = new Range();
-    range.selectNodeContents(element);
-    const { width, height } = range.getBoundingClientRect();
-    const size = parseFloat(getComputedStyle(element).fontSize);
-    const hasText = element.checkVisibility() && element.innerText?.trim();
-    return hasText && width > 1 && width < 3.2 * size && height > 4 * size;
-}).map((element) => element.innerText)"""
+    while (texts.nextNode()) {
+        const text = texts.currentNode;
+        for (const { 0: run, index } of text.data.matchAll(/\\b[A-Za-z]{2,12}\\b|\\p{Script=Han}{3,}/gu)) {
+            range.setStart(text, index);
+            range.setEnd(text, index + run.length);
+            const lines = [...range.getClientRects()];
+            const size = parseFloat(getComputedStyle(text.parentNode).fontSize);
+            const isNarrow = lines.length > 2 && lines.every((line) => line.width < 3.2 * size);
+            if (/^[A-Za-z]/.test(run) ? lines.length > 1 : isNarrow) found.push(run);
+        }
+    }
+    return found;
+})()"""
 
 
 @pytest.mark.parametrize(("scheme", "locale", "axe_width"), [("light", "zh-CN", 390), ("dark", "en-GB", 1280)])

@@ -329,3 +329,14 @@ def test_the_number_of_queries_does_not_grow_with_a_batch(project, lead, django_
         action = act(project, lead, finals, kind, **fields_for(kind, project, lead))
         undo(action, lead)
     assert list(results(action).values()) == ["undone"] * 60
+
+
+@pytest.mark.parametrize("reason", ["filler", "sensitive"])
+def test_undoing_an_exclusion_keeps_an_interviewers_sentence_that_a_senior_had_restored(project, lead, senior, reason):
+    restored, other = add_rows(project, [row | {"role": "interviewer"} for row in interview("a", 2)])
+    first = act(project, lead, [other], "exclude", exclusion_reason=reason)
+    set_process(project, subject_only=True)
+    exclusions.bring_back(project, senior, restored.pk)
+    undo(act(project, lead, [restored], "exclude", exclusion_reason=reason), lead)
+    undo(first, lead)
+    assert (fresh(restored).status, fresh(other).exclusion.reason) == ("open", "context_only")

@@ -205,11 +205,14 @@ def check_own_record(project, user):
         assert sum(item.fate == "overruled" for item in items) == overturned
 
 
-def archive_and_bring_back(project, team):
-    """In between, nobody holds or gets work."""
+def archive_and_bring_back(project, user, state):
+    """In between, nobody holds or gets work, and a sentence can still be withheld."""
     archiving.archive(project)
-    assert not any(queue.next_task(project, user) for user in team) and not queue.people_at_work(project)
-    archiving.bring_back(project)
+    try:
+        assert queue.next_task(project, user) is None and not queue.people_at_work(project)
+        exclusions.exclude(project, user, state.pk, "sensitive")
+    finally:
+        archiving.bring_back(project)
 
 
 def check_project_list(project, user):
@@ -349,6 +352,7 @@ def actions_of(dice, project, user, senior, lead, step):
         ),
         (time_sentences, dice, state.sentence.document),
         (switch_subject_only, project),
+        dice.choice([(rename, project, f"talks {step}"), (archive_and_bring_back, project, user, state)]),
         *[(review_alike, project, state, [user, senior])] * 3,
         dice.choice([(switch_settling, project, dice.random() < 0.7), (settlements.recall, project, lead, 10**9)]),
         (accept_all, project, lead, state, ruled),
@@ -393,9 +397,6 @@ def test_random_actions_keep_states_and_agreement_true_and_lose_nothing(
         rated += len(ratings)
         if step % 3 == 0:
             check_project_list(project, team[step % len(team)])
-        if step % 40 == 39:
-            rename(project, f"talks {step}")
-            archive_and_bring_back(project, team)
         if step % 10 == 9:
             check_own_record(project, team[step // 10 % len(team)])
         by_people = Annotation.unfiltered.exclude(kind__in=["draft", "practice", "variant"]).exclude(labels=None)
@@ -418,5 +419,7 @@ def test_random_actions_keep_states_and_agreement_true_and_lose_nothing(
     pages = [client.get(f"/projects/talks/sentences/{state.pk}/") for state in states(project)]
     shown = [event.answer for page in pages for event in page.context["events"] if event.kind == "annotation"]
     reachable = {(one.written_text[1:], applied.note, applied.code) for one in shown for applied in one.labels}
+    # Of two labels that have been merged, the one without a note is shown as part of the other.
+    reachable |= {(text, "", code) for text, _note, code in reachable}
     assert rated and saved
     assert {(text, note, project.scheme.by_id[label].code) for text, note, label in saved} <= reachable
