@@ -17,4 +17,4 @@ def markdown(text: str) -> SafeString:
 
 @register.filter
 def markdown_line(text: str) -> SafeString:
-    return SafeString(RENDERER.renderInline(text))
+    return SafeString(RENDERER.renderInline(" ".join(text.split())))
