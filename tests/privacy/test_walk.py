@@ -9,7 +9,8 @@ from evaluation.study.population import Population
 from evaluation.study.released_finals import ReleasedFinals
 from llm_jobs.llm.calling import Caller
 from tests.privacy.leak_search import Leak
-from tests.privacy.walk import OPENING, STEPS, Walk
+from tests.privacy.walk import Walk
+from tests.privacy.walker import OPENING, STEPS
 from tests.scripted_recogniser import ScriptedRecogniser
 
 # The walk tries the ids of three tables on every address. Starting from 1, they also reach the rows of other tables.
