@@ -14,6 +14,10 @@ def is_context_only(document: NewDocument, record: Record) -> bool:
     return record.speaker in document.about.context_speakers and record.guess not in speakers.UNKNOWN_SPEAKER
 
 
+def is_named_after_role(record: Record) -> bool:
+    return record.speaker == speakers.role_names().get(record.role)
+
+
 def role_with_guess(record: Record) -> str:
     """Its speaker's role, and what is guessed about it."""
     return _described(record.role, record.guess)

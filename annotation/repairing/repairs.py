@@ -104,7 +104,7 @@ def require_some_left(sentence_count: int) -> None:
 
 def require_mergeable(standalone: bool, old_count: int, new_count: int) -> None:
     if standalone and old_count > 1 and new_count:
-        raise Refusal(_("This document’s sentences are unrelated, so they cannot be merged."))
+        raise Refusal(_("This document's sentences are unrelated, so they cannot be merged."))
 
 
 def _rename_context_speakers(document: Document, names: Mapping[str, str]) -> None:

@@ -20,7 +20,7 @@ UNSAMPLED = Q(exclusion__reason=Exclusion.Reason.NOT_SAMPLED)
 STAGES = {
     "final": (gettext_lazy("final"), Q(status=Status.FINAL)),
     "flagged": (gettext_lazy("in discussion"), Q(status=Status.FLAGGED)),
-    "disputed": (gettext_lazy("reviews differ"), Q(status=Status.DISPUTED)),
+    "disputed": (gettext_lazy("in dispute"), Q(status=Status.DISPUTED)),
     "checking": (gettext_lazy("awaits the second round"), Q(status=Status.CHECKING)),
     "partial": (gettext_lazy("awaits another review"), Q(status=Status.OPEN, passes__gt=0)),
     "excluded": (gettext_lazy("excluded"), Q(status=Status.EXCLUDED) & ~UNSAMPLED),

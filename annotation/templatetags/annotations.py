@@ -27,6 +27,7 @@ register.filter(looks.look)
 register.filter(answers.drafter_name)
 register.filter("check_name", checks.name_of)
 register.filter("has_as_context", planned_speakers.is_context_only)
+register.filter(planned_speakers.is_named_after_role)
 register.filter(planned_speakers.role_with_guess)
 
 

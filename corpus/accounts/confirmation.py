@@ -3,7 +3,7 @@
 import time
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
@@ -33,6 +33,10 @@ def require_password(request: SignedInRequest, password: str) -> None:
 def confirm(request: SignedInRequest, password: str) -> None:
     require_password(request, password)
     request.session.cycle_key()  # a copy of the old cookie gains nothing
+    note_password_given(request)
+
+
+def note_password_given(request: HttpRequest) -> None:
     request.session[SESSION_KEY] = time.time()
 
 

@@ -1,6 +1,7 @@
 """Translating and shortening messages. Text logic may not import Django, so the app sets `translator` at start."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 
 translator: Callable[[str], str] = str
 
@@ -18,5 +19,5 @@ def excerpt(value: object, length: int = 40) -> str:
 
 def short_list(names: Sequence[str], most: int = 5) -> str:
     """The first few names as a list, with an ellipsis if there are more."""
-    listed = ", ".join(names[:most])
-    return f"{listed}, …" if len(names) > most else listed
+    listed = [*names[:most], "…"] if len(names) > most else names
+    return reduce(lambda first, second: _("{first}, {second}", first=first, second=second), listed) if listed else ""

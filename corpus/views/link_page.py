@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
-from corpus.accounts import one_time_links, throttle, users
+from corpus.accounts import confirmation, one_time_links, throttle, users
 from corpus.accounts.access import has_role
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
@@ -42,7 +42,10 @@ def open_link(request: HttpRequest, token: str) -> HttpResponse:
         if consumed_meanwhile and (response := _sign_in_after_second_click(request)):
             return response
         return render(request, "accounts/link.html", {"link": link, "error": refusal}, status=400)
-    return _sign_in(request, user, link.project)
+    response = _sign_in(request, user, link.project)
+    if link.kind == Link.Kind.SETUP:  # the first admin goes on to connect a model
+        confirmation.note_password_given(request)
+    return response
 
 
 def _apply_link(request: HttpRequest, link: Link) -> User:

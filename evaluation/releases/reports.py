@@ -57,7 +57,7 @@ def splits(release: Release) -> list[SplitOutcome]:
 def left_out(release: Release) -> list[tuple[str, int]]:
     """Each reason in words, with its count."""
     reasons = {key: str(name) for key, (name, _condition) in progress.STAGES.items()} | {
-        CONTEXT_CROSSES_SPLITS: _("context crosses the boundary between two splits"),
+        CONTEXT_CROSSES_SPLITS: _("with context in another split"),
         FINAL_TOO_LATE: _("became final during the export"),
         NOT_THE_SUBJECT: _("said by an interviewer or a narrator"),
         GUESSED_NOT_THE_SUBJECT: _("guessed to be said by an interviewer or a narrator, and not confirmed"),

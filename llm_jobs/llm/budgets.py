@@ -42,12 +42,14 @@ class Spending:
 
 
 def money(amount: float | None) -> str:
+    """With two decimals, or three significant digits if it is small."""
     if amount is None:
         return _("unknown")
     units = amount / MILLION
     if units >= 0.1 or units == 0:
         return f"{settings.CURRENCY}{units:,.2f}"
-    return settings.CURRENCY + f"{units:.6f}".rstrip("0").ljust(4, "0")
+    rounded = float(f"{units:.3g}")
+    return settings.CURRENCY + f"{rounded:.6f}".rstrip("0").ljust(4, "0")
 
 
 def _totals() -> dict[str, Aggregate]:

@@ -1,5 +1,6 @@
 """The Models page, where an admin connects, changes and removes the drafters and recognisers of all projects."""
 
+from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast
 from urllib.parse import urlencode
@@ -21,7 +22,7 @@ from corpus.web.forms import posted_data
 from corpus.web.secret_views import handles_secrets
 from llm_jobs.connecting import setups
 from llm_jobs.connecting.purposes import DRAFTING, PURPOSES, RECOGNISING, Purpose
-from llm_jobs.drafters import named_models
+from llm_jobs.drafters import named_models, registry
 from llm_jobs.drafters.model_config import ModelConfig
 from llm_jobs.drafting.connection_test import SAMPLE_SENTENCE
 from llm_jobs.models import LlmSettings
@@ -60,8 +61,8 @@ def model_list(request: SignedInRequest) -> HttpResponse:
         return _go_to(request, "models")
     origin = _origin(request)
     context = {
-        "drafters": _section(DRAFTING),
-        "recognisers": _section(RECOGNISING),
+        "drafters": _section(DRAFTING, registry.description_of),
+        "recognisers": _section(RECOGNISING, lambda config: _("Offline.")),
         "tried": request.session.pop(TRIED, None),
         "sample_sentence": SAMPLE_SENTENCE,
         "next_projects": [origin] if origin else Project.objects.filter(archived_at=None),
@@ -69,8 +70,9 @@ def model_list(request: SignedInRequest) -> HttpResponse:
     return _render(request, "connections/list.html", context)
 
 
-def _section(purpose: Purpose) -> dict[str, Any]:
-    return {"purpose": purpose.name, "configs": purpose.all_configs(), "fallback_name": purpose.fallback_name()}
+def _section(purpose: Purpose, describe: Callable[[Any], str]) -> dict[str, Any]:
+    rows = [(config, describe(config)) for config in purpose.all_configs()]
+    return {"purpose": purpose.name, "rows": rows, "fallback_name": purpose.fallback_name()}
 
 
 def _act(request: SignedInRequest) -> None:

@@ -52,6 +52,7 @@ def topics(request: ProjectRequest) -> HttpResponse:
         "page": page,
         "rows": rows,
         "has_proposals": any(row.is_proposed for row in rows),
+        "are_all_ticked": all(row.is_ticked for row in rows if row.is_proposed),
         "in_use": topic_proposals.in_use(project).most_common(),
         **_job_context(project),
     }

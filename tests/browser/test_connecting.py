@@ -8,7 +8,6 @@ from tests.browser.test_main_job import create_account, tab
 from tests.connecting import KEY, keys_sent_to
 from tests.scenes import srt
 from tests.scripted_llm import ScriptedLLM
-from tests.sites import PASSWORD
 
 pytestmark = pytest.mark.browser
 
@@ -48,8 +47,6 @@ def test_from_an_empty_install_to_a_language_models_draft_with_no_command_but_se
     page.get_by_role("link", name="Go on to drafting").click()
 
     page.get_by_role("link", name="Connect a language model").click()
-    page.get_by_label("Password").fill(PASSWORD)
-    page.get_by_role("button", name="Continue").click()
     with ScriptedLLM() as llm:
         llm.models = [f"model-{number}" for number in range(300)]
         page.get_by_label("API key").fill("sk-meant-for-the-first-provider")

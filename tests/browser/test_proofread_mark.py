@@ -8,7 +8,7 @@ from tests.scenes import srt
 pytestmark = pytest.mark.browser
 
 
-def test_marking_keeps_unsaved_edits_and_can_be_taken_back(site, new_page, sign_in):
+def test_marking_saves_the_edits_and_can_be_taken_back(site, new_page, sign_in):
     site.run("project", "create", "p")
     site.add_user("lea", "--project", "p", "--role", "lead")
     site.load("p", "talk.srt", srt("我干了一辈子。").encode())
@@ -20,8 +20,6 @@ def test_marking_keeps_unsaved_edits_and_can_be_taken_back(site, new_page, sign_
     page.get_by_role("button", name="Mark as proofread").click()
     expect(page.get_by_text("Marked as proofread")).to_be_visible()
     expect(field).to_have_value("嗯我干了一辈子。")
-    expect(page.get_by_text("Not saved yet")).to_be_visible()
-    page.keyboard.press("Control+s")
     expect(page.get_by_text("Not saved yet")).to_be_hidden()
     expect(page.get_by_text("Saving…")).to_be_hidden()
     page.reload()

@@ -167,7 +167,7 @@ def test_an_old_tab_keeps_a_colleagues_speakers_and_says_what_it_could_not_save(
     save(other)
     press(page, "Control+End 2")
     save(page)
-    expect(page.get_by_text("Someone else’s changes are now shown too.")).to_be_visible()
+    expect(page.get_by_text("Someone else's changes are now shown too.")).to_be_visible()
     assert shown(page) == stored(site)
     assert [row["role"] for row in site.dump("p")] == ["subject"] * 4 + ["interviewer"]
 

@@ -110,7 +110,7 @@ def _material(situation: Situation) -> Step:
         url = situation.url("recordings")
         step = replace(step, state=State.UNDER_WAY, text=text, button=_("See the recordings"), url=url)
     elif facts.has_waiting_upload:
-        step = replace(step, state=State.UNDER_WAY, text=_("A colleague’s upload waits in its preview."))
+        step = replace(step, state=State.UNDER_WAY, text=_("A colleague's upload waits in its preview."))
     if not (counts["final"] or situation.progress.remaining):
         return step
     if step.state is State.UNDER_WAY:
@@ -152,7 +152,7 @@ def _check(situation: Situation) -> Step:
         return replace(step, state=State.DONE, text=text, url=situation.url("documents"))
     count = _("Documents whose words, sentence ends or speakers a machine guessed: {n:,}.", n=len(document_ids))
     url = situation.url("transcript", document_ids[0])
-    return replace(step, text=f"{count} {text}", button=_("Open the first transcript"), url=url)
+    return replace(step, text=f"{count} {text}", button=_("Open the next to check"), url=url)
 
 
 def _model(situation: Situation) -> Step:
@@ -160,7 +160,8 @@ def _model(situation: Situation) -> Step:
     step = Step("model", _("Connect a model"), State.TO_DO, text, _("Connect a model"), optional=True)
     may_connect = settings.MODELS_PAGE and situation.role >= Role.ADMIN
     query = {"project": situation.project.name}
-    if names := [config.name for config in registry.all_configs() if config.kind not in settings.BUILT_IN_DRAFTERS]:
+    if connected := [config for config in registry.all_configs() if config.kind not in settings.BUILT_IN_DRAFTERS]:
+        names = [f"{config.name} ({config.model})" if config.model else config.name for config in connected]
         text = _("Connected: {names}.", names=short_list(names))
         return replace(step, state=State.DONE, text=text, url=reverse("models", query=query) if may_connect else "")
     if situation.facts.has_drafts_off:
@@ -223,7 +224,7 @@ def _open_invitations(project: int, now: datetime) -> QuerySet[Link, int]:
 
 def _review(situation: Situation) -> Step:
     counts, remaining = situation.progress.counts, situation.progress.remaining
-    text = _("People correct each sentence’s rewrite and labels, and it becomes final.")
+    text = _("People correct each sentence's rewrite and labels, and it becomes final.")
     step = Step("review", _("Review"), State.TO_DO, text, _("Start reviewing"), situation.url("review"))
     if not situation.progress.has_answers:
         return step

@@ -72,7 +72,9 @@ def _at_stage(situation: Situation, stage: str, title: str, whom: str, action: A
 
 def _rulings(situation: Situation, waited: Mapping[str, timedelta]) -> Iterator[Problem]:
     seniors = situation.names_with(Role.SENIOR)
-    whom = _("With {names}.", names=short_list(seniors)) if seniors else _("There is no senior, so a lead rules.")
+    whom = (
+        _("Waiting for {names}.", names=short_list(seniors)) if seniors else _("There is no senior, so a lead rules.")
+    )
     for stage, title, label, page in (
         ("flagged", _("Flagged for discussion"), _("Go through them"), "meeting"),
         ("disputed", _("Reviews differ"), _("Adjudicate"), "adjudicate"),
@@ -108,7 +110,7 @@ def _stranded(situation: Situation) -> Iterator[Problem]:
         return
     documents = [("document", str(pk)) for pk in sorted(by_document)[:MOST_DOCUMENTS]]
     question = _(
-        "Waive every outstanding overlap review and second round in these sentences’ documents ({n})? Saved reviews "
+        "Waive every outstanding overlap review and second round in these sentences' documents ({n})? Saved reviews "
         "still count.",
         n=len(documents),
     )
@@ -116,7 +118,7 @@ def _stranded(situation: Situation) -> Iterator[Problem]:
         Action(_("Invite people"), situation.url("members")),
         Action(_("Waive"), situation.url("bulk"), [("action", "waive"), *documents], question),
     ]
-    detail = _("They need another person’s review or second round, and everyone who reviews has had their turn.")
+    detail = _("They need another person's review or second round, and everyone who reviews has had their turn.")
     url = situation.url("sentences", stuck="stranded")
     title = _("Nobody is left to review them")
     yield Problem("stranded", title, detail, actions, count=sum(by_document.values()), url=url)

@@ -27,7 +27,7 @@ def in_words(reason: str) -> str:
         "flagged": _("in discussion"),
         "not_subject": _("said by an interviewer or a narrator"),
         "reopened": _("sent back for review"),
-        "at_cut": _("context crosses the boundary between two splits"),
+        "at_cut": _("with context in another split"),
         "in_review": _("in review again"),
         UNKNOWN: _("reason not recorded"),
     }[reason]

@@ -166,6 +166,13 @@ page.addEventListener("click", ({ target }) => {
   else editing.setSpeaker(transcript, Number(speaker));
 });
 
+// The mark speaks of the stored text, so the changes are saved first.
+document.addEventListener("htmx:confirm", async (event) => {
+  if (!event.target.querySelector(":scope > [name=proofread][value=yes]")) return;
+  event.preventDefault();
+  if (await save()) event.detail.issueRequest(true);
+});
+
 function showCounts() {
   const counts = {
     doubt: transcript.rows.filter(isDoubtful).length,

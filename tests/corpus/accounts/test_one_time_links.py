@@ -93,6 +93,19 @@ def test_a_lead_cannot_take_over_an_account_that_reaches_further(
     assert signed_in(lead).get(early).status_code == 410
 
 
+def test_only_the_first_admin_is_spared_giving_the_password_again(visitor):
+    link = one_time_links.issue(Link.Kind.SETUP)
+    assert "New password" not in visitor.get(link).text
+    assert "Create the first one. New project" in words(visitor.post(link, {"username": "ada", **NEW}, follow=True))
+    assert "rules default Offline. Removes fillers" in words(visitor.get("/models/"))
+
+    visitor.logout()
+    link = one_time_links.issue(Link.Kind.RESET, user=User.objects.get())
+    assert "New password" in visitor.get(link).text
+    visitor.post(link, NEW)
+    assert visitor.get("/models/").url.startswith("/accounts/confirm/")
+
+
 def test_the_setup_link_dies_once_there_is_an_admin(visitor):
     link = one_time_links.issue(Link.Kind.SETUP)
     assert link.split("/")[-2] not in str(list(Link.objects.values()))

@@ -171,7 +171,7 @@ def test_an_objection_in_the_second_round_can_be_overruled(project, reviewer, co
     assert "Second round" not in words(signed_in(reviewer).get(HOME))
     ticket = Ticket(state.pk, parent_id=state.sentence.annotations.get(author=reviewer).pk)
     second_round.save(project, colleague, ticket, [True, False, True], answer("复核。", 4))
-    assert "1 Adjudicate" in words(signed_in(senior).get(HOME))
+    assert "1 To adjudicate" in words(signed_in(senior).get(HOME))
     rule(project, senior, state, answer("初审。", 4))
     assert "your second round" in words(signed_in(colleague).get(HOME)) and fates(project, reviewer) == {}
 
@@ -186,7 +186,7 @@ def test_what_waits_leaves_out_what_is_someone_elses(project, reviewer, colleagu
     discussion.raise_flag(project, colleague, screen(next_state(project, colleague)), "@rui 看看")
     work(project, reviewer, lambda _state: answer("好。"))
     page = words(client.get(HOME))
-    assert "1 Unread discussions" in page and "No sentence waits for your review" in page
+    assert "1 Unread discussion " in page and "No sentence waits for your review" in page
 
 
 def test_marking_as_read_keeps_what_came_since(project, reviewer, senior, disputed, signed_in):

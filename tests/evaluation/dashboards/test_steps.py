@@ -104,7 +104,7 @@ def test_a_waiting_upload_or_recording_is_in_progress_and_holds_nothing_up_once_
     assert steps_of(client) == ("material", "ttttttt")
     staged_uploads.stage(project, lead, [File("a.txt", "你好。".encode)])
     assert steps_of(client) == ("material", "utttttt") and "Finish the import" in words(client.get(HOME))
-    assert "A colleague’s upload waits" in words(signed_in(admin).get(HOME))
+    assert "A colleague's upload waits" in words(signed_in(admin).get(HOME))
     add_texts(project, "一。")
     assert steps_of(client) == ("draft", "udttttt")
 

@@ -111,7 +111,7 @@ def test_one_long_interview_is_cut_once_without_a_leak(project):
     assert (len(train), len(test), reports.left_out(release)) == (
         77,
         19,
-        [("context crosses the boundary between two splits", 4)],
+        [("with context in another split", 4)],
     )
     assert_no_leak(train, test)
 
