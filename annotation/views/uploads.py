@@ -83,11 +83,11 @@ def _report_page(request: ProjectRequest, upload: Upload) -> HttpResponse:
     page = _page_of(request, reports)
     documents = gate.documents(request.project).filter(batch__in={report.batch for report in page})
     first_documents = dict(documents.order_by().values_list("batch").annotate(Min("pk")))
-    guessed = gate.sentences(request.project).filter(document__in=documents.filter(proofread=False)).exclude(guess="")
+    unchecked = gate.sentences(request.project).filter(sentence__document__in=documents.filter(proofread=False))
     context = {
         "upload": upload,
         "page": page,
-        "document_to_check": guessed.aggregate(first=Min("document"))["first"],
+        "document_to_check": unchecked.exclude(sentence__guess="").aggregate(pk=Min("sentence__document"))["pk"],
         "rows": [(report, first_documents.get(report.batch)) for report in page],
         "tally": _tally(reports),
     }

@@ -100,7 +100,7 @@ def test_only_the_first_admin_is_spared_giving_the_password_again(visitor):
     assert "rules default Offline. Removes fillers" in words(visitor.get("/models/"))
 
     visitor.logout()
-    link = one_time_links.issue(Link.Kind.RESET, user=User.objects.get())
+    link = one_time_links.issue(Link.Kind.PASSWORD, user=User.objects.get())
     assert "New password" in visitor.get(link).text
     visitor.post(link, NEW)
     assert visitor.get("/models/").url.startswith("/accounts/confirm/")

@@ -184,7 +184,7 @@ def test_flags_and_disputes_wait_with_the_seniors_and_are_stuck_after_three_days
     at("2026-03-05T09:00Z")
     found = problems(client)
     assert [(key, problem.is_stuck) for key, problem in found.items()] == [("disputed", True), ("flagged", False)]
-    assert found["disputed"].detail == "With sen. Days that the oldest has waited: 3."
+    assert found["disputed"].detail == "Waiting for sen. Days that the oldest has waited: 3."
 
 
 @pytest.mark.parametrize("process", [{"overlap": 100}, {"second_round": 100}])
