@@ -131,6 +131,13 @@ def test_an_erasure_leaves_none_of_its_words_in_a_list_or_a_proposal(project, do
     assert not TopicProposal.objects.exists() and Job.objects.get(kind="topics").details == {"topics": ["工作"]}
 
 
+def test_the_page_shows_its_button_before_there_is_a_list_and_ticks_all_proposals(documents, llm, lead, signed_in):
+    client = signed_in(lead)
+    assert "disabled>Propose topics" in client.get(PAGE).text
+    propose()
+    assert re.search(r'data-ticks-all="ticked"[^>]* checked', client.get(PAGE).text)
+
+
 def test_a_bad_field_saves_nothing_and_keeps_what_was_typed(documents, lead, signed_in):
     first, second, *_rest = documents
     refused = open_form(signed_in(lead))({f"topics-{first.pk}": "<b>工作", f"topics-{second.pk}": "长" * 300})
