@@ -6,6 +6,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy
 
+from annotation import gate
 from annotation.models import BulkAction, Flag
 from annotation.reviewing.exclusions import REASONS_BY_HAND
 from annotation.text.patterns import Pattern
@@ -58,11 +59,14 @@ class BulkForm(PageForm):
         scheme = project.scheme
         people = users_with_role(project, Role.REVIEWER).order_by("username").values_list("pk", "username")
         removable = [label for label in scheme.labels if label.retired or label in scheme.leaves]
-        choices = {
+        choices: dict[str, list[tuple[Any, Any]]] = {
             "assignee": [("", _("anyone")), *people],
             "old_label": [("", "–"), *((label.id, label_name(label)) for label in removable)],
             "new_label": [("", "–"), *((label.id, label_name(label)) for label in scheme.leaves)],
         }
+        if project.archived:
+            choices["kind"] = [(Kind.EXCLUDE, Kind.EXCLUDE.label)]
+            choices["exclusion_reason"] = [(each, each.label) for each in REASONS_BY_HAND if gate.is_sensitive(each)]
         for name, offered in choices.items():
             field = self.fields[name]
             assert isinstance(field, forms.ChoiceField)
