@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from django.db import connection
 from django.test import Client
+from django.utils import translation
 from hypothesis import settings as hypothesis_settings
 
 from benchmarks.servers import Redis, new_database
@@ -193,6 +194,13 @@ def postgres(postgres_server):
     """The address of an empty PostgreSQL database."""
     with new_database(postgres_server) as url:
         yield url
+
+
+@pytest.fixture(autouse=True)
+def _english_again():
+    """A request in Chinese leaves its language active in the thread."""
+    yield
+    translation.deactivate()
 
 
 @pytest.fixture

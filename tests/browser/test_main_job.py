@@ -63,9 +63,9 @@ def test_from_subtitle_files_to_train_json(site, new_page, tmp_path):
             {"name": name, "mimeType": "text/plain", "buffer": text.encode("gbk")} for name, text in files.items()
         ]
         admin.set_input_files("[name=files]", uploads)
+        expect(admin.locator("main")).to_contain_text("The file is empty.")
         admin.get_by_role("button", name="Preview").click()
         expect(admin.locator("main")).to_contain_text("嗯我是0号，今年八十了。")
-        expect(admin.locator("main")).to_contain_text("The file is empty.")
         admin.get_by_role("button", name="Confirm import").click()
 
         # 3. They start drafting and watch its progress, while a reviewer waits for it.
