@@ -19,7 +19,7 @@ FATES = (KEPT, ABSENT, REPLACED, MOVED)
 
 # A word such as 那个 is taken for a filler only where punctuation sets it off.
 AMID_FILLERS = re.compile(
-    rf"(?P<before>(?:[嗯呃啊]\W*+|(?>{FILLER_WORDS.pattern})\W++)*+)(?P<words>.+?)(?P<after>[嗯呃啊]*+)"
+    rf"(?P<before>(?>[嗯呃啊]\W*+|(?>{FILLER_WORDS.pattern})\W++)*+)(?P<words>.+?)(?P<after>[嗯呃啊]*+)"
 )
 
 
