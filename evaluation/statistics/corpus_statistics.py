@@ -98,7 +98,11 @@ class CorpusStatistics:
             ]
         for topic, count in topics.most_common(MAX_TOPICS):
             rows.append((_("Topic: {name}", name=topic), count))
-        note = _("A duration is that of the whole document. Documents with a known duration: {n}.", n=len(durations))
+        known = len(durations)
+        if finals_only:
+            note = _("A duration is that of the whole document. Documents with a known duration: {n}.", n=known)
+        else:
+            note = _("All sentences count here, final or not. Documents with a known duration: {n}.", n=known)
         return Table("documents", _("Documents (COAS2W Table 2)"), (_("Property"), _("Value")), rows, note)
 
     def sentences_table(self) -> Table:
@@ -112,7 +116,7 @@ class CorpusStatistics:
             [_("Characters per sentence"), *(mean(split.spoken_characters, split.sentences) for split in splits)],
             [_("Characters per rewrite"), *(mean(split.written_characters, split.sentences) for split in splits)],
         ]
-        note = _("Characters include punctuation.")
+        note = _("Finals only. Characters include punctuation.")
         if unlabelled := self.total.sentences - self.total.labelled_sentences:
             note += " " + _("Finals that came without labels count in no label's figures: {n}.", n=unlabelled)
         return Table("sentences", _("Sentences (COAS2W Table 3)"), ["", *columns], rows, note)

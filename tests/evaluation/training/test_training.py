@@ -153,7 +153,7 @@ def test_the_loop_closes_from_the_command_line(site):
         False,
     ]
     assert (
-        r"mine & 1.0000 {[}1.000, 1.000{]}"
+        r"mine & \textbf{1.0000} {[}1.000, 1.000{]}"
         in site.run("evaluate", "p", "--show", found["experiment"], "--format", "latex").stdout
     )
 
