@@ -38,6 +38,7 @@ def page(request: HttpRequest) -> HttpResponse:
         {
             "method": method.upper(),
             "path": path,
+            "segments": path.split("/"),
             "description": operation.get("description", ""),
             "request_fields": list(_request_fields(operation, components)),
             "response_fields": list(_response_fields(operation, components)),

@@ -37,7 +37,9 @@ for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"])
 document.addEventListener("htmx:beforeOnLoad", ({ detail }) => detail.elt.failure?.remove());
 
 // The server counts days in the reader's time zone.
-document.cookie = `time_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
+const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+const secure = location.protocol === "https:" ? "; secure" : "";
+document.cookie = `time_zone=${timeZone}; path=/; max-age=31536000; samesite=lax${secure}`;
 
 for (const time of document.querySelectorAll("time[datetime]")) {
   const style = { dateStyle: "medium", timeStyle: "short" };

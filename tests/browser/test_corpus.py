@@ -25,7 +25,7 @@ def test_a_lead_studies_a_release_from_tab_to_tab_in_the_dark(site, new_page, si
     page.keyboard.press("Enter")
     expect(page.locator(".kwic mark")).to_have_count(18)
     page.select_option("[name=release]", "v1")
-    expect(page.locator(".population")).to_have_text("release v1: 18 sentences in 6 documents")
+    expect(page.locator(".population")).to_have_text("Release v1: 18 sentences in 6 documents")
     assert len({round(mark.bounding_box()["x"]) for mark in page.locator(".kwic mark").all()}) == 1
 
     page.get_by_role("link", name="Label rates").click()

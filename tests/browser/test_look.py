@@ -27,6 +27,7 @@ SQUEEZED = """(() => {
     const range = new Range();
     while (texts.nextNode()) {
         const text = texts.currentNode;
+        if (!text.parentNode.checkVisibility()) continue;
         for (const { 0: run, index } of text.data.matchAll(/\\b[A-Za-z]{2,12}\\b|\\p{Script=Han}{3,}/gu)) {
             range.setStart(text, index);
             range.setEnd(text, index + run.length);

@@ -22,5 +22,5 @@ def test_a_senior_adjudicates_by_single_keys_and_the_charts_open_their_sentences
     assert len(ruled) == 3 and sum(final["written_text"].endswith("x") for final in ruled) == 1
 
     page.goto(f"{demo_site.url}/projects/sample/agreement/")
-    page.locator(".chart").first.locator("path[fill='#2a8a82']").nth(1).click(position={"x": 3, "y": 3})
+    page.locator(".chart").first.locator("path[fill='#1c6660']").nth(1).click(position={"x": 3, "y": 3})
     expect(page).to_have_url(f"{demo_site.url}/projects/sample/agreement/sentences/?label=2")

@@ -14,7 +14,7 @@ from annotation.reviewing import exclusions
 from chengwen.api.urls import project_patterns
 from corpus.accounts import tokens, users
 from corpus.models import Document, Role, Token
-from tests.scenes import PASSWORD, add_rows, interview, jsonl, person, review, set_process, srt, states, words
+from tests.scenes import PASSWORD, add_rows, interview, jsonl, person, review, set_process, srt, states
 from tests.sites import ROOT
 
 LEAST_ROLE = {
@@ -186,7 +186,7 @@ def test_an_upload_a_release_and_an_experiment(project, admin, settings):
 
 def test_the_schema_is_valid_and_the_reference_shows_it(db, tmp_path):
     call_command(Spectacular(), validate=True, fail_on_warn=True, file=tmp_path / "schema.yaml")
-    page = words(Client(HTTP_HOST="127.0.0.1").get("/api/"))
+    page = Client(HTTP_HOST="127.0.0.1").get("/api/").text.replace("<wbr>", "")
     assert "/api/projects/{project}/reviews/" in page and "drafts.labels.code" in page
 
 

@@ -52,7 +52,9 @@ def test_every_table_and_chart_says_what_it_counts_also_when_copied(finals, get)
         ["Mean age", "82.00"],
     ]
     assert [chart.population for _table, chart in figures.sections if chart] == [of_judged] * 3
-    assert of_all not in words(get("statistics")) and of_all in words(get("statistics", whole=1))
+    assert of_all.capitalize() not in words(get("statistics")) and of_all.capitalize() in words(
+        get("statistics", whole=1)
+    )
     table = tables["sentences"]
     assert {row["Population"] for row in csv.DictReader(io.StringIO(table.csv))} == {of_finals}
     assert of_finals in table.markdown and f"{of_finals}}}" in table.latex
@@ -65,7 +67,7 @@ def test_the_pages_the_command_and_the_api_take_the_same_population(project, fin
     expected = "release v1, train, only the subject: 2 sentences in 1 of 2 documents"
     for name in PAGES:
         response = get(name, q="那个", **asked)
-        assert expected in words(response)
+        assert expected.capitalize() in words(response)
         assert '/corpus/edits/?release=V1&amp;split=train&amp;subject_only=true"' in response.text
     tables = json.loads(stats("--json", "--release", "v1", "--split", "train", "--subject-only"))
     assert {table["population"] for table in tables.values()} == {expected}
@@ -75,7 +77,7 @@ def test_the_pages_the_command_and_the_api_take_the_same_population(project, fin
         assert api.get("/api/projects/talks/statistics/", wrong).status_code == 400
     with pytest.raises(CommandError, match="There are: v1"):
         stats("--release", "v9")
-    assert "finals: 4 sentences" in words(get("edits", release="", split="test"))
+    assert "Finals: 4 sentences" in words(get("edits", release="", split="test"))
     assert all("This population has no sentences" in words(get(name, release="v1", split="dev")) for name in PAGES)
     assert all(get(name, release="v9\0").status_code == 400 for name in PAGES)
 
