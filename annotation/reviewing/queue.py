@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from annotation import gate
@@ -51,15 +51,6 @@ class Wait:
     held_by_others: int
     skipped: int
     free_at: datetime | None
-
-
-@dataclass(frozen=True, slots=True)
-class Backlog:
-    """The sentences that a person could still answer."""
-
-    to_review: int
-    assigned: int  # those of them that nobody else is given
-    to_check: int  # in the second round
 
 
 def next_task(project: Project, user: User, second_round: bool = False) -> ReviewTask | None:
@@ -117,7 +108,7 @@ def slot_for(user: User, state: SentenceState) -> int | None:
 
 
 def wait(project: Project, user: User) -> Wait:
-    held = _unfinished(project, second_round=False).filter(expires_at__gt=timezone.now())
+    held = unfinished_slots(project, second_round=False).filter(expires_at__gt=timezone.now())
     unreviewed = _unreviewed_by(project, user)
     return Wait(
         drafts_coming=drafts_awaited(project, user),
@@ -125,37 +116,6 @@ def wait(project: Project, user: User) -> Wait:
         skipped=unreviewed.filter(skips__user=user).count(),
         free_at=held.aggregate(first=Min("expires_at"))["first"],
     )
-
-
-def backlog(project: Project, user: User) -> Backlog:
-    """Spot checks are not counted, since they come unannounced."""
-    unfinished = _unfinished(project, second_round=False)
-    assigned = Q(run__in=unfinished.filter(assignee=user).values("run"))
-    for_anyone = Q(run__in=unfinished.filter(assignee=None).values("run"))
-    is_open = Q(status=Status.OPEN)
-    waiting = gate.sentences(project).filter(status__in=[Status.OPEN, Status.CHECKING])
-    counts = waiting.exclude(review_passes__user=user).aggregate(
-        to_review=Count("pk", filter=is_open & (assigned | for_anyone)),
-        assigned=Count("pk", filter=is_open & assigned),
-        to_check=Count("pk", filter=~is_open),
-    )
-    return Backlog(**counts)
-
-
-def first_to_review(project: Project, user: User, runs: int) -> States:
-    """Of the sentences that `backlog` counts as to review, those of some runs. It reads only those runs' sentences."""
-    unreviewed = SentenceState.unfiltered.filter(status=Status.OPEN).exclude(review_passes__user=user)
-    # PostgreSQL would turn an Exists into a join, which reads every finished sentence.
-    slots = _unfinished(project, second_round=False).alias(
-        sentence_left=Subquery(unreviewed.filter(run=OuterRef("run")).values("pk")[:1])
-    )
-    slots = slots.filter(Q(assignee=None) | Q(assignee=user), sentence_left__isnull=False)
-    slots = slots.filter(gate.CONSENTED, run__document__batch__published=True)
-    return unreviewed.filter(run__in=slots.values("run").distinct()[:runs])
-
-
-def to_check(project: Project, user: User) -> States:
-    return gate.sentences(project).filter(status=Status.CHECKING).exclude(review_passes__user=user)
 
 
 def drafts_awaited(project: Project, user: User) -> int:
@@ -268,7 +228,7 @@ def _held_slot(project: Project, user: User, second_round: bool) -> Slot | None:
     return next((slot for slot in _held_slots(project.pk, user.pk) if slot.second_round == second_round), None)
 
 
-def _unfinished(project: Any, second_round: bool) -> QuerySet[Slot]:
+def unfinished_slots(project: Any, second_round: bool) -> QuerySet[Slot]:
     return Slot.objects.filter(project=project, done=False, second_round=second_round)
 
 
@@ -283,7 +243,7 @@ def _renew_lease(project: Project, user: User, second_round: bool) -> Slot | Non
 
 
 def _free_slots(project: Any, now: datetime, second_round: bool) -> QuerySet[Slot]:
-    return _unfinished(project, second_round).filter(Q(expires_at=None) | Q(expires_at__lte=now))
+    return unfinished_slots(project, second_round).filter(Q(expires_at=None) | Q(expires_at__lte=now))
 
 
 @cache

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 
 from annotation import gate
 from annotation.models import Notice, Status
-from annotation.reviewing import adjudication, admission, discussion, queue
+from annotation.reviewing import adjudication, admission, backlog, discussion
 from annotation.sentences import progress
 from corpus.base.compiled_queries import compiled_query
 from corpus.base.subqueries import MOST_SHOWN, short_count
@@ -43,11 +43,11 @@ def _if_admitted(states: QuerySet[Any], project: Any, user: Any) -> QuerySet[Any
 
 
 def _reviews(project: Any, user: Any) -> QuerySet[Any]:
-    return _if_admitted(queue.first_to_review(project, user, runs=MOST_SHOWN + 1), project, user)
+    return _if_admitted(backlog.first_to_review(project, user, runs=MOST_SHOWN + 1), project, user)
 
 
 def _second_rounds(project: Any, user: Any) -> QuerySet[Any]:
-    return _if_admitted(queue.to_check(project, user), project, user)
+    return _if_admitted(backlog.to_check(project, user), project, user)
 
 
 def _unread_discussions(project: Any, user: Any) -> QuerySet[Notice]:

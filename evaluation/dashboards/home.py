@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from annotation.reviewing import adjudication, admission, discussion, feedback, queue
+from annotation.reviewing import adjudication, admission, backlog, discussion, feedback
 from annotation.reviewing.admission import Standing
+from annotation.reviewing.backlog import Backlog
 from annotation.reviewing.feedback import Fate, Item
 from annotation.web import feedback_rows
 from annotation.web.feedback_rows import FeedbackRow
@@ -22,7 +23,7 @@ INSTRUCTIVE = (Fate.OVERRULED, Fate.SENT_BACK)
 @dataclass(frozen=True, slots=True)
 class Waiting:
     standing: Standing
-    backlog: queue.Backlog
+    backlog: Backlog
     disputes: int
     unread_discussions: int
 
@@ -45,7 +46,7 @@ class Record:
 def waiting_for(project: Project, user: User, role: Role) -> Waiting:
     return Waiting(
         admission.standing_of(project, user),
-        queue.backlog(project, user),
+        backlog.of_person(project, user),
         adjudication.disputes(project, user).count() if role >= Role.SENIOR else 0,
         discussion.unread(project, user).values("flag").distinct().count(),
     )

@@ -8,7 +8,7 @@ from django.db.models import BigIntegerField, Exists, Expression, OuterRef, Q, Q
 
 from annotation import gate
 from annotation.models import Annotation, Run, SentenceState, Slot, Status
-from annotation.reviewing import adjudication, admission, discussion, queue
+from annotation.reviewing import adjudication, admission, backlog, discussion
 from annotation.sentences import progress
 from corpus.base.compiled_queries import compiled_query
 from corpus.base.i18n import _
@@ -141,8 +141,8 @@ def _newest_time(condition: Q) -> Subquery:
 def _waiting(project: Any, user: Any) -> dict[str, Any]:
     return {
         "is_held_back": Exists(admission.held_back(project).filter(user=user)),
-        "to_review": short_count(queue.first_to_review(project, user, runs=MOST_SHOWN + 1).values("pk")),
-        "to_check": short_count(queue.to_check(project, user).values("pk")),
+        "to_review": short_count(backlog.first_to_review(project, user, runs=MOST_SHOWN + 1).values("pk")),
+        "to_check": short_count(backlog.to_check(project, user).values("pk")),
         "disputes": short_count(adjudication.disputes(project, user).order_by().values("pk")),
         "unread": short_count(discussion.unread(project, user).values("flag").distinct()),
     }

@@ -7,7 +7,7 @@ import pytest
 from django.conf import settings
 from django.test import Client
 
-from annotation.reviewing import adjudication, discussion, exclusions, lead_actions, queue
+from annotation.reviewing import adjudication, backlog, discussion, exclusions, lead_actions
 from annotation.sentences.progress import STAGES as SENTENCE_STAGES
 from chengwen.navigation import waiting
 from chengwen.navigation.icons import ICONS
@@ -83,7 +83,7 @@ def test_the_counts_are_what_waits_for_each_person(project, reviewer, colleague,
     assert counts(project, senior, Role.SENIOR)["disputes"] == adjudication.disputes(project, senior).count() == 1
     lead_actions.assign(project, Document.objects.values_list("pk", flat=True), colleague)
     for user in (colleague, senior):
-        assert counts(project, user, Role.REVIEWER).get("reviews", 0) == queue.backlog(project, user).to_review
+        assert counts(project, user, Role.REVIEWER).get("reviews", 0) == backlog.of_person(project, user).to_review
 
 
 def test_a_discussion_counts_once_and_nothing_is_to_review_before_the_entry_test(project, reviewer, colleague, senior):
