@@ -32,7 +32,8 @@ UNFILTERED = {
     "reads only ids and counts": """
         annotation/repairing/effects
         annotation/reviewing/adjudication annotation/reviewing/gold annotation/importing/pipeline
-        annotation/sentences/progress annotation/reviewing/queue annotation/reviewing/reviews annotation/reviewing/backlog
+        annotation/sentences/progress annotation/reviewing/queue annotation/reviewing/reviews
+        annotation/reviewing/backlog
         annotation/reviewing/guideline_changes evaluation/dashboards/project_states
         annotation/sentences/finals evaluation/statistics/work evaluation/dashboards/overview/steps
         annotation/sentences/search corpus/projects/assign_splits evaluation/releases/card_facts llm_jobs/segmenting""",
