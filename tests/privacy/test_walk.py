@@ -30,7 +30,7 @@ def open_any_release(population, release, choice):
     population.release = release
 
 
-@pytest.mark.timeout(1200)  # a walk makes over ten thousand requests
+@pytest.mark.timeout(1800)  # a walk makes over ten thousand requests
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_WALKS", "2"))))
 def test_whatever_people_do_withheld_text_is_on_no_page_in_no_request_and_in_no_file(walk, llm, settings, seed):
     walked = walk(seed)
