@@ -200,10 +200,10 @@ def test_old_releases_can_be_studied_and_say_what_they_lack(upgraded_folder):
         ((name, report),) = upgraded_folder.query(
             f"select name, report from evaluation_release where id = {EXPECTED[project]['release']['id']}"
         )
-        population = f"release {name}: {sum(json.loads(report)['records'].values())} sentences in"
+        population = f"Release {name}: {sum(json.loads(report)['records'].values())} sentences in"
         for page in ("documents/statistics", "corpus/concordance", "corpus/edits", "corpus/label-rates"):
             text = admin.get(f"{upgraded_folder.url}/projects/{project}/{page}/?release={name}&q=.&regex=1").text
-            assert f"release {name}" in text and "was made before releases kept" in text, (project, page)
+            assert f"Release {name}" in text and "was made before releases kept" in text, (project, page)
             assert population in text or page == "corpus/label-rates"  # which leaves out finals without labels
 
 
