@@ -1,6 +1,6 @@
 """The sidebar and the tabs, as one person sees them on one page."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from urllib.parse import urlencode
 
@@ -8,11 +8,11 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils.encoding import escape_uri_path
 
-from chengwen.navigation import waiting
 from chengwen.navigation.site_map import MODELS, STAGES, Page, Section
 from corpus.accounts.access import ProjectRequest
 from corpus.base.subqueries import shown_count
 from corpus.models import Project, Role
+from evaluation.dashboards import waiting
 
 # These pages go from sentence to sentence without loading again, so their own count would soon be wrong.
 WORKED_THROUGH = {"review", "check", "adjudicate"}
@@ -36,15 +36,16 @@ class Link:
 
 @dataclass(frozen=True, slots=True)
 class Sidebar:
-    stages: list[tuple[str, list[Link]]] = field(default_factory=list)
-    tabs: list[Link] = field(default_factory=list)
+    stages: tuple[tuple[str, tuple[Link, ...]], ...]
+    tabs: tuple[Link, ...]
 
 
 def sidebar_for(request: ProjectRequest) -> Sidebar:
     addresses = _addresses(request.project, request.role)
     current = _current_page(addresses, escape_uri_path(request.path))
     counts = waiting.counts_for(request.project, request.user, request.role)
-    sidebar = Sidebar()
+    stages = []
+    tabs: list[Link] = []
     for stage in STAGES:
         links = []
         for section in stage.sections:
@@ -53,17 +54,15 @@ def sidebar_for(request: ProjectRequest) -> Sidebar:
                 continue
             is_current = any(page.url_name == current for page in pages)
             if is_current and len(pages) > 1:
-                sidebar.tabs.extend(
-                    Link(str(page.title), addresses[page.url_name], page.url_name == current) for page in pages
-                )
+                tabs.extend(Link(str(page.title), addresses[page.url_name], page.url_name == current) for page in pages)
             figure = None if is_current and current in WORKED_THROUGH else _figure(section, counts)
             if figure or is_current or not section.only_if_waiting:
                 title = str(section.title or pages[0].title)
                 links.append(Link(title, addresses[pages[0].url_name], is_current, section.icon, figure))
         if links:
             # Below a lead, people see only one stage of the work, which needs no name.
-            sidebar.stages.append((str(stage.title) if request.role >= Role.LEAD else "", links))
-    return sidebar
+            stages.append((str(stage.title) if request.role >= Role.LEAD else "", tuple(links)))
+    return Sidebar(tuple(stages), tuple(tabs))
 
 
 def _addresses(project: Project, role: Role) -> dict[str, str]:

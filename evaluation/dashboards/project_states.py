@@ -5,17 +5,25 @@ from datetime import datetime
 from typing import Any
 
 from django.db.models import BigIntegerField, Exists, Expression, OuterRef, Q, QuerySet, Subquery, Sum
+from django.utils.translation import gettext_lazy
 
 from annotation import gate
 from annotation.models import Annotation, Run, SentenceState, Slot, Status
-from annotation.reviewing import adjudication, admission, backlog, discussion
+from annotation.reviewing import admission
 from annotation.sentences import progress
 from corpus.base.compiled_queries import compiled_query
 from corpus.base.i18n import _
-from corpus.base.subqueries import MOST_SHOWN, RowCount, short_count, shown_count
+from corpus.base.subqueries import RowCount, shown_count
 from corpus.models import Batch, Document, Member, Project, Role, User
+from evaluation.dashboards.waiting import COUNTS
 
 UNDECIDED = (Status.FLAGGED, Status.CHECKING, Status.DISPUTED)
+PAGES_BY_COUNT = {
+    "reviews": ("review", gettext_lazy("Review")),
+    "second_rounds": ("check", gettext_lazy("Second round")),
+    "disputes": ("adjudicate", gettext_lazy("Adjudicate")),
+    "unread": ("discussion", gettext_lazy("Unread discussions")),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,16 +67,12 @@ def _state(row: Any, role: Role) -> ProjectState:
 def _waiting_in(row: Any, role: Role, is_empty: bool) -> list[Waiting]:
     if is_empty:
         return [Waiting("documents", _("Upload transcripts"))] if role >= Role.LEAD else []
-    if row.is_held_back:
-        waiting = [Waiting("entry-test", _("Entry test"))]
-        counts = []
-    else:
-        waiting = []
-        counts = [("review", _("Review"), row.to_review), ("check", _("Second round"), row.to_check)]
-    if role >= Role.SENIOR:
-        counts.append(("adjudicate", _("Adjudicate"), row.disputes))
-    counts.append(("discussion", _("Unread discussions"), row.unread))
-    return waiting + [Waiting(url_name, title, shown_count(count)) for url_name, title, count in counts if count]
+    waiting = [Waiting("entry-test", _("Entry test"))] if row.is_held_back else []
+    for key, (url_name, title) in PAGES_BY_COUNT.items():
+        number = getattr(row, f"n_{key}")
+        if number and role >= COUNTS[key].role:
+            waiting.append(Waiting(url_name, str(title), shown_count(number)))
+    return waiting
 
 
 @compiled_query
@@ -139,10 +143,5 @@ def _newest_time(condition: Q) -> Subquery:
 
 
 def _waiting(project: Any, user: Any) -> dict[str, Any]:
-    return {
-        "is_held_back": Exists(admission.held_back(project).filter(user=user)),
-        "to_review": short_count(backlog.first_to_review(project, user, runs=MOST_SHOWN + 1).values("pk")),
-        "to_check": short_count(backlog.to_check(project, user).values("pk")),
-        "disputes": short_count(adjudication.disputes(project, user).order_by().values("pk")),
-        "unread": short_count(discussion.unread(project, user).values("flag").distinct()),
-    }
+    counts = {f"n_{key}": COUNTS[key].subquery(project, user) for key in PAGES_BY_COUNT}
+    return {"is_held_back": Exists(admission.held_back(project).filter(user=user)), **counts}

@@ -36,15 +36,25 @@ for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"])
   document.addEventListener(name, showFailure);
 document.addEventListener("htmx:beforeOnLoad", ({ detail }) => detail.elt.failure?.remove());
 
-// The server counts days in the reader's time zone.
-const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-const secure = location.protocol === "https:" ? "; secure" : "";
-document.cookie = `time_zone=${timeZone}; path=/; max-age=31536000; samesite=lax${secure}`;
-
-for (const time of document.querySelectorAll("time[datetime]")) {
-  const style = { dateStyle: "medium", timeStyle: "short" };
-  time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.lang, style);
+// The server counts days in the reader's time zone. The first use of Intl takes as long as laying out a page, and
+// only later requests need the zone, so the page does not wait for it.
+function rememberTimeZone() {
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  const secure = location.protocol === "https:" ? "; secure" : "";
+  document.cookie = `time_zone=${timeZone}; path=/; max-age=31536000; samesite=lax${secure}`;
 }
+addEventListener("load", () => setTimeout(rememberTimeZone));
+
+const MINUTE_MS = 60_000;
+function showLocalTimes() {
+  for (const time of document.querySelectorAll("time[datetime]")) {
+    const moment = new Date(time.dateTime);
+    const onTheClock = new Date(moment - moment.getTimezoneOffset() * MINUTE_MS);
+    time.textContent = onTheClock.toISOString().slice(0, 16).replace("T", " ");
+  }
+}
+showLocalTimes();
+document.addEventListener("htmx:afterSwap", showLocalTimes);
 
 // navigator.clipboard is absent on a plain-HTTP address in the local network.
 function copy(button, text) {

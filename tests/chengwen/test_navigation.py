@@ -9,10 +9,10 @@ from django.test import Client
 
 from annotation.reviewing import adjudication, backlog, discussion, exclusions, lead_actions
 from annotation.sentences.progress import STAGES as SENTENCE_STAGES
-from chengwen.navigation import waiting
 from chengwen.navigation.icons import ICONS
 from chengwen.navigation.site_map import MODELS, STAGES
 from corpus.models import Document, Role
+from evaluation.dashboards import waiting
 from tests.chengwen.test_access import LEAST_ROLE
 from tests.scenes import add_rows, answer, interview, person, review, screen, set_process, states, work
 

@@ -13,9 +13,10 @@ from annotation.sentences.progress import Progress
 from corpus.accounts.users import CAN_SIGN_IN
 from corpus.base.compiled_queries import compiled_query
 from corpus.models import Member, Project, Role, User
+from evaluation.dashboards import waiting
 from evaluation.models import Release
 from llm_jobs.engine.jobs import UNFINISHED
-from llm_jobs.models import Call, Job, Recording
+from llm_jobs.models import Call, Job
 
 
 class Person(NamedTuple):
@@ -73,12 +74,11 @@ class Situation:
 @compiled_query
 def _facts(project: Any, reader: int) -> QuerySet[Project, Any]:
     uploads = Upload.objects.filter(project=project, arriving=False, report__isnull=True)
-    recordings = Recording.objects.filter(project=project, document=None).exclude(job__state=Job.State.CANCELLED)
     return Project.objects.filter(pk=project).values_list(
         Exists(Release.objects.filter(project=project, published=True)),
         Subquery(uploads.filter(user=reader).order_by("-pk").values("pk")[:1]),
         Exists(uploads),
-        Exists(recordings),
+        Exists(waiting.recordings_to_import(project)),
         Exists(Skip.objects.filter(Exists(gate.counted(project).filter(pk=OuterRef("state"))))),
         Exists(Call.objects.filter(project=project)),
         Exists(ReviewSettings.objects.filter(project=project, drafts=False)),

@@ -6,6 +6,7 @@ from annotation.reviewing import discussion
 from corpus.formats.containers import File
 from corpus.models import Document, Role
 from corpus.text import schemes
+from evaluation.dashboards import waiting
 from llm_jobs.engine import jobs
 from llm_jobs.models import Recording
 from tests.scenes import (
@@ -100,8 +101,10 @@ def test_a_waiting_upload_or_recording_is_in_progress_and_holds_nothing_up_once_
     job = jobs.create(project, "transcribe", lead)
     Recording.objects.create(job=job, project=project, name="a.wav", sha256="a")
     assert steps_of(client) == ("material", "utttttt") and "See the recordings" in words(client.get(HOME))
+    assert waiting.counts_for(project, lead, Role.LEAD)["recordings"] == 1
     jobs.cancel(job)
     assert steps_of(client) == ("material", "ttttttt")
+    assert waiting.counts_for(project, lead, Role.LEAD)["recordings"] == 0
     staged_uploads.stage(project, lead, [File("a.txt", "你好。".encode)])
     assert steps_of(client) == ("material", "utttttt") and "Finish the import" in words(client.get(HOME))
     assert "A colleague's upload waits" in words(signed_in(admin).get(HOME))

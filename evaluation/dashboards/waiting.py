@@ -1,4 +1,4 @@
-"""The sidebar's counts of what waits for a person. Every page has them, so they are one short query."""
+"""The counts of what waits for a person. Every page's sidebar has them, so they are one short query."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,9 +13,9 @@ from annotation.models import Notice, Status
 from annotation.reviewing import adjudication, admission, backlog, discussion
 from annotation.sentences import progress
 from corpus.base.compiled_queries import compiled_query
-from corpus.base.subqueries import MOST_SHOWN, short_count
+from corpus.base.subqueries import MOST_SHOWN, RowCount, short_count
 from corpus.models import Project, Role, User
-from llm_jobs.models import Recording
+from llm_jobs.models import Job, Recording
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -28,9 +28,12 @@ class Count:
     rows: Callable[[Any, Any], QuerySet[Any]]  # given the project and the person
     is_news: bool = False
 
+    def subquery(self, project: Any, user: Any) -> RowCount:
+        return short_count(self.rows(project, user).values("pk"))
 
-def _recordings_to_import(project: Any, user: Any) -> QuerySet[Recording]:
-    return Recording.objects.filter(project=project, document=None)
+
+def recordings_to_import(project: Any) -> QuerySet[Recording]:
+    return Recording.objects.filter(project=project, document=None).exclude(job__state=Job.State.CANCELLED)
 
 
 def _failed_drafts(project: Any, user: Any) -> QuerySet[Any]:
@@ -65,7 +68,7 @@ def _flagged(project: Any, user: Any) -> QuerySet[Any]:
 
 
 COUNTS = {
-    "recordings": Count(gettext_lazy("not imported yet"), Role.LEAD, _recordings_to_import),
+    "recordings": Count(gettext_lazy("not imported yet"), Role.LEAD, lambda project, _: recordings_to_import(project)),
     "failed_drafts": Count(gettext_lazy("draft failed"), Role.LEAD, _failed_drafts),
     "reviews": Count(gettext_lazy("to review"), Role.REVIEWER, _reviews),
     "second_rounds": Count(gettext_lazy("awaits the second round"), Role.REVIEWER, _second_rounds),
@@ -78,11 +81,7 @@ COUNTS = {
 @cache
 def _query_for(role: Role) -> Callable[..., list[Any]]:
     def counts(project: Any, user: Any) -> QuerySet[Project, Any]:
-        subqueries = {
-            f"n_{key}": short_count(count.rows(project, user).values("pk"))
-            for key, count in COUNTS.items()
-            if role >= count.role
-        }
+        subqueries = {f"n_{key}": count.subquery(project, user) for key, count in COUNTS.items() if role >= count.role}
         return Project.objects.filter(pk=project).values(**subqueries)
 
     return compiled_query(counts)
