@@ -13,6 +13,8 @@ from corpus.text.glossary import Glossary, Term
 LEAST_SENTENCES = 3
 LEAST_SHARE = 0.5  # of the sentences that say the word
 LONGEST_WORD = 4  # characters
+# Which of these is right depends on who is meant, so no glossary can say.
+SAME_SOUND = str.maketrans("她它", "他他")
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +89,9 @@ def replacements(spoken: str, written: str) -> Iterator[Term]:
     for same in Indel.opcodes(spoken_words, written_words).as_matching_blocks():
         old = _chinese_word(spoken_words[spoken_at : same.a])
         new = _chinese_word(written_words[written_at : same.b])
-        if old and new and set(old) != set(new):  # 人人 → 人 is a repeat that was dropped
+        is_dropped_repeat = set(old) == set(new)  # 人人 → 人
+        is_respelt_pronoun = old.translate(SAME_SOUND) == new.translate(SAME_SOUND)
+        if old and new and not is_dropped_repeat and not is_respelt_pronoun:
             yield Term(old, new)
         spoken_at, written_at = same.a + same.size, same.b + same.size
 

@@ -29,7 +29,7 @@ def icon(name: str) -> str:
 
 @register.simple_tag
 def cached_include(template_name: str, **context: Hashable) -> str:
-    """For what surrounds every page. The template sees only these arguments, so they and the language decide its HTML."""
+    """For what surrounds every page. The template sees nothing but these arguments and the language."""
     return _rendered(template_name, get_language(), **context)
 
 

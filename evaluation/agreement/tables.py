@@ -28,7 +28,8 @@ def sentences_link(project: Project, query: Mapping[str, Any]) -> str:
 
 def figure_in(fields: Mapping[str, Any], name: str, percent: bool, link: str = "") -> Figure:
     """A figure with its interval and its number of sentences, or with the reason why it has no value."""
-    number_format = "z.0%" if percent else "z.2f"
+    places = 1 if name.endswith("_seconds") else 2
+    number_format = "z.0%" if percent else f"z.{places}f"
     count = fields.get(f"{name}_sentences", fields[f"{name}_n"])
     if fields[name] is None:
         return Figure(None, count, link, fields.get(f"{name}_reason", ""))

@@ -6,7 +6,7 @@ from tests.scenes import interview
 pytestmark = pytest.mark.browser
 
 
-def test_typing_outlasts_renaming_and_archiving(site, editor):
+def test_typing_outlasts_renaming_and_archiving(site, editor, new_page, sign_in):
     page = editor(interview("a", 2))
     box = page.locator("[name=written_text]")
     box.fill("还没有保存的话。")
@@ -24,6 +24,9 @@ def test_typing_outlasts_renaming_and_archiving(site, editor):
     expect(sentence_page.locator("[name=comment]")).not_to_be_editable()
     expect(sentence_page.get_by_role("button", name="Exclude as sensitive")).to_be_enabled()
     sentence_page.close()
+    site.add_user("ada", "--admin")
+    transcript = sign_in(new_page(), "ada", "/projects/q/documents/1/transcript/")
+    expect(transcript.locator("#save")).to_be_disabled()
     site.run("project", "unarchive", "q")
     page.reload()
     expect(box).to_have_value("还没有保存的话。")

@@ -29,3 +29,13 @@ def test_projects_are_switched_from_the_sidebar_which_is_a_drawer_on_a_phone(sit
     expect(page.get_by_role("heading", level=1)).to_have_text("Process")
     page.keyboard.press("Tab")
     expect(page.get_by_role("link", name="Skip to the content")).to_be_focused()
+
+
+def test_times_and_days_are_the_readers(site, new_page, sign_in):
+    site.run("project", "create", "p")
+    site.query("update corpus_project set created_at = '2026-07-01 20:05:59'")
+    site.add_user("ada", "--admin")
+    site.serve()
+    page = sign_in(new_page(timezone_id="Asia/Shanghai"), "ada")
+    expect(page.locator("time")).to_have_text("2026-07-02 04:05")
+    page.wait_for_function("() => document.cookie.includes('time_zone=Asia/Shanghai')")

@@ -10,6 +10,7 @@ from corpus.base.i18n import _
 # The lookarounds leave out words in which 不 negates nothing, such as 不错 and 差不多.
 NEGATOR = re.compile(
     r"(?<![差要恨巴舍])(?:没有|没|不|未(?!来)|别(?![的人处])|无法|毫无|缺乏)(?![错过少管论仅但然断久得光])"
+    r"|没得|甭|冇|(?<!约)莫(?![名非过如大斯言])"  # dialect, which a rewrite puts into the standard's words
 )
 # Questions (去不去, 不是…吗), words with 别 (特别), and the 不对 of a self-correction.
 NOT_NEGATING = re.compile(

@@ -64,8 +64,8 @@ class Steps:
     @property
     def current(self) -> list[Step]:
         """Those whose text the compact list shows. A release can be made at any time, so it is among them."""
-        *preparations, _review, release = self.all
-        return [*(step for step in preparations if step.state is State.UNDER_WAY), release]
+        *earlier, release = self.all
+        return [*(step for step in earlier if step.state is State.UNDER_WAY or step is self.next), release]
 
 
 def until_release(situation: Situation) -> Steps | None:

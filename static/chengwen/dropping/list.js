@@ -75,7 +75,8 @@ export function showSummary(items, phase, hiddenCount, trouble) {
 
   const notice = panel.querySelector("[role=alert]");
   notice.hidden = !trouble;
-  if (trouble && notice.firstChild.textContent !== trouble.message) notice.firstChild.textContent = trouble.message;
+  const message = notice.querySelector("span");
+  if (trouble && message.textContent !== trouble.message) message.textContent = trouble.message;
   notice.querySelector("a").hidden = !trouble?.needsSignIn;
 }
 

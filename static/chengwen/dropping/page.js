@@ -13,7 +13,7 @@ async function take(sources) {
   form.dataset.listing = "";
   if (queue) return queue.add(sources);
   const notice = form.querySelector("[role=alert]");
-  notice.firstChild.textContent = form
+  notice.querySelector("span").textContent = form
     .querySelector("template")
     .content.querySelector("[data-text=unloaded]").textContent;
   notice.hidden = false;

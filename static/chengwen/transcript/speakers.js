@@ -16,8 +16,7 @@ export function drawSpeakers(opened) {
   drawButtons();
   element("add-speaker").addEventListener("click", () => addRow({ name: "", role: "subject" }, null).focus());
   // Not at the dialog's close event, which comes later than the keys that follow it.
-  dialog.querySelector("form").addEventListener("submit", apply);
-  element("cancel-speakers").addEventListener("click", () => dialog.close());
+  table.closest("form").addEventListener("submit", apply);
 }
 
 function drawButtons() {
@@ -40,6 +39,7 @@ export function openSpeakers() {
   table.replaceChildren();
   for (const index of transcript.listedSpeakers) addRow(transcript.speakers[index], index);
   dialog.showModal();
+  table.querySelector("input")?.focus();
 }
 
 function addRow({ name, role }, index) {

@@ -71,6 +71,7 @@ def test_a_replacement_is_habitual_if_people_make_it_often_and_consistently():
     assert habitual(rewrites(*["散步"] * 5, draft="散步")) == []
     assert habitual(rewrites(*["50"] * 3, spoken="五十")) == []
     assert habitual(rewrites(*["看"] * 3, spoken="看看")) == []
+    assert habitual(rewrites(*["喊她"] * 3, spoken="喊他")) == []
 
 
 def test_a_word_that_only_gains_a_character_is_replaced_too():

@@ -62,6 +62,7 @@ def test_an_admin_is_led_from_an_empty_project_to_its_first_release(project, adm
         review(project, reviewer, state, "好。")
     steps = client.get(HOME).context["steps"]
     assert steps_of(client) == ("review", "dddddut") and steps.is_compact and steps.next.button == "Open flags"
+    assert [step.key for step in steps.current] == ["review", "release"]
     discussion.withdraw_flag(project, reviewer, first.pk)
     review(project, reviewer, first, "好。")
     assert steps_of(client) == ("release", "ddddddt")
