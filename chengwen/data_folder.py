@@ -11,6 +11,9 @@ from filelock import FileLock
 
 from corpus.text.decoding import decode
 
+# Set for the process that runs a server's jobs. It must have the server's settings, even if .env has been edited since.
+ENV_FILE_IS_LOADED = "CHENGWEN_ENV_FILE_IS_LOADED"
+
 
 def find_data_folder() -> Path:
     folder = os.environ.get("CHENGWEN_HOME") or platformdirs.user_data_dir("chengwen", appauthor=False)
@@ -35,7 +38,7 @@ def private_file(path: Path) -> Path:
 
 def load_env_file(path: Path) -> None:
     """Adds the file's variables to the environment. A variable that is already set keeps its value."""
-    if not path.is_file():
+    if ENV_FILE_IS_LOADED in os.environ or not path.is_file():
         return
     variables = _read_env_file(path)
     url_in_file = variables.get("CHENGWEN_LLM_BASE_URL")

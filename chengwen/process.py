@@ -54,7 +54,7 @@ def collect_no_garbage_at_exit() -> None:
 
 
 def switch_threads_sooner() -> None:
-    """A save releases the GIL at each query, and by default would wait 5 ms each time for a job's thread."""
+    """A save releases the GIL at each query, and by default would wait 5 ms each time for an upload's thread."""
     sys.setswitchinterval(THREAD_SWITCH_SECONDS)
 
 

@@ -14,10 +14,11 @@ from django.core.servers.basehttp import get_internal_wsgi_application
 from waitress import wasyncore
 
 from chengwen import process
+from chengwen.server import job_process
 from chengwen.server.sigterm import interrupt_on_sigterm
 from corpus.base.errors import Refusal
 from corpus.projects.media import MAX_BYTES
-from llm_jobs.engine import dispatching, execution
+from llm_jobs.engine import execution
 
 THREADS = 12
 # A browser keeps up to six connections open. On Windows, select() takes only 512 sockets.
@@ -38,6 +39,8 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
     listener = _listen(host, port)
     _record_address(host, listener.getsockname()[1])
     process.switch_threads_sooner()
+    if not settings.CELERY_BROKER_URL:
+        settings.JOB_DISPATCHER = f"{job_process.__name__}.send"
     channels: dict[int, Any] = {}
     server = waitress.create_server(
         get_internal_wsgi_application(),
@@ -54,11 +57,12 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
         on_ready(settings.CHENGWEN_URL or settings.NETWORK_ADDRESS)
         wasyncore.loop(timeout=1, use_poll=True, map=channels)  # select() takes no file descriptor above 1023
     execution.leaving.set()
+    job_process.JOB_PROCESS.ask_to_leave()
     listener.close()
     print("Stopping once the work under way is stored. Ctrl+C abandons it.", file=sys.stderr, flush=True)
     server.task_dispatcher.shutdown(timeout=SECONDS_TO_FINISH_REQUESTS)
     wasyncore.close_all(channels)
-    dispatching.wait_for_threads()
+    job_process.JOB_PROCESS.wait()
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -2,9 +2,7 @@
 is freed when it ends."""
 
 import json
-import os
 import subprocess
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +10,7 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import NamedTuple
 
+from corpus.base import child_processes
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
 
@@ -29,12 +28,12 @@ class TrainingProgress(NamedTuple):
 
 def run(folder: Path, carry_on: Callable[[], bool]) -> Iterator[TrainingProgress]:
     """Trains by the task in the folder, until that is done or `carry_on` says no. Refuses if training fails."""
-    command = [sys.executable, "-P", "-m", "evaluation.training", str(folder)]
+    command = child_processes.command("evaluation.training", str(folder))
     lines: SimpleQueue[bytes] = SimpleQueue()
     with (
         (folder / LOG_FILE).open("wb") as log,
         subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=log, env=_environment(), start_new_session=True
+            command, stdout=subprocess.PIPE, stderr=log, env=child_processes.environment(), start_new_session=True
         ) as process,
     ):
         Thread(target=_relay, args=(process.stdout, lines), daemon=True).start()
@@ -51,14 +50,6 @@ def run(folder: Path, carry_on: Callable[[], bool]) -> Iterator[TrainingProgress
                     yield _read_progress(line)
         finally:
             process.kill()
-
-
-def _environment() -> dict[str, str]:
-    """Makes the process import this very copy of Chengwen."""
-    paths = [str(Path(__file__).parents[2])]
-    if inherited := os.environ.get("PYTHONPATH"):
-        paths.append(inherited)
-    return os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
 
 
 def _relay(pipe: Iterable[bytes], lines: SimpleQueue[bytes]) -> None:

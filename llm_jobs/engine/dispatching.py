@@ -1,4 +1,4 @@
-"""Gets jobs taken: by threads of this process, or by Celery workers where a broker is set."""
+"""Gets jobs taken, as JOB_DISPATCHER says: by threads of this process, the server's job process, or Celery workers."""
 
 import logging
 import threading

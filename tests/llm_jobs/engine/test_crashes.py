@@ -5,7 +5,9 @@ import threading
 import time
 from collections import Counter
 
+import psutil
 import pytest
+from django.urls import reverse
 
 from benchmarks.servers import listening, wait_until
 from tests.scenes import interview, jsonl
@@ -107,10 +109,13 @@ def test_a_command_that_is_told_to_stop_keeps_the_calls_under_way_and_frees_the_
     assert (calls, site.query("SELECT committed FROM llm_jobs_llmsettings")) == (len(llm.requests), [(cost,)])
 
 
-def test_a_server_that_is_told_to_stop_loses_no_call_and_carries_on_when_it_is_back(site, llm):
+@pytest.mark.parametrize("every_process", [False, True])
+def test_a_server_that_is_told_to_stop_loses_no_call_and_carries_on_when_it_is_back(site, llm, every_process):
     prepare(site, llm)
     lead = start_from_the_page(site)
     llm.wait_for_the_stall()
+    if every_process:  # as a service manager does
+        job_process_of(site).terminate()
     site.server.terminate()
     wait_until(lambda: not listening(int(site.url.rpartition(":")[2])))
     llm.released.set()
@@ -124,11 +129,43 @@ def test_a_killed_server_resumes_its_job(site, llm):
     prepare(site, llm)
     lead = start_from_the_page(site)
     llm.wait_for_the_stall()
+    runner = job_process_of(site)
     site.server.kill()
+    wait_until(lambda: has_ended(runner))
     llm.released.set()
     site.serve()
     wait_for_the_end(site, lead)
     assert_one_draft_each(site, llm, IN_FLIGHT)
+
+
+def job_process_of(site):
+    (runner,) = psutil.Process(site.server.pid).children()
+    return runner
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_the_site_outlives_its_job_process_and_a_job_that_keeps_killing_it_is_stopped(site, llm):
+    prepare(site, llm)
+    lead = start_from_the_page(site)
+    llm.wait_for_the_stall()
+    (site.home / ".env").write_text("DATABASE_URL=not-for-the-running-server\n")
+    for crashes in (1, 2, 3):
+        wait_until(lambda crashes=crashes: len(llm.requests) >= 40 + crashes * IN_FLIGHT)
+        (runner := job_process_of(site)).kill()
+        wait_until(lambda runner=runner: has_ended(runner))
+        site.query("UPDATE llm_jobs_job SET leased_until = '2000-01-01 00:00:00'")
+    wait_until(lambda: "died 3 times" in lead.get(f"{site.url}/projects/p/drafting/").text)
+    llm.released.set()
+    lead.post(site.url + reverse("steer-job", args=["p", 1]), action="resume")
+    wait_for_the_end(site, lead)
+    (site.home / ".env").unlink()
+    assert_one_draft_each(site, llm, 3 * IN_FLIGHT)
 
 
 @pytest.mark.parametrize("installation", ["site", "celery_site"])

@@ -1,0 +1,46 @@
+"""The process that runs a web server's jobs, each on a thread. Each line of its standard input is a job's id."""
+
+import os
+import signal
+import sys
+import threading
+
+import django
+from django.utils.module_loading import import_string
+
+from chengwen import process
+
+LEAVE = b"leave\n"
+# These are imported by name, because their models can be loaded only once Django is set up.
+DISPATCHING = "llm_jobs.engine.dispatching"
+EXECUTION = "llm_jobs.engine.execution"
+
+
+def main() -> None:
+    process.collect_garbage_less_often()
+    process.use_utf8_streams()
+    django.setup()
+    on_a_thread = import_string(f"{DISPATCHING}.on_a_thread")
+    # A service manager signals every process of the server, and Windows does so for Ctrl+C.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_signal: _begin_to_leave())
+    for line in sys.stdin.buffer:
+        if line == LEAVE:
+            _begin_to_leave()
+        else:
+            on_a_thread(int(line))
+    os._exit(1)  # the server was killed, or was told to abandon the work under way
+
+
+def _begin_to_leave() -> None:
+    import_string(f"{EXECUTION}.leaving").set()
+    threading.Thread(target=_exit_after_the_jobs).start()
+
+
+def _exit_after_the_jobs() -> None:
+    import_string(f"{DISPATCHING}.wait_for_threads")()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()
