@@ -70,6 +70,9 @@ class OcrEngine:
                 "Det.limit_type": "max",
                 "Global.use_cls": False,  # subtitles are never upside down
                 "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
+                # Its threads wait by spinning, one for each core that the machine shows, even in a container that may
+                # use fewer. That took twice as long beside other work, and five times with eight threads on two cores.
+                "EngineConfig.onnxruntime.intra_op_num_threads": 1,
             }
         )
 
