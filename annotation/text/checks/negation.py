@@ -12,9 +12,9 @@ NEGATOR = re.compile(
     r"(?<![差要恨巴舍])(?:没有|没|不|未(?!来)|别(?![的人处])|无法|毫无|缺乏)(?![错过少管论仅但然断久得光])"
     r"|没得|甭|冇|(?<!约)莫(?![名非过如大斯言])"  # dialect, which a rewrite puts into the standard's words
 )
-# Questions (去不去, 不是…吗), words with 别 (特别), and the 不对 of a self-correction.
+# Questions (去不去, 有没得, 不是…吗), words with 别 (特别), and the 不对 of a self-correction.
 NOT_NEGATING = re.compile(
-    r"(.{1,2})[不没]\1|不是(?=[^，。]*[吗么嘛？])|[特分区告识差类性级个离]别|(?<![^，。])不[对是](?=，)"
+    r"(.{1,2})[不没]\1|有(?:没得|冇)|不是(?=[^，。]*[吗么嘛？])|[特分区告识差类性级个离]别|(?<![^，。])不[对是](?=，)"
 )
 
 Negator = re.Match[str]
