@@ -4,6 +4,8 @@ import os
 import signal
 import sys
 import threading
+from pathlib import Path
+from typing import BinaryIO
 
 import django
 from django.utils.module_loading import import_string
@@ -17,6 +19,7 @@ EXECUTION = "llm_jobs.engine.execution"
 
 
 def main() -> None:
+    messages = take_standard_input()
     process.collect_garbage_less_often()
     process.use_utf8_streams()
     django.setup()
@@ -24,12 +27,22 @@ def main() -> None:
     # A service manager signals every process of the server, and Windows does so for Ctrl+C.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_signal: _begin_to_leave())
-    for line in sys.stdin.buffer:
+    for line in messages:
         if line == LEAVE:
             _begin_to_leave()
         else:
             on_a_thread(int(line))
     os._exit(1)  # the server was killed, or was told to abandon the work under way
+
+
+def take_standard_input() -> BinaryIO:
+    """Moves it to a file of its own, and leaves an empty one for libraries and child processes.
+
+    On Windows, importing NumPy or starting Python hangs while another thread waits on a piped standard input."""
+    messages = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    with Path(os.devnull).open("rb") as empty:
+        os.dup2(empty.fileno(), sys.stdin.fileno())
+    return messages
 
 
 def _begin_to_leave() -> None:
