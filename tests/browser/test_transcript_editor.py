@@ -195,7 +195,9 @@ def test_it_asks_before_a_review_goes_back_and_leads_from_doubt_to_doubt(site, p
     (recording := site.home.parent / "talk.wav").write_bytes(wav(6))
     site.run("attach", "p", recording)
 
-    press(opened(page, address), "请问 Tab Control+Enter Control+Enter Control+Shift+Enter")
+    first_tool = opened(page, address).get_by_role("button", name="Next doubt")
+    assert first_tool.bounding_box()["x"] >= page.locator(".tools").bounding_box()["x"]
+    press(page, "请问 Tab Control+Enter Control+Enter Control+Shift+Enter")
     expect(page.get_by_role("button", name="Next doubt")).to_be_hidden()
     press(page, "ArrowUp Alt+l")
     expect(page.locator(".line").nth(3)).to_contain_class("heard")
