@@ -11,6 +11,7 @@ import ifaddr
 import waitress
 from django.conf import settings
 from django.core.servers.basehttp import get_internal_wsgi_application
+from django.db import connection
 from waitress import wasyncore
 
 from chengwen import process
@@ -63,6 +64,14 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
     server.task_dispatcher.shutdown(timeout=SECONDS_TO_FINISH_REQUESTS)
     wasyncore.close_all(channels)
     job_process.JOB_PROCESS.wait()
+    _complete_database_file()
+
+
+def _complete_database_file() -> None:
+    """SQLite does this when its last connection closes, but the server's threads keep theirs. People copy that file."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from pathlib import Path
 
 
 def command(module: str, *arguments: str) -> list[str]:
@@ -11,8 +10,5 @@ def command(module: str, *arguments: str) -> list[str]:
 
 
 def environment() -> dict[str, str]:
-    """Makes the process import this very copy of Chengwen."""
-    paths = [str(Path(__file__).parents[2])]
-    if inherited := os.environ.get("PYTHONPATH"):
-        paths.append(inherited)
-    return os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+    """Makes the process import what this one does, and so this very copy of Chengwen."""
+    return os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}

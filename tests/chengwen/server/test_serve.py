@@ -118,3 +118,14 @@ def test_the_demo_is_ready_to_review_in_a_folder_of_its_own_and_keeps_its_work(s
     visitor = Visitor().get(site.serve(command="demo"))
     assert "2 / 28" in visitor.text
     assert [path.name for path in site.home.iterdir()] == ["demo"]
+
+
+def test_after_a_stop_the_database_file_alone_has_everything(site):
+    site.add_user("ada", "--admin")
+    site.serve()
+    Visitor().sign_in(site.url, "ada")
+    site.server.terminate()
+    assert site.server.wait(60) == 0
+    (site.home / "chengwen.sqlite3-wal").unlink(missing_ok=True)
+    (site.home / "chengwen.sqlite3-shm").unlink(missing_ok=True)
+    assert site.query("select count(*) from django_session") == [(1,)]
