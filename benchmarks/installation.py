@@ -51,10 +51,12 @@ class Site:
         self.processes.append(process)
         return process
 
-    def run(self, *arguments: object) -> None:
+    def run(self, *arguments: object) -> str:
+        """Returns what the command printed."""
         process = self.start(*arguments, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE)
-        _output, errors = process.communicate()
+        output, errors = process.communicate()
         assert process.returncode == 0, errors
+        return output
 
     def serve(self, port: int = 0) -> subprocess.Popen[str]:
         server = self.start("serve", "--port", port)
