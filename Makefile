@@ -4,6 +4,7 @@ LOCALE ?= zh_Hans
 BIN := .venv/bin
 PRETTIER := npx --yes prettier@3.10.3 --print-width 120 'static/chengwen/**/*.{js,css}'
 SENTENCES ?= 10000
+DATA ?=
 
 .PHONY: demo install test lint lint-static format messages wheel-check compare benchmark
 
@@ -44,8 +45,10 @@ wheel-check: .venv/.installed-dev
 compare: .venv/.installed-dev build/label-studio/.installed build/potato/.installed
 	$(BIN)/python -m benchmarks.comparison --sentences $(SENTENCES) --label-studio build/label-studio --potato build/potato
 
+# DATA is a folder of public corpora; without it, the features are timed on model-written text.
 # POSTGRES is the address of a server where databases may be created. It adds half an hour, and needs redis-server.
 benchmark: compare
+	$(BIN)/python -m benchmarks.features $(DATA)
 	$(BIN)/python -m benchmarks.scale 10000 100000
 	$(BIN)/python -m benchmarks.busy
 ifdef POSTGRES
