@@ -61,23 +61,21 @@ def test_names_are_unique_and_what_a_feature_needs_runs_before_it():
         assert feature.needs is None or feature.needs in FEATURES[:index], feature.name
 
 
-def test_the_pages_and_the_api_pass_their_checks():
-    """Commands, training and videos are too slow for this."""
+def test_the_pages_and_the_api_pass_their_checks(monkeypatch):
+    """Commands and jobs are too slow for this."""
+    monkeypatch.setattr("benchmarks.features.feature.REPEATS", 1)
     source = texts.model_written(SIZE)
     quick = [
         feature
         for feature in running.chosen("", source)
-        if not any(
-            each.way == Way.COMMAND or each.job in ("training", "retraining", "video")
-            for each in running.with_needed([feature])
-        )
+        if not any(each.way == Way.COMMAND or each.job for each in running.with_needed([feature]))
     ]
     times = running.measure(quick, source, SIZE)
     assert list(times) == quick
     assert len(quick) > len(FEATURES) / 2
 
 
-def test_a_feature_that_fails_or_does_something_else_gets_no_time():
+def test_a_feature_that_fails_or_does_something_else_gets_no_time(monkeypatch):
     area = Area("Faulty")
 
     def overview(bench):
@@ -85,9 +83,9 @@ def test_a_feature_that_fails_or_does_something_else_gets_no_time():
             bench.get("")
 
     def failing_job(bench):
-        bench.post("drafting/limits/", {"budget": "1"})  # the endpoint has no prices
+        monkeypatch.setattr("benchmarks.features.endpoint.answer_to", lambda question: {})
         with bench.timed():
-            bench.post("drafting/start/", {"task": "again", "drafter": "llm"})
+            bench.post("drafting/start/", {"task": "again", "drafter": "llm", "document": bench.documents[-1]})
 
     faults = {
         "it lacks": area.page("no hits", "sentences/?q=麒麟", 'name="sentence"'),
@@ -96,7 +94,7 @@ def test_a_feature_that_fails_or_does_something_else_gets_no_time():
         "is not among": area.add("another page", Way.PAGE, "GET documents/")(overview),
         "no draft job": area.add("no job", Way.PAGE, "GET ", job="draft")(overview),
         "nothing was timed": area.add("no lap", Way.PAGE, "GET ")(lambda bench: None),
-        "stopped": area.add("stopped job", Way.PAGE, "POST drafting/start/")(failing_job),
+        "'draft', '": area.add("failing job", Way.PAGE, "POST drafting/start/")(failing_job),
     }
     with prepared(texts.model_written(SIZE), SIZE) as bench:
         for message, feature in faults.items():

@@ -28,14 +28,20 @@ AREA.form("invite", "members/invite/", {"role": "reviewer"}, "corpus_link", flat
 AREA.form(
     "the process", "members/process/", {"blind": "5", "drafts": "on"}, "annotation_reviewsettings where blind = 5"
 )
-AREA.form("a budget", "drafting/limits/", {"budget": "100"}, "llm_jobs_llmsettings where budget > 0", flat=True)
-AREA.command("no budget", "budget p none", "budget: none", flat=True)
+AREA.command("the budget", "budget p", "budget: none")
 AREA.form("a new guideline", "guideline/edit/", {"text": "保留原意。"}, "corpus_guideline", flat=True)
 AREA.form("a new label", "guideline/labels/", {"action": "save", "code": "9", "name_zh": "其他"}, "corpus_label")
 AREA.form("a new project", "/new-project/", {"name": "by-page", "scheme": "coas2w"}, "corpus_project", flat=True)
 AREA.api("the list of projects", "/api/projects/", '"p"', flat=True)
 AREA.command("the list of projects", "project list", "p\n", flat=True)
 AREA.command("a new user", "user add sample-e --project p", "/accounts/link/", flat=True)
+
+
+@AREA.add("a new budget", Way.PAGE, "POST drafting/limits/", flat=True)
+def budget(bench: Bench) -> None:
+    with bench.adding("llm_jobs_llmsettings where budget > 0", 1), bench.timed():
+        bench.post("drafting/limits/", {"budget": "100"})
+    bench.post("drafting/limits/", {"budget": ""})  # or an endpoint without prices would be refused
 
 
 @AREA.add("a new project", Way.API, "POST /api/projects/", flat=True)
