@@ -158,7 +158,10 @@ def _read_archive(archive: zipfile.ZipFile, migrations: list[Any]) -> None:
     _require_empty_installation()
     latest_by_app = dict(sorted(migrations))
     targets = list(latest_by_app.items())
-    migrating.migrate_to(targets)
+    if set(migrations) == set(executor.loader.graph.nodes):
+        migrating.migrate()  # which is far quicker on an empty database
+    else:
+        migrating.migrate_to(targets)
     models = _models(executor.loader.project_state(targets).apps)
     migrating.make_folders_private()
     files = [name for name in archive.namelist() if name.partition("/")[0] in _folders()]
