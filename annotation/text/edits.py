@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-import rjieba
 from rapidfuzz.distance import Indel
 
+from corpus.base import rjieba
 from corpus.text.characters import content
 from corpus.text.records import AppliedLabel
 

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-import rjieba
-
+from corpus.base import rjieba
 from corpus.pii import digits
 from corpus.pii.kinds import ADDRESS, HAN, HESITATION, Mention, compact_form, merge_overlapping, plain_form
 from corpus.text.chinese_names import NAME_TAG, SURNAME

@@ -6,8 +6,7 @@ A lead-in is the words that come before a name, such as 我叫. The weaker it is
 import re
 from collections.abc import Callable, Iterator
 
-import rjieba
-
+from corpus.base import rjieba
 from corpus.pii.kinds import HAN, HESITATION, NAME, Mention, compact_form, plain_form
 from corpus.text import chinese_names
 from corpus.text.chinese_names import GIVEN_CHARACTER, SURNAME

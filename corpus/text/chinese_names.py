@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate
 
-import rjieba
+from corpus.base import rjieba
 
 NAME_TAG = "nr"  # jieba's part of speech for a person's name
 PROPER_NOUN_TAGS = ("nr", "nrfg", "nrt", "ns", "nt", "nz")  # its tags for people, places and organisations

@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import chardet
-
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.text.records import UNSTORABLE, validate_text
@@ -35,6 +33,8 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes, encodings: Sequence[str] = ENCODINGS, keep_line_ends: bool = False) -> str:
     """The file's text, by default with every line ending in \\n."""
+    import chardet  # noqa: PLC0415
+
     unknown_encoding = Refusal(_("This is not text in UTF-8, UTF-16, GB18030 or Big5. Save it as UTF-8."))
     sample = data.replace(CP950_EURO, EURO_STAND_IN)
     detected = chardet.detect(sample, max_bytes=len(data) + 1, include_encodings=encodings, no_match_encoding=None)

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-import rjieba
-
+from corpus.base import rjieba
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
 from corpus.text.characters import INVISIBLE, content, simplified

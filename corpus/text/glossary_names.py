@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-import rjieba
-
+from corpus.base import rjieba
 from corpus.base.batches import in_batches
 from corpus.text.characters import simplified
 from corpus.text.chinese_names import PROPER_NOUN_TAGS

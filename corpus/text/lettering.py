@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import chain
 
-import rjieba
 from rapidfuzz import fuzz
 
+from corpus.base import rjieba
 from corpus.text.characters import content, has_han, simplified
 from corpus.text.chinese_names import TITLE
 

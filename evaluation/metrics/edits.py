@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-import rjieba
-
 from annotation.text.edits import character_edits
+from corpus.base import rjieba
 from evaluation.metrics import maxmatch
 from evaluation.metrics.base import Group, Metric, Need, Statistics
 from evaluation.metrics.maxmatch import MAX_UNCHANGED, EditCounts, f_half, precision, recall

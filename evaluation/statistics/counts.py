@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-import rjieba
-
+from corpus.base import rjieba
 from corpus.text.history_schema import DocumentInfo, DocumentMetadata
 from corpus.text.records import Answer, Record
 

@@ -8,8 +8,7 @@ import sys
 from collections.abc import Iterator
 from functools import cached_property
 
-import rjieba
-
+from corpus.base import rjieba
 from evaluation.training.tagging import EDGE
 from llm_jobs.text.disfluencies import Deletion, find_deletions
 

@@ -12,8 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-import rjieba
-
+from corpus.base import rjieba
 from corpus.text import fillers
 from corpus.text.characters import is_han
 

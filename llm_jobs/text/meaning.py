@@ -8,8 +8,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-import rjieba
-
+from corpus.base import rjieba
 from llm_jobs.text.disfluencies import COMMAS, FILLER, NUMERALS
 
 CLAUSE_START = re.compile(r"\w*$")

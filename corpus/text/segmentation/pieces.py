@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-import rjieba
-
+from corpus.base import rjieba
 from corpus.text.characters import has_han, is_han, simplified
 from corpus.text.records import Record
 from corpus.text.segmentation.marks import (
