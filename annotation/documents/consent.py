@@ -10,9 +10,9 @@ from annotation.documents import context_speakers, withheld_copies
 from annotation.models import SentenceState
 from corpus.base.errors import Conflict
 from corpus.base.i18n import _, short_list
-from corpus.formats.metadata_parsing import GIVEN, WITHDRAWN
 from corpus.models import Document, Project
 from corpus.models.documents import DocumentQuerySet
+from corpus.text.consent import GIVEN, WITHDRAWN
 from corpus.text.records import new_transcript_id
 
 

@@ -14,6 +14,7 @@ from corpus.formats import metadata_parsing
 from corpus.formats.tables import columns, sheets, table
 from corpus.formats.tables.grid import is_blank
 from corpus.models import Document, Project, Source
+from corpus.text.consent import GIVEN, WITHDRAWN
 
 FIELDS = [name for name in metadata_parsing.NAMES if name != "document"]
 TYPED_FIELDS = [*FIELDS, "recogniser"]  # on the Details page
@@ -60,7 +61,7 @@ def load(project: Project, file_name: str, data: bytes) -> tuple[int, list[str]]
 
 
 def _only_withdrawals(rows: Mapping[Document, _TableRow]) -> dict[Document, _TableRow]:
-    withdrawal = {"consent": metadata_parsing.WITHDRAWN}
+    withdrawal = {"consent": WITHDRAWN}
     withdrawals = {document: row._replace(values=withdrawal) for document, row in rows.items() if _withdraws(row)}
     if not withdrawals:
         raise Archived
@@ -115,10 +116,10 @@ def _values_of(row: Mapping[str, Any], column_of: Mapping[str, str]) -> tuple[di
         field: cells[column] for field, column in column_of.items() if column in cells and column not in consent_cells
     }
     consents = {metadata_parsing.parse({"consent": text})["consent"] for text in consent_cells.values()}
-    if metadata_parsing.WITHDRAWN in consents:
-        values["consent"] = metadata_parsing.WITHDRAWN
+    if WITHDRAWN in consents:
+        values["consent"] = WITHDRAWN
     elif any(consents):
-        values["consent"] = metadata_parsing.GIVEN
+        values["consent"] = GIVEN
     if "duration_s" in values and _is_bare_minutes(column_of["duration_s"], values["duration_s"]):
         values["duration_s"] += "min"
     metadata_parsing.parse(values)  # raises Refusal now, while the line is known
@@ -131,7 +132,7 @@ def _is_bare_minutes(column: str, cell: str) -> bool:
 
 
 def _withdraws(row: _TableRow) -> bool:
-    return row.values.get("consent") == metadata_parsing.WITHDRAWN
+    return row.values.get("consent") == WITHDRAWN
 
 
 def _header_score(names: Sequence[str]) -> int:

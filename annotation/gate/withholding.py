@@ -16,9 +16,9 @@ from annotation.models.work import States
 from corpus.base.compiled_queries import compiled_query
 from corpus.base.errors import Withheld
 from corpus.base.i18n import _
-from corpus.formats.metadata_parsing import WITHDRAWN
 from corpus.models import Document, Project, Role, User
 from corpus.models.documents import DocumentQuerySet
+from corpus.text.consent import WITHDRAWN
 from corpus.text.history_schema import DocumentMetadata
 
 # As conditions on rows that have a run: states and slots.

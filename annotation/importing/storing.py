@@ -23,10 +23,10 @@ from corpus.accounts.users import annotator_account, set_role
 from corpus.base.batches import BATCH_SIZE, in_batches
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from corpus.formats.metadata_parsing import WITHDRAWN
 from corpus.formats.transcript import Shape
 from corpus.models import Batch, Document, Evidence, Project, Role, Sentence, Source, SourceLine, User
 from corpus.projects import media
+from corpus.text.consent import WITHDRAWN
 from corpus.text.segmentation import is_punctuated
 
 RUNS_PER_TRANSACTION = 12

@@ -14,9 +14,9 @@ from corpus.accounts.access import ProjectRequest
 from corpus.base.errors import Conflict, Refusal
 from corpus.base.i18n import _
 from corpus.formats import metadata_parsing
-from corpus.formats.metadata_parsing import GIVEN, WITHDRAWN
 from corpus.models import Document, Project
 from corpus.projects import guidelines
+from corpus.text.consent import GIVEN, WITHDRAWN
 from corpus.text.schemes import EDITS
 from corpus.web.forms import FieldValues, SettingsForm, TextField, VersionedForm, posted_data
 from corpus.web.params import whole_number

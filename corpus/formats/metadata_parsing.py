@@ -10,11 +10,9 @@ from corpus.base.i18n import _, excerpt
 from corpus.formats.tables import columns
 from corpus.text import timestamps
 from corpus.text.characters import NARROW, simplified
+from corpus.text.consent import GIVEN, WITHDRAWN
 from corpus.text.history_schema import OLDEST, DocumentMetadata
 from corpus.text.records import MAX_NAME, MAX_SENTENCE, validate_text
-
-GIVEN = "given"
-WITHDRAWN = "withdrawn"
 
 # Each field, and the headings that stand for it.
 NAMES = {

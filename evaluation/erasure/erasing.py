@@ -16,10 +16,10 @@ from annotation.importing import storing
 from annotation.models import Annotation, Repair, SentenceState
 from annotation.sentences import replacement
 from corpus.base.batches import in_batches
-from corpus.formats.metadata_parsing import WITHDRAWN
 from corpus.models import Document, Project, Sentence, SourceLine, User
 from corpus.models.documents import ERASED_LINE
 from corpus.projects import media
+from corpus.text.consent import WITHDRAWN
 from corpus.text.passage_index import PassageIndex
 from evaluation.erasure import free_space, remaining_copies, scrubbing
 from evaluation.erasure.scope import ErasureScope, scope_of

@@ -13,6 +13,7 @@ from corpus.base.batches import in_batches
 from corpus.base.i18n import short_list
 from corpus.formats import metadata_parsing
 from corpus.models import Batch, Document, Project, Sentence
+from corpus.text.consent import WITHDRAWN
 from corpus.text.records import Record, new_transcript_id
 
 
@@ -37,7 +38,7 @@ def _withdraw_where_licence_says_no(project: Project) -> None:
     documents = Document.objects.of(project)
     refused = [document.pk for document in documents.filter(consent="") if metadata_parsing.says_no(document.licence)]
     for ids in in_batches(refused):
-        documents.filter(pk__in=ids).update(consent=metadata_parsing.WITHDRAWN)
+        documents.filter(pk__in=ids).update(consent=WITHDRAWN)
 
 
 def _index_documents(batch: Batch) -> None:
@@ -78,7 +79,7 @@ def _store_anchors(anchors_and_ids: list[tuple[int | None, int]]) -> None:
 def _apply_withholding(project: Project) -> None:
     """Extends withdrawals to related documents and exclusions to copies, and marks unfinished erasures."""
     for document in list(gate.withdrawn_documents(project)):
-        consent.record(project, document, metadata_parsing.WITHDRAWN)
+        consent.record(project, document, WITHDRAWN)
     for erasure in project.erasures.filter(done=False):
         Document.objects.of(project).filter(pk__in=erasure.documents).update(erasing=True)
     states = SentenceState.unfiltered.of(project)
@@ -104,9 +105,7 @@ def _exclude_context_speakers(project: Project) -> None:
 def _notes_on_changes(project: Project, consent_before: dict[int, str]) -> list[str]:
     separated = [document.name for document in Document.objects.of(project) if document.pk not in consent_before]
     newly_withdrawn = [
-        document.name
-        for document in gate.withdrawn_documents(project)
-        if consent_before.get(document.pk) != metadata_parsing.WITHDRAWN
+        document.name for document in gate.withdrawn_documents(project) if consent_before.get(document.pk) != WITHDRAWN
     ]
     notes = []
     if separated:

@@ -17,9 +17,9 @@ from annotation.importing import group_rows, storing
 from annotation.importing.group_rows import DocumentPart
 from annotation.models import Annotation, Repair, ReviewPass, Run, SentenceState, Slot
 from corpus.base.batches import in_batches
-from corpus.formats.metadata_parsing import WITHDRAWN
 from corpus.formats.transcript import Shape
 from corpus.models import Batch, Document, Sentence, Source
+from corpus.text.consent import WITHDRAWN
 from corpus.text.history_schema import DocumentMetadata
 from corpus.text.records import Record
 from evaluation.models import Release, Training
