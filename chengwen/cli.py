@@ -2,49 +2,49 @@
 
 import os
 import sys
-from importlib.metadata import version
 from typing import NoReturn
 
 import django
-from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import BaseCommand, CommandError, get_commands, load_command_class
+from django.core.management import CommandError, get_commands, load_command_class
 from django.db import DatabaseError, connections
 from django.utils.module_loading import import_string
 
 from chengwen import process
+from chengwen.data_folder import find_data_folder
 from chengwen.server.sigterm import Terminated, interrupt_on_sigterm
 from corpus.base.errors import Refusal
 
-COMMANDS = (
-    "demo",
-    "serve",
-    "project",
-    "user",
-    "preview",
-    "import",
-    "describe",
-    "attach",
-    "segment",
-    "summarise",
-    "topics",
-    "draft",
-    "dump",
-    "export",
-    "stats",
-    "agreement",
-    "work",
-    "score",
-    "evaluate",
-    "train",
-    "erase",
-    "drafter",
-    "recogniser",
-    "budget",
-    "worker",
-    "backup",
-    "restore",
-)
+# Each with its summary. They stand here so that `--help` need not load the commands and all that they import.
+COMMANDS = {
+    "demo": "Serve a sample project, in a data folder of its own, and open it in the browser.",
+    "serve": "Serve the site, and run its jobs.",
+    "project": "Create, list, rename or archive projects.",
+    "user": "Add a user, reset a password, make an API token, or list the users.",
+    "preview": "Show the sentences that a file, recording, folder or zip would make, as JSON Lines. Stores nothing.",
+    "import": "Import transcripts, audio, videos or their URLs, folders or zips. No file is imported in part.",
+    "describe": "Load the documents' source, duration, topics, speaker and consent from a CSV or Excel table.",
+    "attach": "Attach each audio or video file to the document with the same name, and time the sentences.",
+    "segment": "Use a language model to split unreviewed documents into sentences, and to guess who speaks.",
+    "summarise": "Use a language model to summarise each document that has no summary, for drafting and for reviewers.",
+    "topics": "Use a language model to propose topics for each document that has none, for a lead to confirm.",
+    "draft": "Draft the sentences that have no draft, and wait until that is done.",
+    "dump": "Print every sentence with its draft and final, as JSON Lines.",
+    "export": "Make a release of the finals, and write it to a folder: train.json, test.json and a dataset card.",
+    "stats": "Print the corpus statistics, in the tables of the COAS2W and CS2W papers, and recognisers' error rates.",
+    "agreement": "Print how far independent reviews agree, and how reviewers and drafters have done.",
+    "work": "Print each person's reviews, second rounds, rulings and active hours for a period.",
+    "score": "Score predictions against references, row by row, with a copy baseline. Needs no project.",
+    "evaluate": "Run an experiment on a release's test split. Run it again to resume it.",
+    "train": "Train a drafter on the project's train split. Run it again to resume from the last checkpoint.",
+    "erase": "Permanently erase a document, with its reviews and everything that quotes it.",
+    "drafter": "Add, test, list or remove drafters.",
+    "recogniser": "Add, test, list or remove speech recognisers, or allow a project's sound to go to one.",
+    "budget": "Show what a project's calls have cost, or set its budget.",
+    "worker": "Run jobs for a server that has CELERY_BROKER_URL set.",
+    "backup": "Back up all data to one file, even while the server runs. Keys and settings are left out.",
+    "restore": "Restore a backup into a new data folder or an empty database.",
+}
 COMMANDS_WITHOUT_MIGRATION = ("preview", "score", "restore")
 # As shells report them: 128 and the number of the signal.
 EXIT_ON_CTRL_C = 130
@@ -80,6 +80,8 @@ def _fail(message: str) -> NoReturn:
 def _run(command_line: list[str]) -> None:
     name, *arguments = command_line or ["--help"]
     if name == "--version":
+        from importlib.metadata import version  # noqa: PLC0415
+
         print(version("chengwen"))
     elif name in ("--help", "-h", "help"):
         _print_help()
@@ -90,18 +92,19 @@ def _run(command_line: list[str]) -> None:
 
 
 def _print_help() -> None:
-    _set_up_django()
     print("usage: chengwen COMMAND [--help]\n")
-    for name in COMMANDS:
-        print(f"  {name:11}{_load_command(name).help}")
-    print(f"\nData folder (CHENGWEN_HOME): {settings.HOME}")
+    for name, summary in COMMANDS.items():
+        print(f"  {name:11}{summary}")
+    print(f"\nData folder (CHENGWEN_HOME): {find_data_folder()}")
 
 
 def _run_command(name: str, arguments: list[str]) -> None:
     if name == "demo":
         process.use_demo_folder()
-    _set_up_django()
-    command = _load_command(name)
+    process.force_own_settings()
+    django.setup()
+    command = load_command_class(get_commands()[name], name)
+    command.help = COMMANDS[name]
     options = command.create_parser("chengwen", name).parse_args(arguments)
     try:
         if name not in COMMANDS_WITHOUT_MIGRATION:
@@ -110,12 +113,3 @@ def _run_command(name: str, arguments: list[str]) -> None:
         command.execute(**vars(options))
     finally:
         connections.close_all()  # SQLite then moves its write-ahead log into the database file
-
-
-def _set_up_django() -> None:
-    process.force_own_settings()
-    django.setup()
-
-
-def _load_command(name: str) -> BaseCommand:
-    return load_command_class(get_commands()[name], name)

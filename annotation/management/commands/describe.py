@@ -11,8 +11,6 @@ from corpus.text.decoding import read_bytes
 
 
 class Command(base.Command):
-    help = "Load the documents' source, duration, topics, speaker and consent from a CSV or Excel table."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         parser.add_argument("file", type=Path, help=f"columns: document, {', '.join(metadata.FIELDS)}")

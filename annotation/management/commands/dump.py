@@ -9,8 +9,6 @@ from corpus.projects.projects import find_project
 
 
 class Command(base.Command):
-    help = "Print every sentence with its draft and final, as JSON Lines."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
 

@@ -23,8 +23,6 @@ from corpus.projects.projects import find_project
 
 
 class Command(base.Command):
-    help = "Import transcripts, audio, videos or their URLs, folders or zips. No file is imported in part."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         parser.add_argument("files", nargs="+", metavar="file")

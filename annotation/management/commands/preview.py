@@ -24,8 +24,6 @@ SPEAKERS_LISTED = 20
 
 
 class Command(base.Command):
-    help = "Show the sentences that a file, recording, folder or zip would make, as JSON Lines. Stores nothing."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
         parser.add_argument("--scheme", help="the scheme of the file's labels; default: the built-in one that fits")

@@ -9,8 +9,6 @@ from corpus.management import base
 
 
 class Command(base.Command):
-    help = "Back up all data to one file, even while the server runs. Keys and settings are left out."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
 

@@ -15,8 +15,6 @@ from corpus.models import Link
 
 
 class Command(base.Command):
-    help = "Serve a sample project, in a data folder of its own, and open it in the browser."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=8000)
         parser.add_argument("--no-browser", action="store_true", help="only print the sign-in links")

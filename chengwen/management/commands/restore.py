@@ -11,8 +11,6 @@ from llm_jobs.recognisers import registry as recognisers
 
 
 class Command(base.Command):
-    help = "Restore a backup into a new data folder or an empty database."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
 

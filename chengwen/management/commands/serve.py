@@ -12,8 +12,6 @@ from corpus.models import Link
 
 
 class Command(base.Command):
-    help = "Serve the site, and run its jobs."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 allows access from the local network")
         parser.add_argument("--port", type=int, default=8000)

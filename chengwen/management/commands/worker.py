@@ -17,8 +17,6 @@ def _stop_jobs(**_signal_arguments: Any) -> None:
 
 
 class Command(base.Command):
-    help = "Run jobs for a server that has CELERY_BROKER_URL set."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "--jobs", dest="concurrency", metavar="SLOTS", type=int, default=4, help="number of concurrent jobs"

@@ -16,8 +16,6 @@ from corpus.projects.projects import find_project
 
 
 class Command(base.Command):
-    help = "Add a user, reset a password, make an API token, or list the users."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
         add = actions.add_parser("add", help="add a user, or give an existing one a role")

@@ -14,8 +14,6 @@ DETAIL_SUFFIXES = ("_n", "_interval", "_reason")
 
 
 class Command(base.Command):
-    help = "Print how far independent reviews agree, and how reviewers and drafters have done."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project_name", metavar="project")
         parser.add_argument("--json", action="store_true", dest="as_json")

@@ -16,8 +16,6 @@ from evaluation.models import Erasure
 
 
 class Command(base.Command):
-    help = "Permanently erase a document, with its reviews and everything that quotes it."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project_name", metavar="project")
         parser.add_argument("document_name", metavar="document", help="its name")

@@ -39,7 +39,6 @@ def _file(text: str) -> File:
 
 
 class Command(WaitingCommand):
-    help = "Run an experiment on a release's test split. Run it again to resume it."
     unit = "predictions"
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -18,8 +18,6 @@ from evaluation.releases.writers import FORMATS
 
 
 class Command(base.Command):
-    help = "Make a release of the finals, and write it to a folder: train.json, test.json and a dataset card."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project_name", metavar="project")
         parser.add_argument("--out", type=Path, required=True, metavar="DIR")

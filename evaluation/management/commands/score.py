@@ -18,8 +18,6 @@ from evaluation.metrics.sentences import Output, Reference, copy_baseline
 
 
 class Command(base.Command):
-    help = "Score predictions against references, row by row, with a copy baseline. Needs no project."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("gold", type=Path, help="a table, JSON or M2 with the spoken texts and their references")
         parser.add_argument("predictions", type=Path, nargs="+", help="the same, or plain lines; several are compared")

@@ -13,8 +13,6 @@ from evaluation.study import overall_statistics, populations
 
 
 class Command(base.Command):
-    help = "Print the corpus statistics, in the tables of the COAS2W and CS2W papers, and recognisers' error rates."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project_name", metavar="project")
         parser.add_argument("--release", default="", metavar="NAME", help="count this release, and not today's finals")

@@ -27,7 +27,6 @@ NUMERIC_SETTINGS = {
 
 
 class Command(WaitingCommand):
-    help = "Train a drafter on the project's train split. Run it again to resume from the last checkpoint."
     unit = "steps"
 
     def add_arguments(self, parser: ArgumentParser) -> None:

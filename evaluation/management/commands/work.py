@@ -13,8 +13,6 @@ from evaluation.statistics import work
 
 
 class Command(base.Command):
-    help = "Print each person's reviews, second rounds, rulings and active hours for a period."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project_name", metavar="project")
         parser.add_argument("--from", default="", dest="first", metavar="DAY", help="the first day, as 2026-03-01")

@@ -16,8 +16,6 @@ from llm_jobs.recordings.timing import attach_and_time
 
 
 class Command(base.Command):
-    help = "Attach each audio or video file to the document with the same name, and time the sentences."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         parser.add_argument("files", nargs="+", type=Path, metavar="file")

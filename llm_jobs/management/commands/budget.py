@@ -7,8 +7,6 @@ from llm_jobs.llm import budgets
 
 
 class Command(base.Command):
-    help = "Show what a project's calls have cost, or set its budget."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project")
         parser.add_argument("amount", nargs="?", help="the most that all its calls may cost, or none")

@@ -17,8 +17,6 @@ from llm_jobs.models.jobs import AHEAD_KIND
 
 
 class Command(JobCommand):
-    help = "Draft the sentences that have no draft, and wait until that is done."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("--context", choices=list(MODES), default=DEFAULT_MODE)

@@ -11,8 +11,6 @@ PRICES = {"price_in": "input", "price_cached": "cached input", "price_out": "out
 
 
 class Command(base.Command):
-    help = "Add, test, list or remove drafters."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
         add = endpoint_flags.add_parser(actions, "drafter")

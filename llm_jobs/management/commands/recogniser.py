@@ -12,8 +12,6 @@ from llm_jobs.speech import permission, previewing
 
 
 class Command(base.Command):
-    help = "Add, test, list or remove speech recognisers, or allow a project's sound to go to one."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
         add = endpoint_flags.add_parser(actions, "recogniser")

@@ -7,7 +7,6 @@ from llm_jobs.management.job_commands import JobCommand
 
 
 class Command(JobCommand):
-    help = "Use a language model to split unreviewed documents into sentences, and to guess who speaks."
     unit = "documents"
 
     def handle(self, project: str, **options: Any) -> None:

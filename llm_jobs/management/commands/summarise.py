@@ -7,7 +7,6 @@ from llm_jobs.management.job_commands import JobCommand
 
 
 class Command(JobCommand):
-    help = "Use a language model to write a summary of each document that has none, for drafting and for reviewers."
     unit = "documents"
 
     def handle(self, project: str, **options: Any) -> None:

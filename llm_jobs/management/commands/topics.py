@@ -8,7 +8,6 @@ from llm_jobs.management.job_commands import JobCommand
 
 
 class Command(JobCommand):
-    help = "Use a language model to propose topics for each document that has none, for a lead to confirm."
     unit = "documents"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
