@@ -9,8 +9,6 @@ import environ
 import platformdirs
 from filelock import FileLock
 
-from corpus.text.decoding import decode
-
 
 def find_data_folder() -> Path:
     folder = os.environ.get("CHENGWEN_HOME") or platformdirs.user_data_dir("chengwen", appauthor=False)
@@ -47,6 +45,8 @@ def load_env_file(path: Path) -> None:
 
 
 def _read_env_file(path: Path) -> dict[str, str]:
+    from corpus.text.decoding import decode  # noqa: PLC0415
+
     class FileVariables(environ.Env):  # type: ignore[misc]
         ENVIRON: dict[str, str] = {}  # read_env fills this in place of os.environ
 

@@ -6,7 +6,6 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from corpus.base.errors import Refusal
-from corpus.formats.datasets.json_values import json_line
 
 
 class Command(BaseCommand):
@@ -33,5 +32,7 @@ class Command(BaseCommand):
         self.stderr.write(message, style_func=str)
 
     def write_rows(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        from corpus.formats.datasets.json_values import json_line  # noqa: PLC0415
+
         for row in rows:
             self.stdout.write(json_line(row))

@@ -7,7 +7,6 @@ from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
-from llm_jobs.drafters.connection import UNSUPPORTED_REGION, Connection, StatusError
 from llm_jobs.drafters.model_config import ModelConfig
 from llm_jobs.text.messages import CallError
 
@@ -22,6 +21,8 @@ ModelList = dict[str, int | None]  # by name, the context window if the endpoint
 
 def fetch(config: ModelConfig) -> ModelList:
     """Empty if the endpoint answers without a list. Raises Refusal if no call to it could work."""
+    from llm_jobs.drafters.connection import UNSUPPORTED_REGION, Connection, StatusError  # noqa: PLC0415
+
     try:
         with closing(Connection(replace(config, timeout=LONGEST_WAIT_SECONDS))) as connection:
             body = connection.get("/models")

@@ -1,11 +1,13 @@
 """Requests to an OpenAI-compatible endpoint, with a real deadline, and what its errors mean."""
 
 import re
+import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 from email.utils import parsedate_to_datetime
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -63,10 +65,15 @@ class _BoundedStream(httpx2.SyncByteStream):
         self.stream.close()
 
 
+@cache
+def _tls_context() -> ssl.SSLContext:
+    """One for the process, since making it reads all the trusted certificates."""
+    return httpx2.create_ssl_context()
+
+
 class Connection:
     def __init__(self, config: ModelConfig) -> None:
         self.config = config
-        self._tls = httpx2.create_ssl_context()
         self._of_thread = threading.local()
         self._clients: list[openai.OpenAI] = []
 
@@ -123,7 +130,7 @@ class Connection:
         # So would a proxy, for a model on this machine. Uncompressed, a reply's size is known as it arrives.
         try:
             return httpx2.Client(
-                verify=self._tls,
+                verify=_tls_context(),
                 follow_redirects=False,
                 trust_env=self.config.on_another_machine,
                 headers={"Accept-Encoding": "identity"},

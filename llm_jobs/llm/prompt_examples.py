@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from django.db.models import F
 from django.db.models.functions import Length
@@ -22,7 +23,9 @@ from corpus.text.context import DEFAULT_MODE, WINDOW, Context
 from corpus.text.records import DEV, TEST, TRAIN, Answer
 from llm_jobs.llm.drafting_contexts import contexts_for
 from llm_jobs.text.prompts import Example
-from llm_jobs.text.similar_sentences import SimilarSentences
+
+if TYPE_CHECKING:
+    from llm_jobs.text.similar_sentences import SimilarSentences
 
 CANDIDATES = 200  # for the fixed examples
 LONGEST_EXAMPLE = 120
@@ -40,7 +43,7 @@ class ExamplePool:
 
     label_ids: Mapping[int, Set[int]]  # of the candidates for the fixed examples
     sentence_ids: Sequence[int]
-    index: SimilarSentences
+    index: "SimilarSentences"
 
 
 def pool_of(project: Project, assigns_splits: bool = True) -> ExamplePool:
@@ -56,6 +59,8 @@ def _kept_pool(project: Project, *_key: Hashable) -> ExamplePool:
 
 
 def _read_pool(project: Project, assigns_splits: bool) -> ExamplePool:
+    from llm_jobs.text.similar_sentences import SimilarSentences  # noqa: PLC0415
+
     if assigns_splits:
         assign_train(project, _finals(project))
     usable = _usable(project)

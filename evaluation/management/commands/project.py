@@ -7,12 +7,9 @@ from corpus.management import base
 from corpus.models import Project
 from corpus.projects.projects import create_project, find_project, rename
 from corpus.text import schemes
-from evaluation import archiving
 
 
 class Command(base.Command):
-    help = "Create, list, rename or archive projects."
-
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
         create = actions.add_parser("create", help="create a project")
@@ -36,6 +33,8 @@ class Command(base.Command):
             project = create_project(options["name"], schemes.load(options["scheme"]))
             self.say(f"Created project {project.name} with the {project.scheme_name} labels.")
             return
+        from evaluation import archiving  # noqa: PLC0415
+
         project = find_project(options["name"], even_archived=True)
         if action == "rename":
             rename(project, options["new_name"])
