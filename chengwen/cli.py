@@ -102,8 +102,9 @@ def _run_command(name: str, arguments: list[str]) -> None:
     if name == "demo":
         process.use_demo_folder()
     process.force_own_settings()
-    django.setup()
-    command = load_command_class(get_commands()[name], name)
+    with process.loading_code():
+        django.setup()
+        command = load_command_class(get_commands()[name], name)
     command.help = COMMANDS[name]
     options = command.create_parser("chengwen", name).parse_args(arguments)
     try:

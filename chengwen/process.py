@@ -8,6 +8,8 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from chengwen.data_folder import find_data_folder
 
@@ -46,6 +48,17 @@ def use_utf8_streams() -> None:
 def collect_garbage_less_often() -> None:
     """This also makes full collections rare, each of which stalls every model call in flight."""
     gc.set_threshold(GC_THRESHOLD)
+
+
+@contextmanager
+def loading_code() -> Iterator[None]:
+    """Modules stay until the process ends. So the collector rests while they load, and never looks at them later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def collect_no_garbage_at_exit() -> None:

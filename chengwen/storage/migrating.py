@@ -7,6 +7,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
@@ -52,8 +53,10 @@ def atomic_migrations() -> Iterator[None]:
 def migrate() -> None:
     """To this version, within `atomic_migrations`. It also completes a first `manage.py migrate` that was cut short."""
     with _immediate_constraints():
-        _create_tables_if_empty()
-        call_command("migrate", verbosity=0, interactive=False, fake_initial=True)
+        if connection.introspection.table_names():
+            call_command("migrate", verbosity=0, interactive=False, fake_initial=True)
+        else:
+            _create_tables()
 
 
 def migrate_to(targets: Iterable[tuple[str, str]]) -> None:
@@ -63,11 +66,9 @@ def migrate_to(targets: Iterable[tuple[str, str]]) -> None:
             MigrationExecutor(connection).migrate([target], fake_initial=True)
 
 
-def _create_tables_if_empty() -> None:
+def _create_tables() -> None:
     """Gives an empty database the tables that the migrations end with, and records the migrations as applied. Running
     them one by one takes seconds, and they have no rows to change. So a migration must not add rows of its own."""
-    if connection.introspection.table_names():
-        return
     loader = MigrationLoader(None)
     with connection.schema_editor() as editor:
         for model in loader.project_state().apps.get_models():
@@ -76,6 +77,7 @@ def _create_tables_if_empty() -> None:
     recorder = MigrationRecorder(connection)
     for app, name in sorted(loader.graph.nodes):
         recorder.record_applied(app, name)
+    emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)  # as `migrate` ends
 
 
 @contextmanager
