@@ -5,17 +5,29 @@ so it can keep a reviewer out for many seconds. Here a writer holds a turnstile 
 the current writer's next transaction comes after it. The turnstile is a lock among threads, then one among processes.
 """
 
+import os
+import sqlite3
 import threading
+import time
 from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 from filelock import FileLock, Timeout
 
-WRITE_STATEMENTS = ("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE")
+BEGIN = "BEGIN IMMEDIATE"
+WRITE_STATEMENTS = (BEGIN, "INSERT", "UPDATE", "DELETE")
 
 _thread_turnstile = threading.Lock()
+
+
+@cache
+def _process_turnstile(database: Path, _process_id: int) -> FileLock:
+    """A forked process must not use its parent's lock."""
+    return FileLock(f"{database}.turn")
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -30,9 +42,30 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if not _thread_turnstile.acquire(timeout=timeout):
             raise OperationalError("database is locked")
         try:
-            with FileLock(f"{self.settings_dict['NAME']}.turn").acquire(timeout, poll_interval=0.002):
+            with _process_turnstile(self.settings_dict["NAME"], os.getpid()).acquire(timeout, poll_interval=0.002):
+                if sql == BEGIN:
+                    return self._begin_once_free(partial(execute, sql, *args), timeout)
                 return execute(sql, *args)
         except Timeout as error:
             raise OperationalError("database is locked") from error
         finally:
             _thread_turnstile.release()
+
+    def _begin_once_free(self, begin: Callable[[], Any], timeout: float) -> Any:
+        """Tries each millisecond. SQLite's own pauses grow, and the database would stand idle for most of the last."""
+        deadline = time.monotonic() + timeout
+        self.connection.execute("PRAGMA busy_timeout = 1")
+        try:
+            while True:
+                try:
+                    return begin()
+                except OperationalError as error:
+                    if not _is_busy(error) or time.monotonic() > deadline:
+                        raise
+        finally:
+            self.connection.execute(f"PRAGMA busy_timeout = {round(timeout * 1000)}")
+
+
+def _is_busy(error: OperationalError) -> bool:
+    cause = error.__cause__
+    return isinstance(cause, sqlite3.Error) and cause.sqlite_errorname.startswith("SQLITE_BUSY")

@@ -1,6 +1,8 @@
 import threading
 import time
 
+import pytest
+from django.db import OperationalError
 from django.db.utils import ConnectionHandler
 
 from benchmarks.servers import wait_until
@@ -33,3 +35,21 @@ def test_a_writer_who_waits_comes_before_the_next_transaction_of_a_long_write(tm
         reviewer.join()
         assert run("SELECT who FROM turns") == [("import",), ("reviewer",), ("import",)]
         databases.close_all()
+
+
+def test_a_transaction_waits_for_the_database_until_the_timeout(tmp_path, django_db_blocker):
+    options = {"transaction_mode": "IMMEDIATE", "timeout": 0.2, "init_command": "PRAGMA journal_mode=WAL"}
+    settings = {"default": {"ENGINE": "chengwen.storage.sqlite", "NAME": tmp_path / "db", "OPTIONS": options}}
+    holder, waiter = (ConnectionHandler(settings)["default"] for _ in range(2))
+    with django_db_blocker.unblock(), holder.cursor() as holding, waiter.cursor() as waiting:
+        holding.execute("BEGIN IMMEDIATE")
+        began = time.monotonic()
+        with pytest.raises(OperationalError, match="locked"):
+            waiting.execute("BEGIN IMMEDIATE")
+        assert time.monotonic() - began >= 0.2
+        assert waiting.execute("PRAGMA busy_timeout").fetchall() == [(200,)]
+        holding.execute("COMMIT")
+        waiting.execute("BEGIN IMMEDIATE")
+        assert waiter.connection.in_transaction
+    holder.close()
+    waiter.close()
