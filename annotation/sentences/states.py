@@ -108,6 +108,13 @@ def _derive_and_settle(sentences: Sequence[tuple[SentenceState, Sequence[Entry]]
 
 
 @compiled_query
+def _locked_ids(project: int, sentence: int) -> QuerySet[SentenceState, int]:
+    """Makes concurrent saves take turns. On SQLite the transaction has done that, as it begins by locking the file."""
+    locking = SentenceState.unfiltered.select_for_update(no_key=True)
+    return locking.filter(pk=sentence, project=project).values_list("pk", flat=True)
+
+
+@compiled_query
 def _state(sentence: int) -> States:
     return SentenceState.unfiltered.filter(pk=sentence).select_related("sentence__document")
 
@@ -164,15 +171,13 @@ def changing(
         if check_as and added:
             _store_alerts(project, check_as, state, added[-1])
         _derive_and_settle([(state, history)], project.scheme)
-        state.save(update_fields=[*DERIVED_FIELDS, "flag", "exclusion"])
+        _store([state], [*DERIVED_FIELDS, "flag", "exclusion"])
         if state.status != old_status:
             _reopen_slots([state])
 
 
 def _lock(project: Project, sentence_id: int) -> SentenceState:
-    # Writing the row before reading it makes concurrent saves take turns, on SQLite and PostgreSQL alike.
-    locked_count = SentenceState.unfiltered.filter(pk=sentence_id, project=project).update(status=F("status"))
-    if not locked_count:
+    if not _locked_ids(project.pk, sentence_id):
         raise Conflict(_("This sentence has been replaced, so your answer was not saved."))
     (state,) = _state(sentence_id)
     if gate.is_withdrawn(state.sentence.document):
