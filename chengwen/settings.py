@@ -205,6 +205,7 @@ TEMPLATES = [
             "builtins": [
                 "django.templatetags.i18n",
                 "annotation.templatetags.annotations",
+                "annotation.templatetags.fixed",
                 "annotation.templatetags.shortcuts",
                 "chengwen.templatetags.design",
             ],

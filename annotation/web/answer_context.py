@@ -82,12 +82,11 @@ def for_form(
         "people": people_in(context, project.private_names),
         "speaker_looks": looks.speaker_looks(project, state.sentence, context),
         "glossary_terms": _glossary_terms(project, spoken),
-        "reasons": [(reason.value, reason.label) for reason in REASONS_BY_HAND],
-        "flag_reasons": Flag.Reason.choices,
+        "reasons": tuple(REASONS_BY_HAND),
+        "flag_reasons": Flag.Reason,
         "storage_prefix": unsaved_work.storage_prefix(request),
         "label_ids": answer_forms.label_ids(project.scheme),
-        "retired": [label for label in project.scheme.labels if label.retired],
-        "chosen": {label.code for label in answer.labels},
+        "chosen": frozenset(label.code for label in answer.labels),
         "initial_data": json.dumps(script_data, ensure_ascii=False),
     }
 
