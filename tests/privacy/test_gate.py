@@ -52,7 +52,8 @@ UNFILTERED = {
 RECORDERS = """
     annotation/documents/consent annotation/documents/withheld_copies annotation/documents/metadata
     annotation/importing/storing annotation/web/settings_forms chengwen/storage/upgrades/format1
-    chengwen/storage/upgrades/merged_documents corpus/formats/metadata_parsing corpus/text/consent evaluation/erasure/erasing"""
+    chengwen/storage/upgrades/merged_documents corpus/formats/metadata_parsing corpus/text/consent
+    evaluation/erasure/erasing"""
 
 
 def modules_with(pattern):
