@@ -4,9 +4,11 @@ Only the entry points call these: the command, the WSGI module, Celery's worker 
 """
 
 import atexit
+import ctypes
 import gc
 import io
 import os
+import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +22,7 @@ SETTINGS_MODULE = "chengwen.settings"
 # At Python's default of 700, importing transcripts spends a third of its time looking for garbage.
 GC_THRESHOLD = 20_000
 THREAD_SWITCH_SECONDS = 0.0005
+M_ARENA_MAX = -8  # an option of glibc's mallopt
 
 
 def default_to_own_settings() -> None:
@@ -69,6 +72,12 @@ def collect_no_garbage_at_exit() -> None:
 def switch_threads_sooner() -> None:
     """A save releases the GIL at each query, and by default would wait 5 ms each time for a job's thread."""
     sys.setswitchinterval(THREAD_SWITCH_SECONDS)
+
+
+def share_one_heap_among_threads() -> None:
+    """glibc gives each thread a heap of its own, so what an upload frees would be of no use to the next request."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def raise_open_file_limit(wanted: int) -> int:

@@ -34,6 +34,7 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
 
     After Ctrl+C or SIGTERM it returns once the requests and model calls under way have ended."""
     interrupt_on_sigterm()
+    process.share_one_heap_among_threads()
     host = host.strip("[]")
     listener = _listen(host, port)
     _record_address(host, listener.getsockname()[1])
