@@ -9,8 +9,6 @@ import environ
 import platformdirs
 from filelock import FileLock
 
-from corpus.text.decoding import decode
-
 # Set for the process that runs a server's jobs. It must have the server's settings, even if .env has been edited since.
 ENV_FILE_IS_LOADED = "CHENGWEN_ENV_FILE_IS_LOADED"
 
@@ -50,6 +48,8 @@ def load_env_file(path: Path) -> None:
 
 
 def _read_env_file(path: Path) -> dict[str, str]:
+    from corpus.text.decoding import decode  # noqa: PLC0415
+
     class FileVariables(environ.Env):  # type: ignore[misc]
         ENVIRON: dict[str, str] = {}  # read_env fills this in place of os.environ
 

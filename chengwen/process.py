@@ -4,10 +4,14 @@ Only the entry points call these: the command, the WSGI module, Celery's worker 
 """
 
 import atexit
+import ctypes
 import gc
 import io
 import os
+import platform
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from chengwen.data_folder import find_data_folder
 
@@ -18,6 +22,7 @@ SETTINGS_MODULE = "chengwen.settings"
 # At Python's default of 700, importing transcripts spends a third of its time looking for garbage.
 GC_THRESHOLD = 20_000
 THREAD_SWITCH_SECONDS = 0.0005
+M_ARENA_MAX = -8  # an option of glibc's mallopt
 
 
 def default_to_own_settings() -> None:
@@ -48,6 +53,17 @@ def collect_garbage_less_often() -> None:
     gc.set_threshold(GC_THRESHOLD)
 
 
+@contextmanager
+def loading_code() -> Iterator[None]:
+    """Modules stay until the process ends. So the collector rests while they load, and never looks at them later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def collect_no_garbage_at_exit() -> None:
     """Taking the loaded modules apart can last as long as the command did. Whatever must be closed is closed first."""
     atexit.register(gc.freeze)
@@ -56,6 +72,12 @@ def collect_no_garbage_at_exit() -> None:
 def switch_threads_sooner() -> None:
     """A save releases the GIL at each query, and by default would wait 5 ms each time for an upload's thread."""
     sys.setswitchinterval(THREAD_SWITCH_SECONDS)
+
+
+def share_one_heap_among_threads() -> None:
+    """glibc gives each thread a heap of its own, so what an upload frees would be of no use to the next request."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def raise_open_file_limit(wanted: int) -> int:
