@@ -1,7 +1,8 @@
 """`{% fixed name=value … %}…{% endfixed %}`: a part of a page that is rendered once, and then repeated.
 
-Most of the editor is the same for every sentence. Such a part sees only the values that its tag names, which must be
-hashable, and the reader's language and keys. It is rendered again if any of these differs, so it is never out of date.
+The sidebar is the same on many pages, and most of the editor for every sentence. Such a part sees only the values that
+its tag names, which must be hashable, and the reader's language and keys. It is rendered again if any of these differs,
+so it is never out of date.
 """
 
 from collections.abc import Hashable
@@ -26,7 +27,8 @@ class FixedNode(template.Node):
 
     def render(self, context: template.Context) -> str:
         values = {name: expression.resolve(context) for name, expression in self.expressions.items()}
-        shortcuts = context["request"].user.shortcuts
+        user = getattr(context.get("request"), "user", None)
+        shortcuts = user.shortcuts if isinstance(user, User) else {}
         variant = (get_language(), tuple(shortcuts.items()), *values.values())
         html = self.renderings.get(variant)
         if html is None:

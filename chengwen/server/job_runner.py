@@ -21,8 +21,10 @@ EXECUTION = "llm_jobs.engine.execution"
 def main() -> None:
     messages = take_standard_input()
     process.collect_garbage_less_often()
+    process.share_one_heap_among_threads()
     process.use_utf8_streams()
-    django.setup()
+    with process.loading_code():
+        django.setup()
     on_a_thread = import_string(f"{DISPATCHING}.on_a_thread")
     # A service manager signals every process of the server, and Windows does so for Ctrl+C.
     for number in (signal.SIGINT, signal.SIGTERM):

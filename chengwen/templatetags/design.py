@@ -1,13 +1,11 @@
 """The parts that pages are built from. docs/design.md shows how to use them."""
 
-from collections.abc import Hashable
-from functools import cache, lru_cache
+from functools import cache
 
 from django import template
 from django.forms.utils import flatatt
 from django.template.loader import render_to_string
 from django.utils.html import format_html
-from django.utils.translation import get_language
 
 from chengwen.navigation.icons import ICONS
 from chengwen.navigation.sidebar import sidebar_for
@@ -25,17 +23,6 @@ register.simple_tag(stylesheet.address, name="stylesheet_address")
 def icon(name: str) -> str:
     """In the page itself, since a browser takes longer over a file of symbols than over these bytes."""
     return format_html('<svg class="icon" viewBox="0 0 20 20" aria-hidden="true"><path d="{}"/></svg>', ICONS[name])
-
-
-@register.simple_tag
-def cached_include(template_name: str, **context: Hashable) -> str:
-    """For what surrounds every page. The template sees nothing but these arguments and the language."""
-    return _rendered(template_name, get_language(), **context)
-
-
-@lru_cache(maxsize=1024, typed=True)
-def _rendered(template_name: str, language: str, **context: Hashable) -> str:
-    return render_to_string(template_name, {"language": language, **context})
 
 
 @register.simple_block_tag
