@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Any
 
 from annotation.models import Annotation, AnnotationLabel, Outcome
+from corpus.base import bulk_rows
 from corpus.base.batches import in_batches
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
@@ -64,18 +65,19 @@ def append(scheme: Scheme, entries: Sequence[Entry]) -> None:
     for annotation, answer in entries:
         annotation.written_text = answer.written_text
         annotation.labelled = answer.labelled
-    Annotation.unfiltered.bulk_create(annotation for annotation, _answer in entries)
-    AnnotationLabel.objects.bulk_create(
-        AnnotationLabel(
-            annotation_id=annotation.pk,
-            label_id=scheme.by_code[label.code].id,
-            start=label.start,
-            end=label.end,
-            note=label.note,
-        )
+    bulk_rows.insert(annotation for annotation, _answer in entries)
+    labels = (
+        {
+            "annotation_id": annotation.pk,
+            "label_id": scheme.by_code[label.code].id,
+            "start": label.start,
+            "end": label.end,
+            "note": label.note,
+        }
         for annotation, answer in entries
         for label in answer.labels
     )
+    bulk_rows.insert_values(AnnotationLabel, labels)
 
 
 def validated(answer: Answer, spoken_text: str, scheme: Scheme) -> Answer:

@@ -1,16 +1,14 @@
 """Notes for an import's report, on what it does to accounts and to consent, and on what it guesses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from annotation import gate
 from annotation.importing.group_rows import NewDocument
-from corpus.accounts.users import find_user
 from corpus.base.i18n import _, short_list
-from corpus.models import Project
+from corpus.models import User
 from corpus.text.speakers import UNKNOWN_SPEAKER
 
 
-def on_annotators(names: set[str]) -> list[str]:
+def on_annotators(names: set[str], find_user: Callable[[str], User | None]) -> list[str]:
     accounts = {name: find_user(name) for name in sorted(names)}
     existing = [user.username for user in accounts.values() if user]
     new = [name for name, user in accounts.items() if not user]
@@ -38,8 +36,8 @@ def on_guessed_speakers(documents: Sequence[NewDocument]) -> list[str]:
     ]
 
 
-def on_related_documents(project: Project, documents: Sequence[NewDocument]) -> list[str]:
-    withdrawn_transcripts = dict(gate.withdrawn_documents(project).values_list("name", "transcript"))
+def on_related_documents(documents: Sequence[NewDocument], withdrawn_transcripts: dict[str, str]) -> list[str]:
+    """The transcripts are those of the project's withdrawn documents, by the documents' names."""
     # Reversed, so that a transcript is named after its first document.
     withdrawn_names = {transcript: name for name, transcript in reversed(withdrawn_transcripts.items())}
     withheld = [document for document in documents if document.transcript in withdrawn_names]

@@ -71,6 +71,16 @@ class _CandidateIndex:
                 if pk in by_pk:
                     self.by_anchor[anchor].append(by_pk[pk])
 
+    def narrowed(self, documents: Sequence[NewDocument], sampled_anchors: set[int]) -> "_CandidateIndex":
+        """A copy with the candidates for some of the documents."""
+        index = _CandidateIndex(sampled_anchors)
+        for new in documents:
+            index.by_name[new.name] = list(self.by_name.get(new.name, ()))
+            index.by_family[new.family] = list(self.by_family.get(new.family, ()))
+        for anchor in self.by_anchor.keys() & sampled_anchors:
+            index.by_anchor[anchor] = list(self.by_anchor[anchor])
+        return index
+
     def add_new(self, new: NewDocument, linked: NewDocument) -> None:
         """It is found under the family that it came with, and passes on the one that it was linked to."""
         candidate = Candidate.of(linked)
@@ -93,20 +103,56 @@ class _CandidateIndex:
 
 def link_related(stored: DocumentQuerySet, documents: Sequence[NewDocument]) -> list[NewDocument]:
     """The documents, each with the transcript and family of the document that it is related to, if there is one."""
-    samples = [_sample_anchors(new) for new in documents]
-    index = _CandidateIndex({anchor for sample in samples for anchor in sample})
-    index.add_stored(stored.order_by("pk"), documents)
-    with_compatible_ids = _stored_with_compatible_ids(documents, index)
-    linked_documents = []
-    for new, anchors in zip(documents, samples, strict=True):
-        related = _related_by_text(new, anchors, index) or _related_by_ids(new, with_compatible_ids, index)
-        linked = new
-        if related:
-            linked = replace(new, transcript=related.transcript, family=related.family, related_to=related.name)
-        linked_documents.append(linked)
-        if len(documents) > 1:
-            index.add_new(new, linked)
-    return linked_documents
+    return Linker(stored, documents).link(documents)
+
+
+class Linker:
+    """Looks up the candidates for many groups of documents at once, and then links one group after another."""
+
+    def __init__(self, stored: DocumentQuerySet, documents: Sequence[NewDocument]) -> None:
+        self.samples = {id(new): _sample_anchors(new) for new in documents}
+        sampled_anchors = {anchor for sample in self.samples.values() for anchor in sample}
+        self.stored = _CandidateIndex(sampled_anchors)
+        self.stored.add_stored(stored.order_by("pk"), documents)
+        self.earlier = _CandidateIndex(sampled_anchors)  # the documents of the groups that have been noted
+        self.earlier_families: set[str] = set()
+
+    def link(self, documents: Sequence[NewDocument]) -> list[NewDocument]:
+        """As `link_related` does. It takes no account of the other groups."""
+        samples = [self.samples[id(new)] for new in documents]
+        index = self.stored.narrowed(documents, {anchor for sample in samples for anchor in sample})
+        with_compatible_ids = _stored_with_compatible_ids(documents, index)
+        linked_documents = []
+        for new, anchors in zip(documents, samples, strict=True):
+            related = _related_by_text(new, anchors, index) or _related_by_ids(new, with_compatible_ids, index)
+            linked = new
+            if related:
+                linked = replace(new, transcript=related.transcript, family=related.family, related_to=related.name)
+            linked_documents.append(linked)
+            if len(documents) > 1:
+                index.add_new(new, linked)
+        return linked_documents
+
+    def note(self, documents: Sequence[NewDocument], linked: Sequence[NewDocument]) -> None:
+        for new, linked_new in zip(documents, linked, strict=True):
+            self.earlier.add_new(new, linked_new)
+            self.earlier_families |= {new.family, linked_new.family}
+
+    def meets_earlier(self, documents: Sequence[NewDocument], linked: Sequence[NewDocument]) -> bool:
+        """Whether it might be linked otherwise, or add reviews, once the groups that have been noted are stored."""
+        if any(new.family in self.earlier_families for new in (*documents, *linked)):
+            return True
+        return any(
+            self._may_share_a_name(new.name) or _sharing_text(Candidate.of(new), self.samples[id(new)], self.earlier)
+            for new in documents
+        )
+
+    def _may_share_a_name(self, name: str) -> bool:
+        """An earlier document whose name was in use is stored as "name (2)"."""
+        unnumbered = name.rpartition(" (")[0]
+        earlier = self.earlier.by_name.get(unnumbered, [])
+        gets_a_number = len(earlier) > 1 or (earlier and unnumbered in self.stored.by_name)
+        return bool(gets_a_number) or name in self.earlier.by_name
 
 
 def _sample_anchors(new: NewDocument) -> list[int]:
@@ -119,12 +165,15 @@ def _related_by_text(new: NewDocument, anchors: Sequence[int], index: _Candidate
     for other in index.namesakes(new):
         if similarity.is_one_transcript(document.wording, other.wording, same_name=True):
             return other
-    matches = [
+    return _first_if_one_transcript(_sharing_text(document, anchors, index))
+
+
+def _sharing_text(document: Candidate, anchors: Sequence[int], index: _CandidateIndex) -> list[Candidate]:
+    return [
         other
         for other in index.sharing(anchors)
         if similarity.is_one_transcript(document.wording, other.wording, same_name=False)
     ]
-    return _first_if_one_transcript(matches)
 
 
 def _related_by_ids(new: NewDocument, with_compatible_ids: set[Candidate], index: _CandidateIndex) -> Candidate | None:

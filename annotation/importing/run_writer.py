@@ -1,10 +1,11 @@
 """Writes new sentences, run by run, with their answers, states and slots."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import ceil
+from typing import Any
 
 from annotation import answers
 from annotation.documents import context_speakers
@@ -13,6 +14,7 @@ from annotation.models import Annotation, Kind, ReviewPass, Run, SentenceState, 
 from annotation.reviewing import review_settings
 from annotation.sentences import drafts, restoring_history, states
 from corpus.accounts.users import annotator_account
+from corpus.base import bulk_rows
 from corpus.models import Document, Project, Sentence
 
 RUN_LENGTH = 40
@@ -39,16 +41,17 @@ def runs_of(document: Document, sentences: Sequence[NewSentence]) -> Iterator[Ne
 class RunWriter:
     def __init__(self, project: Project, as_final: bool) -> None:
         self.project = project
-        self.kind_without_annotator = Kind.RULING if as_final else Kind.DRAFT
+        self.kind_without_annotator = (Kind.RULING if as_final else Kind.DRAFT).value
         self.account_of = cache(annotator_account)
         settings = review_settings.settings_of(project)
         self.always_blind = review_settings.always_blind(settings)
         self.subject_only = settings.subject_only
 
     def write(self, new_runs: Sequence[NewRun]) -> None:
-        runs = Run.objects.bulk_create(map(_run_row, new_runs))
+        runs = bulk_rows.insert(map(_run_row, new_runs))
         new_states = self._write_sentences(runs, new_runs)
-        self._write_answers([(state, new) for state, new in new_states if new.record.history is None])
+        documents = {run.pk: run.document for run in runs}
+        self._write_answers([(state, new) for state, new in new_states if new.record.history is None], documents)
         histories = [(state, new.record.history) for state, new in new_states if new.record.history]
         restoring_history.restore(histories, self.project.scheme, self.account_of)
         drafts.note_drafters(self.project, (state.draft for state, _new in new_states))
@@ -56,28 +59,31 @@ class RunWriter:
         states_by_run = defaultdict(list)
         for state, _new in new_states:
             states_by_run[state.run_id].append(state)
-        Slot.objects.bulk_create(slot for run in runs for slot in self._slots(run, states_by_run[run.pk]))
+        bulk_rows.insert(slot for run in runs for slot in self._slots(run, states_by_run[run.pk]))
 
     def _write_sentences(self, runs: Sequence[Run], new_runs: Sequence[NewRun]) -> list[NewState]:
         rows = []
         for run, new_run in zip(runs, new_runs, strict=True):
             for position, new in enumerate(new_run.sentences, new_run.first_position):
-                rows.append((run, _sentence_row(new_run.document, position, new), new))
-        Sentence.unfiltered.bulk_create(sentence for _run, sentence, _new in rows)
+                rows.append((run.pk, _sentence_row(new_run.document, position, new), new))
+        ids = bulk_rows.insert_values(Sentence, (sentence for _run_id, sentence, _new in rows), with_ids=True)
+        project_id = self.project.pk
         return [
-            (SentenceState(sentence_id=sentence.pk, project_id=self.project.pk, run=run), new)
-            for run, sentence, new in rows
+            (bulk_rows.unsaved(SentenceState, sentence_id=pk, project_id=project_id, run_id=run_id), new)
+            for pk, (run_id, _sentence, new) in zip(ids, rows, strict=True)
         ]
 
-    def _write_answers(self, new_states: Sequence[NewState]) -> None:
-        """Saves the states too, once their answers have given them a status."""
-        histories = [self._history(state.pk, new) for state, new in new_states]
+    def _write_answers(self, new_states: Sequence[NewState], documents: Mapping[int, Document]) -> None:
+        """Saves the states too, once their answers have given them a status. The documents are by the runs' ids."""
+        histories = [self._history(state.sentence_id, new) for state, new in new_states]
         answers.append(self.project.scheme, [entry for history in histories for entry in history])
         context_speakers.set_aside(
             [
                 state
                 for state, new in new_states
-                if context_speakers.is_context_only(new.record, state.run.document.context_speakers, self.subject_only)
+                if context_speakers.is_context_only(
+                    new.record, documents[state.run_id].context_speakers, self.subject_only
+                )
             ]
         )
         review_passes = []
@@ -87,9 +93,9 @@ class RunWriter:
             state.passes = len(reviewer_ids)
             states.derive_status(state, history)
             state.blind = self.always_blind and state.peers_hidden
-            review_passes += [ReviewPass(state=state, user_id=pk) for pk in reviewer_ids]
-        SentenceState.unfiltered.bulk_create(state for state, _new in new_states)
-        ReviewPass.objects.bulk_create(review_passes)
+            review_passes += [{"state_id": state.sentence_id, "user_id": pk} for pk in reviewer_ids]
+        bulk_rows.insert(state for state, _new in new_states)
+        bulk_rows.insert_values(ReviewPass, review_passes)
         # Now that they are stored, the rule can settle some of the disputes.
         disputed = [state for state, _new in new_states if state.status == Status.DISPUTED]
         states.derive_statuses([state for state in disputed if not state.label_dispute], self.project.scheme)
@@ -97,7 +103,7 @@ class RunWriter:
     def _history(self, sentence_id: int, new: NewSentence) -> list[answers.Entry]:
         history = []
         for imported in new.answers:
-            annotation = Annotation(sentence_id=sentence_id, file_name=imported.file_name)
+            annotation = bulk_rows.unsaved(Annotation, sentence_id=sentence_id, file_name=imported.file_name)
             if imported.annotator:
                 annotation.kind = Kind.REVIEW
                 annotation.author = self.account_of(imported.annotator)
@@ -138,20 +144,20 @@ def _is_blind_overlap(new: NewSentence) -> bool:
     return bool(history and history.blind and history.wanted > 1)
 
 
-def _sentence_row(document: Document, position: int, new: NewSentence) -> Sentence:
+def _sentence_row(document: Document, position: int, new: NewSentence) -> dict[str, Any]:
     record = new.record
     file_fields = {"id": record.id, "context": record.context, "extra": record.extra or None}
-    return Sentence(
-        document_id=document.pk,
-        position=position,
-        spoken_text=record.spoken_text,
-        speaker=record.speaker,
-        role=record.role,
-        guess=record.guess,
-        start_ms=record.start_ms,
-        end_ms=record.end_ms,
-        anchor=new.anchor,
-        split=record.split,
-        split_given=record.history.split_given if record.history else bool(record.split),
-        imported_fields={key: value for key, value in file_fields.items() if value is not None},
-    )
+    return {
+        "document_id": document.pk,
+        "position": position,
+        "spoken_text": record.spoken_text,
+        "speaker": record.speaker,
+        "role": record.role,
+        "guess": record.guess,
+        "start_ms": record.start_ms,
+        "end_ms": record.end_ms,
+        "anchor": new.anchor,
+        "split": record.split,
+        "split_given": record.history.split_given if record.history else bool(record.split),
+        "imported_fields": {key: value for key, value in file_fields.items() if value is not None},
+    }

@@ -1,9 +1,9 @@
 """Writes imported documents in short transactions under a hidden batch, then publishes the batch."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from datetime import timedelta
-from itertools import islice
+from typing import Any
 
 from django.db import IntegrityError, connection, transaction
 from django.db.models import Q, QuerySet
@@ -20,7 +20,8 @@ from annotation.models import Annotation, AnnotationLabel, ReviewPass, Run, Sent
 from annotation.models.work import States
 from annotation.reviewing import queue
 from corpus.accounts.users import annotator_account, set_role
-from corpus.base.batches import BATCH_SIZE, in_batches
+from corpus.base import bulk_rows
+from corpus.base.batches import BATCH_SIZE, in_batches, in_weighted_batches
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.formats.metadata_parsing import WITHDRAWN
@@ -29,9 +30,8 @@ from corpus.models import Batch, Document, Evidence, Project, Role, Sentence, So
 from corpus.projects import media
 from corpus.text.segmentation import is_punctuated
 
-RUNS_PER_TRANSACTION = 12
-RUNS_PER_TRANSACTION_DURING_REVIEW = 2  # a reviewer's save may have to wait for one transaction
-ANALYSE_FROM_SENTENCES = 500
+SENTENCES_PER_TRANSACTION = 1000
+SENTENCES_PER_TRANSACTION_DURING_REVIEW = 60  # a reviewer's save may have to wait for one transaction
 ABANDONED_AFTER = timedelta(minutes=10)
 UPLOADS_KEPT = timedelta(days=1)
 EDITED_UPLOADS_KEPT = timedelta(days=30)
@@ -44,44 +44,49 @@ class AlreadyImported(Exception):
     """A concurrent import published the same content first."""
 
 
+class Cancelled(Refusal):
+    """Its batch was discarded while it was being written."""
+
+
 @dataclass(frozen=True, slots=True)
+class NewBatch:
+    documents: Sequence[NewDocument]
+    edits: Mapping[int, EarlyEdits]  # by the index of their document
+
+
+@dataclass(slots=True)
 class StoredBatch:
     batch: Batch
-    withheld_copies: int  # sentences that copy withheld ones
-    sent_back: int  # sentences whose reviews or finals an edit set aside
+    created: list[tuple[Document, NewDocument]] = field(default_factory=list)
+    reviewed: list[tuple[Document, NewDocument]] = field(default_factory=list)  # stored ones that only gain reviews
+    edited: list[tuple[Document, EarlyEdits]] = field(default_factory=list)
+    withheld_copies: int = 0  # sentences that copy withheld ones
+    sent_back: int = 0  # sentences whose reviews or finals an edit set aside
 
 
 def store(
     project: Project,
-    documents: Sequence[NewDocument],
+    new_batches: Sequence[NewBatch],
     as_final: bool,
     user: User | None,
-    edits: Mapping[int, EarlyEdits],
-) -> StoredBatch:
-    """`edits` are by the index of their document."""
-    to_create = []
-    reviewed = []  # stored documents that only gain reviews
-    for new in documents:
-        if document := attach_reviews.reviewed_document(project, new):
-            reviewed.append((document, new))
-        else:
-            to_create.append(new)
-
-    batch = Batch.objects.create(project=project, imported_by=user)
+    on_progress: Callable[[float], None],
+) -> list[StoredBatch]:
+    """Publishes all or none. They must not depend on each other. `on_progress` gets the share that is written."""
+    batches = bulk_rows.insert(Batch(project=project, imported_by=user) for _new in new_batches)
     try:
-        created = _write_documents(batch, to_create)
-        _write_source_lines(batch, created)
-        _write_runs(batch, created, as_final)
+        stored = [_with_documents(batch, new) for batch, new in zip(batches, new_batches, strict=True)]
+        created = [pair for each in stored for pair in each.created]
+        for documents in in_batches(document for document, _new in created):
+            bulk_rows.insert(documents)
+        _write_source_lines(batches, created)
+        _write_runs(batches, created, as_final, on_progress)
         if user:
-            gate.note_drafts_seen(user, _states_of(batch))
-        rows = {id(new): document for document, new in created}
-        edited = [(rows[id(documents[index])], document_edits) for index, document_edits in edits.items()]
-        stored = _publish(batch, created, reviewed, edited)
+            gate.note_drafts_seen(user, _states_of(batches))
+        _publish(project, user, stored)
     except Exception:
-        discard(batch)
+        for batch in batches:
+            discard(batch)
         raise
-    if sum(document.size for document, _new in created) >= ANALYSE_FROM_SENTENCES:
-        _analyse_tables()
     return stored
 
 
@@ -125,24 +130,30 @@ def numbered_name(name: str, taken: Container[str]) -> str:
     return f"{name} ({number})"
 
 
-def _touch(batch: Batch, publish: bool = False) -> None:
+def _touch(batches: Sequence[Batch], publish: bool = False) -> None:
     """Records that the import is still running, and refuses to go on if it counts as abandoned."""
     now = timezone.now()
-    alive = Batch.objects.filter(pk=batch.pk, touched_at__gte=now - ABANDONED_AFTER)
-    updated = alive.update(touched_at=now, published=publish)
-    if not updated:
-        raise Refusal(_("The import stalled for too long and was cancelled. Start it again."))
+    alive = Batch.objects.filter(pk__in=[batch.pk for batch in batches], touched_at__gte=now - ABANDONED_AFTER)
+    if alive.update(touched_at=now, published=publish) < len(batches):
+        raise Cancelled(_("The import stalled for too long and was cancelled. Start it again."))
 
 
-def _states_of(batch: Batch) -> States:
-    return SentenceState.unfiltered.filter(run__document__batch=batch)
+def _states_of(batches: Sequence[Batch]) -> States:
+    return SentenceState.unfiltered.filter(run__document__batch__in=batches)
 
 
-def _write_documents(batch: Batch, documents: Sequence[NewDocument]) -> DocumentPairs:
-    rows = []
-    for chunk in in_batches(_document_row(batch, new) for new in documents):
-        rows += Document.objects.bulk_create(chunk)
-    return list(zip(rows, documents, strict=True))
+def _with_documents(batch: Batch, new_batch: NewBatch) -> StoredBatch:
+    """The rows of those that are to be created are still unsaved."""
+    stored = StoredBatch(batch)
+    for index, new in enumerate(new_batch.documents):
+        if document := attach_reviews.reviewed_document(batch.project, new):
+            stored.reviewed.append((document, new))
+        else:
+            document = _document_row(batch, new)
+            stored.created.append((document, new))
+        if index in new_batch.edits:
+            stored.edited.append((document, new_batch.edits[index]))
+    return stored
 
 
 def _document_row(batch: Batch, new: NewDocument) -> Document:
@@ -164,55 +175,59 @@ def _document_row(batch: Batch, new: NewDocument) -> Document:
     )
 
 
-def _write_source_lines(batch: Batch, created: DocumentPairs) -> None:
+def _write_source_lines(batches: Sequence[Batch], created: DocumentPairs) -> None:
     for lines in in_batches(line for document, new in created for line in _source_lines(document, new)):
         with transaction.atomic():
-            _touch(batch)
-            SourceLine.unfiltered.bulk_create(lines)
+            _touch(batches)
+            bulk_rows.insert_values(SourceLine, lines)
 
 
-def _source_lines(document: Document, new: NewDocument) -> Iterator[SourceLine]:
+def _source_lines(document: Document, new: NewDocument) -> Iterator[dict[str, Any]]:
     first_part = new.parts[0]
     if first_part.shape is not Shape.LINES:
         return
     for position, line in enumerate(first_part.records, 1):
-        yield SourceLine(
-            document=document,
-            position=position,
-            text=line.spoken_text,
-            speaker=line.speaker,
-            track=line.track,
-            start_ms=line.start_ms,
-            end_ms=line.end_ms,
-        )
+        yield {
+            "document_id": document.pk,
+            "position": position,
+            "text": line.spoken_text,
+            "speaker": line.speaker,
+            "track": line.track,
+            "start_ms": line.start_ms,
+            "end_ms": line.end_ms,
+        }
 
 
-def _write_runs(batch: Batch, created: DocumentPairs, as_final: bool) -> None:
-    writer = RunWriter(batch.project, as_final)
+def _write_runs(
+    batches: Sequence[Batch], created: DocumentPairs, as_final: bool, on_progress: Callable[[float], None]
+) -> None:
+    writer = RunWriter(batches[0].project, as_final)
     unwritten = (run for document, new in created for run in runs_of(document, new.sentences))
-    while runs := list(islice(unwritten, _runs_per_transaction())):
+    total = sum(document.size for document, _new in created)
+    written = 0
+    while written < total:
+        size = SENTENCES_PER_TRANSACTION_DURING_REVIEW if queue.anyone_at_work() else SENTENCES_PER_TRANSACTION
+        runs = next(in_weighted_batches(unwritten, lambda run: len(run.sentences), size))
         with transaction.atomic():
-            _touch(batch)
+            _touch(batches)
             writer.write(runs)
+        written += sum(len(run.sentences) for run in runs)
+        on_progress(written / total)
 
 
-def _runs_per_transaction() -> int:
-    return RUNS_PER_TRANSACTION_DURING_REVIEW if queue.anyone_at_work() else RUNS_PER_TRANSACTION
-
-
-def _publish(
-    batch: Batch, created: DocumentPairs, reviewed: DocumentPairs, edited: Sequence[tuple[Document, EarlyEdits]]
-) -> StoredBatch:
+def _publish(project: Project, user: User | None, stored: Sequence[StoredBatch]) -> None:
     """Edits are applied, and sentences that copy withheld ones are withheld, before anyone can see them."""
-    project = batch.project
+    batches = [each.batch for each in stored]
+    created = [pair for each in stored for pair in each.created]
+    reviewed = [pair for each in stored for pair in each.reviewed]
     # These take time in a large import, so they are done before the lock makes reviewers wait.
     evidence_rows = [row for document, new in created for row in _evidence_rows(document, new)]
     withheld_stamp = _withheld_stamp(project)
-    copies = withheld_copies.find_among(project, _states_of(batch)) if withheld_stamp else {}
+    copies = _copies_in(batches) if withheld_stamp else [{} for _batch in batches]
     with transaction.atomic():
         project.lock()
         if _withheld_stamp(project) != withheld_stamp:
-            copies = withheld_copies.find_among(project, _states_of(batch))
+            copies = _copies_in(batches)
         evidence.store(project, evidence_rows)
         _write_sources(project, [*created, *reviewed])
         _number_clashing_names(project, created)
@@ -220,10 +235,19 @@ def _publish(
             attach_reviews.add_reviews(document, new)
         _add_annotators_as_members(project, [*created, *reviewed])
         # The choice may have changed during the import, and a full export follows that of its own project.
-        context_speakers.follow_subject_only(project, _states_of(batch), batch.imported_by)
-        _touch(batch, publish=True)
-        sent_back = sum(early_edits.apply(document, edits) for document, edits in edited)
-        return StoredBatch(batch, _withhold(batch, created, copies), sent_back)
+        context_speakers.follow_subject_only(project, _states_of(batches), user)
+        _touch(batches, publish=True)
+        for each, batch_copies in zip(stored, copies, strict=True):
+            each.sent_back = sum(early_edits.apply(document, edits) for document, edits in each.edited)
+            each.withheld_copies = _withhold(each.batch, each.created, batch_copies)
+
+
+def _copies_in(batches: Sequence[Batch]) -> list[withheld_copies.Copies]:
+    return [withheld_copies.find_among(batch.project, _states_of([batch])) for batch in batches]
+
+
+def withholds_anything(project: Project) -> bool:
+    return bool(_withheld_stamp(project))
 
 
 def _withheld_stamp(project: Project) -> str:
@@ -252,7 +276,7 @@ def _write_sources(project: Project, pairs: DocumentPairs) -> None:
         for part in new.parts
     )
     try:
-        Source.objects.bulk_create(sources)
+        bulk_rows.insert(sources)
     except IntegrityError as error:
         raise AlreadyImported from error
 
@@ -282,11 +306,11 @@ def _withhold(batch: Batch, created: DocumentPairs, copies: withheld_copies.Copi
     for document in withdrawn:
         consent.record(project, document, WITHDRAWN)
     if copies and withdrawn:
-        consented_ids = set(_states_of(batch).filter(gate.CONSENTED).values_list("pk", flat=True))
+        consented_ids = set(_states_of([batch]).filter(gate.CONSENTED).values_list("pk", flat=True))
         copies = {pk: original for pk, original in copies.items() if pk in consented_ids}
     copy_count = withheld_copies.exclude(project, copies)
     has_history = any(new.parts[0].info for _document, new in created)
-    if withdrawn or (has_history and _states_of(batch).filter(gate.SENSITIVE).exists()):
+    if withdrawn or (has_history and _states_of([batch]).filter(gate.SENSITIVE).exists()):
         gate.note_withholding(project)
     return copy_count
 
@@ -303,7 +327,7 @@ def _withdrawn_relatives(project: Project, created: DocumentPairs) -> list[Docum
     return list(by_transcript.values())
 
 
-def _analyse_tables() -> None:
+def analyse_tables() -> None:
     """PostgreSQL plans by its statistics. Until it renews them by itself, a query on rows that they do not cover
     can take minutes."""
     if connection.vendor != "postgresql":

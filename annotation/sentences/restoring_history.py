@@ -21,6 +21,7 @@ from annotation.models import (
     Settlement,
 )
 from annotation.sentences import states
+from corpus.base import bulk_rows
 from corpus.models import User
 from corpus.text.history_schema import (
     AnnotationEntry,
@@ -91,9 +92,9 @@ class _HistoryWriter:
     def save(self) -> None:
         Annotation.unfiltered.bulk_update(self.linked_annotations, ["parent", "shown_draft"])
         Annotation.unfiltered.bulk_update(self.with_alternatives, ["alternatives"])
-        SentenceState.unfiltered.bulk_create(self.states)
-        for model, rows in self.unsaved.items():
-            model._default_manager.bulk_create(rows)
+        bulk_rows.insert(self.states)
+        for rows in self.unsaved.values():
+            bulk_rows.insert(rows)
 
     def _link(self, annotations: Sequence[Annotation], exported: Sequence[AnnotationEntry]) -> None:
         """Gives each annotation its parent, its shown draft, its alternatives and its alerts."""

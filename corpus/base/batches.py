@@ -15,14 +15,14 @@ def in_batches(items: Iterable[T], size: int = BATCH_SIZE) -> Iterator[list[T]]:
         yield batch
 
 
-def in_weighted_batches(items: Iterable[T], weight: Callable[[T], int]) -> Iterator[list[T]]:
-    """Batches by weight: each ends with the item that brings its total to BATCH_SIZE."""
+def in_weighted_batches(items: Iterable[T], weight: Callable[[T], int], size: int = BATCH_SIZE) -> Iterator[list[T]]:
+    """Batches by weight: each ends with the item that brings its total to `size`."""
     batch: list[T] = []
     total = 0
     for item in items:
         batch.append(item)
         total += weight(item)
-        if total >= BATCH_SIZE:
+        if total >= size:
             yield batch
             batch = []
             total = 0
