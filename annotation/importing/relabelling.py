@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache, lru_cache
 
+from corpus.base.copies import changed
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
 from corpus.formats.transcript import Transcript
@@ -69,7 +70,7 @@ def relabel(transcript: Transcript, scheme: Scheme) -> Transcript:
                 answer = Answer(answer.written_text, project_labels(answer.labels), answer.labelled)
             except Refusal as refusal:
                 raise Refusal(str(refusal), record.line) from refusal
-            transcript.records[index] = replace(record, answer=answer)
+            transcript.records[index] = changed(record, answer=answer)
     notes = list(transcript.notes)
     if changed_codes:
         pairs = ", ".join(f"{old} → {new}" for old, new in sorted(changed_codes.items()))

@@ -3,10 +3,10 @@
 import os
 import pickle
 from collections.abc import Callable, Iterator
-from dataclasses import fields, is_dataclass
-from functools import cache, partial
-from operator import attrgetter
+from functools import partial
 from typing import IO, Any, Generic, TypeVar
+
+from corpus.base.copies import field_getter
 
 T = TypeVar("T")
 
@@ -36,10 +36,5 @@ class _Pickler(pickle.Pickler):
     """Looks a dataclass's fields up once. By default that is done for each instance, and takes most of the time."""
 
     def reducer_override(self, value: Any) -> Any:
-        get_fields = _field_getter(type(value))  # type: ignore[arg-type]
+        get_fields = field_getter(type(value))  # type: ignore[arg-type]
         return (type(value), get_fields(value)) if get_fields else NotImplemented
-
-
-@cache
-def _field_getter(cls: type) -> Callable[[Any], tuple[Any, ...]] | None:
-    return attrgetter(*(field.name for field in fields(cls))) if is_dataclass(cls) else None

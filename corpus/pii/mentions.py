@@ -58,9 +58,11 @@ def numbers(text: str, field_name: str | None = None) -> list[Mention]:
     return merge_overlapping([*email_mentions, *number_mentions]) if email_mentions else number_mentions
 
 
-def numbers_by_sentence(texts: Sequence[str]) -> list[list[Mention]]:
+def numbers_by_sentence(texts: Sequence[str], standalone: bool) -> list[list[Mention]]:
     """The numbers in each of a document's sentences. One that is dictated across several is found in each of them."""
     by_sentence = [numbers(text) for text in texts]
+    if standalone:
+        return by_sentence
     starts = _line_starts(texts)
     for mention in long_numbers.find("\n".join(texts)):
         if not mention.certain:
@@ -135,8 +137,7 @@ def of_speaker(name: str) -> list[Mention]:
 
 def certain_values(texts: Sequence[str], speakers: Iterable[str], standalone: bool) -> dict[str, str]:
     """The kind of each value that is certain in one document's consecutive sentences, or in its speakers."""
-    number_mentions = map(numbers, texts) if standalone else numbers_by_sentence(texts)
-    mentions = list(chain(*number_mentions, *names_and_addresses_by_sentence(texts, standalone)))
+    mentions = list(chain(*numbers_by_sentence(texts, standalone), *names_and_addresses_by_sentence(texts, standalone)))
     for speaker in dict.fromkeys(speakers):
         mentions += of_speaker(speaker)
         mentions += numbers(speaker, field_name="")

@@ -4,10 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate, chain
 from typing import Any, NamedTuple, TypeVar
 
+from corpus.base.copies import changed
 from corpus.formats.datasets import cs2w
 from corpus.pii import mentions
 from corpus.pii.fragments import FragmentIndex
@@ -80,12 +81,16 @@ class Redactor:
         # The numbers of the current document, and its names and addresses that are not in `chosen`.
         self._in_document = KnownValues()
         self._fragments: FragmentIndex | None = None  # for the current record
+        self._detect = lru_cache(maxsize=32)(_detect)  # a record repeats its id, and its history repeats its rewrite
         self._redact_file_name = cache(lambda name: self._replace_usernames(self.field(name)))
 
-    def document(self, info: DocumentInfo, records: Sequence[Record]) -> tuple[DocumentInfo, list[Record]]:
+    def document(
+        self, info: DocumentInfo, records: Sequence[Record], numbers: Sequence[list[Mention]] = ()
+    ) -> tuple[DocumentInfo, list[Record]]:
+        """`numbers` saves a search, if the caller has those of the spoken texts from `mentions.numbers_by_sentence`."""
         texts = [record.spoken_text for record in records]
         speakers = dict.fromkeys([*(record.speaker for record in records), *info.about.context_speakers])
-        by_sentence = self._begin_document(texts, speakers, info.standalone)
+        by_sentence = self._begin_document(texts, speakers, info.standalone, numbers)
         info = self._redact_info(info)
         redacted_speakers = {speaker: self.field(speaker) for speaker in speakers}
         nearby = _mentions_nearby(texts, by_sentence, reach=0 if info.standalone else WINDOW)
@@ -114,12 +119,14 @@ class Redactor:
             return text
         return self._replace(text, self._find(text, field_name)).text
 
-    def _begin_document(self, texts: Sequence[str], speakers: Collection[str], standalone: bool) -> list[list[Mention]]:
+    def _begin_document(
+        self, texts: Sequence[str], speakers: Collection[str], standalone: bool, numbers: Sequence[list[Mention]] = ()
+    ) -> list[list[Mention]]:
         """Learns the document's values, and returns what to replace in each spoken text.
 
         A value that one sentence gives evidence for is replaced in the others too.
         """
-        numbers = map(mentions.numbers, texts) if standalone else mentions.numbers_by_sentence(texts)
+        numbers = numbers or mentions.numbers_by_sentence(texts, standalone)
         names_and_addresses = mentions.names_and_addresses_by_sentence(texts, standalone)
         by_sentence = [
             self._to_replace(sentence_numbers + others)
@@ -158,8 +165,7 @@ class Redactor:
         return self._replace(text, [*self._find(text, None), *self._fragments_in(text), *self._number_pieces_in(text)])
 
     def _find(self, text: str, field_name: str | None) -> list[Mention]:
-        detected = mentions.numbers(text, field_name) + mentions.names_and_addresses(text)
-        return self._known_in(text) + self._to_replace(detected)
+        return self._known_in(text) + self._to_replace(self._detect(text, field_name))
 
     def _to_replace(self, detected: list[Mention]) -> list[Mention]:
         return [
@@ -213,7 +219,7 @@ class Redactor:
             labels = tuple(dict.fromkeys(self._redact_label(label, spoken) for label in answer.labels))
             answer = Answer(self.text(answer.written_text), labels, answer.labelled)
         # Answers that differ only in their labels' notes compare equal, so a record with an answer is always copied.
-        update = replace if answer else _replace_if_changed
+        update = changed if answer else _replace_if_changed
         return update(
             record,
             spoken_text=spoken.text,
@@ -316,6 +322,10 @@ class Unredacted(Redactor):
         return []
 
 
+def _detect(text: str, field_name: str | None) -> list[Mention]:
+    return mentions.numbers(text, field_name) + mentions.names_and_addresses(text)
+
+
 def _mentions_nearby(
     texts: Sequence[str], by_sentence: Sequence[Sequence[Mention]], reach: int
 ) -> dict[int, list[tuple[str, Mention]]]:
@@ -338,5 +348,7 @@ def _move_alert(alert: AlertEntry, spoken: Redacted, written: Redacted) -> Alert
 
 def _replace_if_changed(original: T, **values: Any) -> T:
     """As `replace`, but returns the original if nothing differs: copying is slow, and most records need none."""
-    same = all(getattr(original, name) == value for name, value in values.items())
-    return original if same else replace(original, **values)  # type: ignore[type-var]
+    for name, value in values.items():
+        if getattr(original, name) != value:
+            return changed(original, **values)
+    return original

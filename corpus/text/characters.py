@@ -8,6 +8,7 @@ from opencc import OpenCC
 # Tables for str.translate: one deletes zero-width and direction marks, the other turns full-width forms into ASCII.
 INVISIBLE = dict.fromkeys([0x200B, 0x200C, 0x200E, 0x200F, 0x2060, 0x1A])
 NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+ANY_INVISIBLE = re.compile(f"[{''.join(map(chr, INVISIBLE))}]")  # much quicker than the table, where there is none
 NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 # A space beside a Chinese character, as in text that is segmented into words.
 WORD_SPACE = re.compile(r"(?<=[^\x00-\x7f]) +| +(?=[^\x00-\x7f])")
@@ -23,7 +24,16 @@ class _Simplified(dict[int, str]):
         return self[code]
 
 
+class _Comparable(dict[int, str]):
+    """The same, for `comparable`."""
+
+    def __missing__(self, code: int) -> str:
+        self[code] = NOT_ALPHANUMERIC.sub("", _SIMPLIFIED[code].translate(NARROW)).casefold()
+        return self[code]
+
+
 _SIMPLIFIED = _Simplified()
+_COMPARABLE = _Comparable()
 
 
 @cache
@@ -38,7 +48,7 @@ def simplified(text: str) -> str:
 
 def clean(text: str) -> str:
     """The text without zero-width characters, blank lines, or spaces around its lines."""
-    lines = (line.strip() for line in text.translate(INVISIBLE).split("\n"))
+    lines = map(str.strip, ANY_INVISIBLE.sub("", text).split("\n"))
     return "\n".join(filter(None, lines))
 
 
@@ -48,12 +58,12 @@ def without_word_spaces(text: str) -> str:
 
 def content(text: str) -> str:
     """The letters and digits alone."""
-    return "".join(filter(str.isalnum, text))
+    return NOT_ALPHANUMERIC.sub("", text)
 
 
 def comparable(text: str) -> str:
     """The letters and digits, in one script, width and case."""
-    return NOT_ALPHANUMERIC.sub("", simplified(text).translate(NARROW)).casefold()
+    return text.translate(_COMPARABLE)
 
 
 def is_han(char: str) -> bool:

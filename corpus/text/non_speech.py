@@ -194,6 +194,8 @@ def _lettering(texts: Sequence[str], places: Iterable[lettering.Place]) -> Itera
 
 def _spaces(texts: Sequence[str]) -> Iterator[Removal]:
     for index, text in enumerate(texts):
+        if " " not in text:
+            continue
         for match in SPACED_NUMBER.finditer(text):
             spans = tuple((offset, offset + 1) for offset in range(*match.span()) if text[offset] == " ")
             if spans:
@@ -213,6 +215,8 @@ def _looped_lines(lines: Sequence[Record], texts: Sequence[str]) -> Iterator[Rem
     spoken_indexes = (index for index, text in enumerate(texts) if text.strip())
     for (_speaker, letters), series in groupby(spoken_indexes, speaker_and_letters):
         indexes = list(series)
+        if len(indexes) == 1:
+            continue
         if _is_phrase(letters):
             is_loop = len(indexes) >= LOOP_REPEATS
         else:

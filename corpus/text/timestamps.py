@@ -25,6 +25,8 @@ def clock(ms: int) -> str:
 
 def milliseconds(value: Any, unit: int = 1000) -> int | None:
     """A clock reading such as 01:23, or a number of `unit`s; None if it is neither."""
+    if value is None:
+        return None
     text = str(value).translate(NARROW).strip()
     if reading := CLOCK.fullmatch(text):
         return from_parts(*reading.groups())
@@ -36,6 +38,8 @@ def milliseconds(value: Any, unit: int = 1000) -> int | None:
 
 def number(value: Any) -> float | None:
     """A comma before three digits separates thousands, and any other is a decimal comma."""
+    if value is None:
+        return None
     text = THOUSANDS_SPACE.sub("", str(value).translate(NARROW).strip())
     text = text.replace(",", "" if THOUSANDS.fullmatch(text) else ".")
     try:

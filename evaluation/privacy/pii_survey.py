@@ -65,14 +65,10 @@ class Survey:
         for value, decision in decisions.by_value(project).items():
             self.findings[value] = _finding_of(value, decision)
 
-    def add(self, document: DocumentSnapshot) -> None:
+    def add(self, document: DocumentSnapshot) -> list[list[Mention]]:
+        """Returns the numbers in each spoken text, which redaction needs too."""
         spoken_texts = [sentence.record.spoken_text for sentence in document.sentences]
-        # In running speech, a number may go on in the next sentence.
-        spoken_numbers = (
-            map(mentions.numbers, spoken_texts)
-            if document.info.standalone
-            else mentions.numbers_by_sentence(spoken_texts)
-        )
+        spoken_numbers = mentions.numbers_by_sentence(spoken_texts, document.info.standalone)
         for sentence, numbers in zip(document.sentences, spoken_numbers, strict=True):
             self._add_sentence(sentence, numbers)
         for speaker in sorted({sentence.record.speaker for sentence in document.sentences}):
@@ -81,6 +77,7 @@ class Survey:
         details = (document.info.name, metadata.source, metadata.uploader, metadata.region, metadata.licence)
         for text in (*details, metadata.recogniser, *metadata.topics):
             self._search(text, mentions.numbers(text, ""))
+        return spoken_numbers
 
     def add_free_text(self) -> None:
         """The guideline, the prompt, comments and notes.

@@ -92,12 +92,12 @@ def _front_matter(writers: Mapping[str, Writer]) -> dict[str, Any]:
     configs: list[dict[str, Any]] = []
     dataset_info = []
     for name, writer in writers.items():
-        if isinstance(writer, JsonWriter) and writer.shape:
+        if isinstance(writer, JsonWriter) and (shape := writer.shape_finder.shape()):
             config: dict[str, Any] = {"config_name": name, "data_files": _data_files(writer)}
             if not configs:
                 config["default"] = True
             configs.append(config)
-            dataset_info.append({"config_name": name, "features": features.declare(writer.shape)})
+            dataset_info.append({"config_name": name, "features": features.declare(shape)})
     return {
         "language": ["zh"],
         "task_categories": ["text-generation"],

@@ -15,9 +15,11 @@ from pydantic import Field, TypeAdapter
 
 from annotation import gate
 from annotation.repairing.taken_out import summary_may_retell
+from corpus.base.copies import changed
 from corpus.base.spool import Spool
 from corpus.formats.datasets import cs2w
 from corpus.models import Project
+from corpus.pii.kinds import Mention
 from corpus.pii.redaction import Redactor, Unredacted
 from corpus.projects import guidelines
 from corpus.text import splits
@@ -106,6 +108,7 @@ class Contents:
         self._numeric_ids = True
         self._numeric_document_names = True
         self._drawn_splits: dict[int, str] = {}  # by sentence, in a split by sentence
+        self._numbers: dict[int, dict[int, list[Mention]]] = {}  # in the spoken texts, by document and position
         self._held_out_loaders: list[Callable[[], DocumentSnapshot]] = []
 
         # An open read would keep SQLite from writing, and so from clearing up after a failure.
@@ -120,7 +123,8 @@ class Contents:
             documents = histories.attach(self.project, documents, self.pseudonyms, self.options.hide_peers)
         draw_keys: dict[int, str] = {}
         for document in map(_without_outdated_summary, documents):
-            self.survey.add(document)
+            numbers = self.survey.add(document)
+            self._numbers[document.pk] = {position: found for position, found in enumerate(numbers) if found}
             if with_histories:
                 self.peers_hidden_count += sum(sentence.stage == "partial" for sentence in document.sentences)
             if not document.info.numbered:
@@ -247,7 +251,9 @@ class Contents:
 
     def _prepare(self, document: DocumentSnapshot, first_number: int) -> DocumentSnapshot:
         """Redacts the records, and gives each its document's name, its context and, if it has no id, a number."""
-        info, records = self.redactor.document(document.info, [sentence.record for sentence in document.sentences])
+        numbers = [self._numbers[document.pk].get(position, []) for position in range(len(document.sentences))]
+        unredacted = [sentence.record for sentence in document.sentences]
+        info, records = self.redactor.document(document.info, unredacted, numbers)
         keeps_number = self._numeric_document_names and info.name == document.info.name
         name: Identifier = int(info.name) if keeps_number else info.name
         neighbours = [
@@ -262,8 +268,8 @@ class Contents:
             record_id = first_number + position if record.id is None else record.id
             if not self._numeric_ids:
                 record_id = str(record_id)
-            record = replace(record, id=record_id, document=name, context=window.text, window=window)
-            sentences.append(replace(sentence, record=record))
+            record = changed(record, id=record_id, document=name, context=window.text, window=window)
+            sentences.append(changed(sentence, record=record))
         return DocumentSnapshot(document.pk, info, sentences)
 
     def _reason_to_leave_out(self, document: DocumentSnapshot, position: int) -> str:

@@ -3,8 +3,11 @@
 Left to guess, `datasets` takes them from the first rows, and fails on a later split whose lists are not all empty.
 """
 
+from itertools import chain, repeat
+from types import NoneType
 from typing import Any
 
+ROWS_AT_ONCE = 200
 ANY = "json"
 DTYPES = {str: "string", bool: "bool", int: "int64", float: "float64"}
 
@@ -12,39 +15,44 @@ DTYPES = {str: "string", bool: "bool", int: "int64", float: "float64"}
 Shape = Any
 
 
-def widen(shape: Shape, value: Any) -> Shape:
-    """The narrowest shape that holds both the values so far and this one. Lists and dicts are changed in place."""
-    if value is None or shape == ANY:
+class ShapeFinder:
+    """Finds the narrowest shape that holds all the rows. It takes many at a time, column by column, which is quicker."""
+
+    def __init__(self) -> None:
+        self._shape: Shape = None
+        self._waiting: list[dict[str, Any]] = []
+
+    def add(self, row: dict[str, Any]) -> None:
+        self._waiting.append(row)
+        if len(self._waiting) >= ROWS_AT_ONCE:
+            self.shape()
+
+    def shape(self) -> Shape:
+        self._shape = _widened(self._shape, self._waiting)
+        self._waiting = []
+        return self._shape
+
+
+def _widened(shape: Shape, values: list[Any]) -> Shape:
+    """The narrowest shape that holds both the values so far and these."""
+    types = set(map(type, values)) - {NoneType}
+    if not types:
         return shape
-    if isinstance(value, dict):
-        return _widen_dict({} if shape is None else shape, value)
-    if isinstance(value, list):
-        return _widen_list([None] if shape is None else shape, value)
-    dtype = DTYPES.get(type(value), ANY)
-    if shape is None or shape == dtype:
-        return dtype
-    if (shape, dtype) in (("int64", "float64"), ("float64", "int64")):
+    if all(issubclass(each, dict) for each in types) and isinstance(shape, dict | None):
+        rows = list(filter(None, values))
+        columns = dict(shape or {})
+        for key in dict.fromkeys(chain.from_iterable(rows)):
+            columns[key] = _widened(columns.get(key), list(map(dict.get, rows, repeat(key))))
+        return columns
+    if all(issubclass(each, list) for each in types) and isinstance(shape, list | None):
+        (element_shape,) = shape or [None]
+        return [_widened(element_shape, list(chain.from_iterable(filter(None, values))))]
+    if isinstance(shape, dict | list):
+        return ANY
+    dtypes = {shape, *(DTYPES.get(each, ANY) for each in types)} - {None}
+    if dtypes == {"int64", "float64"}:
         return "float64"
-    return ANY
-
-
-def _widen_dict(shape: Shape, row: dict[str, Any]) -> Shape:
-    if not isinstance(shape, dict):
-        return ANY
-    for key, value in row.items():
-        # Most values are of the type seen before, and this runs for every value of a release.
-        if key in shape and (value is None or shape[key] == DTYPES.get(type(value), ANY)):
-            continue
-        shape[key] = widen(shape.get(key), value)
-    return shape
-
-
-def _widen_list(shape: Shape, values: list[Any]) -> Shape:
-    if not isinstance(shape, list):
-        return ANY
-    for value in values:
-        shape[0] = widen(shape[0], value)
-    return shape
+    return dtypes.pop() if len(dtypes) == 1 else ANY
 
 
 def declare(shape: dict[str, Shape]) -> list[dict[str, Any]]:

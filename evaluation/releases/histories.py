@@ -6,11 +6,14 @@ from dataclasses import replace
 from annotation import gate
 from annotation.sentences import full_history
 from corpus.base.batches import in_weighted_batches
+from corpus.base.copies import changed
 from corpus.models import Project, User
 from corpus.text.context import WINDOW
 from corpus.text.history_schema import ActionEntry, AnnotationEntry, SentenceHistory
 from corpus.text.records import Record
 from evaluation.statistics.snapshot import DocumentSnapshot, SentenceSnapshot
+
+SENTENCES_AT_ONCE = 1000
 
 
 def attach(
@@ -18,7 +21,7 @@ def attach(
 ) -> Iterator[DocumentSnapshot]:
     """The documents, with a history on each record. The histories of several small documents are read together."""
     names = {pk: pseudonyms.get(username, username) for pk, username in User.objects.values_list("pk", "username")}
-    for batch in in_weighted_batches(documents, lambda document: len(document.sentences)):
+    for batch in in_weighted_batches(documents, lambda document: len(document.sentences), SENTENCES_AT_ONCE):
         histories = full_history.read([document.pk for document in batch], project.scheme, names, hide_peers)
         for document in batch:
             yield _with_histories(project, document, histories)
@@ -28,13 +31,15 @@ def _with_histories(
     project: Project, document: DocumentSnapshot, histories: Mapping[int, SentenceHistory]
 ) -> DocumentSnapshot:
     near_sensitive = _near_sensitive(document)
+    any_withheld = bool(gate.withheld_passages(project))
 
     def with_history(sentence: SentenceSnapshot) -> Record:
         record = sentence.record
         history = histories.get(sentence.pk) or SentenceHistory()
-        history = _without_withheld_quotes(project, history, record.spoken_text)
+        if any_withheld:
+            history = _without_withheld_quotes(project, history, record.spoken_text)
         # An imported context quotes the neighbours, so it has to go where one of them is sensitive.
-        if sentence.pk in near_sensitive or record.context is None:
+        if "context" in history.imported_fields and (sentence.pk in near_sensitive or record.context is None):
             history = replace(
                 history,
                 imported_fields={key: value for key, value in history.imported_fields.items() if key != "context"},
@@ -44,8 +49,8 @@ def _with_histories(
                 imported_fields=history.imported_fields, status=history.status, exclusions=history.exclusions
             )
         if record.answer and not history.annotations:  # a repair replaced the sentence after its final was read
-            return replace(record, answer=None, history=history)
-        return replace(record, history=history)
+            return changed(record, answer=None, history=history)
+        return changed(record, history=history)
 
     return document.map_records(with_history)
 
@@ -62,8 +67,6 @@ def _near_sensitive(document: DocumentSnapshot) -> set[int]:
 
 def _without_withheld_quotes(project: Project, history: SentenceHistory, spoken: str) -> SentenceHistory:
     """Without the lines of its comments, reasons and notes that quote what is withheld."""
-    if not gate.withheld_passages(project):
-        return history
 
     def clean(text: str) -> str:
         return gate.remark(project, text, spoken)

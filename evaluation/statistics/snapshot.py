@@ -9,6 +9,7 @@ from typing import Any
 from annotation import answers, gate
 from annotation.sentences import alternatives, progress
 from corpus.base.batches import BATCH_SIZE, in_batches
+from corpus.base.copies import changed
 from corpus.models import Project
 from corpus.projects.label_names import label_name
 from corpus.text.history_schema import DocumentInfo
@@ -70,7 +71,7 @@ class DocumentSnapshot:
 
     def map_records(self, new_record: Callable[[SentenceSnapshot], Record]) -> "DocumentSnapshot":
         """A copy in which each sentence has a new record."""
-        return replace(self, sentences=[replace(sentence, record=new_record(sentence)) for sentence in self.sentences])
+        return replace(self, sentences=[changed(sentence, record=new_record(sentence)) for sentence in self.sentences])
 
 
 def documents(project: Project) -> Generator[DocumentSnapshot, None, None]:

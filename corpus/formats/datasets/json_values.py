@@ -10,12 +10,13 @@ from typing import Any
 
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, excerpt
-from corpus.text.records import MAX_NESTING, MAX_ROWS, MAX_VALUE, validate_text
+from corpus.text.records import MAX_NESTING, MAX_ROWS, MAX_VALUE, UNSTORABLE, validate_text
 
 # Each takes memory many times its size in the file.
 MAX_CONTAINERS = 5_000_000
 BETWEEN_ROWS = re.compile(r"[\s,]*")
 NEXT_OBJECT = re.compile(r"\}[\s,]*+\{")
+ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 SPACE = re.compile(r"\s*")
 STRING_OR_BRACE = re.compile(r'"(?>[^"\\]++|\\.)*+"|(?P<brace>\{)')
 
@@ -75,8 +76,10 @@ def values(text: str) -> Iterator[JsonValue]:
             raise _too_deep(line) from error
         except ValueError as error:
             raise Refusal(_("This is not valid JSON: {error}.", error=excerpt(error, 80)), line) from error
-        _validate(data, line, 0)
-        yield JsonValue(data, line, text[offset:end])
+        source = text[offset:end]
+        if _may_be_invalid(source):
+            _validate(data, line, 0)
+        yield JsonValue(data, line, source)
         offset = end
     raise Refusal(_("The file has over {limit:,} rows. Split it.", limit=MAX_ROWS))
 
@@ -107,6 +110,13 @@ def _parse_number(text: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
+def _may_be_invalid(source: str) -> bool:
+    """A cheap filter: most values are too short to break a limit, and have no character that cannot be stored."""
+    if len(source) > MAX_VALUE or source.count("{") + source.count("[") > MAX_NESTING:
+        return True
+    return "\\u" in source or bool(UNSTORABLE.search(source))
+
+
 def _validate(value: Any, line: int, depth: int) -> None:
     if isinstance(value, str):
         validate_text(value, MAX_VALUE, line)
@@ -123,7 +133,7 @@ def _too_deep(line: int) -> Refusal:
 
 def json_line(row: Mapping[str, Any]) -> str:
     """The row on one line, even for readers that also break lines at Unicode's separators."""
-    line = json.dumps(row, ensure_ascii=False)
+    line = ENCODER.encode(row)
     return line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"
 
 

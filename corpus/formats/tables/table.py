@@ -115,6 +115,7 @@ def _time_unit(format_name: str, rows: Sequence[Row], choices: Choices) -> tuple
     return time_units.detect(lines, usual_unit)
 
 
+@lru_cache(maxsize=64)
 def _names_milliseconds(key: str) -> bool:
     return bool(MILLISECOND_COLUMN.search(columns.plain_key(key)))
 

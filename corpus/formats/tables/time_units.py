@@ -47,8 +47,7 @@ def _paces(lines: Sequence[TimedText]) -> list[float]:
     for line, next_start in zip(lines, next_starts, strict=False):
         start = timestamps.number(line.start)
         end = timestamps.number(next_start if line.end is None else line.end)
-        length = len(content(str(line.text or "")))
-        if start is not None and end is not None and end > start and length:
+        if start is not None and end is not None and end > start and (length := len(content(str(line.text or "")))):
             paces.append((end - start) / length)
     return paces
 

@@ -97,7 +97,8 @@ def _turn_start(text: str, speakers: Mapping[str, str], current_speaker: str, is
     """A speaker's prefix starts a turn. So does a time alone, in a transcript that has many."""
     opening = speaker_turns.opening_of(text)
     if opening and opening.name in speakers:
-        return replace(opening, name=speakers[opening.name])
+        name = speakers[opening.name]
+        return opening if name == opening.name else replace(opening, name=name)
     if is_timed and (stamp := speaker_turns.stamp_of(text)):
         return replace(stamp, name=current_speaker)
     return None

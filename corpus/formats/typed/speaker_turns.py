@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 from corpus.text import timestamps
@@ -31,6 +31,7 @@ OPENING_FORMS = [
     # 张三 and a tab
     (re.compile(rf"{NAME}\t"), False),
 ]
+ANY_OPENING = re.compile(r"[:：︰﹕\[【\t]")  # a cheap filter: each of those forms has one of these
 BARE_HOUR = re.compile(r"\s\d\d?[:：]\d\d$")
 BARE_STAMP = re.compile(rf"{STAMP}(?:(?<!\d)|(?=\s|$))")
 # A speaker who is named by a role, perhaps with a number: 问, 受访者2, 奶奶, Speaker A.
@@ -68,6 +69,8 @@ class TurnStart:
 
 def opening_of(line: str) -> TurnStart | None:
     """What may open a turn. Whether the name is a speaker's depends on the whole file."""
+    if not ANY_OPENING.search(line):
+        return None
     for form, is_clear in OPENING_FORMS:
         match = form.match(line)
         if not match:
@@ -75,30 +78,27 @@ def opening_of(line: str) -> TurnStart | None:
         name = match["name"]
         if not name.isascii():
             name = "".join(name.split())
-        opening = _time_and_text(match)
+        text, start_ms, end_ms = _text_and_times(match)
         # 早上 6:30 就出门 is speech, unless 早上 is known to be a speaker.
-        if opening.text and BARE_HOUR.search(match[0]):
+        if text and BARE_HOUR.search(match[0]):
             is_clear = False
         aside = match.groupdict().get("aside") or ""
-        text = opening.text if DESCRIPTION.search(aside) else aside.strip() + opening.text
-        return replace(opening, name=name, text=text, is_clear=is_clear)
+        if not DESCRIPTION.search(aside):
+            text = aside.strip() + text
+        return TurnStart(name, text, start_ms, end_ms, is_clear)
     return None
 
 
 def stamp_of(line: str) -> TurnStart | None:
     """A time alone before the words."""
     match = BARE_STAMP.match(line)
-    return _time_and_text(match) if match else None
+    return TurnStart("", *_text_and_times(match)) if match else None
 
 
-def _time_and_text(match: re.Match[str]) -> TurnStart:
+def _text_and_times(match: re.Match[str]) -> tuple[str, int | None, int | None]:
     parts = match.groupdict()
-    return TurnStart(
-        name="",
-        text=match.string[match.end() :].strip(),
-        start_ms=timestamps.milliseconds(parts.get("start")),
-        end_ms=timestamps.milliseconds(parts.get("end")),
-    )
+    text = match.string[match.end() :].strip()
+    return text, timestamps.milliseconds(parts.get("start")), timestamps.milliseconds(parts.get("end"))
 
 
 def is_role(name: str) -> bool:
@@ -163,6 +163,9 @@ def _may_be_speaker(name: str) -> bool:
 
 def split_at_turns(line: str, inner_turn: re.Pattern[str]) -> Iterator[str]:
     """The line in pieces, cut where further turns begin in it."""
+    if not inner_turn.search(line):
+        yield line
+        return
     search_from = 0
     if opening := opening_of(line) or stamp_of(line):
         search_from = max(len(line) - len(opening.text), 0) + 1

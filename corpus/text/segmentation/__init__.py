@@ -7,8 +7,8 @@ and changes nothing else.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
+from corpus.base.copies import changed
 from corpus.text.records import Record
 from corpus.text.segmentation import breaks, roles, turns
 from corpus.text.segmentation.marks import PAUSE_MARKS, is_punctuated, sentence_ends
@@ -30,7 +30,7 @@ def segment(lines: Sequence[Record], weights: Weights | None = None) -> list[Rec
         text = breaks.sentence_text(group, punctuated)
         end_ms = group[-1].source.end_ms
         sentences.append(
-            replace(group[0].source, spoken_text=text, end_ms=end_ms, speaker=speaker, role=role, guess=guess)
+            changed(group[0].source, spoken_text=text, end_ms=end_ms, speaker=speaker, role=role, guess=guess)
         )
     return [sentence for sentence in sentences if sentence.spoken_text]
 

@@ -13,6 +13,7 @@ from corpus.text.segmentation.marks import (
     CLOSERS,
     CONTINUING,
     DANGLING,
+    EACH_PAUSE_MARK,
     FINAL_PARTICLE,
     OPENING,
     PAUSE_MARKS,
@@ -55,7 +56,7 @@ def sentence_spans(pieces: list[Piece], punctuated: bool, changes: Sequence[floa
 
 def sentence_text(pieces: list[Piece], punctuated: bool) -> str:
     text = _joined(pieces, punctuated)
-    if has_han(text) and not is_closed(text) and not text.endswith(tuple(PAUSE_MARKS)):
+    if not is_closed(text) and has_han(text) and not text.endswith(EACH_PAUSE_MARK):
         text += "？" if pieces[-1].is_question else "。"
     return text
 
@@ -75,7 +76,7 @@ def _passages(pieces: list[Piece], punctuated: bool, changes: Sequence[float]) -
 
 
 def _can_end_turn(before: Piece, after: Piece) -> bool:
-    is_unfinished = before.ends_within_word or before.text.rstrip().endswith(tuple(PAUSE_MARKS))
+    is_unfinished = before.ends_within_word or before.text.rstrip().endswith(EACH_PAUSE_MARK)
     return not is_unfinished and after.text[0] not in STOPS + CLOSERS + PAUSE_MARKS
 
 
@@ -87,7 +88,7 @@ def _must_break(before: Piece, after: Piece, punctuated: bool, width: int) -> bo
         return False
     if before.ends_sentence or (before.ends_line and TURN.match(after.text)):
         return True
-    if not before.ends_line or before.text.endswith(tuple(PAUSE_MARKS)):
+    if not before.ends_line or before.text.endswith(EACH_PAUSE_MARK):
         return False
     if abs(pause_ms(before, after)) >= LONG_PAUSE_MS:
         return True
@@ -121,7 +122,7 @@ def _break_cost(before: Piece, after: Piece) -> float:
     # Subtitles name no speakers, but a question that follows a statement is usually the interviewer's.
     if opens_sentence and after.is_question:
         cost -= 1.0
-    if before.text.rstrip().endswith(tuple(PAUSE_MARKS)):
+    if before.text.rstrip().endswith(EACH_PAUSE_MARK):
         cost += 2.0
     if before.ends_within_word:
         cost += 10.0
@@ -159,6 +160,8 @@ def _best_breaks(pieces: list[Piece], changes: Sequence[float]) -> list[int]:
 
 
 def _joined(pieces: list[Piece], punctuated: bool) -> str:
+    if len(pieces) == 1:
+        return pieces[0].text.strip()
     later_texts = (_separator(before, after, punctuated) + after.text for before, after in pairwise(pieces))
     return (pieces[0].text + "".join(later_texts)).strip()
 

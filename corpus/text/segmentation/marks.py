@@ -10,19 +10,24 @@ LONGEST_QUOTATION = 60
 CLOSERS = "”’」』）)】》\"'"
 STOPS = "。！？!?"
 PAUSE_MARKS = "，、；：,;:—"
+EACH_PAUSE_MARK = tuple(PAUSE_MARKS)  # for startswith and endswith
+CLOSING_MARKS = (*STOPS, ".", "．", "…")
 SENTENCE_END = re.compile(
     rf"[{STOPS}][{STOPS}…”’」』）)】》]*"  # 好。”
     r"|(?<=[\u3400-\u9fff])[.．](?![.．A-Za-z0-9])"  # 好.
     r"|(?<=[a-z]{3})\.(?= [A-Z])"  # the end. Then
 )
 BRACKET = re.compile("[“「『（《]|(?P<closing>[”」』）》])")
-QUESTION = re.compile(
-    # By its ending: 吃了吗, 对不对, 多大了
+QUESTION_ENDING = re.compile(
+    # 吃了吗, 对不对, 多大了
     r"(?:(?<!不是)吗|[对是好行]吧|[对是]不[对是]|好不好|有没有|怎么样|多大|多少[钱岁年]?了?|高寿|是什么)[了啊呀呢啦]?$"
-    # "You" and a question word: 那您是哪里人
-    r"|^(?:那么?)?[您你](?!看|说|想|知道|不).{0,12}(?:怎么|什么|哪|多少|多大|几岁|是不是|有没有)(?![都也]).{0,6}$"
     # A question word and 呢: 为什么不去呢
     r"|(?<!没)(?:为什么|怎么|什么|哪|多少|谁).{0,6}呢$"
+)
+LONGEST_QUESTION_ENDING = 12  # with what it looks back at, and a newline
+# "You" and a question word: 那您是哪里人
+QUESTION_TO_YOU = re.compile(
+    r"(?:那么?)?[您你](?!看|说|想|知道|不).{0,12}(?:怎么|什么|哪|多少|多大|几岁|是不是|有没有)(?![都也]).{0,6}$"
 )
 FINAL_PARTICLE = re.compile("[了啦吧呀嘛啊哦噢喽呗哈勒的]$")
 # Words that a sentence seldom ends with.
@@ -50,9 +55,14 @@ def sentence_ends(text: str) -> Iterator[int]:
     for stop in SENTENCE_END.finditer(text):
         next_bracket = BRACKET.search(text, stop.end(), stop.end() + LONGEST_QUOTATION)
         is_inside_brackets = next_bracket and next_bracket["closing"]
-        if not is_inside_brackets and not text.startswith(tuple(PAUSE_MARKS), stop.end()):
+        if not is_inside_brackets and not text.startswith(EACH_PAUSE_MARK, stop.end()):
             yield stop.end()
 
 
+def is_question(plain: str) -> bool:
+    """By its words, whatever its punctuation."""
+    return bool(QUESTION_ENDING.search(plain[-LONGEST_QUESTION_ENDING:]) or QUESTION_TO_YOU.match(plain))
+
+
 def is_closed(text: str) -> bool:
-    return text.rstrip().rstrip(CLOSERS).endswith((*STOPS, ".", "．", "…"))
+    return text.rstrip().rstrip(CLOSERS).endswith(CLOSING_MARKS)

@@ -14,9 +14,9 @@ from corpus.text.segmentation.marks import (
     FINAL_PARTICLE,
     OPENING,
     PAUSE_MARKS,
-    QUESTION,
     STOPS,
     is_closed,
+    is_question,
     sentence_ends,
 )
 
@@ -59,8 +59,9 @@ class Piece:
     is_question: bool = field(init=False)  # by its words, whatever its punctuation
 
     def __post_init__(self) -> None:
-        self.plain = simplified(self.text)
-        self.is_question = bool(QUESTION.search(self.plain))
+        plain = simplified(self.text)
+        self.plain = self.text if plain == self.text else plain  # one string in memory instead of two
+        self.is_question = is_question(plain)
 
 
 def pieces_of(lines: Sequence[Record], punctuated: bool) -> list[Piece]:

@@ -3,7 +3,10 @@
 import re
 from bisect import bisect
 from collections.abc import Sequence
+from functools import cache
+from operator import add
 from statistics import median
+from sys import intern
 
 from corpus.text.characters import NOT_ALPHANUMERIC
 from corpus.text.records import Record
@@ -101,7 +104,15 @@ def features_of(pieces: Sequence[Piece]) -> tuple[list[Features], list[Features]
     boundaries = [_boundary(*pair) for pair in zip(pieces, pieces[1:], texts, texts[1:], strict=False)]
     _add_exchanges(names, boundaries)
     _add_paces(names, boundaries, pieces)
-    return [tuple(filter(None, found)) for found in names], [tuple(filter(None, found)) for found in boundaries]
+    return _as_features(names), _as_features(boundaries)
+
+
+def _as_features(names: list[list[str]]) -> list[Features]:
+    """Equal ones share a tuple, since a long document has few combinations. It empties the list, to free it early."""
+    without_blanks = cache(lambda found: tuple(filter(None, found)))
+    features = [without_blanks(tuple(found)) for found in names]
+    names.clear()
+    return features
 
 
 def _wording(piece: Piece, text: str) -> list[str]:
@@ -172,7 +183,7 @@ def _add_exchanges(names: list[list[str]], boundaries: list[list[str]]) -> None:
     """What follows what. A backchannel is an answer after a question, and the listener's after anything else."""
     kinds = [_kind(piece_names) for piece_names in names]
     for piece_names, boundary, before, kind in zip(names[1:], boundaries, kinds, kinds[1:], strict=False):
-        boundary.append(f"{before} then {kind}")
+        boundary.append(intern(f"{before} then {kind}"))
         if kind == "backchannel":
             piece_names.append("answering backchannel" if before in ("question", "you") else "listening backchannel")
 
@@ -216,16 +227,18 @@ def _boundary(before: Piece, after: Piece, left: str, right: str) -> list[str]:
     if before.ends_within_word:
         names.append("within a word")
     left, right = left[-ECHO_REACH:], right[:ECHO_REACH]
-    if shared := set(left).intersection(right):
+    left_characters, right_characters = set(left), set(right)
+    if shared := left_characters & right_characters:
         names.append(_echo(left, right))
         if count := len(shared - COMMON_CHARACTERS):
-            names.append("same characters" if 2 * count >= min(len(set(left)), len(set(right))) else "shared character")
+            fewest = min(len(left_characters), len(right_characters))
+            names.append("same characters" if 2 * count >= fewest else "shared character")
     return names
 
 
 def _echo(left: str, right: str) -> str:
     """A listener repeats what they heard, and an answer repeats the question's words."""
-    shared = sum(right[start : start + 2] in left for start in range(len(right) - 1))
+    shared = len([pair for pair in map(add, right, right[1:]) if pair in left])
     if not shared:
         return ""
     if 2 * shared >= len(right) - 1:

@@ -85,12 +85,12 @@ def forward_backward(role_odds: Sequence[Triple], change_odds: Sequence[Triple])
             )
         )
 
-    roles = [forward[-1]]
+    roles = [forward.pop()]
     changes = []
     to_subject, to_interviewer, to_narrator = role_odds[-1]  # how well the rest fits, if the next piece has that role
     for index in reversed(range(len(change_odds))):
         ask, answer, cut = change_odds[index]
-        subject, interviewer, narrator = forward[index]
+        subject, interviewer, narrator = forward.pop()
         from_subject = to_subject + to_interviewer * ask + to_narrator * cut
         from_interviewer = to_subject * answer + to_interviewer + to_narrator * cut
         from_narrator = (to_subject + to_interviewer) * cut + to_narrator

@@ -61,9 +61,10 @@ class Turns:
 
     def _is_doubtful(self, span: slice, role: str) -> bool:
         column = SPEAKER_ROLES.index(role)
-        if any(probabilities[column] < SURE for probabilities in self.roles[span]):
-            return True
-        return any(INNER_TURN.search(piece.plain) for piece in self.pieces[span])
+        for index in range(span.start, span.stop):
+            if self.roles[index][column] < SURE or INNER_TURN.search(self.pieces[index].plain):
+                return True
+        return False
 
 
 def find(pieces: Sequence[Piece], weights: Weights) -> Turns | None:

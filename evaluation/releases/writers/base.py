@@ -97,10 +97,12 @@ class SplitWriter(Writer):
 class JsonWriter(Writer):
     """JSON that Hugging Face `datasets` loads. It learns the types of its columns for the dataset card."""
 
-    shape: features.Shape = None
+    def __init__(self, context: WriterContext) -> None:
+        super().__init__(context)
+        self.shape_finder = features.ShapeFinder()
 
     def line(self, row: dict[str, Any]) -> str:
-        self.shape = features.widen(self.shape, row)
+        self.shape_finder.add(row)
         return json_line(row)
 
 
