@@ -143,8 +143,7 @@ def _store(upload: Upload, texts: dict[str, UploadedFile], recordings: dict[str,
     upload.files.filter(name__in=texts).delete()
     if upload.files.count() + len(texts) + len(upload.recordings | recordings) > MAX_MEMBERS:
         raise too_many_files()
-    for name, file in texts.items():
-        upload.files.create(name=name, data=file.read())
+    staged_uploads.add_files(upload, ((name, file.read()) for name, file in texts.items()))
     replaced = [upload.recordings[name]["file"] for name in recordings if name in upload.recordings]
     if recordings:
         upload.recordings |= recordings

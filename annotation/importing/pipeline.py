@@ -36,8 +36,10 @@ __all__ = [
     "STARTED",
     "STORING",
     "FileGroup",
+    "OnProgress",
     "Progress",
     "Report",
+    "ignore_progress",
     "import_files",
     "planned",
 ]
@@ -59,7 +61,7 @@ class Progress(NamedTuple):
 OnProgress = Callable[[Progress], None]  # it is called outside the import's transactions
 
 
-def _ignore(_progress: Progress) -> None:
+def ignore_progress(_progress: Progress) -> None:
     pass
 
 
@@ -70,7 +72,7 @@ def import_files(
     user: User | None = None,
     choose: Chooser = default_choices,
     edits: EditsByKey = NO_EDITS,
-    on_progress: OnProgress = _ignore,
+    on_progress: OnProgress = ignore_progress,
 ) -> list[Report]:
     storing.remove_abandoned()
     with _planned_rounds(project, files, choose, edits, on_progress) as (reports, rounds):
@@ -78,6 +80,7 @@ def import_files(
         importer = _Importer(
             project, as_final, user, edits, lambda done: on_progress(Progress(STORING, done, file_count))
         )
+        importer.on_done(0)
         for groups in rounds:
             importer.store(groups)
         importer.analyse()
@@ -187,7 +190,7 @@ def planned(
     Only a few thousand sentences, or one large group, are in memory at a time. A group's reports are complete once it
     has been yielded.
     """
-    with _planned_rounds(project, files, choose, edits, _ignore) as (reports, rounds):
+    with _planned_rounds(project, files, choose, edits, ignore_progress) as (reports, rounds):
         yield reports, chain.from_iterable(rounds)
 
 

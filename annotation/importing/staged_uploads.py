@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from django.db import transaction
+from django.db.models import QuerySet
 from pydantic import TypeAdapter
 
 from annotation.importing import paired_recordings, pairing, pipeline
@@ -15,6 +16,9 @@ from annotation.importing.paired_recordings import RecordingFile, TimingOptions
 from annotation.importing.pairing import Match
 from annotation.importing.pipeline import FileGroup, Report
 from annotation.models import Upload, UploadedFile
+from corpus.base import bulk_rows
+from corpus.base.batches import in_weighted_batches
+from corpus.base.compiled_queries import compiled_query
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 from corpus.formats.containers import File, storable_name
@@ -22,15 +26,22 @@ from corpus.formats.transcript import Choices, Transcript
 from corpus.models import Project, User
 from corpus.projects import media
 
+BYTES_AT_ONCE = 1_000_000  # small files are stored together
 CHOICES_JSON = TypeAdapter(Choices)
 REPORTS_JSON = TypeAdapter(list[Report])
 
 
 def stage(project: Project, user: User, files: Iterable[File]) -> Upload:
     upload = Upload.objects.create(project=project, user=user)
-    for file in files:
-        upload.files.create(name=file.name, data=file.read())
+    add_files(upload, ((file.name, file.read()) for file in files))
     return upload
+
+
+def add_files(upload: Upload, files: Iterable[tuple[str, bytes]]) -> None:
+    """Each is a name and its data."""
+    rows = (UploadedFile(upload_id=upload.pk, name=name, data=data) for name, data in files)
+    for batch in in_weighted_batches(rows, lambda row: len(row.data), BYTES_AT_ONCE):
+        bulk_rows.insert(batch)
 
 
 def add_recording(upload: Upload, file: RecordingFile, recogniser: str | None) -> None:
@@ -157,4 +168,9 @@ def files_of(upload: Upload) -> list[File]:
 
 
 def _file_data(pk: int) -> bytes:
-    return bytes(UploadedFile.objects.filter(pk=pk).values_list("data", flat=True).first() or b"")
+    return b"".join(_data_of(pk))  # empty if the upload has been discarded
+
+
+@compiled_query
+def _data_of(pk: int) -> QuerySet[UploadedFile, bytes]:
+    return UploadedFile.objects.filter(pk=pk).values_list("data", flat=True)

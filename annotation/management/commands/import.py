@@ -14,7 +14,7 @@ from annotation.importing import media_importers, paired_recordings, pairing, pi
 from annotation.importing.media_importers import ImportCall, MediaImporter
 from annotation.importing.paired_recordings import RecordingFile, TimingOptions
 from annotation.importing.pipeline import Report
-from annotation.management import reading_flags
+from annotation.management import import_bar, reading_flags
 from corpus.base.errors import Refusal
 from corpus.formats import containers
 from corpus.management import base
@@ -99,7 +99,8 @@ def _import_paths(
 
     reported_later = {_location(path, path.name) for path, match in matches.items() if not match.is_own_document}
     files = [file for location, file in text_files if file.wanted or location not in reported_later]
-    reports = pipeline.import_files(call.project, files, as_final, choose=call.choose)
+    with import_bar.shown() as show_progress:
+        reports = pipeline.import_files(call.project, files, as_final, choose=call.choose, on_progress=show_progress)
     yield from reports
 
     timing = TimingOptions(
