@@ -69,14 +69,14 @@ def insert_values(model: type[Model], rows: Iterable[Mapping[str, Any]], with_id
     for field in fields:
         if field.attname in names:
             columns[field] = list(map(itemgetter(field.attname), rows))
-        elif callable(field.default):
+        elif _has_fresh_default(field):
             columns[field] = [field.get_default() for _row in rows]
         else:
             columns[field] = [field.pre_save(template, add=True)] * len(rows)
     return _write(model, columns, with_ids)
 
 
-def unsaved(model: type[M], **values: Any) -> M:
+def unsaved(model: type[M], /, **values: Any) -> M:
     """`model(**values)` in half the time. A foreign key must be given by its id."""
     defaults, makers = _defaults_of(model)
     row = defaults | values
@@ -92,8 +92,12 @@ def unsaved(model: type[M], **values: Any) -> M:
 def _defaults_of(model: type[Model]) -> tuple[dict[str, Any], list[tuple[str, Callable[[], Any]]]]:
     """Every field's default, in their order, and the functions for those that each row gets afresh."""
     fields = model._meta.concrete_fields
-    makers = [(field.attname, field.get_default) for field in fields if callable(field.default)]
+    makers = [(field.attname, field.get_default) for field in fields if _has_fresh_default(field)]
     return {field.attname: field.get_default() for field in fields}, makers
+
+
+def _has_fresh_default(field: AnyField) -> bool:
+    return field.has_default() and callable(field.default)
 
 
 def _written_fields(model: type[Model]) -> list[AnyField]:

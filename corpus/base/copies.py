@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-def changed(original: T, **changes: Any) -> T:
+def changed(original: T, /, **changes: Any) -> T:
     """As `dataclasses.replace`, in half the time. The constructor must take all the fields, in their order."""
     cls: type = type(original)
     get_fields = field_getter(cls)

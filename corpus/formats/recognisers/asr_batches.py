@@ -32,9 +32,10 @@ LONGEST_UTTERANCE = 60
 
 
 def fits(data: Any) -> bool:
-    if not isinstance(data, dict) or "written_text" in columns.find(data):
+    if not isinstance(data, dict):
         return False
-    return any(_layout_of(result) or _is_funasr_text(result) for result in _results_in(data))
+    has_results = any(_layout_of(result) or _is_funasr_text(result) for result in _results_in(data))
+    return has_results and "written_text" not in columns.find(data)
 
 
 def read(values: Sequence[JsonValue]) -> Transcript:
