@@ -172,5 +172,5 @@ def _file_data(pk: int) -> bytes:
 
 
 @compiled_query
-def _data_of(pk: int) -> QuerySet[UploadedFile, bytes]:
+def _data_of(pk: int) -> QuerySet[UploadedFile, bytes | memoryview]:
     return UploadedFile.objects.filter(pk=pk).values_list("data", flat=True)

@@ -16,7 +16,7 @@ Shape = Any
 
 
 class ShapeFinder:
-    """Finds the narrowest shape that holds all the rows. It takes many at a time, column by column, which is quicker."""
+    """Finds the narrowest shape that holds all the rows. For speed it takes many at a time, column by column."""
 
     def __init__(self) -> None:
         self._shape: Shape = None

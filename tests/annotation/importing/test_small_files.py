@@ -155,7 +155,7 @@ def test_the_command_shows_a_bar_on_a_terminal_only(site, tmp_path):
     with subprocess.Popen(command, env=site.env | {"TERM": "xterm"}, stdout=subprocess.PIPE, stderr=terminal) as child:
         os.close(terminal)
         shown = b""
-        with suppress(OSError), open(screen, "rb", buffering=0) as reader:  # Linux ends a terminal with an error
+        with suppress(OSError), os.fdopen(screen, "rb", buffering=0) as reader:  # Linux ends a terminal with an error
             while chunk := reader.read(4096):
                 shown += chunk
         assert child.stdout.read() == b"1.jsonl: sentences 3, documents 1\n"
