@@ -20,7 +20,6 @@ from annotation.importing.reports import FAILED, Report
 from corpus.base.batches import in_weighted_batches
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _, short_list
-from corpus.formats.metadata_parsing import WITHDRAWN
 from corpus.models import Document, Project
 from corpus.text.glossary import Term
 from corpus.text.schemes import Scheme
@@ -128,7 +127,7 @@ def _affects_the_project(group: FileGroup) -> bool:
     """Whether it may withhold text, or brings labels or a glossary, all of which later files must follow."""
     if group.scheme_to_adopt or group.glossary:
         return True
-    return any(new.parts[0].info or new.about.consent == WITHDRAWN for new in group.documents)
+    return any(new.parts[0].info or new.about.consent for new in group.documents)
 
 
 def _find_edits(group: FileGroup, edits: EditsByKey) -> None:

@@ -22,7 +22,7 @@ UNFILTERED = {
         annotation/repairing/lineage annotation/repairing/taken_out
         annotation/answers annotation/sentences/drafts annotation/importing/attach_reviews
         annotation/sentences/label_changes annotation/sentences/replacement
-        annotation/repairing/repairs annotation/importing/run_writer annotation/repairing/typos
+        annotation/repairing/repairs annotation/importing/batch_parser annotation/repairing/typos
         annotation/repairing/starting_drafts annotation/repairing/new_sentences annotation/sentences/restoring_history
         annotation/documents/context_speakers annotation/importing/storing
         chengwen/storage/upgrades/guideline_examples chengwen/storage/upgrades/format1
