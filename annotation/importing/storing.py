@@ -333,6 +333,7 @@ def analyse_tables() -> None:
     if connection.vendor != "postgresql":
         return
     models = (Batch, Document, Sentence, Run, Slot, SentenceState, Annotation, AnnotationLabel, ReviewPass)
-    tables = ", ".join(model._meta.db_table for model in models)
+    # An empty table is left out, or its queries would be planned for no rows while it fills.
+    tables = ", ".join(model._meta.db_table for model in models if model._base_manager.exists())
     with connection.cursor() as cursor:
         cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
