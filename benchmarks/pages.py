@@ -16,7 +16,8 @@ from benchmarks.figures import cell, markdown_table, timed
 from benchmarks.installation import PROJECT, PROJECT_NAME, Admin, installed
 
 REQUESTS = 25
-VISITS = 7
+VISITS = 14
+RETURNS = 3  # after each first visit
 LOADED = "performance.getEntriesByType('navigation')[0].loadEventStart"
 PAGES = {
     "Projects": "/",
@@ -46,6 +47,15 @@ class Visit:
     again_ms: float
 
 
+@dataclass(frozen=True, slots=True)
+class Change:
+    old: float
+    new: float
+
+    def __str__(self) -> str:
+        return f"{cell(self.new)} ({self.new / self.old - 1:+.0%})"
+
+
 @contextmanager
 def admin_of(checkout: Path | None, sentences: int) -> Iterator[Admin]:
     with installed() as site:
@@ -69,12 +79,15 @@ def visit(browser: Browser, admin: Admin, path: str) -> Visit:
         first_ms = page.evaluate(LOADED)
         page.wait_for_timeout(100)  # for what the page then asks for by itself
         kilobytes = page.evaluate(TRANSFERRED) / 1000
-        page.goto(f"{admin.url}/health/")
-        page.goto(admin.url + path)
-        return Visit(kilobytes, first_ms, page.evaluate(LOADED))
+        again_ms = []
+        for _ in range(RETURNS):
+            page.goto(f"{admin.url}/health/")
+            page.goto(admin.url + path)
+            again_ms.append(page.evaluate(LOADED))
+        return Visit(kilobytes, first_ms, median(again_ms))
 
 
-def compare(browser: Browser, before: Admin, now: Admin, path: str) -> list[str]:
+def compare(browser: Browser, before: Admin, now: Admin, path: str) -> list[Change]:
     """The two sites take turns, so that other work on the machine slows both alike."""
     replies = [[1000 * timed(admin.call, "GET", path) for admin in (before, now)] for _ in range(REQUESTS)]
     visits = [[visit(browser, admin, path) for admin in (before, now)] for _ in range(VISITS)]
@@ -84,11 +97,7 @@ def compare(browser: Browser, before: Admin, now: Admin, path: str) -> list[str]
         [[turn.first_ms for turn in pair] for pair in visits],
         [[turn.again_ms for turn in pair] for pair in visits],
     ]
-    cells = []
-    for pairs in figures:
-        old, new = map(median, zip(*pairs, strict=True))
-        cells.append(f"{cell(new)} ({new / old - 1:+.0%})")
-    return cells
+    return [Change(*map(median, zip(*pairs, strict=True))) for pairs in figures]
 
 
 def main() -> None:
@@ -102,7 +111,12 @@ def main() -> None:
         sync_playwright() as playwright,
     ):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        rows = [[title, *compare(browser, before, now, path)] for title, path in PAGES.items()]
+        changes = {title: compare(browser, before, now, path) for title, path in PAGES.items()}
+    changes["All together"] = [
+        Change(sum(change.old for change in column), sum(change.new for change in column))
+        for column in zip(*changes.values(), strict=True)
+    ]
+    rows = [[title, *map(str, row)] for title, row in changes.items()]
     print(markdown_table(["Page", "First visit, kB", "Reply, ms", "First visit, ms", "Next visit, ms"], rows))
 
 
