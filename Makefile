@@ -35,8 +35,8 @@ format: .venv/.installed-dev
 
 # Collects the strings for translation, and compiles them. Needs GNU gettext.
 messages: install
-	$(BIN)/python manage.py makemessages -l $(LOCALE) --no-obsolete --no-location --no-wrap -i tests -i benchmarks
-	$(BIN)/python manage.py compilemessages -l $(LOCALE) -i .venv
+	$(BIN)/python manage.py makemessages -l $(LOCALE) --no-obsolete --no-location --no-wrap -i tests -i benchmarks -i build
+	$(BIN)/python manage.py compilemessages -l $(LOCALE) -i .venv -i build
 
 wheel-check: .venv/.installed-dev
 	$(BIN)/pytest tests/chengwen/check_install.py

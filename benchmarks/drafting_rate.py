@@ -13,6 +13,7 @@ import sys
 from contextlib import ExitStack
 
 from benchmarks import corpora
+from benchmarks.busy_core import busy_core
 from benchmarks.client import Client
 from benchmarks.figures import timed
 from benchmarks.installation import Site, installed
@@ -69,7 +70,9 @@ def main() -> None:
         if uses_celery:
             site.start("worker")
         for in_flight in (16, 64):
-            print("Celery" if uses_celery else "Threads", measure(in_flight, site, endpoint), flush=True)
+            print("Quiet,", measure(in_flight, site, endpoint), flush=True)
+            with busy_core():
+                print("Beside a busy core,", measure(in_flight, site, endpoint), flush=True)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,9 @@ from tempfile import TemporaryDirectory
 
 from rapidfuzz.distance import Levenshtein
 
+from benchmarks.busy_core import busy_core
+from benchmarks.figures import timed
+from benchmarks.installation import installed
 from benchmarks.synthetic_video import SANS, SERIF, Cue, Look, burn
 from corpus import formats
 from corpus.text.characters import NARROW
@@ -80,12 +83,22 @@ def row(name: str, counts: Counter[str]) -> str:
     return f"{name:24}{counts['lines']:6}{error_rate:9.2%}{faults}{speed:8.1f}"
 
 
+def command_speeds(path: Path, duration_ms: int) -> str:
+    """As a user meets it: `chengwen preview`, from its start to its end."""
+    with installed() as site:
+        quiet = duration_ms / 1000 / timed(site.run, "preview", path)
+        with busy_core():
+            busy = duration_ms / 1000 / timed(site.run, "preview", path)
+    return f"  the command: {quiet:.1f}, and beside a busy core {busy:.1f}"
+
+
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="+", help="each gets the next of the four looks")
     parser.add_argument("--seconds", type=int, default=120, help="of each file")
     parser.add_argument("--keep", type=Path, help="a folder for the videos, where a later run finds them")
     parser.add_argument("--show", action="store_true", help="list what was misread")
+    parser.add_argument("--command", action="store_true", help="also time the command, with its start")
     arguments = parser.parse_args()
     total: Counter[str] = Counter()
     print(f"{'video':24} lines      CER  missed  doubled  over 0.3 s  worst ms   speed")
@@ -102,6 +115,8 @@ def main() -> None:
             counts = tally(cues, lines, arguments.show)
             counts.update(video_ms=reading.video.duration_ms, spent_ms=round(1000 * (time.monotonic() - began)))
             print(row(name, counts), flush=True)
+            if arguments.command:
+                print(command_speeds(path, counts["video_ms"]), flush=True)
             worst = max(total["worst_ms"], counts["worst_ms"])
             total.update(counts)
             total["worst_ms"] = worst

@@ -10,7 +10,7 @@ import pycrfsuite
 from corpus.base.errors import Refusal
 from corpus.base.i18n import _
 
-ITERATIONS = 30  # twice as many scored the same, on a part of CS2W's training file
+ITERATIONS = 60
 # The tags of a model that is used as a classifier, on sequences of one item.
 YES = "1"
 NO = "0"
