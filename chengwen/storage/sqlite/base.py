@@ -67,5 +67,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
 
 def _is_busy(error: OperationalError) -> bool:
+    """Not if this connection has an open read that another's write has outdated: no wait would end that."""
     cause = error.__cause__
-    return isinstance(cause, sqlite3.Error) and cause.sqlite_errorname.startswith("SQLITE_BUSY")
+    waited_for = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_BUSY_RECOVERY)
+    return isinstance(cause, sqlite3.Error) and cause.sqlite_errorcode in waited_for

@@ -53,3 +53,20 @@ def test_a_transaction_waits_for_the_database_until_the_timeout(tmp_path, django
         assert waiter.connection.in_transaction
     holder.close()
     waiter.close()
+
+
+def test_a_transaction_that_can_never_begin_does_not_keep_other_writers_waiting(tmp_path, django_db_blocker):
+    options = {"transaction_mode": "IMMEDIATE", "timeout": 1, "init_command": "PRAGMA journal_mode=WAL"}
+    settings = {"default": {"ENGINE": "chengwen.storage.sqlite", "NAME": tmp_path / "db", "OPTIONS": options}}
+    writer, reader = (ConnectionHandler(settings)["default"] for _ in range(2))
+    with django_db_blocker.unblock(), writer.cursor() as writing, reader.cursor() as reading, reader.cursor() as late:
+        writing.execute("CREATE TABLE turns AS VALUES (1), (2), (3)")
+        reading.execute("SELECT * FROM turns").fetchone()
+        writing.execute("INSERT INTO turns VALUES (4)")  # which outdates the open read
+        statements = []
+        reader.connection.set_trace_callback(statements.append)
+        with pytest.raises(OperationalError, match="locked"):
+            late.execute(base.BEGIN)
+        assert statements.count(base.BEGIN) == 1
+    writer.close()
+    reader.close()
