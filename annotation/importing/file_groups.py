@@ -57,6 +57,7 @@ class Planner:
     def rounds(self, parsed_files: Sequence[ParsedFile]) -> Iterator[list[FileGroup]]:
         """The groups in their order. Those of one round are independent: storing them together gives what storing
         them one by one would. A group that may depend on an earlier one is planned after that one's round."""
+        gate.reload_stamps(self.project)  # storing a round does so too
         for chunk in in_weighted_batches(_connected_by_file_id(parsed_files), self._weight, SENTENCES_AT_ONCE):
             for groups in self._rounds_of([group for files in chunk if (group := _loaded_group(files))]):
                 yield groups
@@ -66,6 +67,8 @@ class Planner:
 
     def _weight(self, files: Sequence[ParsedFile]) -> int:
         if self.edits:  # they change the text that later files are compared with
+            return SENTENCES_AT_ONCE
+        if self.project.withheld_stamp:  # files are then stored one by one, and an erasure may come between two
             return SENTENCES_AT_ONCE
         return max(sum(file.report.sentences for file in files), SENTENCES_AT_ONCE // GROUPS_AT_ONCE)
 

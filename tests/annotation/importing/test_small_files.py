@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import pytest
 
+from annotation.documents import consent
 from annotation.importing import file_groups, pipeline, storing
 from annotation.models import SentenceState
 from corpus.formats.containers import File
@@ -16,6 +17,7 @@ from corpus.projects.projects import create_project
 from corpus.text import schemes
 from corpus.text.history_schema import DocumentMetadata
 from corpus.text.records import Record
+from evaluation.erasure import erasing
 from tests.scenes import interview, jsonl, load
 
 
@@ -133,6 +135,22 @@ def test_a_file_that_an_erasure_discards_meanwhile_is_not_stored_again(project, 
     reports = load(project, small_files(3))
     assert all(report.status == "failed" and "cancelled" in report.message for report in reports)
     assert not Batch.objects.exists()
+
+
+def test_a_file_is_not_said_to_be_withheld_with_a_document_that_was_erased_before_its_turn(project):
+    text = "那一年我在纺织厂里做工把左手的两根指头轧断了。"
+    load(project, {"old.txt": text.encode()})
+    old = Document.objects.get()
+    consent.record(project, old, "withdrawn")
+
+    def erase_after_the_first_file(progress):
+        if progress == (pipeline.STORING, 1, 2) and Document.objects.of(project).filter(name="a").exists():
+            erasing.erase(old, None)
+
+    files = {"a.txt": "后来进了厂。".encode(), "b.txt": f"{text}\n对。".encode()}
+    reports = load(project, files, on_progress=erase_after_the_first_file)
+    assert dict(Document.objects.values_list("name", "consent")) == {"a": "", "b": ""}
+    assert not any("withheld" in note for note in reports[1].notes)
 
 
 def test_progress_goes_through_both_stages_and_within_a_large_file(project):
