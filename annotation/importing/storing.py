@@ -135,7 +135,7 @@ def _touch(batches: Sequence[Batch], publish: bool = False) -> None:
     now = timezone.now()
     alive = Batch.objects.filter(pk__in=[batch.pk for batch in batches], touched_at__gte=now - ABANDONED_AFTER)
     if alive.update(touched_at=now, published=publish) < len(batches):
-        raise Cancelled(_("The import stalled for too long and was cancelled. Start it again."))
+        raise Cancelled(_("The import was cancelled by an erasure, or because it stalled. Start it again."))
 
 
 def _states_of(batches: Sequence[Batch]) -> States:

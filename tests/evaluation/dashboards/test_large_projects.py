@@ -232,7 +232,7 @@ def test_a_release_job_bears_others_writing_while_it_reads(transactional_db, pro
     def meanwhile(survey, document):
         others.submit(jobs.cancel if ends == "cancelled" else lambda _job: project.lock(), job).result()
         time.sleep(0.01)
-        add(survey, document)
+        return add(survey, document)
 
     monkeypatch.setattr(pii_survey.Survey, "add", meanwhile)
     assert (finish(job).state, Release.objects.count()) == (ends, ends == "done")
