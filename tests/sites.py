@@ -77,7 +77,8 @@ class Site:
     def query(self, sql):
         url = self.env.get("DATABASE_URL")
         with closing(psycopg.connect(url) if url else sqlite3.connect(self.home / "chengwen.sqlite3")) as database:
-            rows = database.execute(sql).fetchall()
+            cursor = database.execute(sql)
+            rows = cursor.fetchall() if cursor.description else []
             database.commit()
             return rows
 

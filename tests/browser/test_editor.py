@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.routes import intercept
 from tests.scenes import interview
 
 pytestmark = pytest.mark.browser
@@ -43,7 +44,7 @@ def test_keys_pressed_while_a_save_is_slow_touch_nothing_else(site, editor):
     page = editor(interview("a", 3))
     page.wait_for_load_state("networkidle")
     held = []
-    page.route("**/save/", lambda route: held.append(route))
+    intercept(page, "**/save/", lambda route: held.append(route))
     for key in ("Alt+2", "Control+Enter", "Control+Enter", "Alt+1", "Control+Enter"):
         page.keyboard.press(key)
     page.wait_for_timeout(2000)

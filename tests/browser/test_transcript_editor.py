@@ -5,6 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.routes import intercept
 from tests.films import wav
 from tests.scenes import jsonl
 
@@ -119,7 +120,7 @@ def test_an_input_methods_keys_are_left_to_it(page):
 
 def test_typing_outlasts_a_reload_a_failed_save_and_a_colleagues_changes(site, page, new_page, sign_in):
     press(page, "那 ArrowDown ArrowDown 反正")
-    page.route("**/transcript/?*", lambda route: route.abort())
+    intercept(page, "**/transcript/?*", lambda route: route.abort())
     press(page, "Control+s")
     expect(page.get_by_text("the server did not confirm it")).to_be_visible()
     page.unroute("**/transcript/?*")

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.routes import intercept
 from tests.browser.test_editor import BOX, finals
 from tests.browser.test_keys import press
 from tests.browser.test_ruling_keys import key_of
@@ -51,7 +52,7 @@ def test_a_pick_and_a_seniors_own_words_outlive_a_colleague_a_skip_and_an_outage
     senior.locator(".unsaved-list a").click()
     expect(box).to_have_value("改2。xy")
 
-    senior.route("**/meeting/", lambda route: route.abort(), times=1)
+    intercept(senior, "**/meeting/", lambda route: route.abort(), times=1)
     press(senior, key_of(senior, "a第2句。"))
     expect(error).to_contain_text("try again")
     press(senior, key_of(senior, "a第2句。"))

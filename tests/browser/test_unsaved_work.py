@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.routes import intercept
 from tests.browser.test_editor import BOX, chosen, finals
 from tests.browser.test_keys import press
 from tests.scenes import interview
@@ -223,7 +224,7 @@ def test_a_double_press_saves_once_an_edited_sentence_waits_its_turn_and_enter_a
         expect(page.locator("#position")).to_have_text(f"{position} / 8")
 
     held = []
-    page.route("**/save/", lambda route: held.append(route), times=1)
+    intercept(page, "**/save/", lambda route: held.append(route), times=1)
     page.evaluate(PRESS_TWICE, {"gap": 120, "typed": "改"})
     page.wait_for_timeout(400)
     held[0].continue_()

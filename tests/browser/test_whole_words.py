@@ -110,6 +110,8 @@ def test_spans_are_dragged_by_touch_and_a_tap_on_a_struck_word_only_selects_it(s
     box, screen = page.locator(BOX), page.context.new_cdp_session(page)
     for kind, offsets in (("touchStart", [6]), ("touchMove", [7]), ("touchMove", [9]), ("touchEnd", [])):
         points = [middle(character(page, offset)) for offset in offsets]
+        if kind == "touchEnd":  # a finger that leaves at speed flings, and Chromium takes the next tap for the stop
+            page.wait_for_timeout(200)
         screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
     expect(page.locator(".picked")).to_have_text(list("常去溜达"))
     page.get_by_role("button", name="Colloquial").first.tap()
